@@ -1,0 +1,79 @@
+# A virtual environment of some of a plan's packages.
+{
+  plan,
+  system,
+  packages,
+}:
+{
+  name,
+  ids,
+  compilers ? false,
+  cuda ? false,
+  imports ? [ ],
+  editable ? false,
+  passthru ? { },
+}:
+let
+  inherit (import ./util.nix) optionalAttrs optionals unique;
+
+  entries = map (id: plan.packages.${id} // { inherit id; }) ids;
+  gather = name: builtins.concatMap (entry: entry.${name} or [ ]) entries;
+  gatherAttrs = name: builtins.foldl' (all: entry: all // entry.atRunTime.${name} or { }) { } entries;
+
+  # Of different files at one path, the first package's is taken.
+  wins = a: b: if rank a == rank b then a.id > b.id else rank a > rank b;
+  rank = entry: entry.priority or 0;
+  install =
+    entry:
+    let
+      package = packages.${entry.id};
+    in
+    if editable && package ? editableAttrs then
+      package.overrideAttrs (_: package.editableAttrs)
+    else
+      package;
+
+  hasToolkit = cuda && system.cudaHome != null;
+  hasCompilers = compilers && system.compilers != null;
+  toolchain = optionals hasToolkit [ system.cudaHome ] ++ optionals hasCompilers [ system.compilers ];
+  needsDriver = hasToolkit || builtins.any (entry: entry.driver or false) entries;
+  driverFinder = if needsDriver then system.driverFinder else null;
+
+  variables =
+    optionalAttrs hasCompilers {
+      CC = "${system.compilers}/bin/cc";
+      CXX = "${system.compilers}/bin/c++";
+    }
+    // optionalAttrs hasToolkit (
+      system.cudaVariables
+      // {
+        CUDA_HOME = "${system.cudaHome}";
+        CUDA_PATH = "${system.cudaHome}";
+      }
+    );
+  defaults = optionalAttrs hasToolkit plan.architectures // gatherAttrs "variables";
+in
+system.mkStep "environment.build" {
+  inherit name imports driverFinder;
+  packages = map install (builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries));
+  libraries =
+    map (entry: packages.${entry.id}) (builtins.filter (entry: entry.exposed or false) entries)
+    ++ map system.library (unique (gather "systemLibraries" ++ gather "loads"));
+  startupModule = ./runtime/startup.py;
+  startup = {
+    inherit variables defaults driverFinder;
+    inherit (system) certificates;
+    store = builtins.storeDir;
+    path = map (tool: "${tool}/bin") toolchain;
+    toolchain = builtins.substring 0 16 (
+      builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain))
+    );
+    caches = gatherAttrs "caches";
+    driverFolders = gatherAttrs "driverFolders";
+    writable = gatherAttrs "writable";
+  };
+  passthru = passthru // {
+    inherit toolchain;
+    shellVariables = variables;
+  };
+}

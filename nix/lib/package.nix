@@ -1,0 +1,66 @@
+# One entry of a plan, as a derivation. Only what its ELF files link is an input.
+{
+  plan,
+  system,
+  sources,
+  packages,
+  buildFromSource,
+}:
+id: entry:
+let
+  inherit (import ./util.nix) genAttrs unique;
+
+  members = [ entry ] ++ map (other: plan.packages.${other}) (entry.circle or [ ]);
+  gather = name: unique (builtins.concatMap (member: member.${name} or [ ]) members);
+  links = builtins.foldl' (all: member: all // member.links or { }) { } members;
+  fromSystem = genAttrs (gather "systemLibraries") system.library;
+  suppliers = builtins.mapAttrs (_: other: packages.${other}) links // fromSystem;
+
+  named = {
+    pname = entry.name or id;
+    inherit (entry) version;
+  };
+
+  common = named // {
+    buildInputs =
+      map (other: packages.${other}) (unique (builtins.attrValues links ++ entry.mayLink or [ ]))
+      ++ unique (builtins.attrValues fromSystem);
+    # By name, so that an override can really take an input away.
+    linkedFrom = builtins.mapAttrs (_: input: input.name) suppliers;
+    optionalPlugins = gather "optionalPlugins";
+    autoPatchelfIgnoreMissingDeps = gather "ignoreMissing";
+  };
+
+  fromWheel = system.mkPackage (
+    common
+    // {
+      inherit (entry) wheel;
+      src = sources.file entry.wheel entry.sha256;
+      circle = builtins.listToAttrs (
+        map (member: {
+          name = member.wheel;
+          value = sources.file member.wheel member.sha256;
+        }) (builtins.tail members)
+      );
+    }
+  );
+
+  outcome = system.component entry.component;
+  shim = system.mkStep "shim.build" (
+    named
+    // {
+      buildInputs = outcome.inputs;
+      shim = entry.shim // {
+        component = entry.component.name;
+      };
+    }
+  );
+in
+if entry ? partOf then
+  packages.${entry.partOf}
+else if entry ? build then
+  buildFromSource entry common
+else if entry ? shim && outcome.supplier == "system" then
+  shim
+else
+  fromWheel

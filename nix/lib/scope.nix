@@ -1,0 +1,97 @@
+# Everything that one plan yields on one system: packages, environment and dev shell.
+{
+  name,
+  plan,
+  root,
+  system,
+  sources,
+  overlay,
+}:
+let
+  inherit (import ./util.nix) optionals;
+
+  mkEnvironment = import ./environment.nix { inherit plan system packages; };
+  buildFromSource = import ./source-build.nix {
+    inherit
+      plan
+      root
+      system
+      sources
+      mkEnvironment
+      ;
+  };
+  mkPackage = import ./package.nix {
+    inherit
+      plan
+      system
+      sources
+      packages
+      buildFromSource
+      ;
+  };
+
+  planned = builtins.mapAttrs mkPackage plan.packages;
+  packages = planned // overlay packages planned;
+
+  usedIn =
+    uses:
+    builtins.filter (id: builtins.elem (plan.packages.${id}.use or "everywhere") uses) (
+      builtins.attrNames plan.packages
+    );
+  shellIds = usedIn [
+    "everywhere"
+    "shell"
+  ];
+
+  decisions = builtins.listToAttrs (
+    builtins.concatMap (
+      id:
+      optionals (plan.packages.${id} ? shim) [
+        {
+          name = id;
+          value = { inherit (system.component plan.packages.${id}.component) supplier reason; };
+        }
+      ]
+    ) (builtins.attrNames plan.packages)
+  );
+
+  # Imports modules that link the driver, with the toolkit's stub standing in for it.
+  checkImports =
+    imports:
+    system.mkStep "environment.import_check" {
+      name = "${name}-imports";
+      inherit environment imports;
+      driverStub = if system.cudaHome == null then null else "${system.cudaHome}/lib64/stubs/libcuda.so";
+    };
+
+  environment = mkEnvironment {
+    inherit name;
+    inherit (plan) imports;
+    ids = usedIn [
+      "everywhere"
+      "environment"
+    ];
+    compilers = plan.jit;
+    cuda = plan.jit;
+    passthru = {
+      inherit decisions checkImports system;
+      inherit (plan) scripts;
+      packageSet = packages;
+    };
+  };
+in
+{
+  inherit environment;
+  shell = import ./shell.nix {
+    inherit name system;
+    environment = mkEnvironment {
+      name = "${name}-dev";
+      ids = shellIds;
+      compilers = true;
+      cuda = true;
+      editable = true;
+    };
+    uv = packages.${plan.uv};
+    hasEditables = builtins.any (id: plan.packages.${id} ? editable) shellIds;
+  };
+}

@@ -1,0 +1,39 @@
+# A dev shell around an environment: its programs, the compilers, and a uv that does no harm.
+{
+  name,
+  system,
+  environment,
+  uv,
+  hasEditables,
+}:
+let
+  guardedUv = system.mkStep "toolchain.write_program" {
+    name = "uv-guard";
+    program = "uv";
+    text = ''
+      #!${system.shell}
+      real_uv=${uv}/bin/uv
+      environment=${environment}
+      ${builtins.readFile ./runtime/uv-guard.sh}
+    '';
+  };
+  programs = [
+    guardedUv
+    environment
+  ]
+  ++ environment.toolchain;
+in
+system.mkShell {
+  name = "${name}-shell";
+  env = environment.shellVariables // {
+    UV_NO_SYNC = "1";
+    UV_PYTHON = system.python;
+    UV_PYTHON_DOWNLOADS = "never";
+  };
+  shellHook = ''
+    export PATH=${builtins.concatStringsSep ":" (map (p: "${p}/bin") programs)}:$PATH
+    GEN2NIX_PROJECT_ROOT=$(${system.python} -I -S ${./runtime/enter_shell.py} '${name}' '${toString hasEditables}')
+    export GEN2NIX_PROJECT_ROOT
+  '';
+  passthru = { inherit environment; };
+}

@@ -1,0 +1,146 @@
+"""Reads ELF files, and makes the one edit that patchelf cannot."""
+
+from __future__ import annotations
+
+import os
+import struct
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from . import names
+
+MACHINES = {"x86_64-linux": 62, "aarch64-linux": 183}
+HEADER_SIZE = 20
+MAX_DYNAMIC_ENTRIES = 10_000
+
+DT_NEEDED = 1
+DT_RPATH = 15
+DT_RUNPATH = 29
+DT_AUDIT = 0x6FFFFEFC
+
+
+class DamagedElfError(Exception):
+    """The file starts as an ELF file and does not go on as one."""
+
+
+@dataclass(frozen=True)
+class Elf:
+    interpreter: str | None = None
+    needed: tuple[str, ...] = ()
+    search_path: tuple[str, ...] = ()
+    has_runpath: bool = False
+    versions_needed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    versions_defined: frozenset[str] = frozenset()
+    fatbin: tuple[int, int] | None = None  # offset and size of the GPU code
+
+    @property
+    def is_foreign(self) -> bool:
+        """Built for this processor, but for another C library than glibc."""
+        loader = os.path.basename(self.interpreter or "libc.so.6")
+        return loader not in names.GLIBC or any(map(names.is_other_libc, self.needed))
+
+
+def is_native(header: bytes, platform: str) -> bool:
+    """Whether this starts a program or library for the platform. GPU cubins do not."""
+    if len(header) < HEADER_SIZE or header[:6] != b"\x7fELF\x02\x01":
+        return False
+    kind, machine = struct.unpack_from("<HH", header, 16)
+    return header[7] in (0, 3) and kind in (2, 3) and machine == MACHINES[platform]
+
+
+def read(stream: IO[bytes]) -> Elf:
+    try:
+        return _read(stream)
+    except DamagedElfError:
+        raise
+    except Exception as error:  # pyelftools raises nearly anything on damaged input
+        raise DamagedElfError(str(error) or type(error).__name__) from error
+
+
+def read_path(path: Path) -> Elf:
+    with path.open("rb") as stream:
+        return read(stream)
+
+
+def _open(stream: IO[bytes]) -> Any:
+    # Imported late: most packages hold no ELF file, and the import outlasts their whole build.
+    from elftools.elf.elffile import ELFFile
+
+    return ELFFile(stream)
+
+
+def _read(stream: IO[bytes]) -> Elf:
+    size = stream.seek(0, os.SEEK_END)
+    file = _open(stream)
+    if file["e_shoff"] + file["e_shnum"] * file["e_shentsize"] > size:
+        raise DamagedElfError("it ends before its section table")
+    interpreter = None
+    tags: list[Any] = []
+    for segment in file.iter_segments():
+        if segment["p_filesz"] == 0:
+            continue
+        if segment["p_offset"] + segment["p_filesz"] > size:
+            raise DamagedElfError("it ends inside a segment")
+        if segment["p_type"] == "PT_INTERP":
+            interpreter = segment.get_interp_name()
+        elif segment["p_type"] == "PT_DYNAMIC":
+            if segment["p_filesz"] > MAX_DYNAMIC_ENTRIES * 16:
+                raise DamagedElfError(f"it has over {MAX_DYNAMIC_ENTRIES} dynamic entries")
+            tags = list(segment.iter_tags())
+
+    needed_versions = {}
+    defined_versions = set()
+    fatbin = None
+    for section in file.iter_sections():
+        if section["sh_type"] in ("SHT_GNU_verneed", "SHT_GNU_verdef"):
+            if section["sh_info"] > min(section["sh_size"], MAX_DYNAMIC_ENTRIES):
+                raise DamagedElfError("its table of symbol versions is too long")
+            for entry, versions in section.iter_versions():
+                if section["sh_type"] == "SHT_GNU_verneed":
+                    needed_versions[entry.name] = tuple(
+                        v.name for v in versions if not v["vna_flags"] & 2
+                    )
+                else:
+                    defined_versions.add(next(versions).name)
+        elif section.name == ".nv_fatbin" and section["sh_type"] != "SHT_NOBITS":
+            fatbin = (section["sh_offset"], section["sh_size"])
+
+    runpath = [tag.runpath for tag in tags if tag["d_tag"] == "DT_RUNPATH"]
+    rpath = [tag.rpath for tag in tags if tag["d_tag"] == "DT_RPATH"]
+    joined = ":".join(runpath or rpath)
+    return Elf(
+        interpreter=interpreter,
+        needed=tuple(tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"),
+        search_path=tuple(joined.split(":")) if joined else (),
+        has_runpath=bool(runpath),
+        versions_needed=needed_versions,
+        versions_defined=frozenset(defined_versions),
+        fatbin=fatbin,
+    )
+
+
+def retag(path: Path, old: int, new: int) -> None:
+    """Changes the tag of the first dynamic entry that has `old`, in place."""
+    with path.open("r+b") as stream:
+        dynamic = next(_open(stream).iter_segments("PT_DYNAMIC"))
+        stream.seek(dynamic["p_offset"])
+        tags = [tag for tag, _ in struct.iter_unpack("<qQ", stream.read(dynamic["p_filesz"]))]
+        stream.seek(dynamic["p_offset"] + 16 * tags.index(old))
+        stream.write(struct.pack("<q", new))
+
+
+def find_all(root: Path, platform: str) -> list[Path]:
+    """The native programs and libraries under a folder, whatever their names."""
+    found = []
+    for folder, subfolders, files in os.walk(root):
+        if "__pycache__" in subfolders:
+            subfolders.remove("__pycache__")
+        for name in files:
+            path = os.path.join(folder, name)
+            if name.endswith((".py", ".pyi", ".h", ".hpp")) or os.path.islink(path):
+                continue
+            with open(path, "rb", buffering=0) as stream:
+                if is_native(stream.read(HEADER_SIZE), platform):
+                    found.append(Path(path))
+    return sorted(found)

@@ -1,0 +1,149 @@
+"""Builds one layer of the pinned system: conda packages in one prefix, patched for the store.
+
+This runs on the unpatched seed Python, since nothing else exists yet.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from . import conda, merge, parallel
+from .errors import BuildError
+from .job import PYTHON, Job
+from .link import Linker
+
+_DROPPED = ("*/locale-archive*", "share/doc/*", "share/info/*", "share/man/*", "*.pyc")
+_COMPILER_NAMES = {"cc": "gcc", "c++": "g++"}
+_COMPILER_TOOLS = (
+    "ar as c++ c++filt cc cpp g++ gcc gcc-ar gcc-nm gcc-ranlib ld nm objcopy objdump ranlib "
+    "readelf strip"
+)
+# Where glibc looks on the host. Each gets a name of the same length that exists nowhere.
+_HOST_PATHS = {
+    b"/etc/ld.so.cache\0": b"/.no/ld.so.cache\0",
+    b"/etc/ld.so.preload\0": b"/.no/ld.so.preload\0",
+    b"/lib64/\0/usr/lib64/\0": b"/.no64/\0/.no/lib64/\0",
+    b"/usr/lib64/gconv": b"/.no/lib64/gconv",
+}
+
+
+def build(job: Job) -> None:
+    kind = job.attrs["kind"]
+    prefix = job.work / "prefix" if kind == "libc" else job.out
+    prefix.mkdir()
+    packages = sorted(job.paths("packages"), key=lambda package: -package.stat().st_size)
+    zstd = job.strings("zstd")
+    if kind == "component":
+        parallel.for_each(lambda p: conda.install(p, prefix, zstd, _DROPPED), packages)
+    else:  # in order: some of these packages overwrite each other
+        for package in packages:
+            conda.install(package, prefix, zstd, _DROPPED)
+    if kind == "libc":
+        _make_libc(job, prefix)
+        return
+
+    linker = Linker(
+        root=job.out,
+        platform=job.attrs["platform"],
+        loader=Path(job.attrs["loader"]),
+        inputs=[job.out, *job.paths("uses")],
+        ambient=job.paths("ambientLibraries") or [job.out / "lib"],
+        program_folders=[f"{layer}/lib" for layer in (job.out, *job.paths("uses"))],
+    )
+    linker.untouched = frozenset(
+        path for path in linker.files if {"sysroot", "stubs"} & set(path.parts)
+    )
+    linker.apply(linker.edits(), job.strings("patchelf") or _own_patchelf(job))
+    finish = {"python": _python, "compilers": _compilers, "component": _cuda, "toolkit": _toolkit}
+    if kind in finish:
+        finish[kind](job)
+    for path in list(job.out.rglob("*")):
+        if path.is_symlink() and not path.exists() and kind != "component":
+            path.unlink()
+
+
+def _own_patchelf(job: Job) -> list[str]:
+    """The first layer patches patchelf with a copy of itself."""
+    copy = shutil.copytree(job.out, job.work / "patchelf", symlinks=True)
+    if any(package.endswith(".whl") for package in job.strings("packages")):
+        return [f"{copy}/bin/patchelf"]
+    loader = Path(job.attrs["loader"])
+    folders = f"{loader.parent}:{copy}/lib"
+    return [str(loader), "--library-path", folders, f"{copy}/bin/patchelf"]
+
+
+def _make_libc(job: Job, prefix: Path) -> None:
+    """Keeps the run-time part of the sysroot, with a loader that cannot see the host."""
+    sysroot = next(prefix.glob("*/sysroot"))
+    (job.out / "lib").mkdir(parents=True)
+    replaced = set()
+    for source in sorted((sysroot / "lib64").glob("*.so.[0-9]*")):
+        data = source.read_bytes()
+        for old, new in _HOST_PATHS.items():
+            if old in data:
+                replaced.add(old)
+                data = data.replace(old, new)
+        target = job.out / "lib" / source.name
+        target.write_bytes(data)
+        target.chmod(0o755)
+    if replaced != set(_HOST_PATHS):
+        raise BuildError("this glibc looks for the host's libraries in an unknown way")
+
+
+def _python(job: Job) -> None:
+    library = job.out / "lib" / PYTHON
+    (library / "EXTERNALLY-MANAGED").write_text(
+        "[externally-managed]\nError=This Python is in the Nix store. Use `uv add` instead.\n"
+    )
+    program = "import sys, pathlib, steps.bytecode as b; b.compile_tree(pathlib.Path(sys.argv[1]))"
+    subprocess.run(
+        [job.out / "bin" / PYTHON, "-B", "-c", program, library],
+        env={name: os.environ[name] for name in ("PYTHONHASHSEED", "PYTHONPATH")},
+        check=True,
+    )
+
+
+def _compilers(job: Job) -> None:
+    """Plain names for the tools, and programs that use the store's loader and libraries."""
+    folder = job.out / "bin"
+    triple = next(folder.glob("*-linux-gnu-gcc")).name.removesuffix("gcc")
+    for name in _COMPILER_TOOLS.split():
+        if not os.path.lexists(folder / name):
+            (folder / name).symlink_to(triple + _COMPILER_NAMES.get(name, name))
+
+    loader = Path(job.attrs["loader"])
+    runtime = ":".join([str(loader.parent), *job.strings("runtimeLibraries")])
+    specs = next(job.out.glob("lib/gcc/*/*/specs"))
+    text = specs.read_text()
+    text = re.sub(rf"-rpath[ =]{re.escape(str(job.out))}/lib", "", text)
+    text = re.sub(r"/lib(64)?/ld-linux-(x86-64\.so\.2|aarch64\S*?\.so\.1)", str(loader), text)
+    options = f"%{{!static:%{{!static-pie:%{{!r:--disable-new-dtags -rpath {runtime}}}}}}}"
+    options += f" -L{job.out}/lib -rpath-link {job.out}/lib"
+    specs.write_text(text.replace("*link:\n", f"*link:\n{options} ", 1))
+
+
+def _cuda(job: Job) -> None:
+    for target in job.out.glob("targets/*/include"):
+        merge.merge([target], job.out / "include")
+
+
+def _toolkit(job: Job) -> None:
+    """Adds the components, NVIDIA's usual folder names, and the host compiler."""
+    if (job.out / "include").exists():
+        shutil.rmtree(job.out / "include")
+    for folder in ("lib", "targets"):
+        sources = [layer / folder for layer in job.paths("uses") if (layer / folder).is_dir()]
+        merge.merge(sources, job.out / folder)
+    target = next(job.out.glob("targets/*")).relative_to(job.out)
+    (job.out / "include").symlink_to(target / "include")
+    (job.out / "lib64").symlink_to(target / "lib")
+    with (job.out / "bin/nvcc.profile").open("a") as profile:
+        profile.write(
+            f"PATH += {job.attrs['compilers']}/bin:\n"
+            f"LIBRARIES =+ $(_SPACE_) -Wl,-rpath,{job.out}/lib"
+            f" -Wl,--audit={job.attrs['driverFinder']}\n"
+        )

@@ -1,0 +1,49 @@
+"""What the name of a library says about its supplier."""
+
+import re
+
+# These belong to the host's kernel module and must match its version.
+DRIVER_PREFIXES = (
+    "libEGL_nvidia.so",
+    "libGLX_nvidia.so",
+    "libcuda.so",
+    "libcudadebugger.so",
+    "libdxcore.so",
+    "libnvcuvid.so",
+    "libnvidia-",
+    "libnvoptix.so",
+)
+
+GLIBC = frozenset(
+    {
+        "ld-linux-aarch64.so.1",
+        "ld-linux-x86-64.so.2",
+        "libBrokenLocale.so.1",
+        "libanl.so.1",
+        "libc.so.6",
+        "libdl.so.2",
+        "libm.so.6",
+        "libmvec.so.1",
+        "libpthread.so.0",
+        "libresolv.so.2",
+        "librt.so.1",
+        "libthread_db.so.1",
+        "libutil.so.1",
+    }
+)
+
+_OTHER_LIBC = re.compile(r"libc\.musl-.*|ld-musl-.*|libc\.so(\.(7|12|\d+\.\d+))?")
+_LIBRARY = re.compile(r"\.so($|\.)")
+
+
+def is_driver(name: str) -> bool:
+    return name.startswith(DRIVER_PREFIXES)
+
+
+def is_other_libc(name: str) -> bool:
+    """Whether a file that needs this was built for musl, Android or a BSD."""
+    return _OTHER_LIBC.fullmatch(name) is not None
+
+
+def is_library(file_name: str) -> bool:
+    return _LIBRARY.search(file_name) is not None

@@ -1,0 +1,115 @@
+# The CUDA toolkit of the user's nixpkgs, and the plan's rules applied to its versions.
+{
+  plan,
+  pkgs,
+  cudaPackages,
+  lookUp,
+}:
+let
+  inherit (import ../util.nix)
+    atLeast
+    fail
+    splitString
+    warn
+    ;
+
+  wanted = splitString "\\." plan.cuda;
+  minor = builtins.fromJSON (builtins.elemAt wanted 1);
+  distance = n: if n < minor then 2 * (minor - n) + 1 else 2 * (n - minor);
+  nearest = lookUp pkgs (
+    map (n: "cudaPackages_${builtins.head wanted}_${toString n}") (
+      builtins.sort (a: b: distance a < distance b) (builtins.genList (n: n) 12)
+    )
+  );
+  set = if cudaPackages != null then cudaPackages else nearest;
+  release = set.cudaMajorMinorVersion or set.cudaVersion;
+
+  # A component that the release lacks still has an attribute.
+  isReal = package: package.version != "0-unsupported" && !(package.meta.unsupported or false);
+  find =
+    names:
+    let
+      package = if set == null then null else lookUp set names;
+    in
+    if package != null && isReal package then package else null;
+
+  allowed =
+    package:
+    if (package.meta.unfree or false) && !(package.meta.available or true) then
+      fail ''
+        ${package.name} has an unfree licence, which this `pkgs` refuses. Import nixpkgs with
+        `config.allowUnfree = true`, or pass `nixpkgs` instead of `pkgs` to allow CUDA alone.''
+    else
+      package;
+
+  outputs =
+    package:
+    map (output: (allowed package).${output}) (
+      builtins.filter (output: builtins.elem output package.outputs or [ "out" ]) [
+        "lib"
+        "include"
+        "bin"
+        "stubs"
+        "out"
+      ]
+    );
+
+  major = version: builtins.head (builtins.splitVersion version);
+
+  judge =
+    rule: package:
+    let
+      # A source build's version ends in "-1", and a redistributable's may have one part more.
+      theirs = builtins.head (splitString "-" package.version);
+      same = builtins.substring 0 (builtins.stringLength rule.version + 1) "${theirs}." == "${rule.version}.";
+      wheel = reason: {
+        supplier = "wheel";
+        inherit reason;
+      };
+      system = reason: {
+        supplier = "system";
+        inputs = outputs package;
+        inherit reason;
+      };
+      refuse = why: fail "libraries.${rule.name} = \"system\" cannot work: ${why}. Set it to \"auto\".";
+    in
+    if rule.rule == "forced" then
+      if package == null then
+        refuse "nixpkgs has no ${toString rule.attrs} for CUDA ${plan.cuda}"
+      else if major theirs != major rule.version then
+        refuse "nixpkgs has ${theirs}, with other sonames than the wheel's ${rule.version}"
+      else if atLeast theirs rule.version then
+        system "set by libraries.${rule.name}"
+      else
+        warn "nixpkgs' ${rule.name} ${theirs} is older than the wheel's ${rule.version}" (
+          system "set by libraries.${rule.name}"
+        )
+    else if package == null then
+      wheel "nixpkgs has no ${builtins.head rule.attrs} for CUDA ${plan.cuda}"
+    else if release != plan.cuda then
+      wheel "nixpkgs' toolkit is CUDA ${release}, not ${plan.cuda}"
+    else if rule.rule == "same" && !same then
+      wheel "nixpkgs has ${theirs}, not the wheel's very version ${rule.version}"
+    else if major theirs != major rule.version then
+      wheel "nixpkgs has ${theirs}, with other sonames than the wheel's ${rule.version}"
+    else if !atLeast theirs rule.version then
+      wheel "nixpkgs has ${theirs}, older than the wheel's ${rule.version}"
+    else
+      system "nixpkgs has ${theirs} of CUDA ${release}, no older than the wheel's ${rule.version}";
+
+  parts = builtins.concatMap outputs (builtins.filter (p: p != null) (map find plan.toolkit));
+in
+{
+  stdenv = if plan.cuda == null || set == null then pkgs.stdenv else set.backendStdenv;
+  component = rule: judge rule (find rule.attrs);
+  package = names: if find names == null then null else allowed (find names);
+  toolkitParts =
+    if plan.cuda == null then
+      null
+    else if set == null then
+      warn "nixpkgs has no CUDA ${builtins.head wanted}, so there is no CUDA_HOME" null
+    else if release != plan.cuda then
+      warn "CUDA_HOME is ${release}, the nearest to ${plan.cuda} that nixpkgs has" parts
+    else
+      parts;
+}

@@ -1,0 +1,80 @@
+# The pinned system's derivations: conda packages, unpacked and patched, a prefix for each layer.
+{
+  plan,
+  pins,
+  sources,
+  driverFinder,
+}:
+let
+  inherit (import ../util.nix) optionalAttrs;
+
+  seeds = builtins.mapAttrs (_: sources.seed) pins.seeds;
+  loaderName = if plan.platform == "x86_64-linux" then "ld-linux-x86-64.so.2" else "ld-linux-aarch64.so.1";
+  seedLibc = "${seeds.sysroot}/${pins.seeds.sysroot.libraries}";
+  seedLoader = "${seedLibc}/${loaderName}";
+  # Nix unpacks a package that has only lib/ without that folder.
+  libraryFolders = seed: [
+    "${seed}/lib"
+    "${seed}"
+  ];
+  seedOptions = [
+    "--inhibit-cache"
+    "--library-path"
+    (builtins.concatStringsSep ":" (
+      [ seedLibc ] ++ builtins.concatMap libraryFolders (builtins.attrValues seeds)
+    ))
+  ];
+  elftools = sources.file plan.tools.pyelftools.wheel plan.tools.pyelftools.sha256;
+  runtime = [ "${layers.python}/lib" ];
+
+  extraAttrs =
+    name: kind:
+    optionalAttrs (name != "libc") { loader = "${layers.libc}/lib/${loaderName}"; }
+    // optionalAttrs (name != "libc" && name != "patchelf") {
+      patchelf = [ "${layers.patchelf}/bin/patchelf" ];
+    }
+    // optionalAttrs (builtins.elem kind [
+      "component"
+      "libraries"
+      "toolkit"
+    ]) { ambientLibraries = runtime; }
+    // optionalAttrs (kind == "compilers") { runtimeLibraries = runtime; }
+    // optionalAttrs (kind == "toolkit") {
+      inherit (layers) compilers;
+      inherit driverFinder;
+    };
+
+  mkLayer =
+    name: layer:
+    derivation {
+      name = if layer ? version then "${name}-${layer.version}" else name;
+      system = plan.platform;
+      builder = seedLoader;
+      args = seedOptions ++ [
+        "${seeds.python}/bin/python${plan.python}"
+        "-S"
+        "-B"
+        "-m"
+        "steps"
+        "layer.build"
+      ];
+      PYTHONHOME = seeds.python;
+      PYTHONPATH = "${import ./steps.nix}:${elftools}";
+      PYTHONHASHSEED = "0";
+      PYTHONUTF8 = "1";
+      passAsFile = [ "gen2nixAttrs" ];
+      gen2nixAttrs = builtins.toJSON (
+        {
+          inherit (plan) platform;
+          inherit (layer) kind;
+          packages = map (file: sources.file file pins.files.${file}.sha256) layer.files;
+          uses = map (other: layers.${other}) (layer.uses or [ ]);
+          zstd = [ seedLoader ] ++ seedOptions ++ [ "${seeds.zstd}/bin/zstd" ];
+        }
+        // extraAttrs name layer.kind
+      );
+    };
+
+  layers = builtins.mapAttrs mkLayer pins.layers;
+in
+layers

@@ -1,0 +1,47 @@
+# The few helpers of nixpkgs' lib that this library needs, since `pinned` has no nixpkgs.
+rec {
+  optionalAttrs = condition: attrs: if condition then attrs else { };
+
+  optionals = condition: list: if condition then list else [ ];
+
+  genAttrs =
+    names: make:
+    builtins.listToAttrs (
+      map (name: {
+        inherit name;
+        value = make name;
+      }) names
+    );
+
+  unique = builtins.foldl' (seen: x: if builtins.elem x seen then seen else seen ++ [ x ]) [ ];
+
+  findFirst =
+    test: fallback: list:
+    if list == [ ] then
+      fallback
+    else if test (builtins.head list) then
+      builtins.head list
+    else
+      findFirst test fallback (builtins.tail list);
+
+  splitString = separator: text: builtins.filter builtins.isString (builtins.split separator text);
+
+  hasPrefix = prefix: text: builtins.substring 0 (builtins.stringLength prefix) text == prefix;
+
+  atLeast = version: minimum: builtins.compareVersions version minimum >= 0;
+
+  # Must agree with `store_name` in the generator, which puts files into the store by this name.
+  storeName =
+    name:
+    builtins.substring 0 180 (
+      builtins.concatStringsSep "" (
+        map (part: if builtins.isString part then part else "_") (
+          builtins.split "[^A-Za-z0-9+._=-]+" name
+        )
+      )
+    );
+
+  fail = message: throw "gen2nix: ${message}";
+
+  warn = message: builtins.trace "gen2nix: warning: ${message}";
+}

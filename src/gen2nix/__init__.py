@@ -1,0 +1,1 @@
+"""gen2nix turns uv.lock into Nix derivations."""

@@ -1,0 +1,3 @@
+from gen2nix.cli import main
+
+raise SystemExit(main())

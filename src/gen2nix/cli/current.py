@@ -1,0 +1,43 @@
+"""The generated environment that a reporting command is about."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from gen2nix import settings
+from gen2nix.errors import Gen2nixError
+from gen2nix.fetch.files import facts_key
+from gen2nix.generated.folder import Generated
+from gen2nix.generated.record import Record
+from gen2nix.inspection.facts import Facts
+from gen2nix.lock.target import HOST_PLATFORM
+from gen2nix.settings import Environment
+
+
+@dataclass(frozen=True)
+class Current:
+    name: str
+    settings: Environment
+    platform: str
+    generated: Generated
+    record: Record
+
+    @classmethod
+    def load(cls, arguments: Namespace) -> "Current":
+        root = Path(arguments.project)
+        name, chosen = settings.first(settings.load(root), arguments.env)
+        usual = HOST_PLATFORM if HOST_PLATFORM in chosen.platforms else chosen.platforms[0]
+        platform = getattr(arguments, "platform", None) or usual
+        generated = Generated(root)
+        record = generated.record(name, platform)
+        if record is None:
+            raise Gen2nixError(f"{name} is not generated for {platform}. Run `gen2nix update`.")
+        return cls(name, chosen, platform, generated, record)
+
+    def facts(self) -> dict[str, Facts]:
+        """By package. Local folders have none."""
+        known = self.generated.facts()
+        keys = {p.name: f"{self.platform}/{facts_key(p)}" for p in self.record.packages if p.sha256}
+        if not known.keys() >= set(keys.values()):
+            raise Gen2nixError("nix/generated/facts.json is incomplete. Run `gen2nix update`.")
+        return {name: known[key] for name, key in keys.items()}

@@ -1,0 +1,77 @@
+"""`gen2nix why`."""
+
+from argparse import Namespace
+
+from packaging.utils import canonicalize_name
+
+from gen2nix import console, knowledge
+from gen2nix.cli import FINE
+from gen2nix.cli.current import Current
+from gen2nix.decide.components import setting_names
+from gen2nix.errors import Gen2nixError
+from gen2nix.generated.record import LibraryRow
+from gen2nix.nixlib.steps import names
+from gen2nix.plan import probe
+from gen2nix.settings import suggestion
+
+_SUPPLIERS = {"driver": "host driver", "open": "nixpkgs or wheel", "none": "nobody"}
+
+
+def run(arguments: Namespace) -> int:
+    current = Current.load(arguments)
+    rows = list(current.record.libraries)
+    if arguments.name:
+        rows = _about(arguments.name, current)
+    if any(row.supplier == "open" for row in rows):
+        rows = _on_users_nixpkgs(rows, current)
+    if arguments.json:
+        console.print_json([row.model_dump(mode="json") for row in rows])
+    elif not rows:
+        print(f"{arguments.name or current.name} needs no library beyond glibc, and supplies none.")
+    elif len({row.library for row in rows}) == 1:
+        for row in rows:
+            print(f"{row.library}\n  supplier:  {_supplier(row)}\n  reason:    {row.reason}")
+            print(f"  needed by: {', '.join(row.needed_by) or 'no file links it'}")
+    else:
+        cells = ((r.library, _supplier(r), console.some(r.needed_by, 3), r.reason) for r in rows)
+        console.print_table(("library", "supplier", "needed by", "reason"), cells)
+    return FINE
+
+
+def _about(name: str, current: Current) -> list[LibraryRow]:
+    record, package = current.record, canonicalize_name(name)
+    packages = [p.name for p in (*record.packages, *record.shell)]
+    if name in names.GLIBC:
+        return [LibraryRow(library=name, supplier="system", reason="it is part of glibc")]
+    if package in packages:
+        return [row for row in record.libraries if package in (row.package, *row.needed_by)]
+    rows = [
+        row
+        for row in record.libraries
+        if name in (*setting_names(row.library), knowledge.component_of(row.package or ""))
+        or row.library.startswith(f"{name}.")
+    ]
+    if not rows:
+        known = [*packages, *(row.library for row in record.libraries)]
+        hint = suggestion(name, known) or " Plain `gen2nix why` lists the libraries."
+        raise Gen2nixError(f"{current.name} has no library or package {name!r}.{hint}")
+    return rows
+
+
+def _on_users_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryRow]:
+    try:
+        found = probe.decisions(
+            current.generated.path, current.name, current.settings, current.platform
+        )
+    except Gen2nixError as error:
+        console.warn(f"showing the rules, not their outcome: {error}")
+        return rows
+    return [row.model_copy(update=found.get(row.package or "", {})) for row in rows]
+
+
+def _supplier(row: LibraryRow) -> str:
+    if row.package is None:
+        return _SUPPLIERS.get(row.supplier, row.supplier)
+    if row.supplier == "system":
+        return f"system, in place of {row.package}"
+    return f"{_SUPPLIERS.get(row.supplier, row.supplier)} {row.package}"

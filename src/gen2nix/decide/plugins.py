@@ -1,0 +1,66 @@
+"""Tells a wheel's optional plug-ins from the files that it cannot work without."""
+
+import re
+from collections.abc import Callable, Collection
+from fnmatch import fnmatchcase
+
+from gen2nix.decide.inputs import Node, reachable
+from gen2nix.inspection.facts import ElfFile
+
+_PLUGIN_PATH = re.compile(r"plugin|(^|/)(qml|backends?|tests?|examples?|samples?)/", re.IGNORECASE)
+
+
+def optional_files(
+    node: Node,
+    unmet: dict[str, list[str]],
+    linked_by_others: Collection[str],
+    is_rare: Callable[[str], bool],
+    python: str,
+) -> set[str]:
+    """Of the files with `unmet` needs, those that the rest of the wheel works without."""
+    files = node.facts.elf
+    working = [file for file in files if file.path not in unmet and not file.damage]
+    has_extension = any(file.is_extension for file in working)
+
+    def is_declared(file: ElfFile) -> bool:
+        other_python = re.search(rf"\.cpython-(?!{python.replace('.', '')}-)", file.name)
+        return bool(other_python) or any(fnmatchcase(file.path, g) for g in node.rules.optional)
+
+    def needs_only_rare(file: ElfFile) -> bool:
+        return bool(unmet.get(file.path)) and all(map(is_rare, unmet[file.path]))
+
+    def is_entrance(file: ElfFile) -> bool:
+        """Python, the user or another package reaches it directly."""
+        if file.is_extension and not _PLUGIN_PATH.search(file.path.rpartition("/")[0] + "/"):
+            return not (has_extension and needs_only_rare(file))
+        return file.path.startswith("../../../bin/") or file.name in linked_by_others
+
+    entrances = {file.name for file in files if is_entrance(file) and not is_declared(file)}
+    edges: dict[str, set[str]] = {"": entrances}
+    for file in files:
+        edges.setdefault(file.name, set()).update(file.needs)
+    required = set(reachable("", edges))
+
+    def looks_optional(file: ElfFile) -> bool:
+        return bool(working) and (
+            has_extension
+            or needs_only_rare(file)
+            or bool(_PLUGIN_PATH.search(file.path))
+            or any(other.name in linked_by_others for other in working)
+            or any(_family(other) == _family(file) for other in working)
+        )
+
+    return {
+        file.path
+        for file in files
+        if file.path in unmet
+        and (
+            is_declared(file)
+            or (file.name not in required and not file.damage and looks_optional(file))
+        )
+    }
+
+
+def _family(file: ElfFile) -> str:
+    """libfoo_cpu.so and libfoo_rocm.so are variants, of which code picks one."""
+    return re.split(r"[-_.]", file.name)[0]

@@ -1,0 +1,1 @@
+"""Puts each file into the Nix store once, checked against its hash."""

@@ -1,0 +1,39 @@
+"""What was learned of files, kept for the user, so that an interrupted run loses nothing."""
+
+import hashlib
+import json
+import os
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+
+def _path(kind: str, key: object) -> Path:
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return home / "gen2nix" / kind / _digest(json.dumps(key))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def load(kind: str, key: object, max_age: float | None = None) -> Any:
+    """None for an entry that is absent, old or damaged."""
+    path = _path(kind, key)
+    with suppress(OSError, ValueError):
+        checksum, text = path.read_text(encoding="ascii").split("\n", 1)
+        if checksum == _digest(text) and time.time() - path.stat().st_mtime < (max_age or 1e18):
+            return json.loads(text)
+    return None
+
+
+def save(kind: str, key: object, value: object) -> None:
+    """A cache that cannot be written only costs time."""
+    path, text = _path(kind, key), json.dumps(value)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+            file.write(f"{_digest(text)}\n{text}")
+        os.replace(file.name, path)

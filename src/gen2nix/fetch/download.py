@@ -1,0 +1,82 @@
+"""One download through Nix, with retries and an error that a person can act on."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+import time
+from pathlib import Path
+
+from gen2nix.errors import Gen2nixError
+from gen2nix.fetch.credentials import without_credentials
+from gen2nix.programs import nix, process
+
+_FIRST_PAUSE = 0.5
+
+
+def _number(variable: str, default: int) -> int:
+    value = os.environ.get(variable, "")
+    return int(value) if value.isdecimal() else default
+
+
+def download(name: str, address: str, sha256: str | None, netrc: str | None) -> str:
+    """Returns the file's hash. uv's variables set the patience."""
+    is_local = address.startswith("/")
+    if is_local and not os.path.isfile(address):
+        raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
+    url = Path(address).as_uri() if is_local else without_credentials(address).replace(" ", "%20")
+    timeout = str(_number("UV_HTTP_TIMEOUT", 60))
+    options = {
+        "download-attempts": "1",
+        "connect-timeout": timeout,
+        "stalled-download-timeout": timeout,
+    }
+    if netrc:
+        options["netrc-file"] = netrc
+    attempts = 1 + _number("UV_HTTP_RETRIES", 3)
+    for attempt in range(attempts):
+        time.sleep(_FIRST_PAUSE * (2**attempt - 1))
+        result = nix.prefetch(url, name, sha256, options)
+        if result.returncode == 0:
+            return base64.b64decode(json.loads(result.stdout)["hash"].partition("-")[2]).hex()
+        if final := _final_cause(result):
+            raise Gen2nixError(f"cannot fetch {name} from {url}: {final}")
+    raise Gen2nixError(
+        f"cannot fetch {name} from {url} in {attempts} attempts:\n{process.tail(result.stderr, 3)}\n"
+        "Check the network and run this again; what was fetched is kept."
+    )
+
+
+def _final_cause(result: process.Result) -> str | None:
+    """What a second attempt would not change."""
+    errors = result.stderr
+    status = re.search(r"HTTP error (\d+)", errors)
+    if status and status[1] in ("401", "403"):
+        return (
+            f"HTTP {status[1]}, the server wants other credentials. Put them in ~/.netrc, or in "
+            "UV_INDEX_<NAME>_USERNAME and UV_INDEX_<NAME>_PASSWORD."
+        )
+    if status and status[1] in ("404", "410"):
+        return f"HTTP {status[1]}, the file is not there. Run `uv lock --refresh`."
+    if "hash mismatch" in errors:
+        return (
+            "its hash is not the locked one. The file changed, or a proxy sent a page in its "
+            "place. Open that address; if the change is meant, run `uv lock --refresh`."
+        )
+    if "No space left" in errors:
+        return "the disk is full. Free some space (nix-collect-garbage) and run this again."
+    if result.returncode < 0 or "unable to download" not in errors:
+        return f"Nix failed:\n{process.tail(errors)}\n`gen2nix doctor` checks Nix's set-up."
+    return None
+
+
+def check_other_hashes(path: Path, name: str, hashes: dict[str, str]) -> None:
+    """For an index that gives MD5 or SHA-512, say, and no SHA-256."""
+    for algorithm in hashes.keys() & hashlib.algorithms_guaranteed:
+        with path.open("rb") as stream:
+            if hashlib.file_digest(stream, algorithm).hexdigest() != hashes[algorithm].lower():
+                raise Gen2nixError(
+                    f"the {algorithm} hash of {name} is not the locked one. If the file was meant "
+                    "to change, run `uv lock --refresh`."
+                )

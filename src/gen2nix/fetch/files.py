@@ -1,0 +1,169 @@
+"""Fetches packages and learns their facts, several at a time."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import TypeVar
+
+from gen2nix import console
+from gen2nix.errors import Gen2nixError, StaleError
+from gen2nix.fetch import cache
+from gen2nix.fetch.credentials import Netrc, without_credentials
+from gen2nix.fetch.download import check_other_hashes, download
+from gen2nix.inspection import source, wheel
+from gen2nix.inspection.facts import REVISION, Facts
+from gen2nix.lock.select import Package
+from gen2nix.programs import nix, process
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_AT_A_TIME = 8
+
+
+def in_parallel(what: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Stops at the first failure."""
+    if not items:
+        return []
+    pool = ThreadPoolExecutor(_AT_A_TIME)
+    try:
+        with console.progress(what, len(items)) as advance:
+            futures = [pool.submit(work, item) for item in items]
+            for future in as_completed(futures):
+                future.result()
+                advance()
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        process.stop_all()
+
+
+def store_path(package: Package) -> Path:
+    return nix.store_path(package.file or "source", package.sha256 or "", tree=not package.file)
+
+
+def facts_key(package: Package) -> str:
+    return f"{package.sha256}/{package.subdirectory}".rstrip("/")
+
+
+class Files:
+    """With `offline`, whatever would need the network or a wheel's content raises StaleError."""
+
+    def __init__(
+        self, root: Path, facts: dict[str, Facts], addresses: dict[str, str], *, offline: bool
+    ) -> None:
+        self.root = root
+        self.facts = facts
+        self.addresses = addresses
+        self.offline = offline
+        self.netrc = Netrc()
+
+    def require_network(self, why: str) -> None:
+        if self.offline:
+            raise StaleError(why)
+
+    def note_address(self, sha256: str, address: str) -> None:
+        self.netrc.learn_from_text(address)
+        if address.startswith("/"):
+            address = "path:" + os.path.relpath(address, self.root)
+        self.addresses[sha256] = without_credentials(address)
+
+    def identify(self, package: Package, earlier: Sequence[Package]) -> Package:
+        """Fills in a hash that the lock lacks, where it can be had without a download."""
+        address = package.address or ""
+        if package.sha256 or package.path is not None:
+            return package
+        if package.file and os.path.isfile(address):
+            with open(address, "rb") as stream:
+                known: str | None = hashlib.file_digest(stream, "sha256").hexdigest()
+        else:
+            same = (p for p in earlier if (p.file, p.rev) == (package.file, package.rev))
+            known = next((p.sha256 for p in same if p.name == package.name), None)
+        return package.model_copy(update={"sha256": known})
+
+    def inspect(self, packages: Sequence[Package], platform: str) -> list[Package]:
+        """Returns the packages with their hashes. Opens only those whose facts are unknown."""
+        unknown = [p for p in packages if p.path is None and not self._is_known(p, platform)]
+        if unknown:
+            self.require_network(f"{console.some(p.name for p in unknown)} changed")
+        absent = nix.missing(store_path(p) for p in unknown if p.sha256) if unknown else set()
+        netrc = self._netrc_for(unknown)
+
+        def learn(package: Package) -> Package:
+            if not package.sha256 or store_path(package) in absent:
+                package = self._fetch(package, netrc)
+            if not self._is_known(package, platform):
+                facts = _open(package, platform)
+                cache.save("facts", [REVISION, facts_key(package), platform], facts.plain())
+                self.facts[f"{platform}/{facts_key(package)}"] = facts
+            return package
+
+        unknown.sort(key=lambda package: -package.size)
+        done = in_parallel("Fetching and inspecting", learn, unknown)
+        hashed = dict(zip(map(id, unknown), done, strict=True))
+        result = [hashed.get(id(package), package) for package in packages]
+        for package in result:
+            if package.sha256 and package.address:
+                self.note_address(package.sha256, package.address)
+        return result
+
+    def facts_of(self, package: Package, platform: str) -> Facts:
+        return self.facts[f"{platform}/{facts_key(package)}"]
+
+    def ensure(self, packages: Sequence[Package]) -> None:
+        """Fetches those of these files that the store lacks."""
+        paths = {store_path(package): package for package in packages}
+        absent = sorted((paths[path] for path in nix.missing(paths)), key=lambda p: -p.size)
+        netrc = self._netrc_for(absent)
+        in_parallel("Fetching", lambda package: self._fetch(package, netrc), absent)
+
+    def snapshot(self, folder: Path) -> str:
+        """Copies a folder that the flake cannot see into the store, and returns its hash."""
+        litter = shutil.ignore_patterns(*source.LITTER)
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = shutil.copytree(folder, Path(scratch, "source"), symlinks=True, ignore=litter)
+            return nix.tree_hash(copy) if self.offline else nix.add_tree(copy)
+
+    def _netrc_for(self, packages: Sequence[Package]) -> str | None:
+        for package in packages:
+            self.netrc.learn_from_text(package.address or "")
+        return self.netrc.path() if packages else None
+
+    def _is_known(self, package: Package, platform: str) -> bool:
+        key = f"{platform}/{facts_key(package)}"
+        if package.sha256 and key not in self.facts and not self.offline:
+            cached = cache.load("facts", [REVISION, facts_key(package), platform])
+            if cached is not None:
+                self.facts[key] = Facts.model_validate(cached)
+        return key in self.facts
+
+    def _fetch(self, package: Package, netrc: str | None) -> Package:
+        address = package.address or self.addresses[package.sha256 or ""]
+        if address.startswith("path:"):
+            address = os.path.normpath(self.root / address.removeprefix("path:"))
+        if package.rev:
+            sha256 = nix.tree_hash(nix.fetch_git(without_credentials(address), package.rev))
+            if package.sha256 not in (None, sha256):
+                raise Gen2nixError(
+                    f"commit {package.rev[:12]} of {package.name} has other content than before "
+                    "(git filters or submodules?). Delete its entry in record.json to accept it."
+                )
+            return package.model_copy(update={"sha256": sha256})
+        name = package.file or ""
+        fetched = package.model_copy(
+            update={"sha256": download(name, address, package.sha256, netrc)}
+        )
+        check_other_hashes(store_path(fetched), name, package.other_hashes)
+        return fetched
+
+
+def _open(package: Package, platform: str) -> Facts:
+    path = store_path(package)
+    if package.source == "wheel":
+        return wheel.inspect(path, package.file or "", package.name, platform)
+    label = package.file or f"{package.name}@{package.rev}"
+    return Facts(file=label, source=source.inspect(path, label, package.subdirectory))

@@ -1,0 +1,1 @@
+"""Which kernels run on which GPUs."""

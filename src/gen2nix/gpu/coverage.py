@@ -1,0 +1,74 @@
+"""Judges each fat binary of each package against a GPU. Pure."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from gen2nix.gpu.architectures import Code
+from gen2nix.inspection.facts import ElfFile, Facts
+
+Status = Literal["native", "ptx", "jit", "missing", "unused"]
+
+
+class Gap(NamedTuple):
+    package: str
+    file: str
+    target: str
+    kernels: int  # fat binaries without code for the target
+
+
+def _sets(file: ElfFile) -> list[tuple[list[Code], int]]:
+    return [([Code.parse(word) for word in key.split()], n) for key, n in file.kernels.items()]
+
+
+def _runs(codes: list[Code], gpu: Code) -> bool:
+    return any(code.runs_on(gpu) for code in codes)
+
+
+def _is_gap(codes: list[Code], gpu: Code) -> bool:
+    """Whether code will ask for this fat binary on the GPU, and find nothing that runs.
+
+    One that is built for other generations only is a special case for those, which the library
+    passes over at run time. One that is built for a sibling of this chip, and not for it, is not.
+    """
+    return not _runs(codes, gpu) and any(
+        code.major == gpu.major and code.minor <= gpu.minor for code in codes
+    )
+
+
+def package_gaps(package: str, facts: Facts, target: str) -> list[Gap]:
+    gpu = Code.parse(target)
+    files = {file.path: _sets(file) for file in facts.elf if file.kernels}
+    any_runs = any(_runs(codes, gpu) for sets in files.values() for codes, _ in sets)
+    found = []
+    for path, sets in files.items():
+        count = sum(n for codes, n in sets if _is_gap(codes, gpu))
+        generations = {code.major for codes, _ in sets for code in codes}
+        is_general = len(generations) > 1 and max(generations) < gpu.major
+        if not any(_runs(codes, gpu) for codes, _ in sets) and (is_general or not any_runs):
+            count = sum(n for _, n in sets)
+        if count:
+            found.append(Gap(package, path, target, count))
+    return found
+
+
+def gaps(packages: Mapping[str, Facts], targets: Sequence[str]) -> list[Gap]:
+    return [
+        gap
+        for package, facts in sorted(packages.items())
+        for target in targets
+        for gap in package_gaps(package, facts, target)
+    ]
+
+
+def status(facts: Facts, target: str, *, jit: bool) -> Status:
+    gpu = Code.parse(target)
+    if package_gaps("", facts, target):
+        return "missing"
+    sets = [codes for file in facts.elf for codes, _ in _sets(file)]
+    sets += [[Code.parse(word)] for word in facts.cubins]
+    running = {code.kind for codes in sets for code in codes if code.runs_on(gpu)}
+    if jit:
+        return "jit"
+    if running:
+        return "native" if "sm" in running else "ptx"
+    return "unused"

@@ -1,0 +1,1 @@
+"""Opens wheels and sources, and writes down what they need and offer."""

@@ -1,0 +1,71 @@
+"""Reads which architectures the fat binaries of a .nv_fatbin section hold."""
+
+import struct
+from collections import Counter
+from collections.abc import Iterator
+from typing import IO
+
+_MAGIC = struct.pack("<I", 0xBA55ED50)
+_HEADER = struct.Struct("<4sHHQ")  # magic, version, size of the header, size of the entries
+_ENTRY = struct.Struct("<HHIQ12xI8xQ")  # kind, version, header size, payload size, arch, flags
+_PREFIXES = {1: "compute", 2: "sm", 8: "lto", 16: "sm"}
+_ONE_CHIP, _ONE_FAMILY = 0x100000, 0x200000
+
+# cuBLASLt, the largest real case, has about 6,000.
+MAX_ENTRIES = 1_000_000
+
+
+class DamagedFatbinError(Exception):
+    """Says where the section stops making sense."""
+
+
+def read(stream: IO[bytes], start: int, size: int) -> dict[str, int]:
+    """How many fat binaries hold each set of architectures, such as "compute_90 sm_80 sm_90a"."""
+    counts = Counter(" ".join(sorted(set(e))) for e in fat_binaries(stream, start, size) if e)
+    return dict(sorted(counts.items()))
+
+
+def fat_binaries(stream: IO[bytes], start: int, size: int) -> Iterator[list[str]]:
+    position, end, seen = start, start + size, 0
+
+    def take(at: int, layout: struct.Struct, limit: int) -> tuple[int, ...]:
+        stream.seek(at)
+        data = stream.read(layout.size)
+        if len(data) < layout.size or at + layout.size > limit:
+            raise DamagedFatbinError(f"its GPU code is cut off at byte {at}")
+        return layout.unpack(data)
+
+    while (position := _next_header(stream, position, end)) < end:
+        _, _, header_size, body_size = take(position, _HEADER, end)
+        at, position = position + header_size, position + header_size + body_size
+        if header_size < _HEADER.size or position > end:
+            raise DamagedFatbinError(f"a fat binary at byte {at} runs past its section")
+        entries = []
+        while at < position:
+            kind, _, entry_size, payload_size, arch, flags = take(at, _ENTRY, position)
+            at += entry_size + payload_size
+            seen += 1
+            if entry_size < _ENTRY.size or at > position:
+                raise DamagedFatbinError(f"an entry before byte {at} runs past its fat binary")
+            if seen > MAX_ENTRIES:
+                raise DamagedFatbinError(f"it has more than the limit of {MAX_ENTRIES:,} kernels")
+            suffix = "a" if flags & _ONE_CHIP else "f" if flags & _ONE_FAMILY else ""
+            if kind in _PREFIXES:
+                entries.append(f"{_PREFIXES[kind]}_{arch}{suffix}")
+        yield entries
+
+
+def _next_header(stream: IO[bytes], position: int, end: int) -> int:
+    """Passes over padding, and over the private formats of some of NVIDIA's libraries."""
+    block_size = 64
+    while position < end:
+        stream.seek(position)
+        block = stream.read(min(block_size, end - position))
+        if len(block) < min(block_size, end - position):
+            raise DamagedFatbinError(f"its GPU code is cut off at byte {position + len(block)}")
+        found = block.find(_MAGIC + b"\x01\x00")
+        if found >= 0:
+            return position + found
+        position += max(len(block) - 5, 1)
+        block_size = 2**20
+    return end

@@ -1,0 +1,108 @@
+"""The facts of an sdist, a git tree or a folder: what builds it, and with which compilers."""
+
+import hashlib
+import os
+import re
+import tarfile
+import tempfile
+import tomllib
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from gen2nix.errors import Gen2nixError
+from gen2nix.inspection.facts import Source
+from gen2nix.nixlib.steps import archives
+
+LITTER = ("__pycache__", ".git", ".venv", ".direnv", ".gen2nix", ".*_cache", "*.egg-info")
+
+_LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
+_COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
+# Without one of these, a backend copies C files and compiles none.
+_BUILD_SCRIPTS = ("setup.py", "meson.build", "CMakeLists.txt", "build.py", "*_build.py")
+
+
+def inspect(path: Path, label: str, subdirectory: str) -> Source:
+    if path.is_dir():
+        return inspect_folder(path, label, subdirectory)
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            tree = archives.unpack(path, Path(scratch, "tree"))
+        except archives.UnsafeArchiveError as error:
+            raise Gen2nixError(f"{label} is refused: {error}. Lock another version.") from error
+        except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
+            raise Gen2nixError(
+                f"{label} is not a source archive. If a proxy or a login page answered in its "
+                "place, mend that; otherwise lock another version."
+            ) from error
+        return inspect_folder(tree, label, subdirectory)
+
+
+def inspect_folder(
+    tree: Path, label: str, subdirectory: str = "", include: Sequence[str] | None = None
+) -> Source:
+    folder = tree / subdirectory
+    if subdirectory.startswith("/") or ".." in Path(subdirectory).parts:
+        raise Gen2nixError(f"the subdirectory of {label} leads outside it. Mend tool.uv.sources.")
+    pyproject, setup, config = (
+        text_of(folder / n) for n in ("pyproject.toml", "setup.py", "setup.cfg")
+    )
+    if not (pyproject or setup):
+        raise Gen2nixError(f"{label} has neither pyproject.toml nor setup.py. Check its source.")
+    try:
+        parsed = tomllib.loads(pyproject)
+    except tomllib.TOMLDecodeError as error:
+        raise Gen2nixError(f"pyproject.toml of {label} is not valid TOML: {error}.") from error
+    system = parsed.get("build-system", {})
+    requires = system.get("requires", [])
+    if "build-backend" not in system and not any(r.startswith("setuptools") for r in requires):
+        requires = [*requires, "setuptools>=40.8.0"]
+    backend = system.get("build-backend", _LEGACY_BACKEND)
+
+    suffixes = set(_suffixes(folder, include))
+    scripted = has_build_script(folder) or bool(system.get("backend-path"))
+    languages = {
+        "c": scripted and (bool(suffixes & _COMPILED) or ".cu" in suffixes or "cffi" in setup),
+        "cuda": scripted
+        and (".cu" in suffixes or "CUDA_HOME" in setup or "CUDAExtension" in setup),
+        "rust": ".rs" in suffixes
+        and any(re.match(r"maturin|setuptools.rust", r) for r in requires),
+    }
+    languages["c"] |= languages["cuda"] or backend.startswith(("mesonpy", "scikit_build"))
+    tools = {name: table for name, table in parsed.get("tool", {}).items() if name in str(requires)}
+    described = repr((system, tools, setup, config))
+    return Source(
+        backend=backend,
+        requires=tuple(requires),
+        backend_path=tuple(system.get("backend-path", [])),
+        languages=tuple(name for name, used in languages.items() if used),
+        imports=tuple(sorted(set(re.findall(r"^(?:from|import) (\w+)", setup, re.MULTILINE)))),
+        force_build=tuple(sorted(set(re.findall(r"""["'](\w+_FORCE_BUILD)["']""", setup)))),
+        fingerprint=hashlib.sha256(described.encode()).hexdigest()[:16],
+    )
+
+
+def text_of(path: Path) -> str:
+    """Empty for a file that is not there, and the same whatever its line ends."""
+    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+
+
+def has_build_script(folder: Path) -> bool:
+    in_pyproject = re.search(r"ext-modules|hooks\.", text_of(folder / "pyproject.toml"))
+    return bool(in_pyproject) or any(any(folder.glob(pattern)) for pattern in _BUILD_SCRIPTS)
+
+
+def is_litter(name: str) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in LITTER)
+
+
+def _suffixes(folder: Path, include: Sequence[str] | None) -> Iterator[str]:
+    for here, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if not is_litter(name)]
+        if here == str(folder) and include is not None:
+            folders[:] = [name for name in folders if name in include]
+        if here.endswith("/nix") and "generated" in folders:
+            folders.remove("generated")
+        yield from (os.path.splitext(name)[1].lower() for name in files)

@@ -1,0 +1,150 @@
+"""The facts of a wheel. Memory does not grow with it: large files pass through a temporary one."""
+
+import posixpath
+import re
+import shutil
+import struct
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO, cast
+
+from isal.igzip_lib import IsalError
+
+from gen2nix import knowledge
+from gen2nix.errors import Gen2nixError
+from gen2nix.inspection import fatbin
+from gen2nix.inspection.facts import ElfFile, Facts, Shim
+from gen2nix.nixlib.steps import archives, elf, names
+from gen2nix.programs.process import numbers
+
+_NEVER_ELF = (".py", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".inl", ".json", ".txt", ".cubin", "/")
+_IN_MEMORY = 4 * 2**20
+_SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../../include/"}
+
+_OPENS_LIBRARIES = (b"find_library", b"CDLL", b"LoadLibrary", b"dlopen")
+_BY_SHORT_NAME = re.compile(rb"""find_library\(\s*["']([\w.+-]+)["']""")
+_BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
+_NOT_RUN = re.compile(r"(^|/)(tests?|testing|examples?|_?vendor(ed)?)/")
+_METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", "Requires-Python:")
+
+_ISAL_ERROR = cast(type[Exception], IsalError)  # its stub declares an instance
+
+archives.use_fast_inflater()
+
+
+def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            archives.check_zip(archive)
+            return _inspect(archive, file_name, package, platform)
+    except archives.UnsafeArchiveError as error:
+        raise Gen2nixError(f"{file_name} is refused: {error}. Lock another version.") from error
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        _ISAL_ERROR,
+        EOFError,
+        NotImplementedError,
+        RuntimeError,
+        ValueError,
+        struct.error,
+    ) as error:
+        raise Gen2nixError(
+            f"{file_name} is not a wheel ({error}). If a proxy or a login page answered in its "
+            "place, mend that; otherwise lock another version."
+        ) from error
+
+
+def installed_path(member: str) -> str:
+    """Where a member goes, seen from site-packages."""
+    match = re.match(r"[^/]+\.data/(\w+)/", member)
+    return _SCHEMES.get(match[1], "") + member[match.end() :] if match else member
+
+
+def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
+    if not any(re.fullmatch(r"[^/]+\.dist-info/WHEEL", name) for name in archive.namelist()):
+        raise ValueError("it has no .dist-info/WHEEL")
+    files, glibcs, loads, cubins = [], set[str](), set[str](), set[str]()
+    for info in archive.infolist():
+        name = info.filename
+        if name.endswith(".py") and info.file_size < _IN_MEMORY and not _NOT_RUN.search(name):
+            loads |= _opened_libraries(archive.read(info))
+        elif name.endswith(".cubin"):
+            cubins |= {f"sm_{arch}" for arch in re.findall(r"[sS]m_?(\d{2,3}[af]?)", name)[-1:]}
+        elif not name.endswith(_NEVER_ELF) and info.file_size >= elf.HEADER_SIZE:
+            with archive.open(info) as member:
+                header = member.read(elf.HEADER_SIZE)
+                if not elf.is_native(header, platform):
+                    continue
+                with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
+                    copy.write(header)
+                    shutil.copyfileobj(member, copy, 2**18)
+                    if file := _describe(copy, installed_path(name), glibcs):
+                        files.append(file)
+    return Facts(
+        file=file_name,
+        elf=tuple(sorted(files, key=lambda file: file.path)),
+        glibc=max(glibcs, key=numbers, default=None),
+        loads=tuple(sorted(loads)),
+        cubins=tuple(sorted(cubins)),
+        shim=_shim(archive) if knowledge.component_of(package) else None,
+    )
+
+
+def _opened_libraries(code: bytes) -> set[str]:
+    if not any(word in code for word in _OPENS_LIBRARIES):
+        return set()
+    short = {f"lib{name.decode()}.so" for name in _BY_SHORT_NAME.findall(code)}
+    return short | {name.decode() for name in _BY_FILE_NAME.findall(code)}
+
+
+def _describe(stream: IO[bytes], path: str, glibcs: set[str]) -> ElfFile | None:
+    is_library = names.is_library(posixpath.basename(path))
+    try:
+        info = elf.read(stream)
+        kernels = fatbin.read(stream, *info.fatbin) if info.fatbin else {}
+    except (elf.DamagedElfError, fatbin.DamagedFatbinError) as error:
+        is_data = not is_library and not path.startswith(_SCHEMES["scripts"])
+        return None if is_data else ElfFile(path=path, damage=str(error))
+    if info.is_foreign:
+        return None
+    for need in info.versions_needed.keys() & names.GLIBC:
+        glibcs.update(v[6:] for v in info.versions_needed[need] if re.match(r"GLIBC_\d", v))
+    return ElfFile(
+        path=path,
+        needs=tuple(sorted(set(map(posixpath.basename, info.needed)) - names.GLIBC)),
+        program=not is_library,
+        kernels=kernels,
+    )
+
+
+def _shim(archive: zipfile.ZipFile) -> Shim:
+    members = [info for info in archive.infolist() if not info.is_dir()]
+    dist_info = next(m.filename for m in members if m.filename.endswith(".dist-info/WHEEL"))
+    dist_info = posixpath.dirname(dist_info)
+    includes, modules, static, other = set(), [], [], []
+    for info in members:
+        name = info.filename
+        if name.endswith("/__init__.py") and not _has_code(archive.read(info)):
+            modules.append(name)
+        elif "/include/" in name:
+            includes.add(name[: name.index("/include/")] + "/include")
+        elif name.endswith(".a"):
+            static.append(name)
+        elif not name.startswith(dist_info) and not names.is_library(posixpath.basename(name)):
+            other.append(name)
+    header = archive.read(f"{dist_info}/METADATA").decode().replace("\r", "").split("\n\n")[0]
+    return Shim(
+        dist_info=dist_info,
+        metadata=tuple(line for line in header.splitlines() if line.startswith(_METADATA_FIELDS)),
+        includes=tuple(sorted(includes)),
+        modules=tuple(sorted(modules)),
+        archives=tuple(sorted(static)),
+        other=tuple(sorted(other)[:3]),
+    )
+
+
+def _has_code(source: bytes) -> bool:
+    return any(line.strip() and not line.startswith(b"#") for line in source.splitlines())

@@ -1,0 +1,123 @@
+"""The tables in data/, typed."""
+
+import re
+import tomllib
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gen2nix.model import Table
+from gen2nix.settings import Environment, PackageSettings
+
+
+class Component(Table):
+    kind: Literal["toolkit", "separate", "compiler"]
+    conda: str = ""
+    nixpkgs: list[str] = Field(default_factory=list)
+    sonames: dict[str, list[str]] = Field(default_factory=dict)
+    pin_release: bool = False
+    built_from_source: bool = False
+
+
+class Toolkit(Table):
+    conda: list[str]
+    conda_optional: list[str]
+    nixpkgs: list[list[str]]
+
+
+class Cuda(Table):
+    releases: dict[str, int]
+    default_release: dict[str, str]
+    oldest_driver: dict[str, str]
+    toolkit: Toolkit
+    components: dict[str, Component]
+
+
+class Library(Table):
+    sonames: list[str]
+    conda: str
+    nixpkgs: list[str]
+    programs: list[str] = Field(default_factory=list)
+    on_request: bool = False
+
+
+class Rules(PackageSettings):
+    """All that is known of a package beyond its files: our table, and the user's settings."""
+
+    reason: str = ""
+    jit: bool = False
+    driver: bool = False
+    match_runtime: bool = False
+    loads: list[str] = Field(default_factory=list)
+    variables: dict[str, str] = Field(default_factory=dict)
+    caches: dict[str, str] = Field(default_factory=dict)
+    driver_folders: dict[str, str] = Field(default_factory=dict)
+    writable: dict[str, str] = Field(default_factory=dict)
+
+
+class CondaSets(Table):
+    python: list[str]
+    left_out: list[str]
+    seeds: list[str]
+    patchelf: str
+    shell: list[str]
+    shell_optional: list[str]
+
+
+class System(Table):
+    pythons: list[str]
+    glibcs: list[str]
+    gcc: int
+    tools: list[str]
+    uv: str
+    patchelf_wheel: str
+    conda: CondaSets
+
+
+@cache
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parent / "data" / name).read_text(encoding="utf-8"))
+
+
+@cache
+def cuda() -> Cuda:
+    return Cuda.model_validate(_read("cuda.toml"))
+
+
+@cache
+def system() -> System:
+    return System.model_validate(_read("system.toml"))
+
+
+def libraries(settings: Environment) -> dict[str, Library]:
+    """By soname, with the user's `system-packages` on top."""
+    rows = [Library.model_validate(row) for row in _read("libraries.toml")["libraries"]]
+    rows += [
+        Library(sonames=[soname], conda=package, nixpkgs=[package])
+        for soname, package in settings.system_packages.items()
+    ]
+    return {soname: row for row in rows for soname in row.sonames}
+
+
+def component_of(package: str) -> str | None:
+    """The CUDA component that a wheel of this name carries."""
+    match = re.fullmatch(r"nvidia-(.+?)(-cu\d+)?", package)
+    return match[1] if match and match[1] in cuda().components else None
+
+
+def rules(package: str, settings: Environment) -> Rules:
+    """The user's lists and tables add to ours; their single values replace ours."""
+    tables = [row for glob, row in _read("packages.toml").items() if fnmatchcase(package, glob)]
+    if package in settings.packages:
+        tables.append(settings.packages[package].model_dump(by_alias=True, exclude_unset=True))
+    merged: dict[str, Any] = {}
+    for key, value in (item for table in tables for item in table.items()):
+        if isinstance(value, list):
+            value = [*merged.get(key, []), *value]
+        elif isinstance(value, dict):
+            value = merged.get(key, {}) | value
+        merged[key] = value
+    return Rules.model_validate(merged)

@@ -1,0 +1,54 @@
+"""Brings uv.lock up to date, from the generated versions where there is none."""
+
+from collections.abc import Callable, Iterable
+
+import tomlkit
+
+from gen2nix.lock.project import LOCK_VERSION, Project
+from gen2nix.lock.select import Package
+from gen2nix.programs import uv
+
+_MARK = "# Preferred versions from gen2nix, for uv to complete.\n"
+
+
+def has_lock(project: Project) -> bool:
+    """Not counting the preferences that a killed run left behind."""
+    if not project.lock_path.is_file():
+        return False
+    with project.lock_path.open("rb") as stream:
+        return stream.read(len(_MARK)) != _MARK.encode()
+
+
+def lock(project: Project, generated: Iterable[Package], python: Callable[[], str]) -> None:
+    steered = not has_lock(project)
+    if steered:
+        _write_preferences(project, generated)
+    try:
+        try:
+            uv.lock(project.folder, None)
+        except uv.NoPythonError:
+            uv.lock(project.folder, python())
+    finally:
+        if steered and not has_lock(project):
+            project.lock_path.unlink(missing_ok=True)
+
+
+def is_current(project: Project, python: Callable[[], str]) -> bool:
+    try:
+        return uv.lock_is_current(project.folder, None)
+    except uv.NoPythonError:
+        return uv.lock_is_current(project.folder, python())
+
+
+def _write_preferences(project: Project, generated: Iterable[Package]) -> None:
+    """uv keeps a lock's versions where it can, yanked ones too, whatever index the lock names."""
+    versions = {(p.name, p.version) for p in generated if p.source in ("wheel", "sdist")}
+    if not versions:
+        return
+    source = {"registry": "https://index.example/simple"}
+    preferences = {
+        "version": LOCK_VERSION,
+        "requires-python": project.pyproject.get("project", {}).get("requires-python", ">=3.10"),
+        "package": [{"name": n, "version": v, "source": source} for n, v in sorted(versions)],
+    }
+    project.lock_path.write_text(_MARK + tomlkit.dumps(preferences), encoding="utf-8")

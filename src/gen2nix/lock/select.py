@@ -1,0 +1,173 @@
+"""Picks each package's file from what uv exports."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+from urllib.parse import unquote, urlsplit
+
+from packaging.utils import canonicalize_name
+from pydantic import Field
+
+from gen2nix import knowledge
+from gen2nix.console import some
+from gen2nix.errors import Gen2nixError
+from gen2nix.lock.project import Project, local_path
+from gen2nix.lock.target import Target
+from gen2nix.model import Stored
+from gen2nix.programs import uv
+from gen2nix.settings import Environment
+
+Pylock = dict[str, Any]
+
+
+class Package(Stored):
+    name: str
+    version: str | None = None
+    source: Literal["wheel", "sdist", "git", "path", "workspace"]
+    file: str | None = None
+    sha256: str | None = None
+    rev: str | None = None
+    subdirectory: str = ""
+    path: str | None = None  # of a folder, from the uv project's own
+    editable: bool = False
+    virtual: bool = False
+    # The rest is not written down: addresses live apart.
+    address: str | None = Field(default=None, exclude=True)  # a URL, or an absolute path
+    size: int = Field(default=0, exclude=True)
+    other_hashes: dict[str, str] = Field(default_factory=dict, exclude=True)
+
+
+class NoFileError(Gen2nixError):
+    """The lock has nothing of some package that this target can install."""
+
+
+def export(project: Project, settings: Environment, *, default_groups: bool = False) -> Pylock:
+    members = [canonicalize_name(name) for name in settings.members]
+    if unknown := [name for name in members if name not in project.members]:
+        raise Gen2nixError(
+            f"{unknown[0]} is no member of {project.folder}. Choose from {some(project.members, 20)}."
+        )
+    flags = [f"--package={name}" for name in members] or ["--all-packages"]
+    flags += [f"--extra={name}" for name in settings.extras]
+    flags += [f"--group={name}" for name in settings.groups]
+    chosen = {name: project.members[name] for name in members or project.members}
+    pylock = uv.export(project.folder, flags if default_groups else [*flags, "--no-default-groups"])
+
+    # The export leaves out members that are not installed, and the versions of folders.
+    entries = pylock.setdefault("packages", [])
+    entries += [
+        {"name": name, "directory": {"path": local_path(entry), "virtual": True}}
+        for name, entry in chosen.items()
+        if "virtual" in entry["source"]
+    ]
+    versions = {
+        e["name"]: e.get("version") for e in project.lock.get("package", []) if local_path(e)
+    }
+    for entry in entries:
+        if "directory" in entry:
+            entry["version"] = versions.get(entry["name"])
+            entry["directory"]["member"] = entry["name"] in project.members
+    return pylock
+
+
+def select(
+    project: Project, pylock: Pylock, target: Target, no_binary: Callable[[str], bool]
+) -> list[Package]:
+    markers = pylock.get("environments")
+    if markers and not any(map(target.accepts, markers)):
+        raise NoFileError(
+            f"{project.lock_path} is not for {target}, only for {' or '.join(markers)}. "
+            "Widen tool.uv.environments, or change the `platforms` or `python` setting."
+        )
+    entries = [entry for entry in pylock.get("packages", []) if target.accepts(entry.get("marker"))]
+    picked = [(e, _pick(project, e, target, no_binary(e["name"]))) for e in entries]
+    if lacking := [f"{e['name']} {e.get('version', '')}" for e, package in picked if not package]:
+        raise NoFileError(
+            f"the lock has neither a wheel nor an sdist of {some(lacking)} for {target}. "
+            "Change the `python`, `glibc` or `platforms` setting, or lock another version."
+        )
+    return sorted((package for _, package in picked if package), key=lambda package: package.name)
+
+
+def from_lock(project: Project, pylock: Pylock, target: Target) -> list[Package]:
+    return select(project, pylock, target, lambda name: project.uv_flag_for("no-binary", name))
+
+
+def choose_target(
+    project: Project, pylocks: Sequence[Pylock], settings: Environment, platform: str
+) -> Target:
+    """Of the targets that build the fewest sdists: the newest Python, with the oldest glibc."""
+    targets = [
+        Target(python, platform, glibc)
+        for python in project.python_candidates(settings.python)
+        for glibc in ([settings.glibc] if settings.glibc else knowledge.system().glibcs)
+    ]
+    sdists = {}
+    for target in targets:
+        try:
+            selected = [p for pylock in pylocks for p in from_lock(project, pylock, target)]
+        except NoFileError:
+            continue
+        sdists[target] = sum(package.source == "sdist" for package in selected)
+        if not sdists[target]:
+            break
+    hopeful = max(targets, key=lambda target: target.glibc)  # so that the error is about this one
+    return min(sdists, key=sdists.__getitem__, default=hopeful)
+
+
+def _pick(
+    project: Project, entry: dict[str, Any], target: Target, no_binary: bool
+) -> Package | None:
+    named = {"name": entry["name"], "version": entry.get("version")}
+    if folder := entry.get("directory"):
+        return Package(
+            **named,
+            source="workspace" if folder.get("member") else "path",
+            path=folder["path"],
+            editable=folder.get("editable", False),
+            virtual=folder.get("virtual", False),
+        )
+    if vcs := entry.get("vcs"):
+        return Package(
+            **named,
+            source="git",
+            rev=vcs["commit-id"],
+            address=vcs["url"],
+            subdirectory=vcs.get("subdirectory", ""),
+        )
+    listed = [*entry.get("wheels", []), *(entry[k] for k in ("sdist", "archive") if k in entry)]
+    files = {_file_name(file): file for file in listed}
+    sdist = next((name for name in files if not name.endswith(".whl")), None)
+    wheel = target.best_wheel(name for name in files if name.endswith(".whl"))
+    name = sdist if sdist and (no_binary or not wheel) else wheel
+    if name is None:
+        return None
+    file = files[name]
+    hashes = dict(file.get("hashes", {}))
+    sha256 = hashes.pop("sha256", "").lower() or None
+    if sha256 and not re.fullmatch(r"[0-9a-f]{64}", sha256):
+        raise Gen2nixError(f"the lock's hash of {name} is no SHA-256. Run `uv lock --refresh`.")
+    return Package(
+        **named,
+        source="sdist" if name == sdist else "wheel",
+        file=name,
+        sha256=sha256,
+        subdirectory=file.get("subdirectory", ""),
+        address=_address(project, file),
+        size=file.get("size", 0),
+        other_hashes=hashes,
+    )
+
+
+def _file_name(file: dict[str, Any]) -> str:
+    path = unquote(urlsplit(file["url"]).path) if "url" in file else file["path"]
+    return posixpath.basename(file.get("name") or path)
+
+
+def _address(project: Project, file: dict[str, Any]) -> str:
+    url: str = file.get("url", "")
+    if url and not url.startswith("file:"):
+        return url
+    return os.path.normpath(project.folder / (file.get("path") or unquote(urlsplit(url).path)))

@@ -1,0 +1,1 @@
+"""Makes the plan of one environment on one platform."""

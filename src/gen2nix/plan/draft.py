@@ -1,0 +1,32 @@
+"""Everything that is known and decided of one plan."""
+
+from dataclasses import dataclass
+
+from gen2nix.decide.decision import Decision
+from gen2nix.decide.inputs import Node
+from gen2nix.inspection.folder import Folder
+from gen2nix.lock.select import Package
+from gen2nix.lock.target import Target
+from gen2nix.plan.builds import Build
+from gen2nix.settings import Environment
+from gen2nix.system.pins import Pins
+
+
+@dataclass(frozen=True)
+class Draft:
+    settings: Environment
+    target: Target
+    nodes: dict[str, Node]
+    environment: list[Node]
+    shell: list[Node]
+    uv: Node
+    tools: tuple[Package, ...]
+    folders: dict[str, Folder]
+    builds: dict[str, Build]
+    decision: Decision
+    pins: Pins | None
+
+    def is_replaced(self, id: str) -> bool:
+        """The system supplies it for certain."""
+        choice = self.decision.components.get(id)
+        return choice is not None and choice.supplier == "system"

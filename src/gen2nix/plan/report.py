@@ -1,0 +1,110 @@
+"""What `update` tells of a new plan: what changed, and what deserves a look."""
+
+import zipfile
+from collections.abc import Iterator
+
+from gen2nix.console import some
+from gen2nix.fetch.files import store_path
+from gen2nix.generated.record import Record
+from gen2nix.gpu import coverage
+from gen2nix.inspection.wheel import installed_path
+from gen2nix.lock.select import Package
+from gen2nix.plan.draft import Draft
+
+Change = dict[str, str | None]
+
+
+def changes(old: Record | None, new: Record) -> list[Change]:
+    before, after = _packages(old), _packages(new)
+    found = [
+        _change("package", name, _label(was, now), _label(now, was))
+        for name in sorted(before.keys() | after.keys())
+        for was, now in [(before.get(name), after.get(name))]
+    ]
+    if old is not None:
+        keys = ("system", "python", "glibc", "cuda")
+        found += [_change("system", key, getattr(old, key), getattr(new, key)) for key in keys]
+        had, has = _suppliers(old), _suppliers(new)
+        for library in sorted(had.keys() | has.keys()):
+            pair = (had.get(library), has.get(library))
+            if set(pair) != {None, "wheel"}:  # a wheel's own libraries come and go with it
+                found.append(_change("supplier", library, *pair))
+    return [change for change in found if change["old"] != change["new"]]
+
+
+def _change(kind: str, name: str, old: str | None, new: str | None) -> Change:
+    return {"kind": kind, "name": name, "old": old, "new": new}
+
+
+def _packages(record: Record | None) -> dict[str, Package]:
+    return {p.name: p for p in (*record.shell, *record.packages)} if record else {}
+
+
+def _label(package: Package | None, other: Package | None) -> str | None:
+    """The version, or else what tells it from the other of the same version."""
+    if package is None:
+        return None
+    if other and package.version == other.version:
+        return package.rev or package.file or package.path
+    return package.version or "local"
+
+
+def _suppliers(record: Record) -> dict[str, str]:
+    found: dict[str, set[str]] = {}
+    for row in record.libraries:
+        found.setdefault(row.library, set()).add(row.supplier)
+    return {library: " and ".join(sorted(kinds)) for library, kinds in found.items()}
+
+
+def warnings(draft: Draft) -> Iterator[str]:
+    decision, pins, platform = draft.decision, draft.pins, draft.target.platform
+    yield from (choice.warning for choice in decision.components.values() if choice.warning)
+    if pins and decision.cuda and pins.offer().cuda != decision.cuda:
+        if pins.offer().cuda:
+            yield f"CUDA_HOME is {pins.offer().cuda}, the nearest to {decision.cuda} that the system has"
+        else:
+            yield f"the channel has no CUDA toolkit for {decision.cuda} on {platform}, so there is no CUDA_HOME"
+    if pins and "shell" not in pins.layers:
+        yield f"the channel has no bash for {platform}, so no dev shell and no source builds there"
+    for id, node in draft.nodes.items():
+        if node.package.path and id not in draft.folders:
+            yield f"{id} lies outside the flake, so builds use a copy that only `update` renews"
+    names = {node.package.name for node in draft.nodes.values()}
+    for name in sorted(draft.settings.packages.keys() - names):
+        yield f"tool.gen2nix.packages.{name} names no package of this environment"
+    facts = {node.package.name: node.facts for node in draft.environment}
+    gaps = coverage.gaps(facts, draft.settings.gpus)
+    for package, target in sorted({(gap.package, gap.target) for gap in gaps}):
+        yield f"{package} lacks kernels for {target}; see `gen2nix gpus --target {target}`"
+
+
+def notes(draft: Draft) -> Iterator[str]:
+    for node in draft.environment:
+        plugins = draft.decision.links[node.id].plugins
+        if plugins:
+            lacking = sorted({library for libraries in plugins.values() for library in libraries})
+            count = f"{len(plugins)} optional plug-in{'s' * (len(plugins) > 1)}"
+            yield f"{node.id}: {count} left unlinked, for want of {some(lacking) or 'a whole file'}"
+    yield from _collisions(draft)
+
+
+def _collisions(draft: Draft) -> Iterator[str]:
+    """In the order of nix/lib/environment.nix: the highest priority, then the last name, wins."""
+    owners: dict[str, tuple[str, int]] = {}
+    lost: dict[tuple[str, str], list[str]] = {}
+    for node in sorted(draft.environment, key=lambda n: (n.rules.priority, n.id), reverse=True):
+        if node.package.source != "wheel" or draft.is_replaced(node.id):
+            continue
+        if not store_path(node.package).exists():
+            continue
+        with zipfile.ZipFile(store_path(node.package)) as archive:
+            for info in archive.infolist():
+                path = installed_path(info.filename) if ".data/" in info.filename else info.filename
+                winner, checksum = owners.setdefault(path, (node.id, info.CRC))
+                if checksum != info.CRC and winner != node.id:
+                    lost.setdefault((winner, node.id), []).append(path.removeprefix("../../../"))
+    for (winner, loser), paths in sorted(lost.items()):
+        yield (
+            f"{winner} and {loser} differ in {some(paths, 1)}; {winner} wins, unless "
+            f"tool.gen2nix.packages.{loser}.priority is higher"
+        )

@@ -1,0 +1,135 @@
+"""Nix holds the files, and evaluates and builds what `update` must see the result of."""
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gen2nix.errors import Gen2nixError
+from gen2nix.programs import process
+
+OLDEST = "2.8"
+_BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
+_PATHS_PER_CALL = 500
+
+
+@cache
+def executable() -> str:
+    remedy = "Install Nix (on Debian and Ubuntu: apt install nix-bin nix-setup-systemd)."
+    return process.find("nix", OLDEST, remedy)
+
+
+def run(*arguments: str | Path, cwd: Path | None = None) -> process.Result:
+    features = ["--extra-experimental-features", "nix-command flakes"]
+    return process.run([executable(), *features, *arguments], cwd=cwd)
+
+
+def _output(result: process.Result, doing: str) -> str:
+    if result.returncode:
+        remedy = "`gen2nix doctor` checks Nix's set-up."
+        if "No space left" in result.stderr:
+            remedy = "The disk is full: free some space (nix-collect-garbage) and run this again."
+        raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(result.stderr, 40)}\n{remedy}")
+    return result.stdout.strip()
+
+
+def _classic(name: str, doing: str, *arguments: str | Path) -> str:
+    return _output(process.run([Path(executable()).with_name(name), *arguments]), doing)
+
+
+def store_name(name: str) -> str:
+    """Must agree with `storeName` in nix/lib/util.nix."""
+    return re.sub(r"[^A-Za-z0-9+._=-]+", "_", name)[:180]
+
+
+def store_path(name: str, sha256: str, *, tree: bool = False) -> Path:
+    """Where the store has a file, or a folder, of this name and hash."""
+    store, name = os.environ.get("NIX_STORE_DIR", "/nix/store"), store_name(name)
+    if tree:
+        described = f"source:sha256:{sha256}"
+    else:
+        inner = hashlib.sha256(f"fixed:out:sha256:{sha256}:".encode()).hexdigest()
+        described = f"output:out:sha256:{inner}"
+    digest = hashlib.sha256(f"{described}:{store}:{name}".encode()).digest()
+    folded = int.from_bytes(digest[:20], "little") ^ int.from_bytes(digest[20:], "little")
+    text = "".join(_BASE32[folded >> shift & 31] for shift in range(155, -1, -5))
+    return Path(store, f"{text}-{name}")
+
+
+def missing(paths: Iterable[Path]) -> set[Path]:
+    """A path can be on the disk and still be missing, if its copy was interrupted."""
+    listed = sorted(set(paths))
+    present = [path for path in listed if path.exists()]
+    absent = set(listed) - set(present)
+    for start in range(0, len(present), _PATHS_PER_CALL):
+        batch = present[start : start + _PATHS_PER_CALL]
+        flags = ["--check-validity", "--print-invalid"]
+        absent.update(map(Path, _classic("nix-store", "read its store", *flags, *batch).split()))
+    return absent
+
+
+def prefetch(url: str, name: str, sha256: str | None, options: dict[str, str]) -> process.Result:
+    """On success, the output is JSON with `hash` and `storePath`."""
+    flags = ["--expected-hash", sha256] if sha256 else []
+    for option, value in options.items():
+        flags += ["--option", option, value]
+    return run("store", "prefetch-file", "--json", "--name", store_name(name), *flags, "--", url)
+
+
+def add_tree(folder: Path) -> str:
+    """Copies a folder into the store under its own name, and returns its hash."""
+    _classic("nix-store", f"store {folder.name}", "--add-fixed", "--recursive", "sha256", folder)
+    return tree_hash(folder)
+
+
+def tree_hash(folder: Path) -> str:
+    return _classic("nix-hash", f"hash {folder.name}", "--type", "sha256", folder)
+
+
+def _call(expression: str, argument: object, *command: str) -> process.Result:
+    """Applies a Nix function to a value, which travels as JSON and so stays data."""
+    with tempfile.NamedTemporaryFile("w", suffix=".json", encoding="utf-8") as file:
+        json.dump(argument, file, ensure_ascii=False)
+        file.flush()
+        applied = f'({expression}) (builtins.fromJSON (builtins.readFile (builtins.getEnv "ARG")))'
+        features = ["--extra-experimental-features", "nix-command flakes"]
+        return process.run(
+            [executable(), *features, *command, "--impure", "--json", "--expr", applied],
+            env={**os.environ, "ARG": file.name},
+        )
+
+
+def evaluate(expression: str, argument: object, doing: str) -> Any:
+    return json.loads(_output(_call(expression, argument, "eval"), doing))
+
+
+def build(expression: str, argument: object, doing: str) -> Path:
+    result = _call(expression, argument, "build", "--no-link", "--log-lines", "30")
+    if result.returncode and "builder for" in result.stderr:
+        failure = result.stderr[result.stderr.index("builder for") :].split("For full logs")[0]
+        raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(failure, 32)}")
+    return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
+
+
+def fetch_git(url: str, rev: str) -> Path:
+    expression = "a: (builtins.fetchGit (a // { allRefs = true; submodules = true; })).outPath"
+    return Path(evaluate(expression, {"url": url, "rev": rev}, f"fetch {rev[:12]} from {url}"))
+
+
+def keep(paths: Sequence[Path], link: Path) -> str:
+    """Guards the paths against garbage collection, for as long as the link stays."""
+    expression = 'a: builtins.toFile "gen2nix-files" (toString (map builtins.storePath a))'
+    doing = "keep the fetched files (if they were just collected, run this again)"
+    listing: str = evaluate(expression, sorted(map(str, set(paths))), doing)
+    add_root(Path(listing), link)
+    return listing
+
+
+def add_root(path: Path, link: Path) -> None:
+    link.parent.mkdir(parents=True, exist_ok=True)
+    _classic("nix-store", f"keep {path.name}", "--realise", path, "--indirect", "--add-root", link)

@@ -1,0 +1,106 @@
+"""uv locks, and says what a lock selects."""
+
+import os
+import re
+import sys
+import tempfile
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gen2nix.errors import Gen2nixError
+from gen2nix.programs import process
+
+# Each would change what our own flags mean.
+_IGNORED = {"UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_NO_DEV", "UV_PROJECT", "VIRTUAL_ENV"}
+# The second is what a version manager's shim causes, for a Python that it has not selected.
+_NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
+INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
+
+
+class NoPythonError(Gen2nixError):
+    """The host has no Python that uv could lock this project with."""
+
+
+@cache
+def executable() -> str:
+    try:
+        from uv import find_uv_bin
+
+        own = find_uv_bin()
+    except (ImportError, FileNotFoundError):
+        own = None
+    return process.find("uv", "0.9", "Install gen2nix again; uv comes with it.", own)
+
+
+def _run(
+    arguments: Sequence[str], cwd: Path, stdin: str = "", without: Sequence[str] = ()
+) -> process.Result:
+    env = {key: value for key, value in os.environ.items() if key not in {*_IGNORED, *without}}
+    command = [executable(), "--no-python-downloads", "--color=never", *arguments]
+    return process.run(command, cwd=cwd, env=env, stdin=stdin)
+
+
+def _lock(project: Path, python: str | None, *flags: str) -> process.Result:
+    result = _run(["lock", *flags, *([f"--python={python}"] if python else [])], project)
+    if result.returncode and _NO_PYTHON.search(result.stderr):
+        raise NoPythonError(result.stderr.strip())
+    return result
+
+
+def lock(project: Path, python: str | None) -> None:
+    result = _lock(project, python)
+    if result.returncode:
+        raise Gen2nixError(
+            f"uv cannot lock {project}:\n{process.tail(result.stderr)}\n"
+            "Mend that, or use --frozen to take uv.lock as it is."
+        )
+
+
+def lock_is_current(project: Path, python: str | None) -> bool:
+    """Asks no index: a lock that would need one is out of date."""
+    return _lock(project, python, "--check", "--offline").returncode == 0
+
+
+def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
+    """The lock as a pylock.toml: one selection of extras and groups, for every platform."""
+    common = ["--frozen", "--offline", "--no-cache", "--format=pylock.toml"]
+    result = _run(["export", *common, *flags], project)
+    if result.returncode:
+        raise Gen2nixError(
+            f"uv cannot select from {project / 'uv.lock'}:\n{process.tail(result.stderr)}\n"
+            "Check the extras, groups and members, and that `uv lock` has run."
+        )
+    return tomllib.loads(result.stdout)
+
+
+def resolve(
+    project: Path,
+    requirements: Sequence[str],
+    constraints: Sequence[str],
+    flags: Sequence[str],
+    *,
+    public: bool = False,
+) -> dict[str, Any]:
+    """Locks a list of requirements on the project's indexes, or on uv's default one."""
+    with tempfile.NamedTemporaryFile("w", suffix=".txt", encoding="utf-8") as file:
+        file.write("\n".join(constraints))
+        file.flush()
+        common = [
+            "--format=pylock.toml",
+            f"--python={sys.executable}",
+            f"--constraints={file.name}",
+        ]
+        result = _run(
+            ["pip", "compile", "-", *common, *flags, *(["--no-config"] if public else [])],
+            Path(file.name).parent if public else project,
+            "\n".join(requirements),
+            (*INDEX_VARIABLES, "UV_NO_INDEX", "UV_FIND_LINKS") if public else (),
+        )
+    if result.returncode:
+        raise Gen2nixError(
+            f"uv cannot lock {', '.join(requirements)}:\n{process.tail(result.stderr)}"
+        )
+    return tomllib.loads(result.stdout)

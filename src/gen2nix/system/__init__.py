@@ -1,0 +1,1 @@
+"""The pinned system: which conda-forge packages, in which layers. nix/lib builds them."""
