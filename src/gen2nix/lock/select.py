@@ -163,7 +163,8 @@ def _pick(
 
 def _file_name(file: dict[str, Any]) -> str:
     path = unquote(urlsplit(file["url"]).path) if "url" in file else file["path"]
-    return posixpath.basename(file.get("name") or path)
+    name = posixpath.basename(path)  # as published: uv's `name` is normalised
+    return name if name.endswith(".whl") or "name" not in file else posixpath.basename(file["name"])
 
 
 def _address(project: Project, file: dict[str, Any]) -> str:

@@ -1,0 +1,127 @@
+"""A uv project in a git repository, driven as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[2]
+GEN2NIX = [sys.executable, "-m", "gen2nix"]
+
+
+def run(command, *, status=0, env=None, **options):
+    """`status=None` takes any. Whatever happens, gen2nix itself never shows a traceback."""
+    done = subprocess.run(
+        list(map(str, command)),
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=os.environ | (env or {}),
+        **options,
+    )
+    shown = f"{command} exited with {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-6000:]}"
+    assert status is None or done.returncode == status, shown
+    assert list(command[:3]) != GEN2NIX or "\nTraceback" not in "\n" + done.stderr, shown
+    return done
+
+
+def run_bare(command, variables=None, **options):
+    """With an empty environment, in an empty folder. Returns the output."""
+    with tempfile.TemporaryDirectory() as home:
+        assignments = [f"{key}={value}" for key, value in ({"HOME": home} | (variables or {})).items()]
+        return run(["env", "-i", *assignments, *command], cwd=home, **options).stdout.strip()
+
+
+def closure(path):
+    return run(["nix-store", "--query", "--requisites", path]).stdout.split()
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.generated = self.folder / "nix/generated"
+
+    def create(self, dependencies=(), *, index=None, more="", python="==3.12.*", project=""):
+        text = (
+            f'[project]\nname = "app"\nversion = "1.0"\nrequires-python = "{python}"\n'
+            f"dependencies = {json.dumps(list(dependencies))}\n{project}\n{more}\n"
+        )
+        if index:
+            text += f'\n[[tool.uv.index]]\nname = "local"\nurl = "{index.url}"\n'
+        self.write({"pyproject.toml": text})
+        self.git("init", "-q")
+        self.gen2nix("init")
+        return self
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            data = content.encode() if isinstance(content, str) else content
+            (self.folder / name).write_bytes(data)
+
+    def edit(self, old, new, file="pyproject.toml"):
+        text = (self.folder / file).read_text()
+        assert old in text
+        self.write({file: text.replace(old, new, 1)})
+
+    def set(self, lines):
+        """Adds to [tool.gen2nix]."""
+        self.edit("[tool.gen2nix]\n", f"[tool.gen2nix]\n{lines}\n")
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@test.example"]
+        return run(["git", *identity, *arguments], cwd=self.folder).stdout
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "work")
+
+    def gen2nix(self, *arguments, **options):
+        return run([*GEN2NIX, *arguments], cwd=self.folder, **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.gen2nix(*arguments, "--json", **options).stdout)
+
+    def uv(self, *arguments, **options):
+        return run([sys.executable, "-m", "uv", *arguments], cwd=self.folder, **options)
+
+    def nix(self, *arguments, **options):
+        return run(["nix", *arguments], cwd=self.folder, **options)
+
+    def build(self, target="."):
+        return self._out(self.nix("build", "--no-link", "--json", target))
+
+    def update_and_build(self):
+        self.gen2nix("update")
+        return self.build()
+
+    def build_expression(self, expression):
+        return self._out(self.try_expression("build", expression, "--no-link", "--json"))
+
+    def evaluate(self, expression):
+        return json.loads(self.try_expression("eval", expression, "--json").stdout)
+
+    def try_expression(self, verb, expression, *flags, **options):
+        """The expression can use `generated`, and `load`, which is for this platform."""
+        scope = (
+            "let generated = import ./nix/generated; "
+            'load = a: generated.load ({ system = "x86_64-linux"; } // a); in '
+        )
+        return self.nix(verb, "--impure", *flags, "--expr", scope + expression, **options)
+
+    def develop(self, *command, **options):
+        return self.nix("develop", "--command", *command, **options)
+
+    def snapshot(self):
+        files = (path for path in self.generated.rglob("*") if path.is_file())
+        return {str(path.relative_to(self.generated)): path.read_bytes() for path in files}
+
+    @staticmethod
+    def _out(done):
+        return Path(json.loads(done.stdout)[0]["outputs"]["out"])
+
+
+def python(environment, code, variables=None, **options):
+    return run_bare([environment / "bin/python", "-c", code], variables, **options)

@@ -1,0 +1,86 @@
+"""Wheels and sdists with real ELF files, built by the tests."""
+
+import base64
+import hashlib
+import io
+import subprocess
+import tarfile
+import tempfile
+import zipfile
+from pathlib import Path
+
+
+def compile_c(code, *, name="out.so", links=None, flags=()):
+    """`links` maps a file name to the bytes of a library. A name without ".so" gives a program."""
+    with tempfile.TemporaryDirectory() as folder:
+        for library, data in (links or {}).items():
+            Path(folder, library).write_bytes(data)
+        shared = ["-shared", "-fPIC", f"-Wl,-soname,{name}"] if ".so" in name else []
+        needs = ["-L.", "-Wl,--no-as-needed", *(f"-l:{library}" for library in links or {})]
+        command = ["gcc", "-xc", "-", "-o", "output", *shared, *needs, *flags]
+        subprocess.run(command, input=code.encode(), cwd=folder, check=True)
+        return Path(folder, "output").read_bytes()
+
+
+def library(name, function="f", value=0, needs=(), flags=()):
+    """A library whose function returns the value. It links, and never calls, what it `needs`."""
+    links = {need: library(need, "unused") for need in needs}
+    code = f"int {function}(void) {{ return {value}; }}"
+    return compile_c(code, name=name, links=links, flags=flags)
+
+
+def loader(file, function):
+    """Python code whose `value` is what a function of a library beside it returns."""
+    path = f"os.path.join(os.path.dirname(__file__), {file!r})"
+    return f"import ctypes, os\nvalue = ctypes.CDLL({path}).{function}()\n"
+
+
+def _bytes(content):
+    return content.encode() if isinstance(content, str) else content
+
+
+def wheel(name, files, *, version="1.0", requires=(), scripts=None, tag="py3-none-any"):
+    """Returns the file's name and its bytes."""
+    stem = f"{name.replace('-', '_')}-{version}"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    metadata += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
+    info = {"METADATA": metadata, "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n"}
+    if scripts:
+        lines = "".join(f"{script} = {target}\n" for script, target in scripts.items())
+        info["entry_points.txt"] = f"[console_scripts]\n{lines}"
+    members = files | {f"{stem}.dist-info/{file}": text for file, text in info.items()}
+    record = f"{stem}.dist-info/RECORD,,\n"
+    for path, content in members.items():
+        digest = base64.urlsafe_b64encode(hashlib.sha256(_bytes(content)).digest()).rstrip(b"=")
+        quoted = path.replace('"', '""')
+        record += f'"{quoted}",sha256={digest.decode()},{len(_bytes(content))}\n'
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, content in (members | {f"{stem}.dist-info/RECORD": record}).items():
+            member = zipfile.ZipInfo(path)
+            member.external_attr = (0o100755 if _bytes(content)[:4] == b"\x7fELF" else 0o100644) << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return f"{stem}-{tag}.whl", buffer.getvalue()
+
+
+def tar(files, links=None):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for path, target in (links or {}).items():
+            member = tarfile.TarInfo(path)
+            member.type, member.linkname = tarfile.SYMTYPE, target
+            archive.addfile(member)
+        for path, content in files.items():
+            member = tarfile.TarInfo(path)
+            member.size, member.mode = len(_bytes(content)), 0o755
+            archive.addfile(member, io.BytesIO(_bytes(content)))
+    return buffer.getvalue()
+
+
+def sdist(name, files, *, version="1.0", requires=()):
+    """With static metadata, so that uv locks it without a build."""
+    stem = f"{name.replace('-', '_')}-{version}"
+    info = f"Metadata-Version: 2.2\nName: {name}\nVersion: {version}\n"
+    info += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
+    members = {f"{stem}/{path}": content for path, content in (files | {"PKG-INFO": info}).items()}
+    return f"{stem}.tar.gz", tar(members)
