@@ -12,7 +12,8 @@ let
 
   members = [ entry ] ++ map (other: plan.packages.${other}) (entry.circle or [ ]);
   gather = name: unique (builtins.concatMap (member: member.${name} or [ ]) members);
-  links = builtins.foldl' (all: member: all // member.links or { }) { } members;
+  gatherAttrs = name: builtins.foldl' (all: member: all // member.${name} or { }) { } members;
+  links = gatherAttrs "links";
   fromSystem = genAttrs (gather "systemLibraries") system.library;
   suppliers = builtins.mapAttrs (_: other: packages.${other}) links // fromSystem;
 
@@ -27,6 +28,7 @@ let
       ++ unique (builtins.attrValues fromSystem);
     # By name, so that an override can really take an input away.
     linkedFrom = builtins.mapAttrs (_: input: input.name) suppliers;
+    copies = gatherAttrs "copies";
     optionalPlugins = gather "optionalPlugins";
     autoPatchelfIgnoreMissingDeps = gather "ignoreMissing";
   };

@@ -30,7 +30,9 @@ def run(command, *, status=0, env=None, **options):
 def run_bare(command, variables=None, **options):
     """With an empty environment, in an empty folder. Returns the output."""
     with tempfile.TemporaryDirectory() as home:
-        assignments = [f"{key}={value}" for key, value in ({"HOME": home} | (variables or {})).items()]
+        assignments = [
+            f"{key}={value}" for key, value in ({"HOME": home} | (variables or {})).items()
+        ]
         return run(["env", "-i", *assignments, *command], cwd=home, **options).stdout.strip()
 
 

@@ -44,7 +44,10 @@ def wheel(name, files, *, version="1.0", requires=(), scripts=None, tag="py3-non
     stem = f"{name.replace('-', '_')}-{version}"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
     metadata += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
-    info = {"METADATA": metadata, "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n"}
+    info = {
+        "METADATA": metadata,
+        "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
+    }
     if scripts:
         lines = "".join(f"{script} = {target}\n" for script, target in scripts.items())
         info["entry_points.txt"] = f"[console_scripts]\n{lines}"
@@ -58,7 +61,9 @@ def wheel(name, files, *, version="1.0", requires=(), scripts=None, tag="py3-non
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, content in (members | {f"{stem}.dist-info/RECORD": record}).items():
             member = zipfile.ZipInfo(path)
-            member.external_attr = (0o100755 if _bytes(content)[:4] == b"\x7fELF" else 0o100644) << 16
+            member.external_attr = (
+                0o100755 if _bytes(content)[:4] == b"\x7fELF" else 0o100644
+            ) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return f"{stem}-{tag}.whl", buffer.getvalue()
 

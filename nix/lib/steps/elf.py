@@ -1,4 +1,4 @@
-"""Reads ELF files, and makes the one edit that patchelf cannot."""
+"""Reads ELF files, and makes the edits that patchelf cannot."""
 
 from __future__ import annotations
 
@@ -128,6 +128,37 @@ def retag(path: Path, old: int, new: int) -> None:
         tags = [tag for tag, _ in struct.iter_unpack("<qQ", stream.read(dynamic["p_filesz"]))]
         stream.seek(dynamic["p_offset"] + 16 * tags.index(old))
         stream.write(struct.pack("<q", new))
+
+
+def mend_shared_page(path: Path) -> None:
+    """Undoes a fault of patchelf in programs that are not position-independent.
+
+    It can move the dynamic section, which the loader writes to, into a page that the code's
+    segment then maps read-only. That one page goes to the first segment, with both rights.
+    """
+    with path.open("r+b") as stream:
+        file = _open(stream)
+        if file["e_type"] != "ET_EXEC":
+            return
+        segments = list(enumerate(segment.header for segment in file.iter_segments()))
+        loads = [(index, header) for index, header in segments if header.p_type == "PT_LOAD"]
+        if len(loads) < 2:
+            return
+        first, second = loads[0][1], loads[1][1]
+        boundary = -(-(first.p_vaddr + first.p_memsz) // first.p_align) * first.p_align
+        overlap = boundary - second.p_vaddr
+        same_mapping = first.p_vaddr - first.p_offset == second.p_vaddr - second.p_offset
+        if not (same_mapping and first.p_flags & ~second.p_flags and 0 < overlap < second.p_filesz):
+            return
+        first.p_flags |= second.p_flags
+        first.p_filesz = first.p_memsz = boundary - first.p_vaddr
+        for name in ("p_offset", "p_vaddr", "p_paddr"):
+            second[name] += overlap
+        for name in ("p_filesz", "p_memsz"):
+            second[name] -= overlap
+        for index, header in loads[:2]:
+            stream.seek(file["e_phoff"] + index * file["e_phentsize"])
+            stream.write(file.structs.Elf_Phdr.build(header))
 
 
 def find_all(root: Path, platform: str) -> list[Path]:

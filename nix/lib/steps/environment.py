@@ -52,6 +52,7 @@ def _copy_interpreter(job: Job, folders: list[str]) -> None:
         # patchelf cannot add DT_AUDIT, but it puts a new DT_NEEDED first, and both are strings.
         subprocess.run([patchelf, "--add-needed", driver, python], check=True)
         elf.retag(python, elf.DT_NEEDED, elf.DT_AUDIT)
+    elf.mend_shared_page(python)
     for alias in ("python", "python3"):
         python.with_name(alias).symlink_to(PYTHON)
     (job.out / "pyvenv.cfg").write_text(

@@ -101,6 +101,9 @@ class Linker:
                     raise BuildError(f"patchelf could not change {edit.path}")
 
         parallel.for_each(patch, sorted(edits, key=lambda edit: -edit.path.stat().st_size))
+        for path, info in self.linked_files():  # also those that autoPatchelfHook changed
+            if info.interpreter:
+                elf.mend_shared_page(path)
         self.files.update({edit.path: elf.read_path(edit.path) for edit in edits})
 
     def _edit(self, path: Path, info: elf.Elf) -> Edit | None:

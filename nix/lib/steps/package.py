@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import bytecode, elf, names, wheel
 from .audit import audit as audit_links
-from .job import Job, offer_libraries
+from .job import Job, offer_libraries, offered_libraries
 from .link import Edit, Linker
 
 
@@ -19,10 +19,21 @@ def install(job: Job) -> None:
         wheels = {path.name: path for path in (job.work / "dist").glob("*.whl")}
     for file_name, path in wheels.items():
         wheel.install(job, Path(path), file_name)
+    _link_copies(job)
     if job.attrs.get("editable") is not None:
         from . import editable
 
         editable.redirect(job)
+
+
+def _link_copies(job: Job) -> None:
+    """A private copy of a CUDA library becomes a link to the environment's, so one is loaded."""
+    for path, library in job.attrs.get("copies", {}).items():
+        for offers in map(offered_libraries, job.paths("buildInputs")):
+            if library in offers:
+                (job.site / path).unlink()
+                (job.site / path).symlink_to(offers[library] / library)
+                break
 
 
 def _linker(job: Job) -> Linker:
@@ -39,7 +50,8 @@ def _linker(job: Job) -> Linker:
         appended=job.strings("appendRunpaths"),
         build_only=job.strings("buildOnly"),
     )
-    # By position in the store, not by reference: an override of buildInputs really removes one.
+    for path in job.attrs.get("copies", {}):
+        linker.own.setdefault(os.path.basename(path), [(job.site / path).parent])
     chosen = job.attrs.get("linkedFrom", {})
     by_name = {package.name.partition("-")[2]: package for package in linker.inputs}
     linker.chosen = {need: by_name[name] for need, name in chosen.items() if name in by_name}

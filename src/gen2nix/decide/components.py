@@ -62,10 +62,9 @@ def choose(node: Node, release: str | None, settings: Environment, offer: Offer 
     component = knowledge.cuda().components[name]
     if setting == "wheel":
         return Choice("wheel", f"set by libraries.{key}")
-    if obstacle := _obstacle(node, release):
-        if setting == "system":
-            raise _refusal(key, obstacle)
-        return Choice("wheel", obstacle)
+    obstacle = _obstacle(node, release)
+    if obstacle and setting == "system":
+        raise _refusal(key, obstacle)
 
     rule: Rule = "no-older" if component.kind == "toolkit" else "same"
     version = node.package.version or ""
@@ -78,6 +77,8 @@ def choose(node: Node, release: str | None, settings: Environment, offer: Offer 
         return Choice(
             "wheel", f"nixpkgs would build it from source; libraries.{key} can ask for that"
         )
+    if obstacle:
+        return Choice("wheel", obstacle)
     if offer is None:
         wanted = {
             "no-older": f"nixpkgs' if that is of CUDA {release} and no older than {version}",
@@ -86,6 +87,14 @@ def choose(node: Node, release: str | None, settings: Environment, offer: Offer 
         }
         return Choice("open", wanted[rule], rule)
     return _compare(node, key, rule, release, offer)
+
+
+def against(node: Node, release: str | None, offer: Offer) -> Choice:
+    """The same rules, for a toolkit that is not ours."""
+    if obstacle := _obstacle(node, release):
+        return Choice("wheel", obstacle)
+    is_toolkit = knowledge.cuda().components[node.component or ""].kind == "toolkit"
+    return _compare(node, "", "no-older" if is_toolkit else "same", release, offer)
 
 
 def _obstacle(node: Node, release: str | None) -> str | None:
@@ -121,6 +130,8 @@ def _compare(node: Node, key: str, rule: Rule, release: str | None, offer: Offer
             return Choice("system", f"set by libraries.{key}", rule, age if older else None)
         if offer.cuda != release:
             return Choice("wheel", f"the system's toolkit is CUDA {offer.cuda}, not {release}")
+        if rule == "same" and theirs != version:
+            return Choice("wheel", f"the system has {theirs}, not the very version {version}")
         if older:
             return Choice("wheel", age)
         reason = (

@@ -23,6 +23,7 @@ class Links:
     supplies: dict[str, Supply] = field(default_factory=dict)
     loads: set[str] = field(default_factory=set)  # of the system, opened at run time
     plugins: dict[str, list[str]] = field(default_factory=dict)  # file: the libraries that it lacks
+    copies: dict[str, str] = field(default_factory=dict)  # file: the CUDA library that it repeats
     driver: bool = False
 
     def system_libraries(self) -> list[str]:
@@ -101,6 +102,11 @@ def _link(
             links.supplies[library] = supply
         elif not is_ignored(library):
             problems.append(_unmet(node, f"{path} needs", library, suppliers))
+    for file in node.facts.elf:
+        if original := suppliers.original_of(node, file):
+            links.copies[file.path], supply = original
+            links.supplies.pop(file.name, None)
+            links.supplies[links.copies[file.path]] = supply
     problems += [
         f"{node.facts.file}: {file.path} is damaged: {file.damage}. Lock another version, or, if "
         f"the file is never used, list it in tool.gen2nix.packages.{node.package.name}.optional."

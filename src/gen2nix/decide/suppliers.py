@@ -8,6 +8,7 @@ from gen2nix import knowledge
 from gen2nix.decide.components import setting_names
 from gen2nix.decide.inputs import Node, Offer, reachable
 from gen2nix.errors import Gen2nixError
+from gen2nix.inspection.facts import ElfFile
 from gen2nix.nixlib.steps import names
 from gen2nix.settings import Environment
 
@@ -52,10 +53,23 @@ class Suppliers:
         self._toolkit = toolkit_sonames(release)
         self._has_release = release is not None
         self._libpython = {f"libpython{python}.so", f"libpython{python}.so.1.0", "libpython3.so"}
+        self._originals: dict[str | None, tuple[str, str]] = {
+            file.checksum: (file.name, node.id)
+            for node in scope
+            for file in node.facts.elf
+            if node.component and file.checksum and file.name in node.offers
+        }
         self._wheels: dict[str, list[Node]] = {}
         for node in scope:
             for library in node.offers:
                 self._wheels.setdefault(library, []).append(node)
+
+    def original_of(self, node: Node, file: ElfFile) -> tuple[str, Supply] | None:
+        """For a byte-for-byte copy of a CUDA library, which would otherwise be loaded twice."""
+        if node.component or file.checksum not in self._originals:
+            return None
+        name, owner = self._originals[file.checksum]
+        return name, Supply("wheel", "the wheel's own file is a copy of it", owner)
 
     def is_known(self, library: str) -> bool:
         return library in self._table or library in self._toolkit or library in self._libpython

@@ -24,11 +24,10 @@ def _runs(codes: list[Code], gpu: Code) -> bool:
     return any(code.runs_on(gpu) for code in codes)
 
 
-def _is_gap(codes: list[Code], gpu: Code) -> bool:
-    """Whether code will ask for this fat binary on the GPU, and find nothing that runs.
+def _lacks_sibling(codes: list[Code], gpu: Code) -> bool:
+    """Built for an earlier chip of this GPU's generation alone, so code will pick it and fail.
 
-    One that is built for other generations only is a special case for those, which the library
-    passes over at run time. One that is built for a sibling of this chip, and not for it, is not.
+    One that is built for other generations is a special case for those, and is passed over.
     """
     return not _runs(codes, gpu) and any(
         code.major == gpu.major and code.minor <= gpu.minor for code in codes
@@ -38,13 +37,16 @@ def _is_gap(codes: list[Code], gpu: Code) -> bool:
 def package_gaps(package: str, facts: Facts, target: str) -> list[Gap]:
     gpu = Code.parse(target)
     files = {file.path: _sets(file) for file in facts.elf if file.kernels}
-    any_runs = any(_runs(codes, gpu) for sets in files.values() for codes, _ in sets)
+    # NVIDIA's own libraries pick kernels chip by chip, and keep some in a format of their own.
+    is_nvidias = facts.shim is not None
+    has_nothing = not any(_runs(codes, gpu) for sets in files.values() for codes, _ in sets)
     found = []
     for path, sets in files.items():
-        count = sum(n for codes, n in sets if _is_gap(codes, gpu))
-        generations = {code.major for codes, _ in sets for code in codes}
-        is_general = len(generations) > 1 and max(generations) < gpu.major
-        if not any(_runs(codes, gpu) for codes, _ in sets) and (is_general or not any_runs):
+        count = 0 if is_nvidias else sum(n for codes, n in sets if _lacks_sibling(codes, gpu))
+        generations = {code.major for codes, _ in sets for code in codes if not code.suffix}
+        is_general = len(generations) > 1
+        runs = any(_runs(codes, gpu) for codes, _ in sets)
+        if not runs and (is_general or (has_nothing and not is_nvidias)):
             count = sum(n for _, n in sets)
         if count:
             found.append(Gap(package, path, target, count))

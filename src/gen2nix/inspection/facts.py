@@ -15,6 +15,7 @@ class ElfFile(Stored):
     path: str  # from site-packages
     needs: tuple[str, ...] = ()  # glibc's own libraries left out
     program: bool = False
+    checksum: str | None = None  # of NVIDIA's libraries, which some wheels copy under a new name
     damage: str | None = None
     kernels: dict[str, int] = Field(default_factory=dict)  # architectures: how many fat binaries
 

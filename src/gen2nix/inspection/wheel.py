@@ -81,7 +81,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
                 with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
                     copy.write(header)
                     shutil.copyfileobj(member, copy, 2**18)
-                    if file := _describe(copy, installed_path(name), glibcs):
+                    if file := _describe(copy, info, glibcs):
                         files.append(file)
     return Facts(
         file=file_name,
@@ -100,7 +100,9 @@ def _opened_libraries(code: bytes) -> set[str]:
     return short | {name.decode() for name in _BY_FILE_NAME.findall(code)}
 
 
-def _describe(stream: IO[bytes], path: str, glibcs: set[str]) -> ElfFile | None:
+def _describe(stream: IO[bytes], member: zipfile.ZipInfo, glibcs: set[str]) -> ElfFile | None:
+    path = installed_path(member.filename)
+    is_nvidias = posixpath.basename(path).startswith(("libcu", "libnv", "libnccl"))
     is_library = names.is_library(posixpath.basename(path))
     try:
         info = elf.read(stream)
@@ -116,6 +118,7 @@ def _describe(stream: IO[bytes], path: str, glibcs: set[str]) -> ElfFile | None:
         path=path,
         needs=tuple(sorted(set(map(posixpath.basename, info.needed)) - names.GLIBC)),
         program=not is_library,
+        checksum=f"{member.CRC:08x}-{member.file_size}" if is_nvidias else None,
         kernels=kernels,
     )
 
@@ -133,7 +136,7 @@ def _shim(archive: zipfile.ZipFile) -> Shim:
             includes.add(name[: name.index("/include/")] + "/include")
         elif name.endswith(".a"):
             static.append(name)
-        elif not name.startswith(dist_info) and not names.is_library(posixpath.basename(name)):
+        elif not (name.startswith(dist_info) or "/LICENSE" in name or names.is_library(name)):
             other.append(name)
     header = archive.read(f"{dist_info}/METADATA").decode().replace("\r", "").split("\n\n")[0]
     return Shim(

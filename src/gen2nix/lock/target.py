@@ -10,6 +10,7 @@ from packaging.markers import Marker
 from packaging.utils import BuildTag, InvalidWheelFilename, parse_wheel_filename
 
 _OLD_NAMES = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
+_UV_LEVELS = (17, 28, *range(31, 41))  # the manylinux levels that uv has names for
 NEWEST_PATCH = 99
 HOST_PLATFORM = f"{os.uname().machine}-linux"
 
@@ -34,6 +35,12 @@ class Target:
     @property
     def machine(self) -> str:
         return self.platform.split("-")[0]
+
+    @property
+    def uv_flags(self) -> list[str]:
+        level = max(n for n in _UV_LEVELS if n <= max(17, int(self.glibc.split(".")[1])))
+        platform = f"{self.machine}-manylinux_2_{level}"
+        return [f"--python-version={self.full_version}", f"--python-platform={platform}"]
 
     def accepts(self, marker: str | Marker | None) -> bool:
         values = {

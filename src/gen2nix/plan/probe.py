@@ -65,6 +65,6 @@ def decisions(folder: Path, name: str, settings: Environment, platform: str) -> 
     return dict(nix.evaluate(f"a: {_ENVIRONMENT}.decisions", arguments, f"evaluate {name}"))
 
 
-def build_environment(folder: Path, name: str, settings: Environment, platform: str) -> Path:
+def output_path(folder: Path, name: str, settings: Environment, platform: str) -> Path:
     arguments = _arguments(folder, name, settings, platform)
-    return nix.build(f"a: {_ENVIRONMENT}", arguments, f"build {name}")
+    return Path(nix.evaluate(f"a: {_ENVIRONMENT}.outPath", arguments, f"evaluate {name}"))

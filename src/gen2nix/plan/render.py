@@ -106,6 +106,7 @@ def _linking(draft: Draft, node: Node) -> Entry:
         "systemLibraries": links.system_libraries(),
         "loads": sorted(links.loads),
         "optionalPlugins": list(links.plugins),
+        "copies": links.copies,
         "ignoreMissing": rules.ignore_missing,
         "driver": links.driver,
         "priority": rules.priority,

@@ -63,8 +63,7 @@ class Requirements:
         ours: bool,
     ) -> list[Package]:
         target, folder = self._target, self._project.folder
-        flags += [f"--python-version={target.full_version}"]
-        flags += [f"--python-platform={target.machine}-manylinux_2_34"]
+        flags += target.uv_flags
         flags += ["--exclude-newer=false", "--only-binary=:all:"] if ours else []
         try:
             pylock = uv.resolve(folder, requirements, constraints, flags)

@@ -17,6 +17,7 @@ from gen2nix.programs import process
 _IGNORED = {"UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_NO_DEV", "UV_PROJECT", "VIRTUAL_ENV"}
 # The second is what a version manager's shim causes, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
+_NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
 
 
@@ -39,19 +40,21 @@ def _run(
     arguments: Sequence[str], cwd: Path, stdin: str = "", without: Sequence[str] = ()
 ) -> process.Result:
     env = {key: value for key, value in os.environ.items() if key not in {*_IGNORED, *without}}
-    command = [executable(), "--no-python-downloads", "--color=never", *arguments]
-    return process.run(command, cwd=cwd, env=env, stdin=stdin)
+    return process.run([executable(), "--color=never", *arguments], cwd=cwd, env=env, stdin=stdin)
 
 
 def _lock(project: Path, python: str | None, *flags: str) -> process.Result:
     result = _run(["lock", *flags, *([f"--python={python}"] if python else [])], project)
     if result.returncode and _NO_PYTHON.search(result.stderr):
-        raise NoPythonError(result.stderr.strip())
+        raise NoPythonError(
+            f"uv finds no Python for {project}:\n{process.tail(result.stderr)}\n"
+            "Install one, or name it in UV_PYTHON."
+        )
     return result
 
 
-def lock(project: Path, python: str | None) -> None:
-    result = _lock(project, python)
+def lock(project: Path, python: str | None, *, may_download_python: bool = False) -> None:
+    result = _lock(project, python, *([] if may_download_python else [_NO_DOWNLOADS]))
     if result.returncode:
         raise Gen2nixError(
             f"uv cannot lock {project}:\n{process.tail(result.stderr)}\n"
@@ -104,3 +107,16 @@ def resolve(
             f"uv cannot lock {', '.join(requirements)}:\n{process.tail(result.stderr)}"
         )
     return tomllib.loads(result.stdout)
+
+
+def link_into(project: Path, folder: Path, addresses: Sequence[str], flags: Sequence[str]) -> None:
+    """Installs wheels, without their dependencies, into a plain folder."""
+    common = [
+        "--no-deps",
+        "--link-mode=symlink",
+        f"--python={sys.executable}",
+        f"--target={folder}",
+    ]
+    result = _run(["pip", "install", "-r", "-", *common, *flags], project, "\n".join(addresses))
+    if result.returncode:
+        raise Gen2nixError(f"uv cannot fetch the wheels:\n{process.tail(result.stderr)}")

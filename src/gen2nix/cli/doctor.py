@@ -1,0 +1,62 @@
+"""`gen2nix doctor`."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from gen2nix import console, settings
+from gen2nix.cli import FINE, FOUND
+from gen2nix.cli.current import Current
+from gen2nix.errors import Gen2nixError
+from gen2nix.generated import stamp
+from gen2nix.host import checks
+from gen2nix.host.checks import Finding
+from gen2nix.plan import probe
+from gen2nix.update import Update
+
+
+def run(arguments: Namespace) -> int:
+    findings = [*checks.check_nix(), *_check_environment(arguments)]
+    failed = any(finding.status == "fail" for finding in findings)
+    if arguments.json:
+        console.print_json({"ok": not failed, "checks": [it._asdict() for it in findings]})
+    else:
+        for finding in findings:
+            print(f"{finding.status:<5} {finding.check:<12} {finding.detail}")
+            if finding.remedy:
+                print(f"{'':<18} {finding.remedy}")
+    return FOUND if failed else FINE
+
+
+def _check_environment(arguments: Namespace) -> Iterator[Finding]:
+    root = Path(arguments.project)
+    name, _ = settings.first(settings.load(root), arguments.env)
+    try:
+        current = Current.load(arguments)
+        facts = current.facts()
+        is_fresh = stamp.is_fresh(str(root), name, in_store=False)
+        stale = None if is_fresh else Update(root, name, frozen=False).check()
+    except Gen2nixError as error:
+        yield Finding("generated", "fail", str(error), "Run `gen2nix update`.")
+        return
+    if stale:
+        yield Finding("generated", "fail", f"stale: {stale}", "Run `gen2nix update`.")
+    else:
+        yield Finding("generated", "ok", f"{name} is up to date")
+
+    try:
+        path = probe.output_path(current.generated.path, name, current.settings, current.platform)
+        built = path if path.exists() else None
+    except Gen2nixError as error:
+        yield Finding("environment", "fail", str(error), "Run `nix build` for the whole message.")
+        built = None
+    else:
+        unbuilt = Finding("environment", "note", "not built yet", f"Run `nix build .#{name}`.")
+        yield Finding("environment", "ok", str(built)) if built else unbuilt
+
+    record = current.record
+    uses_gpu = record.cuda or any(row.supplier == "driver" for row in record.libraries)
+    if uses_gpu or any(file.kernels for it in facts.values() for file in it.elf):
+        yield from checks.check_gpu(
+            checks.ask_gpu(built), record.cuda, facts, checks.has_gpu_device()
+        )

@@ -1,0 +1,45 @@
+"""`gen2nix gpus`."""
+
+from argparse import Namespace
+
+from gen2nix import console, knowledge
+from gen2nix.cli import FINE, FOUND
+from gen2nix.cli.current import Current
+from gen2nix.gpu import architectures, coverage
+
+_LEGEND = "ptx: the driver compiles it at first use; jit: compiled at run time; -: not meant for it"
+
+
+def run(arguments: Namespace) -> int:
+    current = Current.load(arguments)
+    targets = list(dict.fromkeys(arguments.target or current.settings.gpus or architectures.COMMON))
+    facts = current.facts()
+    rows = {}
+    for name, found in facts.items():
+        jit = knowledge.rules(name, current.settings).jit
+        if jit or found.cubins or any(file.kernels for file in found.elf):
+            rows[name] = {target: coverage.status(found, target, jit=jit) for target in targets}
+    gaps = coverage.gaps(facts, targets)
+
+    if arguments.json:
+        packages = [{"package": name, "status": status} for name, status in rows.items()]
+        console.print_json(
+            {"targets": targets, "packages": packages, "gaps": [g._asdict() for g in gaps]}
+        )
+    elif not rows:
+        print(f"No package of {current.name} has GPU kernels.")
+    else:
+        cells = (
+            [name, *(s.replace("unused", "-") for s in it.values())] for name, it in rows.items()
+        )
+        console.print_table(["package", *targets], cells)
+        print(f"\n{_LEGEND}")
+        for gap in gaps:
+            print(
+                f"gap: {gap.package}: {gap.file} has {gap.kernels} fat binaries without code for {gap.target}"
+            )
+        if gaps:
+            print(
+                'Their kernels fail there with "no kernel image is available". Lock other versions.'
+            )
+    return FOUND if gaps else FINE
