@@ -10,7 +10,7 @@ import pytest
 from support.project import GEN2NIX, python, run
 from support.wheels import library, sdist, tar, wheel
 
-IMPATIENT = {"UV_HTTP_RETRIES": "1", "UV_HTTP_TIMEOUT": "1"}
+IMPATIENT = {"UV_HTTP_RETRIES": "1", "UV_HTTP_TIMEOUT": "3"}
 NEW = "new-1.0-py3-none-any.whl"
 
 
@@ -74,7 +74,14 @@ def test_a_page_in_place_of_a_wheel_without_a_hash(project, index, unique):
     index.hashes = False
     bump = Bump(project, index, wheel("new", {"new.py": f"x = 1\n{unique}"}))
     lock = (project.folder / "uv.lock").read_text()
-    project.write({"uv.lock": "\n".join(line.split(", hash = ")[0] + " }," * (", hash = " in line) for line in lock.splitlines())})
+    project.write(
+        {
+            "uv.lock": "\n".join(
+                line.split(", hash = ")[0] + " }," * (", hash = " in line)
+                for line in lock.splitlines()
+            )
+        }
+    )
     index.faults[NEW] = [b"<html>Please log in</html>"]
     bump.fails_with(NEW, "is not a wheel")
     bump.recovers()
@@ -150,8 +157,14 @@ INFO = {"new-1.0/PKG-INFO": "Metadata-Version: 2.2\nName: new\nVersion: 1.0\n"}
 HOSTILE = {
     "parent": (wheel("new", {"../outside.py": ""}), "'../outside.py' leads outside"),
     "absolute": (wheel("new", {"/tmp/outside.py": ""}), "'/tmp/outside.py' leads outside"),
-    "truncated": (wheel("new", {"new/libcut.so": library("libcut.so")[:3000]}), "libcut.so is damaged"),
-    "link": (("new-1.0.tar.gz", tar(INFO, {"new-1.0/out": "../../etc"})), "'new-1.0/out' leads outside"),
+    "truncated": (
+        wheel("new", {"new/libcut.so": library("libcut.so")[:3000]}),
+        "libcut.so is damaged",
+    ),
+    "link": (
+        ("new-1.0.tar.gz", tar(INFO, {"new-1.0/out": "../../etc"})),
+        "'new-1.0/out' leads outside",
+    ),
 }
 
 

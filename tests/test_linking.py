@@ -17,12 +17,19 @@ def test_packages_that_link_each_other_share_a_derivation(project, index):
     index.add(half("left", "right", 1), half("right", "left", 2))
     environment = project.create(["left", "right"], index=index).update_and_build()
     assert python(environment, "import right, left; print(left.value, right.value)") == "1 2"
-    assert len([path for path in closure(environment) if path.endswith(("left-1.0", "right-1.0"))]) == 1
+    assert (
+        len([path for path in closure(environment) if path.endswith(("left-1.0", "right-1.0"))])
+        == 1
+    )
 
 
 def test_an_unknown_library_is_an_error_that_names_its_remedy(project, index):
     needy = library("libneedy.so", value=3, needs=["libjq.so.1"])
-    index.add(wheel("needy", {"needy/__init__.py": loader("libneedy.so", "f"), "needy/libneedy.so": needy}))
+    index.add(
+        wheel(
+            "needy", {"needy/__init__.py": loader("libneedy.so", "f"), "needy/libneedy.so": needy}
+        )
+    )
     project.create(["needy"], index=index)
     message = project.gen2nix("update", status=2).stderr
     assert "needy/libneedy.so needs libjq.so.1" in message
@@ -49,7 +56,10 @@ def test_plugins_static_programs_and_cubins_stay_as_they_are(project, index):
     }
     index.add(wheel("mixed", files))
     project.create(["mixed"], index=index)
-    assert "1 optional plug-in left unlinked, for want of libabsent.so.1" in project.gen2nix("update").stderr
+    assert (
+        "1 optional plug-in left unlinked, for want of libabsent.so.1"
+        in project.gen2nix("update").stderr
+    )
     environment = project.build()
     site = environment / "lib/python3.12/site-packages"
     assert {name: (site / name).read_bytes() for name in untouched} == untouched
@@ -73,8 +83,16 @@ print(ctypes.util.find_library("archive"), ctypes.util.find_library("z").startsw
 def test_the_hosts_library_path_does_not_outrank_a_wheels_own(project, index, tmp_path):
     inner = library("libinner.so", "inner", 1)
     flags = ["-Wl,-rpath,$ORIGIN/libs", "-Wl,--enable-new-dtags"]
-    outer = compile_c("int inner(void); int f(void) { return inner(); }", links={"libinner.so": inner}, flags=flags)
-    files = {"own/__init__.py": loader("libouter.so", "f"), "own/libouter.so": outer, "own/libs/libinner.so": inner}
+    outer = compile_c(
+        "int inner(void); int f(void) { return inner(); }",
+        links={"libinner.so": inner},
+        flags=flags,
+    )
+    files = {
+        "own/__init__.py": loader("libouter.so", "f"),
+        "own/libouter.so": outer,
+        "own/libs/libinner.so": inner,
+    }
     index.add(wheel("own", files))
     (tmp_path / "libinner.so").write_bytes(library("libinner.so", "inner", 2))
     environment = project.create(["own"], index=index).update_and_build()
@@ -82,7 +100,9 @@ def test_the_hosts_library_path_does_not_outrank_a_wheels_own(project, index, tm
 
 
 def test_collisions_are_reported_and_a_setting_chooses(project, index):
-    index.add(*(wheel(n, {"shared/who.py": f"name = {n!r}", "shared/same.py": ""}) for n in ("a", "b")))
+    index.add(
+        *(wheel(n, {"shared/who.py": f"name = {n!r}", "shared/same.py": ""}) for n in ("a", "b"))
+    )
     project.create(["a", "b"], index=index)
     assert "b and a differ in shared/who.py; b wins" in project.gen2nix("update").stderr
     code = "from shared.who import name; print(name)"
@@ -96,11 +116,20 @@ def test_collisions_are_reported_and_a_setting_chooses(project, index):
 
 def test_odd_names_stay_text(project, index):
     odd = "odd/plugins/a ${builtins.abort \"x\"} '' $(touch y) é.so"
-    files = {"odd/__init__.py": "", "odd/libok.so": library("libok.so"), odd: library("x.so", needs=["libno.so"])}
+    files = {
+        "odd/__init__.py": "",
+        "odd/libok.so": library("libok.so"),
+        odd: library("x.so", needs=["libno.so"]),
+    }
     index.add(wheel("odd", files, version="1!2.0+cu.13"))
-    project.create(["odd"], index=index).set("packages.odd.ignore-missing = [\"${x}\\n''\\\"\"]")
+    project.create(["odd"], index=index).set('packages.odd.ignore-missing = ["${x}\\n\'\'\\""]')
     environment = project.update_and_build()
     assert os.path.isfile(environment / "lib/python3.12/site-packages" / odd)
-    assert python(environment, "from importlib.metadata import version; print(version('odd'))") == "1!2.0+cu.13"
-    patterns = project.evaluate("(import ./nix/generated/default/x86_64-linux/plan.nix).packages.odd.ignoreMissing")
+    assert (
+        python(environment, "from importlib.metadata import version; print(version('odd'))")
+        == "1!2.0+cu.13"
+    )
+    patterns = project.evaluate(
+        "(import ./nix/generated/default/x86_64-linux/plan.nix).packages.odd.ignoreMissing"
+    )
     assert patterns == ["${x}\n''\""]

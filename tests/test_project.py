@@ -54,17 +54,25 @@ def test_the_shell_is_editable_and_uv_does_no_harm(workspace):
     script = 'python -c "import devtool, sys; print(sys.prefix)"; cd src; app'
     prefix, output = workspace.develop("sh", "-c", script).stdout.splitlines()
     assert output == "one two"
-    workspace.write({"src/app/text.py": "v = 'three'", "packages/member/member/text.py": "v = 'four'"})
+    workspace.write(
+        {"src/app/text.py": "v = 'three'", "packages/member/member/text.py": "v = 'four'"}
+    )
     assert workspace.develop("sh", "-c", script).stdout.splitlines() == [prefix, "three four"]
 
-    done = workspace.develop("sh", "-c", "uv run app && uv add later && echo ${LD_LIBRARY_PATH-unset}")
+    done = workspace.develop(
+        "sh", "-c", "uv run app && uv add later && echo ${LD_LIBRARY_PATH-unset}"
+    )
     assert done.stdout == "three four\nunset\n"
     assert "stale" not in done.stderr
     assert not (workspace.folder / ".venv").exists()
     workspace.develop("uv", "pip", "install", "six", status=2)
     run(["nix-store", "--verify-path", prefix])
-    warnings = [line for line in workspace.develop("true").stderr.splitlines() if "gen2nix:" in line]
-    assert warnings == ["gen2nix: nix/generated is stale (pyproject.toml changed); run `gen2nix update`"]
+    warnings = [
+        line for line in workspace.develop("true").stderr.splitlines() if "gen2nix:" in line
+    ]
+    assert warnings == [
+        "gen2nix: nix/generated is stale (pyproject.toml changed); run `gen2nix update`"
+    ]
 
 
 def test_init_keeps_the_file_as_it_was_and_overwrites_nothing(tmp_path):
@@ -97,7 +105,10 @@ def test_installed_outside_the_checkout(project, index, tmp_path, way):
     else:
         copy = Project(tmp_path / "copy")
         copy.folder.mkdir()
-        run(["cp", "-a", "--parents", "pyproject.toml", "README.md", "src", "nix/lib", copy.folder], cwd=REPOSITORY)
+        run(
+            ["cp", "-a", "--parents", "pyproject.toml", "README.md", "src", "nix/lib", copy.folder],
+            cwd=REPOSITORY,
+        )
         copy.git("init", "-q")
         copy.commit()
         source = f"git+file://{copy.folder}"

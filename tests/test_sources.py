@@ -78,8 +78,14 @@ def test_build_requirements_come_from_everywhere_and_stay_pinned(project, index)
     def versions(name, *numbers):
         return [wheel(name, {f"{name}.py": f"v = {n}"}, version=f"{n}.0") for n in numbers]
 
-    files = {"pyproject.toml": pyproject("picky", ["flit_core"], "backend") + 'backend-path = ["."]'}
-    index.add(sdist("picky", files | {"backend.py": BACKEND}), *versions("dynamic", 1, 2), *versions("extra", 1))
+    files = {
+        "pyproject.toml": pyproject("picky", ["flit_core"], "backend") + 'backend-path = ["."]'
+    }
+    index.add(
+        sdist("picky", files | {"backend.py": BACKEND}),
+        *versions("dynamic", 1, 2),
+        *versions("extra", 1),
+    )
     more = """
 [tool.uv]
 build-constraint-dependencies = ["dynamic<2"]
@@ -123,16 +129,23 @@ def test_git_with_a_subfolder_and_a_submodule(project, tmp_path, unique, monkeyp
         repository.commit()
     outer.git("submodule", "add", str(inner.folder), "python/fetched/inner")
     outer.commit()
-    more = f'[tool.uv.sources]\nfetched = {{ git = "file://{outer.folder}", subdirectory = "python" }}'
+    more = (
+        f'[tool.uv.sources]\nfetched = {{ git = "file://{outer.folder}", subdirectory = "python" }}'
+    )
     project.create(["fetched"], more=more)
     assert python(project.update_and_build(), "from fetched.inner import v; print(v)") == "7"
     assert [row["source"] for row in project.json("list")] == ["workspace", "git"]
 
 
 def test_files_and_folders_by_path_and_by_url(project, index, tmp_path):
-    near, far = wheel("near", {"near.py": "v = 1"}), sdist("far", {"pyproject.toml": flit("far"), "far.py": "v = 2"})
+    near, far = (
+        wheel("near", {"near.py": "v = 1"}),
+        sdist("far", {"pyproject.toml": flit("far"), "far.py": "v = 2"}),
+    )
     project.write({f"my wheels/{near[0]}": near[1]})
-    project.write({"vendor/inside/pyproject.toml": flit("inside"), "vendor/inside/inside.py": "v = 3"})
+    project.write(
+        {"vendor/inside/pyproject.toml": flit("inside"), "vendor/inside/inside.py": "v = 3"}
+    )
     Project(tmp_path / "outside").write({"pyproject.toml": flit("outside"), "outside.py": "v = 4"})
     more = f"""
 [tool.uv.sources]

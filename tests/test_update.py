@@ -92,7 +92,11 @@ def test_a_bump_touches_and_rebuilds_only_that_package(linked, index, unique):
 
     assert "~ pure: 1.0 -> 2.0" in linked.gen2nix("update").stdout
     diff = linked.git("diff", "-U0", "--", "*plan.nix").splitlines()
-    assert [line.split()[1] for line in diff if line.startswith("+ ")] == ["version", "wheel", "sha256"]
+    assert [line.split()[1] for line in diff if line.startswith("+ ")] == [
+        "version",
+        "wheel",
+        "sha256",
+    ]
     rebuilt = {path.split("-", 1)[1] for path in set(closure(linked.build())) - before}
     assert rebuilt == {"pure-2.0", "default"}
 
@@ -115,7 +119,8 @@ def forget_wheels(project, *names):
     paths = project.evaluate(
         f"map (n: (load {{ }}).environments.default.packageSet.${{n}}.src.outPath) [ {' '.join(map(json.dumps, names))} ]"
     )
-    run(["nix-store", "--delete", *paths])
+    users = run(["nix-store", "--query", "--referrers-closure", *paths]).stdout.split()
+    run(["nix-store", "--delete", *users])
 
 
 def test_a_teammate_builds_from_the_committed_files_alone(linked, index, tmp_path):
@@ -151,14 +156,16 @@ def test_without_lock_and_addresses_the_output_is_the_same_though_yanked(linked,
     clone = Project(tmp_path / "other folder é")
     clone.gen2nix("update", env={"XDG_CACHE_HOME": str(tmp_path / "empty"), "LC_ALL": "C"})
     assert clone.git("status", "--porcelain") == ""
-    assert clone.build() == linked.build()
+    assert clone.build_expression("(load { }).environments.default") == linked.build()
 
 
 def test_a_mirror_changes_only_the_addresses(linked, index):
     before, built = linked.snapshot(), linked.build()
     linked.edit("127.0.0.1", "localhost")
     linked.gen2nix("update")
-    assert [name for name, data in linked.snapshot().items() if before[name] != data] == ["sources.json"]
+    assert [name for name, data in linked.snapshot().items() if before[name] != data] == [
+        "sources.json"
+    ]
     assert linked.build() == built
 
 
@@ -206,10 +213,17 @@ def test_arm_is_generated_here_and_evaluates(project, index):
 
 
 @pytest.mark.parametrize(("version", "glibc"), [("3.10", "2.34"), ("3.14", "2.39")])
-def test_the_oldest_and_newest_python_with_the_glibc_that_wheels_ask_for(version, glibc, project, index):
-    files = {"native/__init__.py": loader("libf.so", "f"), "native/libf.so": library("libf.so", value=5)}
+def test_the_oldest_and_newest_python_with_the_glibc_that_wheels_ask_for(
+    version, glibc, project, index
+):
+    files = {
+        "native/__init__.py": loader("libf.so", "f"),
+        "native/libf.so": library("libf.so", value=5),
+    }
     level = "35" if glibc == "2.39" else "17"
     index.add(wheel("native", files, tag=f"py3-none-manylinux_2_{level}_x86_64"))
     project.create(["native"], index=index, python=f"=={version}.*")
     code = "import native, os, sys; print(native.value, *sys.version_info[:2], os.confstr('CS_GNU_LIBC_VERSION'))"
-    assert python(project.update_and_build(), code) == f"5 {version.replace('.', ' ')} glibc {glibc}"
+    assert (
+        python(project.update_and_build(), code) == f"5 {version.replace('.', ' ')} glibc {glibc}"
+    )

@@ -3,6 +3,13 @@ import ./lib/default.nix {
   root = ../..;
   generated = ./.;
   plans = {
+    vllm-env-cu12 = {
+      x86_64-linux = ./vllm-env-cu12/x86_64-linux;
+    };
+    vllm-env-nixpkgs = {
+      aarch64-linux = ./vllm-env-nixpkgs/aarch64-linux;
+      x86_64-linux = ./vllm-env-nixpkgs/x86_64-linux;
+    };
     vllm-env = {
       x86_64-linux = ./vllm-env/x86_64-linux;
     };

@@ -102,6 +102,10 @@ def libraries(settings: Environment) -> dict[str, Library]:
     return {soname: row for row in rows for soname in row.sonames}
 
 
+def is_add_on(soname: str) -> bool:
+    return any(fnmatchcase(soname, glob) for glob in _read("libraries.toml")["add-ons"])
+
+
 def component_of(package: str) -> str | None:
     """The CUDA component that a wheel of this name carries."""
     match = re.fullmatch(r"nvidia-(.+?)(-cu\d+)?", package)

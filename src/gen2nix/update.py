@@ -14,8 +14,8 @@ from gen2nix.generated.folder import Generated
 from gen2nix.generated.record import Asked, Record
 from gen2nix.lock import locking, select
 from gen2nix.lock.project import Project, read_lock
-from gen2nix.plan import host_python, report
 from gen2nix.lock.target import HOST_PLATFORM
+from gen2nix.plan import host_python, report
 from gen2nix.plan.planner import Plan, Planner
 from gen2nix.programs import git, nix
 from gen2nix.settings import Environment

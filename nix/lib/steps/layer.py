@@ -61,6 +61,8 @@ def build(job: Job) -> None:
     finish = {"python": _python, "compilers": _compilers, "component": _cuda, "toolkit": _toolkit}
     if kind in finish:
         finish[kind](job)
+    if (job.out / "bin/bash").exists() and not (job.out / "bin/sh").exists():
+        (job.out / "bin/sh").symlink_to("bash")
     for path in list(job.out.rglob("*")):
         if path.is_symlink() and not path.exists() and kind != "component":
             path.unlink()

@@ -14,7 +14,8 @@ FINE, FOUND, FAILED, INTERRUPTED = 0, 1, 2, 130
 
 def main(argv: list[str] | None = None) -> int:
     arguments = parse(argv)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     try:
         status: int = importlib.import_module(f"gen2nix.cli.{arguments.module}").run(arguments)
         sys.stdout.flush()

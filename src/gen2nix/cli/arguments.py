@@ -53,6 +53,8 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     why = command("why", "show who supplies a library, who needs it, and why")
     why.add_argument("name", nargs="?", metavar="LIBRARY|PACKAGE")
 
+    why.add_argument("--summary", action="store_true", help="a short table, by supplier")
+
     gpus = command("gpus", "show which packages have kernels for which GPUs")
     gpu = _like(r"sm_\d{2,3}[af]?", "sm_90", "sm_")
     gpus.add_argument("--target", action="append", type=gpu, metavar="SM", help="exit 1 on a gap")

@@ -7,7 +7,8 @@ from gen2nix.cli import FINE, FOUND
 from gen2nix.cli.current import Current
 from gen2nix.gpu import architectures, coverage
 
-_LEGEND = "ptx: the driver compiles it at first use; jit: compiled at run time; -: not meant for it"
+_LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time;
+-: not meant for that GPU; unknown: in a private format of NVIDIA's"""
 
 
 def run(arguments: Namespace) -> int:

@@ -14,7 +14,7 @@ from gen2nix.nixlib.steps import names
 from gen2nix.plan import probe
 from gen2nix.settings import suggestion
 
-_SUPPLIERS = {"driver": "host driver", "open": "nixpkgs or wheel", "none": "nobody"}
+_SUPPLIERS = {"driver": "host driver", "open": "nixpkgs or wheel", "none": "nobody (optional)"}
 
 
 def run(arguments: Namespace) -> int:
@@ -26,6 +26,8 @@ def run(arguments: Namespace) -> int:
         rows = _on_users_nixpkgs(rows, current)
     if arguments.json:
         console.print_json([row.model_dump(mode="json") for row in rows])
+    elif arguments.summary:
+        _print_summary(rows)
     elif not rows:
         print(f"{arguments.name or current.name} needs no library beyond glibc, and supplies none.")
     elif len({row.library for row in rows}) == 1:
@@ -67,6 +69,20 @@ def _on_users_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryR
         console.warn(f"showing the rules, not their outcome: {error}")
         return rows
     return [row.model_copy(update=found.get(row.package or "", {})) for row in rows]
+
+
+def _print_summary(rows: list[LibraryRow]) -> None:
+    """CUDA by component, and of the other libraries those that cross from one package to another."""
+    groups: dict[str, set[str]] = {}
+    for row in rows:
+        component = knowledge.component_of(row.package or "")
+        supplier = _SUPPLIERS.get(row.supplier, row.supplier)
+        if component:
+            groups.setdefault(f"{supplier} (CUDA)", set()).add(component)
+        elif row.needed_by != (row.package,):
+            groups.setdefault(supplier, set()).add(row.library.partition(".so")[0])
+    cells = ((supplier, " ".join(sorted(groups[supplier]))) for supplier in sorted(groups))
+    console.print_table(("supplier", "supplies"), cells)
 
 
 def _supplier(row: LibraryRow) -> str:

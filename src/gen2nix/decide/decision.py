@@ -103,9 +103,9 @@ def _link(
         elif not is_ignored(library):
             problems.append(_unmet(node, f"{path} needs", library, suppliers))
     for file in node.facts.elf:
-        if original := suppliers.original_of(node, file):
+        if file.name in links.supplies and (original := suppliers.original_of(node, file)):
             links.copies[file.path], supply = original
-            links.supplies.pop(file.name, None)
+            del links.supplies[file.name]
             links.supplies[links.copies[file.path]] = supply
     problems += [
         f"{node.facts.file}: {file.path} is damaged: {file.damage}. Lock another version, or, if "

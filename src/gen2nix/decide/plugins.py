@@ -35,11 +35,14 @@ def optional_files(
             return not (has_extension and needs_only_rare(file))
         return file.path.startswith("../../../bin/") or file.name in linked_by_others
 
-    entrances = {file.name for file in files if is_entrance(file) and not is_declared(file)}
-    edges: dict[str, set[str]] = {"": entrances}
+    entrances = [file for file in files if is_entrance(file) and not is_declared(file)]
+    edges: dict[str, set[str]] = {"": {need for file in entrances for need in file.needs}}
     for file in files:
         edges.setdefault(file.name, set()).update(file.needs)
-    required = set(reachable("", edges))
+    linked = set(reachable("", edges))
+
+    def is_required(file: ElfFile) -> bool:
+        return file in entrances or file.name in linked or file.damage is not None
 
     def looks_optional(file: ElfFile) -> bool:
         return bool(working) and (
@@ -54,10 +57,7 @@ def optional_files(
         file.path
         for file in files
         if file.path in unmet
-        and (
-            is_declared(file)
-            or (file.name not in required and not file.damage and looks_optional(file))
-        )
+        and (is_declared(file) or (not is_required(file) and looks_optional(file)))
     }
 
 

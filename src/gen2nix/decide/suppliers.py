@@ -75,8 +75,10 @@ class Suppliers:
         return library in self._table or library in self._toolkit or library in self._libpython
 
     def is_rare(self, library: str) -> bool:
-        """Of a large stack that the system has, but that a mere plug-in does not bring in."""
-        return library in self._table and self._table[library].on_request
+        """Of a large stack that few use, and that a mere plug-in does not bring in."""
+        if library in self._table:
+            return self._table[library].on_request
+        return knowledge.is_add_on(library)
 
     def find(self, node: Node, library: str, *, required: bool) -> Supply | None:
         keys = [

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from gen2nix.gpu.architectures import Code
 from gen2nix.inspection.facts import ElfFile, Facts
 
-Status = Literal["native", "ptx", "jit", "missing", "unused"]
+Status = Literal["native", "ptx", "jit", "missing", "unused", "unknown"]
 
 
 class Gap(NamedTuple):
@@ -73,4 +73,4 @@ def status(facts: Facts, target: str, *, jit: bool) -> Status:
         return "jit"
     if running:
         return "native" if "sm" in running else "ptx"
-    return "unused"
+    return "unknown" if facts.shim else "unused"

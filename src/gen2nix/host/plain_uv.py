@@ -1,7 +1,5 @@
 """Looks into a project's wheels through uv alone, for people who have no Nix."""
 
-import os
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,6 +15,7 @@ from gen2nix.knowledge import Rules
 from gen2nix.lock.project import Project
 from gen2nix.lock.select import Package
 from gen2nix.lock.target import Target
+from gen2nix.lock.twin import twin_of
 from gen2nix.nixlib.steps import elf, names
 from gen2nix.programs import uv
 from gen2nix.textfiles import edit_toml
@@ -32,20 +31,8 @@ class Unpacked:
 
 @contextmanager
 def without_exclusions(project: Project) -> Iterator[Project]:
-    """A locked twin of the project that excludes nothing. All else is linked, at its own place."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = project.folder.resolve()
-        twin = Path(scratch, *folder.parts[1:])
-        twin.mkdir(parents=True)
-        for name in ("pyproject.toml", "uv.lock"):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(folder / name, twin / name)
-        for level in (folder, *folder.parents):
-            with suppress(PermissionError):
-                for entry in level.iterdir():
-                    link = Path(scratch, *entry.parts[1:])
-                    if not os.path.lexists(link):
-                        link.symlink_to(entry)
+    """A locked twin of the project that excludes nothing."""
+    with twin_of(project.folder) as twin:
         with edit_toml(twin / "pyproject.toml") as document:
             document.get("tool", {}).get("uv", {}).pop(KEY, None)
         uv.lock(twin, None, may_download_python=True)
@@ -69,9 +56,9 @@ def _describe(package: Package, distribution: metadata.Distribution, target: Tar
     files, code = [], []
     for file in distribution.files or []:
         path = Path(file.locate())
-        if file.suffix == ".py" and file.name != "__init__.py" and file.parts[0] != "bin":
-            code.append(str(file))
-        elif file.name == "__init__.py" and path.stat().st_size and file.parts[0] != "nvidia":
+        if (file.suffix == ".py" and file.name != "__init__.py" and file.parts[0] != "bin") or (
+            file.name == "__init__.py" and path.stat().st_size and file.parts[0] != "nvidia"
+        ):
             code.append(str(file))
         elif names.is_library(file.name):
             with path.open("rb") as stream, suppress(elf.DamagedElfError):

@@ -15,11 +15,18 @@ from gen2nix.console import some
 from gen2nix.errors import Gen2nixError
 from gen2nix.lock.project import Project, local_path
 from gen2nix.lock.target import Target
+from gen2nix.lock.twin import twin_of
 from gen2nix.model import Stored
 from gen2nix.programs import uv
 from gen2nix.settings import Environment
+from gen2nix.textfiles import read_text
 
 Pylock = dict[str, Any]
+
+_UNHASHED = re.compile(
+    r'^(\s*(?:sdist = |wheels = \[)?\{ url = "[^"]*")(?!.*hash = )', re.MULTILINE
+)
+_NO_HASH = "0" * 64
 
 
 class Package(Stored):
@@ -53,7 +60,7 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
     flags += [f"--extra={name}" for name in settings.extras]
     flags += [f"--group={name}" for name in settings.groups]
     chosen = {name: project.members[name] for name in members or project.members}
-    pylock = uv.export(project.folder, flags if default_groups else [*flags, "--no-default-groups"])
+    pylock = _export(project, flags if default_groups else [*flags, "--no-default-groups"])
 
     # The export leaves out members that are not installed, and the versions of folders.
     entries = pylock.setdefault("packages", [])
@@ -70,6 +77,16 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
             entry["version"] = versions.get(entry["name"])
             entry["directory"]["member"] = entry["name"] in project.members
     return pylock
+
+
+def _export(project: Project, flags: list[str]) -> Pylock:
+    """uv would download each file without a hash, for every platform, so those get a dummy one."""
+    text, count = _UNHASHED.subn(rf'\1, hash = "sha256:{_NO_HASH}"', read_text(project.lock_path))
+    if not count:
+        return uv.export(project.folder, flags)
+    with twin_of(project.folder) as twin:
+        (twin / "uv.lock").write_text(text, encoding="utf-8")
+        return uv.export(twin, flags)
 
 
 def select(
@@ -146,7 +163,7 @@ def _pick(
         return None
     file = files[name]
     hashes = dict(file.get("hashes", {}))
-    sha256 = hashes.pop("sha256", "").lower() or None
+    sha256 = hashes.pop("sha256", "").lower().removeprefix(_NO_HASH) or None
     if sha256 and not re.fullmatch(r"[0-9a-f]{64}", sha256):
         raise Gen2nixError(f"the lock's hash of {name} is no SHA-256. Run `uv lock --refresh`.")
     return Package(

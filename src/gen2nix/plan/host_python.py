@@ -5,8 +5,7 @@ from gen2nix.fetch.files import Files
 from gen2nix.generated import STATE
 from gen2nix.generated.folder import LIBRARY, make_state_folder
 from gen2nix.lock.project import Project
-from gen2nix.lock.target import Target
-from gen2nix.lock.target import HOST_PLATFORM
+from gen2nix.lock.target import HOST_PLATFORM, Target
 from gen2nix.plan.requirements import Requirements
 from gen2nix.programs import nix
 from gen2nix.settings import Environment

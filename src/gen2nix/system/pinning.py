@@ -64,7 +64,9 @@ class Pinner:
 
         self._set("patchelf", [sets.patchelf], patchelf)
         for file in (*self._pins.layers["libc"].files, *self._pins.layers["python"].files):
-            name = layers.split_file_name(file)[0].partition("_")[0]
+            name = layers.split_file_name(file)[0].removesuffix(
+                f"_{micromamba.SUBDIRS[solver.platform]}"
+            )
             if name in (*sets.seeds, "sysroot"):
                 earlier, sha256 = self._earlier.seeds.get(name), self._pins.files[file].sha256
                 kept = earlier if earlier and earlier.sha256 == sha256 else None

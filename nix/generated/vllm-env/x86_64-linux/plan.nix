@@ -574,16 +574,14 @@
         ];
       };
     };
-    # From the wheel: packages call this compiler wheel's files by their paths, and 13.3.5.0.6 is
-    # newer than the toolkit's 13.0.
+    # From the wheel: only that very version, 13.3.5.0.6, would do, and the pinned toolkit has none.
     nvidia-cuda-cccl = {
       version = "13.3.5.0.6";
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326";
       driver = true;
     };
-    # From the wheel: packages call this compiler wheel's files by their paths, and 13.5.79 is newer
-    # than the toolkit's 13.0.
+    # From the wheel: only that very version, 13.5.79, would do, and the pinned toolkit has none.
     nvidia-cuda-crt = {
       version = "13.5.79";
       wheel = "nvidia_cuda_crt-13.5.79-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -621,8 +619,7 @@
         ];
       };
     };
-    # From the wheel: packages call this compiler wheel's files by their paths, and 13.2.86 is newer
-    # than the toolkit's 13.0.
+    # From the wheel: only that very version, 13.2.86, would do, and the pinned toolkit has none.
     nvidia-cuda-nvcc = {
       version = "13.2.86";
       wheel = "nvidia_cuda_nvcc-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -699,8 +696,7 @@
         ];
       };
     };
-    # From the wheel: packages call this compiler wheel's files by their paths, and 13.2.86 is newer
-    # than the toolkit's 13.0.
+    # From the wheel: only that very version, 13.2.86, would do, and the pinned toolkit has none.
     nvidia-cuda-tileiras = {
       version = "13.2.86";
       wheel = "nvidia_cuda_tileiras-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -894,7 +890,7 @@
         ];
       };
     };
-    # From the wheel: the wheel holds more than libraries and headers.
+    # From the wheel: only that very version, 0.8.0, would do, and the pinned toolkit has none.
     nvidia-cusparselt-cu13 = {
       version = "0.8.0";
       wheel = "nvidia_cusparselt_cu13-0.8.0-py3-none-manylinux2014_x86_64.whl";
@@ -961,7 +957,7 @@
         ];
       };
     };
-    # From the wheel: the wheel holds more than libraries and headers.
+    # From the wheel: only that very version, 3.4.5, would do, and the pinned toolkit has none.
     nvidia-nvshmem-cu13 = {
       version = "3.4.5";
       wheel = "nvidia_nvshmem_cu13-3.4.5-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -1010,8 +1006,7 @@
         ];
       };
     };
-    # From the wheel: packages call this compiler wheel's files by their paths, and 13.2.86 is newer
-    # than the toolkit's 13.0.
+    # From the wheel: only that very version, 13.2.86, would do, and the pinned toolkit has none.
     nvidia-nvvm = {
       version = "13.2.86";
       wheel = "nvidia_nvvm-13.2.86-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
@@ -1485,6 +1480,9 @@
         "libgcc_s.so.1"
         "libstdc++.so.6"
       ];
+      copies = {
+        "torchvision.libs/libcudart.faf08d9a.so.13" = "libcudart.so.13";
+      };
       driver = true;
     };
     tqdm = {

@@ -1,0 +1,131 @@
+"""The rules of the decision, on facts alone."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gen2nix import knowledge
+from gen2nix.decide import circles
+from gen2nix.decide.decision import decide
+from gen2nix.decide.inputs import Node, Offer, reachable
+from gen2nix.errors import Gen2nixError
+from gen2nix.inspection.facts import ElfFile, Facts, Shim
+from gen2nix.lock.select import Package
+from gen2nix.settings import Environment
+
+
+def node(name, files, version="1.0"):
+    elf = tuple(ElfFile(path=f"{name}/{path}", needs=tuple(needs)) for path, needs in files.items())
+    facts = Facts(file=name, elf=elf, shim=Shim(dist_info="", metadata=()))
+    package = Package(name=name, version=version, source="wheel")
+    return Node(name, package, facts, knowledge.rules(name, Environment()))
+
+
+def run(nodes, offer=None, dependencies=None, **settings):
+    return decide([nodes], dependencies or {}, Environment(**settings), "3.12", offer)
+
+
+RUNTIME = node("nvidia-cuda-runtime", {"libcudart.so.13": []}, "13.0.96")
+CUBLAS = node("nvidia-cublas", {"libcublas.so.13": [], "libhelper.so": []}, "13.1.0.3")
+
+
+def toolkit(version="13.1.0.3", soname="libcublas.so.13", release="13.0"):
+    return Offer(frozenset(), release, {"cublas": version}, {"cublas": frozenset([soname])})
+
+
+@pytest.mark.parametrize(
+    ("offer", "setting", "supplier", "words"),
+    [
+        (toolkit(), "auto", "system", "no older"),
+        (toolkit("13.1.10.0"), "auto", "system", "no older"),
+        (toolkit("13.0.0.19"), "auto", "wheel", "older than"),
+        (toolkit(soname="libcublas.so.14"), "auto", "wheel", "has no libcublas.so.13"),
+        (toolkit(release="13.1"), "auto", "wheel", "CUDA 13.1, not 13.0"),
+        (Offer(frozenset()), "auto", "wheel", "has no cublas"),
+        (toolkit(), "wheel", "wheel", "libraries.cublas"),
+        (toolkit("13.0.0.19"), "system", "system", "libraries.cublas"),
+    ],
+)
+def test_a_toolkit_component(offer, setting, supplier, words):
+    choice = run([RUNTIME, CUBLAS], offer, libraries={"cublas": setting}).components[CUBLAS.id]
+    assert choice.supplier == supplier
+    assert words in choice.reason
+    assert bool(choice.warning) == (setting == "system")
+
+
+@pytest.mark.parametrize(
+    ("libraries", "words"),
+    [
+        ({"cublas": "system"}, "cannot work: .* has no libcublas.so.13"),
+        ({"cublass": "wheel"}, "Did you mean 'cublas'"),
+    ],
+)
+def test_a_choice_that_cannot_work_is_an_error(libraries, words):
+    with pytest.raises(Gen2nixError, match=words):
+        run([RUNTIME, CUBLAS], toolkit(soname="libcublas.so.14"), libraries=libraries)
+
+
+def test_the_release_is_that_of_the_runtime_which_torch_links():
+    old = node("nvidia-cuda-runtime-cu12", {"libcudart.so.12": []}, "12.8.90")
+    decision = run(
+        [RUNTIME, old, CUBLAS, node("torch", {"libtorch.so": ["libcudart.so.12"]})], toolkit()
+    )
+    assert decision.cuda == "12.8"
+    assert decision.components[CUBLAS.id].reason == "the wheel is not of CUDA 12.8"
+
+
+def test_without_wheels_the_system_supplies_cuda():
+    decision = run([node("a", {"_a.abi3.so": ["libcublas.so.12", "libcuda.so.1"]})])
+    assert (decision.cuda, decision.system_libraries()) == ("12.8", {"libcublas.so.12"})
+    assert decision.links["a"].supplies["libcuda.so.1"].supplier == "driver"
+
+
+@given(st.sets(st.sampled_from(["user", "dependency", "another"])), st.randoms())
+def test_own_wheel_then_dependency_then_any_wheel_then_system(holders, random):
+    library = {"libgomp.so.1": []}
+    nodes = [node(name, library if name in holders else {}) for name in ("dependency", "another")]
+    nodes.append(
+        node("user", {"_u.abi3.so": ["libgomp.so.1"]} | (library if "user" in holders else {}))
+    )
+    random.shuffle(nodes)
+    edges = {"user": {"between"}, "between": {"dependency"}}
+    supply = run(nodes, dependencies=edges).links["user"].supplies["libgomp.so.1"]
+    assert supply.package == next(
+        (n for n in ("user", "dependency", "another") if n in holders), None
+    )
+
+
+def test_one_wheels_libstdcxx_does_not_serve_the_others():
+    nodes = [node("a", {"libstdc++.so.6": []}), node("b", {"_b.abi3.so": ["libstdc++.so.6"]})]
+    assert run(nodes).links["b"].system_libraries() == ["libstdc++.so.6"]
+
+
+@pytest.mark.parametrize(
+    ("files", "optional"),
+    [
+        ({"_a.abi3.so": [], "libextra.so": ["libno.so"]}, ["a/libextra.so"]),
+        ({"libv_cpu.so": [], "libv_rocm.so": ["libno.so"]}, ["a/libv_rocm.so"]),
+        ({"_a.abi3.so": [], "x/_a.abi3.so": ["libmpi.so.40"]}, ["a/x/_a.abi3.so"]),
+        ({"_a.abi3.so": [], "_b.abi3.so": ["libno.so"]}, None),
+        ({"_a.abi3.so": ["libcore.so"], "libcore.so": ["libno.so"]}, None),
+        ({"libone.so": [], "libtwo.so": ["libno.so"]}, None),
+    ],
+)
+def test_what_counts_as_an_optional_plugin(files, optional):
+    if optional:
+        assert list(run([node("a", files)]).links["a"].plugins) == optional
+    else:
+        with pytest.raises(Gen2nixError, match=r"needs libno\.so"):
+            run([node("a", files)])
+
+
+@given(st.dictionaries(st.sampled_from("abcdef"), st.sets(st.sampled_from("abcdef"))))
+def test_no_cycle_is_left_once_circles_are_joined(links):
+    groups = circles.find(links)
+    leader = {member: group[0] for group in groups for member in group}
+    joined = {}
+    for package, others in links.items():
+        own = leader.get(package, package)
+        joined.setdefault(own, set()).update({leader.get(other, other) for other in others} - {own})
+    assert not [a for a in joined for b in joined[a] if a in reachable(b, joined)]
+    assert all(b in reachable(a, links) for group in groups for a in group for b in group if a != b)

@@ -1,0 +1,274 @@
+"""The nixpkgs system, on a stand-in `pkgs` made from the pinned system."""
+
+import json
+import os
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+from support.project import REPOSITORY, Project, closure, python, run, run_bare
+from support.wheels import compile_c, library, loader, sdist, wheel
+
+RUNTIME = "nvidia-cuda-runtime==13.0.96"
+# cudaPackages_13_0 as of CUDA 13.0.2, which is what torch 2.11.0 pins.
+TOOLKIT = {
+    "cuda_cudart": "13.0.96",
+    "cuda_cupti": "13.0.85",
+    "cuda_nvrtc": "13.0.88",
+    "cuda_nvtx": "13.0.85",
+    "libcublas": "13.1.0.3",
+    "libcufft": "12.0.0.61",
+    "libcufile": "1.15.1.6",
+    "libcurand": "10.4.0.35",
+    "libcusolver": "12.0.4.66",
+    "libcusparse": "12.6.3.3",
+    "libnvjitlink": "13.0.88",
+}
+EQUAL = TOOLKIT | {
+    "cuda_nvcc": "13.0.88",
+    "cuda_cccl": "13.0.85",
+    "nccl": "2.28.9-1",
+    "libnvshmem": "3.4.5-0",
+}
+ELEVEN = {
+    f"nvidia-{name}"
+    for name in [
+        "cublas",
+        "cufft",
+        "cufile",
+        "curand",
+        "cusolver",
+        "cusparse",
+        "nvjitlink",
+        "nvtx",
+        "cuda-cupti",
+        "cuda-nvrtc",
+        "cuda-runtime",
+    ]
+}
+
+
+@pytest.fixture(scope="module")
+def stand_in(base, tmp_path_factory):
+    """Returns a function that makes a folder which imports as nixpkgs does."""
+    pinned = Project(tmp_path_factory.mktemp("pinned")).create([RUNTIME, "python-magic"])
+    pinned.gen2nix("update")
+
+    def make(versions=EQUAL, release="13.0", overlay="_: { }"):
+        folder = tmp_path_factory.mktemp("nixpkgs")
+        (folder / "versions.json").write_text(json.dumps(versions))
+        shutil.copytree(pinned.generated, folder / "nix/generated")
+        shutil.copytree(REPOSITORY / "tests/nix", folder / "stand-in")
+        (folder / "flake.nix").write_text("{ outputs = _: { }; }")
+        (folder / "default.nix").write_text(f"""
+            arguments: import ./stand-in/stand-in.nix (arguments // {{
+              layers = ((import ./nix/generated).load {{ system = "x86_64-linux"; }})
+                .environments.default.system.layers;
+              versions = builtins.fromJSON (builtins.readFile ./versions.json);
+              release = "{release}";
+              overlay = {overlay};
+            }})""")
+        return folder
+
+    return make
+
+
+def on_nixpkgs(project, nixpkgs, dependencies, index):
+    project.create(dependencies, index=index, more='[tool.gen2nix]\nsystem = "nixpkgs"')
+    project.edit("github:nixos/nixpkgs/nixos-unstable", f"path:{nixpkgs}", "flake.nix")
+    project.nix("flake", "lock")
+    project.gen2nix("update")
+    return project
+
+
+def test_a_small_environment_builds_and_runs(project, index, stand_in):
+    base = library("libbase.so.1", "base", 40)
+    links = {"libbase.so.1": base} | {
+        n: library(n, "x") for n in ("libmagic.so.1", "libcudart.so.13")
+    }
+    code = """
+        int base(void), magic_version(void), cudaRuntimeGetVersion(int *);
+        void *dlopen(const char *, int);
+        int f(void) {
+          int cuda;
+          cudaRuntimeGetVersion(&cuda);
+          return magic_version() > 500 && dlopen("libhidden.so", 2) ? cuda + base() : 0;
+        }"""
+    plugin = library("libp.so", needs=["libabsent.so"])
+    user = {
+        "user/__init__.py": loader("libuser.so", "f"),
+        "user/libuser.so": compile_c(code, links=links, flags=["-Wl,-rpath,$ORIGIN/private"]),
+        "user/private/libhidden.so": library("libhidden.so"),
+        "user/plugins/libp.so": plugin,
+        "user-1.0.data/scripts/tool": compile_c(
+            'int puts(char *); int main() { puts("ran"); }', name="tool"
+        ),
+    }
+    setup = "from setuptools import *\nsetup(name='made', version='1.0', ext_modules=[Extension('libmade', ['m.c'])])"
+    index.add(wheel("base", {"base/libbase.so.1": base}), wheel("user", user, requires=["base"]))
+    index.add(sdist("made", {"setup.py": setup, "m.c": "int f(void) { return 6; }"}))
+    on_nixpkgs(project, stand_in(), ["user", "made", RUNTIME], index)
+    environment = project.build()
+
+    assert python(environment, "import user; print(user.value)") == "13040"
+    made = (
+        "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec('libmade').origin).f())"
+    )
+    assert python(environment, made) == "6"
+    assert run_bare([environment / "bin/tool"]) == "ran"
+    site = environment / "lib/python3.12/site-packages"
+    assert (site / "user/plugins/libp.so").read_bytes() == plugin
+    hooked = (project.build(".#default.packageSet.user") / "patched-by-hook").read_text().split()
+    assert sorted(Path(path).name for path in hooked) == ["libuser.so", "tool"]
+    assert "nvidia-cuda-runtime" not in str((site / "nvidia/cu13/lib/libcudart.so.13").resolve())
+    assert project.json("why", "libcudart.so.13")[0]["reason"].startswith("nixpkgs has 13.0.96")
+    assert "release 13.0" in project.develop("sh", "-c", "$CUDA_HOME/bin/nvcc --version").stdout
+
+    older = stand_in(EQUAL | {"cuda_cudart": "13.0.48"})
+    fallback = project.build_expression(f"(load {{ nixpkgs = {older}; }}).environments.default")
+    assert python(fallback, "import user; print(user.value)") == "13040"
+    assert not [
+        path
+        for path in closure(fallback)
+        if path.endswith("-cuda-runtime-13.0.96") and "nvidia" not in path
+    ]
+    (row,) = project.json("why", "libcudart.so.13", env={"GEN2NIX_NIXPKGS": str(older)})
+    assert (row["supplier"], row["reason"]) == (
+        "wheel",
+        "nixpkgs has 13.0.48, older than the wheel's 13.0.96",
+    )
+
+
+def test_errors_name_the_cause_and_renamed_attributes_work(project, index, stand_in):
+    needs = library("libx.so", needs=["libSM.so.6"])
+    index.add(wheel("x", {"x/libx.so": needs}))
+    nixpkgs = stand_in()
+    on_nixpkgs(project, nixpkgs, ["x", RUNTIME], index)
+
+    def failure(arguments):
+        expression = f"(load {{ {arguments} }}).environments.default.drvPath"
+        return project.try_expression("eval", expression, status=1).stderr
+
+    free = f"import {nixpkgs} {{ config.allowUnfree = true; }}"
+    for pkgs in (free, f'removeAttrs ({free}) [ "xorg" ] // {{ libsm = ({free}).file; }}'):
+        assert project.evaluate(
+            f"(generated.load {{ pkgs = {pkgs}; }}).environments.default.drvPath"
+        ).endswith(".drv")
+    assert 'tool.gen2nix.system-packages."libSM.so.6"' in failure(
+        f'pkgs = removeAttrs ({free}) [ "xorg" ];'
+    )
+    assert "config.allowUnfree = true" in failure(f"pkgs = import {nixpkgs} {{ }};")
+    assert "`python` is 3.11" in failure(f'pkgs = {free}; python.pythonVersion = "3.11";')
+    assert "pass `pkgs` or `nixpkgs`" in failure("")
+
+
+@pytest.mark.parametrize(
+    ("release", "changes", "replaced"),
+    [
+        ("13.0", {}, ELEVEN),
+        (
+            "13.0",
+            {"libcublas": "13.0.0.19", "cuda_nvrtc": "13.0.48"},
+            ELEVEN - {"nvidia-cublas", "nvidia-cuda-nvrtc"},
+        ),
+        (
+            "13.0",
+            {"libcublas": "13.1.1.3", "cudnn": "9.27.0.1", "libcusparse_lt": "0.10.0.1"},
+            ELEVEN,
+        ),
+        (
+            "13.0",
+            {"cudnn": "9.19.0.56", "libcusparse_lt": "0.8.0.4"},
+            ELEVEN | {"nvidia-cudnn-cu13", "nvidia-cusparselt-cu13"},
+        ),
+        (
+            "13.0",
+            {"libcufile": "0-unsupported", "libcufft": "13.0.0.1"},
+            ELEVEN - {"nvidia-cufile", "nvidia-cufft"},
+        ),
+        ("13.2", {"libcublas": "13.3.0.5"}, set()),
+        ("12.8", {}, set()),
+    ],
+    ids=["equal", "older", "newer", "very-version", "unusable", "newer-release", "older-release"],
+)
+@pytest.mark.parametrize("system", ["x86_64-linux", "aarch64-linux"])
+def test_the_decisions_for_vllm(stand_in, system, release, changes, replaced):
+    nixpkgs = stand_in(EQUAL | changes, release)
+    found = Project(REPOSITORY).evaluate(
+        f'let it = (load {{ nixpkgs = {nixpkgs}; system = "{system}"; }}).environments.vllm-env-nixpkgs;'
+        " in { inherit (it) decisions drvPath; }"
+    )
+    assert {
+        name for name, it in found["decisions"].items() if it["supplier"] == "system"
+    } == replaced
+    wheels = {
+        Path(p).name[33:].split("-")[0].replace("_", "-")
+        for p in closure(found["drvPath"])
+        if p.endswith(".whl.drv")
+    }
+    assert wheels >= ELEVEN - replaced | {
+        "nvidia-nccl-cu13",
+        "nvidia-nvshmem-cu13",
+        "nvidia-cuda-nvcc",
+        "vllm",
+    }
+    assert not wheels & replaced
+
+
+def test_gen2nix_runs_as_a_package_of_the_flake(project, stand_in, tmp_path):
+    """nixpkgs' Python packages, uv and micromamba are stood in for by an environment of ours."""
+    needed = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    tools = project.create(needed).update_and_build()
+    names = " ".join(f"{need.split('>')[0]} = null;" for need in needed)
+    overlay = f"""pkgs: rec {{
+        uv = builtins.storePath {tools};
+        micromamba = uv;
+        git = uv;
+        python3.withPackages = choose: builtins.deepSeq (choose {{ {names} }}) uv;
+        writeShellScriptBin = name: text: pkgs.stdenv.mkDerivation {{
+          inherit name text;
+          buildCommand = "mkdir -p $out/bin; echo \\"#!$builder\\n$text\\" > $out/bin/$name; chmod +x $out/bin/$name";
+        }};
+    }}"""
+    flags = [
+        "--impure",
+        "--no-link",
+        "--json",
+        "--override-input",
+        "nixpkgs",
+        f"path:{stand_in(overlay=overlay)}",
+    ]
+    program = Path(
+        json.loads(Project(REPOSITORY).nix("build", ".#gen2nix", *flags).stdout)[0]["outputs"][
+            "out"
+        ]
+    )
+    listed = run_bare([program / "bin/gen2nix", "list", "--json", "--project", project.folder])
+    assert "pydantic" in [row["name"] for row in json.loads(listed)]
+    shutil.rmtree(project.generated)
+    run(
+        [program / "bin/gen2nix", "update"],
+        cwd=project.folder,
+        env={"GEN2NIX_MICROMAMBA": "micromamba"},
+    )
+    assert project.build() == tools
+
+
+REAL = os.environ.get("GEN2NIX_TEST_NIXPKGS")
+
+
+@pytest.mark.skipif(not REAL, reason="GEN2NIX_TEST_NIXPKGS names no checkout of nixpkgs")
+def test_vllm_on_a_real_nixpkgs():
+    repository = Project(REPOSITORY)
+    loaded = f"(load {{ nixpkgs = {Path(REAL).resolve()}; }})"
+    for kind in ("environments", "shells"):
+        assert repository.evaluate(f"{loaded}.{kind}.vllm-env-nixpkgs.drvPath").endswith(".drv")
+    if os.environ.get("GEN2NIX_TEST_NIXPKGS_BUILD"):
+        repository.gen2nix("update", "--env", "vllm-env-nixpkgs")
+        expression = f"{loaded}.environments.vllm-env-nixpkgs"
+        # The tests' own settings turn the binary cache off, which would build all of nixpkgs.
+        settings = {"NIX_CONFIG": os.environ["NIX_CONFIG"].replace("substituters =\n", "")}
+        done = repository.try_expression("build", expression, "--no-link", "--json", env=settings)
+        built = Path(json.loads(done.stdout)[0]["outputs"]["out"])
+        assert python(built, "import flashinfer; print('imported')").endswith("imported")

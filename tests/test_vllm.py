@@ -1,0 +1,212 @@
+"""The main job, on the real lock: `update`, `nix build .#vllm-env`, and what that promises."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support.project import REPOSITORY, Project, closure, python, run, run_bare
+
+from gen2nix.inspection import fatbin
+from gen2nix.nixlib.steps import elf
+
+pytestmark = pytest.mark.vllm
+
+SITE = "lib/python3.12/site-packages"
+MODULES = "torch, torchvision, torchaudio, triton, flashinfer, vllm, cv2, xgrammar, numba"
+MULTIPLY = "print((torch.ones(2, 3) @ torch.ones(3, 2)).sum().item())"
+FLASHINFER = """
+from flashinfer.jit.quantization import gen_quantization_module
+spec = gen_quantization_module()
+spec.build()
+print(spec.jit_library_path.exists(), (spec.jit_library_path.parent / "build.ninja").read_text())
+"""
+
+
+@pytest.fixture(scope="module")
+def repository():
+    project = Project(REPOSITORY)
+    before = project.git("diff", "--", "nix/generated")
+    project.gen2nix("update", "--env", "vllm-env")
+    assert project.git("diff", "--", "nix/generated") == before, "commit the output of `update`"
+    return project
+
+
+@pytest.fixture(scope="module")
+def environment(repository):
+    return repository.build(".#vllm-env")
+
+
+def mapped_libraries(environment, modules):
+    code = f"import {modules}\n{MULTIPLY}\nprint(open('/proc/self/maps').read())"
+    output = python(environment, code).split()
+    assert "12.0" in output
+    return {Path(word) for word in output if word.startswith("/") and ".so" in word}
+
+
+def test_it_imports_with_nothing_from_the_host_and_no_cuda_library_twice(environment):
+    libraries = mapped_libraries(environment, MODULES)
+    assert all(path.is_relative_to("/nix/store") for path in libraries)
+    cuda = [
+        path.name.split(".")[0]
+        for path in libraries
+        if path.name.startswith(("libcu", "libnv", "libnccl"))
+    ]
+    assert {"libcublas", "libcudart", "libcudnn", "libnccl"} <= set(cuda)
+    assert len(cuda) == len(set(cuda))
+    assert "Usage" in run_bare([environment / "bin/flashinfer", "--help"])
+
+
+def test_who_supplies_what(repository, environment):
+    rows = repository.json("why", "--env", "vllm-env")
+    replaced = {row["package"] for row in rows if row["supplier"] == "system" and row["package"]}
+    toolkit = "cublas cufft cufile curand cusolver cusparse nvjitlink nvtx cuda-cupti cuda-nvrtc cuda-runtime"
+    assert replaced == {f"nvidia-{name}" for name in toolkit.split()}
+    by_name = {row["library"]: row for row in rows}
+    for library in ("libcudnn.so.9", "libcusparseLt.so.0", "libnccl.so.2", "libnvshmem_host.so.3"):
+        assert (by_name[library]["supplier"], "torch" in by_name[library]["needed_by"]) == (
+            "wheel",
+            True,
+        )
+    assert by_name["libcuda.so.1"]["supplier"] == "driver"
+
+    shims = [
+        Path(path) for path in closure(environment) if path[44:].rpartition("-")[0] in replaced
+    ]
+    assert len(shims) == len(replaced)
+    assert all(file.is_symlink() for shim in shims for file in shim.rglob("*.so*"))
+    assert (
+        python(environment, "import importlib.metadata as m; print(m.version('nvidia-cublas'))")
+        == "13.1.0.3"
+    )
+
+
+def test_a_setting_moves_cublas_to_its_wheel(repository, tmp_path):
+    copy = Project(tmp_path)
+    for name in ("envs/vllm", "nix"):
+        shutil.copytree(REPOSITORY / name, tmp_path / name, symlinks=True)
+    settings = '[tool.gen2nix.envs.vllm-env]\nproject = "envs/vllm"\nlibraries.cublas = "wheel"\n'
+    copy.write({"pyproject.toml": settings})
+    assert "~ libcublas.so.13: system -> wheel" in copy.gen2nix("update").stdout
+    moved = copy.build_expression("(load { }).environments.vllm-env")
+    found = [
+        path
+        for path in mapped_libraries(moved, "torch, flashinfer, vllm")
+        if "libcublas." in path.name
+    ]
+    assert ["site-packages" in path.parts for path in found] == [True]
+
+
+def test_the_flake_checks_pass_and_no_stub_is_on_a_search_path(repository, environment):
+    repository.nix("flake", "check")
+    repository.nix("flake", "show")
+    assert (
+        "libcuda.so.1"
+        in run(
+            [environment / "bin/python", "-c", "import vllm._C"],
+            env={"GEN2NIX_DRIVER_PATH": "/none"},
+            status=1,
+        ).stderr
+    )
+    assert "stubs" not in ":".join(elf.read_path(environment / "bin/python").search_path)
+
+
+def test_flashinfer_compiles_under_an_empty_environment(environment):
+    output = python(environment, FLASHINFER, {"FLASHINFER_CUDA_ARCH_LIST": "9.0a"})
+    assert "True" in output.split()
+    tools = [
+        line.split()[2] for line in output.splitlines() if line.startswith(("cxx =", "cuda_home ="))
+    ]
+    assert [tool.startswith("/nix/store/") for tool in tools] == [True, True]
+
+
+def test_the_shell_compiles_and_leaves_host_programs_working(repository, tmp_path):
+    variables = {"FLASHINFER_CUDA_ARCH_LIST": "9.0a", "FLASHINFER_WORKSPACE_BASE": str(tmp_path)}
+    assert "True" in repository.develop("python", "-c", FLASHINFER, env=variables).stdout.split()
+    script = "git --version && ls / && command -v nvcc c++ uv && echo $CUDA_HOME ${LD_LIBRARY_PATH-unset}"
+    *_, nvcc, compiler, uv, home, library_path = repository.develop(
+        "sh", "-c", script
+    ).stdout.split()
+    assert (nvcc, library_path) == (f"{home}/bin/nvcc", "unset")
+    assert all(path.startswith("/nix/store/") for path in (nvcc, compiler, uv))
+
+
+def test_triton_and_cuda_tile_compile_for_a_named_gpu(environment):
+    script = Path(__file__).with_name("support") / "compile_kernels.py"
+    assert run_bare([environment / "bin/python", script]).splitlines() == [
+        "triton ELF",
+        "cuda-tile ELF",
+    ]
+
+
+def test_flashinfer_writes_beside_its_cubins_in_a_cache_of_this_toolchain(environment):
+    code = """
+import os
+from flashinfer.jit import cubin_loader, env
+folder = env.FLASHINFER_CUBIN_DIR
+cubin_loader.ensure_symlink(folder / "flashinfer/export", next(folder.glob("*/")))
+print(folder.relative_to(os.environ["HOME"]).parts[:3], len(list(folder.glob("*/*/**/*.cubin"))) > 1000)
+"""
+    assert python(environment, code).splitlines()[-1] == "('.cache', 'gen2nix', 'jit') True"
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "files"),
+    [
+        ("vllm-env-cu12", "sm_103", {"vllm/_C.abi3.so": 20, "vllm/_moe_C.abi3.so": 3}),
+        ("vllm-env", "sm_103", {}),
+        ("vllm-env-cu12", "sm_90", {}),
+        ("vllm-env", "sm_90", {}),
+    ],
+)
+def test_gaps_in_vllms_kernels(name, target, files):
+    report = Project(REPOSITORY).json(
+        "gpus", "--env", name, "--target", target, status=int(bool(files))
+    )
+    assert {
+        gap["file"]: gap["kernels"] for gap in report["gaps"] if gap["package"] == "vllm"
+    } == files
+
+
+@pytest.mark.parametrize(
+    "file", ["vllm/_C.abi3.so", "vllm/_moe_C.abi3.so", "torch/lib/libtorch_cuda.so"]
+)
+def test_the_parser_agrees_with_cuobjdump(environment, file):
+    path = environment / SITE / file
+    cuobjdump = (
+        Path(python(environment, "import os; print(os.environ['CUDA_HOME'])")) / "bin/cuobjdump"
+    )
+    theirs = []
+    for flag, prefix in (("--list-elf", "sm"), ("--list-ptx", "compute")):
+        lines = run([cuobjdump, flag, path]).stdout.splitlines()
+        theirs += [prefix + line.split(".")[-2].removeprefix("sm") for line in lines]
+    with path.open("rb") as stream:
+        ours = [
+            code
+            for codes in fatbin.fat_binaries(stream, *elf.read(stream).fatbin)
+            for code in codes
+        ]
+    assert ours
+    assert sorted(code.removesuffix("f") for code in ours) == sorted(
+        code.removesuffix("f") for code in theirs
+    )
+
+
+def test_doctor_finds_nothing_wrong(repository, environment):
+    checks = {it["check"]: it for it in repository.json("doctor", "--env", "vllm-env")["checks"]}
+    assert checks["environment"]["detail"] == str(environment)
+    assert {checks[name]["status"] for name in ("nix", "store", "generated")} == {"ok"}
+    assert "driver" in checks
+
+
+@pytest.mark.slow
+def test_the_cuda_12_environment_builds_and_compiles():
+    project = Project(REPOSITORY)
+    project.gen2nix("update", "--env", "vllm-env-cu12")
+    environment = project.build(".#vllm-env-cu12")
+    assert any(
+        "libcudart.so.12" in path.name
+        for path in mapped_libraries(environment, "torch, flashinfer, vllm")
+    )
+    output = python(environment, FLASHINFER, {"FLASHINFER_CUDA_ARCH_LIST": "9.0a"})
+    assert "True" in output.split()
+    assert "cuda-toolkit-12.8" in output
