@@ -25,7 +25,7 @@ class Cost(NamedTuple):
 def run(
     command: Command, cwd: Path, env: Mapping[str, str] | None = None, *, watch: bool = False
 ) -> Cost:
-    """`watch` samples the memory of the whole process tree; otherwise it is the largest process's."""
+    """With `watch`, memory is the whole process tree's; otherwise the largest process's."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(

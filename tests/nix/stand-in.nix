@@ -40,7 +40,7 @@ let
     inherit mkDerivation;
     hostPlatform = { inherit system; };
     cc = layers.compilers // {
-      cc.lib = layers.python;
+      cc = layers.python;
     };
   };
 

@@ -146,6 +146,6 @@ def _toolkit(job: Job) -> None:
     with (job.out / "bin/nvcc.profile").open("a") as profile:
         profile.write(
             f"PATH += {job.attrs['compilers']}/bin:\n"
-            f"LIBRARIES =+ $(_SPACE_) -Wl,-rpath,{job.out}/lib"
-            f" -Wl,--audit={job.attrs['driverFinder']}\n"
+            f"LIBRARIES =+ $(_SPACE_) -Xlinker -rpath={job.out}/lib"
+            f" -Xlinker --audit={job.attrs['driverFinder']}\n"
         )

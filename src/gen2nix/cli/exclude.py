@@ -56,7 +56,8 @@ def run(arguments: Namespace) -> int:
     sonames = [s for name in exclude for s in components.versioned(unpacked[name].node.offers)]
     if folders := toolkit.folders_unknown_to_loader(sonames):
         console.warn(
-            f"the loader does not search {':'.join(folders)}: add that to /etc/ld.so.conf or LD_LIBRARY_PATH"
+            f"the loader does not search {':'.join(folders)}: "
+            "add that to /etc/ld.so.conf or LD_LIBRARY_PATH"
         )
     if arguments.write:
         _write(project, exclude, listed)

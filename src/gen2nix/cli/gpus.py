@@ -37,7 +37,8 @@ def run(arguments: Namespace) -> int:
         print(f"\n{_LEGEND}")
         for gap in gaps:
             print(
-                f"gap: {gap.package}: {gap.file} has {gap.kernels} fat binaries without code for {gap.target}"
+                f"gap: {gap.package}: {gap.file} has {gap.kernels} fat binaries "
+                f"without code for {gap.target}"
             )
         if gaps:
             print(

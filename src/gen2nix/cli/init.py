@@ -75,7 +75,8 @@ def run(arguments: Namespace) -> int:
         print(advice)
     if marked:
         print(
-            f"Marked {', '.join(marked)} as intended for adding (git add -N): a flake sees only what git knows."
+            f"Marked {', '.join(marked)} as intended for adding (git add -N): "
+            "a flake sees only what git knows."
         )
     if not (root / ".envrc").exists():
         print("For direnv, `gen2nix init --envrc` writes an .envrc.")

@@ -72,7 +72,7 @@ def _on_users_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryR
 
 
 def _print_summary(rows: list[LibraryRow]) -> None:
-    """CUDA by component, and of the other libraries those that cross from one package to another."""
+    """CUDA by component, and those other libraries that cross from one package to another."""
     groups: dict[str, set[str]] = {}
     for row in rows:
         component = knowledge.component_of(row.package or "")

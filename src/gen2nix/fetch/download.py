@@ -43,7 +43,8 @@ def download(name: str, address: str, sha256: str | None, netrc: str | None) -> 
         if final := _final_cause(result):
             raise Gen2nixError(f"cannot fetch {name} from {url}: {final}")
     raise Gen2nixError(
-        f"cannot fetch {name} from {url} in {attempts} attempts:\n{process.tail(result.stderr, 3)}\n"
+        f"cannot fetch {name} from {url} in {attempts} attempts:\n"
+        f"{process.tail(result.stderr, 3)}\n"
         "Check the network and run this again; what was fetched is kept."
     )
 

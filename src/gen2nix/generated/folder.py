@@ -130,7 +130,8 @@ class Generated:
             return {}
         if version > FORMAT:
             raise Gen2nixError(
-                f"{path} has format {version}, and this gen2nix knows up to {FORMAT}. Upgrade gen2nix."
+                f"{path} has format {version}, and this gen2nix knows up to {FORMAT}. "
+                "Upgrade gen2nix."
             )
         return stored
 

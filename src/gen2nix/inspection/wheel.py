@@ -1,5 +1,6 @@
 """The facts of a wheel. Memory does not grow with it: large files pass through a temporary one."""
 
+import errno
 import posixpath
 import re
 import shutil
@@ -50,7 +51,10 @@ def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
         RuntimeError,
         ValueError,
         struct.error,
+        OSError,
     ) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the disk's fault, not the file's
         raise Gen2nixError(
             f"{file_name} is not a wheel ({error}). If a proxy or a login page answered in its "
             "place, mend that; otherwise lock another version."

@@ -54,7 +54,8 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
     members = [canonicalize_name(name) for name in settings.members]
     if unknown := [name for name in members if name not in project.members]:
         raise Gen2nixError(
-            f"{unknown[0]} is no member of {project.folder}. Choose from {some(project.members, 20)}."
+            f"{unknown[0]} is no member of {project.folder}. "
+            f"Choose from {some(project.members, 20)}."
         )
     flags = [f"--package={name}" for name in members] or ["--all-packages"]
     flags += [f"--extra={name}" for name in settings.extras]

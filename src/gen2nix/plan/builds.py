@@ -42,7 +42,7 @@ class BuildPlanner:
         def visit(node: Node, waiting: list[str]) -> None:
             if node.id in waiting:
                 raise Gen2nixError(
-                    f"these sources each need the next to build: {' → '.join([*waiting, node.id])}. "
+                    f"each of {', '.join([*waiting, node.id])} needs the next to build. "
                     "Lock a version of one of them that has a wheel."
                 )
             if node.facts.source and node.id not in builds:
@@ -106,7 +106,7 @@ class BuildPlanner:
     def _environment(
         self, node: Node, wanted: list[Requirement], matched: set[str], shared: bool
     ) -> list[Node]:
-        """The lock's own packages where they must be the same, and freshly locked ones otherwise."""
+        """The lock's own packages where they must be the same, and newly locked ones otherwise."""
         installed = {other.package.name: other for other in self.installed if other is not node}
         matched = matched | {name for name, other in installed.items() if other.package.path}
         names = {canonicalize_name(requirement.name): requirement for requirement in wanted}

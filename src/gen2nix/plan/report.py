@@ -59,11 +59,11 @@ def _suppliers(record: Record) -> dict[str, str]:
 def warnings(draft: Draft) -> Iterator[str]:
     decision, pins, platform = draft.decision, draft.pins, draft.target.platform
     yield from (choice.warning for choice in decision.components.values() if choice.warning)
-    if pins and decision.cuda and pins.offer().cuda != decision.cuda:
-        if pins.offer().cuda:
-            yield f"CUDA_HOME is {pins.offer().cuda}, the nearest to {decision.cuda} that the system has"
+    if pins and decision.cuda and (release := pins.offer().cuda) != decision.cuda:
+        if release:
+            yield f"CUDA_HOME is {release}, the nearest to {decision.cuda} that the system has"
         else:
-            yield f"the channel has no CUDA toolkit for {decision.cuda} on {platform}, so there is no CUDA_HOME"
+            yield f"no CUDA_HOME: the channel has no toolkit for CUDA {decision.cuda} on {platform}"
     if pins and "shell" not in pins.layers:
         yield f"the channel has no bash for {platform}, so no dev shell and no source builds there"
     for id, node in draft.nodes.items():
