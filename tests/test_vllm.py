@@ -17,7 +17,7 @@ MULTIPLY = "print((torch.ones(2, 3) @ torch.ones(3, 2)).sum().item())"
 FLASHINFER = """
 from flashinfer.jit.quantization import gen_quantization_module
 spec = gen_quantization_module()
-spec.build()
+spec.build(verbose=False)
 print(spec.jit_library_path.exists(), (spec.jit_library_path.parent / "build.ninja").read_text())
 """
 

@@ -10,7 +10,7 @@ from gen2nix import console, settings
 from gen2nix.errors import StaleError
 from gen2nix.fetch.files import Files
 from gen2nix.generated import FOLDER, FORMAT, layout, stamp
-from gen2nix.generated.folder import Generated
+from gen2nix.generated.folder import Generated, library_files
 from gen2nix.generated.record import Asked, Record
 from gen2nix.lock import locking, select
 from gen2nix.lock.project import Project, read_lock
@@ -105,8 +105,10 @@ class Update:
         for plan in (plan for outcome in outcomes.values() for plan in outcome.plans):
             contents |= plan.contents
         used_facts, _ = layout.used_hashes(contents)
-        contents |= layout.entry_point(contents) | layout.facts_file(files.facts, used_facts)
-        return outcomes, contents | self._generated.library()
+        contents |= layout.facts_file(files.facts, used_facts)
+        if linked := self._generated.linked_library():
+            return outcomes, contents | layout.entry_point(contents, linked)
+        return outcomes, contents | layout.entry_point(contents) | library_files()
 
     def _used_addresses(self, files: Files, contents: layout.Contents) -> dict[str, str]:
         used = layout.used_hashes(contents)[1] & files.addresses.keys()

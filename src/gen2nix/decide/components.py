@@ -100,7 +100,7 @@ def against(node: Node, release: str | None, offer: Offer) -> Choice:
 def _obstacle(node: Node, release: str | None) -> str | None:
     """Why no system could stand in for this wheel."""
     major = re.search(r"-cu(\d+)$", node.package.name)
-    if knowledge.cuda().components[node.component or ""].kind == "compiler":
+    if node.is_compiler:
         version = node.package.version or ""
         newer = release and numbers(version)[:2] > numbers(release)
         age = f", and {version} is newer than the toolkit's {release}" if newer else ""

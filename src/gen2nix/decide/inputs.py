@@ -31,6 +31,12 @@ class Node:
         return knowledge.component_of(self.package.name)
 
     @property
+    def is_compiler(self) -> bool:
+        """One of NVIDIA's wheels of compilers and their headers."""
+        known = knowledge.cuda().components.get(self.component or "")
+        return known is not None and known.kind == "compiler" and self.package.source == "wheel"
+
+    @property
     def languages(self) -> tuple[str, ...]:
         return self.facts.source.languages if self.facts.source else ()
 

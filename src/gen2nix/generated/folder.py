@@ -5,6 +5,7 @@ import errno
 import fcntl
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -63,11 +64,11 @@ class Generated:
         kept = (path for path in found if "__pycache__" not in path.parts)
         return {str(path.relative_to(self.path)): path.read_bytes() for path in kept}
 
-    def library(self) -> dict[str, bytes]:
-        if (self.path / "lib").is_symlink():
-            return {}
-        sources = (p for p in LIBRARY.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
-        return {f"lib/{path.relative_to(LIBRARY)}": path.read_bytes() for path in sources}
+    def linked_library(self) -> str | None:
+        """Where lib/ leads, if the project keeps the library itself and has made that a link."""
+        link = self.path / "lib"
+        target = os.readlink(link) if link.is_symlink() else ""
+        return target if re.fullmatch(r"\.\.(/[\w.-]+)+", target) else None
 
     def check_is_ours(self) -> None:
         entry = self.path / "default.nix"
@@ -100,14 +101,11 @@ class Generated:
         for name, data in contents.items():
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).write_bytes(data)
-        if (self.path / "lib").is_symlink():
-            (staging / "lib").symlink_to((self.path / "lib").resolve())
         return staging
 
     def replace_with(self, staging: Path) -> None:
-        if (self.path / "lib").is_symlink():
-            (staging / "lib").unlink()
-            (staging / "lib").symlink_to(os.readlink(self.path / "lib"))
+        if target := self.linked_library():
+            (staging / "lib").symlink_to(target)
         self.path.parent.mkdir(exist_ok=True)
         if not self.path.exists():
             staging.rename(self.path)
@@ -140,6 +138,11 @@ class Generated:
             return model.model_validate(self._json(name))
         except ValidationError:
             return None
+
+
+def library_files() -> dict[str, bytes]:
+    sources = (p for p in LIBRARY.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
+    return {f"lib/{path.relative_to(LIBRARY)}": path.read_bytes() for path in sources}
 
 
 def make_state_folder(root: Path) -> Path:

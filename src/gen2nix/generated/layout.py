@@ -38,7 +38,7 @@ def is_foreign(path: str) -> bool:
     return not own and environment_of(path) is None
 
 
-def entry_point(plans: Contents) -> Contents:
+def entry_point(plans: Contents, library: str = "./lib") -> Contents:
     folders: dict[str, dict[str, nixtext.Code]] = {}
     for path in sorted(plans):
         if posixpath.basename(path) == "plan.nix":
@@ -47,9 +47,7 @@ def entry_point(plans: Contents) -> Contents:
                 f"./{environment}/{platform}"
             )
     arguments = {"root": nixtext.Code("../.."), "generated": nixtext.Code("./."), "plans": folders}
-    return {
-        "default.nix": f"{HEADER}import ./lib/default.nix {nixtext.render(arguments)}\n".encode()
-    }
+    return {"default.nix": f"{HEADER}import {library} {nixtext.render(arguments)}\n".encode()}
 
 
 def used_hashes(plans: Contents) -> tuple[set[str], set[str]]:

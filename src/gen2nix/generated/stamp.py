@@ -30,9 +30,9 @@ def digests(root: str, paths: Iterable[str]) -> dict[str, str | None]:
     return {path: digest(os.path.join(root, path)) for path in sorted(paths)}
 
 
-def tree_digest(folder: str, extra: object = None) -> str:
+def tree_digest(folder: str, extra: object = None, *, follow_links: bool = False) -> str:
     found = {}
-    for here, folders, files in os.walk(folder, followlinks=True):
+    for here, folders, files in os.walk(folder, followlinks=follow_links):
         folders[:] = [name for name in folders if name != "__pycache__"]
         for name in files:
             found[os.path.join(here, name)[len(folder) :]] = digest(os.path.join(here, name))
@@ -42,7 +42,7 @@ def tree_digest(folder: str, extra: object = None) -> str:
 
 def own_digest() -> str:
     """Of gen2nix itself: another version may decide otherwise."""
-    return tree_digest(os.path.dirname(os.path.dirname(__file__)))
+    return tree_digest(os.path.dirname(os.path.dirname(__file__)), follow_links=True)
 
 
 def valid_stamps(root: str) -> "tuple[list[str], dict[str, Any]]":

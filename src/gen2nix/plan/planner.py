@@ -9,7 +9,7 @@ from gen2nix.decide.decision import decide
 from gen2nix.errors import Gen2nixError
 from gen2nix.fetch.files import Files, store_path
 from gen2nix.generated import FORMAT, layout
-from gen2nix.generated.folder import Generated
+from gen2nix.generated.folder import Generated, library_files
 from gen2nix.generated.record import Asked, Record
 from gen2nix.generated.stamp import SOURCES
 from gen2nix.lock import select
@@ -92,7 +92,7 @@ class Planner:
             console.say(f"Asking for the build requirements of {console.some(ready)}")
             sources = json.dumps({"format": FORMAT, "addresses": self._files.addresses}).encode()
             contents = plan.contents | layout.entry_point(plan.contents) | {SOURCES: sources}
-            staged = self._generated.stage(contents | self._generated.library())
+            staged = self._generated.stage(contents | library_files())
             for id in ready:
                 requires = probe.ask(staged, self._name, self._settings, self._target, id)
                 self._asked[id] = Asked(question=builds[id].question, requires=requires)

@@ -30,7 +30,10 @@ def plan(draft: Draft) -> Entry:
         }
         for id, it in decision.links.items()
     }
-    groups = circles.find({id: set(map(str, it.values())) for id, it in wheel_links.items()})
+    edges = {id: set(map(str, it.values())) for id, it in wheel_links.items()}
+    # NVIDIA's compilers look for one another beside their own real files.
+    compilers = {node.id for node in draft.environment if node.is_compiler}
+    groups = circles.find(edges | {id: edges[id] | compilers for id in compilers})
     circle_of = {id: group for group in groups for id in group}
     in_environment = {node.id for node in draft.environment}
     in_shell = {node.id for node in draft.shell}
@@ -120,7 +123,7 @@ def _component(draft: Draft, node: Node) -> Entry:
         return {}
     component = knowledge.cuda().components[node.component or ""]
     # CUDA's libraries open one another by bare name.
-    entry: Entry = {"exposed": component.kind != "compiler" and bool(node.offers)}
+    entry: Entry = {"exposed": not node.is_compiler and bool(node.offers)}
     if choice.rule is None or shim is None:
         return entry
     rule = {"rule": choice.rule, "version": node.package.version, "attrs": component.nixpkgs}
@@ -152,9 +155,7 @@ def _build(draft: Draft, node: Node, circle_of: dict[str, list[str]], installed:
         for other in candidates
         if "c" in node.languages
         and any(name.startswith("lib") for name in other.offers)
-        and not (
-            other.component and knowledge.cuda().components[other.component].kind == "compiler"
-        )
+        and not other.is_compiler
     }
     fields = {
         "backend": build.source.backend,
