@@ -1,11 +1,10 @@
 """The search for the host's driver, on made-up hosts: a new root with only the store and a layout."""
 
-import os
 import shlex
 
 import pytest
 from support.index import Index
-from support.project import Project, run
+from support.project import UNSHARE, Project, run
 from support.wheels import compile_c, library, wheel
 
 DRIVER = """
@@ -73,7 +72,7 @@ def on_host(root, environment, files, variables=(), code=REPORT):
     ]
     script = f"mount --rbind /nix nix && mount --rbind /proc proc && exec {shlex.join(map(str, command))}"
     done = run(
-        ["unshare", "--mount", *(["--map-root-user"] * (os.getuid() > 0)), "sh", "-c", script],
+        [*UNSHARE, script],
         cwd=root,
     )
     assert done.stderr == ""

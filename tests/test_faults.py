@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from support.project import GEN2NIX, python, run
+from support.project import GEN2NIX, UNSHARE, python, run
 from support.wheels import library, sdist, tar, wheel
 
 IMPATIENT = {"UV_HTTP_RETRIES": "1", "UV_HTTP_TIMEOUT": "3"}
@@ -121,7 +121,7 @@ def test_a_kill_at_any_moment_leaves_the_old_output_or_the_new(bump):
 def test_a_full_disk(bump, full, tmp_path):
     (tmp_path / "tmp").mkdir()
     script = f'mount -t tmpfs -o size=16k full "{full}" && exec {shlex.join(GEN2NIX)} update'
-    command = ["unshare", "--mount", *(["--map-root-user"] * (os.getuid() > 0)), "sh", "-c", script]
+    command = [*UNSHARE, script]
     done = run(command, cwd=bump.project.folder, env={"TMPDIR": str(tmp_path / "tmp")}, status=2)
     assert "ree some space" in done.stderr
     assert "Traceback" not in done.stderr

@@ -120,3 +120,23 @@ def test_installed_outside_the_checkout(project, index, tmp_path, way):
     run([tmp_path / "venv/bin/gen2nix", "update"], cwd=project.folder)
     assert python(project.build(), "import tiny; print(tiny.v)") == "1"
     project.gen2nix("update", "--check")  # the checkout's own copy writes the same bytes
+
+
+def test_a_project_with_compiled_code_builds_before_its_first_commit(project):
+    setup = "from setuptools import *\nsetup(packages=['app'], ext_modules=[Extension('app.libc', ['csrc/a.c'])])"
+    project.write(
+        {
+            "setup.py": setup,
+            "app/__init__.py": "",
+            "csrc/a.c": "int f(void) { return 3; }",
+            "data.bin": "",
+        }
+    )
+    project.create(
+        more='[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"'
+    )
+    code = (
+        "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec('app.libc').origin).f())"
+    )
+    assert python(project.update_and_build(), code) == "3"
+    assert "?? data.bin" in project.git("status", "--porcelain")

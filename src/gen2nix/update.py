@@ -12,6 +12,7 @@ from gen2nix.fetch.files import Files
 from gen2nix.generated import FOLDER, FORMAT, layout, stamp
 from gen2nix.generated.folder import Generated, library_files
 from gen2nix.generated.record import Asked, Record
+from gen2nix.inspection.source import SOURCE_ENDINGS
 from gen2nix.lock import locking, select
 from gen2nix.lock.project import Project, read_lock
 from gen2nix.lock.target import HOST_PLATFORM
@@ -177,9 +178,13 @@ class Update:
         drafts = [plan.draft for outcome in outcomes.values() for plan in outcome.plans]
         locks = [outcome.project.lock_path for outcome in outcomes.values()]
         paths = [FOLDER, *(str(lock) for lock in locks if lock.is_relative_to(self._root))]
-        for folder in (folder for draft in drafts for folder in draft.folders.values()):
-            paths += [f"{folder.path}/{entry}" for entry in folder.include or _WATCHED]
-        if marked := git.intend_to_add(self._root, paths):
+        folders = [folder for draft in drafts for folder in draft.folders.values()]
+        paths += [f"{folder.path}/{entry}" for folder in folders for entry in folder.include or ()]
+        marked = git.intend_to_add(self._root, paths)
+        # A build script may read anything, but data and outputs are not ours to add.
+        if whole := [folder.path for folder in folders if folder.include is None]:
+            marked += git.intend_to_add(self._root, whole, SOURCE_ENDINGS)
+        if marked:
             console.say(
                 f"Marked {len(marked)} new files as intended for adding (git add -N), since a "
                 "flake sees only what git knows."

@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[2]
+# Runs a shell script with mounts of its own.
+UNSHARE = ["unshare", "--mount", *(["--map-root-user"] * (os.getuid() > 0)), "sh", "-ec"]
 GEN2NIX = [sys.executable, "-m", "gen2nix"]
 
 

@@ -20,6 +20,11 @@ LITTER = ("__pycache__", ".git", ".venv", ".direnv", ".gen2nix", ".*_cache", "*.
 
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 _COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
+SOURCE_ENDINGS = (
+    *_COMPILED,
+    *(".py", ".pyi", ".pxd", ".h", ".hpp", ".cu", ".cuh"),
+    *(".toml", ".cfg", ".in", ".build", ".cmake", "CMakeLists.txt", "README.md"),
+)
 # Without one of these, a backend copies C files and compiles none.
 _BUILD_SCRIPTS = ("setup.py", "meson.build", "CMakeLists.txt", "build.py", "*_build.py")
 

@@ -25,8 +25,10 @@ def is_ignored(folder: Path, path: str) -> bool:
     return process.run(["git", "check-ignore", "-q", "--", path], cwd=folder).returncode == 0
 
 
-def intend_to_add(folder: Path, paths: Sequence[str]) -> list[str]:
+def intend_to_add(
+    folder: Path, paths: Sequence[str], endings: tuple[str, ...] = ("",)
+) -> list[str]:
     """Marks the untracked files among the paths, and returns them. Stages no content."""
     listed = _ask(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", *paths) or ""
-    new = [name for name in listed.split("\0") if name]
+    new = [name for name in listed.split("\0") if name and name.endswith(endings)]
     return new if new and _ask(folder, "add", "--intent-to-add", "--", *new) is not None else []
