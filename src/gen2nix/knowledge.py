@@ -51,6 +51,7 @@ class Rules(PackageSettings):
     jit: bool = False
     driver: bool = False
     match_runtime: bool = False
+    build_with: list[str] = Field(default_factory=list)
     loads: list[str] = Field(default_factory=list)
     variables: dict[str, str] = Field(default_factory=dict)
     caches: dict[str, str] = Field(default_factory=dict)

@@ -105,7 +105,7 @@ def _breaks(
     users = console.some(user for user, others in edges.items() if name in others)
     if gone and gone.modules:
         return [f"import {gone.modules[0]} (used by {users})"]
-    if lost := sorted(edges.get(name, set()) & edges.keys()):
+    if not knowledge.component_of(name) and (lost := sorted(edges.get(name, set()) & edges.keys())):
         return [f"what {users} gets through it: {console.some(lost)}"]
     return [f"{users}, at the first use of its files"]
 

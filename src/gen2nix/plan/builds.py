@@ -73,6 +73,8 @@ class BuildPlanner:
         }
         matched |= {other.package.name for other in self.installed if other.rules.match_runtime}
         declared += sorted(matched & set(source.imports))
+        if "cuda" in source.languages:
+            declared += sorted({r for other in self.installed for r in other.rules.build_with})
 
         env = dict.fromkeys(source.force_build, "TRUE")
         env |= project.uv_setting_for("extra-build-variables", name) or {}
