@@ -29,7 +29,7 @@ BUILD = ["nix", "build"]
 BUMPS = [f"tqdm==4.66.{patch}" for patch in range(1, 6)]
 EMPTY_SHELL = """{ outputs = _: { devShells.x86_64-linux.default = derivation {
   name = "empty"; system = "x86_64-linux"; outputs = [ "out" ];
-  builder = ((import ./nix/generated).load { system = "x86_64-linux"; }).environments.default.system.shell;
+  builder = ((import ./nix/generated).load { system = "x86_64-linux"; }).environments.default.systemSet.shell;
 }; }; }"""
 
 
@@ -71,7 +71,7 @@ class Bench:
         empty = self.update_and_build(self.vllm)
         self._keep_only_the_system()
         update, build = self.update_and_build(self.vllm)
-        python = run(["nix", "eval", "--raw", ".#default.system.python"], self.vllm).output
+        python = run(["nix", "eval", "--raw", ".#default.systemSet.python"], self.vllm).output
         os.environ["UV_PYTHON"] = python  # the same interpreter on both sides
         sync = run(
             [UV, "sync", "--frozen", "--compile-bytecode"],
@@ -104,7 +104,7 @@ class Bench:
     def _keep_only_the_system(self) -> None:
         parts = ["cudaHome", "layers.libraries", "layers.patchelf"]
         run(
-            [*BUILD, "-o", self.scratch / "system", *(f".#default.system.{p}" for p in parts)],
+            [*BUILD, "-o", self.scratch / "system", *(f".#default.systemSet.{p}" for p in parts)],
             self.vllm,
         )
         store = Path(os.environ["NIX_STORE_DIR"])
@@ -266,7 +266,10 @@ def main() -> None:
             bench.sizes,
             bench.scale,
         ):
-            part()
+            try:
+                part()
+            except SystemExit as failure:  # the other rows are still worth having
+                print(f"{part.__name__} was not measured: {failure}", flush=True)
     finally:
         run(["chmod", "-R", "u+w", scratch], scratch.parent)
         shutil.rmtree(scratch)

@@ -64,7 +64,7 @@ def stand_in(base, tmp_path_factory):
         (folder / "default.nix").write_text(f"""
             arguments: import ./stand-in/stand-in.nix (arguments // {{
               layers = ((import ./nix/generated).load {{ system = "x86_64-linux"; }})
-                .environments.default.system.layers;
+                .environments.default.systemSet.layers;
               versions = builtins.fromJSON (builtins.readFile ./versions.json);
               release = "{release}";
               overlay = {overlay};

@@ -56,6 +56,10 @@ def test_it_imports_with_nothing_from_the_host_and_no_cuda_library_twice(environ
     assert "Usage" in run_bare([environment / "bin/flashinfer", "--help"])
 
 
+def test_every_committed_plan_is_current(repository):
+    repository.gen2nix("update", "--check")
+
+
 def test_who_supplies_what(repository, environment):
     rows = repository.json("why", "--env", "vllm-env")
     replaced = {row["package"] for row in rows if row["supplier"] == "system" and row["package"]}
@@ -67,6 +71,7 @@ def test_who_supplies_what(repository, environment):
             "wheel",
             True,
         )
+    assert "newer than the toolkit's 13.0" in by_name["libnvvm.so.4"]["reason"]
     assert by_name["libcuda.so.1"]["supplier"] == "driver"
 
     shims = [
@@ -122,7 +127,9 @@ def test_flashinfer_compiles_under_an_empty_environment(environment):
 def test_the_shell_compiles_and_leaves_host_programs_working(repository, tmp_path):
     variables = {"FLASHINFER_CUDA_ARCH_LIST": "9.0a", "FLASHINFER_WORKSPACE_BASE": str(tmp_path)}
     assert "True" in repository.develop("python", "-c", FLASHINFER, env=variables).stdout.split()
-    script = "git --version && ls / && which nvcc c++ uv && echo $CUDA_HOME ${LD_LIBRARY_PATH-unset}"
+    script = (
+        "git --version && ls / && which nvcc c++ uv && echo $CUDA_HOME ${LD_LIBRARY_PATH-unset}"
+    )
     *_, nvcc, compiler, uv, home, library_path = repository.develop(
         "sh", "-c", script
     ).stdout.split()

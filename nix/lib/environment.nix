@@ -18,7 +18,8 @@ let
 
   entries = map (id: plan.packages.${id} // { inherit id; }) ids;
   gather = name: builtins.concatMap (entry: entry.${name} or [ ]) entries;
-  gatherAttrs = name: builtins.foldl' (all: entry: all // entry.atRunTime.${name} or { }) { } entries;
+  gatherAttrs =
+    name: builtins.foldl' (all: entry: all // entry.atRunTime.${name} or { }) { } entries;
 
   # Of different files at one path, the first package's is taken.
   wins = a: b: if rank a == rank b then a.id > b.id else rank a > rank b;
@@ -35,7 +36,8 @@ let
 
   hasToolkit = cuda && system.cudaHome != null;
   hasCompilers = compilers && system.compilers != null;
-  toolchain = optionals hasToolkit [ system.cudaHome ] ++ optionals hasCompilers [ system.compilers ];
+  toolchain =
+    optionals hasToolkit [ system.cudaHome ] ++ optionals hasCompilers [ system.compilers ];
   needsDriver = hasToolkit || builtins.any (entry: entry.driver or false) entries;
   driverFinder = if needsDriver then system.driverFinder else null;
 

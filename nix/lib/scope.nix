@@ -61,7 +61,8 @@ let
     system.mkStep "environment.import_check" {
       name = "${name}-imports";
       inherit environment imports;
-      driverStub = if system.cudaHome == null then null else "${system.cudaHome}/lib64/stubs/libcuda.so";
+      driverStub =
+        if system.cudaHome == null then null else "${system.cudaHome}/lib64/stubs/libcuda.so";
     };
 
   environment = mkEnvironment {
@@ -74,7 +75,8 @@ let
     compilers = plan.jit;
     cuda = plan.jit;
     passthru = {
-      inherit decisions checkImports system;
+      inherit decisions checkImports;
+      systemSet = system;
       inherit (plan) scripts;
       packageSet = packages;
     };

@@ -22,6 +22,7 @@ let
     environment
   ]
   ++ environment.toolchain;
+  enter = "${system.python} -I -S ${./runtime/enter_shell.py}";
 in
 system.mkShell {
   name = "${name}-shell";
@@ -32,7 +33,7 @@ system.mkShell {
   };
   shellHook = ''
     export PATH=${builtins.concatStringsSep ":" (map (p: "${p}/bin") programs)}:$PATH
-    GEN2NIX_PROJECT_ROOT=$(${system.python} -I -S ${./runtime/enter_shell.py} '${name}' '${toString hasEditables}')
+    GEN2NIX_PROJECT_ROOT=$(${enter} '${name}' '${toString hasEditables}')
     export GEN2NIX_PROJECT_ROOT
   '';
   passthru = { inherit environment; };

@@ -9,6 +9,7 @@ let
   inherit (import ../util.nix)
     atLeast
     fail
+    hasPrefix
     splitString
     warn
     ;
@@ -61,7 +62,7 @@ let
     let
       # A source build's version ends in "-1", and a redistributable's may have one part more.
       theirs = builtins.head (splitString "-" package.version);
-      same = builtins.substring 0 (builtins.stringLength rule.version + 1) "${theirs}." == "${rule.version}.";
+      same = hasPrefix "${rule.version}." "${theirs}.";
       wheel = reason: {
         supplier = "wheel";
         inherit reason;
@@ -71,7 +72,8 @@ let
         inputs = outputs package;
         inherit reason;
       };
-      refuse = why: fail "libraries.${rule.name} = \"system\" cannot work: ${why}. Set it to \"auto\".";
+      refuse =
+        why: fail "libraries.${rule.name} = \"system\" cannot work: ${why}. Set it to \"auto\".";
     in
     if rule.rule == "forced" then
       if package == null then

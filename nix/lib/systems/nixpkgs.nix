@@ -36,9 +36,12 @@ let
   pythonName = "python${builtins.replaceStrings [ "." ] [ "" ] plan.python}";
   pythonPackage =
     if python == null then
-      pkgs.${pythonName} or (fail "nixpkgs has no ${pythonName}. Pass `python`, or change the setting.")
+      pkgs.${pythonName}
+        or (fail "nixpkgs has no ${pythonName}. Pass `python`, or change the setting.")
     else if python.pythonVersion != plan.python then
-      fail "the wheels are for Python ${plan.python}, but `python` is ${python.pythonVersion}. Change the `python` setting and run `gen2nix update`."
+      fail ''
+        the wheels are for Python ${plan.python}, but `python` is ${python.pythonVersion}.
+        Change the `python` setting and run `gen2nix update`.''
     else
       python;
   interpreter = "${pythonPackage}/bin/python${plan.python}";

@@ -9,7 +9,8 @@ let
   inherit (import ../util.nix) optionalAttrs;
 
   seeds = builtins.mapAttrs (_: sources.seed) pins.seeds;
-  loaderName = if plan.platform == "x86_64-linux" then "ld-linux-x86-64.so.2" else "ld-linux-aarch64.so.1";
+  loaderName =
+    if plan.platform == "x86_64-linux" then "ld-linux-x86-64.so.2" else "ld-linux-aarch64.so.1";
   seedLibc = "${seeds.sysroot}/${pins.seeds.sysroot.libraries}";
   seedLoader = "${seedLibc}/${loaderName}";
   # Nix unpacks a package that has only lib/ without that folder.

@@ -22,7 +22,8 @@ let
   };
   python = "${layers.python}/bin/python${plan.python}";
   shellLayer =
-    layers.shell or (fail "the channel had no bash for ${plan.platform}; use system = \"nixpkgs\".");
+    layers.shell
+      or (fail "the channel had no bash for ${plan.platform}; use system = \"nixpkgs\".");
   shell = "${shellLayer}/bin/bash";
 
   hooks = [
@@ -46,7 +47,8 @@ let
     // attrs.passthru or { }
     // {
       overrideAttrs =
-        change: overridable make (attrs // (if builtins.isFunction change then change attrs else change));
+        change:
+        overridable make (attrs // (if builtins.isFunction change then change attrs else change));
     };
 
   run =
@@ -151,6 +153,9 @@ in
 
   mkShell = overridable (
     attrs:
+    let
+      programs = map (package: "${package}/bin:") (attrs.nativeBuildInputs or [ ]);
+    in
     derivation (
       attrs.env
       // {
@@ -163,7 +168,7 @@ in
         ];
         outputs = [ "out" ];
         shellHook = ''
-          PATH=${builtins.concatStringsSep "" (map (p: "${p}/bin:") (attrs.nativeBuildInputs or [ ]))}''${PATH#/path-not-set:}
+          PATH=${builtins.concatStringsSep "" programs}''${PATH#/path-not-set:}
           ${attrs.shellHook}
         '';
       }

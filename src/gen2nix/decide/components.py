@@ -70,7 +70,7 @@ def choose(node: Node, release: str | None, settings: Environment, offer: Offer 
     version = node.package.version or ""
     if setting == "system":
         rule = "forced"
-    elif rule == "same" and settings.system == "pinned":
+    elif component.kind == "separate" and settings.system == "pinned":
         reason = f"only that very version, {version}, would do, and the pinned toolkit has none"
         return Choice("wheel", reason)
     elif component.built_from_source:

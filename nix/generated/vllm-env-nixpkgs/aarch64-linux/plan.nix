@@ -617,6 +617,12 @@
       version = "13.3.5.0.6";
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "6f30b8076b3e69951c459c94ae190bde51924b320076ebaec376d36848b4c76e";
+      circle = [
+        "nvidia-cuda-crt"
+        "nvidia-cuda-nvcc"
+        "nvidia-cuda-tileiras"
+        "nvidia-nvvm"
+      ];
       driver = true;
     };
     # From the wheel: packages call this compiler wheel's files by their paths, and 13.5.79 is newer
@@ -625,6 +631,7 @@
       version = "13.5.79";
       wheel = "nvidia_cuda_crt-13.5.79-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "48b30da5298f3f937e6b889397d1f2d2755af2eefedfb8550eab02b35da97056";
+      partOf = "nvidia-cuda-cccl";
       driver = true;
     };
     # The wheel's, or nixpkgs' if that is of CUDA 13.0 and no older than 13.0.85.
@@ -666,6 +673,7 @@
       version = "13.2.86";
       wheel = "nvidia_cuda_nvcc-13.2.86-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "909140a1f942b943982b2eff120e618c94e29d75d9e33f5cd074f0e64eb411e8";
+      partOf = "nvidia-cuda-cccl";
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -748,6 +756,7 @@
       version = "13.2.86";
       wheel = "nvidia_cuda_tileiras-13.2.86-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "5f79c6a9bf8583dae105cd67b985555f39f4576416664a86383ba892e8c346c9";
+      partOf = "nvidia-cuda-cccl";
       driver = true;
     };
     # The wheel's, or nixpkgs' if that is the very version 9.19.0.56.
@@ -1130,6 +1139,7 @@
       version = "13.2.86";
       wheel = "nvidia_nvvm-13.2.86-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "a502dcc2859f17a925adba495c222d44a221b9eb10e7d111a7046dc2cc883b69";
+      partOf = "nvidia-cuda-cccl";
       driver = true;
     };
     openai = {

@@ -618,6 +618,12 @@
       version = "13.3.5.0.6";
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326";
+      circle = [
+        "nvidia-cuda-crt"
+        "nvidia-cuda-nvcc"
+        "nvidia-cuda-tileiras"
+        "nvidia-nvvm"
+      ];
       driver = true;
     };
     # From the wheel: packages call this compiler wheel's files by their paths, and 13.5.79 is newer
@@ -626,6 +632,7 @@
       version = "13.5.79";
       wheel = "nvidia_cuda_crt-13.5.79-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "3f0bb34086652b99925eba59087b095fd10d5f9569c25bcb73e666ba4ebebb94";
+      partOf = "nvidia-cuda-cccl";
       driver = true;
     };
     # The wheel's, or nixpkgs' if that is of CUDA 13.0 and no older than 13.0.85.
@@ -667,6 +674,7 @@
       version = "13.2.86";
       wheel = "nvidia_cuda_nvcc-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "7d3f56c8d705bad35bbba69eb0470d90856fd5d4dc48c6a6173aaf1e9f887cf5";
+      partOf = "nvidia-cuda-cccl";
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -749,6 +757,7 @@
       version = "13.2.86";
       wheel = "nvidia_cuda_tileiras-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "832f360aa8ce478ff878c4e6630cd767349a597ea54382e7c07a835b0daead96";
+      partOf = "nvidia-cuda-cccl";
       driver = true;
     };
     # The wheel's, or nixpkgs' if that is the very version 9.19.0.56.
@@ -1131,6 +1140,7 @@
       version = "13.2.86";
       wheel = "nvidia_nvvm-13.2.86-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
       sha256 = "a9244f3209922d655612c11ebb4117ea1f80983cb2b215c9cccded127282cebc";
+      partOf = "nvidia-cuda-cccl";
       driver = true;
     };
     openai = {

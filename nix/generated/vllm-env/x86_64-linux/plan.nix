@@ -574,7 +574,8 @@
         ];
       };
     };
-    # From the wheel: only that very version, 13.3.5.0.6, would do, and the pinned toolkit has none.
+    # From the wheel: packages call this compiler wheel's files by their paths, and 13.3.5.0.6 is
+    # newer than the toolkit's 13.0.
     nvidia-cuda-cccl = {
       version = "13.3.5.0.6";
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -587,7 +588,8 @@
       ];
       driver = true;
     };
-    # From the wheel: only that very version, 13.5.79, would do, and the pinned toolkit has none.
+    # From the wheel: packages call this compiler wheel's files by their paths, and 13.5.79 is newer
+    # than the toolkit's 13.0.
     nvidia-cuda-crt = {
       version = "13.5.79";
       wheel = "nvidia_cuda_crt-13.5.79-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -626,7 +628,8 @@
         ];
       };
     };
-    # From the wheel: only that very version, 13.2.86, would do, and the pinned toolkit has none.
+    # From the wheel: packages call this compiler wheel's files by their paths, and 13.2.86 is newer
+    # than the toolkit's 13.0.
     nvidia-cuda-nvcc = {
       version = "13.2.86";
       wheel = "nvidia_cuda_nvcc-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -704,7 +707,8 @@
         ];
       };
     };
-    # From the wheel: only that very version, 13.2.86, would do, and the pinned toolkit has none.
+    # From the wheel: packages call this compiler wheel's files by their paths, and 13.2.86 is newer
+    # than the toolkit's 13.0.
     nvidia-cuda-tileiras = {
       version = "13.2.86";
       wheel = "nvidia_cuda_tileiras-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -1015,7 +1019,8 @@
         ];
       };
     };
-    # From the wheel: only that very version, 13.2.86, would do, and the pinned toolkit has none.
+    # From the wheel: packages call this compiler wheel's files by their paths, and 13.2.86 is newer
+    # than the toolkit's 13.0.
     nvidia-nvvm = {
       version = "13.2.86";
       wheel = "nvidia_nvvm-13.2.86-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
