@@ -206,6 +206,12 @@ def test_doctor_finds_nothing_wrong(repository, environment):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("part", ["", ".packageSet.torch", ".packageSet.sympy"])
+def test_a_second_build_gives_the_same_bytes(repository, environment, part):
+    repository.nix("build", "--no-link", "--rebuild", f".#vllm-env{part}")
+
+
+@pytest.mark.slow
 def test_the_cuda_12_environment_builds_and_compiles():
     project = Project(REPOSITORY)
     project.gen2nix("update", "--env", "vllm-env-cu12")

@@ -63,8 +63,9 @@ def lock(project: Path, python: str | None, *, may_download_python: bool = False
 
 
 def lock_is_current(project: Path, python: str | None) -> bool:
-    """Asks no index: a lock that would need one is out of date."""
-    return _lock(project, python, "--check", "--offline").returncode == 0
+    """Offline first. uv cannot tell so for a source whose metadata its cache lacks."""
+    attempts = (["--offline"], [_NO_DOWNLOADS])
+    return any(_lock(project, python, "--check", *flags).returncode == 0 for flags in attempts)
 
 
 def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
