@@ -11,9 +11,12 @@ from packaging.utils import canonicalize_name
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.lock.target import NEWEST_PATCH
-from gen2nix.textfiles import read_text, read_toml
+from gen2nix.textfiles import parse_toml, read_text, read_toml
 
 LOCK_VERSION = 1
+
+# Most of a lock's bytes. Files are picked from uv's export, so these need no parsing.
+_WHEEL_LISTS = re.compile(r"^wheels = \[\r?\n(?:    \{.*\n)*\]", re.MULTILINE)
 
 
 class Project:
@@ -126,7 +129,7 @@ def read_lock(path: Path) -> dict[str, Any]:
             f"{path} does not exist. Run `uv lock`, or `gen2nix update` without "
             "--frozen. For a member of a workspace, name the workspace's root."
         )
-    lock = read_toml(path)
+    lock = parse_toml(_WHEEL_LISTS.sub(lambda m: "\n" * m[0].count("\n"), read_text(path)), path)
     if lock.get("version") != LOCK_VERSION:
         raise Gen2nixError(
             f"{path} has lock format version {lock.get('version')}, and this gen2nix "

@@ -18,6 +18,12 @@ _IGNORED = {"UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_NO_DEV", "UV_PROJECT", "
 # The second is what a version manager's shim causes, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
 _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS
+# Lines for wheels that no target of ours takes: half of an export, and slow to parse.
+_OTHER_WHEELS = re.compile(
+    r'^    \{ (?:name = "[^"]*", )?url = "[^"]*-(?:macosx_|win32|win_a|musllinux_)(?![^"]*manylinux)'
+    r'[^"/-]*\.whl".*\n',
+    re.MULTILINE,
+)
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
 
 
@@ -77,7 +83,7 @@ def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
             f"uv cannot select from {project / 'uv.lock'}:\n{process.tail(result.stderr)}\n"
             "Check the extras, groups and members, and that `uv lock` has run."
         )
-    return tomllib.loads(result.stdout)
+    return tomllib.loads(_OTHER_WHEELS.sub("", result.stdout))
 
 
 def resolve(
