@@ -31,6 +31,7 @@ fi
 settings=("extra-experimental-features = nix-command flakes")
 if [ "$(id -u)" = 0 ] && ! getent group nixbld >/dev/null; then settings+=("build-users-group ="); fi
 if [ -n "$installs_nix" ]; then
+  as_root mkdir -p /etc/nix
   printf '%s\n' "${settings[@]}" "sandbox = true" | as_root tee -a /etc/nix/nix.conf >/dev/null
   if [ "$(id -u)" != 0 ]; then
     as_root systemctl restart nix-daemon.socket nix-daemon.service

@@ -20,8 +20,8 @@ _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpret
 _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS
 # Lines for wheels that no target of ours takes: half of an export, and slow to parse.
 _OTHER_WHEELS = re.compile(
-    r'^    \{ (?:name = "[^"]*", )?url = "[^"]*-(?:macosx_|win32|win_a|musllinux_)(?![^"]*manylinux)'
-    r'[^"/-]*\.whl".*\n',
+    r'^    \{ (?:name = "[^"]*", )?url = "[^"]*-(?:macosx_|win32|win_a|musllinux_)'
+    r'(?![^"]*manylinux)[^"/-]*\.whl".*\n',
     re.MULTILINE,
 )
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
