@@ -154,7 +154,8 @@ def test_without_lock_and_addresses_the_output_is_the_same_though_yanked(linked,
     index.add(user_wheel("2.0"))
     run(["git", "clone", "-q", linked.folder, tmp_path / "other folder é"])
     clone = Project(tmp_path / "other folder é")
-    clone.gen2nix("update", env={"XDG_CACHE_HOME": str(tmp_path / "empty"), "LC_ALL": "C"})
+    bare = {"XDG_CACHE_HOME": str(tmp_path / "empty"), "UV_PYTHON_SEARCH_PATH": str(tmp_path)}
+    assert "building the system's" in clone.gen2nix("update", env=bare | {"LC_ALL": "C"}).stderr
     assert clone.git("status", "--porcelain") == ""
     assert clone.build_expression("(load { }).environments.default") == linked.build()
 

@@ -119,6 +119,7 @@ class Update:
         project = Project(Path(os.path.normpath(self._root / chosen.project)))
         files.netrc.learn_from_project(project.folder)
         self._lock(name, chosen, project, files)
+        project = Project(project.folder)  # the first may have read the lock before uv wrote it
         pylocks = (
             select.export(project, chosen),
             select.export(project, chosen, default_groups=True),
