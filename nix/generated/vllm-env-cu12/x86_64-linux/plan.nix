@@ -1447,23 +1447,11 @@
       version = "3.6.0";
       wheel = "triton-3.6.0-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "74caf5e34b66d9f3a429af689c1c7128daba1d8208df60e81106b115c00d6fca";
-      links = {
-        "libcupti.so.12" = "nvidia-cuda-cupti-cu12";
-        "libnvperf_host.so" = "nvidia-cuda-cupti-cu12";
-        "libnvperf_target.so" = "nvidia-cuda-cupti-cu12";
-      };
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
         "libz.so.1"
       ];
-      copies = {
-        "triton/backends/nvidia/lib/cupti/libcupti.so" = "libcupti.so.12";
-        "triton/backends/nvidia/lib/cupti/libcupti.so.12" = "libcupti.so.12";
-        "triton/backends/nvidia/lib/cupti/libcupti.so.2025.1.1" = "libcupti.so.12";
-        "triton/backends/nvidia/lib/cupti/libnvperf_host.so" = "libnvperf_host.so";
-        "triton/backends/nvidia/lib/cupti/libnvperf_target.so" = "libnvperf_target.so";
-      };
       driver = true;
       atRunTime = {
         caches = {
