@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
-import subprocess
 import sys
 
 from .errors import BuildError
@@ -12,6 +12,8 @@ from .job import Job
 
 
 def _run_hook(job: Job, name: str) -> None:
+    import subprocess
+
     source = job.work / "source"
     path = ":".join(f"{p}/bin" for p in job.paths("nativeBuildInputs") + job.paths("buildTools"))
     done = subprocess.run(
@@ -25,6 +27,7 @@ def _run_hook(job: Job, name: str) -> None:
 
 
 def main(steps: list[str]) -> None:
+    gc.disable()  # steps are short and make few cycles; looking for them slows compiling
     job = Job.load()
     try:
         for step in steps:
@@ -35,6 +38,7 @@ def main(steps: list[str]) -> None:
                 getattr(importlib.import_module(f".{module}", __package__), function)(job)
     except BuildError as error:
         sys.exit(f"error: {error}")
+    os._exit(0)  # every file is closed, and output is unbuffered
 
 
 main(sys.argv[1:])

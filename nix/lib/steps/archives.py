@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import stat
-import tarfile
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import tarfile
 
 # The largest real wheels have about 50,000 files and unpack to about 6 GB.
 MAX_FILES = 1_000_000
@@ -50,7 +52,7 @@ def check(members: Iterable[Member]) -> None:
     paths = []
     for member in members:
         total += member.size
-        paths.append(posixpath.normpath(member.name))
+        paths.append(member.name)
         if len(paths) > MAX_FILES:
             raise UnsafeArchiveError(f"it has more than the limit of {MAX_FILES:,} files")
         if total > MAX_BYTES:
@@ -58,10 +60,10 @@ def check(members: Iterable[Member]) -> None:
         if _leads_out(member.name):
             raise UnsafeArchiveError(f"the path {member.name!r} leads outside it")
         if member.link is not None:
-            links[paths[-1]] = member.link
+            links[posixpath.normpath(member.name)] = member.link
     if not links:
         return
-    for path in paths:
+    for path in map(posixpath.normpath, paths):
         if any(str(parent) in links for parent in Path(path).parents):
             raise UnsafeArchiveError(f"the path {path!r} passes through a link")
     for path in links:
@@ -100,6 +102,15 @@ def check_zip(archive: zipfile.ZipFile) -> None:
         return Member(info.filename, info.file_size, link)
 
     check(map(describe, archive.infolist()))
+
+
+def dist_info(wheel: zipfile.ZipFile) -> str:
+    """The name of a wheel's own .dist-info folder."""
+    files = (name for name in wheel.namelist() if name.endswith(".dist-info/WHEEL"))
+    found = {posixpath.dirname(name) for name in files if name.count("/") == 1}
+    if len(found) != 1:
+        raise ValueError(f"it has {'more than one' if found else 'no'} .dist-info/WHEEL")
+    return found.pop()
 
 
 def check_tar(archive: tarfile.TarFile) -> None:
@@ -149,6 +160,8 @@ def is_zip(path: Path) -> bool:
 
 def unpack(path: Path, target: Path) -> Path:
     """Checks and unpacks an sdist. Returns its root: the one top folder, if it has only that."""
+    import tarfile  # late: a wheel's build has no use for it
+
     target.mkdir(parents=True)
     if is_zip(path):
         with zipfile.ZipFile(path) as zipped:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from . import parallel
 
-_FILES_PER_PROCESS = 48
+_COST_OF_A_FILE = 2**10  # in bytes that take as long to compile
+_BATCH = (48 * 2**10, 2 * 2**20)
 _UNCHECKED_HASH = (1).to_bytes(4, "little")
 
 
@@ -22,8 +23,8 @@ def compile_tree(root: Path) -> None:
         for name in files
         if name.endswith(".py")
     )
-    step = _FILES_PER_PROCESS
-    parallel.for_each(compile_files, [sources[i : i + step] for i in range(0, len(sources), step)])
+    weighed = ((os.lstat(path).st_size + _COST_OF_A_FILE, path) for path in sources)
+    parallel.for_each(compile_files, parallel.batches(weighed, *_BATCH))
 
 
 def compile_files(paths: Sequence[str]) -> None:

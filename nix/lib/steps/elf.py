@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 import struct
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from . import names
 
 MACHINES = {"x86_64-linux": 62, "aarch64-linux": 183}
 HEADER_SIZE = 20
+NEVER_NATIVE = (".py", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".inl", ".json", ".txt", ".cubin")
 MAX_DYNAMIC_ENTRIES = 10_000
 
 DT_NEEDED = 1
@@ -24,15 +25,14 @@ class DamagedElfError(Exception):
     """The file starts as an ELF file and does not go on as one."""
 
 
-@dataclass(frozen=True)
-class Elf:
-    interpreter: str | None = None
-    needed: tuple[str, ...] = ()
-    search_path: tuple[str, ...] = ()
-    has_runpath: bool = False
-    versions_needed: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    versions_defined: frozenset[str] = frozenset()
-    fatbin: tuple[int, int] | None = None  # offset and size of the GPU code
+class Elf(NamedTuple):
+    interpreter: str | None
+    needed: tuple[str, ...]
+    search_path: tuple[str, ...]
+    has_runpath: bool
+    versions_needed: dict[str, tuple[str, ...]]
+    versions_defined: frozenset[str]
+    fatbin: tuple[int, int] | None  # offset and size of the GPU code
 
     @property
     def is_foreign(self) -> bool:
@@ -65,9 +65,9 @@ def read_path(path: Path) -> Elf:
 
 def _open(stream: IO[bytes]) -> Any:
     # Imported late: most packages hold no ELF file, and the import outlasts their whole build.
-    from elftools.elf.elffile import ELFFile
+    from .elf_sections import LinkingSections
 
-    return ELFFile(stream)
+    return LinkingSections(stream)
 
 
 def _read(stream: IO[bytes]) -> Elf:
@@ -161,17 +161,15 @@ def mend_shared_page(path: Path) -> None:
             stream.write(file.structs.Elf_Phdr.build(header))
 
 
-def find_all(root: Path, platform: str) -> list[Path]:
+def find_all(root: Path, platform: str) -> Iterator[Path]:
     """The native programs and libraries under a folder, whatever their names."""
-    found = []
     for folder, subfolders, files in os.walk(root):
         if "__pycache__" in subfolders:
             subfolders.remove("__pycache__")
         for name in files:
             path = os.path.join(folder, name)
-            if name.endswith((".py", ".pyi", ".h", ".hpp")) or os.path.islink(path):
+            if name.endswith(NEVER_NATIVE) or os.path.islink(path):
                 continue
             with open(path, "rb", buffering=0) as stream:
                 if is_native(stream.read(HEADER_SIZE), platform):
-                    found.append(Path(path))
-    return sorted(found)
+                    yield Path(path)

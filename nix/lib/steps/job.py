@@ -5,17 +5,15 @@ from __future__ import annotations
 import json
 import os
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
 SITE_PACKAGES = f"lib/{PYTHON}/site-packages"
 MANIFEST = "nix-support/gen2nix-libraries.json"
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(NamedTuple):
     attrs: dict[str, Any]
     out: Path
     work: Path

@@ -43,7 +43,7 @@ class Linker:
     @cached_property
     def files(self) -> dict[Path, elf.Elf]:
         found = {}
-        for path in elf.find_all(self.root, self.platform):
+        for path in sorted(elf.find_all(self.root, self.platform)):
             try:
                 info = elf.read_path(path)
             except elf.DamagedElfError as error:
@@ -87,7 +87,7 @@ class Linker:
         for path, info in list(self.linked_files()):
             if info.has_runpath:
                 elf.retag(path, elf.DT_RUNPATH, elf.DT_RPATH)
-                self.files[path] = elf.read_path(path)
+                self.files[path] = info._replace(has_runpath=False)
         return [edit for item in self.linked_files() if (edit := self._edit(*item))]
 
     def apply(self, edits: Sequence[Edit], patchelf: Sequence[str]) -> None:

@@ -4,13 +4,34 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from .errors import BuildError
 from .job import cores
 
 T = TypeVar("T")
+
+_SHARE_OF_THE_REST = 8
+
+
+def batches(weighed: Iterable[tuple[int, T]], least: int, most: int) -> list[list[T]]:
+    """Heavy items first, in batches that shrink, so that few forks keep all busy to the end.
+
+    The number of cores plays no part, so every machine makes the same batches.
+    """
+    ordered = sorted(weighed, key=lambda pair: -pair[0])
+    left = sum(weight for weight, _ in ordered)
+    result: list[list[T]] = []
+    room = 0
+    for weight, item in ordered:
+        if not result or (room <= 0 and left >= least // 2):
+            result.append([])
+            room = min(max(left // _SHARE_OF_THE_REST, least), most)
+        result[-1].append(item)
+        room -= weight
+        left -= weight
+    return result
 
 
 def for_each(work: Callable[[T], None], items: Sequence[T]) -> None:
@@ -22,24 +43,31 @@ def for_each(work: Callable[[T], None], items: Sequence[T]) -> None:
     if len(items) == 1:
         work(items[0])
         return
-    running = failed = 0
+    statuses = set()
+    running = 0
     for item in items:
         if running == cores():
-            failed |= os.wait()[1]
+            statuses.add(os.wait()[1])
             running -= 1
-        if failed:
+        if any(statuses):
             break
-        if os.fork() == 0:
-            status = 1
-            try:
-                work(item)
-                status = 0
-            except Exception as error:
-                print(f"error: {error}", file=sys.stderr, flush=True)
-            finally:
-                os._exit(status)
+        _start(work, item)
         running += 1
-    for _ in range(running):
-        failed |= os.wait()[1]
-    if failed:
-        raise BuildError("a part of the build failed; the lines above say which")
+    statuses.update(os.wait()[1] for _ in range(running))
+    if any(map(os.WIFSIGNALED, statuses)):
+        raise BuildError("a part of the build was killed. If memory ran out, lower Nix's `cores`.")
+    if any(statuses):
+        sys.exit(1)  # that part has said why
+
+
+def _start(work: Callable[[T], None], item: T) -> None:
+    if os.fork():
+        return
+    status = 1
+    try:
+        work(item)
+        status = 0
+    except Exception as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+    finally:
+        os._exit(status)

@@ -1,102 +1,105 @@
-"""Installs wheels: `installer` says where each file goes, and every core inflates."""
+"""Installs wheels. Every core inflates what goes to site-packages; `schemes` places the rest."""
 
 from __future__ import annotations
 
+import csv
+import io
 import os
+import re
 import shutil
-import warnings
+import stat
 import zipfile
 from pathlib import Path
-from typing import BinaryIO
-
-import installer
-from installer.destinations import SchemeDictionaryDestination
-from installer.records import RecordEntry, parse_record_file
-from installer.sources import WheelFile
-from installer.utils import Scheme
 
 from . import archives, parallel
 from .errors import BuildError
-from .job import PYTHON, Job
+from .job import Job
 
-_BYTES_PER_PROCESS = 32 * 2**20
-_COST_OF_A_FILE = 32 * 2**10
+_COST_OF_A_FILE = 32 * 2**10  # in bytes that take as long to write
+_BATCH = (4 * 2**20, 64 * 2**20)
 
-Entry = tuple[zipfile.ZipInfo, str, bool]  # member, target, executable
-
-
-class _DeferredDestination(SchemeDictionaryDestination):
-    """Notes where the archive's members go instead of writing them, and keeps their hashes."""
-
-    archive: zipfile.ZipFile
-    records: dict[str, tuple[str, str, str]]
-    entries: dict[str, Entry]
-
-    def write_file(
-        self, scheme: Scheme, path: str | os.PathLike[str], stream: BinaryIO, is_executable: bool
-    ) -> RecordEntry:
-        if scheme == "scripts" or not isinstance(stream, zipfile.ZipExtFile):
-            return super().write_file(scheme, path, stream, is_executable or scheme == "scripts")
-        target = os.path.join(self.scheme_dict[scheme], path)
-        self.entries[target] = (self.archive.getinfo(stream.name), target, is_executable)
-        _, digest, size = self.records.get(stream.name, ("", "", ""))
-        return RecordEntry.from_elements(os.fspath(path), digest, size)
+Entry = tuple[str, zipfile.ZipInfo]  # a path from site-packages, and what goes there
 
 
 def install(job: Job, path: Path, file_name: str) -> None:
     archives.use_fast_inflater()
-    warnings.simplefilter("ignore")
     try:
         with zipfile.ZipFile(path) as archive:
             archives.check_zip(archive)
-            archive.filename = file_name  # installer reads the name and version from it
-            entries = _place(job, archive)
-
-            def inflate(batch: list[Entry]) -> None:
-                archive.fp = path.open("rb")  # a fork shares its parent's position in the file
-                for info, target, executable in batch:
-                    with archive.open(info) as source, open(target, "wb") as sink:
-                        shutil.copyfileobj(source, sink, 2**18)
-                    if executable:
-                        os.chmod(target, 0o755)
-
-            for folder in {os.path.dirname(target) for _, target, _ in entries}:
-                os.makedirs(folder, exist_ok=True)
-            parallel.for_each(inflate, _batches(entries))
+            _install(job, archive, path, file_name)
     except (archives.UnsafeArchiveError, zipfile.BadZipFile, ValueError, KeyError) as error:
         raise BuildError(f"{file_name} cannot be installed: {error}") from error
 
 
-def _place(job: Job, archive: zipfile.ZipFile) -> list[Entry]:
-    source = WheelFile(archive)
-    destination = _DeferredDestination(
-        scheme_dict={
-            "purelib": str(job.site),
-            "platlib": str(job.site),
-            "scripts": str(job.out / "bin"),
-            "headers": str(job.out / "include/site" / PYTHON / source.distribution),
-            "data": str(job.out),
-        },
-        interpreter=job.attrs["python"],
-        script_kind="posix",
-        overwrite_existing=True,
-    )
-    lines = [line for line in source.read_dist_info("RECORD").splitlines() if line]
-    destination.archive = archive
-    destination.records = {row[0]: row for row in parse_record_file(lines)}
-    destination.entries = {}
-    installer.install(source, destination, {"INSTALLER": b"gen2nix\n"})
-    return list(destination.entries.values())
+def _install(job: Job, archive: zipfile.ZipFile, path: Path, file_name: str) -> None:
+    dist_info = archives.dist_info(archive)
+    if not re.search(rb"(?im)^Wheel-Version:\s*1\.", archive.read(f"{dist_info}/WHEEL")):
+        raise ValueError("its Wheel-Version is not 1")
+    entries, elsewhere = _sort_out(archive, dist_info)
+    folders = {os.path.dirname(target) for target in entries}
+    site = str(job.site)
+    for folder in sorted(folders):
+        os.makedirs(f"{site}/{folder}", exist_ok=True)
+
+    # `installer` takes longer to import than most wheels take to install.
+    if elsewhere or _has_scripts(archive, dist_info):
+        from . import schemes
+
+        schemes.install(job, archive, file_name, elsewhere)
+    _record(job.site, archive, dist_info, entries)
+
+    def inflate(batch: list[Entry]) -> None:
+        archive.fp = path.open("rb")  # a fork shares its parent's position in the file
+        for target, info in batch:
+            with archive.open(info) as source, open(f"{site}/{target}", "wb") as sink:
+                shutil.copyfileobj(source, sink, 2**18)
+                if is_executable(info):
+                    os.fchmod(sink.fileno(), 0o755)
+
+    weighed = ((entry[1].file_size + _COST_OF_A_FILE, entry) for entry in entries.items())
+    parallel.for_each(inflate, parallel.batches(weighed, *_BATCH))
 
 
-def _batches(entries: list[Entry]) -> list[list[Entry]]:
-    """Largest files first, so that no core is left alone with a large one at the end."""
-    batches: list[list[Entry]] = []
-    weight = _BYTES_PER_PROCESS
-    for entry in sorted(entries, key=lambda entry: -entry[0].file_size):
-        if weight >= _BYTES_PER_PROCESS:
-            batches.append([])
-            weight = 0
-        batches[-1].append(entry)
-        weight += entry[0].file_size + _COST_OF_A_FILE
-    return batches
+def is_executable(info: zipfile.ZipInfo) -> bool:
+    mode = info.external_attr >> 16
+    return stat.S_ISREG(mode) and bool(mode & 0o111)
+
+
+def _sort_out(
+    archive: zipfile.ZipFile, dist_info: str
+) -> tuple[dict[str, zipfile.ZipInfo], list[zipfile.ZipInfo]]:
+    """The members for site-packages by their paths there, and the others."""
+    data = dist_info.removesuffix("dist-info") + "data/"
+    ours = (f"{dist_info}/RECORD", f"{dist_info}/INSTALLER")
+    entries, elsewhere = {}, []
+    for info in archive.infolist():
+        name = info.filename
+        if name.endswith("/") or name in ours or "/__pycache__/" in f"/{name}":
+            continue
+        if not name.startswith(data):
+            entries[name] = info
+        elif name.startswith(("purelib/", "platlib/"), len(data)):
+            entries[name.split("/", 2)[2]] = info
+        else:
+            elsewhere.append(info)
+    return entries, elsewhere
+
+
+def _has_scripts(archive: zipfile.ZipFile, dist_info: str) -> bool:
+    name = f"{dist_info}/entry_points.txt"
+    return name in archive.namelist() and b"_scripts" in archive.read(name)
+
+
+def _record(
+    site: Path, archive: zipfile.ZipFile, dist_info: str, entries: dict[str, zipfile.ZipInfo]
+) -> None:
+    """Completes RECORD, which may list scripts already, with the hashes that the wheel states."""
+    text = archive.read(f"{dist_info}/RECORD").decode()
+    stated = {row[0]: row[1:] for row in csv.reader(io.StringIO(text, newline="")) if len(row) == 3}
+    rows = [[target, *stated.get(info.filename, ("", ""))] for target, info in entries.items()]
+    rows.append([f"{dist_info}/INSTALLER", "", ""])
+    (site / dist_info / "INSTALLER").write_text("gen2nix\n")
+    with (site / dist_info / "RECORD").open("a", encoding="utf-8", newline="") as record:
+        if not record.tell():
+            rows.append([f"{dist_info}/RECORD", "", ""])
+        csv.writer(record, lineterminator="\n").writerows(sorted(rows))

@@ -114,9 +114,12 @@ let
         )
         ++ [ "package.install" ]
         ++ hook "postInstall"
-        ++ [ "package.link" ]
-        ++ hook "postFixup"
-        ++ [ "package.audit" ]
+        ++ (
+          if attrs ? postFixup then
+            [ "binaries.patch hook:postFixup package.audit" ]
+          else
+            [ "package.link_and_audit" ]
+        )
       );
 
   compilers = layers.compilers or null;

@@ -20,7 +20,6 @@ from gen2nix.inspection.facts import ElfFile, Facts, Shim
 from gen2nix.nixlib.steps import archives, elf, names
 from gen2nix.programs.process import numbers
 
-_NEVER_ELF = (".py", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".inl", ".json", ".txt", ".cubin", "/")
 _IN_MEMORY = 4 * 2**20
 _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../../include/"}
 
@@ -68,8 +67,7 @@ def installed_path(member: str) -> str:
 
 
 def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
-    if not any(re.fullmatch(r"[^/]+\.dist-info/WHEEL", name) for name in archive.namelist()):
-        raise ValueError("it has no .dist-info/WHEEL")
+    dist_info = archives.dist_info(archive)
     files, glibcs, loads, cubins = [], set[str](), set[str](), set[str]()
     for info in archive.infolist():
         name = info.filename
@@ -77,7 +75,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
             loads |= _opened_libraries(archive.read(info))
         elif name.endswith(".cubin"):
             cubins |= {f"sm_{arch}" for arch in re.findall(r"[sS]m_?(\d{2,3}[af]?)", name)[-1:]}
-        elif not name.endswith(_NEVER_ELF) and info.file_size >= elf.HEADER_SIZE:
+        elif not name.endswith(elf.NEVER_NATIVE) and info.file_size >= elf.HEADER_SIZE:
             with archive.open(info) as member:
                 header = member.read(elf.HEADER_SIZE)
                 if not elf.is_native(header, platform):
@@ -93,7 +91,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
         glibc=max(glibcs, key=numbers, default=None),
         loads=tuple(sorted(loads)),
         cubins=tuple(sorted(cubins)),
-        shim=_shim(archive) if knowledge.component_of(package) else None,
+        shim=_shim(archive, dist_info) if knowledge.component_of(package) else None,
     )
 
 
@@ -127,10 +125,8 @@ def _describe(stream: IO[bytes], member: zipfile.ZipInfo, glibcs: set[str]) -> E
     )
 
 
-def _shim(archive: zipfile.ZipFile) -> Shim:
+def _shim(archive: zipfile.ZipFile, dist_info: str) -> Shim:
     members = [info for info in archive.infolist() if not info.is_dir()]
-    dist_info = next(m.filename for m in members if m.filename.endswith(".dist-info/WHEEL"))
-    dist_info = posixpath.dirname(dist_info)
     includes, modules, static, other = set(), [], [], []
     for info in members:
         name = info.filename

@@ -1,0 +1,64 @@
+"""The build steps' own logic, outside Nix."""
+
+import csv
+import sys
+import tempfile
+from pathlib import Path
+
+import installer
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from installer.destinations import SchemeDictionaryDestination
+from installer.sources import WheelFile
+from support.wheels import wheel
+
+from gen2nix.nixlib.steps import parallel
+from gen2nix.nixlib.steps import wheel as wheel_step
+from gen2nix.nixlib.steps.job import PYTHON, Job
+
+SCHEMES = ["purelib", "platlib", "scripts", "headers", "data"]
+FOLDERS = st.sampled_from(["", "a/", "a/b c/", *(f"a-1.0.data/{name}/" for name in SCHEMES)])
+NAMES = st.sampled_from(["x.py", "é.txt", 'q"uo,te', "tool"])
+CONTENTS = st.sampled_from([b"", b"text\r\n", b"#!python\nprint()\n", b"\x7fELF runs"])
+
+
+@given(st.lists(st.integers(1, 500)), st.integers(1, 100), st.integers(100, 400))
+def test_batches_hold_each_item_once_heaviest_first_and_stay_bounded(weights, least, most):
+    batches = parallel.batches(((w, i) for i, w in enumerate(weights)), least, most)
+    order = [index for batch in batches for index in batch]
+    assert order == sorted(range(len(weights)), key=lambda index: -weights[index])
+    assert all(batches)
+    assert all(sum(weights[i] for i in batch[:-1]) < most + least for batch in batches)
+
+
+def installed(job):
+    """Each file's content and whether it runs. RECORD's rows may come in any order."""
+    files = {
+        str(path.relative_to(job.out)): (path.read_bytes(), bool(path.stat().st_mode & 0o100))
+        for path in job.out.rglob("*")
+        if path.is_file() and path.name != "RECORD"
+    }
+    with (job.site / "a-1.0.dist-info/RECORD").open(encoding="utf-8", newline="") as record:
+        return files, sorted(row for row in csv.reader(record) if "INSTALLER" not in row[0])
+
+
+@settings(max_examples=60)
+@given(st.dictionaries(NAMES, st.tuples(FOLDERS, CONTENTS)), st.booleans())
+def test_a_wheel_is_installed_as_installer_does_it(members, has_script):
+    files = {folder + name: content for name, (folder, content) in members.items()}
+    name, data = wheel("a", files, scripts={"run-a": "a:main"} if has_script else None)
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, name)
+        path.write_bytes(data)
+        ours, theirs = (
+            Job({"python": sys.executable}, Path(scratch, it), Path(scratch)) for it in "12"
+        )
+        wheel_step.install(ours, path, name)
+        folders = [theirs.site, theirs.site, "bin", f"include/site/{PYTHON}/a", ""]
+        schemes = {s: str(theirs.out / folder) for s, folder in zip(SCHEMES, folders, strict=True)}
+        with WheelFile.open(path) as source:
+            destination = SchemeDictionaryDestination(schemes, sys.executable, "posix")
+            installer.install(source, destination, {"INSTALLER": b"gen2nix\n"})
+        for script in theirs.out.glob("bin/*"):  # as pip does
+            script.chmod(0o755)
+        assert installed(ours) == installed(theirs)
