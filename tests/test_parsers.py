@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import random
 import struct
 import tarfile
 import tempfile
@@ -17,7 +18,7 @@ from support.wheels import library, tar, wheel
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.generated import nixtext
-from gen2nix.inspection import fatbin
+from gen2nix.inspection import fatbin, scratch
 from gen2nix.inspection import wheel as wheel_facts
 from gen2nix.nixlib.steps import archives, conda, elf, narrow_nvcc
 from gen2nix.programs import nix
@@ -100,6 +101,17 @@ def test_a_damaged_wheel_is_reported_or_read(changes, inside):
             assert name in str(error)
         else:
             assert len(facts.elf) <= 1
+
+
+@settings(max_examples=25)
+@given(st.lists(st.integers(-2, 20_000), min_size=2, max_size=3), st.integers(-30_000, 30_000))
+def test_a_copy_shows_nothing_of_an_earlier_one(excesses, distance):
+    for number, excess in enumerate(excesses):
+        data = random.Random(number).randbytes(scratch.IN_MEMORY + excess)
+        with scratch.copy_of(io.BytesIO(data), len(data)) as copy:
+            assert copy.seek(0, os.SEEK_END) == len(data)
+            copy.seek(len(data) + distance)
+            assert copy.read(40_000) == data[len(data) + distance :]
 
 
 PATHS = st.lists(st.sampled_from(["a", "b", "..", "."]), min_size=1, max_size=3).map("/".join)

@@ -3,9 +3,7 @@
 import errno
 import posixpath
 import re
-import shutil
 import struct
-import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -15,12 +13,11 @@ from isal.igzip_lib import IsalError
 
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
-from gen2nix.inspection import fatbin
+from gen2nix.inspection import fatbin, scratch
 from gen2nix.inspection.facts import ElfFile, Facts, Shim
 from gen2nix.nixlib.steps import archives, elf, names
 from gen2nix.programs.process import numbers
 
-_IN_MEMORY = 4 * 2**20
 _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../../include/"}
 
 _OPENS_LIBRARIES = (b"find_library", b"CDLL", b"LoadLibrary", b"dlopen")
@@ -71,18 +68,19 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     files, glibcs, loads, cubins = [], set[str](), set[str](), set[str]()
     for info in archive.infolist():
         name = info.filename
-        if name.endswith(".py") and info.file_size < _IN_MEMORY and not _NOT_RUN.search(name):
+        if (
+            name.endswith(".py")
+            and info.file_size < scratch.IN_MEMORY
+            and not _NOT_RUN.search(name)
+        ):
             loads |= _opened_libraries(archive.read(info))
         elif name.endswith(".cubin"):
             cubins |= {f"sm_{arch}" for arch in re.findall(r"[sS]m_?(\d{2,3}[af]?)", name)[-1:]}
         elif not name.endswith(elf.NEVER_NATIVE) and info.file_size >= elf.HEADER_SIZE:
             with archive.open(info) as member:
-                header = member.read(elf.HEADER_SIZE)
-                if not elf.is_native(header, platform):
+                if not elf.is_native(member.read(elf.HEADER_SIZE), platform):
                     continue
-                with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
-                    copy.write(header)
-                    shutil.copyfileobj(member, copy, 2**18)
+                with scratch.copy_of(member, info.file_size) as copy:
                     if file := _describe(copy, info, glibcs):
                         files.append(file)
     return Facts(
