@@ -2,9 +2,11 @@
 
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from support.project import GEN2NIX, UNSHARE, python, run
@@ -68,6 +70,29 @@ def test_a_failing_server(bump):
 def test_a_passing_failure_is_retried(bump):
     bump.index.faults[NEW] = [500, "cut", None]
     assert "+ new: 1.0" in bump.project.gen2nix("update").stdout
+
+
+def test_small_files_come_together_and_a_failing_one_is_named(project, index, unique, tmp_path):
+    names = [f"small{number}" for number in range(5)]
+    files = [index.add(wheel(name, {f"{name}.py": unique})) for name in names]
+    index.login = "ann:secret"
+    env = {"UV_INDEX_LOCAL_USERNAME": "ann", "UV_INDEX_LOCAL_PASSWORD": "secret"}
+    project.create(names, index=index).uv("lock", env=env)
+    index.faults[files[0]] = [b"<html>Please log in</html>"]
+    message = project.gen2nix("update", status=2, env=env).stderr
+    assert files[0] in message
+    assert "hash is not the locked one" in message
+
+    index.faults.clear()
+    log, logging_nix = tmp_path / "log", tmp_path / "nix"
+    for program in Path(shutil.which("nix")).parent.glob("nix-*"):
+        (tmp_path / program.name).symlink_to(program)
+    logging_nix.write_text(f'#!/bin/sh\necho "$@" >> {log}\nexec nix "$@"\n')
+    logging_nix.chmod(0o755)
+    project.gen2nix("update", env=env | {"GEN2NIX_NIX": str(logging_nix)})
+    assert "fetchurl" in log.read_text()
+    assert "--name small" not in log.read_text()
+    assert python(project.build(), f"import {', '.join(names)}; print('all')") == "all"
 
 
 def test_a_page_in_place_of_a_wheel_without_a_hash(project, index, unique):

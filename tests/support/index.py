@@ -39,8 +39,9 @@ class Index:
         for name, data in self.files.items():
             if canonicalize_name(name.split("-")[0]) == project:
                 fragment = f"#sha256={hashlib.sha256(data).hexdigest()}" if self.hashes else ""
+                size = f' data-size="{len(data)}"'
                 yanked = ' data-yanked="withdrawn"' if name in self.yanked else ""
-                links.append(f'<a href="/files/{quote(name)}{fragment}"{yanked}>{name}</a>')
+                links.append(f'<a href="/files/{quote(name)}{fragment}"{size}{yanked}>{name}</a>')
         return "".join(links).encode()
 
 

@@ -1,18 +1,23 @@
-"""One download through Nix, with retries and an error that a person can act on."""
+"""Downloads through Nix, with retries and an error that a person can act on."""
 
 import base64
 import hashlib
 import json
+import math
 import os
 import re
 import time
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.fetch.credentials import without_credentials
+from gen2nix.lock.select import Package
 from gen2nix.programs import nix, process
 
 _FIRST_PAUSE = 0.5
+_SMALL = 2 * 2**20
+_GROUP = 16
 
 
 def _number(variable: str, default: int) -> int:
@@ -20,20 +25,45 @@ def _number(variable: str, default: int) -> int:
     return int(value) if value.isdecimal() else default
 
 
-def download(name: str, address: str, sha256: str | None, netrc: str | None) -> str:
-    """Returns the file's hash. uv's variables set the patience."""
-    is_local = address.startswith("/")
-    if is_local and not os.path.isfile(address):
-        raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
-    url = Path(address).as_uri() if is_local else without_credentials(address).replace(" ", "%20")
+def _url(address: str) -> str:
+    if address.startswith("/"):
+        return Path(address).as_uri()
+    return without_credentials(address).replace(" ", "%20")
+
+
+def _options(netrc: str | None) -> dict[str, str]:
     timeout = str(_number("UV_HTTP_TIMEOUT", 60))
-    options = {
+    return {
         "download-attempts": "1",
         "connect-timeout": timeout,
         "stalled-download-timeout": timeout,
-    }
-    if netrc:
-        options["netrc-file"] = netrc
+    } | ({"netrc-file": netrc} if netrc else {})
+
+
+def in_groups(packages: Iterable[Package]) -> list[list[Package]]:
+    """The largest first, each alone. Starting Nix outlasts a small download, so those share one."""
+    alone, small = [], []
+    for package in sorted(packages, key=lambda package: -package.size):
+        is_remote = (package.address or "").startswith(("http://", "https://"))
+        if is_remote and package.sha256 and not package.other_hashes and 0 < package.size <= _SMALL:
+            small.append(package)
+        else:
+            alone.append([package])
+    count = math.ceil(len(small) / _GROUP)
+    return alone + [small[start::count] for start in range(count)]
+
+
+def download_together(packages: Sequence[Package], netrc: str | None) -> bool:
+    """Tries a group once. If that fails, `download` retries each file, and can name the cause."""
+    files = [(_url(p.address or ""), p.file or "", p.sha256 or "") for p in packages]
+    return nix.prefetch_several(files, _options(netrc))
+
+
+def download(name: str, address: str, sha256: str | None, netrc: str | None) -> str:
+    """Returns the file's hash. uv's variables set the patience."""
+    if address.startswith("/") and not os.path.isfile(address):
+        raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
+    url, options = _url(address), _options(netrc)
     attempts = 1 + _number("UV_HTTP_RETRIES", 3)
     for attempt in range(attempts):
         time.sleep(_FIRST_PAUSE * (2**attempt - 1))

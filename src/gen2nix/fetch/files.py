@@ -7,39 +7,18 @@ import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from typing import TypeVar
 
 from gen2nix import console
 from gen2nix.errors import Gen2nixError, StaleError
 from gen2nix.fetch import cache
 from gen2nix.fetch.credentials import Netrc, without_credentials
-from gen2nix.fetch.download import check_other_hashes, download
+from gen2nix.fetch.download import check_other_hashes, download, download_together, in_groups
 from gen2nix.inspection import source, wheel
 from gen2nix.inspection.facts import REVISION, Facts
 from gen2nix.lock.select import Package
 from gen2nix.programs import nix, process
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 _AT_A_TIME = 8
-
-
-def in_parallel(what: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """Stops at the first failure."""
-    if not items:
-        return []
-    pool = ThreadPoolExecutor(_AT_A_TIME)
-    try:
-        with console.progress(what, len(items)) as advance:
-            futures = [pool.submit(work, item) for item in items]
-            for future in as_completed(futures):
-                future.result()
-                advance()
-        return [future.result() for future in futures]
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        process.stop_all()
 
 
 def store_path(package: Package) -> Path:
@@ -90,21 +69,17 @@ class Files:
         unknown = [p for p in packages if p.path is None and not self._is_known(p, platform)]
         if unknown:
             self.require_network(f"{console.some(p.name for p in unknown)} changed")
-        absent = nix.missing(store_path(p) for p in unknown if p.sha256) if unknown else set()
-        netrc = self._netrc_for(unknown)
 
-        def learn(package: Package) -> Package:
-            if not package.sha256 or store_path(package) in absent:
-                package = self._fetch(package, netrc)
+        def learn(package: Package) -> None:
             if not self._is_known(package, platform):
                 facts = _open(package, platform)
                 cache.save("facts", [REVISION, facts_key(package), platform], facts.plain())
                 self.facts[f"{platform}/{facts_key(package)}"] = facts
-            return package
 
-        unknown.sort(key=lambda package: -package.size)
-        done = in_parallel("Fetching and inspecting", learn, unknown)
-        hashed = dict(zip(map(id, unknown), done, strict=True))
+        stored = [p for p in unknown if p.sha256]
+        absent = nix.missing(map(store_path, stored))
+        stored = [p for p in stored if store_path(p) not in absent]
+        hashed = self._each("Fetching and inspecting", unknown, set(map(id, stored)), learn)
         result = [hashed.get(id(package), package) for package in packages]
         for package in result:
             if package.sha256 and package.address:
@@ -117,9 +92,8 @@ class Files:
     def ensure(self, packages: Sequence[Package]) -> None:
         """Fetches those of these files that the store lacks."""
         paths = {store_path(package): package for package in packages}
-        absent = sorted((paths[path] for path in nix.missing(paths)), key=lambda p: -p.size)
-        netrc = self._netrc_for(absent)
-        in_parallel("Fetching", lambda package: self._fetch(package, netrc), absent)
+        absent = [paths[path] for path in sorted(nix.missing(paths))]
+        self._each("Fetching", absent, set(), lambda package: None)
 
     def snapshot(self, folder: Path) -> str:
         """Copies a folder that the flake cannot see into the store, and returns its hash."""
@@ -128,10 +102,38 @@ class Files:
             copy = shutil.copytree(folder, Path(scratch, "source"), symlinks=True, ignore=litter)
             return nix.tree_hash(copy) if self.offline else nix.add_tree(copy)
 
-    def _netrc_for(self, packages: Sequence[Package]) -> str | None:
+    def _each(
+        self, what: str, packages: list[Package], stored: set[int], use: Callable[[Package], None]
+    ) -> dict[int, Package]:
+        """Fetches all but the stored, and uses each as it arrives. Stops at the first failure.
+
+        Packages go by their `id`. The ones that come back have their hashes.
+        """
+        if not packages:
+            return {}
         for package in packages:
             self.netrc.learn_from_text(package.address or "")
-        return self.netrc.path() if packages else None
+        netrc = self.netrc.path()
+        hashed = {}
+
+        def work(group: list[Package]) -> None:
+            absent = [package for package in group if id(package) not in stored]
+            have_all = len(absent) > 1 and download_together(absent, netrc)
+            for package in group:
+                is_here = have_all or id(package) in stored
+                hashed[id(package)] = package if is_here else self._fetch(package, netrc)
+                use(hashed[id(package)])
+                advance()
+
+        pool = ThreadPoolExecutor(_AT_A_TIME)
+        try:
+            with console.progress(what, len(packages)) as advance:
+                for done in as_completed([pool.submit(work, it) for it in in_groups(packages)]):
+                    done.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            process.stop_all()
+        return hashed
 
     def _is_known(self, package: Package, platform: str) -> bool:
         key = f"{platform}/{facts_key(package)}"

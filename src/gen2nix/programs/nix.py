@@ -75,10 +75,21 @@ def missing(paths: Iterable[Path]) -> set[Path]:
 
 def prefetch(url: str, name: str, sha256: str | None, options: dict[str, str]) -> process.Result:
     """On success, the output is JSON with `hash` and `storePath`."""
-    flags = ["--expected-hash", sha256] if sha256 else []
-    for option, value in options.items():
-        flags += ["--option", option, value]
+    flags = _option_flags(options) + (["--expected-hash", sha256] if sha256 else [])
     return run("store", "prefetch-file", "--json", "--name", store_name(name), *flags, "--", url)
+
+
+def prefetch_several(files: Iterable[tuple[str, str, str]], options: dict[str, str]) -> bool:
+    """Takes (URL, name, hash). One process and one connection, but each file is held in memory."""
+    wanted = [{"url": url, "name": store_name(name), "sha256": it} for url, name, it in files]
+    flags = _option_flags(options | {"substitute": "false"})
+    with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good
+        result = _call("map builtins.fetchurl", wanted, "eval", *flags, XDG_CACHE_HOME=home)
+    return result.returncode == 0
+
+
+def _option_flags(options: dict[str, str]) -> list[str]:
+    return [word for option, value in options.items() for word in ("--option", option, value)]
 
 
 def add_tree(folder: Path) -> str:
@@ -91,7 +102,7 @@ def tree_hash(folder: Path) -> str:
     return _classic("nix-hash", f"hash {folder.name}", "--type", "sha256", folder)
 
 
-def _call(expression: str, argument: object, *command: str) -> process.Result:
+def _call(expression: str, argument: object, *command: str, **variables: str) -> process.Result:
     """Applies a Nix function to a value, which travels as JSON and so stays data."""
     with tempfile.NamedTemporaryFile("w", suffix=".json", encoding="utf-8") as file:
         json.dump(argument, file, ensure_ascii=False)
@@ -100,7 +111,7 @@ def _call(expression: str, argument: object, *command: str) -> process.Result:
         features = ["--extra-experimental-features", "nix-command flakes"]
         return process.run(
             [executable(), *features, *command, "--impure", "--json", "--expr", applied],
-            env={**os.environ, "ARG": file.name},
+            env={**os.environ, **variables, "ARG": file.name},
         )
 
 
