@@ -120,10 +120,10 @@ class Update:
         files.netrc.learn_from_project(project.folder)
         self._lock(name, chosen, project, files)
         project = Project(project.folder)  # the first may have read the lock before uv wrote it
-        pylocks = (
-            select.export(project, chosen),
-            select.export(project, chosen, default_groups=True),
-        )
+        pylock = for_shell = select.export(project, chosen)
+        if project.has_groups():
+            for_shell = select.export(project, chosen, default_groups=True)
+        pylocks = (pylock, for_shell)
         outcome = _Outcome(project)
         answers: dict[str, Asked] = {}
         for platform in sorted(set(chosen.platforms), key=lambda p: p != HOST_PLATFORM):

@@ -63,6 +63,10 @@ class Project:
             and local_path(entry) is not None
         }
 
+    def has_groups(self) -> bool:
+        in_packages = any("dev-dependencies" in entry for entry in self.lock.get("package", []))
+        return in_packages or "dependency-groups" in self.lock.get("manifest", {})
+
     def local_folders(self) -> list[Path]:
         paths = map(local_path, self.lock.get("package", []))
         return [self.folder / path for path in paths if path is not None]

@@ -1,9 +1,11 @@
 """What `update` tells of a new plan: what changed, and what deserves a look."""
 
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 
 from gen2nix.console import some
+from gen2nix.fetch import cache
 from gen2nix.fetch.files import store_path
 from gen2nix.generated.record import Record
 from gen2nix.gpu import coverage
@@ -88,20 +90,36 @@ def notes(draft: Draft) -> Iterator[str]:
     yield from _collisions(draft)
 
 
+def _checksums(wheel: Package) -> Iterator[tuple[str, int]]:
+    with zipfile.ZipFile(store_path(wheel)) as archive:
+        for info in archive.infolist():
+            path = installed_path(info.filename) if ".data/" in info.filename else info.filename
+            yield path, info.CRC
+
+
+def _tops(wheel: Package) -> list[str]:
+    """The wheel's entries in site-packages, and its files elsewhere."""
+    tops: list[str] | None = cache.load("tops", wheel.sha256)
+    if tops is None:
+        paths = (path for path, _ in _checksums(wheel))
+        tops = sorted({p if p.startswith("../") else p.partition("/")[0] for p in paths})
+        cache.save("tops", wheel.sha256, tops)
+    return tops
+
+
 def _collisions(draft: Draft) -> Iterator[str]:
     """In the order of nix/lib/environment.nix: the highest priority, then the last name, wins."""
+    ranked = sorted(draft.environment, key=lambda n: (n.rules.priority, n.id), reverse=True)
+    wheels = [n for n in ranked if n.package.source == "wheel" and not draft.is_replaced(n.id)]
+    tops = {n.id: _tops(n.package) for n in wheels if store_path(n.package).exists()}
+    sharers = Counter(top for listed in tops.values() for top in listed)
     owners: dict[str, tuple[str, int]] = {}
     lost: dict[tuple[str, str], list[str]] = {}
-    for node in sorted(draft.environment, key=lambda n: (n.rules.priority, n.id), reverse=True):
-        if node.package.source != "wheel" or draft.is_replaced(node.id):
-            continue
-        if not store_path(node.package).exists():
-            continue
-        with zipfile.ZipFile(store_path(node.package)) as archive:
-            for info in archive.infolist():
-                path = installed_path(info.filename) if ".data/" in info.filename else info.filename
-                winner, checksum = owners.setdefault(path, (node.id, info.CRC))
-                if checksum != info.CRC and winner != node.id:
+    for node in wheels:
+        if any(sharers[top] > 1 for top in tops.get(node.id, ())):
+            for path, checksum in _checksums(node.package):
+                winner, theirs = owners.setdefault(path, (node.id, checksum))
+                if theirs != checksum and winner != node.id:
                     lost.setdefault((winner, node.id), []).append(path.removeprefix("../../../"))
     for (winner, loser), paths in sorted(lost.items()):
         yield (
