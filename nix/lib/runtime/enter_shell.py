@@ -1,9 +1,17 @@
 """Runs as a dev shell starts: prints the project's root, and warns if nix/generated is stale."""
 
 import hashlib
-import json
 import os
 import sys
+from _json import make_scanner
+
+
+class Json:
+    """Settings for the parser behind `json`, whose own import takes as long as all the rest."""
+
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_int = parse_float = parse_constant = str
 
 
 def digest(path: str) -> str | None:
@@ -24,10 +32,11 @@ def find_root(environment: str) -> str | None:
 
 
 def changed_inputs(root: str, environment: str) -> list[str]:
+    parse = make_scanner(Json)  # type: ignore[arg-type]
     try:
-        with open(os.path.join(root, "nix/generated/sources.json"), "rb") as stream:
-            inputs = json.load(stream)["stamps"][environment]["inputs"]
-    except (OSError, ValueError, KeyError):
+        with open(os.path.join(root, "nix/generated/sources.json"), encoding="utf-8") as stream:
+            inputs = parse(stream.read(), 0)[0]["stamps"][environment]["inputs"]
+    except Exception:  # absent or damaged, which is for `update` to mend
         return []
     return [path for path, known in inputs.items() if digest(os.path.join(root, path)) != known]
 

@@ -38,7 +38,8 @@ def main(steps: list[str]) -> None:
                 getattr(importlib.import_module(f".{module}", __package__), function)(job)
     except BuildError as error:
         sys.exit(f"error: {error}")
-    os._exit(0)  # every file is closed, and output is unbuffered
+    sys.stdout.flush()
+    os._exit(0)  # every file is closed, so there is nothing to tear down
 
 
 main(sys.argv[1:])
