@@ -14,12 +14,17 @@
   passthru ? { },
 }:
 let
-  inherit (import ./util.nix) optionalAttrs optionals unique;
+  inherit (import ./util.nix)
+    gatherLists
+    gatherSets
+    optionalAttrs
+    optionals
+    unique
+    ;
 
   entries = map (id: plan.packages.${id} // { inherit id; }) ids;
-  gather = name: builtins.concatMap (entry: entry.${name} or [ ]) entries;
-  gatherAttrs =
-    name: builtins.foldl' (all: entry: all // entry.atRunTime.${name} or { }) { } entries;
+  gather = gatherLists entries;
+  atRunTime = gatherSets (map (entry: entry.atRunTime or { }) entries);
 
   # Of different files at one path, the first package's is taken.
   wins = a: b: if rank a == rank b then a.id > b.id else rank a > rank b;
@@ -53,7 +58,7 @@ let
         CUDA_PATH = "${system.cudaHome}";
       }
     );
-  defaults = optionalAttrs hasToolkit plan.architectures // gatherAttrs "variables";
+  defaults = optionalAttrs hasToolkit plan.architectures // atRunTime "variables";
 in
 system.mkStep "environment.build" {
   inherit name imports driverFinder;
@@ -70,9 +75,9 @@ system.mkStep "environment.build" {
     toolchain = builtins.substring 0 16 (
       builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain))
     );
-    caches = gatherAttrs "caches";
-    driverFolders = gatherAttrs "driverFolders";
-    writable = gatherAttrs "writable";
+    caches = atRunTime "caches";
+    driverFolders = atRunTime "driverFolders";
+    writable = atRunTime "writable";
   };
   passthru = passthru // {
     inherit toolchain;

@@ -8,12 +8,16 @@
 }:
 id: entry:
 let
-  inherit (import ./util.nix) genAttrs unique;
+  inherit (import ./util.nix)
+    gatherLists
+    gatherSets
+    genAttrs
+    unique
+    ;
 
   members = [ entry ] ++ map (other: plan.packages.${other}) (entry.circle or [ ]);
-  gather = name: unique (builtins.concatMap (member: member.${name} or [ ]) members);
-  gatherAttrs = name: builtins.foldl' (all: member: all // member.${name} or { }) { } members;
-  links = gatherAttrs "links";
+  gather = name: unique (gatherLists members name);
+  links = gatherSets members "links";
   fromSystem = genAttrs (gather "systemLibraries") system.library;
   suppliers = builtins.mapAttrs (_: other: packages.${other}) links // fromSystem;
 
@@ -28,7 +32,7 @@ let
       ++ unique (builtins.attrValues fromSystem);
     # By name, so that an override can really take an input away.
     linkedFrom = builtins.mapAttrs (_: input: input.name) suppliers;
-    copies = gatherAttrs "copies";
+    copies = gatherSets members "copies";
     optionalPlugins = gather "optionalPlugins";
     autoPatchelfIgnoreMissingDeps = gather "ignoreMissing";
   };

@@ -15,6 +15,10 @@ rec {
 
   unique = builtins.foldl' (seen: x: if builtins.elem x seen then seen else seen ++ [ x ]) [ ];
 
+  # One attribute of several sets, which some may lack: as one list, or as one set.
+  gatherLists = sets: name: builtins.concatMap (set: set.${name} or [ ]) sets;
+  gatherSets = sets: name: builtins.foldl' (all: set: all // set.${name} or { }) { } sets;
+
   findFirst =
     test: fallback: list:
     if list == [ ] then
