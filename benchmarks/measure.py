@@ -1,4 +1,4 @@
-"""Times commands, and weighs processes and folders."""
+"""Times commands, weighs processes and folders, and prints the ratios."""
 
 import os
 import statistics
@@ -18,6 +18,7 @@ RUNS = 7
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     megabytes: float  # at the peak, with all child processes
     output: str
 
@@ -41,16 +42,30 @@ def run(
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{command} failed:\n{errors.read()[-3000:]}")
-        return Cost(seconds, max(peak, done[2].ru_maxrss) / 1024, output.read().strip())
+        used = done[2]
+        cpu_seconds, megabytes = used.ru_utime + used.ru_stime, max(peak, used.ru_maxrss) / 1024
+        return Cost(seconds, cpu_seconds, megabytes, output.read().strip())
+
+
+def total(*costs: Cost) -> Cost:
+    """Of commands that ran one after the other."""
+    seconds, cpu_seconds, megabytes, _ = zip(*costs, strict=True)
+    return Cost(sum(seconds), sum(cpu_seconds), max(megabytes), "")
+
+
+def median(costs: Iterable[Cost]) -> Cost:
+    """The run of middling time."""
+    ordered = sorted(costs)
+    return ordered[len(ordered) // 2]
 
 
 def _tree_kilobytes(pid: int) -> int:
-    total = 0
+    size = 0
     with suppress(OSError, IndexError):
-        total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+        size += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(_tree_kilobytes(int(child)) for child in children.read_text().split())
-    return total
+            size += sum(_tree_kilobytes(int(child)) for child in children.read_text().split())
+    return size
 
 
 def alternate(*contenders: Callable[[], float], runs: int = RUNS) -> list[float]:
@@ -65,3 +80,12 @@ def gigabytes(folders: Iterable[Path]) -> float:
         Path(here, name) for top in folders for here, _, files in os.walk(top) for name in files
     )
     return sum(path.lstat().st_size for path in paths) / 1e9
+
+
+def report(
+    work: str, ours: float, theirs: float, target: float | None = None, unit: str = "s"
+) -> None:
+    ratio = ours / theirs
+    verdict = "" if target is None else f"target {target}: {'met' if ratio <= target else 'MISSED'}"
+    figures = f"{ours:9.3f} {unit:<2} /{theirs:9.3f} {unit:<2} = {ratio:6.3f}"
+    print(f"{work:<58}{figures}  {verdict}", flush=True)

@@ -1,0 +1,92 @@
+"""What the rows share: the vLLM project, built with Nix and installed with uv."""
+
+import json
+import os
+import shutil
+import sys
+import uuid
+from pathlib import Path
+
+from measure import Cost, run
+
+from gen2nix.programs import uv
+
+REPOSITORY = Path(__file__).parents[1]
+GEN2NIX = [sys.executable, "-m", "gen2nix"]
+UV = uv.executable()
+BUILD = ["nix", "build"]
+
+
+class Bench:
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch
+        self.store = Path(os.environ["NIX_STORE_DIR"])
+        self.vllm = self._project("vllm", (REPOSITORY / "envs/vllm/pyproject.toml").read_text())
+        shutil.copy(REPOSITORY / "envs/vllm/uv.lock", self.vllm)
+        self.from_empty_store = self.update(), self.build()
+        os.environ["UV_PYTHON"] = self.evaluate("systemSet.python")  # the same on both sides
+        self.uv_cold = self.sync()
+
+    def _project(self, name: str, pyproject: str) -> Path:
+        folder = self.scratch / name
+        plan = folder / "nix/generated/default/x86_64-linux"
+        plan.mkdir(parents=True)
+        shutil.copy(REPOSITORY / "nix/generated/vllm-env/x86_64-linux/pins.json", plan)
+        (folder / "pyproject.toml").write_text(pyproject)
+        run(["git", "init", "-q"], folder)
+        run([*GEN2NIX, "init"], folder)
+        return folder
+
+    def small(self, name: str, dependencies: list[str], more: str = "") -> Path:
+        header = f'[project]\nname = "{name}"\nversion = "1"\nrequires-python = "==3.12.*"\n'
+        return self._project(name, f"{header}dependencies = {json.dumps(dependencies)}\n{more}")
+
+    def update(self, folder: Path | None = None) -> Cost:
+        return run([*GEN2NIX, "update"], folder or self.vllm, watch=True)
+
+    def build(self, folder: Path | None = None, jobs: str = "1") -> Cost:
+        return run([*BUILD, "--max-jobs", jobs], folder or self.vllm)
+
+    def build_empty(self, count: int, jobs: str = "1") -> Cost:
+        """So many derivations that do nothing."""
+        texts = {"shell": self.evaluate("systemSet.shell"), "salt": uuid.uuid4().hex}
+        flags = [word for item in texts.items() for word in ("--argstr", *item)]
+        flags += ["--arg", "count", str(count), "--max-jobs", jobs, "--no-link"]
+        return run([*BUILD, "--file", Path(__file__).with_name("empty.nix"), *flags], self.vllm)
+
+    def sync(self) -> Cost:
+        """uv's cold run."""
+        self.forget_uv()
+        command = [UV, "sync", "--frozen", "--compile-bytecode"]
+        return run(command, self.vllm, {"UV_CACHE_DIR": str(self.scratch / "uv")})
+
+    def evaluate(self, attribute: str) -> str:
+        return run(["nix", "eval", "--raw", f".#default.{attribute}"], self.vllm).output
+
+    def closure(self, path: str = "result") -> list[Path]:
+        return list(map(Path, run(["nix-store", "-qR", path], self.vllm).output.split()))
+
+    def forget_uv(self) -> None:
+        for folder in (self.scratch / "uv", self.vllm / ".venv"):
+            shutil.rmtree(folder, ignore_errors=True)
+        os.sync()
+
+    def forget_facts(self) -> None:
+        for kind in ("facts", "tops"):
+            shutil.rmtree(self.scratch / "cache/gen2nix" / kind, ignore_errors=True)
+        (self.vllm / "nix/generated/facts.json").unlink()
+
+    def forget_packages(self, *, wheels: bool) -> None:
+        """Leaves the system in the store, and the wheels unless they are to go too."""
+        parts = ["cudaHome", "layers.libraries", "layers.patchelf", "layers.shell"]
+        layers = [f".#default.systemSet.{part}" for part in parts]
+        run([*BUILD, "-o", self.scratch / "system", *layers], self.vllm)
+        archives = [
+            p for p in self.store.iterdir() if p.name.endswith((".conda", "-seed", "-parts"))
+        ]
+        run(["nix-store", "--realise", *archives, "--add-root", self.scratch / "root"], self.vllm)
+        (self.vllm / "result").unlink(missing_ok=True)
+        if wheels:
+            shutil.rmtree(self.vllm / ".gen2nix/roots")
+        run(["nix-store", "--gc"], self.vllm)
+        os.sync()

@@ -1,0 +1,87 @@
+"""The rows that start from the built environment."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from bench import GEN2NIX, UV, Bench
+from measure import Command, alternate, gigabytes, median, report, run, total
+
+BUMPS = [f"tqdm==4.66.{patch}" for patch in range(1, 6)]
+EMPTY_SHELL = """{
+  outputs = _: let system = "x86_64-linux"; in {
+    devShells.${system}.default = derivation {
+      inherit system;
+      name = "empty";
+      outputs = [ "out" ];
+      builder =
+        ((import ./nix/generated).load { inherit system; }).environments.default.systemSet.shell;
+    };
+  };
+}"""
+
+
+def _seconds(folder: Path, *commands: Command) -> float:
+    return sum(run(command, folder).seconds for command in commands)
+
+
+def start_up(bench: Bench) -> None:
+    for code, target, runs in (
+        ("import torch", 1.05, 15),
+        ("import vllm, flashinfer", 1.05, 9),
+        ("pass", 1.5, 51),
+    ):
+        commands = ([f"{it}/bin/python", "-c", code] for it in ("result", ".venv"))
+        times = alternate(*(partial(_seconds, bench.vllm, it) for it in commands), runs=runs)
+        report(f"python -c '{code}'", *times, target)
+
+
+def unchanged(bench: Bench) -> None:
+    with_uv = [UV, "lock", "--check", "--offline"], [UV, "export", "--frozen"]
+    for words in (["update"], ["update", "--check"]):
+        ours = partial(_seconds, bench.vllm, [*GEN2NIX, *words])
+        times = alternate(ours, partial(_seconds, bench.vllm, *with_uv), runs=21)
+        report(f"{' '.join(words)}, nothing changed", *times, 2)
+
+
+def nix_itself(bench: Bench) -> None:
+    one = bench.small("one", ["six"])
+    bench.update(one)
+    folders = (bench.vllm, one)
+    evaluate = ["nix", "eval", "--no-eval-cache", "--raw", ".#default.drvPath"]
+    times = alternate(*(partial(_seconds, it, evaluate) for it in folders), runs=21)
+    report("evaluation, beside one package's", *times, 3)
+    megabytes = run(evaluate, bench.vllm).megabytes
+    report("memory of evaluation, beside the limit", megabytes, 80, 1, "MB")
+
+    (one / "flake.nix").write_text(EMPTY_SHELL)
+    for folder in folders:  # Nix caches the evaluation of a clean checkout
+        (folder / ".gitignore").write_text("result*\n")
+        run(["git", "add", "-A"], folder)
+        run(["git", "-c", "user.name=b", "-c", "user.email=b@b.example", "commit", "-mb"], folder)
+    enter = ["nix", "develop", "--command", "true"]
+    times = alternate(*(partial(_seconds, it, enter) for it in folders), runs=21)
+    report("nix develop, beside an empty shell", *times, 2)
+
+
+def bump(bench: Bench) -> None:
+    pyproject, costs, rebuilt = bench.vllm / "pyproject.toml", [], set()
+    original = pyproject.read_text()
+    for requirement in BUMPS:
+        before = set(bench.closure())
+        added = f'dependencies = ["{requirement}", '
+        pyproject.write_text(original.replace("dependencies = [", added, 1))
+        costs.append(total(bench.update(), bench.build()))
+        rebuilt |= {path.name.split("-")[1] for path in set(bench.closure()) - before}
+    work = f"bump, rebuilding {' and '.join(sorted(rebuilt))}"
+    report(work, median(costs).seconds, bench.uv_cold.seconds, 0.1)
+
+
+def sizes(bench: Bench) -> None:
+    theirs = gigabytes([bench.vllm / ".venv", Path(os.environ["UV_PYTHON"]).parents[1]])
+    report("closure", gigabytes(bench.closure()), theirs, None, "GB")
+    with (bench.vllm / "pyproject.toml").open("a") as pyproject:
+        pyproject.write("jit = false\n")
+    bench.update()
+    bench.build()
+    report("closure with jit = false", gigabytes(bench.closure()), theirs, 1.1, "GB")
