@@ -62,3 +62,11 @@ def test_a_wheel_is_installed_as_installer_does_it(members, has_script):
         for script in theirs.out.glob("bin/*"):  # as pip does
             script.chmod(0o755)
         assert installed(ours) == installed(theirs)
+
+
+def test_the_data_folder_is_found_when_the_file_name_is_spelled_otherwise(tmp_path):
+    name, data = wheel("Mixed", {"Mixed-1.0.data/scripts/tool": "#!/bin/sh"})
+    (tmp_path / "wheel").write_bytes(data)
+    job = Job({"python": sys.executable}, tmp_path / "out", tmp_path)
+    wheel_step.install(job, tmp_path / "wheel", name.lower())
+    assert (job.out / "bin/tool").read_text() == "#!/bin/sh"

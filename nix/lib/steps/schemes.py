@@ -21,6 +21,10 @@ def install(
     """Also writes the entry points' scripts, and a RECORD of all these files."""
 
     class Members(WheelFile):
+        @property
+        def data_dir(self) -> str:  # the file's name may be spelled otherwise
+            return self.dist_info_dir.removesuffix("dist-info") + "data"
+
         def get_contents(self) -> Iterator[Any]:
             for info in members:
                 is_script = info.filename.split("/")[1] == "scripts"
