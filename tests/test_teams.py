@@ -1,7 +1,13 @@
-"""A binary cache, with nothing but Nix's own commands."""
+"""A binary cache, another builder and the daemon, with nothing but Nix's own commands."""
+
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
 
 import pytest
-from support.project import UNSHARE, run
+from support.project import GEN2NIX, UNSHARE, python, run
 from support.wheels import library, loader, wheel
 
 
@@ -11,7 +17,7 @@ def team(project, index, unique):
         "lib/__init__.py": loader("libf.so", "f") + unique,
         "lib/libf.so": library("libf.so", value=8),
     }
-    index.add(wheel("lib", files))
+    index.add(wheel("lib", files, requires=["pure"]), wheel("pure", {"pure.py": unique}))
     return project.create(["lib"], index=index)
 
 
@@ -26,3 +32,55 @@ def test_from_a_binary_cache_into_an_empty_store(team, tmp_path):
         assert not list(other.glob("nix/store/*.drv"))
     finally:
         run(["chmod", "-R", "u+w", other], status=None)
+
+
+def test_another_store_builds_as_a_remote_builder(team, tmp_path):
+    team.gen2nix("update")
+    other = tmp_path / "other"
+    try:
+        team.nix("build", "--max-jobs", "0", "--builders", f"local?root={other} x86_64-linux")
+        assert list(other.glob("nix/store/*-lib-1.0"))
+    finally:
+        run(["chmod", "-R", "u+w", other], status=None)
+    assert python(team.folder / "result", "import lib; print(lib.value)") == "8"
+
+
+@pytest.fixture
+def daemon():
+    """The address of a Nix daemon of the test's own."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        socket = Path(folder, "socket")
+        variables = os.environ | {"NIX_DAEMON_SOCKET_PATH": str(socket), "NIX_REMOTE": "local"}
+        with subprocess.Popen(["nix-daemon"], env=variables) as server:
+            try:
+                while not socket.exists():
+                    assert server.poll() is None
+                    time.sleep(0.05)
+                yield f"unix://{socket}"
+            finally:
+                server.terminate()
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can start a daemon and become another user")
+def test_as_an_ordinary_user_through_the_daemon(team, index, daemon):
+    # The user may read anything, as the tests' Python may lie in root's home, but not write.
+    reads = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    become = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *reads]
+    index.login = "ann:secret"
+    with tempfile.TemporaryDirectory() as home:
+        run(["cp", "-r", team.folder, home])
+        Path(home, ".netrc").write_text("machine 127.0.0.1 login ann password secret\n")
+        run(["chown", "-R", "65534:65534", home])
+        variables = {"HOME": home, "XDG_CACHE_HOME": f"{home}/.cache", "NIX_REMOTE": daemon}
+
+        def as_user(*command, status=0):
+            return run([*become, *command], cwd=f"{home}/app", env=variables, status=status).stdout
+
+        as_user("touch", "/nix/var/nix/db/big-lock", status=1)
+        as_user(*GEN2NIX, "update")
+        as_user("nix", "build")
+        code = "import lib, os; print(lib.value, os.getuid())"
+        assert as_user("result/bin/python", "-c", code) == "8 65534\n"
+        assert as_user("nix", "develop", "--command", "python", "-c", code) == "8 65534\n"
+        as_user(*GEN2NIX, "update", "--check")
