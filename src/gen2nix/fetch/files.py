@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -114,12 +115,14 @@ class Files:
         for package in packages:
             self.netrc.learn_from_text(package.address or "")
         netrc = self.netrc.path()
-        hashed = {}
+        hashed, stopped = {}, threading.Event()
 
         def work(group: list[Package]) -> None:
             absent = [package for package in group if id(package) not in stored]
             have_all = len(absent) > 1 and download_together(absent, netrc)
             for package in group:
+                if stopped.is_set():
+                    return
                 is_here = have_all or id(package) in stored
                 hashed[id(package)] = package if is_here else self._fetch(package, netrc)
                 use(hashed[id(package)])
@@ -131,6 +134,7 @@ class Files:
                 for done in as_completed([pool.submit(work, it) for it in in_groups(packages)]):
                     done.result()
         finally:
+            stopped.set()
             pool.shutdown(wait=False, cancel_futures=True)
             process.stop_all()
         return hashed
