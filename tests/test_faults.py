@@ -74,7 +74,9 @@ def test_a_passing_failure_is_retried(bump):
 
 def test_small_files_come_together_and_a_failing_one_is_named(project, index, unique, tmp_path):
     names = [f"small{number}" for number in range(5)]
-    files = [index.add(wheel(name, {f"{name}.py": unique})) for name in names]
+    # The faulty file is the largest, so it comes first and leaves a whole group for the next run.
+    padding = {names[0]: {"padding": os.urandom(1000)}}
+    files = [index.add(wheel(n, {f"{n}.py": unique} | padding.get(n, {}))) for n in names]
     index.login = "ann:secret"
     env = {"UV_INDEX_LOCAL_USERNAME": "ann", "UV_INDEX_LOCAL_PASSWORD": "secret"}
     project.create(names, index=index).uv("lock", env=env)
