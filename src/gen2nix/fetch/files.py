@@ -77,10 +77,7 @@ class Files:
                 cache.save("facts", [REVISION, facts_key(package), platform], facts.plain())
                 self.facts[f"{platform}/{facts_key(package)}"] = facts
 
-        stored = [p for p in unknown if p.sha256]
-        absent = nix.missing(map(store_path, stored))
-        stored = [p for p in stored if store_path(p) not in absent]
-        hashed = self._each("Fetching and inspecting", unknown, set(map(id, stored)), learn)
+        hashed = self._each("Fetching and inspecting", unknown, learn)
         result = [hashed.get(id(package), package) for package in packages]
         for package in result:
             if package.sha256 and package.address:
@@ -94,7 +91,7 @@ class Files:
         """Fetches those of these files that the store lacks."""
         paths = {store_path(package): package for package in packages}
         absent = [paths[path] for path in sorted(nix.missing(paths))]
-        self._each("Fetching", absent, set(), lambda package: None)
+        self._each("Fetching", absent, lambda package: None)
 
     def snapshot(self, folder: Path) -> str:
         """Copies a folder that the flake cannot see into the store, and returns its hash."""
@@ -104,9 +101,9 @@ class Files:
             return nix.tree_hash(copy) if self.offline else nix.add_tree(copy)
 
     def _each(
-        self, what: str, packages: list[Package], stored: set[int], use: Callable[[Package], None]
+        self, what: str, packages: list[Package], use: Callable[[Package], None]
     ) -> dict[int, Package]:
-        """Fetches all but the stored, and uses each as it arrives. Stops at the first failure.
+        """Fetches what the store lacks, and uses each as it arrives. Stops at the first failure.
 
         Packages go by their `id`. The ones that come back have their hashes.
         """
@@ -115,15 +112,16 @@ class Files:
         for package in packages:
             self.netrc.learn_from_text(package.address or "")
         netrc = self.netrc.path()
+        missing = nix.missing(store_path(p) for p in packages if p.sha256)
         hashed, stopped = {}, threading.Event()
 
         def work(group: list[Package]) -> None:
-            absent = [package for package in group if id(package) not in stored]
+            absent = [p for p in group if not p.sha256 or store_path(p) in missing]
             have_all = len(absent) > 1 and download_together(absent, netrc)
             for package in group:
                 if stopped.is_set():
                     return
-                is_here = have_all or id(package) in stored
+                is_here = have_all or package not in absent
                 hashed[id(package)] = package if is_here else self._fetch(package, netrc)
                 use(hashed[id(package)])
                 advance()
