@@ -12,7 +12,7 @@ from installer.exceptions import InstallerError
 from installer.sources import WheelFile
 
 from .job import PYTHON, Job
-from .wheel import is_executable
+from .wheel import data_folder, is_executable
 
 
 def install(
@@ -23,7 +23,7 @@ def install(
     class Members(WheelFile):
         @property
         def data_dir(self) -> str:  # the file's name may be spelled otherwise
-            return self.dist_info_dir.removesuffix("dist-info") + "data"
+            return data_folder(self.dist_info_dir)
 
         def get_contents(self) -> Iterator[Any]:
             for info in members:

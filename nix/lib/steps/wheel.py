@@ -60,6 +60,10 @@ def _install(job: Job, archive: zipfile.ZipFile, path: Path, file_name: str) -> 
     parallel.for_each(inflate, parallel.batches(weighed, *_BATCH))
 
 
+def data_folder(dist_info: str) -> str:
+    return dist_info.removesuffix("dist-info") + "data"
+
+
 def is_executable(info: zipfile.ZipInfo) -> bool:
     mode = info.external_attr >> 16
     return stat.S_ISREG(mode) and bool(mode & 0o111)
@@ -69,7 +73,7 @@ def _sort_out(
     archive: zipfile.ZipFile, dist_info: str
 ) -> tuple[dict[str, zipfile.ZipInfo], list[zipfile.ZipInfo]]:
     """The members for site-packages by their paths there, and the others."""
-    data = dist_info.removesuffix("dist-info") + "data/"
+    data = f"{data_folder(dist_info)}/"
     ours = (f"{dist_info}/RECORD", f"{dist_info}/INSTALLER")
     entries, elsewhere = {}, []
     for info in archive.infolist():
