@@ -13,8 +13,6 @@ from typing import NamedTuple
 
 Command = Sequence[str | Path]
 
-RUNS = 7
-
 
 class Cost(NamedTuple):
     seconds: float
@@ -68,7 +66,7 @@ def _tree_kilobytes(pid: int) -> int:
     return size
 
 
-def alternate(*contenders: Callable[[], float], runs: int = RUNS) -> list[float]:
+def alternate(*contenders: Callable[[], float], runs: int) -> list[float]:
     """The median of each, after a round that warms the caches."""
     rounds = [[contender() for contender in contenders] for _ in range(runs + 1)][1:]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
