@@ -2,11 +2,14 @@
 { pkgs }:
 let
   python = pkgs.python3.withPackages (packages: [
+    packages.inotify-simple
     packages.isal
     packages.packaging
     packages.pydantic
     packages.pyelftools
+    packages.pyproject-hooks
     packages.rich
+    packages.setuptools
     packages.tomlkit
     packages.zstandard
   ]);

@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support.project import REPOSITORY, Project, closure, python, run, run_bare
+from support.project import REPOSITORY, SETUPTOOLS, Project, closure, python, run, run_bare
 from support.wheels import compile_c, library, loader, sdist, wheel
 
 RUNTIME = "nvidia-cuda-runtime==13.0.96"
@@ -74,12 +74,26 @@ def stand_in(base, tmp_path_factory):
     return make
 
 
-def on_nixpkgs(project, nixpkgs, dependencies, index):
-    project.create(dependencies, index=index, more='[tool.gen2nix]\nsystem = "nixpkgs"')
+def on_nixpkgs(project, nixpkgs, dependencies, index, more=""):
+    project.create(dependencies, index=index, more=f'{more}[tool.gen2nix]\nsystem = "nixpkgs"')
     project.edit("github:nixos/nixpkgs/nixos-unstable", f"path:{nixpkgs}", "flake.nix")
     project.nix("flake", "lock")
     project.gen2nix("update")
     return project
+
+
+def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, index, stand_in):
+    setup = "from setuptools import *\nsetup(ext_modules=[Extension('liba', ['a.c'])])"
+    requires = SETUPTOOLS.replace('"setuptools"', '"setuptools", "setuptools-scm"')
+    pyproject = f'[project]\nname = "a"\ndynamic = ["version"]\n{requires}[tool.setuptools_scm]\nroot = ".."'
+    project.write({"a/pyproject.toml": pyproject, "a/setup.py": setup})
+    project.write({"a/a.c": '#include "../f.h"', "f.h": "int f(void) { return 6; }"})
+    project.git("init", "-q")
+    project.commit()
+    project.git("tag", "v1.5")
+    on_nixpkgs(project, stand_in(), [], index, '[tool.uv.workspace]\nmembers = ["a"]\n')
+    code = "import ctypes, importlib.metadata as m, importlib.util as u; print(m.version('a'), ctypes.CDLL(u.find_spec('liba').origin).f())"
+    assert python(project.build(), code) == "1.5 6"
 
 
 def test_a_small_environment_builds_and_runs(project, index, stand_in):

@@ -3,7 +3,7 @@
 import codecs
 
 import pytest
-from support.project import REPOSITORY, Project, python, run
+from support.project import REPOSITORY, Project, closure, python, run
 from support.wheels import wheel
 
 ROOT = """
@@ -38,15 +38,25 @@ def workspace(project, index):
     return project
 
 
-def test_members_are_installed_and_unrelated_edits_rebuild_nothing(workspace):
+def test_members_are_installed_and_an_edit_rebuilds_only_its_own_package(workspace):
     assert workspace.nix("run", ".#app").stdout == "one two\n"
     built = workspace.build()
     assert python(built, "import importlib.util as u; print(u.find_spec('devtool'))") == "None"
-    workspace.write({"notes.txt": "x", "tests/test_a.py": "x", "packages/member/docs/a.md": "x"})
-    workspace.commit()
-    workspace.gen2nix("update", "--check")
-    assert workspace.build() == built
-    workspace.write({"src/app/text.py": "v = 'three'"})
+    shell = workspace.develop("python", "-c", "import sys; print(sys.prefix)").stdout
+    for file, package in (
+        ("notes.txt", "app-1.0"),
+        ("packages/member/docs/a.md", "member-1"),
+        ("src/app/text.py", "app-1.0"),
+    ):
+        workspace.write({file: "v = 'three'"})
+        workspace.commit()
+        workspace.gen2nix("update", "--check")
+        before, built = set(closure(built)), workspace.build()
+        assert {path.split("-", 1)[1] for path in set(closure(built)) - before} == {
+            package,
+            "default",
+        }
+    assert workspace.develop("python", "-c", "import sys; print(sys.prefix)").stdout == shell
     assert workspace.nix("run", ".#app").stdout == "three two\n"
 
 

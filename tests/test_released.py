@@ -91,3 +91,22 @@ def test_flags_json_keys_and_nix_attributes_remain(stored, release):
 
     for expression, names in offered["nix"].items():
         assert set(names) <= set(stored.evaluate(f"builtins.attrNames ({expression})"))
+
+
+def test_an_environment_that_is_not_updated_yet_builds_as_before(stored):
+    stored.edit(
+        "[tool.gen2nix.packages.made]",
+        "[tool.gen2nix.envs]\ndefault = {}\nother = {}\n[tool.gen2nix.packages.made]",
+    )
+    before = (stored.folder / PLAN / "plan.nix").read_text()
+    stored.gen2nix("update", "--env", "other")
+    assert (stored.folder / PLAN / "plan.nix").read_text() == before
+    assert "older gen2nix" in stored.gen2nix("update", "--check", status=1).stdout
+    assert run_bare([stored.build() / "bin/app"]) == "42 7 plain 1"
+    assert stored.develop("app").stdout == "42 7 plain 1\n"
+
+
+def test_the_users_files_among_the_stored_ones_stay(stored):
+    stored.write({"nix/generated/lib/helpers.nix": "mine"})
+    stored.gen2nix("update")
+    assert [path.name for path in (stored.generated / "lib").rglob("*")] == ["helpers.nix"]

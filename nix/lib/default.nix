@@ -13,6 +13,7 @@ let
     ;
 
   sources = import ./sources.nix { inherit root generated; };
+  checkout = import ./checkout.nix root;
   platforms = unique (builtins.concatMap builtins.attrNames (builtins.attrValues plans));
 
   # nixpkgs with no unfree package allowed but CUDA's.
@@ -34,6 +35,7 @@ let
       overlay ? final: prev: { },
       python ? null,
       cudaPackages ? null,
+      allowStale ? false,
     }@arguments:
     let
       here =
@@ -72,9 +74,11 @@ let
           inherit
             name
             plan
-            root
+            folder
+            checkout
             sources
             overlay
+            allowStale
             ;
           system = base;
         }

@@ -19,6 +19,7 @@ let
     gatherSets
     optionalAttrs
     optionals
+    storeProgram
     unique
     ;
 
@@ -66,7 +67,7 @@ system.mkStep "environment.build" {
   libraries =
     map (entry: packages.${entry.id}) (builtins.filter (entry: entry.exposed or false) entries)
     ++ map system.library (unique (gather "systemLibraries" ++ gather "loads"));
-  startupModule = ./runtime/startup.py;
+  startupModule = storeProgram ./runtime "startup.py";
   startup = {
     inherit variables defaults driverFinder;
     inherit (system) certificates;

@@ -1,36 +1,80 @@
-# A folder of the project, without what cannot affect its wheel.
+# The files of a local package, as attributes of its derivation. The backend gets all that git
+# tracks in the folder, and what `update` saw it read elsewhere.
 {
   root,
-  path,
-  include ? null,
-  exclude ? [ ],
-  # An editable build needs the layout of the packages, not their code.
-  layoutOnly ? false,
+  sources,
+  folder,
 }:
 let
-  inherit (import ./util.nix) hasPrefix splitString;
+  inherit (import ./util.nix) fail hasPrefix optionalAttrs;
 
-  folder = root + "/${path}";
-  prefixLength = builtins.stringLength (toString folder) + 1;
-  litter = "__pycache__|\\.(git|venv|direnv|gen2nix|.*_cache)|.*\\.(egg-info|pyc)|result(-.*)?";
+  at = path: root + "/${path}";
+  isBelow = list: relative: builtins.any (entry: hasPrefix "${entry}/" "${relative}/") list;
+  hasFiles = path: builtins.pathExists (at path) && builtins.readDir (at path) != { };
 
-  isListed = list: relative: builtins.any (entry: hasPrefix "${entry}/" "${relative}/") list;
+  # Without git, a flake sees these too. `result` changes with each build, and causes the next.
+  isLitter =
+    relative: type:
+    let
+      pattern = if type == "symlink" then "result(-.*)?|\\.venv" else "\\.(env|venv|direnv|gen2nix)";
+    in
+    builtins.match "__pycache__|\\.git" (baseNameOf relative) != null
+    || !isTaken relative && builtins.match pattern (baseNameOf relative) != null;
+  isTaken = isBelow (folder.entries or [ ]);
+
+  # Only a plan of format 1 has `include`.
+  isOwn =
+    relative:
+    (!folder ? include || isBelow folder.include relative)
+    && !isBelow (folder.exclude or [ ]) relative;
+  isOnTheWay = relative: builtins.any (hasPrefix "${relative}/") folder.outside;
+
+  filtered =
+    path: keep:
+    builtins.path {
+      name = "source";
+      path = at path;
+      filter =
+        file: type:
+        let
+          relative = builtins.substring (builtins.stringLength (toString (at path)) + 1) (-1) file;
+        in
+        keep relative file && !isLitter relative type;
+    };
+
+  own =
+    keep:
+    if hasFiles folder.path then
+      filtered folder.path (relative: file: isOwn relative && keep relative file)
+    else if folder ? copy then
+      null
+    else
+      fail "${folder.path} is gone, or git does not track it. Run `gen2nix update`.";
+
   isCode =
     file:
     builtins.match ".*\\.py" file != null
     && baseNameOf file != "__init__.py"
     && builtins.pathExists "${dirOf file}/__init__.py";
+
+  # With `?submodules=1` the flake has the submodules itself.
+  needsCopy = folder ? copy && !(folder ? submodules && builtins.all hasFiles folder.submodules);
 in
-builtins.path {
-  name = "source";
-  path = folder;
-  filter =
-    file: _type:
-    let
-      relative = builtins.substring prefixLength (-1) file;
-    in
-    builtins.match litter (baseNameOf file) == null
-    && (include == null || builtins.elem (builtins.head (splitString "/" relative)) include)
-    && !isListed exclude relative
-    && !(layoutOnly && isCode file);
+{
+  attrs = {
+    src = own (_: _: true);
+  }
+  // optionalAttrs (folder ? top) { inherit (folder) place; }
+  // optionalAttrs (folder ? outside && hasFiles folder.top) {
+    surroundings = filtered folder.top (
+      relative: _: isBelow folder.outside relative || isOnTheWay relative
+    );
+  }
+  // optionalAttrs needsCopy { unseen = sources.snapshot folder.copy; };
+
+  # An editable build takes less, so that an edit leaves the dev shell as it is: only the entries
+  # that the wheel comes from, and with `layoutOnly` the layout of the packages, not their code.
+  editableSource =
+    layoutOnly:
+    own (relative: file: (!folder ? entries || isTaken relative) && !(layoutOnly && isCode file));
 }

@@ -2,23 +2,40 @@
 {
   name,
   plan,
-  root,
+  folder, # of the plan
+  checkout,
   system,
   sources,
   overlay,
+  allowStale,
 }:
 let
-  inherit (import ./util.nix) optionals;
+  inherit (import ./util.nix) fail optionals;
+
+  changed = import ./staleness.nix {
+    inherit name plan checkout;
+    inputs = sources.inputs.${name} or { };
+  };
+  unlessStale =
+    value:
+    if allowStale || changed == null then
+      value
+    else
+      fail ''
+        nix/generated is stale (${changed} changed). Run `gen2nix update`.
+        To build the earlier plan anyway, pass `allowStale = true` to `load` or `flakeOutputs`.'';
 
   mkEnvironment = import ./environment.nix { inherit plan system packages; };
   buildFromSource = import ./source-build.nix {
     inherit
       plan
-      root
       system
       sources
       mkEnvironment
+      allowStale
       ;
+    root = checkout.tracked;
+    record = builtins.fromJSON (builtins.readFile (folder + "/record.json"));
   };
   mkPackage = import ./package.nix {
     inherit
@@ -67,7 +84,8 @@ let
 
   environment = mkEnvironment {
     inherit name;
-    inherit (plan) imports;
+    # The refusal stands in an input of the derivation, so that the flake can still be listed.
+    imports = unlessStale plan.imports;
     ids = usedIn [
       "everywhere"
       "environment"
@@ -85,7 +103,7 @@ in
 {
   inherit environment;
   shell = import ./shell.nix {
-    inherit name system;
+    inherit name system changed;
     environment = mkEnvironment {
       name = "${name}-dev";
       ids = shellIds;

@@ -5,8 +5,11 @@
   environment,
   uv,
   hasEditables,
+  changed, # the file that has left the plan behind, or null
 }:
 let
+  inherit (import ./util.nix) readProgram storeProgram;
+
   guardedUv = system.mkStep "toolchain.write_program" {
     name = "uv-guard";
     program = "uv";
@@ -14,7 +17,7 @@ let
       #!${system.shell}
       real_uv=${uv}/bin/uv
       environment=${environment}
-      ${builtins.readFile ./runtime/uv-guard.sh}
+      ${readProgram ./runtime "uv-guard.sh"}
     '';
   };
   programs = [
@@ -22,7 +25,13 @@ let
     environment
   ]
   ++ environment.toolchain;
-  enter = "${system.python} -I -S ${./runtime/enter_shell.py}";
+  enter = "${system.python} -I -S ${storeProgram ./runtime "enter_shell.py"}";
+  arguments = [
+    name
+    (toString hasEditables)
+    (toString changed)
+  ];
+  quote = text: "'${builtins.replaceStrings [ "'" ] [ "'\\''" ] text}'";
 in
 system.mkShell {
   name = "${name}-shell";
@@ -33,7 +42,7 @@ system.mkShell {
   };
   shellHook = ''
     export PATH=${builtins.concatStringsSep ":" (map (p: "${p}/bin") programs)}:$PATH
-    GEN2NIX_PROJECT_ROOT=$(${enter} '${name}' '${toString hasEditables}')
+    GEN2NIX_PROJECT_ROOT=$(${enter} ${toString (map quote arguments)})
     export GEN2NIX_PROJECT_ROOT
   '';
   passthru = { inherit environment; };

@@ -1,17 +1,22 @@
 # A package that is built from an sdist, a git tree or a folder.
 {
   plan,
+  record,
   root,
   system,
   sources,
   mkEnvironment,
+  allowStale,
 }:
 entry: common:
 let
   inherit (import ./util.nix) optionalAttrs optionals;
   inherit (entry) build;
 
-  local = layoutOnly: import ./local-source.nix (entry.folder // { inherit root layoutOnly; });
+  local = import ./local-source.nix {
+    inherit root sources;
+    inherit (entry) folder;
+  };
   compilers = build.compilers or false;
   cuda = build.cuda or false;
 
@@ -22,21 +27,11 @@ let
   };
   development = map system.development (entry.systemLibraries or [ ]);
 
-  attrs =
+  tools =
     common
     // {
       inherit buildEnvironment cuda;
       inherit (build) backend;
-      src =
-        if entry ? sdist then
-          sources.file entry.sdist entry.sha256
-        else if entry ? git then
-          sources.git entry.git entry.sha256
-        else if entry ? folder then
-          local false
-        else
-          sources.snapshot entry.sha256;
-      subdirectory = entry.subdirectory or "";
       backendPath = build.backendPath or [ ];
       configSettings = build.configSettings or { };
       env = build.env or { };
@@ -47,24 +42,50 @@ let
       ]
       ++ optionals compilers [ system.compilers ]
       ++ optionals cuda [ system.cudaHome ];
+    }
+    // optionalAttrs (entry ? local) { plannedVersion = entry.version; };
+
+  files =
+    if entry ? sdist then
+      { src = sources.file entry.sdist entry.sha256; }
+    else if entry ? git then
+      { src = sources.git entry.git entry.sha256; }
+    else if entry ? folder then
+      local.attrs
+    else
+      { src = sources.snapshot entry.sha256; };
+
+  # What `update` learnt from a local package's trial build.
+  learnt = removeAttrs entry.local (optionals allowStale [ "requiresDist" ]) // {
+    git = if entry.local ? git then record.git.${entry.local.git} else { };
+    entries = entry.folder.entries or [ ];
+  };
+
+  attrs =
+    tools
+    // files
+    // {
+      subdirectory = entry.subdirectory or "";
+    }
+    // optionalAttrs (entry ? local) {
+      local = builtins.toFile "trial.json" (builtins.toJSON learnt);
     };
+
+  beforeLinking = {
+    buildInputs = map system.library (entry.systemLibraries or [ ]);
+  };
 in
 system.mkPackage (
   attrs
   // {
     passthru = {
-      requirements = system.mkStep "source.unpack source.ask_requirements" (
-        attrs
-        // {
-          buildInputs = map system.library (entry.systemLibraries or [ ]);
-          askEditable = entry ? editable;
-        }
-      );
+      requirements = system.mkStep "source.unpack source.ask_requirements" (attrs // beforeLinking);
+      trialTools = system.mkStep "source.describe_tools" (tools // beforeLinking);
     }
     // optionalAttrs (entry ? editable) {
       editableAttrs = {
-        editable = entry.folder.path;
-        src = local (entry.editable == "layout");
+        editable = entry.folder.top or entry.folder.path;
+        src = local.editableSource (entry.editable == "layout");
       };
     };
   }

@@ -4,11 +4,10 @@ let
   inherit (import ./util.nix) atLeast hasPrefix storeName;
 
   listing = generated + "/sources.json";
-  addresses =
-    if builtins.pathExists listing then
-      (builtins.fromJSON (builtins.readFile listing)).addresses
-    else
-      { };
+  stored =
+    if builtins.pathExists listing then builtins.fromJSON (builtins.readFile listing) else { };
+  byPackage = builtins.attrValues (stored.addresses or { });
+  addresses = builtins.zipAttrsWith (_: builtins.head) byPackage;
 
   # Nix never runs the builder of a fixed output that the store has. Otherwise it prints this one.
   fixedOutput =
@@ -48,6 +47,8 @@ let
     });
 in
 {
+  inputs = stored.inputs or { };
+
   file =
     fileName: sha256:
     let
@@ -80,7 +81,7 @@ in
         null
     );
 
-  # A folder outside the flake, as `update` last saw it.
+  # Files that the flake cannot see, as `update` last saw them.
   snapshot = sha256: tree "source" sha256 null;
 
   # An unpacked conda package. Before 2.24, Nix cannot unpack one, and `update` has to.

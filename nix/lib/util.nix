@@ -45,6 +45,19 @@ rec {
       )
     );
 
+  # In a user's project, each file of this library that is not Nix has ".src" added to its name, so
+  # that their linters, tests and build backends pass over it.
+  programPath =
+    folder: name:
+    folder + (if builtins.pathExists (folder + "/${name}") then "/${name}" else "/${name}.src");
+  readProgram = folder: name: builtins.readFile (programPath folder name);
+  storeProgram =
+    folder: name:
+    builtins.path {
+      inherit name;
+      path = programPath folder name;
+    };
+
   fail = message: throw "gen2nix: ${message}";
 
   warn = message: builtins.trace "gen2nix: warning: ${message}";

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 _USERINFO = re.compile(r"(?<=://)[^/@\s]+@")
+_QUERY = re.compile(r"""(https?://[^\s?'"`]+\?)[^\s'"`)]*[^\s'"`):,.]""")
 _secrets: set[str] = set()
 
 
@@ -18,7 +19,11 @@ def keep_secret(secret: str) -> None:
 def redact(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, "****")
-    return _USERINFO.sub("", text)
+    return redact_addresses(text)
+
+
+def redact_addresses(text: str) -> str:
+    return _QUERY.sub(r"\1****", _USERINFO.sub("", text))
 
 
 def say(message: str) -> None:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, StrictBool, StrictInt, ValidationErr
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.model import Table
-from gen2nix.textfiles import read_toml
+from gen2nix.textfiles import is_utf8, read_toml
 
 Platform = Literal["x86_64-linux", "aarch64-linux"]
 GPU_PATTERN = r"sm_\d{2,3}[af]?"
@@ -74,6 +74,10 @@ class Environment(Table):
 
 def load(root: Path) -> dict[str, Environment]:
     """Every environment of a project, with the shared keys filled in."""
+    if not is_utf8(root):
+        raise Gen2nixError(
+            f"the name of {bytes(root)!r} is not UTF-8, which uv and Nix need. Rename it."
+        )
     path = root / "pyproject.toml"
     if not path.is_file():
         raise Gen2nixError(f"{root} has no pyproject.toml. Name a uv project with --project.")

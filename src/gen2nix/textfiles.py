@@ -25,6 +25,10 @@ def read_text(path: Path) -> str:
         raise Gen2nixError(f"{path} is not UTF-8. Save it in that encoding.") from error
 
 
+def is_utf8(path: str | Path) -> bool:
+    return os.fsencode(path).decode(errors="replace") == str(path)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     return parse_toml(read_text(path), path)
 
@@ -47,26 +51,39 @@ def edit_toml(path: Path) -> Iterator["TOMLDocument"]:
     yield document
     edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
     mark = codecs.BOM_UTF8 if path.read_bytes().startswith(codecs.BOM_UTF8) else b""
+    write_whole(path, mark + edited.encode())
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Leaves the new file or the old one, also on a full disk."""
     scratch = path.with_name(f".{path.name}.new")
     try:
-        scratch.write_bytes(mark + edited.encode())
-        shutil.copymode(path, scratch)
+        scratch.write_bytes(data)
+        if path.exists():
+            shutil.copymode(path, scratch)
         os.replace(scratch, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def to_json(value: object) -> str:
-    """Whatever fits on a line stays on one, so that a bump changes few."""
-    return _layout(value, "") + "\n"
+def to_json(value: object, open_levels: int = 1) -> str:
+    """Below `open_levels`, whatever fits on a line stays on one, so that a bump changes few."""
+    return _layout(value, "", open_levels) + "\n"
 
 
-def _layout(value: object, indent: str) -> str:
-    flat = json.dumps(value)
-    if not isinstance(value, dict | list) or (indent and len(flat) <= _LINE_WIDTH) or not value:
+def _layout(value: object, indent: str, open_levels: int) -> str:
+    if not isinstance(value, dict | list) or not value:
+        return json.dumps(value)
+    if open_levels <= 0 and len(flat := json.dumps(value)) <= _LINE_WIDTH:
         return flat
     inner = indent + "  "
     if isinstance(value, dict):
-        items = [f"{inner}{json.dumps(key)}: {_layout(item, inner)}" for key, item in value.items()]
-        return "{\n" + ",\n".join(items) + f"\n{indent}}}"
-    return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
+        items = [
+            f"{json.dumps(key)}: {_layout(it, inner, open_levels - 1)}" for key, it in value.items()
+        ]
+    else:
+        items = [_layout(it, inner, open_levels - 1) for it in value]
+    start, end = "{}" if isinstance(value, dict) else "[]"
+    return f"{start}\n" + ",\n".join(inner + item for item in items) + f"\n{indent}{end}"

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 
@@ -15,6 +15,7 @@ class Index:
         self.yanked = set()
         self.hashes = True
         self.login = None  # "user:password"
+        self.query = ""  # what the address of every file must end in
         self.faults = {}  # file: what its next downloads get, in turn; the last one stays
         self.downloads = []
         self.stalling = threading.Event()
@@ -41,7 +42,9 @@ class Index:
                 fragment = f"#sha256={hashlib.sha256(data).hexdigest()}" if self.hashes else ""
                 size = f' data-size="{len(data)}"'
                 yanked = ' data-yanked="withdrawn"' if name in self.yanked else ""
-                links.append(f'<a href="/files/{quote(name)}{fragment}"{size}{yanked}>{name}</a>')
+                links.append(
+                    f'<a href="/files/{quote(name)}{self.query}{fragment}"{size}{yanked}>{name}</a>'
+                )
         return "".join(links).encode()
 
 
@@ -54,12 +57,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         index = self.server.index
-        kind, _, name = unquote(self.path).strip("/").partition("/")
+        kind, _, name = unquote(urlsplit(self.path).path).strip("/").partition("/")
         expected = index.login and "Basic " + base64.b64encode(index.login.encode()).decode()
         if expected and self.headers.get("Authorization") != expected:
             self._send(401)
         elif kind == "simple":
             self._send(200 if index.page(name) else 404, index.page(name), "text/html")
+        elif not self.path.endswith(index.query):
+            self._send(403)
         elif name not in index.files:
             self._send(404)
         else:

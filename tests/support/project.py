@@ -12,6 +12,9 @@ REPOSITORY = Path(__file__).parents[2]
 UNSHARE = ["unshare", "--mount", *(["--map-root-user"] * (os.getuid() > 0)), "sh", "-ec"]
 GEN2NIX = [sys.executable, "-m", "gen2nix"]
 
+HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
+SETUPTOOLS = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
+
 
 def run(command, *, status=0, env=None, **options):
     """`status=None` takes any. Whatever happens, gen2nix itself never shows a traceback."""
@@ -26,6 +29,7 @@ def run(command, *, status=0, env=None, **options):
     shown = f"{command} exited with {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-6000:]}"
     assert status is None or done.returncode == status, shown
     assert list(command[:3]) != GEN2NIX or "\nTraceback" not in "\n" + done.stderr, shown
+    assert "a fault of its own" not in done.stderr, shown
     return done
 
 

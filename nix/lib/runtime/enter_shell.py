@@ -3,23 +3,14 @@
 import hashlib
 import os
 import sys
-from _json import make_scanner
 
 
-class Json:
-    """Settings for the parser behind `json`, whose own import takes as long as all the rest."""
-
-    strict = True
-    object_hook = object_pairs_hook = None
-    parse_int = parse_float = parse_constant = str
-
-
-def digest(path: str) -> str | None:
+def digest(path: bytes) -> bytes:
     try:
         with open(path, "rb") as stream:
-            return hashlib.sha256(stream.read()).hexdigest()
+            return hashlib.sha256(stream.read()).hexdigest().encode()
     except OSError:
-        return None
+        return b""
 
 
 def find_root(environment: str) -> str | None:
@@ -31,26 +22,28 @@ def find_root(environment: str) -> str | None:
     return folder
 
 
-def changed_inputs(root: str, environment: str) -> list[str]:
-    parse = make_scanner(Json)  # type: ignore[arg-type]
+def changed_out_of_sight(root: str, environment: str) -> str:
+    """Nix cannot judge an input that git does not track, so `update` lists those for this check."""
     try:
-        with open(os.path.join(root, "nix/generated/sources.json"), encoding="utf-8") as stream:
-            inputs = parse(stream.read(), 0)[0]["stamps"][environment]["inputs"]
-    except Exception:  # absent or damaged, which is for `update` to mend
-        return []
-    return [path for path, known in inputs.items() if digest(os.path.join(root, path)) != known]
+        with open(os.path.join(root, ".gen2nix/.hatch/unseen", environment), "rb") as stream:
+            entries = [entry.split(b" ", 1) for entry in stream.read().split(b"\0") if entry]
+    except OSError:
+        return ""
+    for known, path in entries:
+        if digest(os.path.join(os.fsencode(root), path)) != known:
+            return os.fsdecode(path)
+    return ""
 
 
-def main(environment: str, has_editables: str) -> None:
+def main(environment: str, has_editables: str, changed: str) -> None:
     root = find_root(environment)
-    if root is None:
-        if has_editables:
-            print("gen2nix: enter the shell from inside the project to import it", file=sys.stderr)
-        return
-    if changed := changed_inputs(root, environment):
-        message = f"gen2nix: nix/generated is stale ({changed[0]} changed); run `gen2nix update`"
+    if changed := changed or (changed_out_of_sight(root, environment) if root else ""):
+        message = f"gen2nix: nix/generated is stale ({changed} changed); run `gen2nix update`"
         print(message, file=sys.stderr)
-    print(root)
+    if root:
+        print(root)
+    elif has_editables:
+        print("gen2nix: enter the shell from inside the project to import it", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 """The programs that run inside Nix builds, on the environment's own Python (3.10 on).
 
-They import nothing of the generator. The generator imports `names`, `elf` and `archives` from
-here, so that what it decides and what a build does rest on the same reading of a file.
+They import nothing of the generator. The generator imports a few modules from here, so that
+what it decides and what a build does rest on the same reading of a file.
 """

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import pyproject_hooks
 
-from . import archives, sandbox
+from . import archives, editable, git_replay, local, sandbox
 from .errors import BuildError
 from .job import Job, cores
 
@@ -20,11 +20,20 @@ T = TypeVar("T")
 
 # Zip files cannot hold the store's date of 1970.
 _FIRST_ZIP_DATE = 315532800
+# Backends that would ask git for the version take it from these.
+_VERSION_VARIABLES = (
+    "PDM_BUILD_SCM_VERSION",
+    "POETRY_DYNAMIC_VERSIONING_BYPASS",
+    "SETUPTOOLS_SCM_PRETEND_VERSION",
+    "UV_DYNAMIC_VERSIONING_BYPASS",
+)
 
 
 def unpack(job: Job) -> None:
-    source, tree = Path(job.attrs["src"]), job.work / "source"
-    if source.is_dir():
+    tree = job.work / "source"
+    if "local" in job.attrs:
+        tree = local.unpack(job)
+    elif (source := Path(job.attrs["src"])).is_dir():
         shutil.copytree(source, tree, symlinks=True)
     else:
         try:
@@ -38,7 +47,7 @@ def unpack(job: Job) -> None:
 
 
 def project_folder(job: Job) -> Path:
-    return Path(os.path.normpath(job.work / "source" / job.attrs.get("subdirectory", "")))
+    return Path(job.work, "source", job.attrs.get("subdirectory", "")).resolve()
 
 
 def build(job: Job) -> None:
@@ -46,23 +55,38 @@ def build(job: Job) -> None:
     dist.mkdir()
     settings = job.attrs.get("configSettings") or None
     if job.attrs.get("editable") is not None:
+        editable.remember_modules(job)
         _call(job, lambda backend: backend.build_editable(str(dist), settings))
     else:
         _call(job, lambda backend: backend.build_wheel(str(dist), settings))
+    if "local" in job.attrs:
+        local.check_wheel(job, dist)
 
 
 def ask_requirements(job: Job) -> None:
-    """Writes what the backend asks for beyond pyproject.toml, for `update` to lock."""
+    """Writes what the backend asks for beyond pyproject.toml, for `update` to check and lock."""
     settings = job.attrs.get("configSettings") or None
-    asked = list(_call(job, lambda backend: backend.get_requires_for_build_wheel(settings)))
-    if job.attrs.get("askEditable"):
-        asked += _call(job, lambda backend: backend.get_requires_for_build_editable(settings))
-    job.out.write_text(json.dumps(sorted(set(asked))), encoding="utf-8")
+    asked = _call(job, lambda backend: backend.get_requires_for_build_wheel(settings))
+    job.out.write_text(json.dumps(asked), encoding="utf-8")
+
+
+def describe_tools(job: Job) -> None:
+    """Writes how the backend is run, so that `update` can try it on files outside the store."""
+    job.out.mkdir()
+    tools = {"python": _python(job), "variables": _variables(job, job.out)}
+    (job.out / "tools.json").write_text(json.dumps(tools), encoding="utf-8")
+
+
+def _python(job: Job) -> str:
+    return f"{job.attrs['buildEnvironment']}/bin/python"
 
 
 def _call(job: Job, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T]) -> T:
     sandbox.provide_shell(job.work, Path(job.attrs["shell"]), job.paths("buildTools"))
-    variables = _variables(job)
+    variables = _variables(job, job.work)
+    if "local" in job.attrs:
+        folder = git_replay.install(job, local.tree(job), project_folder(job))
+        variables["PATH"] = f"{folder}:{variables['PATH']}"
 
     def run(
         cmd: Sequence[str], cwd: str | None = None, extra_environ: Mapping[str, str] | None = None
@@ -74,7 +98,7 @@ def _call(job: Job, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T])
         job.attrs["backend"],
         job.strings("backendPath"),
         runner=run,
-        python_executable=f"{job.attrs['buildEnvironment']}/bin/python",
+        python_executable=_python(job),
     )
     name = job.attrs["pname"]
     remedy = (
@@ -87,9 +111,11 @@ def _call(job: Job, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T])
         raise BuildError(f"{name} does not build; the lines above say why. {remedy}") from error
     except (pyproject_hooks.BackendUnavailable, pyproject_hooks.HookMissing) as error:
         raise BuildError(f"the build backend of {name} fails: {error}. {remedy}") from error
+    finally:
+        git_replay.check_all_were_answered(job.work, name)
 
 
-def _variables(job: Job) -> dict[str, str]:
+def _variables(job: Job, scripts: Path) -> dict[str, str]:
     inputs = [*job.paths("buildInputs"), *job.paths("headerInputs")]
     tools = [*job.paths("nativeBuildInputs"), *job.paths("buildTools")]
     programs = [Path(job.attrs["buildEnvironment"]), *tools, *inputs]
@@ -98,6 +124,10 @@ def _variables(job: Job) -> dict[str, str]:
         found = (package / name for package in packages for name in names)
         return ":".join(dict.fromkeys(str(folder) for folder in found if folder.is_dir()))
 
+    # A local package finds its own version, unless an override has given it one.
+    version = (
+        job.attrs["version"] if job.attrs["version"] != job.attrs.get("plannedVersion") else ""
+    )
     libraries = folders(inputs, "lib")
     variables = {
         "CMAKE_BUILD_PARALLEL_LEVEL": str(cores()),
@@ -106,10 +136,7 @@ def _variables(job: Job) -> dict[str, str]:
         "LDFLAGS": f"-Wl,-rpath,{libraries}" if libraries else "",
         "LIBRARY_PATH": libraries,
         "MAX_JOBS": str(cores()),
-        "PDM_BUILD_SCM_VERSION": job.attrs["version"],
-        "POETRY_DYNAMIC_VERSIONING_BYPASS": job.attrs["version"],
-        "SETUPTOOLS_SCM_PRETEND_VERSION": job.attrs["version"],
-        "UV_DYNAMIC_VERSIONING_BYPASS": job.attrs["version"],
+        **dict.fromkeys(_VERSION_VARIABLES, version),
         **os.environ,
         "HOME": str(job.work),
         "PATH": f"{folders(programs, 'bin')}:{os.environ.get('PATH', '')}",
@@ -118,15 +145,14 @@ def _variables(job: Job) -> dict[str, str]:
         "SOURCE_DATE_EPOCH": str(_FIRST_ZIP_DATE),
     }
     if gpus := job.strings("gpus"):
-        variables["PYTORCH_NVCC"] = str(_narrowed_nvcc(job, gpus))
+        variables["PYTORCH_NVCC"] = str(_narrowed_nvcc(job, gpus, scripts))
     return {name: value for name, value in variables.items() if value}
 
 
-def _narrowed_nvcc(job: Job, gpus: list[str]) -> Path:
+def _narrowed_nvcc(job: Job, gpus: list[str], folder: Path) -> Path:
     """An nvcc that builds for the `gpus` setting, where setup.py lists architectures itself."""
-    wrapper = job.work / "nvcc"
+    wrapper = folder / "nvcc"
     source = Path(__file__).with_name("narrow_nvcc.py").read_text(encoding="utf-8")
-    python = f"{job.attrs['buildEnvironment']}/bin/python"
-    wrapper.write_text(f"#!{python}\n{source}\n\nmain({gpus!r})\n", encoding="utf-8")
+    wrapper.write_text(f"#!{_python(job)}\n{source}\n\nmain({gpus!r})\n", encoding="utf-8")
     wrapper.chmod(0o755)
     return wrapper

@@ -13,6 +13,7 @@ let
     optionalAttrs
     optionals
     splitString
+    storeProgram
     ;
 
   # The first of several dotted names that exists. A removed attribute is one that throws.
@@ -66,8 +67,12 @@ let
     else
       found;
 
+  # `modules` is the folder with the installed steps, or null for the build that makes it.
   run =
     modules: attrs:
+    let
+      program = if modules == null then import ./steps.nix else "-m steps";
+    in
     (if attrs.cuda or false then cuda.stdenv else pkgs.stdenv).mkDerivation (
       {
         inherit (plan) platform;
@@ -79,8 +84,8 @@ let
         dontConfigure = true;
         preHook = ''
           step() {
-            out=$out PYTHONPATH=${modules} PYTHONHASHSEED=0 PYTHONUTF8=1 \
-              ${interpreter} -S -B -u -m steps "$@"
+            out=$out PYTHONPATH=${toString modules} PYTHONHASHSEED=0 PYTHONUTF8=1 \
+              ${interpreter} -S -B -u ${program} "$@"
           }
         '';
       }
@@ -91,7 +96,7 @@ let
       // attrs
     );
 
-  tools = run (import ./steps.nix) {
+  tools = run null {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
     buildCommand = "step tools.build";
@@ -125,7 +130,7 @@ in
   driverFinder = "${
     mkStep "toolchain.build_driver_finder" {
       name = "driver-finder";
-      src = ../runtime/driver-finder.c;
+      src = storeProgram ../runtime "driver-finder.c";
       compiler = "${pkgs.stdenv.cc}/bin/cc";
       hardeningDisable = [ "all" ];
     }
@@ -148,7 +153,8 @@ in
         patchelfFlags = [ "--force-rpath" ];
         dontBuild = !attrs ? backend;
         installPhase = phase "Install" "step package.install";
-        fixupPhase = phase "Fixup" "source ${./auto-patchelf.sh}" + "step package.audit";
+        fixupPhase =
+          phase "Fixup" "source ${storeProgram ./. "auto-patchelf.sh"}" + "step package.audit";
       }
       // optionalAttrs (attrs ? backend) {
         dontUnpack = false;

@@ -55,12 +55,11 @@ let
         "${seeds.python}/bin/python${plan.python}"
         "-S"
         "-B"
-        "-m"
-        "steps"
+        (import ./steps.nix)
         "layer.build"
       ];
       PYTHONHOME = seeds.python;
-      PYTHONPATH = "${import ./steps.nix}:${elftools}";
+      PYTHONPATH = elftools;
       PYTHONHASHSEED = "0";
       PYTHONUTF8 = "1";
       passAsFile = [ "gen2nixAttrs" ];

@@ -10,6 +10,7 @@ let
     optionalAttrs
     optionals
     storeName
+    storeProgram
     ;
 
   layers = import ./pinned-layers.nix {
@@ -51,10 +52,12 @@ let
         overridable make (attrs // (if builtins.isFunction change then change attrs else change));
     };
 
+  # `modules` is the folder with the installed steps, or null for the build that makes it.
   run =
     modules: steps: attrs:
     derivation (
       attrs.env or { }
+      // optionalAttrs (modules != null) { PYTHONPATH = modules; }
       // {
         name = storeName (attrs.name or "${attrs.pname}-${attrs.version}");
         system = plan.platform;
@@ -63,11 +66,9 @@ let
           "-S"
           "-B"
           "-u"
-          "-m"
-          "steps"
         ]
+        ++ (if modules == null then [ (import ./steps.nix) ] else [ "-msteps" ])
         ++ builtins.filter builtins.isString (builtins.split " " steps);
-        PYTHONPATH = modules;
         PYTHONHASHSEED = "0";
         PYTHONUTF8 = "1";
         passAsFile = [ "gen2nixAttrs" ];
@@ -93,7 +94,7 @@ let
       buildInputs = null;
     } attrs;
 
-  tools = run (import ./steps.nix) "tools.build" {
+  tools = run null "tools.build" {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
   };
@@ -126,7 +127,7 @@ let
   driverFinder = "${
     mkStep "toolchain.build_driver_finder" {
       name = "driver-finder";
-      src = ../runtime/driver-finder.c;
+      src = storeProgram ../runtime "driver-finder.c";
       compiler = "${layers.compilers}/bin/cc";
     }
   }/lib/driver-finder.so";

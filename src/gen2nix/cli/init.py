@@ -1,16 +1,21 @@
 """`gen2nix init`."""
 
 import json
+import posixpath
 import re
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
 from gen2nix import console, settings
 from gen2nix.cli import FINE
+from gen2nix.local import discovery
+from gen2nix.local.checkouts import Checkouts
+from gen2nix.lock.project import Project
 from gen2nix.programs import git
-from gen2nix.textfiles import edit_toml, read_text, read_toml
+from gen2nix.textfiles import edit_toml, read_text, read_toml, write_whole
 
 _FLAKES = {
     "pinned": """\
@@ -49,28 +54,40 @@ def run(arguments: Namespace) -> int:
     pyproject, flake = root / "pyproject.toml", root / "flake.nix"
     settings.load(root)
     written = []
-    if "gen2nix" not in read_toml(pyproject).get("tool", {}):
+    is_new = "gen2nix" not in read_toml(pyproject).get("tool", {})
+    if is_new:
+        Project(root).check()
+    packages = discovery.pin_for(root, even_if_virtual=True)
+    if is_new or packages:
         system = arguments.system or ("nixpkgs" if _has_nixpkgs(root) else "pinned")
         with edit_toml(pyproject) as document:
-            _add_settings(document, system, arguments.env)
+            if packages:
+                _name_packages(document, packages)
+            if is_new:
+                _add_settings(document, system, arguments.env)
         written.append("pyproject.toml")
     name, chosen = settings.first(settings.load(root), arguments.env)
 
     advice = None
-    if flake.exists() and "nix/generated" not in read_text(flake):
+    if not _is_vacant(flake) and flake.exists() and "nix/generated" not in read_text(flake):
         argument = "pkgs" if chosen.system == "nixpkgs" else "system"
         advice = _ADVICE.format(argument=argument, name=name)
     files = {"flake.nix": _FLAKES[chosen.system]} | ({".envrc": _ENVRC} if arguments.envrc else {})
     for file, text in files.items():
-        if not (root / file).exists() and not (root / file).is_symlink():
-            (root / file).write_text(text, encoding="utf-8")
+        if _is_vacant(root / file):
+            write_whole(root / file, text.encode())
             written.append(file)
-    marked = git.intend_to_add(root, ["pyproject.toml", *files])
+    checkouts = Checkouts(root, read_only=False)
+    optional = [root / it for it in files if not git.is_ignored(root, it)]
+    checkouts.mark([pyproject, flake, *optional])
+    marked = sorted(posixpath.basename(path) for path in checkouts.marked)
 
     if arguments.json:
         console.print_json({"written": written, "marked": marked, "advice": advice})
         return FINE
     print(f"Wrote to {' and '.join(written)}." if written else "Nothing to add.")
+    if packages:
+        print("[tool.setuptools] now names the project's code, lest nix/ be taken for a package.")
     if advice:
         print(advice)
     if marked:
@@ -82,6 +99,23 @@ def run(arguments: Namespace) -> int:
         print("For direnv, `gen2nix init --envrc` writes an .envrc.")
     print("Next: `gen2nix update`, then `nix build` or `nix develop`.")
     return FINE
+
+
+def _is_vacant(path: Path) -> bool:
+    """An empty file is what a full disk left of an earlier attempt."""
+    return not path.is_symlink() and (not path.exists() or path.stat().st_size == 0)
+
+
+def _name_packages(document: tomlkit.TOMLDocument, keys: dict[str, Any]) -> None:
+    table: Any = document
+    for name in ("tool", "setuptools"):
+        table = table.setdefault(
+            name, tomlkit.table(is_super_table=name == "tool" or "packages" in keys)
+        )
+    if "packages" in keys:
+        table = table.setdefault("packages", tomlkit.table(is_super_table=True))
+        table, keys = table.setdefault("find", tomlkit.table()), keys["packages"]["find"]
+    table.update(keys)
 
 
 def _has_nixpkgs(root: Path) -> bool:

@@ -6,17 +6,26 @@ import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from gen2nix import console
 from gen2nix.programs import uv
 
 _URL_WITH_USER = re.compile(r"""https?://[^/@\s"']+@[^/\s"']+""")
+# File hosts use these to say how a file is served.
+_HARMLESS_KEYS = {"at", "dl", "download", "format", "inline", "job", "raw", "ref", "ref_type"}
 
 
 def without_credentials(url: str) -> str:
     """An SSH address keeps its user, which is no secret."""
     return re.sub(r"^(https?://)[^/@]*@", r"\1", url)
+
+
+def public_address(url: str) -> str | None:
+    """None for an address whose query may hold a token, since it is of no use without that."""
+    query = urlsplit(url).query if url.startswith(("http:", "https:")) else ""
+    keys = {key.lower() for key, _ in parse_qsl(query, keep_blank_values=True)}
+    return url if keys <= _HARMLESS_KEYS else None
 
 
 class Netrc:
@@ -30,7 +39,7 @@ class Netrc:
         files = [Path("/etc/uv/uv.toml"), config / "uv/uv.toml", folder / "pyproject.toml"]
         files += [folder / "uv.toml", Path(os.environ.get("UV_CONFIG_FILE", os.devnull))]
         for path in files:
-            with suppress(OSError, ValueError):
+            with suppress(OSError, ValueError, AttributeError, TypeError):  # uv names the fault.
                 text = path.read_text(encoding="utf-8-sig")
                 self.learn_from_text(text)
                 settings = tomllib.loads(text)

@@ -59,8 +59,9 @@ def download_together(packages: Sequence[Package], netrc: str | None) -> bool:
     return nix.prefetch_several(files, _options(netrc))
 
 
-def download(name: str, address: str, sha256: str | None, netrc: str | None) -> str:
+def download(package: Package, address: str, netrc: str | None) -> str:
     """Returns the file's hash. uv's variables set the patience."""
+    name, sha256 = package.file or "", package.sha256
     if address.startswith("/") and not os.path.isfile(address):
         raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
     url, options = _url(address), _options(netrc)
@@ -70,7 +71,7 @@ def download(name: str, address: str, sha256: str | None, netrc: str | None) -> 
         result = nix.prefetch(url, name, sha256, options)
         if result.returncode == 0:
             return base64.b64decode(json.loads(result.stdout)["hash"].partition("-")[2]).hex()
-        if final := _final_cause(result):
+        if final := _final_cause(result, package):
             raise Gen2nixError(f"cannot fetch {name} from {url}: {final}")
     raise Gen2nixError(
         f"cannot fetch {name} from {url} in {attempts} attempts:\n"
@@ -79,9 +80,11 @@ def download(name: str, address: str, sha256: str | None, netrc: str | None) -> 
     )
 
 
-def _final_cause(result: process.Result) -> str | None:
+def _final_cause(result: process.Result, package: Package) -> str | None:
     """What a second attempt would not change."""
     errors = result.stderr
+    # uv keeps the hash of a direct address through a mere refresh.
+    relock = f"uv lock -P {package.name}" if package.is_replaceable else "uv lock --refresh"
     status = re.search(r"HTTP error (\d+)", errors)
     if status and status[1] in ("401", "403"):
         return (
@@ -93,10 +96,10 @@ def _final_cause(result: process.Result) -> str | None:
     if "hash mismatch" in errors:
         return (
             "its hash is not the locked one. The file changed, or a proxy sent a page in its "
-            "place. Open that address; if the change is meant, run `uv lock --refresh`."
+            f"place. Open that address; if the change is meant, run `{relock}`."
         )
     if "No space left" in errors:
-        return "the disk is full. Free some space (nix-collect-garbage) and run this again."
+        return f"the disk is full. {process.free_space()}"
     if result.returncode < 0 or "unable to download" not in errors:
         return f"Nix failed:\n{process.tail(errors)}\n`gen2nix doctor` checks Nix's set-up."
     return None

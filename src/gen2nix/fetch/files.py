@@ -2,8 +2,6 @@
 
 import hashlib
 import os
-import shutil
-import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -52,6 +50,42 @@ class Files:
             address = "path:" + os.path.relpath(address, self.root)
         self.addresses[sha256] = without_credentials(address)
 
+    def still_valid(self, packages: Sequence[Package], earlier: Sequence[Package]) -> list[Package]:
+        """The earlier files but those that were replaced under their names since.
+
+        Like uv, this refuses a replaced file whose hash is in the lock.
+        """
+        locked = {package.file: package for package in packages if package.is_replaceable}
+        known = [self.identify(package, earlier) for package in locked.values()]
+        had = {package.sha256 for package in earlier}
+        suspects = [p for p in known if p.sha256 and (p.sha256 in had or not p.is_remote)]
+        changed = self._find_replaced(suspects)
+        for package in changed:
+            self.require_network(f"{package.file} was replaced")
+            if locked[package.file].sha256:
+                raise Gen2nixError(
+                    f"{package.file} was replaced, and uv.lock has the hash of the earlier file. "
+                    f"If that is meant, run `uv lock -P {package.name}`."
+                )
+        return [package for package in earlier if package.file not in {p.file for p in changed}]
+
+    def note_validators(self, packages: Sequence[Package], earlier: Sequence[Package]) -> None:
+        """Asks for the new files once, so that `still_valid` has something to compare with."""
+        had = {package.sha256 for package in earlier}
+        new = {
+            p.file: p for p in packages if p.is_replaceable and p.is_remote and p.sha256 not in had
+        }
+        self._find_replaced(list(new.values()))
+
+    def _find_replaced(self, packages: Sequence[Package]) -> list[Package]:
+        if not packages:
+            return []
+        from gen2nix.fetch import replaced  # Its HTTP client is slow to import, and seldom needed.
+
+        for package in packages:
+            self.netrc.learn_from_text(package.address or "")
+        return replaced.find(packages, self.netrc.path(), offline=self.offline)
+
     def identify(self, package: Package, earlier: Sequence[Package]) -> Package:
         """Fills in a hash that the lock lacks, where it can be had without a download."""
         address = package.address or ""
@@ -92,13 +126,6 @@ class Files:
         paths = {store_path(package): package for package in packages}
         absent = [paths[path] for path in sorted(nix.missing(paths))]
         self._each("Fetching", absent, lambda package: None)
-
-    def snapshot(self, folder: Path) -> str:
-        """Copies a folder that the flake cannot see into the store, and returns its hash."""
-        litter = shutil.ignore_patterns(*source.LITTER)
-        with tempfile.TemporaryDirectory() as scratch:
-            copy = shutil.copytree(folder, Path(scratch, "source"), symlinks=True, ignore=litter)
-            return nix.tree_hash(copy) if self.offline else nix.add_tree(copy)
 
     def _each(
         self, what: str, packages: list[Package], use: Callable[[Package], None]
@@ -158,9 +185,7 @@ class Files:
                 )
             return package.model_copy(update={"sha256": sha256})
         name = package.file or ""
-        fetched = package.model_copy(
-            update={"sha256": download(name, address, package.sha256, netrc)}
-        )
+        fetched = package.model_copy(update={"sha256": download(package, address, netrc)})
         check_other_hashes(store_path(fetched), name, package.other_hashes)
         return fetched
 

@@ -1,68 +1,97 @@
-"""Reads nix/generated, and replaces it whole or not at all."""
+"""Reads nix/generated, and tells our files there from the user's."""
 
-import ctypes
-import errno
-import fcntl
 import json
 import os
 import re
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
-from pydantic import ValidationError
+from pydantic import Field
 
 from gen2nix import console
 from gen2nix.errors import Gen2nixError
-from gen2nix.generated import FOLDER, FORMAT, STATE
+from gen2nix.generated import FOLDER, FORMAT, migrate
+from gen2nix.generated.library import CONTENTS, library_files
 from gen2nix.generated.record import Record
 from gen2nix.generated.stamp import SOURCES
 from gen2nix.inspection.facts import REVISION, Facts
 from gen2nix.model import Stored
+from gen2nix.settings import Platform
 from gen2nix.system.pins import Pins
 
-M = TypeVar("M", bound=Stored)
+T = TypeVar("T")
 
 HEADER = "# Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.\n"
 PLAN_FILES = ("plan.nix", "record.json", "pins.json")
+_SHARED_FILES = {"facts.json": "files", SOURCES: "addresses"}  # each with a key that it always has
 
-LIBRARY = (Path(__file__).parent.parent / "nixlib").resolve()
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+class Inputs(Stored):
+    """What Nix compares an environment's project with."""
+
+    optional: list[str]  # files that count as a change if they appear
+    files: dict[str, dict[str, list[str]]]  # the digests of each, by label
+
+
+class Sources(Stored):
+    """sources.json."""
+
+    format: int = FORMAT
+    # For each environment whose lock uv vouched for, the version of gen2nix that planned it.
+    written_by: dict[str, str] = Field(default_factory=dict)
+    addresses: dict[str, dict[str, str]] = Field(default_factory=dict)  # by package, then by hash
+    inputs: dict[str, Inputs] = Field(default_factory=dict)  # by environment
+
+
+def environment_of(path: str) -> str | None:
+    """Whose plan the file belongs to."""
+    parts = path.split("/")
+    is_plan = len(parts) == 3 and parts[1] in get_args(Platform) and parts[2] in PLAN_FILES
+    return parts[0] if is_plan else None
 
 
 class Generated:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.path = root / FOLDER
+        self._records: dict[tuple[str, str], Record | None] = {}
 
     def record(self, environment: str, platform: str) -> Record | None:
-        return self._model(Record, f"{environment}/{platform}/record.json")
+        if (environment, platform) not in self._records:
+            name = f"{environment}/{platform}/record.json"
+            self._records[environment, platform] = self._read(name, Record.from_stored)
+        return self._records[environment, platform]
 
     def pins(self, environment: str, platform: str) -> Pins | None:
-        return self._model(Pins, f"{environment}/{platform}/pins.json")
+        name = f"{environment}/{platform}/pins.json"
+        pins = self._read(name, Pins.model_validate)
+        if pins and (fault := pins.fault()):
+            raise Gen2nixError(
+                f"{FOLDER}/{name} {fault}. Restore it with git, or delete it to solve anew."
+            )
+        return pins
+
+    def environments(self) -> set[str]:
+        return {name for path in self.own_files() if (name := environment_of(path))}
 
     def platforms(self, environment: str) -> list[str]:
         return sorted(plan.parent.name for plan in (self.path / environment).glob("*/plan.nix"))
 
+    @cached_property
+    def sources(self) -> Sources:
+        return self._read(SOURCES, Sources.model_validate) or Sources()
+
     def addresses(self) -> dict[str, str]:
-        return dict(self._json(SOURCES).get("addresses", {}))
+        return {key: url for it in self.sources.addresses.values() for key, url in it.items()}
 
     def facts(self) -> dict[str, Facts]:
-        stored = self._json("facts.json")
-        if stored.get("revision") != REVISION:
-            return {}
-        try:
-            return {key: Facts.model_validate(facts) for key, facts in stored["files"].items()}
-        except (ValidationError, KeyError, AttributeError):
-            return {}
+        def parse(stored: dict[str, Any]) -> dict[str, Facts]:
+            groups = stored["files"].values() if stored["revision"] == REVISION else []
+            return {key: Facts.model_validate(it) for group in groups for key, it in group.items()}
 
-    def contents(self) -> dict[str, bytes]:
-        """Every file, by its path from the folder. A lib/ that is a link is the user's own."""
-        found = (path for path in self.path.rglob("*") if path.is_file())
-        kept = (path for path in found if "__pycache__" not in path.parts)
-        return {str(path.relative_to(self.path)): path.read_bytes() for path in kept}
+        return self._read("facts.json", parse) or {}
 
     def linked_library(self) -> str | None:
         """Where lib/ leads, if the project keeps the library itself and has made that a link."""
@@ -70,93 +99,72 @@ class Generated:
         target = os.readlink(link) if link.is_symlink() else ""
         return target if re.fullmatch(r"\.\.(/[\w.-]+)+", target) else None
 
-    def check_is_ours(self) -> None:
-        entry = self.path / "default.nix"
-        if entry.is_file() and b"gen2nix" not in entry.read_bytes():
-            raise Gen2nixError(f"{entry} was not written by gen2nix. Move that folder elsewhere.")
+    def own_files(self) -> set[str]:
+        """The files that some version of gen2nix wrote, by their paths from the folder."""
+        plans = (str(path.relative_to(self.path)) for path in self.path.glob("*/*/*"))
+        names = set(filter(environment_of, plans))
+        entry = self._bytes("default.nix")
+        is_written = HEADER.strip().encode() in entry
+        names |= {
+            name for name, key in _SHARED_FILES.items() if self._is_ours(name, key, is_written)
+        }
+        if is_written or not entry:
+            names.add("default.nix")
+        if b"import ./lib {" in entry and is_written and not (self.path / "lib").is_symlink():
+            names |= migrate.library_of_format_1()
+        if is_written or self._bytes(CONTENTS):
+            listed = self._bytes(CONTENTS).decode(errors="replace").split()
+            names |= {*library_files(), *(name for name in listed if _is_in_the_copy(name))}
+        return {name for name in names if (self.path / name).is_file()}
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        state = make_state_folder(self.root)
-        with (state / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+    def contents(self) -> dict[str, bytes]:
+        return {name: self._bytes(name) for name in self.own_files()}
+
+    def check_can_write(self, names: Iterable[str] = ("default.nix", *_SHARED_FILES)) -> None:
+        for path in (self.path.parent, self.path):
+            if path.is_symlink():
                 raise Gen2nixError(
-                    f"another `gen2nix update` is running in {self.root}. Let it finish, then "
-                    "run this again."
-                ) from None
-            replaced = state / "replaced"
-            if replaced.is_dir() and not self.path.exists():
-                replaced.rename(self.path)
-            try:
-                yield
-            finally:
-                shutil.rmtree(state / "staging", ignore_errors=True)
+                    f"{path} is a link, and neither git nor a flake finds the project through "
+                    "one. Make it a real folder."
+                )
+        ours = self.own_files()
+        for name in names:
+            above = (it for it in (self.path / name).parents if it.is_relative_to(self.path.parent))
+            in_the_way = [it for it in above if it.is_symlink() or it.is_file()]
+            if name not in ours and os.path.lexists(self.path / name):
+                in_the_way.append(self.path / name)
+            if in_the_way:
+                raise Gen2nixError(
+                    f"{in_the_way[0]} was not written by gen2nix, which needs that name. "
+                    "Move it elsewhere."
+                )
 
-    def stage(self, contents: Mapping[str, bytes]) -> Path:
-        """Writes a complete folder, as deep below the root as the real one, so that it builds."""
-        staging = self.root / STATE / "staging"
-        shutil.rmtree(staging, ignore_errors=True)
-        for name, data in contents.items():
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).write_bytes(data)
-        return staging
+    def _bytes(self, name: str) -> bytes:
+        return (self.path / name).read_bytes() if (self.path / name).is_file() else b""
 
-    def replace_with(self, staging: Path) -> None:
-        if target := self.linked_library():
-            (staging / "lib").symlink_to(target)
-        self.path.parent.mkdir(exist_ok=True)
-        if not self.path.exists():
-            staging.rename(self.path)
-        elif not _exchange(staging, self.path):
-            replaced = staging.with_name("replaced")  # `locked` puts it back after a crash
-            shutil.rmtree(replaced, ignore_errors=True)
-            self.path.rename(replaced)
-            staging.rename(self.path)
-            shutil.rmtree(replaced)
+    def _is_ours(self, name: str, key: str, is_written: bool) -> bool:
+        try:
+            stored = json.loads(self._bytes(name))
+        except ValueError:  # A merge conflict leaves a file of ours like this.
+            return is_written
+        return isinstance(stored, dict) and "format" in stored and (is_written or key in stored)
 
-    def _json(self, name: str) -> dict[str, Any]:
+    def _read(self, name: str, parse: Callable[[dict[str, Any]], T]) -> T | None:
         path = self.path / name
+        if not path.is_file():
+            return None
         try:
-            stored: dict[str, Any] = json.loads(path.read_bytes())
-            version = int(stored["format"])
-        except FileNotFoundError:
-            return {}
-        except (ValueError, KeyError, TypeError):
+            stored = json.loads(path.read_bytes())
+            if stored["format"] > FORMAT:
+                raise Gen2nixError(
+                    f"{path} has format {stored['format']}, and this gen2nix knows up to {FORMAT}. "
+                    "Upgrade gen2nix."
+                )
+            return parse(migrate.to_current(path.name, stored))
+        except (ValueError, KeyError, TypeError, AttributeError):
             console.warn(f"{FOLDER}/{name} is damaged (a merge conflict?); `update` writes it anew")
-            return {}
-        if version > FORMAT:
-            raise Gen2nixError(
-                f"{path} has format {version}, and this gen2nix knows up to {FORMAT}. "
-                "Upgrade gen2nix."
-            )
-        return stored
-
-    def _model(self, model: type[M], name: str) -> M | None:
-        try:
-            return model.model_validate(self._json(name))
-        except ValidationError:
             return None
 
 
-def library_files() -> dict[str, bytes]:
-    sources = (p for p in LIBRARY.rglob("*") if p.is_file() and "__pycache__" not in p.parts)
-    return {f"lib/{path.relative_to(LIBRARY)}": path.read_bytes() for path in sources}
-
-
-def make_state_folder(root: Path) -> Path:
-    state = root / STATE
-    state.mkdir(exist_ok=True)
-    (state / ".gitignore").write_text("*\n")
-    return state
-
-
-def _exchange(first: Path, second: Path) -> bool:
-    """Swaps two folders in one step. False where the file system cannot."""
-    swap = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
-    if swap and swap(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0:
-        return True
-    if swap and ctypes.get_errno() not in (errno.EINVAL, errno.ENOSYS):
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(second))
-    return False
+def _is_in_the_copy(name: str) -> bool:
+    return name.startswith(f"{os.path.dirname(CONTENTS)}/") and ".." not in name.split("/")

@@ -8,25 +8,35 @@ import tempfile
 import tomllib
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.facts import Source
+from gen2nix.model import Stored
 from gen2nix.nixlib.steps import archives
 
-LITTER = ("__pycache__", ".git", ".venv", ".direnv", ".gen2nix", ".*_cache", "*.egg-info")
-
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
-_COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
-SOURCE_ENDINGS = (
-    *_COMPILED,
-    *(".py", ".pyi", ".pxd", ".h", ".hpp", ".cu", ".cuh"),
-    *(".toml", ".cfg", ".in", ".build", ".cmake", "CMakeLists.txt", "README.md"),
-)
+COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
+HEADERS = {".h", ".hh", ".hpp", ".pxd", ".cu", ".cuh"}
 # Without one of these, a backend copies C files and compiles none.
 _BUILD_SCRIPTS = ("setup.py", "meson.build", "CMakeLists.txt", "build.py", "*_build.py")
+
+
+class _BuildSystem(Stored):
+    requires: list[str] = Field(default_factory=list)
+    backend: str = Field(default="", alias="build-backend")
+    path: list[str] = Field(default_factory=list, alias="backend-path")
+
+
+class _Pyproject(Stored):
+    """The shape of the parts that are read here."""
+
+    build_system: _BuildSystem | None = Field(default=None, alias="build-system")
+    project: dict[str, Any] = Field(default_factory=dict)
+    tool: dict[str, Any] = Field(default_factory=dict)
 
 
 def inspect(path: Path, label: str, subdirectory: str) -> Source:
@@ -46,8 +56,9 @@ def inspect(path: Path, label: str, subdirectory: str) -> Source:
 
 
 def inspect_folder(
-    tree: Path, label: str, subdirectory: str = "", include: Sequence[str] | None = None
+    tree: Path, label: str, subdirectory: str = "", suffixes: set[str] | None = None
 ) -> Source:
+    """`suffixes` are those of its files, if the caller knows better than a look at all of them."""
     folder = tree / subdirectory
     if subdirectory.startswith("/") or ".." in Path(subdirectory).parts:
         raise Gen2nixError(f"the subdirectory of {label} leads outside it. Mend tool.uv.sources.")
@@ -56,20 +67,20 @@ def inspect_folder(
     )
     if not (pyproject or setup):
         raise Gen2nixError(f"{label} has neither pyproject.toml nor setup.py. Check its source.")
-    try:
-        parsed = tomllib.loads(pyproject)
-    except tomllib.TOMLDecodeError as error:
-        raise Gen2nixError(f"pyproject.toml of {label} is not valid TOML: {error}.") from error
+    parsed = pyproject_of(folder, label)
     system = parsed.get("build-system", {})
     requires = system.get("requires", [])
     if "build-backend" not in system and not any(r.startswith("setuptools") for r in requires):
         requires = [*requires, "setuptools>=40.8.0"]
     backend = system.get("build-backend", _LEGACY_BACKEND)
 
-    suffixes = set(_suffixes(folder, include))
+    if suffixes is None:
+        suffixes = {
+            os.path.splitext(n)[1].lower() for _, _, names in os.walk(folder) for n in names
+        }
     scripted = has_build_script(folder) or bool(system.get("backend-path"))
     languages = {
-        "c": scripted and (bool(suffixes & _COMPILED) or ".cu" in suffixes or "cffi" in setup),
+        "c": scripted and (bool(suffixes & COMPILED) or ".cu" in suffixes or "cffi" in setup),
         "cuda": scripted
         and (".cu" in suffixes or "CUDA_HOME" in setup or "CUDAExtension" in setup),
         "rust": ".rs" in suffixes
@@ -89,6 +100,21 @@ def inspect_folder(
     )
 
 
+def pyproject_of(folder: Path, label: str) -> dict[str, Any]:
+    try:
+        parsed = tomllib.loads(text_of(folder / "pyproject.toml"))
+        _Pyproject.model_validate(parsed)
+    except tomllib.TOMLDecodeError as error:
+        raise Gen2nixError(f"pyproject.toml of {label} is not valid TOML: {error}.") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        raise Gen2nixError(
+            f"pyproject.toml of {label}: {key}: {problem['msg']}. Mend that."
+        ) from error
+    return parsed
+
+
 def text_of(path: Path) -> str:
     """Empty for a file that is not there, and the same whatever its line ends."""
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
@@ -97,17 +123,3 @@ def text_of(path: Path) -> str:
 def has_build_script(folder: Path) -> bool:
     in_pyproject = re.search(r"ext-modules|hooks\.", text_of(folder / "pyproject.toml"))
     return bool(in_pyproject) or any(any(folder.glob(pattern)) for pattern in _BUILD_SCRIPTS)
-
-
-def is_litter(name: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in LITTER)
-
-
-def _suffixes(folder: Path, include: Sequence[str] | None) -> Iterator[str]:
-    for here, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not is_litter(name)]
-        if here == str(folder) and include is not None:
-            folders[:] = [name for name in folders if name in include]
-        if here.endswith("/nix") and "generated" in folders:
-            folders.remove("generated")
-        yield from (os.path.splitext(name)[1].lower() for name in files)

@@ -23,11 +23,13 @@ def lock(project: Project, generated: Iterable[Package], python: Callable[[], st
     steered = not has_lock(project)
     if steered:
         _write_preferences(project, generated)
+    # uv's cache would hide an edit of a requirements file that `cache-keys` does not name.
+    refresh = [] if steered else project.with_dynamic_dependencies()
     try:
         try:
-            uv.lock(project.folder, None)
+            uv.lock(project.folder, None, refresh)
         except uv.NoPythonError:
-            uv.lock(project.folder, python())
+            uv.lock(project.folder, python(), refresh)
     finally:
         if steered and not has_lock(project):
             project.lock_path.unlink(missing_ok=True)

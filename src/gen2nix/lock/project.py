@@ -1,6 +1,9 @@
 """A uv project: its lock, and uv's own settings."""
 
+import glob
+import os
 import re
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +13,8 @@ from packaging.utils import canonicalize_name
 
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
+from gen2nix.inspection.source import pyproject_of
+from gen2nix.lock import uv_settings
 from gen2nix.lock.target import NEWEST_PATCH
 from gen2nix.textfiles import parse_toml, read_text, read_toml
 
@@ -17,15 +22,19 @@ LOCK_VERSION = 1
 
 # Most of a lock's bytes. Files are picked from uv's export, so these need no parsing.
 _WHEEL_LISTS = re.compile(r"^wheels = \[\r?\n(?:    \{.*\n)*\]", re.MULTILINE)
+# Their values would stand in the plan and in the store.
+_FOR_BUILDS = ("extra-build-variables", "config-settings", "config-settings-package")
 
 
 class Project:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, is_shared: Callable[[Path], bool] = lambda _: True) -> None:
+        """`is_shared` tells the files that everyone who has the project has."""
         if not (folder / "pyproject.toml").is_file():
             raise Gen2nixError(
                 f"{folder} has no pyproject.toml. Check --project and the `project` setting."
             )
         self.folder = folder
+        self._is_shared = is_shared
         self.lock_path = folder / "uv.lock"
 
     @cached_property
@@ -33,10 +42,67 @@ class Project:
         return read_toml(self.folder / "pyproject.toml")
 
     @cached_property
+    def uv_settings_file(self) -> Path | None:
+        return uv_settings.nearest_file(self.folder)
+
+    @cached_property
+    def withheld_settings(self) -> list[str]:
+        """The keys of a private uv.toml that builds go without."""
+        file = self.uv_settings_file
+        is_private = file is not None and not self._is_shared(file)
+        return [key for key in _FOR_BUILDS if file and is_private and key in uv_settings.read(file)]
+
+    @cached_property
     def uv_settings(self) -> dict[str, Any]:
-        own = self.folder / "uv.toml"
-        settings: dict[str, Any] = self.pyproject.get("tool", {}).get("uv", {})
-        return settings | read_toml(own) if own.is_file() else settings
+        file = self.uv_settings_file
+        of_file = uv_settings.read(file) if file else {}
+        usable = {key: value for key, value in of_file.items() if key not in self.withheld_settings}
+        return uv_settings.read(self.folder / "pyproject.toml") | usable
+
+    def member_patterns(self, key: str = "members") -> list[str]:
+        patterns = self.uv_settings.get("workspace", {}).get(key, [])
+        return [os.path.join(glob.escape(str(self.folder)), pattern) for pattern in patterns]
+
+    def member_folders(self) -> list[Path]:
+        """The members that the workspace has now, which the lock may not know yet."""
+        members, excluded = (
+            {
+                os.path.normpath(it)
+                for p in self.member_patterns(key)
+                for it in glob.glob(p, recursive=True)
+            }
+            for key in ("members", "exclude")
+        )
+        return [
+            Path(it) for it in sorted(members - excluded) if Path(it, "pyproject.toml").is_file()
+        ]
+
+    def check(self) -> None:
+        """Refuses settings of the wrong shape, and a member of a workspace in place of its root."""
+        pyproject_of(self.folder, str(self.folder))
+        is_root = "workspace" in self.uv_settings
+        above = next((it for it in self.folder.parents if (it / "pyproject.toml").is_file()), None)
+        if above and not is_root and self.folder in Project(above).member_folders():
+            raise Gen2nixError(
+                f"{self.folder} is a member of the workspace at {above}, which has the lock. Run "
+                "`gen2nix init` there; its `members` setting picks this one."
+            )
+
+    @staticmethod
+    def has_dynamic_dependencies(folder: Path) -> bool:
+        """Whether uv must run the package's backend to learn them."""
+        file = folder / "pyproject.toml"
+        pyproject = read_toml(file) if file.is_file() else {}
+        if "project" not in pyproject:
+            return "build-system" in pyproject or (folder / "setup.py").is_file()
+        return "dependencies" in str(pyproject["project"].get("dynamic"))
+
+    @staticmethod
+    def cache_keys(folder: Path) -> list[str]:
+        """The patterns of the files whose change makes uv ask the package's backend again."""
+        file = folder / "pyproject.toml"
+        keys = uv_settings.read(file).get("cache-keys", []) if file.is_file() else []
+        return [it for key in keys if (it := key if isinstance(key, str) else key.get("file"))]
 
     def uv_setting_for(self, key: str, package: str) -> Any:
         """The package's entry in one of uv's tables by package."""
@@ -71,6 +137,13 @@ class Project:
         paths = map(local_path, self.lock.get("package", []))
         return [self.folder / path for path in paths if path is not None]
 
+    def with_dynamic_dependencies(self) -> list[str]:
+        """The names of the locked local packages whose dependencies only their backends know."""
+        paths = {entry["name"]: local_path(entry) for entry in self.lock.get("package", [])}
+        return [
+            n for n, it in paths.items() if it and self.has_dynamic_dependencies(self.folder / it)
+        ]
+
     def dependencies(self) -> dict[str, set[str]]:
         """By name, under any extra or marker: more than one selection installs."""
         edges: dict[str, set[str]] = {}
@@ -85,40 +158,49 @@ class Project:
     def python_candidates(self, wanted: str | None) -> list[str]:
         """The one that is asked for, or else all that the project allows, newest first."""
         known = knowledge.system().pythons
-        source = self.lock if self.lock_path.is_file() else self.pyproject.get("project", {})
+        if self.lock_path.is_file():
+            sources = [self.lock]
+        else:
+            folders = (self.folder, *self.member_folders())
+            sources = [pyproject_of(folder, str(folder)).get("project", {}) for folder in folders]
         try:
-            allowed = SpecifierSet(source.get("requires-python", ""))
+            allowed = SpecifierSet(",".join(str(it.get("requires-python", "")) for it in sources))
         except InvalidSpecifier as error:
             raise Gen2nixError(f"requires-python of {self.folder}: {error}. Mend it.") from error
-        wanted = wanted or self._python_version_file()
+        wanted, limits = (wanted, SpecifierSet()) if wanted else self._python_version_file()
         candidates = []
         for asked in [wanted] if wanted else known[::-1]:
             series, *patch = asked.rsplit(".", asked.count(".") - 1)
             patches = patch or map(str, range(NEWEST_PATCH, -1, -1))
-            fit = next((p for p in patches if f"{series}.{p}" in allowed), None)
+            fit = next((p for p in patches if f"{series}.{p}" in allowed & limits), None)
             if fit is not None:
-                candidates.append(series if fit == str(NEWEST_PATCH) else f"{series}.{fit}")
+                is_any = fit == str(NEWEST_PATCH) and not patch
+                candidates.append(series if is_any else f"{series}.{fit}")
         if not candidates:
             tried = f"Python {wanted}" if wanted else f"Python {known[0]} to {known[-1]}"
+            tried = f"Python {limits}" if limits else tried
             raise Gen2nixError(
                 f"{self.folder} requires Python {allowed}, which rules out {tried}. "
                 "Change requires-python, or the `python` setting or .python-version."
             )
         return candidates
 
-    def _python_version_file(self) -> str | None:
+    def _python_version_file(self) -> tuple[str | None, SpecifierSet]:
+        """The version that it names, or else the range that it allows."""
         path = self.folder / ".python-version"
         lines = read_text(path).splitlines() if path.is_file() else []
-        request = next((line.strip() for line in lines if line.partition("#")[0].strip()), None)
-        if request is None:
-            return None
-        match = re.fullmatch(r"(?:c?python[-@]?)?(3\.\d+(?:\.\d+)?)(?:-linux.*)?", request)
-        if match is None:
+        request = next(filter(None, (line.partition("#")[0].strip() for line in lines)), "")
+        version = re.sub(r"^(?:c?python|cp)[-@]?|-linux.*", "", request.lower())
+        version = re.sub(r"^3(\d+)$", r"3.\1", version)
+        if re.fullmatch(r"3\.\d+(\.\d+)?", version):
+            return version, SpecifierSet()
+        try:
+            return None, SpecifierSet("" if version in ("3", "any", "default") else version)
+        except InvalidSpecifier:
             raise Gen2nixError(
                 f"{path} asks for {request!r}, and gen2nix has only plain CPython versions. "
                 'Set python = "3.12", or the like, in [tool.gen2nix].'
-            )
-        return match[1]
+            ) from None
 
 
 def local_path(entry: dict[str, Any]) -> str | None:
@@ -134,9 +216,14 @@ def read_lock(path: Path) -> dict[str, Any]:
             "--frozen. For a member of a workspace, name the workspace's root."
         )
     lock = parse_toml(_WHEEL_LISTS.sub(lambda m: "\n" * m[0].count("\n"), read_text(path)), path)
-    if lock.get("version") != LOCK_VERSION:
+    if "version" not in lock:
         raise Gen2nixError(
-            f"{path} has lock format version {lock.get('version')}, and this gen2nix "
+            f"{path} is {'not a lock of uv' if lock else 'empty'}. Restore it with git, or "
+            "delete it and run `gen2nix update`, which locks the generated versions again."
+        )
+    if lock["version"] != LOCK_VERSION:
+        raise Gen2nixError(
+            f"{path} has lock format version {lock['version']}, and this gen2nix "
             f"reads version {LOCK_VERSION}. Upgrade gen2nix, or lock with an older uv."
         )
     return lock

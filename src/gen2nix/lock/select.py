@@ -44,6 +44,12 @@ class Package(Stored):
     address: str | None = Field(default=None, exclude=True)  # a URL, or an absolute path
     size: int = Field(default=0, exclude=True)
     other_hashes: dict[str, str] = Field(default_factory=dict, exclude=True)
+    # It has a direct address, is a local file, or has no hash in the lock.
+    is_replaceable: bool = Field(default=False, exclude=True)
+
+    @property
+    def is_remote(self) -> bool:
+        return not (self.address or "/").startswith("/")
 
 
 class NoFileError(Gen2nixError):
@@ -167,13 +173,15 @@ def _pick(
     sha256 = hashes.pop("sha256", "").lower().removeprefix(_NO_HASH) or None
     if sha256 and not re.fullmatch(r"[0-9a-f]{64}", sha256):
         raise Gen2nixError(f"the lock's hash of {name} is no SHA-256. Run `uv lock --refresh`.")
+    address = _address(project, file)
     return Package(
         **named,
         source="sdist" if name == sdist else "wheel",
         file=name,
         sha256=sha256,
         subdirectory=file.get("subdirectory", ""),
-        address=_address(project, file),
+        address=address,
+        is_replaceable="archive" in entry or address.startswith("/") or not (sha256 or hashes),
         size=file.get("size", 0),
         other_hashes=hashes,
     )

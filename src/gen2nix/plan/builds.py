@@ -24,7 +24,20 @@ class Build:
     env: dict[str, str]
     config_settings: dict[str, object]
     question: str  # changes whenever the backend must be asked for its requirements again
-    is_asked: bool
+    answer: tuple[str, ...]  # the part of `requires` that the backend is known to ask for
+
+
+def checked_answer(package: str, *answers: object) -> tuple[str, ...]:
+    """The requirements that a backend's hooks returned."""
+    texts: set[str] = set()
+    for answer in answers:
+        if not isinstance(answer, list) or not all(isinstance(item, str) for item in answer):
+            raise Gen2nixError(
+                f"the build backend of {package} answers {answer!r:.200}, and not a list of "
+                "requirements. Mend the backend, or lock another version."
+            )
+        texts.update(answer)
+    return tuple(sorted(texts))
 
 
 @dataclass
@@ -86,11 +99,11 @@ class BuildPlanner:
         asks = (source.fingerprint, node.package.version if node.package.file else None)
         question = repr((*asks, declared, env, config, shared, node.package.editable))
         question = hashlib.sha256(question.encode()).hexdigest()[:16]
-        answer = self.asked.get(node.id)
-        answer = answer if answer and answer.question == question else None
-        wanted = self._applicable(name, [*declared, *(answer.requires if answer else ())])
+        asked = self.asked.get(node.id)
+        answer = asked.requires if asked and asked.question == question else ()
+        wanted = self._applicable(name, [*declared, *answer])
         requires = self._environment(node, wanted, matched, shared)
-        return Build(source, requires, env, config, question, answer is not None)
+        return Build(source, requires, env, config, question, answer)
 
     def _applicable(self, package: str, texts: list[str]) -> list[Requirement]:
         try:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from gen2nix.decide.decision import Decision
 from gen2nix.decide.inputs import Node
-from gen2nix.inspection.folder import Folder
+from gen2nix.local.folder import Folder
+from gen2nix.local.site import Site
 from gen2nix.lock.select import Package
 from gen2nix.lock.target import Target
 from gen2nix.plan.builds import Build
@@ -15,13 +16,15 @@ from gen2nix.system.pins import Pins
 @dataclass(frozen=True)
 class Draft:
     settings: Environment
+    settings_digest: str
     target: Target
     nodes: dict[str, Node]
     environment: list[Node]
     shell: list[Node]
     uv: Node
     tools: tuple[Package, ...]
-    folders: dict[str, Folder]
+    sites: dict[str, Site]  # of the local packages
+    folders: dict[str, Folder]  # of the same, once their backends have been tried
     builds: dict[str, Build]
     decision: Decision
     pins: Pins | None

@@ -1,7 +1,7 @@
 """A draft's decisions as the rows that `why` shows. Pure."""
 
 from gen2nix.decide import components
-from gen2nix.generated.record import LibraryRow
+from gen2nix.generated.record import LibraryRow, merged
 from gen2nix.plan.draft import Draft
 
 _RUN_TIME = "opened by name at run time"
@@ -11,13 +11,14 @@ _PLUGIN = "only optional plug-ins need it, and they are left as they are"
 def library_rows(draft: Draft) -> tuple[LibraryRow, ...]:
     decision = draft.decision
     installed = {node.id: node for node in (*draft.environment, *draft.shell)}
-    needers: dict[tuple[str, str, str | None, str], set[str]] = {}
+    rows = []
 
     def note(library: str, supplier: str, package: str | None, reason: str, *who: str) -> None:
         if package in decision.components:
             choice = decision.components[package]
             supplier, reason = choice.supplier, choice.reason
-        needers.setdefault((library, supplier, package, reason), set()).update(who)
+        row = {"library": library, "supplier": supplier, "package": package, "reason": reason}
+        rows.append(LibraryRow.model_validate(row | {"needed_by": who}))
 
     for id, node in installed.items():
         links = decision.links[id]
@@ -31,19 +32,4 @@ def library_rows(draft: Draft) -> tuple[LibraryRow, ...]:
             for library in components.versioned(node.offers):
                 note(library, "wheel", id, "")
 
-    rows = (
-        {
-            "library": name,
-            "supplier": by,
-            "package": package,
-            "reason": why,
-            "needed_by": sorted(who),
-        }
-        for (name, by, package, why), who in needers.items()
-    )
-    return tuple(
-        sorted(
-            map(LibraryRow.model_validate, rows),
-            key=lambda row: (row.library, row.supplier, row.package or "", row.reason),
-        )
-    )
+    return merged(rows)

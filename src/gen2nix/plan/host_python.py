@@ -2,8 +2,9 @@
 
 from gen2nix import console, knowledge
 from gen2nix.fetch.files import Files
-from gen2nix.generated import STATE
-from gen2nix.generated.folder import LIBRARY, make_state_folder
+from gen2nix.generated import KEPT
+from gen2nix.generated.library import LIBRARY
+from gen2nix.generated.writing import make_state_folder
 from gen2nix.lock.project import Project
 from gen2nix.lock.target import HOST_PLATFORM, Target
 from gen2nix.plan.requirements import Requirements
@@ -24,10 +25,11 @@ _PYTHON_LAYER = """
 def build(project: Project, settings: Environment, files: Files, earlier: Pins | None) -> str:
     system = knowledge.system()
     target = Target(project.python_candidates(settings.python)[0], HOST_PLATFORM, system.glibcs[0])
-    link = files.root / STATE / f"python{target.python}"
-    python = link / f"bin/python{target.series}"
-    if python.exists():
-        return str(python.resolve())
+    # The root leads to a file that names the Python, since build backends would follow a link to
+    # a folder and pack all that is in it.
+    link, program = files.root / KEPT / f"python{target.python}", f"bin/python{target.series}"
+    if link.exists():
+        return f"{link.read_text()}/{program}"
     console.say(f"This host has no Python {target.series} for uv; building the system's")
     files = Files(files.root, files.facts, files.addresses, offline=False)
     files.netrc.learn_from_project(project.folder)
@@ -45,5 +47,5 @@ def build(project: Project, settings: Environment, files: Files, earlier: Pins |
     arguments = {"lib": str(LIBRARY), "plan": plan, "pins": pins.plain()}
     layer = nix.build(_PYTHON_LAYER, arguments, f"build Python {target.series}")
     make_state_folder(files.root)
-    nix.add_root(layer, link)
-    return str(python.resolve())
+    nix.keep([layer], link)
+    return f"{layer}/{program}"

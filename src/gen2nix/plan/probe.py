@@ -2,11 +2,16 @@
 
 import json
 import os
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.lock.target import Target
+from gen2nix.generated import FOLDER
+from gen2nix.generated.library import LIBRARY
+from gen2nix.plan.builds import checked_answer
 from gen2nix.programs import nix
 from gen2nix.settings import Environment
 
@@ -15,6 +20,17 @@ _ENVIRONMENT = """
     inherit (a) system;
     nixpkgs = if a.nixpkgs == null then null else /. + a.nixpkgs;
   }).environments.${a.name}
+"""
+
+_STAGED = """
+  (((import (/. + a.library)) {
+    root = /. + a.root;
+    generated = /. + a.folder;
+    plans.${a.name}.${a.system} = /. + "${a.folder}/${a.name}/${a.system}";
+  }).load {
+    inherit (a) system;
+    nixpkgs = if a.nixpkgs == null then null else /. + a.nixpkgs;
+  }).environments.${a.name}.packageSet.${a.id}.${a.attribute}
 """
 
 # Only that one input is fetched, and the flake itself need not be in git yet.
@@ -46,12 +62,36 @@ def _arguments(folder: Path, name: str, settings: Environment, platform: str) ->
     return {"folder": str(folder), "name": name, "system": platform, "nixpkgs": nixpkgs}
 
 
-def ask(folder: Path, name: str, settings: Environment, target: Target, id: str) -> tuple[str, ...]:
+@dataclass(frozen=True)
+class Staged:
+    """A plan that is not written yet."""
+
+    root: Path
+    name: str
+    platform: str
+    settings: Environment
+    contents: Mapping[str, bytes]
+
+    def build(self, id: str, attribute: str, doing: str) -> Path:
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, data in self.contents.items():
+                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(scratch, name).write_bytes(data)
+            arguments = _arguments(self.root / FOLDER, self.name, self.settings, self.platform)
+            arguments |= {"library": str(LIBRARY), "root": str(self.root), "folder": scratch}
+            return nix.build(f"a: {_STAGED}", arguments | {"id": id, "attribute": attribute}, doing)
+
+
+def requirements(staged: Staged, id: str) -> tuple[str, ...]:
     """What a source's build backend requires beyond pyproject.toml. It runs in the sandbox."""
-    arguments = _arguments(folder, name, settings, target.platform) | {"id": id}
-    expression = f"a: {_ENVIRONMENT}.packageSet.${{a.id}}.requirements"
-    answer = nix.build(expression, arguments, f"ask {id} for its build requirements")
-    return tuple(json.loads(answer.read_bytes()))
+    answer = staged.build(id, "requirements", f"ask {id} for its build requirements")
+    return checked_answer(id, json.loads(answer.read_bytes()))
+
+
+def trial_tools(staged: Staged, id: str) -> dict[str, Any]:
+    """The Python and the variables that a local package is built with."""
+    tools = staged.build(id, "trialTools", f"build the tools that {id} is built with")
+    return dict(json.loads((tools / "tools.json").read_bytes()))
 
 
 def decisions(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
@@ -67,4 +107,6 @@ def decisions(folder: Path, name: str, settings: Environment, platform: str) -> 
 
 def output_path(folder: Path, name: str, settings: Environment, platform: str) -> Path:
     arguments = _arguments(folder, name, settings, platform)
-    return Path(nix.evaluate(f"a: {_ENVIRONMENT}.outPath", arguments, f"evaluate {name}"))
+    expression = f"a: {_ENVIRONMENT}.outPath"
+    # Without git, a plain evaluation would copy the project's whole folder into the store.
+    return Path(nix.evaluate(expression, arguments, f"evaluate {name}", "--read-only"))

@@ -9,7 +9,9 @@ from gen2nix.decide.inputs import Node
 from gen2nix.decide.suppliers import toolkit_sonames
 from gen2nix.generated import FORMAT
 from gen2nix.generated.nixtext import Commented
+from gen2nix.generated.record import History, Reads
 from gen2nix.gpu.architectures import build_variables
+from gen2nix.local.folder import Folder
 from gen2nix.nixlib.steps import names
 from gen2nix.plan.draft import Draft
 
@@ -43,7 +45,7 @@ def plan(draft: Draft) -> Entry:
         uses = {(True, False): "environment", (False, True): "shell", (False, False): "build"}
         fields = {
             "name": node.package.name if node.package.name != node.id else None,
-            "version": node.package.version or "0.0.0",
+            "version": _version(draft, node),
             "use": uses.get((node.id in in_environment, node.id in in_shell)),
             **_origin(draft, node),
             "links": {n: other for n, other in wheel_links[node.id].items() if other not in circle},
@@ -68,6 +70,7 @@ def plan(draft: Draft) -> Entry:
     return {
         "format": FORMAT,
         "system": settings.system,
+        "settings": draft.settings_digest,
         "platform": draft.target.platform,
         "python": draft.target.series,
         "cuda": decision.cuda,
@@ -84,15 +87,51 @@ def plan(draft: Draft) -> Entry:
     }
 
 
+def _version(draft: Draft, node: Node) -> str:
+    """A version in a local package's code is not written down, since an edit changes it."""
+    folder = draft.folders.get(node.id)
+    history = folder.reads.history if folder and folder.reads else None
+    return (
+        node.package.version or (history and history.version) or ("dynamic" if folder else "0.0.0")
+    )
+
+
+def _local(node: Node, folder: Folder) -> Entry:
+    reads = folder.reads or Reads()
+    history = reads.history or History()
+    asked = {
+        "isRepository": history.is_repository,
+        "git": history.answers and history.key(),
+        "links": folder.links,
+    }
+    learnt = {"isComplete": reads.is_complete, **_present(asked)}
+    learnt |= {} if reads.requires_dist is None else {"requiresDist": reads.requires_dist}
+    if folder.path is None:
+        place = folder.place if folder.place != "." else None
+        return {"local": learnt, "sha256": folder.copy, "subdirectory": place}
+    fields = {
+        "path": folder.path,
+        "top": folder.top,
+        "place": folder.top and folder.place,
+        "exclude": folder.exclude,
+        "entries": reads.is_complete and reads.entries,
+        "outside": reads.outside,
+        "copy": folder.copy,
+        "submodules": folder.submodules,
+    }
+    # Compiled code cannot follow the checkout, so the shell gets such a package as built.
+    editable = node.package.editable and "c" not in node.languages
+    return {
+        "folder": _present(fields),
+        "local": learnt,
+        "editable": editable and ("layout" if folder.is_static else "whole"),
+    }
+
+
 def _origin(draft: Draft, node: Node) -> Entry:
     package = node.package
     if folder := draft.folders.get(node.id):
-        # Compiled code cannot follow the checkout, so the shell gets such a package as built.
-        editable = package.editable and "c" not in node.languages
-        return {
-            "folder": _present(folder.model_dump(include={"path", "include", "exclude"})),
-            "editable": editable and ("layout" if folder.static else "whole"),
-        }
+        return _local(node, folder)
     origin = {package.source: package.file or package.rev}
     return origin | {"sha256": package.sha256, "subdirectory": package.subdirectory}
 

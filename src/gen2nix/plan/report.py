@@ -3,15 +3,22 @@
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from gen2nix.console import some
 from gen2nix.fetch import cache
+from gen2nix.fetch.credentials import public_address
 from gen2nix.fetch.files import store_path
+from gen2nix.generated import FOLDER
 from gen2nix.generated.record import Record
 from gen2nix.gpu import coverage
 from gen2nix.inspection.wheel import installed_path
+from gen2nix.local import discovery
+from gen2nix.lock.project import Project
 from gen2nix.lock.select import Package
+from gen2nix.lock.target import HOST_PLATFORM
 from gen2nix.plan.draft import Draft
+from gen2nix.programs import uv_variables
 
 Change = dict[str, str | None]
 
@@ -68,9 +75,21 @@ def warnings(draft: Draft) -> Iterator[str]:
             yield f"no CUDA_HOME: the channel has no toolkit for CUDA {decision.cuda} on {platform}"
     if pins and "shell" not in pins.layers:
         yield f"the channel has no bash for {platform}, so no dev shell and no source builds there"
-    for id, node in draft.nodes.items():
-        if node.package.path and id not in draft.folders:
-            yield f"{id} lies outside the flake, so builds use a copy that only `update` renews"
+    for id, folder in sorted(draft.folders.items()):
+        yield from folder.warnings
+        if folder.reads is None:
+            yield (
+                f"{id} cannot be tried for {platform} here, so its build gets only what git tracks "
+                f"in its folder. Add {HOST_PLATFORM} to the `platforms` setting"
+            )
+    addresses = {id: node.package.address for id, node in draft.nodes.items()}
+    if private := [
+        id for id, address in addresses.items() if address and not public_address(address)
+    ]:
+        yield (
+            f"the address of {some(private)} may hold a token and is not written down, so each "
+            "machine must run `gen2nix update` before it builds"
+        )
     names = {node.package.name for node in draft.nodes.values()}
     for name in sorted(draft.settings.packages.keys() - names):
         yield f"tool.gen2nix.packages.{name} names no package of this environment"
@@ -78,6 +97,25 @@ def warnings(draft: Draft) -> Iterator[str]:
     gaps = coverage.gaps(facts, draft.settings.gpus)
     for package, target in sorted({(gap.package, gap.target) for gap in gaps}):
         yield f"{package} lacks kernels for {target}; see `gen2nix gpus --target {target}`"
+
+
+def about_the_project(root: Path, project: Project, draft: Draft) -> Iterator[str]:
+    if draft.builds and project.withheld_settings:
+        yield (
+            f"builds go without {' and '.join(project.withheld_settings)} of "
+            f"{project.uv_settings_file}, since git does not share that file and it may hold "
+            "secrets. Move what is no secret to [tool.uv] of pyproject.toml"
+        )
+    if shaping := ", ".join(uv_variables.shaping()):
+        yield (
+            f"this shell sets {shaping}, which can change uv.lock and {FOLDER}. Unset that, "
+            "or say the same in pyproject.toml, so that everyone gets one result"
+        )
+    if discovery.pin_for(root) is not None:
+        yield (
+            "outside Nix, setuptools now takes nix/ for a package of this project. Run "
+            "`gen2nix init`, which names the real ones in pyproject.toml"
+        )
 
 
 def notes(draft: Draft) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """Locks what uv.lock does not name: build requirements and our own tools. Keeps them pinned."""
 
+import hashlib
 from collections.abc import Sequence
 
-from gen2nix import knowledge
+from gen2nix import console, knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.fetch.files import Files
 from gen2nix.lock import select
@@ -33,6 +34,11 @@ class Requirements:
             return ()
         key = ", ".join([*sorted(set(requirements)), *(f"with {c}" for c in sorted(constraints))])
         packages: Sequence[Package] | None = self._known.get(key)
+        if (
+            public := console.redact_addresses(key)
+        ) != key:  # A requirement's address has credentials.
+            key = f"{public} #{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+            packages = self._known.get(key, packages)
         if packages is None:
             self._files.require_network(f"the requirements {key} are new")
             packages = self._resolve(requirements, constraints, [], ours=ours)

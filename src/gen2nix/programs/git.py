@@ -1,17 +1,48 @@
 """A flake sees only the files that git knows."""
 
+import os
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from gen2nix.errors import Gen2nixError
 from gen2nix.programs import process
 
+SUBMODULE = "160000"
+WITHOUT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+# A git hook sets these, and they would lead every command to the hook's repository.
+_OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_WORK_TREE")
 
-def _ask(folder: Path, *arguments: str) -> str | None:
-    if shutil.which("git") is None:
-        return None
-    result = process.run(["git", "--literal-pathspecs", *arguments], cwd=folder)
-    return None if result.returncode else result.stdout
+
+def _run(
+    folder: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
+) -> process.Result:
+    env = {key: value for key, value in os.environ.items() if key not in _OF_ONE_REPOSITORY}
+    return process.run(["git", *arguments], cwd=folder, env=env | dict(variables), stdin=stdin)
+
+
+def _ask(folder: Path, *arguments: str) -> str:
+    """Empty where there is no git, no repository or no answer."""
+    result = _run(folder, *arguments) if shutil.which("git") else None
+    return result.stdout if result and not result.returncode else ""
+
+
+def _do(
+    folder: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
+) -> str:
+    result = _run(folder, *arguments, stdin=stdin, variables=variables)
+    if result.returncode:
+        command = next(word for word in map(str, arguments) if not word.startswith("-"))
+        raise Gen2nixError(
+            f"`git {command}` fails in {folder}:\n{process.tail(result.stderr)}\n"
+            + process.remedy(result.stderr, "Mend that and run this again.")
+        )
+    return result.stdout
+
+
+def _fields(text: str) -> list[str]:
+    return text.split("\0")[:-1]
 
 
 def top(folder: Path) -> Path | None:
@@ -19,16 +50,94 @@ def top(folder: Path) -> Path | None:
     return Path(answer.removesuffix("\n")) if answer else None
 
 
-def is_ignored(folder: Path, path: str) -> bool:
+def ignoring_pattern(folder: Path, path: str) -> str | None:
+    """The line of an ignore file that hides the path. A tracked file has none."""
     if shutil.which("git") is None:
-        return False
-    return process.run(["git", "check-ignore", "-q", "--", path], cwd=folder).returncode == 0
+        return None
+    fields = _fields(_run(folder, "check-ignore", "-vz", "--stdin", stdin=f"{path}\0").stdout)
+    return fields[2] if fields and not fields[2].startswith("!") else None
 
 
-def intend_to_add(
-    folder: Path, paths: Sequence[str], endings: tuple[str, ...] = ("",)
-) -> list[str]:
-    """Marks the untracked files among the paths, and returns them. Stages no content."""
-    listed = _ask(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", *paths) or ""
-    new = [name for name in listed.split("\0") if name and name.endswith(endings)]
-    return new if new and _ask(folder, "add", "--intent-to-add", "--", *new) is not None else []
+def is_ignored(folder: Path, path: str) -> bool:
+    return ignoring_pattern(folder, path) is not None
+
+
+def tracked(folder: Path) -> dict[str, str]:
+    """Each path with its mode."""
+    entries = _fields(_do(folder, "ls-files", "-z", "--stage"))
+    return {entry.partition("\t")[2]: entry.partition(" ")[0] for entry in entries}
+
+
+def untracked(folder: Path) -> list[str]:
+    return _fields(_do(folder, "ls-files", "-z", "--others", "--exclude-standard"))
+
+
+def ignored(folder: Path) -> list[str]:
+    flags = ["--others", "--ignored", "--exclude-standard", "--directory"]
+    return _fields(_do(folder, "ls-files", "-z", *flags))
+
+
+def with_attributes(folder: Path, paths: Sequence[str], *names: str) -> dict[str, set[str]]:
+    stdin = "".join(f"{path}\0" for path in paths)
+    fields = _fields(_do(folder, "check-attr", "-z", "--stdin", *names, stdin=stdin))
+    found: dict[str, set[str]] = {name: set() for name in names}
+    for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        if value == "set":
+            found[name].add(path.removesuffix("/"))
+    return found
+
+
+def tags(folder: Path) -> tuple[str, list[str]]:
+    """The nearest tag, and all that lead up to the current commit."""
+    names = sorted(_ask(folder, "tag", "--merged", "HEAD").split())
+    return _ask(folder, "describe", "--tags", "--abbrev=0").strip() if names else "", names
+
+
+def commit_of(folder: Path, name: str) -> str:
+    """Empty where the name leads to none, as HEAD does before the first commit."""
+    return _ask(folder, "rev-parse", "--verify", f"{name}^{{commit}}").strip()
+
+
+def is_shallow(folder: Path) -> bool:
+    return _ask(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
+
+
+def intend_to_add(folder: Path, paths: Sequence[str]) -> None:
+    """Marks the files, ignored or not. Stages no content."""
+    flags = ["--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"]
+    _do(folder, "--literal-pathspecs", "add", *flags, stdin="\0".join(paths))
+
+
+def share_history(checkout: Path, folder: Path, ignored: Sequence[str]) -> None:
+    """Gives an empty folder the checkout's commits and tags, and has it ignore the same paths."""
+    flags = ["--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin"]
+    _do(folder, "clone", *flags, "--config=status.showUntrackedFiles=no", checkout, ".")
+    _do(folder, "config", "--remove-section", "remote.origin")
+    lines = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", f"/{path}\n") for path in ignored)
+    (folder / ".git/info").mkdir(exist_ok=True)
+    (folder / ".git/info/exclude").write_bytes(os.fsencode("".join(lines)))
+
+
+def pass_for_head(folder: Path, paths: Sequence[str]) -> None:
+    """Makes these files the content of the current commit, which keeps its hash and its tags.
+
+    The checkout then counts as clean, so that work in progress does not reach a version.
+    """
+
+    def do(*arguments: str, stdin: str = "") -> str:
+        return _do(folder, *arguments, stdin=stdin, variables=WITHOUT_SETTINGS)
+
+    listed = "".join(f"{path}\0" for path in paths)
+    do("read-tree", "--empty")
+    do("update-index", "--add", "-z", "--stdin", stdin=listed)
+    do("update-index", "--assume-unchanged", "-z", "--stdin", stdin=listed)
+    if head := commit_of(folder, "HEAD"):
+        rest = do("--no-replace-objects", "cat-file", "commit", head).partition("\n")[2]
+        commit = f"tree {do('write-tree').strip()}\n{rest}"
+        new = do(
+            "hash-object", "-w", "-t", "commit", "--literally", "--stdin", stdin=commit
+        ).strip()
+        do(
+            "update-ref",
+            *([f"refs/replace/{head}", new] if new != head else ["-d", f"refs/replace/{head}"]),
+        )

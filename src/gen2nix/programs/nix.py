@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,9 +31,7 @@ def run(*arguments: str | Path, cwd: Path | None = None) -> process.Result:
 
 def _output(result: process.Result, doing: str) -> str:
     if result.returncode:
-        remedy = "`gen2nix doctor` checks Nix's set-up."
-        if "No space left" in result.stderr:
-            remedy = "The disk is full: free some space (nix-collect-garbage) and run this again."
+        remedy = process.remedy(result.stderr, "`gen2nix doctor` checks Nix's set-up.")
         raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(result.stderr, 40)}\n{remedy}")
     return result.stdout.strip()
 
@@ -84,7 +82,9 @@ def prefetch_several(files: Iterable[tuple[str, str, str]], options: dict[str, s
     wanted = [{"url": url, "name": store_name(name), "sha256": it} for url, name, it in files]
     flags = _option_flags(options | {"substitute": "false"})
     with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good
-        result = _call("map builtins.fetchurl", wanted, "eval", *flags, XDG_CACHE_HOME=home)
+        result = _call(
+            "map builtins.fetchurl", wanted, "eval", *flags, variables={"XDG_CACHE_HOME": home}
+        )
     return result.returncode == 0
 
 
@@ -102,7 +102,13 @@ def tree_hash(folder: Path) -> str:
     return _classic("nix-hash", f"hash {folder.name}", "--type", "sha256", folder)
 
 
-def _call(expression: str, argument: object, *command: str, **variables: str) -> process.Result:
+def _call(
+    expression: str,
+    argument: object,
+    *command: str,
+    slow: str | None = None,
+    variables: Mapping[str, str] = {},
+) -> process.Result:
     """Applies a Nix function to a value, which travels as JSON and so stays data."""
     with tempfile.NamedTemporaryFile("w", suffix=".json", encoding="utf-8") as file:
         json.dump(argument, file, ensure_ascii=False)
@@ -112,18 +118,21 @@ def _call(expression: str, argument: object, *command: str, **variables: str) ->
         return process.run(
             [executable(), *features, *command, "--impure", "--json", "--expr", applied],
             env={**os.environ, **variables, "ARG": file.name},
+            slow=slow,
         )
 
 
-def evaluate(expression: str, argument: object, doing: str) -> Any:
-    return json.loads(_output(_call(expression, argument, "eval"), doing))
+def evaluate(expression: str, argument: object, doing: str, *flags: str) -> Any:
+    return json.loads(_output(_call(expression, argument, "eval", *flags), doing))
 
 
 def build(expression: str, argument: object, doing: str) -> Path:
-    result = _call(expression, argument, "build", "--no-link", "--log-lines", "30")
+    flags = ["--no-link", "--print-build-logs"]
+    result = _call(expression, argument, "build", *flags, slow=f"Nix to {doing}")
     if result.returncode and "builder for" in result.stderr:
-        failure = result.stderr[result.stderr.index("builder for") :].split("For full logs")[0]
-        raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(failure, 32)}")
+        log = result.stderr[: result.stderr.index("builder for")].removesuffix("error: ")
+        remedy = process.remedy(log, "")
+        raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(log, 32)}\n{remedy}".rstrip())
     return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
 
 

@@ -7,9 +7,13 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from gen2nix import console
 from gen2nix.errors import Gen2nixError
 
 Result = subprocess.CompletedProcess[str]
+
+_PATIENCE = 10  # seconds until a slow program's output is shown
+_LONGEST_LINE = 400
 
 _running: set[subprocess.Popen[str]] = set()
 
@@ -20,7 +24,9 @@ def run(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     stdin: str = "",
+    slow: str | None = None,
 ) -> Result:
+    """`slow` names work that may hang. Its latest output is shown for as long as it takes."""
     with subprocess.Popen(
         command,
         cwd=cwd,
@@ -33,7 +39,7 @@ def run(
     ) as process:
         _running.add(process)
         try:
-            output, errors = process.communicate(stdin)
+            output, errors = _wait(process, slow) if slow else process.communicate(stdin)
         except BaseException:
             process.terminate()
             raise
@@ -42,13 +48,47 @@ def run(
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
+def _wait(process: subprocess.Popen[str], work: str) -> tuple[str, str]:
+    shown = None
+    while True:
+        try:
+            return process.communicate(timeout=_PATIENCE)
+        except subprocess.TimeoutExpired as waiting:
+            streams = (waiting.stdout or b"", waiting.stderr or b"")
+            latest = "\n".join(tail(it.decode(errors="replace"), 5) for it in streams if it.strip())
+            if latest != shown:
+                console.say(f"Still waiting for {work}" + (f":\n{latest}" if latest else ""))
+            shown = latest
+
+
 def stop_all() -> None:
     for process in list(_running):
         process.terminate()
 
 
 def tail(text: str, lines: int = 20) -> str:
-    return "\n".join(f"  {line}" for line in text.strip().splitlines()[-lines:])
+    # A secret must go before the cut, which could leave half of it.
+    last = (
+        console.redact(line[: 10 * _LONGEST_LINE]) for line in text.strip().splitlines()[-lines:]
+    )
+    return "\n".join(f"  {it[:_LONGEST_LINE]}{'...' * (len(it) > _LONGEST_LINE)}" for it in last)
+
+
+def free_space() -> str:
+    """The remedy for a full disk, with the folders that are nearly full."""
+    temporary = os.environ.get("TMPDIR", "/tmp")
+    folders = {
+        temporary: f"the temporary folder {temporary} (or set TMPDIR)",
+        os.environ.get("NIX_STORE_DIR", "/nix/store"): "Nix's store (nix-collect-garbage)",
+        ".": "this folder",
+    }
+    free = {it: shutil.disk_usage(it).free for it in folders if os.path.isdir(it)}
+    full = [folders[it] for it, size in free.items() if size == min(free.values()) < 2**30]
+    return f"Free some space{' in ' * bool(full)}{' or '.join(full)} and run this again."
+
+
+def remedy(errors: str, otherwise: str) -> str:
+    return free_space() if "No space left" in errors else otherwise
 
 
 def find(name: str, oldest: str, remedy: str, fallback: str | None = None) -> str:

@@ -5,18 +5,17 @@ import re
 import sys
 import tempfile
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.programs import process
+from gen2nix.programs import process, uv_variables
 
-# Each would change what our own flags mean.
-_IGNORED = {"UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "UV_NO_DEV", "UV_PROJECT", "VIRTUAL_ENV"}
 # The second is what a version manager's shim causes, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
+_OUTDATED = re.compile("needs to be updated|No solution found|Hash mismatch")
 _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS
 # Lines for wheels that no target of ours takes: half of an export, and slow to parse.
 _OTHER_WHEELS = re.compile(
@@ -43,10 +42,16 @@ def executable() -> str:
 
 
 def _run(
-    arguments: Sequence[str], cwd: Path, stdin: str = "", without: Sequence[str] = ()
+    arguments: Sequence[str], cwd: Path, stdin: str = "", without: Collection[str] = ()
 ) -> process.Result:
-    env = {key: value for key, value in os.environ.items() if key not in {*_IGNORED, *without}}
-    return process.run([executable(), "--color=never", *arguments], cwd=cwd, env=env, stdin=stdin)
+    env = {key: value for key, value in uv_variables.passed().items() if key not in without}
+    env["UV_NO_WRAP"] = "1"  # A line break would hide a secret from `redact`, or a cause from us.
+    command = [executable(), "--color=never", *arguments]
+    slow = "uv" if arguments[0] == "lock" else None  # It may be running a backend.
+    result = process.run(command, cwd=cwd, env=env, stdin=stdin, slow=slow)
+    if result.returncode and "No space left" in result.stderr:
+        raise Gen2nixError(f"uv fails:\n{process.tail(result.stderr)}\n{process.free_space()}")
+    return result
 
 
 def _lock(project: Path, python: str | None, *flags: str) -> process.Result:
@@ -59,8 +64,15 @@ def _lock(project: Path, python: str | None, *flags: str) -> process.Result:
     return result
 
 
-def lock(project: Path, python: str | None, *, may_download_python: bool = False) -> None:
-    result = _lock(project, python, *([] if may_download_python else [_NO_DOWNLOADS]))
+def lock(
+    project: Path,
+    python: str | None,
+    refresh: Sequence[str] = (),
+    *,
+    may_download_python: bool = False,
+) -> None:
+    flags = [f"--refresh-package={name}" for name in refresh if "UV_OFFLINE" not in os.environ]
+    result = _lock(project, python, *flags, *([] if may_download_python else [_NO_DOWNLOADS]))
     if result.returncode:
         raise Gen2nixError(
             f"uv cannot lock {project}:\n{process.tail(result.stderr)}\n"
@@ -70,14 +82,21 @@ def lock(project: Path, python: str | None, *, may_download_python: bool = False
 
 def lock_is_current(project: Path, python: str | None) -> bool:
     """Offline first. uv cannot tell so for a source whose metadata its cache lacks."""
-    attempts = (["--offline"], [_NO_DOWNLOADS])
-    return any(_lock(project, python, "--check", *flags).returncode == 0 for flags in attempts)
+    for flags in (["--offline"], [_NO_DOWNLOADS]):
+        if (result := _lock(project, python, "--check", *flags)).returncode == 0:
+            return True
+    if not _OUTDATED.search(result.stderr):
+        raise Gen2nixError(
+            f"uv cannot check the lock of {project}:\n{process.tail(result.stderr)}\n"
+            "Mend that, or use --frozen to take uv.lock as it is."
+        )
+    return False
 
 
 def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
     """The lock as a pylock.toml: one selection of extras and groups, for every platform."""
     common = ["--frozen", "--offline", "--no-cache", "--format=pylock.toml"]
-    result = _run(["export", *common, *flags], project)
+    result = _run(["export", *common, *flags], project, without=uv_variables.shaping())
     if result.returncode:
         raise Gen2nixError(
             f"uv cannot select from {project / 'uv.lock'}:\n{process.tail(result.stderr)}\n"

@@ -1,5 +1,6 @@
 """pins.json: the solved packages of the pinned system."""
 
+import re
 from typing import Literal
 
 from pydantic import Field
@@ -7,6 +8,8 @@ from pydantic import Field
 from gen2nix.decide.inputs import Offer
 from gen2nix.lock.select import Package
 from gen2nix.model import Stored
+
+_CONDA_FILE = re.compile(r".+-[^-]+-[^-]+\.(conda|tar\.bz2)")
 
 
 class File(Stored):
@@ -47,6 +50,20 @@ class Pins(Stored):
     layers: dict[str, Layer] = Field(default_factory=dict)
     seeds: dict[str, Seed] = Field(default_factory=dict)
     files: dict[str, File] = Field(default_factory=dict)
+
+    def fault(self) -> str | None:
+        """What a hand edit or a merge has broken, if anything."""
+        layers = [name for it in self.sets.values() for name in it.layers]
+        layers += [name for it in self.layers.values() for name in it.uses]
+        files = [name for it in self.layers.values() for name in it.files]
+        if unknown := [n for n in layers if n not in self.layers] + [
+            n for n in files if n not in self.files
+        ]:
+            return f"names {unknown[0]!r}, and has no entry for it"
+        if "base" in self.sets and not {"libc", "python"} <= set(self.sets["base"].layers):
+            return "lacks the layers libc and python"
+        odd = (n for n, it in self.files.items() if it.subdir and not _CONDA_FILE.fullmatch(n))
+        return next((f"names {name!r}, which is no conda package" for name in odd), None)
 
     def offer(self) -> Offer:
         parts = {name: it for name, it in self.layers.items() if it.kind == "component"}

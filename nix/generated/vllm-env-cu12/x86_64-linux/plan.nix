@@ -1,7 +1,8 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
 {
-  format = 1;
+  format = 2;
   system = "pinned";
+  settings = "6e2b367b32bbc045";
   platform = "x86_64-linux";
   python = "3.12";
   cuda = "12.8";

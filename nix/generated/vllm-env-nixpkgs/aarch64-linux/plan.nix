@@ -1,7 +1,8 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
 {
-  format = 1;
+  format = 2;
   system = "nixpkgs";
+  settings = "4f735383d2e0030a";
   platform = "aarch64-linux";
   python = "3.12";
   cuda = "13.0";

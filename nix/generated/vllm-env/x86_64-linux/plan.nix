@@ -1,7 +1,8 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
 {
-  format = 1;
+  format = 2;
   system = "pinned";
+  settings = "89d2a7071fb2f587";
   platform = "x86_64-linux";
   python = "3.12";
   cuda = "13.0";

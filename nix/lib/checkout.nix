@@ -1,0 +1,30 @@
+# The project's files as a flake sees them, also where no flake is used.
+root:
+let
+  inherit (import ./util.nix) hasPrefix;
+
+  findTop =
+    folder:
+    if toString folder == "/" || toString folder == builtins.storeDir then
+      null
+    else if builtins.pathExists (folder + "/.git") then
+      folder
+    else
+      findTop (dirOf folder);
+  top = findTop root;
+  isInStore = hasPrefix "${builtins.storeDir}/" (toString root);
+
+  below = builtins.substring (builtins.stringLength (toString top)) (-1) (toString root);
+  tracked = /. + builtins.unsafeDiscardStringContext "${(builtins.fetchGit top).outPath}${below}";
+in
+{
+  inherit root;
+  isFiltered = isInStore && top == null;
+
+  # A working tree holds secrets and data, which must stay out of the store.
+  tracked =
+    if !isInStore && top != null && builtins.pathExists (tracked + "/pyproject.toml") then
+      tracked
+    else
+      root;
+}

@@ -1,0 +1,87 @@
+# Reduces a project's files to digests of what can change a plan.
+# src/gen2nix/generated/inputs.py does the same, and a property test holds the two together.
+let
+  inherit (import ./util.nix)
+    genAttrs
+    hasPrefix
+    readProgram
+    splitString
+    ;
+
+  keys = builtins.fromTOML (readProgram ./. "inputs.toml");
+  watched = keys.selection ++ keys.build;
+  isBelow = list: key: builtins.any (entry: hasPrefix "${entry}." "${key}.") list;
+
+  digest = text: builtins.substring 0 16 (builtins.hashString "sha256" text);
+  byteOrderMark = builtins.fromJSON ''"\ufeff"'';
+  clean = builtins.replaceStrings [ "\r" byteOrderMark ] [ "" "" ];
+
+  isStatement = line: builtins.match "[ \t]*(#.*)?" line == null;
+  statements = text: builtins.filter isStatement (splitString "\n" text);
+
+  leaves = prefix: text: import ./toml-leaves.nix prefix (clean text);
+  textOf = leaf: "${leaf.key}=${leaf.value}";
+  ofToml =
+    prefix: text:
+    map (leaf: digest (textOf leaf)) (
+      builtins.filter (leaf: isBelow watched leaf.key && !isBelow keys.except leaf.key) (
+        leaves prefix text
+      )
+    );
+
+  # A package is one digest. A local one has one for each line, as two branches may add to it.
+  ofLock =
+    text:
+    builtins.concatMap (
+      block:
+      let
+        start = builtins.substring 0 200 block;
+        name = builtins.head (splitString "\n" start);
+      in
+      if builtins.match "name = [^{]*source = \\{ (registry|git|url|path) .*" start != null then
+        [ (digest block) ]
+      else
+        map (line: digest "${name} ${line}") (statements block)
+    ) (splitString "\n\n\\[\\[package]]\n" text);
+  tidyLock =
+    text:
+    builtins.replaceStrings [ "\n[" ] [ "\n\n[" ] (
+      builtins.concatStringsSep "\n" (statements (clean text))
+    )
+    + "\n";
+in
+{
+  # The digests of each way to read the file, the quickest first. One of them must match.
+  ofFile =
+    path:
+    let
+      text = builtins.readFile path;
+      name = baseNameOf path;
+      prefixes = {
+        "pyproject.toml" = "";
+        "uv.toml" = "tool.uv";
+        "hatch.toml" = "tool.hatch";
+      };
+    in
+    if prefixes ? ${name} then
+      [ (ofToml prefixes.${name} text) ]
+    else if name == "uv.lock" then
+      [
+        (ofLock text)
+        (ofLock (tidyLock text))
+      ]
+    else
+      [ (map digest (statements (clean text))) ];
+
+  # One digest of the settings that apply to an environment.
+  ofSettings =
+    path: environment:
+    let
+      applies =
+        { key, ... }:
+        isBelow [ "tool.gen2nix.envs.${environment}" ] key
+        || isBelow [ "tool.gen2nix" ] key && !isBelow [ "tool.gen2nix.envs" ] key;
+      texts = map textOf (builtins.filter applies (leaves "" (builtins.readFile path)));
+    in
+    digest (builtins.concatStringsSep "\n" (builtins.attrNames (genAttrs texts (_: null))));
+}

@@ -1,0 +1,35 @@
+# The first file that has changed since an environment's plan was made, or null.
+{
+  name,
+  plan,
+  checkout,
+  inputs, # from sources.json: `files` with their digests, and the `optional` ones that would count
+}:
+let
+  inherit (import ./util.nix) findFirst genAttrs optionals;
+  digests = import ./digests.nix;
+
+  at = file: checkout.root + "/${file}";
+  asSet = list: genAttrs list (_: null);
+  hasChanged =
+    file:
+    let
+      recorded = asSet (builtins.concatLists (builtins.attrValues (inputs.files.${file} or { })));
+    in
+    builtins.pathExists (at file)
+    && !builtins.any (found: asSet found == recorded) (digests.ofFile (at file));
+
+  # Nothing is recorded of a file that git ignores, so a new one counts only where git has filtered.
+  files =
+    builtins.attrNames (inputs.files or { })
+    ++ optionals checkout.isFiltered (
+      builtins.filter (file: !inputs.files ? ${file}) (inputs.optional or [ ])
+    );
+
+  # A plan of format 1 stays until its own environment is updated, and has nothing to compare with.
+  haveSettingsChanged =
+    plan ? settings
+    && builtins.pathExists (at "pyproject.toml")
+    && digests.ofSettings (at "pyproject.toml") name != plan.settings;
+in
+if haveSettingsChanged then "pyproject.toml" else findFirst hasChanged null files

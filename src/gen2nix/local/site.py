@@ -1,0 +1,75 @@
+"""Where a local package lies: in which checkout, and how the flake stands to that."""
+
+import hashlib
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gen2nix.generated import inputs
+from gen2nix.inspection import source
+from gen2nix.inspection.facts import Source
+from gen2nix.local.tree import Tree, is_below
+
+_NAMES_AN_EXTENSION = re.compile(r"Extension\(|ext-modules")
+
+
+@dataclass(frozen=True)
+class Site:
+    tree: Tree  # the innermost checkout around the package
+    flake: Tree
+    flake_root: Path
+    place: str  # from the top of `tree`, as are the other paths
+    neighbours: frozenset[str]  # the folders of the other local packages, and the flake's own files
+
+    @property
+    def folder(self) -> Path:
+        return self.tree.top / self.place
+
+    @property
+    def is_in_flake(self) -> bool:
+        return self.tree.top.is_relative_to(self.flake.top)
+
+    @cached_property
+    def is_ignored(self) -> bool:
+        """git ignores the package as a whole, so that says nothing of any one file in it."""
+        names = (posixpath.normpath(f"{self.place}/{n}") for n in ("pyproject.toml", "setup.py"))
+        return all(self.tree.status(name) == "ignored" for name in names) and self.tree.has_git
+
+    @cached_property
+    def nested(self) -> frozenset[str]:
+        """The parts of its folder that are not its own, where an edit must not rebuild it."""
+        return frozenset(
+            p for p in self.neighbours if p != self.place and is_below(p, {self.place})
+        )
+
+    def is_own(self, path: str) -> bool:
+        return is_below(path, {self.place}) and not is_below(path, self.nested)
+
+    def is_of_a_neighbour(self, path: str) -> bool:
+        return is_below(path, {p for p in self.neighbours if not is_below(self.place, {p})})
+
+    def inside(self, paths: Iterable[str]) -> list[str]:
+        """The paths as seen from the package's folder."""
+        return sorted(os.path.relpath(path, self.place) for path in paths)
+
+    @cached_property
+    def files(self) -> list[str]:
+        found = self.tree.walk(self.place) if self.is_ignored else self.tree.unignored(self.place)
+        present = (p for p in found if self.is_own(p) and os.path.lexists(f"{self.tree.top}/{p}"))
+        return self.tree.without_litter(present)
+
+    @cached_property
+    def source(self) -> Source:
+        suffixes = {posixpath.splitext(path)[1].lower() for path in self.files}
+        names = ("setup.py", "setup.cfg", "pyproject.toml")
+        texts = [source.text_of(self.folder / name) for name in names]
+        if any(map(_NAMES_AN_EXTENSION.search, texts)):  # Its sources may lie outside the folder.
+            suffixes.add(".c")
+        found = source.inspect_folder(self.folder, str(self.folder), suffixes=suffixes)
+        settings = (inputs.build_settings(self.folder, found.requires), texts[:2])
+        fingerprint = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+        return found.model_copy(update={"fingerprint": fingerprint})

@@ -1,0 +1,179 @@
+"""What a package's trial build showed, and for how long that holds."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gen2nix.generated.stamp import digest
+from gen2nix.inspection.source import COMPILED, HEADERS, has_build_script
+from gen2nix.local.experiments import Experiments
+from gen2nix.local.litter import listing
+from gen2nix.local.site import Site
+from gen2nix.local.tree import Tree, ancestry, is_below, join
+from gen2nix.local.trial import Run, Trial
+from gen2nix.nixlib.steps import metadata
+
+# No run is spent on asking whether a build needs these.
+_OF_A_BUILD = (
+    *COMPILED,
+    *HEADERS,
+    *(".py", ".cmake", ".gitignore", "CMakeLists.txt", "MANIFEST.in", "meson.build"),
+    *("hatch.toml", "pyproject.toml", "setup.cfg"),
+)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Plain data, since the user's cache keeps it. Paths are from the top of the checkout."""
+
+    requires: Sequence[str]
+    read: Sequence[str] = ()  # files, and the links that lead to them
+    shipped: Sequence[str] = ()  # those of them that the wheel holds as they are
+    probed: Sequence[str] = ()  # files and folders elsewhere, whose mere presence counts
+    reads_git: bool = False  # It looks into .git by itself.
+    requires_dist: Sequence[str] = ()  # digests of the wheel's dependencies
+    listed: Sequence[str] = ()
+    listings: dict[str, dict[str, str]] = field(default_factory=dict)  # of the folders it touched
+    scripts: dict[str, str | None] = field(default_factory=dict)  # hashes of what steers the build
+    ignored: Sequence[str] = ()  # those entries of the folders that git ignored
+    version: str | None = None
+    git: dict[str, dict[str, Any]] = field(default_factory=dict)
+    uses_git: bool = False
+    takes_our_files: bool = False
+    failure: str | None = None
+
+    def holds(self, tree: Tree, *, is_costly: bool) -> bool:
+        """A build that compiles is not tried again for a file that it will be given anyway."""
+        for folder, before in self.listings.items():
+            now = listing(str(tree.top / folder))
+            new = [name for name, target in now.items() if before.get(name) != target]
+            is_given = all(tree.holds_tracked(join(folder, name)) and not now[name] for name in new)
+            if now != before and not (is_costly and is_given):
+                return False
+        if self.uses_git and _ignored(tree, self.listings) != list(self.ignored):
+            return False
+        return all(digest(str(tree.top / path)) == known for path, known in self.scripts.items())
+
+
+def observe(trial: Trial, run: Run, site: Site) -> Trace:
+    tree, ours = site.tree, trial.mirror.left_out
+    read = {path for path in run.accesses.read if not is_below(path, ours)}
+    takes_our_files = read != run.accesses.read
+    hashes = {path: digest(str(tree.top / path)) for path in read}
+    in_wheel = set(run.wheel.values())
+    shipped = {p for p in read if hashes[p] in in_wheel or _is_quoted(tree, p, run.metadata)}
+    experiments = Experiments(trial, run)
+    if run.wheel:
+        read -= _leftovers(site, shipped, hashes, run, experiments)
+        read -= _needless(site, read - shipped, experiments)
+        shipped &= read
+
+    steering = (
+        path
+        for path in read - shipped
+        if posixpath.splitext(path)[1] not in (*COMPILED, *HEADERS)
+        and posixpath.basename(path) != "pyproject.toml"  # Only some of its keys count.
+    )
+    links = _links_to(read, trial, run)
+    probed = _probed(trial, run, site, read | links, experiments)
+    touched = run.accesses.listed | {posixpath.dirname(path) or "." for path in read | links}
+    touched = {trial.place, *(folder for folder in touched if not is_below(folder, ours))}
+    listings = {folder: listing(str(tree.top / folder)) for folder in touched}
+    return Trace(
+        requires=run.requires or (),
+        read=sorted(read | links),
+        shipped=sorted(shipped | links),
+        probed=[path for path in probed if path != ".git"],
+        reads_git=".git" in probed,
+        requires_dist=metadata.requirements(run.metadata),
+        listed=sorted(run.accesses.listed),
+        listings=listings,
+        ignored=_ignored(tree, listings) if run.uses_git else (),
+        scripts={path: hashes[path] for path in steering},
+        version=run.version,
+        git={question: answer.plain() for question, answer in run.git.items()},
+        uses_git=run.uses_git,
+        takes_our_files=takes_our_files,
+        failure=run.failure,
+    )
+
+
+def _ignored(tree: Tree, listings: dict[str, dict[str, str]]) -> list[str]:
+    paths = {join(folder, name) for folder, names in listings.items() for name in names}
+    return sorted(paths.intersection(tree.ignored))
+
+
+def _leftovers(
+    site: Site, shipped: set[str], hashes: dict[str, str | None], run: Run, experiments: Experiments
+) -> set[str]:
+    """The ignored files of the wheel that the build makes anyway."""
+    ignored = sorted(p for p in shipped if site.tree.status(p) == "ignored" and not site.is_ignored)
+    changed = experiments.changed_without(ignored) if ignored else set()
+    kept = {sha256 for name, sha256 in run.wheel.items() if name not in changed}
+    return {path for path in ignored if hashes[path] in kept - {run.wheel.get(n) for n in changed}}
+
+
+def _needless(site: Site, unshipped: set[str], experiments: Experiments) -> set[str]:
+    """The private files, such as .env, that the backend reads to no effect."""
+    tree = site.tree
+    suspects = [
+        path
+        for path in sorted(unshipped)
+        if (tree.status(path) in ("untracked", "ignored") or not (tree.has_git or site.is_in_flake))
+        and (
+            not path.endswith(_OF_A_BUILD)
+            or (tree.status(path) == "ignored" and not site.is_ignored)
+        )
+    ]
+    return set(suspects) - set(experiments.essential(suspects))
+
+
+def _probed(
+    trial: Trial, run: Run, site: Site, read: set[str], experiments: Experiments
+) -> list[str]:
+    """A build script may only ask whether a path exists, which leaves no trace.
+
+    So it is run without all that its build would not be given. Compiled code takes too long.
+    """
+    if not run.wheel or "c" in site.source.languages or not has_build_script(site.folder):
+        return []
+    top, reached = trial.mirror.top, {it for path in (*read, site.place) for it in ancestry(path)}
+    above = list(ancestry(site.place))[1:]
+    others = {join(folder, name) for folder in above for name in os.listdir(top / folder)}
+    others = {
+        p for p in others | site.nested if os.path.lexists(top / p) and site.tree.holds_tracked(p)
+    }
+    others |= {".git"} if site.tree.has_git and not run.uses_git else set()
+    outermost = (
+        p for p in others - reached if not is_below(posixpath.dirname(p) or ".", others - reached)
+    )
+    return experiments.essential(sorted(outermost))
+
+
+def _is_quoted(tree: Tree, path: str, metadata: bytes) -> bool:
+    """A readme is in the wheel as the end of its metadata."""
+    file = tree.top / path
+    if not file.is_file() or not 0 < file.stat().st_size <= len(metadata):
+        return False
+    text = file.read_bytes().replace(b"\r\n", b"\n").strip()
+    return bool(text) and text in metadata.partition(b"\n\n")[2]
+
+
+def _links_to(read: set[str], trial: Trial, run: Run) -> set[str]:
+    """The kernel reports a read under the file's real name, so links are found by their targets."""
+    mirror, place = trial.mirror, trial.place
+    reached = {it for path in read for it in ancestry(path)} - set(ancestry(place))
+    found = set()
+    for link in mirror.links:
+        target = os.path.relpath(os.path.realpath(mirror.top / link), mirror.top)
+        folder = posixpath.dirname(link) or "."
+        is_likely = (
+            mirror.tree.status(link) == "tracked"
+            or (folder != place and folder in run.accesses.listed)
+            or (is_below(link, {place}) and not is_below(target, {place}))
+        )
+        if target in reached and is_likely:
+            found.add(link)
+    return found

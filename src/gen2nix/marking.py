@@ -1,0 +1,43 @@
+"""Which of gen2nix's own files git must be told of, since a flake sees only what git knows."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from gen2nix import console
+from gen2nix.generated import FOLDER
+from gen2nix.generated.stamp import SOURCES
+from gen2nix.local.checkouts import Checkouts
+from gen2nix.local.tree import is_below
+from gen2nix.programs import git
+from gen2nix.watched import FLAKE_FILES
+
+
+def needed(root: Path, generated: Iterable[str], locks: Iterable[Path]) -> list[Path]:
+    """A pattern such as `lib/` or `*.json` is not meant for these, so it is overruled."""
+    paths = [root / FOLDER / name for name in generated if name != SOURCES]
+    paths += [root / name for name in FLAKE_FILES if name != "flake.lock"]
+    paths += [root / FOLDER / SOURCES] * (not keeps_addresses_out(root))
+    optional = (root / "flake.lock", *locks)
+    return paths + [path for path in optional if not git.is_ignored(path.parent, path.name)]
+
+
+def keeps_addresses_out(root: Path) -> bool:
+    """Whether the project ignores sources.json on purpose, by its name."""
+    return (git.ignoring_pattern(root, f"{FOLDER}/{SOURCES}") or "").endswith(SOURCES)
+
+
+def account(root: Path, checkouts: Checkouts) -> str:
+    text = (
+        f"Marked {len(checkouts.marked)} new files as intended for adding (git add -N), since a "
+        "flake sees only what git knows."
+    )
+    ours = {checkouts.flake.relative(root / name) for name in (FOLDER, "flake.lock", "flake.nix")}
+    theirs = sorted(
+        p for p in checkouts.marked if not is_below(p, ours) and not p.endswith("uv.lock")
+    )
+    if theirs:
+        text += (
+            f" Of yours: {console.some(theirs, 8)}. Commit them before a `git restore` or "
+            "`git reset --hard`, which discards a marked file."
+        )
+    return text
