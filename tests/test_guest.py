@@ -1,0 +1,205 @@
+"""The project is the user's: no secret gets out, no file is lost, and their tools work as before."""
+
+import os
+import shlex
+import shutil
+import sys
+import tarfile
+import uuid
+from pathlib import Path
+
+import pytest
+from support.project import GEN2NIX, HATCH, SETUPTOOLS, UNSHARE, Project, closure, python, run
+from support.wheels import sdist, wheel
+
+STORE = Path(os.environ.get("NIX_STORE_DIR", "/nix/store"))
+
+
+def in_new_sources(before, text):
+    """The folders that came into the store meanwhile and hold the text."""
+    new = [str(path) for path in set(STORE.glob("*-source")) - before]
+    return run(["grep", "-rlF", text, "/dev/null", *new], status=None).stdout.split()
+
+
+def test_only_what_the_wheel_takes_is_marked_or_copied(project, tmp_path):
+    secret, before = uuid.uuid4().hex, set(STORE.glob("*-source"))
+    private = dict.fromkeys((".env", "secrets.toml", "notes/todo.py"), secret)
+    setup = "import os, setuptools\nfor it in ('.env', 'secrets.toml'): os.path.exists(it) and open(it).read()\nsetuptools.setup(packages=['app'])"
+    project.write({**private, ".gitignore": ".env\n", "setup.py": setup, "app/__init__.py": ""})
+    outside = Project(tmp_path / "outside")
+    outside.write({**private, "a/__init__.py": ""})
+    outside.write({"pyproject.toml": f'[project]\nname = "a"\nversion = "1"\n{HATCH}'})
+    os.mkfifo(outside.folder / "pipe")
+    project.create(["a"], more=f'{SETUPTOOLS}[tool.uv.sources]\na = {{ path = "../outside" }}')
+
+    assert "Of yours: app/__init__.py, setup.py." in project.gen2nix("update").stderr
+    built = project.build()
+    project.gen2nix("doctor")
+    assert project.build_expression("(load { }).environments.default") == built
+    python(built, "import a, app")
+    assert in_new_sources(before, secret) == []
+    untracked = project.git("ls-files", "--others", "--exclude-standard").split()
+    assert [it for it in untracked if "egg-info" not in it] == [
+        ".gitignore",
+        "notes/todo.py",
+        "secrets.toml",
+    ]
+
+
+def test_an_ignored_file_that_steers_the_build_is_named_and_can_be_given(project):
+    setup = "import os, setuptools\nsetuptools.setup(packages=['app', *['more'] * os.path.exists('on')], py_modules=open('on').read().split() if os.path.exists('on') else [])"
+    project.write({"setup.py": setup, "on": " ", ".gitignore": "on\n"})
+    project.write({"app/__init__.py": "", "more/__init__.py": ""})
+    said = project.create(more=SETUPTOOLS).gen2nix("update").stderr
+    assert "reads on, which git ignores" in said
+    project.set('packages.app.sources = ["on", "absent"]')
+    assert "'absent' is not in the checkout" in project.gen2nix("update").stderr
+    python(project.build(), "import more")
+
+
+def test_a_build_that_reads_git_by_itself_is_warned_of(project):
+    setup = (
+        "import os, setuptools\nsetuptools.setup(packages=['app'] * os.path.exists('.git/HEAD'))"
+    )
+    project.write({"setup.py": setup, "app/__init__.py": ""})
+    assert "looks into .git" in project.create(more=SETUPTOOLS).gen2nix("update").stderr
+
+
+def test_files_that_we_did_not_write_are_kept_or_refused(project):
+    project.create()
+    for name in ("default.nix", "sources.json", "facts.json", "_library/util.nix", "default"):
+        project.write({f"nix/generated/{name}": '{"mine": "not by gen2nix"}'})
+        assert f"{name} was not written by gen2nix" in project.gen2nix("update", status=2).stderr
+        assert list(project.snapshot()) == [name]
+        shutil.rmtree(project.generated)
+
+    own = dict.fromkeys(("lib/helpers.nix", "a/b/plan.nix", "run.sh", "_library/own.nix"), b"mine")
+    Project(project.generated).write(own)
+    (project.generated / "run.sh").chmod(0o750)
+    (project.generated / "link").symlink_to("absent")
+    for setting in ("jit = false", 'gpus = ["sm_90"]'):
+        project.set(setting)
+        project.gen2nix("update")
+    assert own.items() <= project.snapshot().items()
+    assert (project.generated / "run.sh").stat().st_mode & 0o777 == 0o750
+    assert os.readlink(project.generated / "link") == "absent"
+    assert "run.sh" not in project.git("ls-files")
+
+
+def test_a_token_in_an_address_reaches_no_file_or_message(project, index, unique):
+    token = uuid.uuid4().hex
+    index.query = f"?signature={token}"
+    name = index.add(wheel("private", {"private.py": unique}))
+    project.write({".gitignore": "uv.lock\n"})
+    project.create(["private"], index=index).uv("lock")
+    index.faults[name] = [500, 404, None]
+    runs = [project.gen2nix("update", env={"UV_HTTP_RETRIES": "0"}, status=it) for it in (2, 2, 0)]
+    assert "may hold a token" in runs[-1].stderr
+    python(project.build(), "import private")
+    project.gen2nix("update", "--check")
+    assert not [done for done in runs if token in done.stdout + done.stderr]
+    derivations = closure(project.nix("eval", "--raw", ".#default.drvPath").stdout)
+    places = [project.generated, project.folder / ".gen2nix", *derivations]
+    run(["grep", "-rlF", token, *places], status=1)
+
+
+def test_build_variables_of_a_private_uv_toml_stay_there(project, index):
+    index.add(
+        sdist(
+            "made", {"setup.py": "import setuptools\nsetuptools.setup(name='made', version='1.0')"}
+        )
+    )
+    project.write({"uv.toml": 'extra-build-variables = { made = { KEY = "s3cret" } }'})
+    project.write({".gitignore": "uv.toml\n"})
+    said = (
+        project.create(["made"], index=index).gen2nix("update", env={"UV_INDEX": index.url}).stderr
+    )
+    assert "builds go without extra-build-variables" in said
+    run(["grep", "-rF", "s3cret", project.generated], status=1)
+
+
+def test_the_users_tools_see_no_code_of_ours(project, tmp_path):
+    project.write({"app/__init__.py": "", "test_app.py": "def test_it() -> None: ...\n"})
+    project.create(more=HATCH).gen2nix("update", env={"UV_PYTHON_SEARCH_PATH": str(tmp_path)})
+    tools = [sys.executable, "-m"]
+    assert "2 source files" in run([*tools, "mypy", "--strict", "."], cwd=project.folder).stdout
+    assert "1 passed" in run([*tools, "pytest", "--doctest-modules"], cwd=project.folder).stdout
+    project.uv("build", "--out-dir", tmp_path / "dist")
+    with tarfile.open(next((tmp_path / "dist").glob("*.tar.gz"))) as packed:
+        code = [name for name in packed.getnames() if name.endswith((".py", ".c", ".sh"))]
+    assert sorted(code) == ["app-1.0/app/__init__.py", "app-1.0/test_app.py"]
+
+
+def test_a_wheel_that_would_take_our_files_is_warned_of(project):
+    project.write({"data.json": "{}"})
+    project.create(more=f'{HATCH}[tool.hatch.build]\ninclude = ["*.json"]')
+    assert "takes files of nix/generated" in project.gen2nix("update").stderr
+
+
+def test_update_says_how_to_mend_a_flat_layout_that_init_did_not(project):
+    project.create().write({"app/__init__.py": ""})
+    project.edit("[tool.gen2nix]", f"{SETUPTOOLS}[tool.gen2nix]")
+    assert "Run `gen2nix init`" in project.gen2nix("update").stderr
+    project.gen2nix("init")
+    assert "warning" not in project.gen2nix("update").stderr
+    project.uv("build", "--wheel")
+
+
+def test_marking_for_git_is_tried_again(project):
+    project.write({"src/app/__init__.py": ""})
+    project.create(more=HATCH)
+    shutil.rmtree(project.folder / ".git")
+    project.gen2nix("update")
+    project.git("init", "-q")
+    project.write({".git/index.lock": ""})
+    assert "index.lock" in project.gen2nix("update", status=2).stderr
+    assert "git does not track" in project.gen2nix("update", "--check", status=1).stdout
+    (project.folder / ".git/index.lock").unlink()
+    python(project.update_and_build(), "import app")
+    project.git("reset", "-q")
+    python(project.update_and_build(), "import app")
+
+
+def test_under_a_repository_that_ignores_everything(project, tmp_path):
+    home = Project(tmp_path)
+    home.write({".gitignore": "*\n"})
+    home.git("init", "-q")
+    project.create()
+    shutil.rmtree(project.folder / ".git")
+    assert f"Run `git init` in {project.folder}" in project.gen2nix("update", status=2).stderr
+    assert home.git("ls-files") == ""
+    project.git("init", "-q")
+    project.update_and_build()
+
+
+def test_a_project_in_a_folder_of_its_repository(tmp_path, base):
+    repository, project = Project(tmp_path), Project(tmp_path / "services/app")
+    repository.write({"README.md": "Hello.", "libs/a/a.py": ""})
+    repository.write(
+        {"libs/a/pyproject.toml": f'[project]\nname = "a"\nversion = "1"\n{SETUPTOOLS}'}
+    )
+    project.write({"src/app/__init__.py": ""})
+    (project.folder / "README.md").symlink_to("../../README.md")
+    sources = '[tool.uv.sources]\na = { path = "../../libs/a", editable = true }'
+    project.create(["a"], project='readme = "README.md"', more=HATCH + sources)
+    shutil.rmtree(project.folder / ".git")
+    repository.git("init", "-q")
+    code = "import a, importlib.metadata as m; print(m.metadata('app').get_payload().strip())"
+    assert python(project.update_and_build(), code) == "Hello."
+    assert project.develop("python", "-c", "import a; print(a.__file__)").stdout.strip() == str(
+        tmp_path / "libs/a/a.py"
+    )
+
+
+@pytest.mark.parametrize("name", ["nix", "nix/generated"])
+def test_a_link_in_place_of_our_folder_is_named(project, name):
+    project.create().write({"infra/keep": "", "nix/keep" if "/" in name else "keep": ""})
+    (project.folder / name).symlink_to(project.folder / "infra")
+    assert f"{name} is a link" in project.gen2nix("update", status=2).stderr
+
+
+def test_nix_on_another_mount(project):
+    project.create().write({"nix/keep": ""})
+    update = shlex.join([*GEN2NIX, "update"])
+    script = f"mount -t tmpfs other nix && {update} && echo 'jit = false' >> pyproject.toml && {update} && ls -A nix"
+    assert run([*UNSHARE, script], cwd=project.folder).stdout.endswith("\ngenerated\n")
