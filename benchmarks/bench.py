@@ -9,6 +9,7 @@ from pathlib import Path
 
 from measure import Cost, run
 
+from gen2nix.generated import KEPT
 from gen2nix.programs import uv
 
 REPOSITORY = Path(__file__).parents[1]
@@ -87,6 +88,6 @@ class Bench:
         run(["nix-store", "--realise", *archives, "--add-root", self.scratch / "root"], self.vllm)
         (self.vllm / "result").unlink(missing_ok=True)
         if wheels:
-            shutil.rmtree(self.vllm / ".gen2nix/roots")
+            shutil.rmtree(self.vllm / KEPT / "roots")
         run(["nix-store", "--gc"], self.vllm)
         os.sync()

@@ -48,7 +48,8 @@ def pin_for(folder: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | 
     excluded = [*FlatLayoutPackageFinder.DEFAULT_EXCLUDE, *_OF_NIX]
     found = {name.partition(".")[0] for name in FlatLayoutPackageFinder.find(folder, excluded)}
     modules = FlatLayoutModuleFinder.find(folder)
-    if not is_package and len(found or modules) != 1:  # setuptools refuses it, or finds nothing.
+    count = len(found or modules)
+    if count == 0 or (count > 1 and not is_package):  # There is no working build to keep.
         return None
     if found:
         patterns = [pattern for name in sorted(found) for pattern in (name, f"{name}.*")]
