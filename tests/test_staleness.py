@@ -94,6 +94,10 @@ def test_the_shell_opens_in_the_middle_of_a_merge(project):
 
 
 def test_other_edits_stop_nothing(locked):
+    locked.write({".python-version": "3.12\n"})
+    locked.gen2nix("update")
+    locked.commit()
+    locked.write({".python-version": "# Mine.\r\n 3.12  # Ours.\r\n\r\n"})
     more = """
 [tool.ruff]
 line-length = 99

@@ -18,6 +18,7 @@ let
 
   isStatement = line: builtins.match "[ \t]*(#.*)?" line == null;
   statements = text: builtins.filter isStatement (splitString "\n" text);
+  bare = line: builtins.head (builtins.match "[ \t]*([^# \t]([^#]*[^# \t])?)[ \t]*(#.*)?" line);
 
   leaves = prefix: text: import ./toml-leaves.nix prefix (clean text);
   textOf = leaf: "${leaf.key}=${leaf.value}";
@@ -71,7 +72,7 @@ in
         (ofLock (tidyLock text))
       ]
     else
-      [ (map digest (statements (clean text))) ];
+      [ (map (line: digest (bare line)) (statements (clean text))) ];
 
   # One digest of the settings that apply to an environment.
   ofSettings =

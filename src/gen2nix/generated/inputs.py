@@ -35,7 +35,8 @@ def of_file(path: Path) -> Digests:
     elif path.name == "uv.lock":
         texts = list(_of_lock(read_text(path)))
     else:
-        texts = [(_first_word(line), line) for line in _statements(read_text(path))]
+        lines = (line.partition("#")[0].strip(" \t") for line in _statements(read_text(path)))
+        texts = [(_first_word(line), line) for line in lines]
     found: dict[str, set[str]] = {}
     for label, text in texts:
         found.setdefault(label, set()).add(_digest(text))
