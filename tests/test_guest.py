@@ -57,6 +57,20 @@ def test_an_ignored_file_that_steers_the_build_is_named_and_can_be_given(project
     python(project.build(), "import more")
 
 
+def test_a_project_that_builds_only_with_an_override_still_updates(project):
+    hook = "import os, sys\nif 'bdist_wheel' in sys.argv: os.environ['GIVEN']\nimport setuptools\nsetuptools.setup()"
+    project.write({"setup.py": hook, "src/app/__init__.py": ""})
+    said = project.create(more=SETUPTOOLS).gen2nix("update").stderr
+    assert "the trial build of app fails" in said
+    assert "src/app/__init__.py, run `git add`" in said
+    project.commit()
+    overlay = 'final: prev: { app = prev.app.overrideAttrs { env.GIVEN = "1"; }; }'
+    python(
+        project.build_expression(f"(load {{ overlay = {overlay}; }}).environments.default"),
+        "import app",
+    )
+
+
 def test_a_build_that_reads_git_by_itself_is_warned_of(project):
     setup = (
         "import os, setuptools\nsetuptools.setup(packages=['app'] * os.path.exists('.git/HEAD'))"

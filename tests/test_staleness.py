@@ -262,15 +262,16 @@ def test_a_build_that_would_silently_differ_fails(project):
     project.update_and_build()
 
 
-def test_dependencies_from_a_file_that_uv_does_not_watch(project, index):
+@pytest.mark.parametrize("file", ["needs.txt", "src/app/needs.py"])
+def test_dependencies_from_a_file_that_uv_does_not_watch(project, index, file):
     index.add(*(wheel(name, {f"{name}.py": ""}) for name in NAMES))
-    setup = "import setuptools\nsetuptools.setup(install_requires=open('needs.txt').read().split())"
-    project.write({"setup.py": setup, "needs.txt": "alpha", "src/app/__init__.py": ""})
+    setup = f"import setuptools\nsetuptools.setup(install_requires=open('{file}').read().split())"
+    project.write({"setup.py": setup, file: "alpha", "src/app/__init__.py": ""})
     project.create(index=index, more=SETUPTOOLS).edit(
         "dependencies = []", 'dynamic = ["dependencies"]'
     )
     project.update_and_build()
-    project.write({"needs.txt": "beta"})
+    project.write({file: "beta"})
     assert "the dependencies of app changed" in project.nix("build", status=1).stderr
     project.build_expression("(load { allowStale = true; }).environments.default")
     project.gen2nix("update", "--check", status=1)

@@ -106,7 +106,7 @@ def _warnings(
             f" If it needs {some(site.inside(unknown))}, run `git add` on that." if unknown else ""
         )
         yield (
-            f"{name} does not build without an override, so it is not known which files its wheel "
+            f"the trial build of {name} fails, so it is not known which files its wheel "
             f"takes.{hint} The build said:\n{process.tail(trace.failure, 15)}"
         )
     if left_out:

@@ -13,6 +13,7 @@ from gen2nix.local.litter import listing
 from gen2nix.local.site import Site
 from gen2nix.local.tree import Tree, ancestry, is_below, join
 from gen2nix.local.trial import Run, Trial
+from gen2nix.lock.project import Project
 from gen2nix.nixlib.steps import metadata
 
 # No run is spent on asking whether a build needs these.
@@ -48,8 +49,10 @@ class Trace:
         """A build that compiles is not tried again for a file that it will be given anyway."""
         for folder, before in self.listings.items():
             now = listing(str(tree.top / folder))
-            new = [name for name, target in now.items() if before.get(name) != target]
-            is_given = all(tree.holds_tracked(join(folder, name)) and not now[name] for name in new)
+            new = [join(folder, name) for name, target in now.items() if before.get(name) != target]
+            is_given = all(
+                path in tree.tracked and not (tree.top / path).is_symlink() for path in new
+            )
             if now != before and not (is_costly and is_given):
                 return False
         if self.uses_git and _ignored(tree, self.listings) != list(self.ignored):
@@ -70,9 +73,13 @@ def observe(trial: Trial, run: Run, site: Site) -> Trace:
         read -= _needless(site, read - shipped, experiments)
         shipped &= read
 
+    # Dynamic dependencies may stand in a file that the wheel holds too.
+    is_costly, inert = "c" in site.source.languages, shipped
+    if Project.has_dynamic_dependencies(site.folder):
+        inert = {path for path in shipped if is_costly and path.endswith(".py")}
     steering = (
         path
-        for path in read - shipped
+        for path in read - inert
         if posixpath.splitext(path)[1] not in (*COMPILED, *HEADERS)
         and posixpath.basename(path) != "pyproject.toml"  # Only some of its keys count.
     )
