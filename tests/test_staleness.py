@@ -271,6 +271,10 @@ def test_dependencies_from_a_file_that_uv_does_not_watch(project, index, file):
         "dependencies = []", 'dynamic = ["dependencies"]'
     )
     project.update_and_build()
+    shutil.rmtree(project.folder / ".gen2nix")
+    index.login = "nobody:here"  # A lock that is current needs no index.
+    project.gen2nix("update")
+    index.login = None
     project.write({file: "beta"})
     assert "the dependencies of app changed" in project.nix("build", status=1).stderr
     project.build_expression("(load { allowStale = true; }).environments.default")

@@ -1,6 +1,7 @@
 """`update` and `update --check`: every chosen environment, then one new generated folder."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -119,6 +120,7 @@ class Update:
         files: Files,
         checkouts: Checkouts,
         local: LocalPackages,
+        refresh: Sequence[str] = (),
     ) -> _Outcome:
         folder = Path(os.path.normpath(self._root / chosen.project))
         project = Project(folder, checkouts.flake.is_shared)
@@ -131,7 +133,7 @@ class Update:
             records = {platform: self._generated.record(name, platform) for platform in platforms}
             selections = [selection.from_record(it, p) for p, it in records.items() if it]
         else:
-            self._lock(stored_as, chosen, project, files)
+            self._lock(stored_as, chosen, project, files, refresh)
             checkouts.flake.look_again_at(project.lock_path)
             # The first may have read the lock before uv wrote it.
             project = Project(folder, checkouts.flake.is_shared)
@@ -145,6 +147,11 @@ class Update:
         for selected in selections:
             answers: dict[str, Asked] = plans[0].record.asked if plans else {}
             plans.append(Planner(context, selected).plan(answers))
+        # uv's cache hides an edit of a requirements file that `cache-keys` does not name. A refresh
+        # resolves the whole lock again, so it waits until a trial has shown such an edit.
+        changed = _with_new_dependencies(plans[0])
+        if changed and not (refresh or files.offline or self._frozen):
+            return self._environment(name, chosen, files, checkouts, local, changed)
         return _Outcome(watched, plans)
 
     def _stored_as(self, name: str) -> str:
@@ -153,7 +160,9 @@ class Update:
         gone = sorted(stored - self._all.keys())
         return gone[0] if name not in stored and len(gone) == 1 else name
 
-    def _lock(self, name: str, chosen: Environment, project: Project, files: Files) -> None:
+    def _lock(
+        self, name: str, chosen: Environment, project: Project, files: Files, refresh: Sequence[str]
+    ) -> None:
         if self._frozen:
             return
         generated = self._generated
@@ -174,13 +183,23 @@ class Update:
         siblings = [name, *(n for n, other in self._all.items() if other.project == chosen.project)]
         records = [generated.record(n, p) for n in siblings for p in generated.platforms(n)]
         versions = [p for record in records if record for p in (*record.packages, *record.shell)]
-        locking.lock(project, versions, python)
+        locking.lock(project, versions, python, refresh)
 
     def _for_git(self, outcomes: dict[str, _Outcome], contents: layout.Contents) -> list[Path]:
         locks = [outcome.watched.project.lock_path for outcome in outcomes.values()]
         answers = (a for outcome in outcomes.values() for p in outcome.plans for a in p.answers)
         taken = [path for answer in answers for path in answer.unmarked]
         return [*taken, *marking.needed(self._root, contents, locks)]
+
+
+def _with_new_dependencies(plan: Plan) -> list[str]:
+    """The local packages whose dynamic dependencies differ from the earlier plan's."""
+    before, after = (
+        {id: it.reads.requires_dist for id, it in record.asked.items() if it.reads}
+        for record in (plan.earlier or plan.record, plan.record)
+    )
+    changed = (id for id, it in after.items() if before.get(id) not in (None, it))
+    return [plan.draft.nodes[id].package.name for id in changed]
 
 
 def _tell(name: str, watched: Watched, plan: Plan) -> dict[str, Any]:

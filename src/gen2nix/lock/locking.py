@@ -1,6 +1,6 @@
 """Brings uv.lock up to date, from the generated versions where there is none."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import tomlkit
 
@@ -19,12 +19,16 @@ def has_lock(project: Project) -> bool:
         return stream.read(len(_MARK)) != _MARK.encode()
 
 
-def lock(project: Project, generated: Iterable[Package], python: Callable[[], str]) -> None:
+def lock(
+    project: Project,
+    generated: Iterable[Package],
+    python: Callable[[], str],
+    refresh: Sequence[str],
+) -> None:
+    """`refresh` names the packages whose metadata uv must not take from its cache."""
     steered = not has_lock(project)
     if steered:
         _write_preferences(project, generated)
-    # uv's cache would hide an edit of a requirements file that `cache-keys` does not name.
-    refresh = [] if steered else project.with_dynamic_dependencies()
     try:
         try:
             uv.lock(project.folder, None, refresh)

@@ -137,13 +137,6 @@ class Project:
         paths = map(local_path, self.lock.get("package", []))
         return [self.folder / path for path in paths if path is not None]
 
-    def with_dynamic_dependencies(self) -> list[str]:
-        """The names of the locked local packages whose dependencies only their backends know."""
-        paths = {entry["name"]: local_path(entry) for entry in self.lock.get("package", [])}
-        return [
-            n for n, it in paths.items() if it and self.has_dynamic_dependencies(self.folder / it)
-        ]
-
     def dependencies(self) -> dict[str, set[str]]:
         """By name, under any extra or marker: more than one selection installs."""
         edges: dict[str, set[str]] = {}
