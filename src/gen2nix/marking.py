@@ -6,7 +6,7 @@ from pathlib import Path
 from gen2nix import console
 from gen2nix.generated import FOLDER
 from gen2nix.generated.stamp import SOURCES
-from gen2nix.local.checkouts import Checkouts
+from gen2nix.local.checkouts import OF_THE_FLAKE, Checkouts
 from gen2nix.local.tree import is_below
 from gen2nix.programs import git
 from gen2nix.watched import FLAKE_FILES
@@ -31,7 +31,7 @@ def account(root: Path, checkouts: Checkouts) -> str:
         f"Marked {len(checkouts.marked)} new files as intended for adding (git add -N), since a "
         "flake sees only what git knows."
     )
-    ours = {checkouts.flake.relative(root / name) for name in (FOLDER, "flake.lock", "flake.nix")}
+    ours = {checkouts.flake.relative(root / name) for name in OF_THE_FLAKE}
     theirs = sorted(
         p for p in checkouts.marked if not is_below(p, ours) and not p.endswith("uv.lock")
     )

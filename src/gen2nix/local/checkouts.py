@@ -10,7 +10,7 @@ from gen2nix.local.tree import Tree
 from gen2nix.lock.project import Project
 from gen2nix.programs import git
 
-_OF_THE_FLAKE = ("flake.lock", "flake.nix", FOLDER)
+OF_THE_FLAKE = ("flake.lock", "flake.nix", FOLDER)
 
 
 class Checkouts:
@@ -59,7 +59,7 @@ class Checkouts:
             tree = _tree_of(folder)
             tree = self._trees.setdefault(tree.top, tree)
         paths = [it.resolve() for it in (*project.local_folders(), project.lock_path)]
-        paths += [self.root / name for name in _OF_THE_FLAKE]
+        paths += [self.root / name for name in OF_THE_FLAKE]
         neighbours = (tree.relative(path) for path in paths if path.is_relative_to(tree.top))
         return Site(tree, flake, self.root, tree.relative(folder), frozenset(neighbours))
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from gen2nix.generated import inputs
 from gen2nix.inspection import source
 from gen2nix.inspection.facts import Source
-from gen2nix.local.tree import Tree, is_below
+from gen2nix.local.tree import Tree, is_below, join
 
 _NAMES_AN_EXTENSION = re.compile(r"Extension\(|ext-modules")
 
@@ -36,7 +36,7 @@ class Site:
     @cached_property
     def is_ignored(self) -> bool:
         """git ignores the package as a whole, so that says nothing of any one file in it."""
-        names = (posixpath.normpath(f"{self.place}/{n}") for n in ("pyproject.toml", "setup.py"))
+        names = (join(self.place, name) for name in ("pyproject.toml", "setup.py"))
         return all(self.tree.status(name) == "ignored" for name in names) and self.tree.has_git
 
     @cached_property
