@@ -9,7 +9,7 @@ from pathlib import Path
 
 from measure import Cost, run
 
-from gen2nix.generated import KEPT
+from gen2nix.constants import KEPT
 from gen2nix.programs import uv
 
 REPOSITORY = Path(__file__).parents[1]

@@ -3,26 +3,18 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.facts import node, packages
 
-from gen2nix import knowledge
-from gen2nix.decide import circles
-from gen2nix.decide.decision import decide
-from gen2nix.decide.inputs import Node, Offer, reachable
+from gen2nix.decide import cycles, needs
+from gen2nix.decide.assign import assign
 from gen2nix.errors import Gen2nixError
-from gen2nix.inspection.facts import ElfFile, Facts, Shim
-from gen2nix.lock.select import Package
-from gen2nix.settings import Environment
-
-
-def node(name, files, version="1.0"):
-    elf = tuple(ElfFile(path=f"{name}/{path}", needs=tuple(needs)) for path, needs in files.items())
-    facts = Facts(file=name, elf=elf, shim=Shim(dist_info="", metadata=()))
-    package = Package(name=name, version=version, source="wheel")
-    return Node(name, package, facts, knowledge.rules(name, Environment()))
+from gen2nix.model.needs import Deferred, Solved
+from gen2nix.model.packages import reachable
 
 
 def run(nodes, offer=None, dependencies=None, **settings):
-    return decide([nodes], dependencies or {}, Environment(**settings), "3.12", offer)
+    given = packages(nodes, dependencies, **settings)
+    return assign(given, needs.find(given), offer or Deferred({}))
 
 
 RUNTIME = node("nvidia-cuda-runtime", {"libcudart.so.13": []}, "13.0.96")
@@ -30,7 +22,7 @@ CUBLAS = node("nvidia-cublas", {"libcublas.so.13": [], "libhelper.so": []}, "13.
 
 
 def toolkit(version="13.1.0.3", soname="libcublas.so.13", release="13.0"):
-    return Offer(frozenset(), release, {"cublas": version}, {"cublas": frozenset([soname])})
+    return Solved({}, release, {"cublas": version}, {"cublas": frozenset([soname])})
 
 
 @pytest.mark.parametrize(
@@ -41,7 +33,7 @@ def toolkit(version="13.1.0.3", soname="libcublas.so.13", release="13.0"):
         (toolkit("13.0.0.19"), "auto", "wheel", "older than"),
         (toolkit(soname="libcublas.so.14"), "auto", "wheel", "has no libcublas.so.13"),
         (toolkit(release="13.1"), "auto", "wheel", "CUDA 13.1, not 13.0"),
-        (Offer(frozenset()), "auto", "wheel", "has no cublas"),
+        (Solved(), "auto", "wheel", "has no cublas"),
         (toolkit(), "wheel", "wheel", "libraries.cublas"),
         (toolkit("13.0.0.19"), "system", "system", "libraries.cublas"),
     ],
@@ -120,8 +112,8 @@ def test_what_counts_as_an_optional_plugin(files, optional):
 
 
 @given(st.dictionaries(st.sampled_from("abcdef"), st.sets(st.sampled_from("abcdef"))))
-def test_no_cycle_is_left_once_circles_are_joined(links):
-    groups = circles.find(links)
+def test_no_cycle_is_left_once_cycles_are_joined(links):
+    groups = cycles.find(links)
     leader = {member: group[0] for group in groups for member in group}
     joined = {}
     for package, others in links.items():

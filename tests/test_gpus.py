@@ -7,7 +7,7 @@ from support.wheels import compile_c, sdist
 from gen2nix.gpu import coverage
 from gen2nix.host import checks
 from gen2nix.inspection import fatbin
-from gen2nix.inspection.facts import ElfFile, Facts
+from gen2nix.model.facts import ElfFile, Facts
 from gen2nix.nixlib.steps import elf
 
 

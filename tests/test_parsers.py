@@ -17,12 +17,13 @@ from support.project import REPOSITORY, run
 from support.wheels import library, tar, wheel
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.generated import nixtext
 from gen2nix.inspection import fatbin, scratch
 from gen2nix.inspection import wheel as wheel_facts
+from gen2nix.model.plan import Entry
 from gen2nix.nixlib.steps import archives, conda, elf, narrow_nvcc
 from gen2nix.programs import nix
-from gen2nix.textfiles import to_json
+from gen2nix.render import nixtext
+from gen2nix.render.jsontext import to_json
 
 LIBRARY = library("liba.so", needs=["libb.so.1"])
 DAMAGE = st.lists(st.tuples(st.integers(0, 2**16), st.integers(0, 255)), min_size=1, max_size=8)
@@ -160,10 +161,10 @@ VALUES = st.recursive(
 @settings(max_examples=40)
 @given(VALUES, TRICKY)
 def test_nix_reads_back_what_we_write(value, text):
-    rendered = nixtext.render({"value": nixtext.Commented(text, value)})
+    rendered = nixtext.render({"value": value, "entry": Entry(comment=text, version=text)})
     expression = f"({rendered}) // {{ name = (import {REPOSITORY}/nix/lib/util.nix).storeName {nixtext.string(text)}; }}"
     answer = json.loads(run(["nix", "eval", "--impure", "--json", "--expr", expression]).stdout)
-    assert answer == {"value": value, "name": nix.store_name(text)}
+    assert answer == {"value": value, "entry": {"version": text}, "name": nix.store_name(text)}
     assert json.loads(to_json(value)) == value
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support.project import HATCH, REPOSITORY, SETUPTOOLS, Project, python, run
 from support.wheels import library, loader, wheel
 
-from gen2nix.generated import inputs
+from gen2nix.lock import digests
 
 NAMES = ("alpha", "beta", "gamma")
 
@@ -324,8 +324,8 @@ def test_nix_and_python_reduce_a_pyproject_alike(tmp_path_factory, uv, ruff, own
     found, of_settings = json.loads(
         run(["nix", "eval", "--impure", "--json", "--expr", expression]).stdout
     )
-    assert set(found) == {digest for it in inputs.of_file(file).values() for digest in it}
-    assert of_settings == inputs.of_settings(file.parent, "default")
+    assert set(found) == {digest for it in digests.of_file(file).values() for digest in it}
+    assert of_settings == digests.of_settings(file.parent, "default")
 
 
 REAL = sorted((REPOSITORY.parent / "shared/locks").glob("*/uv.lock"))
@@ -336,4 +336,6 @@ def test_nix_and_python_reduce_real_projects_alike():
     for file in (it for lock in REAL for it in (lock, *lock.parent.rglob("pyproject.toml"))):
         expression = f"builtins.head ((import {REPOSITORY}/nix/lib/digests.nix).ofFile {file})"
         found = json.loads(run(["nix", "eval", "--impure", "--json", "--expr", expression]).stdout)
-        assert set(found) == {digest for it in inputs.of_file(file).values() for digest in it}, file
+        assert set(found) == {digest for it in digests.of_file(file).values() for digest in it}, (
+            file
+        )

@@ -34,12 +34,6 @@ def warn(message: str) -> None:
     say(f"warning: {message}")
 
 
-def some(names: Iterable[str], most: int = 4) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - most} more" if len(listed) > most else ""
-    return ", ".join(listed[:most]) + more
-
-
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 

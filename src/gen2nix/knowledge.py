@@ -9,8 +9,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from gen2nix.model import Table
-from gen2nix.settings import Environment, PackageSettings
+from gen2nix.model.artifacts import Artifact
+from gen2nix.model.base import Table
+from gen2nix.model.facts import Facts
+from gen2nix.model.needs import Provider
+from gen2nix.model.packages import Node
+from gen2nix.model.settings import Environment, Rules
 
 
 class Component(Table):
@@ -36,27 +40,9 @@ class Cuda(Table):
     components: dict[str, Component]
 
 
-class Library(Table):
+class Library(Provider):
     sonames: list[str]
-    conda: str
-    nixpkgs: list[str]
-    programs: list[str] = Field(default_factory=list)
     on_request: bool = False
-
-
-class Rules(PackageSettings):
-    """All that is known of a package beyond its files: our table, and the user's settings."""
-
-    reason: str = ""
-    jit: bool = False
-    driver: bool = False
-    match_runtime: bool = False
-    build_with: list[str] = Field(default_factory=list)
-    loads: list[str] = Field(default_factory=list)
-    variables: dict[str, str] = Field(default_factory=dict)
-    caches: dict[str, str] = Field(default_factory=dict)
-    driver_folders: dict[str, str] = Field(default_factory=dict)
-    writable: dict[str, str] = Field(default_factory=dict)
 
 
 class CondaSets(Table):
@@ -103,6 +89,18 @@ def libraries(settings: Environment) -> dict[str, Library]:
     return {soname: row for row in rows for soname in row.sonames}
 
 
+@cache
+def toolkit_sonames(release: str | None) -> dict[str, str]:
+    """Returns the component of each soname, of the release or else of any."""
+    return {
+        soname: name
+        for name, component in cuda().components.items()
+        for major, sonames in sorted(component.sonames.items(), reverse=True)
+        if release is None or release.split(".")[0] == major
+        for soname in sonames
+    }
+
+
 def is_add_on(soname: str) -> bool:
     return any(fnmatchcase(soname, glob) for glob in _read("libraries.toml")["add-ons"])
 
@@ -126,3 +124,10 @@ def rules(package: str, settings: Environment) -> Rules:
             value = merged.get(key, {}) | value
         merged[key] = value
     return Rules.model_validate(merged)
+
+
+def node(id: str, artifact: Artifact, facts: Facts, settings: Environment) -> Node:
+    component = component_of(artifact.name)
+    kind = cuda().components[component].kind if component else None
+    is_compiler = kind == "compiler" and artifact.source == "wheel"
+    return Node(id, artifact, facts, rules(artifact.name, settings), component, is_compiler)

@@ -1,7 +1,6 @@
-"""Reads the text files that people edit, and writes JSON that diffs well."""
+"""Reads and writes the text files that people edit."""
 
 import codecs
-import json
 import os
 import shutil
 import tomllib
@@ -14,8 +13,6 @@ from gen2nix.errors import Gen2nixError
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
-
-_LINE_WIDTH = 160
 
 
 def read_text(path: Path) -> str:
@@ -66,24 +63,3 @@ def write_whole(path: Path, data: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
-
-
-def to_json(value: object, open_levels: int = 1) -> str:
-    """Below `open_levels`, whatever fits on a line stays on one, so that a bump changes few."""
-    return _layout(value, "", open_levels) + "\n"
-
-
-def _layout(value: object, indent: str, open_levels: int) -> str:
-    if not isinstance(value, dict | list) or not value:
-        return json.dumps(value)
-    if open_levels <= 0 and len(flat := json.dumps(value)) <= _LINE_WIDTH:
-        return flat
-    inner = indent + "  "
-    if isinstance(value, dict):
-        items = [
-            f"{json.dumps(key)}: {_layout(it, inner, open_levels - 1)}" for key, it in value.items()
-        ]
-    else:
-        items = [_layout(it, inner, open_levels - 1) for it in value]
-    start, end = "{}" if isinstance(value, dict) else "[]"
-    return f"{start}\n" + ",\n".join(inner + item for item in items) + f"\n{indent}{end}"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from gen2nix import settings
 from gen2nix.errors import Gen2nixError
-from gen2nix.fetch.files import facts_key
-from gen2nix.generated.folder import Generated
-from gen2nix.generated.record import Record
-from gen2nix.inspection.facts import Facts
-from gen2nix.lock.target import HOST_PLATFORM
-from gen2nix.settings import Environment
+from gen2nix.model.artifacts import downloads, facts_key
+from gen2nix.model.facts import Facts
+from gen2nix.model.record import Record
+from gen2nix.model.settings import Environment
+from gen2nix.output.folder import Generated
+from gen2nix.programs.nix import HOST_PLATFORM
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Current:
     def facts(self) -> dict[str, Facts]:
         """By package. Local folders have none."""
         known = self.generated.facts()
-        keys = {p.name: f"{self.platform}/{facts_key(p)}" for p in self.record.packages if p.sha256}
+        keys = {it.name: facts_key(it, self.platform) for it in downloads(self.record.packages)}
         if not known.keys() >= set(keys.values()):
             raise Gen2nixError("nix/generated/facts.json is incomplete. Run `gen2nix update`.")
         return {name: known[key] for name, key in keys.items()}

@@ -4,15 +4,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from gen2nix import console, settings
+from gen2nix import console, settings, update
 from gen2nix.cli import FINE, FOUND
 from gen2nix.cli.current import Current
 from gen2nix.errors import Gen2nixError
-from gen2nix.generated import stamp
 from gen2nix.host import checks
 from gen2nix.host.checks import Finding
-from gen2nix.plan import probe
-from gen2nix.update import Update
+from gen2nix.resolve import probe
+from gen2nix.state import stamp
 
 
 def run(arguments: Namespace) -> int:
@@ -35,7 +34,7 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
         current = Current.load(arguments)
         facts = current.facts()
         is_fresh = stamp.is_fresh(str(root), name, in_store=False)
-        stale = None if is_fresh else Update(root, name, frozen=False).check()
+        stale = None if is_fresh else update.check(update.read_request(root, name, frozen=False))
     except Gen2nixError as error:
         yield Finding("generated", "fail", str(error), "Run `gen2nix update`.")
         return

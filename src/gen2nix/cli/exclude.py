@@ -15,7 +15,8 @@ from gen2nix.host.plain_uv import KEY, Unpacked
 from gen2nix.host.toolkit import Toolkit
 from gen2nix.lock import select
 from gen2nix.lock.project import Project
-from gen2nix.lock.target import HOST_PLATFORM
+from gen2nix.programs.nix import HOST_PLATFORM
+from gen2nix.text import some
 from gen2nix.textfiles import edit_toml
 
 
@@ -102,11 +103,11 @@ def _breaks(
             broken.append(f"import {other.modules[0]} ({linked[0]} {fate})")
     if broken:
         return broken
-    users = console.some(user for user, others in edges.items() if name in others)
+    users = some(user for user, others in edges.items() if name in others)
     if gone and gone.modules:
         return [f"import {gone.modules[0]} (used by {users})"]
     if not knowledge.component_of(name) and (lost := sorted(edges.get(name, set()) & edges.keys())):
-        return [f"what {users} gets through it: {console.some(lost)}"]
+        return [f"what {users} gets through it: {some(lost)}"]
     return [f"{users}, at the first use of its files"]
 
 

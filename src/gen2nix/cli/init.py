@@ -77,7 +77,7 @@ def run(arguments: Namespace) -> int:
         if _is_vacant(root / file):
             write_whole(root / file, text.encode())
             written.append(file)
-    checkouts = Checkouts(root, read_only=False)
+    checkouts = Checkouts(root)
     optional = [root / it for it in files if not git.is_ignored(root, it)]
     checkouts.mark([pyproject, flake, *optional])
     marked = sorted(posixpath.basename(path) for path in checkouts.marked)

@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> int:
         project, [pylock], chosen, arguments.platform or chosen.platforms[0]
     )
     packages = select.from_lock(project, pylock, target)
-    rows = [{column: getattr(package, column) for column in _COLUMNS} for package in packages]
+    rows = [{column: getattr(package, column, None) for column in _COLUMNS} for package in packages]
     if arguments.json:
         console.print_json(rows)
     else:

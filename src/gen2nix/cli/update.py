@@ -4,7 +4,8 @@ import json
 from argparse import Namespace
 
 from gen2nix.cli import FINE, FOUND
-from gen2nix.generated import FOLDER, stamp
+from gen2nix.constants import FOLDER
+from gen2nix.state import stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,13 +17,15 @@ def run(arguments: Namespace) -> int:
     if not stamp.is_fresh(arguments.project, arguments.env, in_store=not arguments.check):
         from pathlib import Path
 
-        from gen2nix.update import Update
+        from gen2nix import update
 
-        update = Update(Path(arguments.project), arguments.env, frozen=arguments.frozen)
+        request = update.read_request(
+            Path(arguments.project), arguments.env, frozen=arguments.frozen
+        )
         if arguments.check:
-            stale = update.check()
+            stale = update.check(request)
         else:
-            plans = update.run()
+            plans = update.update(request)
 
     if arguments.json:
         result = {"stale": bool(stale), "reason": stale} if arguments.check else {"plans": plans}

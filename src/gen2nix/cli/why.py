@@ -9,10 +9,10 @@ from gen2nix.cli import FINE
 from gen2nix.cli.current import Current
 from gen2nix.decide.components import setting_names
 from gen2nix.errors import Gen2nixError
-from gen2nix.generated.record import LibraryRow
+from gen2nix.model.record import LibraryRow
 from gen2nix.nixlib.steps import names
-from gen2nix.plan import probe
-from gen2nix.settings import suggestion
+from gen2nix.resolve import probe
+from gen2nix.text import some, suggestion
 
 _SUPPLIERS = {"driver": "host driver", "open": "nixpkgs or wheel", "none": "nobody (optional)"}
 
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
             print(f"{row.library}\n  supplier:  {_supplier(row)}\n  reason:    {row.reason}")
             print(f"  needed by: {', '.join(row.needed_by) or 'no file links it'}")
     else:
-        cells = ((r.library, _supplier(r), console.some(r.needed_by, 3), r.reason) for r in rows)
+        cells = ((r.library, _supplier(r), some(r.needed_by, 3), r.reason) for r in rows)
         console.print_table(("library", "supplier", "needed by", "reason"), cells)
     return FINE
 

@@ -1,4 +1,1 @@
-"""Facts, system and settings in; a supplier and a reason for each library out.
-
-Nothing here touches the disk or the network.
-"""
+"""Turns what was gathered into a plan. Nothing here has an effect."""

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from typing import Literal
 
 from gen2nix import knowledge
-from gen2nix.decide.inputs import Node, Offer
 from gen2nix.errors import Gen2nixError
-from gen2nix.programs.process import numbers
-from gen2nix.settings import Environment
+from gen2nix.model.needs import Offer, Solved
+from gen2nix.model.packages import Node, Packages
+from gen2nix.model.settings import Environment
+from gen2nix.text import numbers
 
 Rule = Literal["no-older", "same", "forced"]
 
 
 @dataclass(frozen=True)
 class Choice:
-    """With a rule and no offer to hold it against, the choice is still open."""
+    """An open choice has a rule, which is yet to be held against the system's version."""
 
     supplier: Literal["system", "wheel", "open"]
     reason: str
@@ -25,16 +26,19 @@ class Choice:
 
 
 def release_of(nodes: Iterable[Node]) -> str | None:
-    """That of the runtime which torch links, or else of the newest runtime wheel."""
+    """Returns that of the runtime which torch links, or else of the newest runtime wheel."""
     listed = list(nodes)
-    torch = [node for node in listed if node.package.name == "torch"]
-    linked = {need for node in torch for file in node.facts.elf for need in file.needs}
+    linked = {name for node in listed if node.name == "torch" for name in node.links}
     runtimes = [
-        (bool(node.offers & linked), numbers(node.package.version or ""))
+        (bool(node.offers & linked), numbers(node.version))
         for node in listed
         if node.component == "cuda-runtime" and node.offers
     ]
     return ".".join(map(str, max(runtimes)[1][:2])) if runtimes else None
+
+
+def wheels_release(packages: Packages) -> str | None:
+    return release_of(packages.environment) or release_of(packages.nodes.values())
 
 
 def versioned(sonames: Iterable[str]) -> list[str]:
@@ -45,7 +49,7 @@ def versioned(sonames: Iterable[str]) -> list[str]:
 def setting_for(node: Node, settings: Environment) -> tuple[str, str]:
     """The key and value of `libraries` that apply: by component, by wheel or by library."""
     component = node.component or ""
-    keys = [component, component.removeprefix("cuda-"), node.package.name]
+    keys = [component, component.removeprefix("cuda-"), node.name]
     keys += [name for library in sorted(node.offers) for name in setting_names(library)]
     key = next((key for key in keys if settings.libraries.get(key, "auto") != "auto"), component)
     return key, settings.libraries.get(key, "auto")
@@ -56,10 +60,28 @@ def setting_names(library: str) -> list[str]:
     return [library, stem, stem.removeprefix("lib")]
 
 
-def choose(node: Node, release: str | None, settings: Environment, offer: Offer | None) -> Choice:
+def rules(packages: Packages) -> dict[str, Choice]:
+    """Chooses for each of NVIDIA's wheels as far as that can be done without an offer."""
+    release = wheels_release(packages)
+    return {
+        id: _rule(node, release, packages.settings)
+        for id, node in packages.nodes.items()
+        if node.component and node.artifact.source == "wheel"
+    }
+
+
+def choose(packages: Packages, offer: Offer) -> dict[str, Choice]:
+    choices, release = rules(packages), wheels_release(packages)
+    for id, choice in choices.items():
+        if choice.rule and isinstance(offer, Solved):
+            key, _ = setting_for(packages.nodes[id], packages.settings)
+            choices[id] = _compare(packages.nodes[id], key, choice.rule, release, offer)
+    return choices
+
+
+def _rule(node: Node, release: str | None, settings: Environment) -> Choice:
     key, setting = setting_for(node, settings)
-    name = node.component or ""
-    component = knowledge.cuda().components[name]
+    component = knowledge.cuda().components[node.component or ""]
     if setting == "wheel":
         return Choice("wheel", f"set by libraries.{key}")
     obstacle = _obstacle(node, release)
@@ -67,7 +89,7 @@ def choose(node: Node, release: str | None, settings: Environment, offer: Offer 
         raise _refusal(key, obstacle)
 
     rule: Rule = "no-older" if component.kind == "toolkit" else "same"
-    version = node.package.version or ""
+    version = node.version
     if setting == "system":
         rule = "forced"
     elif component.kind == "separate" and settings.system == "pinned":
@@ -79,18 +101,16 @@ def choose(node: Node, release: str | None, settings: Environment, offer: Offer 
         )
     if obstacle:
         return Choice("wheel", obstacle)
-    if offer is None:
-        wanted = {
-            "no-older": f"nixpkgs' if that is of CUDA {release} and no older than {version}",
-            "same": f"nixpkgs' if that is the very version {version}",
-            "forced": f"set by libraries.{key}",
-        }
-        return Choice("open", wanted[rule], rule)
-    return _compare(node, key, rule, release, offer)
+    wanted = {
+        "no-older": f"nixpkgs' if that is of CUDA {release} and no older than {version}",
+        "same": f"nixpkgs' if that is the very version {version}",
+        "forced": f"set by libraries.{key}",
+    }
+    return Choice("open", wanted[rule], rule)
 
 
-def against(node: Node, release: str | None, offer: Offer) -> Choice:
-    """The same rules, for a toolkit that is not ours."""
+def against(node: Node, release: str | None, offer: Solved) -> Choice:
+    """Applies the same rules to a toolkit that is not ours."""
     if obstacle := _obstacle(node, release):
         return Choice("wheel", obstacle)
     is_toolkit = knowledge.cuda().components[node.component or ""].kind == "toolkit"
@@ -99,9 +119,9 @@ def against(node: Node, release: str | None, offer: Offer) -> Choice:
 
 def _obstacle(node: Node, release: str | None) -> str | None:
     """Why no system could stand in for this wheel."""
-    major = re.search(r"-cu(\d+)$", node.package.name)
+    major = re.search(r"-cu(\d+)$", node.name)
     if node.is_compiler:
-        version = node.package.version or ""
+        version = node.version
         newer = release and numbers(version)[:2] > numbers(release)
         age = f", and {version} is newer than the toolkit's {release}" if newer else ""
         return f"packages call this compiler wheel's files by their paths{age}"
@@ -116,8 +136,8 @@ def _obstacle(node: Node, release: str | None) -> str | None:
     return None
 
 
-def _compare(node: Node, key: str, rule: Rule, release: str | None, offer: Offer) -> Choice:
-    name, version = node.component or "", node.package.version or ""
+def _compare(node: Node, key: str, rule: Rule, release: str | None, offer: Solved) -> Choice:
+    name, version = node.component or "", node.version
     theirs = offer.versions.get(name)
     if theirs is None:
         obstacle = f"the system has no {name} for CUDA {release}"

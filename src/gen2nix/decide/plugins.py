@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 
-from gen2nix.decide.inputs import Node, reachable
-from gen2nix.inspection.facts import ElfFile
+from gen2nix.model.facts import ElfFile
+from gen2nix.model.packages import Node, reachable
 
 _PLUGIN_PATH = re.compile(r"plugin|(^|/)(qml|backends?|tests?|examples?|samples?)/", re.IGNORECASE)
 

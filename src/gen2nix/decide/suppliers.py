@@ -1,16 +1,15 @@
 """Finds the supplier of one library for one package."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from gen2nix import knowledge
 from gen2nix.decide.components import setting_names
-from gen2nix.decide.inputs import Node, Offer, reachable
 from gen2nix.errors import Gen2nixError
-from gen2nix.inspection.facts import ElfFile
+from gen2nix.model.facts import ElfFile
+from gen2nix.model.packages import Node, Packages, reachable
 from gen2nix.nixlib.steps import names
-from gen2nix.settings import Environment
 
 # Every manylinux wheel expects these of the system, so one wheel's copy must not serve the others.
 BASELINE = ("libgcc_s.so.1", "libstdc++.so.6", "libz.so.1")
@@ -23,34 +22,22 @@ class Supply:
     package: str | None = None
 
 
-def toolkit_sonames(release: str | None) -> dict[str, tuple[str, str]]:
-    """Soname to component and major version, of the release or else of any."""
-    return {
-        soname: (name, major)
-        for name, component in knowledge.cuda().components.items()
-        for major, sonames in sorted(component.sonames.items(), reverse=True)
-        if release is None or release.split(".")[0] == major
-        for soname in sonames
-    }
-
-
 class Suppliers:
-    """For the packages that are installed together."""
+    """The suppliers within reach of the packages of one scope."""
 
     def __init__(
         self,
+        packages: Packages,
         scope: Sequence[Node],
-        dependencies: Mapping[str, set[str]],
-        settings: Environment,
-        python: str,
         release: str | None,
-        offer: Offer | None,
+        system_has: Callable[[str], bool],
     ) -> None:
-        self._dependencies = dependencies
-        self._settings = settings
-        self._offer = offer
-        self._table = knowledge.libraries(settings)
-        self._toolkit = toolkit_sonames(release)
+        python = packages.target.series
+        self._dependencies = packages.dependencies
+        self._settings = packages.settings
+        self._is_offered = system_has
+        self._table = knowledge.libraries(packages.settings)
+        self._toolkit = knowledge.toolkit_sonames(release)
         self._has_release = release is not None
         self._libpython = {f"libpython{python}.so", f"libpython{python}.so.1.0", "libpython3.so"}
         self._originals: dict[str | None, tuple[str, str]] = {
@@ -93,30 +80,24 @@ class Suppliers:
             return Supply("wheel", "the wheel that needs it has it", node.id)
         if wheels and library not in BASELINE and library not in self._libpython:
             return self._nearest(node, wheels)
-        asked = required or library in node.rules.system_libraries
-        unasked = self.is_rare(library) or (library in self._toolkit and not self._has_release)
-        if self._system_has(library) and (asked or not unasked):
+        is_requested = required or library in node.rules.system_libraries
+        needs_request = self.is_rare(library) or (
+            library in self._toolkit and not self._has_release
+        )
+        if self._system_has(library) and (is_requested or not needs_request):
             return Supply(
                 "system", "no wheel has it" if not wheels else "wheels expect it of the system"
             )
         return None
 
-    def soname_for(self, node: Node, opened: str) -> str | None:
-        """The system's library for a name that Python code opens, unless a wheel has such a one."""
-        stem = opened.partition(".so")[0]
-        if any(name.startswith((f"{stem}.so", f"{stem}_", f"{stem}-")) for name in node.offers):
-            return None
-        fits = (s for s in self._table if s == opened or s.startswith(f"{opened}."))
-        return next((s for s in fits if not self.is_rare(s) and self._system_has(s)), None)
-
     def _system_has(self, library: str) -> bool:
-        return self.is_known(library) and (self._offer is None or library in self._offer.sonames)
+        return self.is_known(library) and self._is_offered(library)
 
     def _nearest(self, node: Node, wheels: list[Node]) -> Supply:
         """A CUDA component's own wheel comes first, so that no CUDA library loads twice."""
-        by_name = {wheel.package.name: wheel for wheel in wheels if wheel.component}
-        by_name = by_name or {wheel.package.name: wheel for wheel in wheels}
-        for name in reachable(node.package.name, self._dependencies):
+        by_name = {wheel.name: wheel for wheel in wheels if wheel.component}
+        by_name = by_name or {wheel.name: wheel for wheel in wheels}
+        for name in reachable(node.name, self._dependencies):
             if name in by_name:
                 return Supply("wheel", "a dependency has it", by_name[name].id)
         return Supply("wheel", "another wheel of the environment has it", by_name[min(by_name)].id)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from gen2nix.gpu.architectures import Code
-from gen2nix.inspection.facts import ElfFile, Facts
+from gen2nix.model.facts import ElfFile, Facts
 
 Status = Literal["native", "ptx", "jit", "missing", "unused", "unknown"]
 

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from gen2nix import knowledge
-from gen2nix.console import some
 from gen2nix.errors import Gen2nixError
 from gen2nix.gpu import coverage
-from gen2nix.inspection.facts import Facts
+from gen2nix.model.facts import Facts
 from gen2nix.programs import nix, process
-from gen2nix.programs.process import numbers
+from gen2nix.text import numbers, some
 
 
 class Finding(NamedTuple):

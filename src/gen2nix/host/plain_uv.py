@@ -9,13 +9,14 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from gen2nix.decide.inputs import Node
-from gen2nix.inspection.facts import ElfFile, Facts, Shim
-from gen2nix.knowledge import Rules
+from gen2nix import knowledge
+from gen2nix.lock import scratch
 from gen2nix.lock.project import Project
-from gen2nix.lock.select import Package
-from gen2nix.lock.target import Target
-from gen2nix.lock.twin import twin_of
+from gen2nix.model.artifacts import Artifact, File
+from gen2nix.model.facts import ElfFile, Facts, Shim
+from gen2nix.model.packages import Node
+from gen2nix.model.settings import Environment
+from gen2nix.model.target import Target
 from gen2nix.nixlib.steps import elf, names
 from gen2nix.programs import uv
 from gen2nix.textfiles import edit_toml
@@ -31,28 +32,28 @@ class Unpacked:
 
 @contextmanager
 def without_exclusions(project: Project) -> Iterator[Project]:
-    """A locked twin of the project that excludes nothing."""
-    with twin_of(project.folder) as twin:
-        with edit_toml(twin / "pyproject.toml") as document:
+    """A locked copy of the project that excludes nothing."""
+    with scratch.copy_of(project.folder) as copy:
+        with edit_toml(copy / "pyproject.toml") as document:
             document.get("tool", {}).get("uv", {}).pop(KEY, None)
-        uv.lock(twin, None, may_download_python=True)
-        yield Project(twin)
+        uv.lock(copy, None, may_download_python=True)
+        yield Project(copy)
 
 
-def unpack(project: Project, packages: Sequence[Package], target: Target) -> dict[str, Unpacked]:
+def unpack(project: Project, packages: Sequence[Artifact], target: Target) -> dict[str, Unpacked]:
     """Through uv's cache, so that only the first run downloads."""
-    wheels = {package.name: package for package in packages if package.source == "wheel"}
+    wheels = {it.name: it for it in packages if isinstance(it, File) and it.source == "wheel"}
     if not wheels:
         return {}
     with tempfile.TemporaryDirectory() as scratch:
-        addresses = [package.address or "" for package in wheels.values()]
+        addresses = [package.address for package in wheels.values()]
         addresses = [Path(it).as_uri() if it.startswith("/") else it for it in addresses]
         uv.link_into(project.folder, Path(scratch), addresses, target.uv_flags)
         found = {canonicalize_name(d.name): d for d in metadata.distributions(path=[scratch])}
         return {str(name): _describe(wheels[name], found[name], target) for name in found}
 
 
-def _describe(package: Package, distribution: metadata.Distribution, target: Target) -> Unpacked:
+def _describe(package: File, distribution: metadata.Distribution, target: Target) -> Unpacked:
     files, code = [], []
     for file in distribution.files or []:
         path = Path(file.locate())
@@ -65,7 +66,7 @@ def _describe(package: Package, distribution: metadata.Distribution, target: Tar
                 if elf.is_native(stream.read(elf.HEADER_SIZE), target.platform):
                     files.append(ElfFile(path=str(file), needs=elf.read(stream).needed))
     shim = Shim(dist_info="", metadata=(), other=tuple(code))
-    facts = Facts(file=package.file or "", elf=tuple(files), shim=shim)
+    facts = Facts(file=package.file, elf=tuple(files), shim=shim)
     tops = [path.removesuffix(".py").split("/")[0] for path in code]
     modules = sorted(set(tops), key=lambda top: (-tops.count(top), top))
-    return Unpacked(Node(package.name, package, facts, Rules()), modules)
+    return Unpacked(knowledge.node(package.name, package, facts, Environment()), modules)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from gen2nix import knowledge
 from gen2nix.decide import components
-from gen2nix.decide.inputs import Node, Offer
 from gen2nix.errors import Gen2nixError
+from gen2nix.model.needs import Solved
+from gen2nix.model.packages import Node
 from gen2nix.nixlib.steps import names
 from gen2nix.programs import process
-from gen2nix.programs.process import numbers
+from gen2nix.text import numbers
 
 _FOLDERS = ("lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64")
 
@@ -48,15 +49,15 @@ class Toolkit:
         version = self.libraries[soname].resolve().name.partition(".so.")[2]
         return version if "." in version else None
 
-    def offer_for(self, node: Node) -> Offer:
+    def offer_for(self, node: Node) -> Solved:
         """The toolkit's side of the comparison with one of NVIDIA's wheels."""
-        name, wheel = node.component or "", node.package.version or ""
+        name, wheel = node.component or "", node.version
         component = knowledge.cuda().components[name]
         present = [
             soname for soname in components.versioned(node.offers) if soname in self.libraries
         ]
         if not present:
-            return Offer(frozenset(), self.release)
+            return Solved(cuda=self.release)
         listed = [self._listed.get(key) for key in component.nixpkgs]
         # CUPTI's and NVTX's files are numbered in another way than their wheels.
         in_names = [
@@ -67,8 +68,7 @@ class Toolkit:
             version = wheel if component.kind == "toolkit" else "0 (it does not say which)"
         elif f"{wheel}.".startswith(f"{version}."):
             version = wheel
-        sonames = frozenset(self.libraries)
-        return Offer(sonames, self.release, {name: version}, {name: sonames})
+        return Solved({}, self.release, {name: version}, {name: frozenset(self.libraries)})
 
     def folders_unknown_to_loader(self, sonames: list[str]) -> list[str]:
         cache = (

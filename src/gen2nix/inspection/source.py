@@ -14,8 +14,8 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.inspection.facts import Source
-from gen2nix.model import Stored
+from gen2nix.model.base import Stored
+from gen2nix.model.facts import Source
 from gen2nix.nixlib.steps import archives
 
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"

@@ -14,9 +14,9 @@ from isal.igzip_lib import IsalError
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.inspection import fatbin, scratch
-from gen2nix.inspection.facts import ElfFile, Facts, Shim
+from gen2nix.model.facts import ElfFile, Facts, Shim
 from gen2nix.nixlib.steps import archives, elf, names
-from gen2nix.programs.process import numbers
+from gen2nix.text import numbers
 
 _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../../include/"}
 

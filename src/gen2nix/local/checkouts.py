@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from gen2nix.constants import FOLDER
 from gen2nix.errors import Gen2nixError
-from gen2nix.generated import FOLDER
 from gen2nix.local.site import Site
 from gen2nix.local.tree import Tree
 from gen2nix.lock.project import Project
@@ -14,9 +14,8 @@ OF_THE_FLAKE = ("flake.lock", "flake.nix", FOLDER)
 
 
 class Checkouts:
-    def __init__(self, root: Path, *, read_only: bool) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root
-        self.read_only = read_only
         self.flake = _tree_of(root)
         self.marked: set[str] = set()
         self._trees = {self.flake.top: self.flake}
@@ -38,7 +37,7 @@ class Checkouts:
         return sorted(found)
 
     def mark(self, paths: Iterable[Path]) -> None:
-        if not self.read_only and (names := self.untracked(paths)):
+        if names := self.untracked(paths):
             git.intend_to_add(self.flake.top, names)
             self.marked.update(names)
 

@@ -7,9 +7,9 @@ would make it stale at once, and two branches would conflict in it.
 import hashlib
 import re
 
-from gen2nix.generated.record import GitAnswer, History
 from gen2nix.local.trace import Trace
 from gen2nix.local.tree import Tree
+from gen2nix.model.record import GitAnswer, History
 from gen2nix.programs import git
 
 _EXACT = "exact"

@@ -4,46 +4,44 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from gen2nix import console
-from gen2nix.decide.inputs import Node
+from gen2nix.constants import FOLDER, SOURCES
 from gen2nix.errors import Gen2nixError, StaleError
-from gen2nix.fetch import cache
-from gen2nix.generated import FOLDER, stamp
-from gen2nix.generated.record import Asked, Reads
 from gen2nix.local import discovery, history
-from gen2nix.local.checkouts import Checkouts
 from gen2nix.local.mirror import Mirror
 from gen2nix.local.reads import Verdict, judge
 from gen2nix.local.site import Site
 from gen2nix.local.trace import Trace, observe
 from gen2nix.local.tree import ancestry, is_below, join
 from gen2nix.local.trial import Trial
-from gen2nix.plan.builds import Build
+from gen2nix.model.artifacts import Folder, downloads
+from gen2nix.model.packages import Build, Node
+from gen2nix.model.record import Answer, Reads
+from gen2nix.model.resolved import Watched
 from gen2nix.programs import process
+from gen2nix.state import cache, stamp
+from gen2nix.store.store import Store
 
 _OF_GIT = (".gitattributes", ".gitignore")
 
 
 @dataclass(frozen=True)
-class Answer:
-    asked: Asked  # It has no `reads` yet if the backend first needs more requirements.
+class Tried:
+    answer: Answer  # It has no `reads` yet if the backend first needs more requirements.
     warnings: Sequence[str] = ()
-    watched: Sequence[stamp.Subject] = ()  # what the answer rests on
-    unmarked: Sequence[Path] = ()
-    copied: Sequence[str] = ()
+    watched: Watched = field(default_factory=Watched)
 
 
 class LocalPackages(ExitStack):
     """In a check, a recorded answer is trusted where it can be."""
 
-    def __init__(self, checkouts: Checkouts) -> None:
+    def __init__(self, root: Path, store: Store) -> None:
         super().__init__()
-        self._root = checkouts.root
-        self._offline = checkouts.read_only
+        self._root, self._store = root, store
         self._mirrors: dict[Path, Mirror] = {}
 
     def ask(
@@ -51,48 +49,50 @@ class LocalPackages(ExitStack):
         node: Node,
         site: Site,
         build: Build,
-        earlier: Asked | None,
+        earlier: Answer | None,
         tools: Callable[[], dict[str, Any]],
-    ) -> Answer:
+    ) -> Tried:
         """`earlier` is the recorded answer, whatever its question was."""
-        name, tree = node.package.name, site.tree
+        name, tree = node.name, site.tree
         reads = earlier.reads if earlier else None
         past = reads.history if reads else None
         is_same = earlier is not None and earlier.question == build.question
-        if self._offline and not is_same:
-            raise StaleError(f"the build settings of {name} changed")
-        if self._offline and not history.is_current(tree, past):
+        is_check = not self._store.may_fetch
+        if not is_same:
+            self._store.require_fetching(f"the build settings of {name} changed")
+        if is_check and not history.is_current(tree, past):
             raise StaleError(f"git's tags changed, which {name} takes its version from")
 
         key = [stamp.own_digest(), str(site.folder), build.question, history.tags(tree, past)]
-        key += [other.package.sha256 for other in build.requires]
+        key += [it.sha256 for it in downloads(other.artifact for other in build.requires)]
         stored = cache.load("trials", key)
         trace = Trace(**stored) if stored else None
-        if trace is None and self._offline and earlier and reads and _can_trust(site, reads):
-            return Answer(earlier)
+        if trace is None and is_check and earlier and reads and _can_trust(site, reads):
+            return Tried(earlier)
         is_costly = "c" in node.languages
         if (
             trace is None
             or not trace.holds(tree, is_costly=is_costly)
-            or (trace.failure and not self._offline)
+            or (trace.failure and not is_check)
         ):
             trace = self._try(node, site, build, tools)
             if tuple(trace.requires) == build.answer:
                 cache.save("trials", key, asdict(trace))
-        asked = Asked(question=build.question, requires=tuple(trace.requires))
-        if asked.requires != build.answer:
-            return Answer(asked)
+        answer = Answer(question=build.question, requires=tuple(trace.requires))
+        if answer.requires != build.answer:
+            return Tried(answer)
 
         verdict = judge(name, site, trace, node.rules.sources)
         update = {"history": history.record(tree, trace, past if is_same else None)}
         verdict = replace(verdict, reads=verdict.reads.model_copy(update=update))
-        return _answer(asked, site, trace, verdict)
+        return _answer(answer, site, trace, verdict)
 
     def _try(
         self, node: Node, site: Site, build: Build, tools: Callable[[], dict[str, Any]]
     ) -> Trace:
-        name = node.package.name
-        trial = Trial(name, site.place, build, node.package.editable, tools(), self._mirror(site))
+        name = node.name
+        is_editable = isinstance(node.artifact, Folder) and node.artifact.editable
+        trial = Trial(name, site.place, build, is_editable, tools(), self._mirror(site))
         console.say(f"Trying the build of {name}, to see what it needs")
         run = trial.run()
         if run.requires is None:
@@ -113,7 +113,7 @@ class LocalPackages(ExitStack):
             if tree is site.flake and discovery.pin_for(self._root) is None:
                 # A stand-in for our output shows whether the user's own wheels would take it.
                 (mirror.top / ours).mkdir(parents=True, exist_ok=True)
-                (mirror.top / ours / stamp.SOURCES).write_text('{"gen2nix": "stand-in"}')
+                (mirror.top / ours / SOURCES).write_text('{"gen2nix": "stand-in"}')
             self._mirrors[tree.top] = mirror
         self._mirrors[tree.top].fill((), set(ancestry(site.place)))
         return self._mirrors[tree.top]
@@ -132,7 +132,7 @@ def _can_trust(site: Site, reads: Reads) -> bool:
     return not site.is_ignored and not tree.without_litter(hidden)
 
 
-def _answer(asked: Asked, site: Site, trace: Trace, verdict: Verdict) -> Answer:
+def _answer(answer: Answer, site: Site, trace: Trace, verdict: Verdict) -> Tried:
     top, reads = site.tree.top, verdict.reads
     watched: list[stamp.Subject] = [("listing", str(top / folder)) for folder in trace.listings]
     watched += [("file", str(top / path)) for path in (*trace.scripts, *reads.copied)]
@@ -141,10 +141,8 @@ def _answer(asked: Asked, site: Site, trace: Trace, verdict: Verdict) -> Answer:
     watched += [("tags", str(top))] if reads.history and reads.history.tags else []
     if site.tree is site.flake:
         watched += [("tracked", os.path.normpath(top / it)) for it in (site.place, *reads.outside)]
-    return Answer(
-        asked.model_copy(update={"reads": reads}),
-        verdict.warnings,
-        watched,
-        [top / path for path in verdict.unmarked],
-        [str(top / path) for path in reads.copied],
+    unseen, unmarked = (
+        [str(top / it) for it in paths] for paths in (reads.copied, verdict.unmarked)
     )
+    answer = answer.model_copy(update={"reads": reads})
+    return Tried(answer, verdict.warnings, Watched(watched, unseen, unmarked))

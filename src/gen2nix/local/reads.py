@@ -5,14 +5,14 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gen2nix.console import some
-from gen2nix.generated import FOLDER
-from gen2nix.generated.record import Reads
+from gen2nix.constants import FOLDER
 from gen2nix.local.site import Site
 from gen2nix.local.trace import Trace
 from gen2nix.local.tree import ancestry, is_below, join
 from gen2nix.lock.project import Project
+from gen2nix.model.record import Reads
 from gen2nix.programs import process
+from gen2nix.text import some
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from gen2nix.generated import inputs
 from gen2nix.inspection import source
-from gen2nix.inspection.facts import Source
 from gen2nix.local.tree import Tree, is_below, join
+from gen2nix.lock import digests
+from gen2nix.model.facts import Source
 
 _NAMES_AN_EXTENSION = re.compile(r"Extension\(|ext-modules")
 
@@ -70,6 +70,6 @@ class Site:
         if any(map(_NAMES_AN_EXTENSION.search, texts)):  # Its sources may lie outside the folder.
             suffixes.add(".c")
         found = source.inspect_folder(self.folder, str(self.folder), suffixes=suffixes)
-        settings = (inputs.build_settings(self.folder, found.requires), texts[:2])
+        settings = (digests.build_settings(self.folder, found.requires), texts[:2])
         fingerprint = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
         return found.model_copy(update={"fingerprint": fingerprint})

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gen2nix.generated.stamp import digest
 from gen2nix.inspection.source import COMPILED, HEADERS, has_build_script
 from gen2nix.local.experiments import Experiments
-from gen2nix.local.litter import listing
 from gen2nix.local.site import Site
 from gen2nix.local.tree import Tree, ancestry, is_below, join
 from gen2nix.local.trial import Run, Trial
 from gen2nix.lock.project import Project
 from gen2nix.nixlib.steps import metadata
+from gen2nix.state.litter import listing
+from gen2nix.state.stamp import digest
 
 # No run is spent on asking whether a build needs these.
 _OF_A_BUILD = (

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from gen2nix.local.litter import is_litter
 from gen2nix.programs import git
+from gen2nix.state.litter import is_litter
 
 Status = Literal["tracked", "untracked", "ignored", "submodule", "linked"]
 

@@ -20,14 +20,27 @@ from typing import Any
 from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller, HookMissing
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.generated.record import GitAnswer
 from gen2nix.local.mirror import Mirror
 from gen2nix.local.watch import Accesses, watch
+from gen2nix.model.packages import Build
+from gen2nix.model.record import GitAnswer
 from gen2nix.nixlib.steps import git_replay
-from gen2nix.plan.builds import Build, checked_answer
 from gen2nix.programs import git, process
 
 _TEMPORARY = ("HOME", "NIX_BUILD_TOP", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
+
+
+def checked_answer(package: str, *answers: object) -> tuple[str, ...]:
+    """The requirements that a backend's hooks returned."""
+    texts: set[str] = set()
+    for answer in answers:
+        if not isinstance(answer, list) or not all(isinstance(item, str) for item in answer):
+            raise Gen2nixError(
+                f"the build backend of {package} answers {answer!r:.200}, and not a list of "
+                "requirements. Mend the backend, or lock another version."
+            )
+        texts.update(answer)
+    return tuple(sorted(texts))
 
 
 class _BackendError(Exception):

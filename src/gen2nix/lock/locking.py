@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import tomlkit
 
 from gen2nix.lock.project import LOCK_VERSION, Project
-from gen2nix.lock.select import Package
+from gen2nix.model.artifacts import Artifact
 from gen2nix.programs import uv
 
 _MARK = "# Preferred versions from gen2nix, for uv to complete.\n"
@@ -21,7 +21,7 @@ def has_lock(project: Project) -> bool:
 
 def lock(
     project: Project,
-    generated: Iterable[Package],
+    generated: Iterable[Artifact],
     python: Callable[[], str],
     refresh: Sequence[str],
 ) -> None:
@@ -46,7 +46,7 @@ def is_current(project: Project, python: Callable[[], str]) -> bool:
         return uv.lock_is_current(project.folder, python())
 
 
-def _write_preferences(project: Project, generated: Iterable[Package]) -> None:
+def _write_preferences(project: Project, generated: Iterable[Artifact]) -> None:
     """uv keeps a lock's versions where it can, yanked ones too, whatever index the lock names."""
     versions = {(p.name, p.version) for p in generated if p.source in ("wheel", "sdist")}
     if not versions:

@@ -15,7 +15,7 @@ from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.source import pyproject_of
 from gen2nix.lock import uv_settings
-from gen2nix.lock.target import NEWEST_PATCH
+from gen2nix.model.target import NEWEST_PATCH
 from gen2nix.textfiles import parse_toml, read_text, read_toml
 
 LOCK_VERSION = 1

@@ -4,21 +4,20 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from packaging.utils import canonicalize_name
-from pydantic import Field
 
 from gen2nix import knowledge
-from gen2nix.console import some
 from gen2nix.errors import Gen2nixError
+from gen2nix.lock import scratch
 from gen2nix.lock.project import Project, local_path
-from gen2nix.lock.target import Target
-from gen2nix.lock.twin import twin_of
-from gen2nix.model import Stored
+from gen2nix.model.artifacts import Artifact, File, Folder, GitTree
+from gen2nix.model.settings import Environment
+from gen2nix.model.target import Target
 from gen2nix.programs import uv
-from gen2nix.settings import Environment
+from gen2nix.text import some
 from gen2nix.textfiles import read_text
 
 Pylock = dict[str, Any]
@@ -27,29 +26,6 @@ _UNHASHED = re.compile(
     r'^(\s*(?:sdist = |wheels = \[)?\{ url = "[^"]*")(?!.*hash = )', re.MULTILINE
 )
 _NO_HASH = "0" * 64
-
-
-class Package(Stored):
-    name: str
-    version: str | None = None
-    source: Literal["wheel", "sdist", "git", "path", "workspace"]
-    file: str | None = None
-    sha256: str | None = None
-    rev: str | None = None
-    subdirectory: str = ""
-    path: str | None = None  # of a folder, from the uv project's own
-    editable: bool = False
-    virtual: bool = False
-    # The rest is not written down: addresses live apart.
-    address: str | None = Field(default=None, exclude=True)  # a URL, or an absolute path
-    size: int = Field(default=0, exclude=True)
-    other_hashes: dict[str, str] = Field(default_factory=dict, exclude=True)
-    # It has a direct address, is a local file, or has no hash in the lock.
-    is_replaceable: bool = Field(default=False, exclude=True)
-
-    @property
-    def is_remote(self) -> bool:
-        return not (self.address or "/").startswith("/")
 
 
 class NoFileError(Gen2nixError):
@@ -91,14 +67,14 @@ def _export(project: Project, flags: list[str]) -> Pylock:
     text, count = _UNHASHED.subn(rf'\1, hash = "sha256:{_NO_HASH}"', read_text(project.lock_path))
     if not count:
         return uv.export(project.folder, flags)
-    with twin_of(project.folder) as twin:
-        (twin / "uv.lock").write_text(text, encoding="utf-8")
-        return uv.export(twin, flags)
+    with scratch.copy_of(project.folder) as copy:
+        (copy / "uv.lock").write_text(text, encoding="utf-8")
+        return uv.export(copy, flags)
 
 
 def select(
     project: Project, pylock: Pylock, target: Target, no_binary: Callable[[str], bool]
-) -> list[Package]:
+) -> list[Artifact]:
     markers = pylock.get("environments")
     if markers and not any(map(target.accepts, markers)):
         raise NoFileError(
@@ -115,7 +91,7 @@ def select(
     return sorted((package for _, package in picked if package), key=lambda package: package.name)
 
 
-def from_lock(project: Project, pylock: Pylock, target: Target) -> list[Package]:
+def from_lock(project: Project, pylock: Pylock, target: Target) -> list[Artifact]:
     return select(project, pylock, target, lambda name: project.uv_flag_for("no-binary", name))
 
 
@@ -143,10 +119,10 @@ def choose_target(
 
 def _pick(
     project: Project, entry: dict[str, Any], target: Target, no_binary: bool
-) -> Package | None:
+) -> Artifact | None:
     named = {"name": entry["name"], "version": entry.get("version")}
     if folder := entry.get("directory"):
-        return Package(
+        return Folder(
             **named,
             source="workspace" if folder.get("member") else "path",
             path=folder["path"],
@@ -154,7 +130,7 @@ def _pick(
             virtual=folder.get("virtual", False),
         )
     if vcs := entry.get("vcs"):
-        return Package(
+        return GitTree(
             **named,
             source="git",
             rev=vcs["commit-id"],
@@ -170,11 +146,11 @@ def _pick(
         return None
     file = files[name]
     hashes = dict(file.get("hashes", {}))
-    sha256 = hashes.pop("sha256", "").lower().removeprefix(_NO_HASH) or None
+    sha256 = hashes.pop("sha256", "").lower().removeprefix(_NO_HASH)
     if sha256 and not re.fullmatch(r"[0-9a-f]{64}", sha256):
         raise Gen2nixError(f"the lock's hash of {name} is no SHA-256. Run `uv lock --refresh`.")
     address = _address(project, file)
-    return Package(
+    return File(
         **named,
         source="sdist" if name == sdist else "wheel",
         file=name,

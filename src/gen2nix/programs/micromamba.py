@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.model import Stored
+from gen2nix.model.base import Stored
 from gen2nix.programs import process
 
 SUBDIRS = {"x86_64-linux": "linux-64", "aarch64-linux": "linux-aarch64"}

@@ -14,6 +14,7 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.programs import process
 
 OLDEST = "2.8"
+HOST_PLATFORM = f"{os.uname().machine}-linux"
 _BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
 _PATHS_PER_CALL = 500
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gen2nix import console
 from gen2nix.errors import Gen2nixError
+from gen2nix.text import numbers
 
 Result = subprocess.CompletedProcess[str]
 
@@ -104,7 +105,3 @@ def find(name: str, oldest: str, remedy: str, fallback: str | None = None) -> st
     if numbers(version[0]) < numbers(oldest):
         raise Gen2nixError(f"{name} {version[0]} is too old; {oldest} or later is needed. {remedy}")
     return found
-
-
-def numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)))

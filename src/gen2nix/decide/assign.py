@@ -1,0 +1,66 @@
+"""Gives every need a supplier and a reason, once the system's offer is known."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gen2nix import knowledge
+from gen2nix.decide import components
+from gen2nix.decide.components import Choice
+from gen2nix.decide.kinds.linked import Linked, Links, link
+from gen2nix.decide.suppliers import Supply
+from gen2nix.errors import Gen2nixError
+from gen2nix.model.needs import Cuda, Deferred, Need, Offer
+from gen2nix.model.packages import Packages
+from gen2nix.text import suggestion
+
+
+@dataclass(frozen=True)
+class Decision:
+    cuda: str | None
+    jit: bool
+    components: Mapping[str, Choice]
+    links: Mapping[str, Links]
+
+    def system_libraries(self) -> set[str]:
+        return {name for it in self.links.values() for name in (*it.system_libraries(), *it.loads)}
+
+
+def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
+    def has(name: str) -> bool:
+        return isinstance(offer, Deferred) or name in offer.places
+
+    links = link(packages, has)
+    for need in (it for it in needs if it.provider and not isinstance(it, Linked)):
+        name = next(filter(has, (need.name, *need.alternatives)), None)
+        if name is None and not need.is_optional:
+            raise Gen2nixError(
+                f"{need.package} needs {need.name} ({need.evidence}), which the system lacks for "
+                f"{packages.target}. Change the `system` setting, or lock another version."
+            )
+        if name and need.when == "build":
+            links[need.package].supplies[name] = Supply("system", need.evidence)
+        elif name and name not in links[need.package].supplies:
+            links[need.package].loads[name] = need.evidence
+    _check_keys(packages, links)
+
+    jit = packages.settings.jit
+    return Decision(
+        cuda=next((need.name for need in needs if isinstance(need, Cuda)), None),
+        jit=any(node.rules.jit for node in packages.environment) if jit is None else jit,
+        components=components.choose(packages, offer),
+        links=links,
+    )
+
+
+def _check_keys(packages: Packages, links: Mapping[str, Links]) -> None:
+    cuda, nodes, settings = knowledge.cuda().components, packages.nodes, packages.settings
+    libraries = {name for node in nodes.values() for name in node.offers}
+    libraries |= {name for it in links.values() for name in it.supplies}
+    known = {*cuda, *(name.removeprefix("cuda-") for name in cuda)}
+    known |= {node.name for node in nodes.values() if node.component}
+    known |= {name for library in libraries for name in components.setting_names(library)}
+    for key in sorted(settings.libraries.keys() - known):
+        raise Gen2nixError(
+            f"libraries.{key} names no CUDA component and no library of this environment."
+            + (suggestion(key, sorted(known)) or " `gen2nix why` lists them.")
+        )

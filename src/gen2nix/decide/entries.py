@@ -1,0 +1,164 @@
+"""Describes each package as Nix is to build it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from gen2nix import knowledge
+from gen2nix.decide import components, cycles
+from gen2nix.decide.assign import Decision
+from gen2nix.decide.components import Choice
+from gen2nix.model.artifacts import Folder
+from gen2nix.model.packages import Node, Packages
+from gen2nix.model.plan import BuildEntry, ComponentEntry, Entry, FolderEntry, ShimEntry, TrialEntry
+from gen2nix.model.record import History, Reads
+from gen2nix.model.resolved import LocalSource, Resolved
+from gen2nix.nixlib.steps import names
+
+_USES = {(True, False): "environment", (False, True): "shell", (False, False): "build"}
+_SUPPLIERS = {"system": "From the system:", "wheel": "From the wheel:", "open": "The wheel's, or"}
+
+
+def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
+    packages = resolved.packages
+    wheel_links = {
+        id: {n: s.package for n, s in sorted(it.supplies.items()) if s.package and s.package != id}
+        for id, it in decision.links.items()
+    }
+    edges = {id: set(it.values()) for id, it in wheel_links.items()}
+    # NVIDIA's compilers look for one another beside their own real files.
+    compilers = {node.id for node in packages.environment if node.is_compiler}
+    groups = cycles.find(edges | {id: edges[id] | compilers for id in compilers})
+    cycle_of = {id: [id] for id in edges} | {id: group for group in groups for id in group}
+    in_environment = {node.id for node in packages.environment}
+    in_shell = {node.id for node in packages.shell}
+
+    entries = {}
+    for id, node in sorted(packages.nodes.items()):
+        links, rules, cycle = decision.links[id], node.rules, cycle_of[id]
+        at_run_time = {
+            "variables": rules.variables,
+            "caches": rules.caches,
+            "driverFolders": rules.driver_folders,
+            "writable": rules.writable,
+        }
+        entry = replace(
+            _origin(node, resolved.local),
+            name=node.name if node.name != id else None,
+            use=_USES.get((id in in_environment, id in in_shell)),
+            links={name: other for name, other in wheel_links[id].items() if other not in cycle},
+            cycle=cycle[1:] if cycle[0] == id else (),
+            part_of=cycle[0] if cycle[0] != id else None,
+            system_libraries=links.system_libraries(),
+            loads=sorted(links.loads),
+            optional_plugins=list(links.plugins),
+            copies=links.copies,
+            ignore_missing=rules.ignore_missing,
+            driver=links.driver,
+            priority=rules.priority,
+            at_run_time={key: table for key, table in at_run_time.items() if table},
+        )
+        if id in decision.components:
+            entry = _as_component(entry, node, decision.components[id])
+        if id in packages.builds:
+            entry = _as_built(entry, node, packages, cycle_of, has_cuda=decision.cuda is not None)
+        entries[id] = entry
+    return entries
+
+
+def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
+    artifact = node.artifact
+    if isinstance(artifact, Folder):
+        return _of_folder(node, artifact, local[node.id])
+    origin = {artifact.source: artifact.label}
+    return Entry(
+        version=node.version or "0.0.0",
+        wheel=origin.get("wheel"),
+        sdist=origin.get("sdist"),
+        git=origin.get("git"),
+        sha256=artifact.sha256,
+        subdirectory=artifact.subdirectory,
+    )
+
+
+def _of_folder(node: Node, folder: Folder, source: LocalSource) -> Entry:
+    reads = source.reads or Reads()
+    history = reads.history or History()
+    # A version in the package's code is not written down, since an edit changes it.
+    version = node.version or history.version or "dynamic"
+    git = history.key() if history.answers else None
+    trial = TrialEntry(
+        reads.is_complete, history.is_repository, git, source.links, reads.requires_dist
+    )
+    if source.path is None:
+        place = source.place if source.place != "." else ""
+        return Entry(version=version, local=trial, sha256=source.copy, subdirectory=place)
+    files = FolderEntry(
+        path=source.path,
+        top=source.top,
+        place=source.top and source.place,
+        exclude=source.exclude,
+        entries=reads.entries if reads.is_complete else (),
+        outside=reads.outside,
+        copy=source.copy,
+        submodules=source.submodules,
+    )
+    # Compiled code cannot follow the checkout, so the shell gets such a package as built.
+    is_editable = folder.editable and "c" not in node.languages
+    editable = ("layout" if source.is_static else "whole") if is_editable else None
+    return Entry(version=version, folder=files, local=trial, editable=editable)
+
+
+def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
+    # CUDA's libraries open one another by bare name.
+    exposed = not node.is_compiler and bool(node.offers)
+    entry = replace(
+        entry, comment=f"{_SUPPLIERS[choice.supplier]} {choice.reason}.", exposed=exposed
+    )
+    name, shim = node.component or "", node.facts.shim
+    if choice.rule is None or shim is None:
+        return entry
+    rule = ComponentEntry(
+        name, choice.rule, node.version, knowledge.cuda().components[name].nixpkgs
+    )
+    libraries = [f.path for f in node.facts.elf if names.is_library(f.name)]
+    return replace(
+        entry,
+        component=rule if choice.supplier == "open" else ComponentEntry(name),
+        shim=ShimEntry(
+            sonames=components.versioned(node.offers),
+            libraries=sorted([*libraries, *shim.archives]),
+            includes=shim.includes,
+            modules=shim.modules,
+            dist_info=shim.dist_info,
+            metadata=shim.metadata,
+        ),
+    )
+
+
+def _as_built(
+    entry: Entry,
+    node: Node,
+    packages: Packages,
+    cycle_of: Mapping[str, Sequence[str]],
+    has_cuda: bool,
+) -> Entry:
+    build, is_compiled = packages.builds[node.id], "c" in node.languages
+    cuda = "cuda" in node.languages and has_cuda
+    installed = {other.id for other in (*packages.environment, *packages.shell)}
+    candidates = [other for other in build.requires if other.id in installed]
+    candidates += [other for other in packages.environment if cuda and other.component]
+    may_link = {
+        other.id
+        for other in candidates
+        if is_compiled and not other.is_compiler and any(n.startswith("lib") for n in other.offers)
+    }
+    how = BuildEntry(
+        backend=build.source.backend,
+        backend_path=build.source.backend_path,
+        compilers=is_compiled,
+        cuda=cuda,
+        env=dict(sorted(build.env.items())),
+        config_settings=dict(sorted(build.config_settings.items())),
+        requires=sorted({id for other in build.requires for id in cycle_of[other.id]}),
+    )
+    return replace(entry, may_link=sorted(may_link), build=how)

@@ -1,0 +1,33 @@
+"""The CUDA toolkit, and those of its components that may stand in for NVIDIA's wheels."""
+
+from collections.abc import Iterator, Sequence
+
+from gen2nix import knowledge
+from gen2nix.decide import components
+from gen2nix.errors import Gen2nixError
+from gen2nix.model.needs import Cuda, CudaComponent, Need
+from gen2nix.model.packages import Packages
+
+
+def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
+    if release := components.wheels_release(packages) or _release_without_wheels(found):
+        yield Cuda("", release, "run", "the environment links CUDA")
+    for id, choice in components.rules(packages).items():
+        node, name = packages.nodes[id], packages.nodes[id].component or ""
+        # A part of the toolkit that is set to "wheel" stays in CUDA_HOME, which must not change.
+        is_toolkit = knowledge.cuda().components[name].kind == "toolkit"
+        is_kept = is_toolkit and components.setting_for(node, packages.settings)[1] == "wheel"
+        if choice.rule or is_kept:
+            yield CudaComponent(id, name, "run", choice.reason, version=node.version)
+
+
+def _release_without_wheels(found: Sequence[Need]) -> str | None:
+    defaults = knowledge.cuda().default_release
+    wanted = {it.name for it in found if not it.is_met} & knowledge.toolkit_sonames(None).keys()
+    majors = [major for major in defaults if wanted <= knowledge.toolkit_sonames(major).keys()]
+    if not majors:
+        raise Gen2nixError(
+            f"{', '.join(sorted(wanted))} are of different CUDA versions, and the system has "
+            "one toolkit. Add NVIDIA's wheels for one of them to the project."
+        )
+    return defaults[min(majors)] if wanted else None

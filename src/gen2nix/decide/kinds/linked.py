@@ -1,0 +1,123 @@
+"""The libraries that ELF files link or `system-libraries` names, which a wheel may supply too."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from gen2nix import knowledge
+from gen2nix.decide import components, plugins
+from gen2nix.decide.suppliers import Suppliers, Supply
+from gen2nix.errors import Gen2nixError
+from gen2nix.model.needs import Library, Need
+from gen2nix.model.packages import Node, Packages
+from gen2nix.nixlib.steps import names
+
+OPENED = "opened by name at run time"
+_MOST_PROBLEMS = 20
+
+
+class Linked(Library):
+    """Whether a file can do without it depends on the other files, so `link` judges it."""
+
+
+@dataclass
+class Links:
+    """What one package links, opens and does without."""
+
+    supplies: dict[str, Supply] = field(default_factory=dict)
+    loads: dict[str, str] = field(default_factory=dict)  # Each library has its evidence.
+    plugins: dict[str, list[str]] = field(default_factory=dict)  # Each file lacks these libraries.
+    copies: dict[str, str] = field(default_factory=dict)  # Each file repeats this CUDA library.
+    driver: bool = False
+
+    def system_libraries(self) -> list[str]:
+        return sorted(name for name, supply in self.supplies.items() if supply.supplier == "system")
+
+
+def needs(packages: Packages, _: Sequence[Need]) -> Iterator[Need]:
+    table = knowledge.libraries(packages.settings)
+    for id, links in link(packages, lambda _: True).items():
+        for name, supply in links.supplies.items():
+            is_met = supply.supplier != "system"
+            yield Linked(id, name, "build", supply.reason, table.get(name), is_met=is_met)
+        yield from (Linked(id, name, "run", OPENED, table.get(name)) for name in links.loads)
+
+
+def link(packages: Packages, system_has: Callable[[str], bool]) -> dict[str, Links]:
+    """A package is linked in the first scope that has it."""
+    release = components.wheels_release(packages)
+    links: dict[str, Links] = {}
+    problems: list[str] = []
+    for scope in packages.scopes:
+        suppliers = Suppliers(packages, scope, release, system_has)
+        linked = {name for node in scope for name in node.links - node.offers}
+        for node in scope:
+            if node.id not in links:
+                links[node.id] = _link(node, suppliers, linked, packages.target.series, problems)
+    if problems:
+        more = len(problems) - _MOST_PROBLEMS
+        raise Gen2nixError("\n".join(problems[:_MOST_PROBLEMS] + [f"and {more} more"] * (more > 0)))
+    return links
+
+
+def _link(
+    node: Node, suppliers: Suppliers, linked: set[str], python: str, problems: list[str]
+) -> Links:
+    def is_ignored(library: str) -> bool:
+        return any(fnmatchcase(library, pattern) for pattern in node.rules.ignore_missing)
+
+    unmet = {}
+    for file in node.facts.elf:
+        lacking = [
+            n for n in file.needs if not (is_ignored(n) or suppliers.find(node, n, required=False))
+        ]
+        if lacking or file.damage:
+            unmet[file.path] = lacking
+    optional = plugins.optional_files(node, unmet, linked, suppliers.is_rare, python)
+
+    links = Links(plugins={path: unmet[path] for path in sorted(optional)})
+    wanted = [(f.path, n) for f in node.facts.elf if f.path not in optional for n in f.needs]
+    for path, library in wanted:
+        if supply := suppliers.find(node, library, required=not is_ignored(library)):
+            links.supplies[library] = supply
+        elif not is_ignored(library):
+            problems.append(_unmet(node, f"{path} needs", library, suppliers))
+    for file in node.facts.elf:
+        if file.name in links.supplies and (original := suppliers.original_of(node, file)):
+            links.copies[file.path], supply = original
+            del links.supplies[file.name]
+            links.supplies[links.copies[file.path]] = supply
+    problems += [
+        f"{node.facts.file}: {file.path} is damaged: {file.damage}. Lock another version, or, if "
+        f"the file is never used, list it in tool.gen2nix.packages.{node.name}.optional."
+        for file in node.facts.elf
+        if file.damage and file.path not in optional
+    ]
+
+    for library in node.rules.system_libraries:
+        supply = suppliers.find(node, library, required=True)
+        if supply is None:
+            problems.append(_unmet(node, "system-libraries names", library, suppliers))
+        elif node.facts.source or supply.supplier != "system":
+            links.supplies[library] = supply
+        elif library not in links.supplies:
+            links.loads[library] = OPENED
+
+    links.driver = (
+        node.rules.driver
+        or node.component is not None
+        or any(map(names.is_driver, [*node.links, *node.facts.loads, *node.rules.loads]))
+        or any(file.kernels for file in node.facts.elf)
+        or any(need in knowledge.toolkit_sonames(None) for need in links.supplies)
+    )
+    return links
+
+
+def _unmet(node: Node, who: str, library: str, suppliers: Suppliers) -> str:
+    table = f"tool.gen2nix.packages.{node.name}"
+    lack = "its usual package lacks here" if suppliers.is_known(library) else "no wheel has"
+    return (
+        f"{node.name}: {who} {library}, which {lack}. Name the system's package for it, as "
+        f'system-packages = {{ "{library}" = "PACKAGE" }} in [tool.gen2nix], or, if it is never '
+        f"used, list it in {table}.ignore-missing."
+    )

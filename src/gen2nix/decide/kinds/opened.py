@@ -1,0 +1,22 @@
+"""The libraries that Python code opens by name. A name counts only if our table knows it."""
+
+from collections.abc import Iterator, Sequence
+
+from gen2nix import knowledge
+from gen2nix.decide.kinds.linked import OPENED, Linked
+from gen2nix.model.needs import Library, Need
+from gen2nix.model.packages import Packages
+
+
+def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
+    table = knowledge.libraries(packages.settings)
+    common = [soname for soname, row in table.items() if not row.on_request]
+    linked = {(it.package, it.name) for it in found if isinstance(it, Linked) and it.is_met}
+    for id, node in packages.nodes.items():
+        for opened in (*node.facts.loads, *node.rules.loads):
+            own = tuple(opened.partition(".so")[0] + ending for ending in (".so", "_", "-"))
+            fits = [soname for soname in common if f"{soname}.".startswith(f"{opened}.")]
+            has_own = any(name.startswith(own) for name in node.offers)
+            if fits and not has_own and (id, fits[0]) not in linked:
+                first, *others = fits
+                yield Library(id, first, "run", OPENED, table[first], (*others,), is_optional=True)

@@ -1,0 +1,23 @@
+"""Finds what packages need of the system, before it is known what the system has."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from gen2nix.decide.kinds import compiler, cuda, glibc, linked, opened
+from gen2nix.model.needs import Need
+from gen2nix.model.packages import Packages
+
+# Each finder gets the packages, and what the finders before it found.
+KINDS: list[Callable[[Packages, Sequence[Need]], Iterable[Need]]] = [
+    glibc.needs,
+    linked.needs,
+    compiler.needs,
+    opened.needs,
+    cuda.needs,
+]
+
+
+def find(packages: Packages) -> tuple[Need, ...]:
+    found: tuple[Need, ...] = ()
+    for finder in KINDS:
+        found += tuple(finder(packages, found))
+    return tuple(need for need in found if not need.is_met)

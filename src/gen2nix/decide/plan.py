@@ -1,0 +1,82 @@
+"""Puts one plan together from what was gathered for it."""
+
+from gen2nix.constants import FORMAT
+from gen2nix.decide import components, entries, explain
+from gen2nix.decide.assign import Decision, assign
+from gen2nix.gpu.architectures import build_variables
+from gen2nix.model.artifacts import Download, downloads
+from gen2nix.model.needs import Deferred
+from gen2nix.model.plan import NixPlan, Plan
+from gen2nix.model.record import Record
+from gen2nix.model.resolved import Resolved
+
+
+def decide(resolved: Resolved) -> Plan:
+    packages, offer = resolved.packages, resolved.offer
+    decision = assign(packages, resolved.needs, offer)
+    replaced = {id for id, choice in decision.components.items() if choice.supplier == "system"}
+    wheels = (n for n in packages.environment if n.artifact.source == "wheel")
+    # This is the order of nix/lib/environment.nix.
+    ranked = sorted(wheels, key=lambda node: (node.rules.priority, node.id), reverse=True)
+    return Plan(
+        resolved=resolved,
+        nix=_for_nix(resolved, decision),
+        record=_record(resolved, decision),
+        pins=None if isinstance(offer, Deferred) else offer.pins,
+        artifacts=artifacts(resolved),
+        wheels=[node for node in ranked if node.id not in replaced],
+        warnings=list(explain.warnings(resolved, decision)),
+        notes=list(explain.notes(packages, decision)),
+    )
+
+
+def artifacts(resolved: Resolved) -> list[Download]:
+    """A wheel that nixpkgs may replace is left to Nix, if Nix can fetch it when it is needed."""
+    spared = ("system", "open") if resolved.nix_can_fetch else ("system",)
+    choices = components.choose(resolved.packages, resolved.offer)
+    skipped = {id for id, choice in choices.items() if choice.supplier in spared}
+    nodes = (node for id, node in resolved.packages.nodes.items() if id not in skipped)
+    return [*downloads(node.artifact for node in nodes), *resolved.tools]
+
+
+def _for_nix(resolved: Resolved, decision: Decision) -> NixPlan:
+    packages, settings, offer = resolved.packages, resolved.packages.settings, resolved.offer
+    local = [resolved.local[node.id] for node in packages.environment if node.id in resolved.local]
+    return NixPlan(
+        format=FORMAT,
+        system=settings.system,
+        settings=resolved.settings_digest,
+        platform=packages.target.platform,
+        python=packages.target.series,
+        cuda=decision.cuda,
+        jit=decision.jit,
+        imports=settings.imports,
+        scripts=sorted({script for source in local for script in source.scripts}),
+        gpus=settings.gpus,
+        architectures=build_variables(settings.gpus),
+        toolkit=offer.toolkit if isinstance(offer, Deferred) else None,
+        system_libraries={name: offer.places[name] for name in sorted(decision.system_libraries())},
+        tools={tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in resolved.tools},
+        uv=packages.uv.id,
+        packages=entries.of_packages(resolved, decision),
+    )
+
+
+def _record(resolved: Resolved, decision: Decision) -> Record:
+    selection = resolved.selection
+    in_environment = {(it.name, it.version, it.label) for it in selection.environment}
+    return Record(
+        format=FORMAT,
+        system=resolved.packages.settings.system,
+        python=selection.target.python,
+        glibc=selection.target.glibc,
+        cuda=decision.cuda,
+        jit=decision.jit,
+        packages=tuple(selection.environment),
+        shell=tuple(
+            a for a in selection.shell if (a.name, a.version, a.label) not in in_environment
+        ),
+        locked=dict(sorted(resolved.locked.items())),
+        answers=dict(sorted(resolved.answers.items())),
+        libraries=explain.library_rows(resolved.packages, decision),
+    )

@@ -1,1 +1,0 @@
-"""Puts each file into the Nix store once, checked against its hash."""

@@ -1,0 +1,79 @@
+"""An artifact is what one package is installed from: a file, a git tree or a folder."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import Field
+
+from gen2nix.model.base import Stored
+
+# File hosts use these to say how a file is served.
+_HARMLESS_KEYS = {"at", "dl", "download", "format", "inline", "job", "raw", "ref", "ref_type"}
+
+
+class _OfPackage(Stored):
+    name: str
+    version: str | None = None
+
+
+class File(_OfPackage):
+    source: Literal["wheel", "sdist", "conda"]
+    file: str
+    sha256: str = ""  # It is empty until the file is fetched, if the lock has none.
+    subdirectory: str = ""
+    # The rest is not written down, since addresses stand only in sources.json.
+    address: str = Field(default="", exclude=True)  # It is a URL, or an absolute path.
+    size: int = Field(default=0, exclude=True)
+    other_hashes: dict[str, str] = Field(default_factory=dict, exclude=True)
+    # A file can change under its name if its address is direct or local, or the lock has no hash.
+    is_replaceable: bool = Field(default=False, exclude=True)
+
+    @property
+    def label(self) -> str:
+        return self.file
+
+    @property
+    def is_remote(self) -> bool:
+        return not (self.address or "/").startswith("/")
+
+
+class GitTree(_OfPackage):
+    source: Literal["git"]
+    sha256: str = ""
+    rev: str
+    subdirectory: str = ""
+    address: str = Field(default="", exclude=True)
+
+    @property
+    def label(self) -> str:
+        return self.rev
+
+
+class Folder(_OfPackage):
+    source: Literal["path", "workspace"]
+    path: str  # It starts from the uv project's own folder.
+    editable: bool = False
+    virtual: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.path
+
+
+Download = File | GitTree
+Artifact = Annotated[Download | Folder, Field(discriminator="source")]
+
+
+def downloads(artifacts: Iterable[Artifact]) -> list[Download]:
+    return [it for it in artifacts if not isinstance(it, Folder)]
+
+
+def facts_key(download: Download, platform: str) -> str:
+    return f"{platform}/{download.sha256}/{download.subdirectory}".rstrip("/")
+
+
+def is_public(url: str) -> bool:
+    """An address whose query may hold a token is not, and it is of no use without that."""
+    query = urlsplit(url).query if url.startswith(("http:", "https:")) else ""
+    return {key.lower() for key, _ in parse_qsl(query, keep_blank_values=True)} <= _HARMLESS_KEYS

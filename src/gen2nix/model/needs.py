@@ -1,0 +1,74 @@
+"""What packages need of a system, and what a system offers for that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import Field
+
+from gen2nix.model.base import Table
+from gen2nix.model.pins import Pins
+
+
+class Provider(Table):
+    """The package that has something, in each system."""
+
+    conda: str
+    nixpkgs: list[str]
+    programs: list[str] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Need:
+    """Every system can meet a need that has a provider, whatever its kind."""
+
+    package: str  # This is the id of the package that has the need.
+    name: str
+    when: Literal["build", "run"]  # It goes to the package's derivation, or to the environment.
+    evidence: str  # `why` shows this.
+    provider: Provider | None = None
+    alternatives: tuple[str, ...] = ()  # These names serve too, if the system happens to have one.
+    is_optional: bool = False
+    is_met: bool = False  # A wheel or the driver has it, so no system is asked.
+
+
+class Library(Need):
+    """The name is a soname."""
+
+
+class Glibc(Need):
+    """The name is the oldest version that will do."""
+
+
+class Cuda(Need):
+    """The name is the toolkit's release."""
+
+
+@dataclass(frozen=True)
+class CudaComponent(Need):
+    version: str = ""
+
+
+@dataclass(frozen=True)
+class Solved:
+    """The offer of a system whose contents are known."""
+
+    places: Mapping[str, str] = field(
+        default_factory=dict
+    )  # Each name has the layer that holds it.
+    cuda: str | None = None
+    versions: Mapping[str, str] = field(default_factory=dict)  # The keys are CUDA components.
+    component_sonames: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    pins: Pins | None = None
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """The offer of a system that only Nix can see. The plan says where to look, and Nix decides."""
+
+    places: Mapping[str, Mapping[str, object]]
+    toolkit: Sequence[Sequence[str]] | None = None
+
+
+Offer = Solved | Deferred

@@ -1,0 +1,71 @@
+"""pins.json holds the solved packages of the pinned system.
+
+A *layer* is one prefix in the store, made of several conda packages. A *seed* is a package that is
+in the store unpacked and unpatched, so that the first build has something to run.
+"""
+
+import re
+from typing import Literal
+
+from pydantic import Field
+
+from gen2nix.model.artifacts import File
+from gen2nix.model.base import Stored
+
+_CONDA_FILE = re.compile(r".+-[^-]+-[^-]+\.(conda|tar\.bz2)")
+
+
+class Pin(Stored):
+    sha256: str
+    subdir: str | None = None  # of the channel; None for a wheel
+
+
+class Layer(Stored):
+    kind: Literal["libc", "python", "programs", "compilers", "libraries", "component", "toolkit"]
+    files: tuple[str, ...]
+    version: str | None = None
+    uses: tuple[str, ...] = ()
+    offers: tuple[str, ...] = ()
+
+
+class Seed(Stored):
+    name: str
+    sha256: str
+    partsHash: str
+    treeHash: str
+    libraries: str | None = None
+
+
+class LayerSet(Stored):
+    """These layers are solved as one, and again only when the request changes."""
+
+    request: tuple[str, ...] = Field(alias="asked")
+    layers: tuple[str, ...]
+
+
+class Pins(Stored):
+    format: int
+    sets: dict[str, LayerSet] = Field(default_factory=dict)
+    layers: dict[str, Layer] = Field(default_factory=dict)
+    seeds: dict[str, Seed] = Field(default_factory=dict)
+    files: dict[str, Pin] = Field(default_factory=dict)
+
+    def fault(self) -> str | None:
+        """What a hand edit or a merge has broken, if anything."""
+        layers = [name for it in self.sets.values() for name in it.layers]
+        layers += [name for it in self.layers.values() for name in it.uses]
+        files = [name for it in self.layers.values() for name in it.files]
+        if unknown := [n for n in layers if n not in self.layers] + [
+            n for n in files if n not in self.files
+        ]:
+            return f"names {unknown[0]!r}, and has no entry for it"
+        if "base" in self.sets and not {"libc", "python"} <= set(self.sets["base"].layers):
+            return "lacks the layers libc and python"
+        odd = (n for n, it in self.files.items() if it.subdir and not _CONDA_FILE.fullmatch(n))
+        return next((f"names {name!r}, which is no conda package" for name in odd), None)
+
+    def download(self, file: str) -> File:
+        return File(name=file, source="conda", file=file, sha256=self.files[file].sha256)
+
+    def downloads(self) -> list[File]:
+        return list(map(self.download, self.files))

@@ -1,0 +1,135 @@
+"""record.json says what a plan was made from and why. sources.json says where from."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import Field
+
+from gen2nix.constants import FORMAT
+from gen2nix.model.artifacts import Artifact, Download, downloads
+from gen2nix.model.base import Stored
+
+UNNEEDED = "unneeded of "  # This starts the heading of libraries that no file links.
+
+
+class LibraryRow(Stored):
+    library: str
+    supplier: Literal["system", "wheel", "driver", "open", "none"]
+    package: str | None = None  # the wheel that has it, or that the system stands in for
+    reason: str
+    needed_by: tuple[str, ...] = ()
+
+
+class GitAnswer(Stored):
+    status: int = 0
+    stdout: str = ""
+    stderr: str = ""
+
+
+class History(Stored):
+    """What git told a backend, for the sandbox to repeat."""
+
+    is_repository: bool = False
+    tags: str | None = None  # set if the answers depend on them
+    version: str | None = None
+    answers: dict[str, GitAnswer] = Field(default_factory=dict)
+
+    def plain_answers(self) -> dict[str, Any]:
+        return {question: answer.plain() for question, answer in self.answers.items()}
+
+    def key(self) -> str:
+        """The members of a workspace often get the same answers, which are then stored once."""
+        return hashlib.sha256(json.dumps(self.plain_answers()).encode()).hexdigest()[:16]
+
+
+class Reads(Stored):
+    """What a local package's backend read in its trial build."""
+
+    entries: tuple[str, ...] = ()  # the top-level ones of its own folder
+    outside: tuple[str, ...] = ()  # other files and folders, from the top of the checkout
+    copied: tuple[str, ...] = ()  # the files that the flake cannot see, from there too
+    history: History | None = None
+    requires_dist: tuple[str, ...] | None = None  # digests, where the dependencies are dynamic
+    is_complete: bool = False  # The trial got as far as a wheel.
+
+
+class Answer(Stored):
+    """What a build backend answered, and to which sources and settings."""
+
+    question: str
+    requires: tuple[str, ...] = ()
+    reads: Reads | None = None
+
+
+class Record(Stored):
+    format: int
+    system: str
+    python: str
+    glibc: str
+    cuda: str | None = None
+    jit: bool = False
+    packages: tuple[Artifact, ...] = ()
+    shell: tuple[Artifact, ...] = ()  # what the dev shell has besides
+    locked: dict[str, tuple[Artifact, ...]] = Field(default_factory=dict)  # by requirements
+    answers: dict[str, Answer] = Field(default_factory=dict, alias="asked")
+    libraries: tuple[LibraryRow, ...] = ()
+
+    def downloads(self) -> list[Download]:
+        locked = (artifact for artifacts in self.locked.values() for artifact in artifacts)
+        return downloads([*self.packages, *self.shell, *locked])
+
+    def to_stored(self) -> dict[str, Any]:
+        """Libraries stand under the package that needs them, so a bump changes only its own."""
+        stored = self.plain()
+        libraries: dict[str, list[Any]] = {}
+        for row in stored.get("libraries", []):
+            for package in row.pop("needed_by", [f"{UNNEEDED}{row.get('package')}"]):
+                libraries.setdefault(package, []).append(row)
+        stored["libraries"] = dict(sorted(libraries.items()))
+        for id, answer in self.answers.items():
+            if history := answer.reads and answer.reads.history:
+                stored["asked"][id]["reads"]["history"]["answers"] = history.key()
+                stored.setdefault("git", {})[history.key()] = history.plain_answers()
+        return stored
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> "Record":
+        for answer in stored.get("asked", {}).values():
+            if history := answer.get("reads", {}).get("history"):
+                history["answers"] = stored["git"][history["answers"]]
+        rows = (
+            LibraryRow.model_validate(
+                row | {"needed_by": [] if name.startswith(UNNEEDED) else [name]}
+            )
+            for name, listed in stored.get("libraries", {}).items()
+            for row in listed
+        )
+        return cls.model_validate(stored | {"libraries": merged(rows)})
+
+
+def merged(rows: Iterable[LibraryRow]) -> tuple[LibraryRow, ...]:
+    """One row for each decision, with all who need it."""
+    needers: dict[LibraryRow, set[str]] = {}
+    for row in rows:
+        needers.setdefault(row.model_copy(update={"needed_by": ()}), set()).update(row.needed_by)
+    found = (row.model_copy(update={"needed_by": tuple(sorted(it))}) for row, it in needers.items())
+    return tuple(sorted(found, key=lambda r: (r.library, r.supplier, r.package or "", r.reason)))
+
+
+class Inputs(Stored):
+    """What Nix compares an environment's project with."""
+
+    optional: list[str]  # files that count as a change if they appear
+    files: dict[str, dict[str, list[str]]]  # the digests of each, by label
+
+
+class Sources(Stored):
+    """sources.json."""
+
+    format: int = FORMAT
+    # For each environment whose lock uv vouched for, the version of gen2nix that planned it.
+    written_by: dict[str, str] = Field(default_factory=dict)
+    addresses: dict[str, dict[str, str]] = Field(default_factory=dict)  # by package, then by hash
+    inputs: dict[str, Inputs] = Field(default_factory=dict)  # by environment

@@ -1,0 +1,1 @@
+"""Reads nix/generated back, compares it with new plans, replaces it, and tells the user."""

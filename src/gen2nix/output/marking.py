@@ -1,0 +1,42 @@
+"""Which of gen2nix's own files git must be told of, since a flake sees only what git knows."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from gen2nix.constants import FLAKE_FILES, FOLDER, SOURCES
+from gen2nix.local.checkouts import OF_THE_FLAKE, Checkouts
+from gen2nix.local.tree import is_below
+from gen2nix.model.plan import Plan
+from gen2nix.programs import git
+from gen2nix.text import some
+
+
+def needed(root: Path, generated: Iterable[str], plans: Iterable[Plan]) -> list[Path]:
+    """A pattern such as `lib/` or `*.json` is not meant for these, so it is overruled."""
+    paths = [root / FOLDER / name for name in generated if name != SOURCES]
+    paths += [root / name for name in FLAKE_FILES if name != "flake.lock"]
+    paths += [root / FOLDER / SOURCES] * (not keeps_addresses_out(root))
+    paths += [root / "flake.lock"] * (not git.is_ignored(root, "flake.lock"))
+    return paths + [Path(p) for plan in plans for it in plan.resolved.watched for p in it.unmarked]
+
+
+def keeps_addresses_out(root: Path) -> bool:
+    """Whether the project ignores sources.json on purpose, by its name."""
+    return (git.ignoring_pattern(root, f"{FOLDER}/{SOURCES}") or "").endswith(SOURCES)
+
+
+def account(root: Path, checkouts: Checkouts) -> str:
+    text = (
+        f"Marked {len(checkouts.marked)} new files as intended for adding (git add -N), since a "
+        "flake sees only what git knows."
+    )
+    ours = {checkouts.flake.relative(root / name) for name in OF_THE_FLAKE}
+    theirs = sorted(
+        p for p in checkouts.marked if not is_below(p, ours) and not p.endswith("uv.lock")
+    )
+    if theirs:
+        text += (
+            f" Of yours: {some(theirs, 8)}. Commit them before a `git restore` or "
+            "`git reset --hard`, which discards a marked file."
+        )
+    return text

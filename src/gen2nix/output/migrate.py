@@ -1,0 +1,44 @@
+"""Reads what earlier formats wrote as if the current one had."""
+
+from typing import Any
+
+from gen2nix.model.record import UNNEEDED
+
+# Format 1 kept its library in lib/ and had no list of it. Any other file there is the user's.
+_LIBRARY_OF_FORMAT_1 = {
+    "lib": """
+        __init__.py default.nix environment.nix local-source.nix package.nix scope.nix shell.nix
+        source-build.nix sources.nix util.nix
+    """,
+    "lib/runtime": """
+        __init__.py driver-finder.c enter_shell.py startup.py uv-guard.sh
+    """,
+    "lib/steps": """
+        __init__.py __main__.py archives.py audit.py binaries.py bytecode.py conda.py
+        editable.py elf.py elf_sections.py environment.py errors.py job.py layer.py link.py
+        merge.py names.py narrow_nvcc.py package.py parallel.py sandbox.py schemes.py shim.py
+        source.py toolchain.py tools.py wheel.py
+    """,
+    "lib/systems": """
+        auto-patchelf.sh nixpkgs-cuda.nix nixpkgs.nix pinned-layers.nix pinned.nix steps.nix
+    """,
+}
+
+
+def library_of_format_1() -> set[str]:
+    folders = _LIBRARY_OF_FORMAT_1.items()
+    return {f"{folder}/{name}" for folder, names in folders for name in names.split()}
+
+
+def to_current(name: str, stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 groups by package what format 1 held in one table, so that branches merge."""
+    if stored["format"] != 1:
+        return stored
+    if name == "record.json":
+        libraries: dict[str, list[Any]] = {}
+        for row in stored.get("libraries", []):
+            for package in row.get("needed_by") or [UNNEEDED]:
+                libraries.setdefault(package, []).append(row)
+        return stored | {"libraries": libraries}
+    key = {"facts.json": "files", "sources.json": "addresses"}.get(name)
+    return stored | {key: {"": stored[key]}} if key else stored

@@ -1,0 +1,56 @@
+"""What `update` leaves in .gen2nix for this checkout: garbage-collector roots, and the stamp."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from gen2nix.constants import KEPT
+from gen2nix.model.plan import Plan
+from gen2nix.output import writing
+from gen2nix.programs import nix
+from gen2nix.state import stamp
+from gen2nix.store.store import store_path
+from gen2nix.systems.pinned.archive import seed_paths
+
+_UNSEEN = f"{KEPT}/unseen"  # The dev shell reads this.
+
+
+def add_roots(root: Path, plans: Sequence[Plan]) -> dict[str, str]:
+    """Roots each environment's files, and returns the name of their list in the store."""
+    paths: dict[str, list[Path]] = {}
+    for plan in plans:
+        own = paths.setdefault(plan.resolved.name, [])
+        copies = (it.copy for it in plan.resolved.local.values() if it.copy)
+        own += [nix.store_path("source", copy, tree=True) for copy in copies]
+        if plan.nix.platform == nix.HOST_PLATFORM:
+            own += map(store_path, [*plan.artifacts, *(plan.pins.downloads() if plan.pins else [])])
+            seeds = plan.pins.seeds.values() if plan.pins else ()
+            own += [path for seed in seeds for path in seed_paths(seed)]
+    links = {name: Path(stamp.root_link(str(root), name)) for name in paths}
+    return {name: os.path.basename(nix.keep(paths[name], links[name])) for name in paths}
+
+
+def stamp_of(root: Path, name: str, plans: Sequence[Plan], files: str) -> dict[str, Any] | None:
+    """Returns None where no hash on this machine can vouch for the plans."""
+    watched = [it for plan in plans if plan.resolved.name == name for it in plan.resolved.watched]
+    unseen = dict.fromkeys(path for it in watched for path in it.unseen)
+    entries = (f"{stamp.digest(path)} {os.path.relpath(path, root)}\0" for path in unseen)
+    (root / _UNSEEN).mkdir(exist_ok=True)
+    (root / _UNSEEN / name).write_bytes(os.fsencode("".join(entries)))
+
+    if not all(it.is_whole for it in watched):
+        return None
+    subjects = sorted({subject for it in watched for subject in it.subjects})
+    return {"subjects": subjects, "state": stamp.observe(str(root), subjects), "files": files}
+
+
+def save(root: Path, environments: list[str], stamps: dict[str, Any]) -> None:
+    stamps = {name: it for name, it in stamps.items() if name in environments}
+    stored = {"written": stamp.written(str(root)), "environments": environments, "stamps": stamps}
+    (root / stamp.STAMP).write_text(json.dumps(stored), encoding="ascii")
+    for link in Path(stamp.root_link(str(root), "")).iterdir():
+        if link.name not in environments:
+            link.unlink()
+    writing.forget_earlier_state(root, environments)

@@ -1,0 +1,115 @@
+"""Replaces our files in nix/generated all at once or not at all, and keeps the user's."""
+
+import ctypes
+import errno
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gen2nix.constants import KEPT, STATE
+from gen2nix.errors import Gen2nixError
+from gen2nix.output.folder import Generated
+
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_BESIDE = ".gen2nix-staging"  # in nix/, where that is on another file system than the state
+
+
+def make_state_folder(root: Path) -> Path:
+    (root / KEPT).mkdir(parents=True, exist_ok=True)
+    (root / STATE / ".gitignore").write_text("*\n")
+    return root / KEPT
+
+
+@contextmanager
+def locked(generated: Generated) -> Iterator[None]:
+    kept = make_state_folder(generated.root)
+    with (kept / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Gen2nixError(
+                f"another `gen2nix update` is running in {generated.root}. Let it finish, then "
+                "run this again."
+            ) from None
+        scratches = (kept / "staging", generated.path.with_name(_BESIDE))
+        for replaced in (folder / "replaced" for folder in (*scratches, kept.parent)):
+            if replaced.is_dir() and not generated.path.exists():
+                replaced.rename(generated.path)
+        try:
+            yield
+        finally:
+            for folder in scratches:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def replace(generated: Generated, contents: Mapping[str, bytes]) -> None:
+    generated.check_can_write(contents)
+    try:
+        _replace(generated, contents, generated.root / KEPT / "staging")
+    except OSError as error:
+        if error.errno == errno.EBUSY:
+            raise Gen2nixError(
+                f"{generated.path} is a mount point, so it cannot be replaced. Mount nix/ instead."
+            ) from error
+        if error.errno != errno.EXDEV:
+            raise
+        _replace(generated, contents, generated.path.with_name(_BESIDE))
+
+
+def forget_earlier_state(root: Path, environments: list[str]) -> None:
+    """Format 1 kept its roots directly in the state folder, from where they reached sdists."""
+    state = root / STATE
+    for link in state.glob("roots/*"):
+        if link.name in environments and not (root / KEPT / "roots" / link.name).exists():
+            continue  # It guards the files of an environment that was not updated.
+        link.unlink()
+    for file in (*state.glob("python3*"), state / "lock"):
+        file.unlink(missing_ok=True)
+    with suppress(OSError):
+        (state / "roots").rmdir()
+
+
+def _replace(generated: Generated, contents: Mapping[str, bytes], scratch: Path) -> None:
+    target, staging = generated.path, scratch / "new"
+    shutil.rmtree(scratch, ignore_errors=True)
+    staging.mkdir(parents=True)
+    (scratch / ".gitignore").write_text("*\n")
+    if target.exists():
+        _carry_over(target, staging, {target / name for name in generated.own_files()})
+        shutil.copymode(target, staging)
+    for name, data in contents.items():
+        (staging / name).parent.mkdir(parents=True, exist_ok=True)
+        (staging / name).write_bytes(data)
+
+    target.parent.mkdir(exist_ok=True)
+    if not target.exists():
+        staging.rename(target)
+    elif not _exchange(staging, target):
+        target.rename(scratch / "replaced")  # `locked` puts it back after a crash.
+        staging.rename(target)
+
+
+def _carry_over(folder: Path, staging: Path, ours: set[Path]) -> None:
+    """Copies the user's files, links and folders. A folder that held only our files goes."""
+    for entry in folder.iterdir():
+        if entry.is_symlink() or (entry.is_file() and entry not in ours):
+            shutil.copy2(entry, staging / entry.name, follow_symlinks=False)
+        elif entry.is_dir() and entry.name != "__pycache__":
+            (staging / entry.name).mkdir()
+            _carry_over(entry, staging / entry.name, ours)
+            shutil.copymode(entry, staging / entry.name)
+            if any(entry.iterdir()) and not any((staging / entry.name).iterdir()):
+                (staging / entry.name).rmdir()
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swaps two folders in one step. False where the file system cannot."""
+    swap = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
+    if swap and swap(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0:
+        return True
+    if swap and ctypes.get_errno() not in (errno.EINVAL, errno.ENOSYS):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(second))
+    return False

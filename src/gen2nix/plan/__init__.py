@@ -1,1 +1,0 @@
-"""Makes the plan of one environment on one platform."""

@@ -1,0 +1,1 @@
+"""Turns plans into the text of nix/generated. Nothing here has an effect."""

@@ -1,0 +1,48 @@
+"""Lists what differs between two records of one plan."""
+
+from gen2nix.model.artifacts import Artifact
+from gen2nix.model.record import Record
+
+Change = dict[str, str | None]
+
+
+def changes(old: Record | None, new: Record) -> list[Change]:
+    before, after = _packages(old), _packages(new)
+    found = [
+        _change("package", name, _label(was, now), _label(now, was))
+        for name in sorted(before.keys() | after.keys())
+        for was, now in [(before.get(name), after.get(name))]
+    ]
+    if old is not None:
+        keys = ("system", "python", "glibc", "cuda")
+        found += [_change("system", key, getattr(old, key), getattr(new, key)) for key in keys]
+        had, has = _suppliers(old), _suppliers(new)
+        for library in sorted(had.keys() | has.keys()):
+            pair = (had.get(library), has.get(library))
+            if set(pair) != {None, "wheel"}:  # a wheel's own libraries come and go with it
+                found.append(_change("supplier", library, *pair))
+    return [change for change in found if change["old"] != change["new"]]
+
+
+def _change(kind: str, name: str, old: str | None, new: str | None) -> Change:
+    return {"kind": kind, "name": name, "old": old, "new": new}
+
+
+def _packages(record: Record | None) -> dict[str, Artifact]:
+    return {p.name: p for p in (*record.shell, *record.packages)} if record else {}
+
+
+def _label(package: Artifact | None, other: Artifact | None) -> str | None:
+    """The version, or else what tells it from the other of the same version."""
+    if package is None:
+        return None
+    if other and package.version == other.version:
+        return package.label
+    return package.version or "local"
+
+
+def _suppliers(record: Record) -> dict[str, str]:
+    found: dict[str, set[str]] = {}
+    for row in record.libraries:
+        found.setdefault(row.library, set()).add(row.supplier)
+    return {library: " and ".join(sorted(kinds)) for library, kinds in found.items()}

@@ -1,0 +1,79 @@
+"""Puts the plans of several environments together as the files of one generated folder.
+
+Whatever a bump changes stands between lines that name its package and stay, so that git merges two
+branches that bump different packages.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from gen2nix.constants import FORMAT, HEADER, SOURCES
+from gen2nix.model.artifacts import Download, facts_key, is_public
+from gen2nix.model.facts import REVISION
+from gen2nix.model.plan import Plan
+from gen2nix.model.record import Sources
+from gen2nix.model.resolved import Gathered
+from gen2nix.render import nixtext
+from gen2nix.render.jsontext import to_json
+
+Contents = dict[str, bytes]
+
+
+def render(plans: Sequence[Plan], gathered: Gathered) -> Contents:
+    kept = gathered.kept
+    contents, used = dict(kept.contents), list(kept.downloads)
+    for plan in plans:
+        contents |= plan_files(plan)
+        used += downloads_of(plan)
+    used.sort(key=lambda it: (it[1].name, getattr(it[1], "file", ""), facts_key(it[1], it[0])))
+
+    facts: dict[str, dict[str, Any]] = {}
+    for platform, download in used:
+        if (key := facts_key(download, platform)) in gathered.facts:
+            facts.setdefault(download.name, {})[key] = gathered.facts[key].plain()
+    stored_facts = {"format": FORMAT, "revision": REVISION, "files": facts}
+    inputs = kept.sources.inputs | {it.name: it.inputs for it in gathered.resolved}
+    writers = {it.name: gathered.writer for it in gathered.resolved if gathered.writer}
+    sources = Sources(
+        written_by=dict(sorted((kept.sources.written_by | writers).items())),
+        inputs=dict(sorted(inputs.items())),
+    )
+    return contents | {
+        "facts.json": to_json(stored_facts, open_levels=3).encode(),
+        SOURCES: sources_file(sources, used, gathered.addresses),
+        "default.nix": _entry_point(contents, kept.library),
+    }
+
+
+def plan_files(plan: Plan) -> Contents:
+    texts = {
+        "plan.nix": HEADER + nixtext.render(plan.nix) + "\n",
+        "record.json": to_json(plan.record.to_stored(), open_levels=3),
+    }
+    if plan.pins:
+        texts["pins.json"] = to_json(plan.pins.plain())
+    folder = f"{plan.resolved.name}/{plan.nix.platform}"
+    return {f"{folder}/{name}": text.encode() for name, text in texts.items()}
+
+
+def downloads_of(plan: Plan) -> list[tuple[str, Download]]:
+    listed = [*plan.record.downloads(), *(plan.pins.downloads() if plan.pins else [])]
+    return [(plan.nix.platform, download) for download in listed]
+
+
+def sources_file(
+    sources: Sources, used: Iterable[tuple[str, Download]], addresses: Mapping[str, str]
+) -> bytes:
+    found: dict[str, dict[str, str]] = {}
+    for _, download in used:
+        if (address := addresses.get(download.sha256)) and is_public(address):
+            found.setdefault(download.name, {})[download.sha256] = address
+    return to_json(sources.model_dump() | {"addresses": found}, open_levels=6).encode()
+
+
+def _entry_point(paths: Iterable[str], library: str) -> bytes:
+    plans: dict[str, dict[str, nixtext.Code]] = {}
+    for name, platform, _ in (it.split("/") for it in sorted(paths) if it.endswith("/plan.nix")):
+        plans.setdefault(name, {})[platform] = nixtext.Code(f"./{name}/{platform}")
+    arguments = {"root": nixtext.Code("../.."), "generated": nixtext.Code("./."), "plans": plans}
+    return f"{HEADER}import {library} {nixtext.render(arguments)}\n".encode()

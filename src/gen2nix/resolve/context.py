@@ -1,0 +1,43 @@
+"""What the gathering starts from, and the objects through which it has its effects."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gen2nix.local.checkouts import Checkouts
+from gen2nix.local.packages import LocalPackages
+from gen2nix.lock.project import Project
+from gen2nix.model.facts import Facts
+from gen2nix.model.settings import Environment
+from gen2nix.output.folder import Generated
+from gen2nix.store.store import Store
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user asks for the chosen ones of the project's environments."""
+
+    root: Path
+    environments: dict[str, Environment]
+    chosen: dict[str, Environment]
+    frozen: bool
+    generated: Generated
+
+    def stored_name(self, name: str) -> str:
+        """A renamed environment keeps its pins."""
+        stored = self.generated.environments()
+        gone = sorted(stored - self.environments.keys())
+        return gone[0] if name not in stored and len(gone) == 1 else name
+
+
+@dataclass(frozen=True)
+class Context:
+    """The plans of one environment share this."""
+
+    request: Request
+    name: str
+    settings: Environment
+    project: Project
+    store: Store
+    facts: dict[str, Facts]
+    checkouts: Checkouts
+    local: LocalPackages

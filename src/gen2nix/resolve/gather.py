@@ -1,0 +1,55 @@
+"""Gathers for every chosen environment, on each of its platforms."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gen2nix.local.checkouts import Checkouts
+from gen2nix.local.packages import LocalPackages
+from gen2nix.lock.project import Project
+from gen2nix.model.resolved import Gathered, Resolved
+from gen2nix.programs import uv_variables
+from gen2nix.resolve import loop, selecting
+from gen2nix.resolve.context import Context, Request
+from gen2nix.state import stamp
+from gen2nix.store.store import Store
+
+
+def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
+    facts, resolved = request.generated.facts(), list[Resolved]()
+    with LocalPackages(request.root, store) as local:
+        for name, settings in request.chosen.items():
+            folder = Path(os.path.normpath(request.root / settings.project))
+            project = Project(folder, checkouts.flake.is_shared)
+            project.check()
+            store.netrc.learn_from_project(folder)
+            context = Context(request, name, settings, project, store, facts, checkouts, local)
+            plans = _environment(context)
+            # uv's cache hides an edit of a requirements file that `cache-keys` does not name. A
+            # refresh resolves the whole lock again, so it waits until a trial has shown one.
+            changed = _with_new_dependencies(plans[0])
+            is_hidden = changed and store.may_fetch and not request.frozen
+            resolved += _environment(context, changed) if is_hidden else plans
+    kept = request.generated.kept(request.environments.keys() - request.chosen.keys())
+    writer = None if request.frozen or uv_variables.shaping() else stamp.own_digest()
+    return Gathered(resolved, facts, store.addresses, kept, writer)
+
+
+def _environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved]:
+    """This machine's platform comes first, since the others borrow its backends' answers."""
+    project, selections = selecting.select(context, refresh)
+    context, plans = replace(context, project=project), list[Resolved]()
+    for selection in selections:
+        plans.append(loop.resolve(context, selection, plans[0].answers if plans else {}))
+    return plans
+
+
+def _with_new_dependencies(resolved: Resolved) -> list[str]:
+    """Names the local packages whose dynamic dependencies differ from the earlier plan's."""
+    before, after = (
+        {id: it.reads.requires_dist for id, it in answers.items() if it.reads}
+        for answers in ((resolved.earlier or resolved).answers, resolved.answers)
+    )
+    changed = (id for id, it in after.items() if before.get(id) not in (None, it))
+    return [resolved.packages.nodes[id].name for id in changed]

@@ -1,0 +1,39 @@
+"""Every package of one plan: the environment's, the dev shell's, and those that build them."""
+
+from collections.abc import Sequence
+
+from gen2nix import knowledge
+from gen2nix.model.artifacts import Artifact, Folder, facts_key
+from gen2nix.model.facts import Facts
+from gen2nix.model.packages import Node
+from gen2nix.resolve.context import Context
+
+
+class Graph:
+    def __init__(self, context: Context, platform: str) -> None:
+        self._context, self._platform = context, platform
+        self._by_identity: dict[object, Node] = {}
+        self.nodes: dict[str, Node] = {}
+        self.dependencies = context.project.dependencies()
+
+    def add(self, artifacts: Sequence[Artifact], *, plain_names: bool = True) -> list[Node]:
+        """A file that several selections share is one node."""
+        context, nodes = self._context, []
+        for artifact in artifacts:
+            if not isinstance(artifact, Folder):
+                key, suffix = facts_key(artifact, self._platform), artifact.sha256
+                facts = context.facts[key]
+            elif artifact.virtual:
+                continue
+            else:
+                key, suffix = artifact.path, "local"
+                source = context.checkouts.site(context.project, artifact.path).source
+                facts = Facts(file=artifact.name, source=source)
+            if (artifact.name, key) not in self._by_identity:
+                versioned = f"{artifact.name}-{artifact.version}"
+                ids = [artifact.name] * plain_names + [versioned, f"{versioned}-{suffix}"]
+                id = next(id for id in ids if id not in self.nodes)
+                node = knowledge.node(id, artifact, facts, context.settings)
+                self._by_identity[artifact.name, key] = self.nodes[id] = node
+            nodes.append(self._by_identity[artifact.name, key])
+        return nodes

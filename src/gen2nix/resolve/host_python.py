@@ -1,0 +1,53 @@
+"""A Python for uv to lock with, on a host that has none that fits. uv's own do not run on NixOS."""
+
+from dataclasses import replace
+
+from gen2nix import console, knowledge
+from gen2nix.constants import KEPT
+from gen2nix.library import LIBRARY
+from gen2nix.model.pins import Pins
+from gen2nix.model.target import Target
+from gen2nix.output.writing import make_state_folder
+from gen2nix.programs import nix
+from gen2nix.resolve.context import Context
+from gen2nix.resolve.requirements import Requirements
+from gen2nix.store.store import Store
+from gen2nix.systems.pinned.pinning import Pinner
+
+_PYTHON_LAYER = """
+  a: let lib = /. + a.lib; in (import (lib + "/systems/pinned-layers.nix") {
+    inherit (a) plan pins;
+    sources = import (lib + "/sources.nix") { root = lib; generated = lib; };
+    driverFinder = null;
+  }).python
+"""
+
+
+def build(context: Context, earlier: Pins | None) -> str:
+    system, root = knowledge.system(), context.request.root
+    version = context.project.python_candidates(context.settings.python)[0]
+    target = Target(version, nix.HOST_PLATFORM, system.glibcs[0])
+    # The root leads to a file that names the Python, since build backends would follow a link to
+    # a folder and pack all that is in it.
+    link, program = root / KEPT / f"python{target.python}", f"bin/python{target.series}"
+    if link.exists():
+        return f"{link.read_text()}/{program}"
+    console.say(f"This host has no Python {target.series} for uv; building the system's")
+    store = Store(root, context.store.addresses)  # Even a check needs this Python.
+    store.netrc.learn_from_project(context.project.folder)
+    requirements = Requirements(replace(context, store=store), target)
+    tools = requirements.tools(system.tools)
+    store.ensure(tools)
+    pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
+    pinner.pin_python()
+    pins = pinner.finish(fetch=True)
+    plan = {
+        "platform": target.platform,
+        "python": target.series,
+        "tools": {tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in tools},
+    }
+    arguments = {"lib": str(LIBRARY), "plan": plan, "pins": pins.plain()}
+    layer = nix.build(_PYTHON_LAYER, arguments, f"build Python {target.series}")
+    make_state_folder(root)
+    nix.keep([layer], link)
+    return f"{layer}/{program}"

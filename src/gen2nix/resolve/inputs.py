@@ -1,0 +1,129 @@
+"""The files that an environment's plan rests on, as Nix and the quick check each need them."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from gen2nix.constants import FLAKE_FILES, FOLDER
+from gen2nix.local import discovery
+from gen2nix.lock import digests, uv_settings
+from gen2nix.lock.project import Project
+from gen2nix.model.artifacts import File
+from gen2nix.model.packages import Packages
+from gen2nix.model.record import Inputs
+from gen2nix.model.resolved import Watched
+from gen2nix.programs import git, uv_variables
+from gen2nix.resolve.context import Context
+from gen2nix.state import stamp
+
+_OF_A_PACKAGE = ("pyproject.toml", "hatch.toml")
+
+
+class ProjectFiles:
+    def __init__(self, context: Context) -> None:
+        self.root, self.flake = context.request.root, context.checkouts.flake
+        self.project, self.settings = context.project, context.settings
+        self._is_frozen = context.request.frozen
+
+    def for_nix(self) -> Inputs:
+        """The entry in sources.json. It has no file that only this checkout may have."""
+        files = [path for path in self._files if path.is_file() and self.flake.is_shared(path)]
+        return Inputs(
+            optional=[os.path.relpath(path, self.root) for path in self._optional],
+            files={os.path.relpath(path, self.root): digests.of_file(path) for path in files},
+        )
+
+    def _out_of_sight(self) -> list[Path]:
+        """The files that Nix cannot judge."""
+        return [path for path in self._files if path.is_file() and not self.flake.is_shared(path)]
+
+    def need_uv(self) -> bool:
+        """Whether something that is not committed has a say in the lock."""
+        outside = [it for it in uv_settings.candidates(self.project.folder) if it.name == "uv.toml"]
+        return (
+            bool(self._out_of_sight())
+            or any(path.is_file() and not self.flake.is_shared(path) for path in outside)
+            or bool(self._with_dynamic_dependencies)
+        )
+
+    def watched(self, packages: Packages) -> Watched:
+        files = [it for node in packages.nodes.values() if isinstance(it := node.artifact, File)]
+        local = (("file", it.address) for it in files if it.address and not it.is_remote)
+        lock = self.project.lock_path
+        selected = {node.artifact.label for node in (*packages.environment, *packages.shell)}
+        return Watched(
+            subjects=[*self._subjects(), *local],
+            unseen=list(map(str, self._out_of_sight())),
+            unmarked=[] if git.is_ignored(lock.parent, lock.name) else [str(lock)],
+            # Such a file can change at its address without a change of the lock.
+            is_whole=not self._is_frozen
+            and not any(it.is_replaceable and it.is_remote for it in files if it.file in selected),
+        )
+
+    def warnings(self, packages: Packages) -> Iterator[str]:
+        project = self.project
+        if packages.builds and project.withheld_settings:
+            yield (
+                f"builds go without {' and '.join(project.withheld_settings)} of "
+                f"{project.uv_settings_file}, since git does not share that file and it may hold "
+                "secrets. Move what is no secret to [tool.uv] of pyproject.toml"
+            )
+        if shaping := ", ".join(uv_variables.shaping()):
+            yield (
+                f"this shell sets {shaping}, which can change uv.lock and {FOLDER}. Unset that, "
+                "or say the same in pyproject.toml, so that everyone gets one result"
+            )
+        if discovery.pin_for(self.root) is not None:
+            yield (
+                "outside Nix, setuptools now takes nix/ for a package of this project. Run "
+                "`gen2nix init`, which names the real ones in pyproject.toml"
+            )
+
+    def _subjects(self) -> list[stamp.Subject]:
+        project = self.project
+        files = {*self._files, self.root / "pyproject.toml", project.folder / ".python-version"}
+        files |= {*uv_settings.candidates(project.folder)}
+        files |= {it / name for it in self._folders for name in ("setup.py", "setup.cfg")}
+        globs = [f"{pattern}/pyproject.toml" for pattern in project.member_patterns()]
+        for folder in self._with_dynamic_dependencies:
+            globs += [f"{glob.escape(str(folder))}/{it}" for it in Project.cache_keys(folder)]
+        tracked = [self.root / name for name in (*FLAKE_FILES, FOLDER)]
+        tracked += [path for path in self._optional if path.is_relative_to(self.flake.top)]
+        return [
+            *(("file", str(path)) for path in sorted(files)),
+            *(("glob", pattern) for pattern in globs),
+            *(("tracked", str(path)) for path in tracked),
+        ]
+
+    @cached_property
+    def _optional(self) -> list[Path]:
+        names = ["uv.lock", "uv.toml", *([".python-version"] * (self.settings.python is None))]
+        return [self.project.folder / name for name in names]
+
+    @cached_property
+    def _folders(self) -> list[Path]:
+        project = self.project
+        return _normal([project.folder, *project.local_folders(), *project.member_folders()])
+
+    @cached_property
+    def _with_dynamic_dependencies(self) -> list[Path]:
+        return [folder for folder in self._folders if Project.has_dynamic_dependencies(folder)]
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        files = [folder / name for folder in self._folders for name in _OF_A_PACKAGE]
+        for folder in self._with_dynamic_dependencies:
+            # A pattern usually stands for code, whose edits must not stop a build.
+            files += [folder / it for it in Project.cache_keys(folder) if _lists_requirements(it)]
+        found = self.project.uv_settings_file
+        return _normal([*files, *self._optional, *([found] if found else [])])
+
+
+def _lists_requirements(name: str) -> bool:
+    return name.endswith((".txt", ".in")) and not glob.has_magic(name) and "CMake" not in name
+
+
+def _normal(paths: Sequence[Path]) -> list[Path]:
+    return sorted({Path(os.path.normpath(path)) for path in paths})

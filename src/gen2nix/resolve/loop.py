@@ -1,0 +1,96 @@
+"""The one loop: it gathers until no source, backend or system names anything new."""
+
+from collections.abc import Mapping, Sequence
+
+from gen2nix import knowledge
+from gen2nix.constants import FOLDER, SOURCES
+from gen2nix.decide import needs, plan
+from gen2nix.inspection.artifacts import inspect
+from gen2nix.lock import digests
+from gen2nix.model.artifacts import Download
+from gen2nix.model.packages import Packages, Selection
+from gen2nix.model.record import Answer
+from gen2nix.model.resolved import Resolved
+from gen2nix.programs import git, nix
+from gen2nix.resolve.backends import Backends
+from gen2nix.resolve.builds import BuildPlanner
+from gen2nix.resolve.context import Context
+from gen2nix.resolve.graph import Graph
+from gen2nix.resolve.inputs import ProjectFiles
+from gen2nix.resolve.requirements import Requirements
+from gen2nix.store import identity
+from gen2nix.systems import SYSTEMS
+
+
+def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answer]) -> Resolved:
+    """`borrowed` holds the answers of another platform, for a plan that cannot be built here."""
+    request, store, target = context.request, context.store, selection.target
+    generated, stored_name = request.generated, request.stored_name(context.name)
+    stored = generated.record(stored_name, target.platform)
+    same = stored if stored and stored.python == target.python else None
+    requirements = Requirements(context, target, same.locked if same else {})
+    backends = Backends(context, target.platform, same.answers if same else {}, borrowed)
+    pins = generated.pins(stored_name, target.platform)
+    system = SYSTEMS[context.settings.system](
+        target, store, pins, Requirements(context, target).tool
+    )
+    files = ProjectFiles(context)
+    selection = _fetch(context, selection, stored.downloads() if stored else [])
+
+    while True:
+        requirements.used.clear()
+        tools = requirements.tools(knowledge.system().tools)
+        packages = _packages(context, selection, requirements, backends.answers)
+        found = needs.find(packages)
+        offer = system.offer(found)
+        local = backends.sources(packages)
+        resolved = Resolved(
+            name=context.name,
+            settings_digest=digests.of_settings(request.root, context.name),
+            inputs=files.for_nix(),
+            selection=selection,
+            packages=packages,
+            tools=tools,
+            locked=dict(requirements.used),
+            answers=backends.current(packages),
+            local=local,
+            needs=found,
+            offer=offer,
+            nix_can_fetch=not git.is_ignored(request.root, f"{FOLDER}/{SOURCES}"),
+            earlier=generated.record(context.name, target.platform),
+            watched=[files.watched(packages), *backends.watched(local)],
+            warnings=[*backends.warnings(local), *files.warnings(packages)],
+        )
+        if store.may_fetch and target.platform == nix.HOST_PLATFORM:
+            store.ensure(plan.artifacts(resolved))
+        if not backends.ask_next(resolved):
+            return resolved
+
+
+def _fetch(context: Context, selection: Selection, earlier: Sequence[Download]) -> Selection:
+    """Returns the selection with every hash, once the facts of all its files are known."""
+    store, target = context.store, selection.target
+    valid = identity.still_valid(store, [*selection.environment, *selection.shell], earlier)
+    environment, shell = (
+        inspect(
+            store, context.facts, [identity.with_hash(it, valid) for it in part], target.platform
+        )
+        for part in (selection.environment, selection.shell)
+    )
+    identity.note_validators(store, [*environment, *shell], valid)
+    return Selection(target, environment, shell)
+
+
+def _packages(
+    context: Context,
+    selection: Selection,
+    requirements: Requirements,
+    answers: Mapping[str, Answer],
+) -> Packages:
+    target, graph = selection.target, Graph(context, selection.target.platform)
+    environment, shell = graph.add(selection.environment), graph.add(selection.shell)
+    installed = list(graph.nodes.values())[::-1]  # Of two with one name, the environment's is last.
+    (uv,) = graph.add([requirements.tool(knowledge.system().uv)], plain_names=False)
+    planner = BuildPlanner(context.project, target, graph, requirements, installed, answers)
+    builds = planner.plan_all()
+    return Packages(context.settings, target, environment, shell, uv, builds, graph.dependencies)

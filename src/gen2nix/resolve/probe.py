@@ -1,0 +1,96 @@
+"""Builds and evaluations that `update` and `why` need the result of."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from gen2nix.constants import FOLDER, SOURCES
+from gen2nix.decide.plan import decide
+from gen2nix.errors import Gen2nixError
+from gen2nix.library import LIBRARY
+from gen2nix.model.record import Sources
+from gen2nix.model.resolved import Resolved
+from gen2nix.model.settings import Environment
+from gen2nix.programs import nix
+from gen2nix.render.folder import downloads_of, plan_files, sources_file
+from gen2nix.store.store import Store
+
+_ENVIRONMENT = """
+  ((import (/. + a.folder)).load {
+    inherit (a) system;
+    nixpkgs = if a.nixpkgs == null then null else /. + a.nixpkgs;
+  }).environments.${a.name}
+"""
+
+_STAGED = """
+  (((import (/. + a.library)) {
+    root = /. + a.root;
+    generated = /. + a.folder;
+    plans.${a.name}.${a.system} = /. + "${a.folder}/${a.name}/${a.system}";
+  }).load {
+    inherit (a) system;
+    nixpkgs = if a.nixpkgs == null then null else /. + a.nixpkgs;
+  }).environments.${a.name}.packageSet.${a.id}.${a.attribute}
+"""
+
+# Only that one input is fetched, and the flake itself need not be in git yet.
+_LOCKED_INPUT = """
+  lock: let
+    follow = input: if builtins.isString input then input else
+      builtins.foldl' (node: name: follow lock.nodes.${node}.inputs.${name}) lock.root input;
+  in (builtins.fetchTree lock.nodes.${follow lock.nodes.${lock.root}.inputs.nixpkgs}.locked).outPath
+"""
+
+
+def users_nixpkgs(root: Path) -> str:
+    """GEN2NIX_NIXPKGS, or else the flake's locked `nixpkgs` input."""
+    if given := os.environ.get("GEN2NIX_NIXPKGS"):
+        return os.path.abspath(given)
+    try:
+        lock = json.loads((root / "flake.lock").read_bytes())
+        lock["nodes"][lock["root"]]["inputs"]["nixpkgs"]
+    except (OSError, ValueError, KeyError):
+        raise Gen2nixError(
+            "the nixpkgs system needs your nixpkgs, and flake.lock has no input of that name. "
+            "Run `nix flake lock`, or set GEN2NIX_NIXPKGS to a checkout."
+        ) from None
+    return str(nix.evaluate(_LOCKED_INPUT, lock, "fetch the flake's nixpkgs"))
+
+
+def _arguments(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
+    nixpkgs = users_nixpkgs(folder.parent.parent) if settings.system == "nixpkgs" else None
+    return {"folder": str(folder), "name": name, "system": platform, "nixpkgs": nixpkgs}
+
+
+def build(store: Store, resolved: Resolved, id: str, attribute: str, doing: str) -> Path:
+    """Builds an attribute of a package, from a plan of what is known so far."""
+    plan = decide(resolved)
+    sources = sources_file(Sources(), downloads_of(plan), store.addresses)
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, data in (plan_files(plan) | {SOURCES: sources}).items():
+            Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, name).write_bytes(data)
+        settings = resolved.packages.settings
+        arguments = _arguments(store.root / FOLDER, resolved.name, settings, plan.nix.platform)
+        arguments |= {"library": str(LIBRARY), "root": str(store.root), "folder": scratch}
+        return nix.build(f"a: {_STAGED}", arguments | {"id": id, "attribute": attribute}, doing)
+
+
+def decisions(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
+    """Who supplies each CUDA wheel's libraries on the user's own nixpkgs."""
+    root = folder.parent.parent
+    if not os.environ.get("GEN2NIX_NIXPKGS"):  # the flake's own output knows of its overlays too
+        own = nix.run("eval", "--json", "--no-write-lock-file", f".#{name}.decisions", cwd=root)
+        if own.returncode == 0:
+            return dict(json.loads(own.stdout))
+    arguments = _arguments(folder, name, settings, platform)
+    return dict(nix.evaluate(f"a: {_ENVIRONMENT}.decisions", arguments, f"evaluate {name}"))
+
+
+def output_path(folder: Path, name: str, settings: Environment, platform: str) -> Path:
+    arguments = _arguments(folder, name, settings, platform)
+    expression = f"a: {_ENVIRONMENT}.outPath"
+    # Without git, a plain evaluation would copy the project's whole folder into the store.
+    return Path(nix.evaluate(expression, arguments, f"evaluate {name}", "--read-only"))

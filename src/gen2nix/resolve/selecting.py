@@ -1,0 +1,92 @@
+"""Brings the lock up to date, and says what it selects on each platform."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+from gen2nix.errors import StaleError
+from gen2nix.lock import locking
+from gen2nix.lock import select as from_uv
+from gen2nix.lock.project import Project, read_lock
+from gen2nix.model.packages import Selection
+from gen2nix.model.record import Record
+from gen2nix.model.target import Target
+from gen2nix.programs import git, nix, uv_variables
+from gen2nix.resolve import host_python
+from gen2nix.resolve.context import Context
+from gen2nix.resolve.inputs import ProjectFiles
+from gen2nix.state import stamp
+from gen2nix.text import some
+
+
+def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Selection]]:
+    """Also returns the project as it is after locking."""
+    settings, flake = context.settings, context.checkouts.flake
+    platforms = sorted(set(settings.platforms), key=lambda it: it != nix.HOST_PLATFORM)
+    if not context.store.may_fetch and _is_as_committed(context):
+        records = {it: context.request.generated.record(context.name, it) for it in platforms}
+        return context.project, [_from_record(it, p) for p, it in records.items() if it]
+    if not context.request.frozen:
+        _lock(context, refresh)
+    flake.look_again_at(context.project.lock_path)
+    project = Project(context.project.folder, flake.is_shared)
+
+    pylocks = [from_uv.export(project, settings)] * 2
+    if project.has_groups():
+        pylocks[1] = from_uv.export(project, settings, default_groups=True)
+    targets = [from_uv.choose_target(project, pylocks, settings, it) for it in platforms]
+    return project, [
+        Selection(target, *(from_uv.from_lock(project, it, target) for it in pylocks))
+        for target in targets
+    ]
+
+
+def _lock(context: Context, refresh: Sequence[str]) -> None:
+    request, project, store = context.request, context.project, context.store
+    generated, name = request.generated, request.stored_name(context.name)
+    python = cache(partial(host_python.build, context, generated.pins(name, nix.HOST_PLATFORM)))
+    if locking.has_lock(project):
+        read_lock(project.lock_path)  # This refuses a newer format, before uv could rewrite it.
+        if not store.may_fetch:
+            if not locking.is_current(project, python):
+                raise StaleError(
+                    f"{project.lock_path} does not match the project and uv's settings"
+                )
+            return
+    # A lock that git ignores is only a cache, so even a check may make it.
+    elif not git.is_ignored(project.folder, "uv.lock"):
+        store.require_fetching(f"{project.lock_path} does not exist")
+    siblings = (
+        n for n, it in request.environments.items() if it.project == context.settings.project
+    )
+    records = [generated.record(n, p) for n in (name, *siblings) for p in generated.platforms(n)]
+    versions = [it for record in records if record for it in (*record.packages, *record.shell)]
+    locking.lock(project, versions, python, refresh)
+
+
+def _is_as_committed(context: Context) -> bool:
+    """Tells a fresh clone whose inputs are the recorded ones, so that a check needs no uv."""
+    root, sources, files = (
+        context.request.root,
+        context.request.generated.sources,
+        ProjectFiles(context),
+    )
+    if context.name not in sources.inputs or not locking.has_lock(context.project):
+        return False
+    before, after = sources.inputs[context.name].files, files.for_nix().files
+    if changed := [it for it in before | after if before.get(it) != after.get(it)]:
+        raise StaleError(f"{some(changed)} changed")
+    addresses = context.request.generated.addresses().items()
+    local = {it.removeprefix("path:"): sha256 for sha256, it in addresses if it.startswith("path:")}
+    return (
+        not (root / stamp.STAMP).exists()
+        and sources.written_by.get(context.name) == stamp.own_digest()
+        and not uv_variables.shaping()
+        and not files.need_uv()
+        and all(stamp.digest(str(root / path)) == sha256 for path, sha256 in local.items())
+    )
+
+
+def _from_record(record: Record, platform: str) -> Selection:
+    shell = {artifact.name: artifact for artifact in (*record.packages, *record.shell)}
+    target = Target(record.python, platform, record.glibc)
+    return Selection(target, record.packages, [shell[name] for name in sorted(shell)])

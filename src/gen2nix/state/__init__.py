@@ -1,0 +1,1 @@
+"""What gen2nix remembers on one machine. The quick check of `update` imports only this."""

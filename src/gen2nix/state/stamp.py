@@ -1,0 +1,117 @@
+"""Tells, from hashes alone, that `update` has nothing to do. Imports nothing heavy.
+
+The stamp belongs to one checkout. Were it committed, any two branches would conflict in it.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from functools import cache
+
+from gen2nix.constants import FOLDER, KEPT
+from gen2nix.programs.uv_variables import shaping
+from gen2nix.state.litter import listing
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+STAMP = f"{KEPT}/stamp.json"
+
+# A kind and a path. The kinds are "file", "listing", "glob", "tags", and "tracked", which stands
+# for the names of the files that git tracks there.
+Subject = tuple[str, str]
+
+
+def digest(path: str) -> str | None:
+    if not os.path.isfile(path):  # Opening a named pipe would never end.
+        return None
+    try:
+        with open(path, "rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def tree_digest(folder: str, *, follow_links: bool = False) -> str:
+    found = {}
+    for here, folders, files in os.walk(folder, followlinks=follow_links):
+        folders[:] = [name for name in folders if name != "__pycache__"]
+        for name in files:
+            found[os.path.join(here, name)[len(folder) :]] = digest(os.path.join(here, name))
+    return _digest_of(found)
+
+
+@cache
+def own_digest() -> str:
+    """Of gen2nix itself: another version may decide otherwise."""
+    return tree_digest(os.path.dirname(os.path.dirname(__file__)), follow_links=True)
+
+
+def observe(root: str, subjects: "Iterable[Subject | list[str]]") -> str:
+    """One hash of the present state of all the subjects, and of the shell's variables for uv."""
+    found: list[object] = [root, shaping()]
+    tracked = []
+    for kind, path in subjects:
+        if kind == "tracked":
+            tracked.append(path)
+        elif kind == "glob":
+            import glob
+
+            found.append({match: digest(match) for match in glob.glob(path, recursive=True)})
+        elif kind == "tags":
+            found.append(_git(path, "tag", "--merged", "HEAD", "--format=%(refname) %(objectname)"))
+        else:
+            found.append(digest(path) if kind == "file" else listing(path))
+    return _digest_of([*found, _git(root, "--literal-pathspecs", "ls-files", "--", *tracked)])
+
+
+def _git(folder: str, *arguments: str) -> str | None:
+    import subprocess
+
+    try:
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
+    except OSError:
+        return None
+    return None if done.returncode else os.fsdecode(done.stdout)
+
+
+def written(root: str) -> list[str]:
+    return [own_digest(), tree_digest(os.path.join(root, FOLDER))]
+
+
+def valid_stamps(root: str) -> "tuple[list[str], dict[str, Any]]":
+    """All environments, and the stamps of some, if the output is still what this version wrote."""
+    try:
+        with open(os.path.join(root, STAMP), "rb") as stream:
+            stored = json.load(stream)
+        if stored["written"] == written(root):
+            return stored["environments"], stored["stamps"]
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    return [], {}
+
+
+def root_link(root: str, environment: str) -> str:
+    return os.path.join(root, KEPT, "roots", environment)
+
+
+def is_fresh(root: str, environment: str | None, *, in_store: bool) -> bool:
+    """With `in_store`, this machine must also hold the files."""
+    names, stamps = valid_stamps(root)
+
+    def holds(name: str) -> bool:
+        stamp, link = stamps.get(name), root_link(root, name)
+        return (
+            stamp is not None
+            and observe(root, stamp["subjects"]) == stamp["state"]
+            and (not in_store or os.path.basename(os.path.realpath(link)) == stamp["files"])
+            and (not in_store or os.path.exists(link))
+        )
+
+    return bool(names) and all(map(holds, [environment] if environment else names))

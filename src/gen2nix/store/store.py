@@ -1,0 +1,106 @@
+"""The Nix store as `resolve` sees it, and the one that `--check` gets, which refuses to fetch."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any
+
+from gen2nix import console
+from gen2nix.errors import StaleError
+from gen2nix.model.artifacts import Download, File, GitTree
+from gen2nix.programs import nix, process
+from gen2nix.store import files, git_trees
+from gen2nix.store.credentials import Netrc, without_credentials
+from gen2nix.text import some
+
+# Each takes an artifact of its type, an address and a netrc file, and returns the hash.
+FETCHERS: dict[type[Download], Callable[[Any, str, str | None], str]] = {
+    File: files.fetch,
+    GitTree: git_trees.fetch,
+}
+_AT_A_TIME = 8
+
+
+def store_path(download: Download) -> Path:
+    if isinstance(download, File):
+        return nix.store_path(download.file, download.sha256)
+    return nix.store_path("source", download.sha256, tree=True)
+
+
+class Store:
+    may_fetch = True
+
+    def __init__(self, root: Path, addresses: dict[str, str]) -> None:
+        self.root = root
+        self.addresses = addresses  # The keys are hashes.
+        self.netrc = Netrc()
+
+    def require_fetching(self, why: str) -> None:
+        """Comes before any step that only a real update may take."""
+        if not self.may_fetch:
+            raise StaleError(why)
+
+    def note_address(self, sha256: str, address: str) -> None:
+        self.netrc.learn_from_text(address)
+        if address.startswith("/"):
+            address = "path:" + os.path.relpath(address, self.root)
+        self.addresses[sha256] = without_credentials(address)
+
+    def add_tree(self, folder: Path) -> str:
+        return nix.add_tree(folder) if self.may_fetch else nix.tree_hash(folder)
+
+    def ensure(self, downloads: Iterable[Download]) -> None:
+        """Fetches those that the store lacks."""
+        paths = {store_path(download): download for download in downloads}
+        self.fetch("Fetching", [paths[path] for path in sorted(nix.missing(paths))], lambda _: None)
+
+    def fetch(
+        self, what: str, downloads: Sequence[Download], use: Callable[[Download], None]
+    ) -> dict[int, Download]:
+        """Uses each as it arrives, and stops at the first failure. Returns them with their hashes.
+
+        The keys are the `id` of each, since an artifact may have no hash before.
+        """
+        if not downloads:
+            return {}
+        self.require_fetching(f"{some(it.name for it in downloads)} changed")
+        netrc = self.netrc.path(downloads)
+        missing = nix.missing(store_path(it) for it in downloads if it.sha256)
+        hashed, stopped = {}, threading.Event()
+
+        def work(group: Sequence[Download]) -> None:
+            absent = [it for it in group if not it.sha256 or store_path(it) in missing]
+            have_all = len(absent) > 1 and files.fetch_together(absent, netrc)
+            for download in group:
+                if stopped.is_set():
+                    return
+                is_here = have_all or download not in absent
+                hashed[id(download)] = download if is_here else self._fetch(download, netrc)
+                use(hashed[id(download)])
+                advance()
+
+        pool = ThreadPoolExecutor(_AT_A_TIME)
+        try:
+            with console.progress(what, len(downloads)) as advance:
+                for done in as_completed(
+                    [pool.submit(work, it) for it in files.in_groups(downloads)]
+                ):
+                    done.result()
+        finally:
+            stopped.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+            process.stop_all()
+        return hashed
+
+    def _fetch(self, download: Download, netrc: str | None) -> Download:
+        address = download.address or self.addresses[download.sha256]
+        if address.startswith("path:"):
+            address = os.path.normpath(self.root / address.removeprefix("path:"))
+        sha256 = FETCHERS[type(download)](download, address, netrc)
+        return download.model_copy(update={"sha256": sha256})
+
+
+class RefusingStore(Store):
+    may_fetch = False

@@ -1,0 +1,23 @@
+"""A system supplies Python, compilers and libraries. Each one turns needs into an offer."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from gen2nix.model.artifacts import File
+from gen2nix.model.needs import Need, Offer
+from gen2nix.model.pins import Pins
+from gen2nix.model.target import Target
+from gen2nix.store.store import Store
+from gen2nix.systems.nixpkgs import Nixpkgs
+from gen2nix.systems.pinned.system import Pinned
+
+
+class System(Protocol):
+    def offer(self, needs: Sequence[Need]) -> Offer: ...
+
+
+# Each gets the target, the store, the earlier pins, and a function that locks one of our own tools.
+SYSTEMS: dict[str, Callable[[Target, Store, Pins | None, Callable[[str], File]], System]] = {
+    "nixpkgs": lambda *_: Nixpkgs(),
+    "pinned": Pinned,
+}

@@ -1,0 +1,27 @@
+"""The user's nixpkgs, which only Nix can see."""
+
+from collections.abc import Sequence
+
+from gen2nix import knowledge
+from gen2nix.model.needs import Cuda, Deferred, Library, Need
+
+
+class Nixpkgs:
+    def offer(self, needs: Sequence[Need]) -> Deferred:
+        cuda = knowledge.cuda()
+        release = next((need.name for need in needs if isinstance(need, Cuda)), None)
+        in_toolkit = knowledge.toolkit_sonames(release)
+
+        def place(need: Need) -> dict[str, object]:
+            if need.provider:
+                programs = need.provider.programs
+                return {"attrs": need.provider.nixpkgs} | (
+                    {"programs": programs} if programs else {}
+                )
+            if need.name in in_toolkit:
+                return {"cuda": cuda.components[in_toolkit[need.name]].nixpkgs}
+            return {"python": True}
+
+        places = {it.name: place(it) for it in needs if it.provider or isinstance(it, Library)}
+        parts = [part.nixpkgs for part in cuda.components.values() if part.kind == "toolkit"]
+        return Deferred(places, [*cuda.toolkit.nixpkgs, *parts] if release else None)

@@ -1,0 +1,155 @@
+"""What to ask the channel for, and how its answer divides into layers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from gen2nix import console, knowledge
+from gen2nix.errors import Gen2nixError
+from gen2nix.model.packages import reachable
+from gen2nix.model.pins import Layer
+from gen2nix.model.target import Target
+from gen2nix.programs.micromamba import SUBDIRS, CondaPackage, name_in
+from gen2nix.systems.pinned.solver import Request, Solver
+from gen2nix.text import numbers
+
+
+@dataclass
+class Solution:
+    layers: dict[str, Layer]
+    packages: Sequence[CondaPackage]
+
+
+def split_file_name(file: str) -> list[str]:
+    """Name, version and build."""
+    return file.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+
+
+def _exactly(files: Sequence[str]) -> list[str]:
+    return ["=".join(split_file_name(file)) for file in files]
+
+
+def _files(
+    packages: Sequence[CondaPackage], keep: Callable[[CondaPackage], bool]
+) -> tuple[str, ...]:
+    return tuple(package.fn for package in packages if keep(package))
+
+
+def _sysroot(solver: Solver) -> str:
+    return f"sysroot_{SUBDIRS[solver.platform]}"
+
+
+def base(solver: Solver, target: Target) -> Solution:
+    sets = knowledge.system().conda
+    required = [f"python={target.series}.*", f"{_sysroot(solver)}={solver.glibc}", *sets.python]
+    optional = [[f"python=={target.python}"]] if target.python != target.series else []
+    packages = solver.best([*required, *(s for s in sets.seeds if s != "python")], optional)
+    if packages is None:
+        raise Gen2nixError(
+            f"conda-forge has no Python {target.series} with glibc {solver.glibc} for "
+            f'{target.platform}. Change the `python` setting, or set system = "nixpkgs".'
+        )
+    version = next(package.version for package in packages if package.name == "python")
+    if optional and version != target.python:
+        console.warn(f"conda-forge has no Python {target.python}; taking {version}")
+    left_out = [*sets.left_out, "sysroot_*", "kernel-headers_*"]
+    runtime = _files(packages, lambda p: not any(fnmatchcase(p.name, glob) for glob in left_out))
+    libc = _files(packages, lambda package: package.name == _sysroot(solver))
+    layers = {
+        "libc": Layer(kind="libc", files=libc, version=solver.glibc),
+        "python": Layer(kind="python", files=runtime, version=version),
+    }
+    return Solution(layers, packages)
+
+
+def programs(solver: Solver, name: str, required: list[str], optional: list[str]) -> Solution:
+    """Programs for builds and the dev shell. They stay out of an environment's closure."""
+    packages = solver.best(required, [[spec] for spec in optional])
+    if packages is None:
+        return Solution({}, [])
+    return Solution({name: Layer(kind="programs", files=_files(packages, bool))}, packages)
+
+
+def compilers(solver: Solver, newest: int, runtime: Layer) -> Solution:
+    """Against the very libstdc++ that programs will run with."""
+    gxx = f"gxx_impl_{SUBDIRS[solver.platform]}"
+    shared = [f for f in runtime.files if split_file_name(f)[0] in ("libgcc", "libstdcxx")]
+    specs = [f"{gxx}<{newest + 1}", f"{_sysroot(solver)}={solver.glibc}", *_exactly(shared)]
+    packages = solver.solve(specs)
+    if packages is None:
+        raise Gen2nixError(
+            f'conda-forge has no GCC up to {newest} for {solver.platform}. Set system = "nixpkgs".'
+        )
+    version = next(package.version for package in packages if package.name == gxx)
+    layer = Layer(kind="compilers", files=_files(packages, bool), version=version)
+    return Solution({"compilers": layer}, packages)
+
+
+def libraries(solver: Solver, specs: list[str], runtime: Layer, earlier: Layer | None) -> Solution:
+    """One more library leaves the others at their versions, where that can be."""
+    optional = [[spec] for spec in specs]
+    beside = _exactly([file for file in runtime.files if "python" not in split_file_name(file)[0]])
+    packages = solver.solve([*beside, *_exactly(earlier.files), *specs]) if earlier else None
+    packages = packages or solver.best(beside, optional) or []
+    edges = {package.name: set(package.needs) for package in packages}
+    edges[""] = {name_in(spec) for spec in specs}
+    wanted = set(reachable("", edges))
+    files = _files(packages, lambda p: p.name in wanted and p.fn not in runtime.files)
+    return Solution({"libraries": Layer(kind="libraries", files=files)} if files else {}, packages)
+
+
+def cuda(solver: Solver, release: str, versions: dict[str, str], runtime: Layer) -> Solution:
+    """The toolkit of the release or its nearest, with the wheels' `versions` where they exist."""
+    known = knowledge.cuda()
+    major, minor = numbers(release)
+    candidates = {release, *(other for other in known.releases if numbers(other)[0] == major)}
+    beside = _exactly(
+        [f for f in runtime.files if split_file_name(f)[0] in ("libgcc", "libstdcxx")]
+    )
+    for candidate in sorted(candidates, key=lambda r: (abs(numbers(r)[1] - minor), -numbers(r)[1])):
+        required = [f"cuda-version={candidate}", *known.toolkit.conda, *beside]
+        if solver.solve(required):
+            optional = _cuda_requests(candidate, versions if candidate == release else {})
+            packages = solver.best(required, optional) or []
+            kept = [package for package in packages if package.fn not in runtime.files]
+            return Solution(_cuda_layers(candidate, kept), packages)
+    return Solution({}, [])
+
+
+def _cuda_requests(release: str, versions: dict[str, str]) -> list[Request]:
+    known = knowledge.cuda()
+    optional: list[Request] = []
+    headers: list[Request] = []
+    for name, component in known.components.items():
+        if component.kind == "toolkit" or name in versions:
+            exact = [f"{component.conda}={versions[name]}"] if name in versions else []
+            loose = f"{component.conda}={release}" if component.pin_release else component.conda
+            optional.append([*exact, loose])
+            headers.append([f"{component.conda}-dev"])
+    return [*optional, *headers, *([spec] for spec in known.toolkit.conda_optional)]
+
+
+def _cuda_layers(release: str, packages: list[CondaPackage]) -> dict[str, Layer]:
+    """A layer for each component, so that an environment carries only those that it uses."""
+    by_name = {package.name: package for package in packages}
+    components = {n: c for n, c in knowledge.cuda().components.items() if c.conda in by_name}
+    owners = {c.conda + suffix: name for name, c in components.items() for suffix in ("", "-dev")}
+    layers = {}
+    for name, component in components.items():
+        edges = {p.name: set(p.needs) for p in packages if owners.get(p.name, name) == name}
+        edges[""] = {component.conda, f"{component.conda}-dev"}
+        reached = [other for other in reachable("", edges) if other in by_name]
+        layers[name] = Layer(
+            kind="component",
+            files=tuple(sorted(by_name[n].fn for n in reached if owners.get(n, name) == name)),
+            version=by_name[component.conda].version,
+            uses=tuple(sorted({owners[n] for n in reached if n in owners} - {name})),
+        )
+    taken = {file for layer in layers.values() for file in layer.files}
+    layers["cuda-toolkit"] = Layer(
+        kind="toolkit",
+        files=_files(packages, lambda package: package.fn not in taken),
+        version=release,
+        uses=tuple(sorted(components)),
+    )
+    return layers
