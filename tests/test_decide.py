@@ -112,7 +112,7 @@ def test_what_counts_as_an_optional_plugin(files, optional):
 
 
 @given(st.dictionaries(st.sampled_from("abcdef"), st.sets(st.sampled_from("abcdef"))))
-def test_no_cycle_is_left_once_cycles_are_joined(links):
+def test_no_cycle_is_left_once_each_is_joined(links):
     groups = cycles.find(links)
     leader = {member: group[0] for group in groups for member in group}
     joined = {}

@@ -8,7 +8,7 @@ from gen2nix.gpu import coverage
 from gen2nix.host import checks
 from gen2nix.inspection import fatbin
 from gen2nix.model.facts import ElfFile, Facts
-from gen2nix.nixlib.steps import elf
+from gen2nix.nixlib.steps.bootstrap import elf
 
 
 def facts(*files):

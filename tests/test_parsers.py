@@ -4,7 +4,6 @@ import contextlib
 import io
 import json
 import os
-import random
 import struct
 import tarfile
 import tempfile
@@ -17,10 +16,12 @@ from support.project import REPOSITORY, run
 from support.wheels import library, tar, wheel
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.inspection import fatbin, scratch
+from gen2nix.inspection import fatbin
 from gen2nix.inspection import wheel as wheel_facts
 from gen2nix.model.plan import Entry
-from gen2nix.nixlib.steps import archives, conda, elf, narrow_nvcc
+from gen2nix.nixlib.steps.bootstrap import conda, elf, extract
+from gen2nix.nixlib.steps.install import archives
+from gen2nix.nixlib.steps.source import narrow_nvcc
 from gen2nix.programs import nix
 from gen2nix.render import nixtext
 from gen2nix.render.jsontext import to_json
@@ -104,17 +105,6 @@ def test_a_damaged_wheel_is_reported_or_read(changes, inside):
             assert len(facts.elf) <= 1
 
 
-@settings(max_examples=25)
-@given(st.lists(st.integers(-2, 20_000), min_size=2, max_size=3), st.integers(-30_000, 30_000))
-def test_a_copy_shows_nothing_of_an_earlier_one(excesses, distance):
-    for number, excess in enumerate(excesses):
-        data = random.Random(number).randbytes(scratch.IN_MEMORY + excess)
-        with scratch.copy_of(io.BytesIO(data), len(data)) as copy:
-            assert copy.seek(0, os.SEEK_END) == len(data)
-            copy.seek(len(data) + distance)
-            assert copy.read(40_000) == data[len(data) + distance :]
-
-
 PATHS = st.lists(st.sampled_from(["a", "b", "..", "."]), min_size=1, max_size=3).map("/".join)
 
 
@@ -129,19 +119,19 @@ def test_an_accepted_archive_stays_in_its_folder(links, files):
         target.mkdir(parents=True)
         try:
             archives.check_tar(archive)
-        except archives.UnsafeArchiveError:
+        except extract.UnsafeArchiveError:
             return
         with contextlib.suppress(OSError):
-            archives.extract_tar(archive, target)
+            extract.extract_tar(archive, target)
         made = [path for path in Path(scratch).rglob("*") if path not in target.parents]
         assert all(Path(os.path.realpath(path)).is_relative_to(target) for path in made)
 
 
 def test_limits_on_sizes_and_counts(monkeypatch):
-    with pytest.raises(archives.UnsafeArchiveError, match="64 GiB"):
+    with pytest.raises(extract.UnsafeArchiveError, match="64 GiB"):
         archives.check([archives.Member("a", 2**36 + 1)])
     monkeypatch.setattr(archives, "MAX_FILES", 2)
-    with pytest.raises(archives.UnsafeArchiveError, match="limit of 2 files"):
+    with pytest.raises(extract.UnsafeArchiveError, match="limit of 2 files"):
         archives.check([archives.Member(name, 1) for name in "abc"])
     monkeypatch.setattr(fatbin, "MAX_ENTRIES", 1)
     data = section([[("sm", 90, "")] * 2])

@@ -12,9 +12,9 @@ from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 from support.wheels import wheel
 
-from gen2nix.nixlib.steps import parallel
-from gen2nix.nixlib.steps import wheel as wheel_step
-from gen2nix.nixlib.steps.job import PYTHON, Job
+from gen2nix.nixlib.steps.bootstrap import parallel
+from gen2nix.nixlib.steps.bootstrap.job import PYTHON, Job
+from gen2nix.nixlib.steps.install import wheel as wheel_step
 
 SCHEMES = ["purelib", "platlib", "scripts", "headers", "data"]
 FOLDERS = st.sampled_from(["", "a/", "a/b c/", *(f"a-1.0.data/{name}/" for name in SCHEMES)])
@@ -50,10 +50,8 @@ def test_a_wheel_is_installed_as_installer_does_it(members, has_script):
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, name)
         path.write_bytes(data)
-        ours, theirs = (
-            Job({"python": sys.executable}, Path(scratch, it), Path(scratch)) for it in "12"
-        )
-        wheel_step.install(ours, path, name)
+        ours, theirs = (Job({}, Path(scratch, it), Path(scratch)) for it in "12")
+        wheel_step.install(ours, path, name, sys.executable)
         folders = [theirs.site, theirs.site, "bin", f"include/site/{PYTHON}/a", ""]
         schemes = {s: str(theirs.out / folder) for s, folder in zip(SCHEMES, folders, strict=True)}
         with WheelFile.open(path) as source:
@@ -67,6 +65,6 @@ def test_a_wheel_is_installed_as_installer_does_it(members, has_script):
 def test_the_data_folder_is_found_when_the_file_name_is_spelled_otherwise(tmp_path):
     name, data = wheel("Mixed", {"Mixed-1.0.data/scripts/tool": "#!/bin/sh"})
     (tmp_path / "wheel").write_bytes(data)
-    job = Job({"python": sys.executable}, tmp_path / "out", tmp_path)
-    wheel_step.install(job, tmp_path / "wheel", name.lower())
+    job = Job({}, tmp_path / "out", tmp_path)
+    wheel_step.install(job, tmp_path / "wheel", name.lower(), sys.executable)
     assert (job.out / "bin/tool").read_text() == "#!/bin/sh"

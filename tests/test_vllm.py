@@ -7,7 +7,7 @@ import pytest
 from support.project import REPOSITORY, Project, closure, python, run, run_bare
 
 from gen2nix.inspection import fatbin
-from gen2nix.nixlib.steps import elf
+from gen2nix.nixlib.steps.bootstrap import elf
 
 pytestmark = pytest.mark.vllm
 

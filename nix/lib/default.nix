@@ -5,16 +5,11 @@
   plans, # environment -> platform -> the folder with its plan
 }:
 let
-  inherit (import ./util.nix)
-    fail
-    genAttrs
-    optionalAttrs
-    unique
-    ;
+  util = import ./util.nix;
 
   sources = import ./sources.nix { inherit root generated; };
   checkout = import ./checkout.nix root;
-  platforms = unique (builtins.concatMap builtins.attrNames (builtins.attrValues plans));
+  platforms = util.unique (builtins.concatMap builtins.attrNames (builtins.attrValues plans));
 
   # nixpkgs with no unfree package allowed but CUDA's.
   importNixpkgs =
@@ -40,48 +35,36 @@ let
     let
       here =
         if system == null then
-          fail "`load` needs `system` or `pkgs`."
+          util.fail "`load` needs `system` or `pkgs`."
         else
           builtins.filter (name: plans.${name} ? ${system}) (builtins.attrNames plans);
 
-      scopes = genAttrs here (
+      scopes = util.genAttrs here (
         name:
         let
           folder = plans.${name}.${system};
           plan = import (folder + "/plan.nix");
-          base =
-            if plan.system == "nixpkgs" && pkgs == null then
-              fail "${name} is on the nixpkgs system: pass `pkgs` or `nixpkgs`."
-            else if plan.system == "nixpkgs" then
-              import ./systems/nixpkgs.nix {
-                inherit
-                  plan
-                  sources
-                  pkgs
-                  python
-                  cudaPackages
-                  ;
-              }
-            else if python != null || cudaPackages != null then
-              fail "${name} is on the pinned system, which takes no `python` or `cudaPackages`."
-            else
-              import ./systems/pinned.nix {
-                inherit plan sources;
-                pins = builtins.fromJSON (builtins.readFile (folder + "/pins.json"));
-              };
+          # Each part of the library takes from this what it names.
+          context = {
+            inherit
+              name
+              plan
+              folder
+              checkout
+              sources
+              pkgs
+              python
+              cudaPackages
+              ;
+          };
         in
-        import ./scope.nix {
-          inherit
-            name
-            plan
-            folder
-            checkout
-            sources
-            overlay
-            allowStale
-            ;
-          system = base;
-        }
+        import ./scope.nix (
+          context
+          // {
+            inherit overlay allowStale;
+            system = import (./systems + "/${plan.system}.nix") context;
+          }
+        )
       );
     in
     {
@@ -92,12 +75,12 @@ let
   flakeOutputs =
     arguments:
     let
-      loaded = genAttrs platforms (system: load (arguments // { inherit system; }));
+      loaded = util.genAttrs platforms (system: load (arguments // { inherit system; }));
       withDefault =
-        set: optionalAttrs (set != { }) { default = builtins.head (builtins.attrValues set); } // set;
+        set: util.optionalAttrs (set != { }) { default = builtins.head (builtins.attrValues set); } // set;
       apps =
         environment:
-        genAttrs environment.scripts (script: {
+        util.genAttrs environment.scripts (script: {
           type = "app";
           program = "${environment}/bin/${script}";
         });

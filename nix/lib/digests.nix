@@ -1,23 +1,18 @@
 # Reduces a project's files to digests of what can change a plan.
 # src/gen2nix/generated/inputs.py does the same, and a property test holds the two together.
 let
-  inherit (import ./util.nix)
-    genAttrs
-    hasPrefix
-    readProgram
-    splitString
-    ;
+  util = import ./util.nix;
 
-  keys = builtins.fromTOML (readProgram ./. "inputs.toml");
+  keys = builtins.fromTOML (util.readProgram ./. "inputs.toml");
   watched = keys.selection ++ keys.build;
-  isBelow = list: key: builtins.any (entry: hasPrefix "${entry}." "${key}.") list;
+  isBelow = util.isWithin ".";
 
   digest = text: builtins.substring 0 16 (builtins.hashString "sha256" text);
   byteOrderMark = builtins.fromJSON ''"\ufeff"'';
   clean = builtins.replaceStrings [ "\r" byteOrderMark ] [ "" "" ];
 
   isStatement = line: builtins.match "[ \t]*(#.*)?" line == null;
-  statements = text: builtins.filter isStatement (splitString "\n" text);
+  statements = text: builtins.filter isStatement (util.splitString "\n" text);
   bare = line: builtins.head (builtins.match "[ \t]*([^# \t]([^#]*[^# \t])?)[ \t]*(#.*)?" line);
 
   leaves = prefix: text: import ./toml-leaves.nix prefix (clean text);
@@ -37,13 +32,13 @@ let
       block:
       let
         start = builtins.substring 0 200 block;
-        name = builtins.head (splitString "\n" start);
+        name = builtins.head (util.splitString "\n" start);
       in
       if builtins.match "name = [^{]*source = \\{ (registry|git|url|path) .*" start != null then
         [ (digest block) ]
       else
         map (line: digest "${name} ${line}") (statements block)
-    ) (splitString "\n\n\\[\\[package]]\n" text);
+    ) (util.splitString "\n\n\\[\\[package]]\n" text);
   tidyLock =
     text:
     builtins.replaceStrings [ "\n[" ] [ "\n\n[" ] (
@@ -84,5 +79,5 @@ in
         || isBelow [ "tool.gen2nix" ] key && !isBelow [ "tool.gen2nix.envs" ] key;
       texts = map textOf (builtins.filter applies (leaves "" (builtins.readFile path)));
     in
-    digest (builtins.concatStringsSep "\n" (builtins.attrNames (genAttrs texts (_: null))));
+    digest (builtins.concatStringsSep "\n" (builtins.attrNames (util.genAttrs texts (_: null))));
 }

@@ -3,10 +3,12 @@
   plan,
   system,
   packages,
+  ...
 }:
 {
   name,
   ids,
+  step ? "environment.environment.build",
   compilers ? false,
   cuda ? false,
   imports ? [ ],
@@ -14,18 +16,11 @@
   passthru ? { },
 }:
 let
-  inherit (import ./util.nix)
-    gatherLists
-    gatherSets
-    optionalAttrs
-    optionals
-    storeProgram
-    unique
-    ;
+  util = import ./util.nix;
 
   entries = map (id: plan.packages.${id} // { inherit id; }) ids;
-  gather = gatherLists entries;
-  atRunTime = gatherSets (map (entry: entry.atRunTime or { }) entries);
+  gather = util.gatherLists entries;
+  atRunTime = util.gatherSets (map (entry: entry.atRunTime or { }) entries);
 
   # Of different files at one path, the first package's is taken.
   wins = a: b: if rank a == rank b then a.id > b.id else rank a > rank b;
@@ -43,31 +38,31 @@ let
   hasToolkit = cuda && system.cudaHome != null;
   hasCompilers = compilers && system.compilers != null;
   toolchain =
-    optionals hasToolkit [ system.cudaHome ] ++ optionals hasCompilers [ system.compilers ];
+    util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ system.compilers ];
   needsDriver = hasToolkit || builtins.any (entry: entry.driver or false) entries;
-  driverFinder = if needsDriver then system.driverFinder else null;
+  driverFinder = util.optionalString needsDriver system.driverFinder;
 
   variables =
-    optionalAttrs hasCompilers {
+    util.optionalAttrs hasCompilers {
       CC = "${system.compilers}/bin/cc";
       CXX = "${system.compilers}/bin/c++";
     }
-    // optionalAttrs hasToolkit (
+    // util.optionalAttrs hasToolkit (
       system.cudaVariables
       // {
         CUDA_HOME = "${system.cudaHome}";
         CUDA_PATH = "${system.cudaHome}";
       }
     );
-  defaults = optionalAttrs hasToolkit plan.architectures // atRunTime "variables";
+  defaults = util.optionalAttrs hasToolkit plan.architectures // atRunTime "variables";
 in
-system.mkStep "environment.build" {
+system.mkStep step {
   inherit name imports driverFinder;
   packages = map install (builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries));
   libraries =
     map (entry: packages.${entry.id}) (builtins.filter (entry: entry.exposed or false) entries)
-    ++ map system.library (unique (gather "systemLibraries" ++ gather "loads"));
-  startupModule = storeProgram ./runtime "startup.py";
+    ++ map system.library (util.unique (gather "systemLibraries" ++ gather "loads"));
+  startupModule = util.storeProgram ./runtime "startup.py";
   startup = {
     inherit variables defaults driverFinder;
     inherit (system) certificates;

@@ -6,10 +6,10 @@
   folder,
 }:
 let
-  inherit (import ./util.nix) fail hasPrefix optionalAttrs;
+  util = import ./util.nix;
 
   at = path: root + "/${path}";
-  isBelow = list: relative: builtins.any (entry: hasPrefix "${entry}/" "${relative}/") list;
+  isBelow = util.isWithin "/";
   hasFiles = path: builtins.pathExists (at path) && builtins.readDir (at path) != { };
 
   # Without git, a flake sees these too. `result` changes with each build, and causes the next.
@@ -25,9 +25,8 @@ let
   # Only a plan of format 1 has `include`.
   isOwn =
     relative:
-    (!folder ? include || isBelow folder.include relative)
-    && !isBelow (folder.exclude or [ ]) relative;
-  isOnTheWay = relative: builtins.any (hasPrefix "${relative}/") folder.outside;
+    (!folder ? include || isBelow folder.include relative) && !isBelow (folder.exclude or [ ]) relative;
+  isOnTheWay = relative: builtins.any (util.hasPrefix "${relative}/") folder.outside;
 
   filtered =
     path: keep:
@@ -49,7 +48,7 @@ let
     else if folder ? copy then
       null
     else
-      fail "${folder.path} is gone, or git does not track it. Run `gen2nix update`.";
+      util.fail "${folder.path} is gone, or git does not track it. Run `gen2nix update`.";
 
   isCode =
     file:
@@ -64,13 +63,13 @@ in
   attrs = {
     src = own (_: _: true);
   }
-  // optionalAttrs (folder ? top) { inherit (folder) place; }
-  // optionalAttrs (folder ? outside && hasFiles folder.top) {
+  // util.optionalAttrs (folder ? top) { inherit (folder) place; }
+  // util.optionalAttrs (folder ? outside && hasFiles folder.top) {
     surroundings = filtered folder.top (
       relative: _: isBelow folder.outside relative || isOnTheWay relative
     );
   }
-  // optionalAttrs needsCopy { unseen = sources.snapshot folder.copy; };
+  // util.optionalAttrs needsCopy { unseen = sources.snapshot folder.copy; };
 
   # An editable build takes less, so that an edit leaves the dev shell as it is: only the entries
   # that the wheel comes from, and with `layoutOnly` the layout of the packages, not their code.

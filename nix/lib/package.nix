@@ -5,20 +5,16 @@
   sources,
   packages,
   buildFromSource,
+  ...
 }:
 id: entry:
 let
-  inherit (import ./util.nix)
-    gatherLists
-    gatherSets
-    genAttrs
-    unique
-    ;
+  util = import ./util.nix;
 
   members = [ entry ] ++ map (other: plan.packages.${other}) (entry.circle or [ ]);
-  gather = name: unique (gatherLists members name);
-  links = gatherSets members "links";
-  fromSystem = genAttrs (gather "systemLibraries") system.library;
+  gather = name: util.unique (util.gatherLists members name);
+  links = util.gatherSets members "links";
+  fromSystem = util.genAttrs (gather "systemLibraries") system.library;
   suppliers = builtins.mapAttrs (_: other: packages.${other}) links // fromSystem;
 
   named = {
@@ -28,11 +24,12 @@ let
 
   common = named // {
     buildInputs =
-      map (other: packages.${other}) (unique (builtins.attrValues links ++ entry.mayLink or [ ]))
-      ++ unique (builtins.attrValues fromSystem);
+      map (other: packages.${other}) (util.unique (builtins.attrValues links ++ entry.mayLink or [ ]))
+      ++ util.unique (builtins.attrValues fromSystem);
     # By name, so that an override can really take an input away.
     linkedFrom = builtins.mapAttrs (_: input: input.name) suppliers;
-    copies = gatherSets members "copies";
+    buildOnly = [ ];
+    copies = util.gatherSets members "copies";
     optionalPlugins = gather "optionalPlugins";
     autoPatchelfIgnoreMissingDeps = gather "ignoreMissing";
   };
@@ -52,13 +49,13 @@ let
   );
 
   outcome = system.component entry.component;
-  shim = system.mkStep "shim.build" (
+  shim = system.mkStep "install.shim.build" (
     named
+    // util.genAttrs [ "includes" "libraries" "modules" "sonames" ] (_: [ ])
+    // entry.shim
     // {
       buildInputs = outcome.inputs;
-      shim = entry.shim // {
-        component = entry.component.name;
-      };
+      component = entry.component.name;
     }
   );
 in

@@ -2,20 +2,15 @@
 {
   name,
   plan,
-  folder, # of the plan
-  checkout,
   system,
-  sources,
   overlay,
   allowStale,
-}:
+  ...
+}@context:
 let
-  inherit (import ./util.nix) fail optionals;
+  inherit (import ./util.nix) fail genAttrs optionalString;
 
-  changed = import ./staleness.nix {
-    inherit name plan checkout;
-    inputs = sources.inputs.${name} or { };
-  };
+  changed = import ./staleness.nix context;
   unlessStale =
     value:
     if allowStale || changed == null then
@@ -25,27 +20,9 @@ let
         nix/generated is stale (${changed} changed). Run `gen2nix update`.
         To build the earlier plan anyway, pass `allowStale = true` to `load` or `flakeOutputs`.'';
 
-  mkEnvironment = import ./environment.nix { inherit plan system packages; };
-  buildFromSource = import ./source-build.nix {
-    inherit
-      plan
-      system
-      sources
-      mkEnvironment
-      allowStale
-      ;
-    root = checkout.tracked;
-    record = builtins.fromJSON (builtins.readFile (folder + "/record.json"));
-  };
-  mkPackage = import ./package.nix {
-    inherit
-      plan
-      system
-      sources
-      packages
-      buildFromSource
-      ;
-  };
+  mkEnvironment = import ./environment.nix (context // { inherit packages; });
+  buildFromSource = import ./source-build.nix (context // { inherit mkEnvironment; });
+  mkPackage = import ./package.nix (context // { inherit packages buildFromSource; });
 
   planned = builtins.mapAttrs mkPackage plan.packages;
   packages = planned // overlay packages planned;
@@ -60,26 +37,19 @@ let
     "shell"
   ];
 
-  decisions = builtins.listToAttrs (
-    builtins.concatMap (
-      id:
-      optionals (plan.packages.${id} ? shim) [
-        {
-          name = id;
-          value = { inherit (system.component plan.packages.${id}.component) supplier reason; };
-        }
-      ]
-    ) (builtins.attrNames plan.packages)
-  );
+  decisions =
+    genAttrs (builtins.filter (id: plan.packages.${id} ? shim) (builtins.attrNames plan.packages))
+      (id: {
+        inherit (system.component plan.packages.${id}.component) supplier reason;
+      });
 
   # Imports modules that link the driver, with the toolkit's stub standing in for it.
   checkImports =
     imports:
-    system.mkStep "environment.import_check" {
+    system.mkStep "environment.environment.import_check" {
       name = "${name}-imports";
       inherit environment imports;
-      driverStub =
-        if system.cudaHome == null then null else "${system.cudaHome}/lib64/stubs/libcuda.so";
+      driverStub = optionalString (system.cudaHome != null) "${system.cudaHome}/lib64/stubs/libcuda.so";
     };
 
   environment = mkEnvironment {

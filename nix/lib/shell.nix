@@ -10,7 +10,7 @@
 let
   inherit (import ./util.nix) readProgram storeProgram;
 
-  guardedUv = system.mkStep "toolchain.write_program" {
+  guardedUv = system.mkStep "environment.program.write" {
     name = "uv-guard";
     program = "uv";
     text = ''

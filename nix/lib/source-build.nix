@@ -1,20 +1,25 @@
 # A package that is built from an sdist, a git tree or a folder.
 {
   plan,
-  record,
-  root,
+  folder,
+  checkout,
   system,
   sources,
   mkEnvironment,
   allowStale,
+  ...
 }:
+let
+  record = builtins.fromJSON (builtins.readFile (folder + "/record.json"));
+in
 entry: common:
 let
-  inherit (import ./util.nix) optionalAttrs optionals;
+  inherit (import ./util.nix) optionalAttrs optionals optionalString;
   inherit (entry) build;
 
   local = import ./local-source.nix {
-    inherit root sources;
+    inherit sources;
+    root = checkout.tracked;
     inherit (entry) folder;
   };
   compilers = build.compilers or false;
@@ -22,28 +27,27 @@ let
 
   buildEnvironment = mkEnvironment {
     name = "build-environment";
+    step = "virtualenv.assemble.build";
     ids = build.requires;
     inherit compilers cuda;
   };
   development = map system.development (entry.systemLibraries or [ ]);
 
-  tools =
-    common
-    // {
-      inherit buildEnvironment cuda;
-      inherit (build) backend;
-      backendPath = build.backendPath or [ ];
-      configSettings = build.configSettings or { };
-      env = build.env or { };
-      gpus = optionals cuda plan.gpus;
-      headerInputs = builtins.concatLists development;
-      buildOnly = [
-        buildEnvironment
-      ]
-      ++ optionals compilers [ system.compilers ]
-      ++ optionals cuda [ system.cudaHome ];
-    }
-    // optionalAttrs (entry ? local) { plannedVersion = entry.version; };
+  tools = common // {
+    inherit buildEnvironment cuda;
+    inherit (build) backend;
+    backendPath = build.backendPath or [ ];
+    configSettings = build.configSettings or { };
+    env = build.env or { };
+    gpus = optionals cuda plan.gpus;
+    headerInputs = builtins.concatLists development;
+    buildOnly = [
+      buildEnvironment
+    ]
+    ++ optionals compilers [ system.compilers ]
+    ++ optionals cuda [ system.cudaHome ];
+    plannedVersion = optionalString (entry ? local) entry.version;
+  };
 
   files =
     if entry ? sdist then
@@ -63,13 +67,15 @@ let
 
   attrs =
     tools
-    // files
     // {
       subdirectory = entry.subdirectory or "";
+      local = optionalString (entry ? local) (builtins.toFile "trial.json" (builtins.toJSON learnt));
+      place = ".";
+      surroundings = "";
+      unseen = "";
+      editable = "";
     }
-    // optionalAttrs (entry ? local) {
-      local = builtins.toFile "trial.json" (builtins.toJSON learnt);
-    };
+    // files;
 
   beforeLinking = {
     buildInputs = map system.library (entry.systemLibraries or [ ]);
@@ -79,8 +85,10 @@ system.mkPackage (
   attrs
   // {
     passthru = {
-      requirements = system.mkStep "source.unpack source.ask_requirements" (attrs // beforeLinking);
-      trialTools = system.mkStep "source.describe_tools" (tools // beforeLinking);
+      requirements = system.mkStep "source.backend.unpack source.backend.ask_requirements" (
+        attrs // beforeLinking
+      );
+      trialTools = system.mkStep "source.backend.describe_tools" (tools // beforeLinking);
     }
     // optionalAttrs (entry ? editable) {
       editableAttrs = {

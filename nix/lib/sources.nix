@@ -4,8 +4,7 @@ let
   inherit (import ./util.nix) atLeast hasPrefix storeName;
 
   listing = generated + "/sources.json";
-  stored =
-    if builtins.pathExists listing then builtins.fromJSON (builtins.readFile listing) else { };
+  stored = if builtins.pathExists listing then builtins.fromJSON (builtins.readFile listing) else { };
   byPackage = builtins.attrValues (stored.addresses or { });
   addresses = builtins.zipAttrsWith (_: builtins.head) byPackage;
 

@@ -3,11 +3,13 @@
   name,
   plan,
   checkout,
-  inputs, # from sources.json: `files` with their digests, and the `optional` ones that would count
+  sources,
+  ...
 }:
 let
   inherit (import ./util.nix) findFirst genAttrs optionals;
   digests = import ./digests.nix;
+  inputs = sources.inputs.${name} or { };
 
   at = file: checkout.root + "/${file}";
   asSet = list: genAttrs list (_: null);

@@ -35,43 +35,30 @@ let
       toString (parse token)
     else
       "0";
+  leaf = key: value: { inherit key value; };
   join = table: key: if table == "" then key else "${table}.${key}";
 
   # `open` holds the lists and inline tables that are not closed yet, the innermost first.
+  expect =
+    expects: key: state:
+    state // { inherit expects key; };
   afterValue =
     state:
     let
       inner = builtins.head state.open;
     in
-    if state.open != [ ] && inner.isList then
-      state
-      // {
-        expects = "value";
-        inherit (inner) key;
-      }
-    else
-      state
-      // {
-        expects = "key";
-        key = "";
-      };
+    if state.open != [ ] && inner.isList then expect "value" inner.key state else expect "key" "" state;
   enter =
     state: isList:
-    afterValue (
-      state
-      // {
-        open = [
-          {
-            inherit isList;
-            inherit (state) key;
-          }
-        ]
-        ++ state.open;
-      }
-    );
+    let
+      opened = {
+        inherit isList;
+        inherit (state) key;
+      };
+    in
+    afterValue (state // { open = [ opened ] ++ state.open; });
   leave =
-    state:
-    afterValue (state // { open = optionals (state.open != [ ]) (builtins.tail state.open); });
+    state: afterValue (state // { open = optionals (state.open != [ ]) (builtins.tail state.open); });
 
   inValue =
     state: token:
@@ -82,17 +69,7 @@ let
     else if token == "," || token == "\n" then
       state
     else
-      afterValue (
-        state
-        // {
-          leaves = state.leaves ++ [
-            {
-              inherit (state) key;
-              value = valueOf token;
-            }
-          ];
-        }
-      );
+      afterValue (state // { leaves = state.leaves ++ [ (leaf state.key (valueOf token)) ]; });
 
   inKey =
     state: token:
@@ -100,11 +77,7 @@ let
       table = if state.open == [ ] then state.table else (builtins.head state.open).key;
     in
     if token == "=" then
-      state
-      // {
-        expects = "value";
-        key = join table state.key;
-      }
+      expect "value" (join table state.key) state
     else if token == "}" then
       leave state
     else if token == "]" && state.key != "" then

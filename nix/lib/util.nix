@@ -4,6 +4,8 @@ rec {
 
   optionals = condition: list: if condition then list else [ ];
 
+  optionalString = condition: text: if condition then text else "";
+
   genAttrs =
     names: make:
     builtins.listToAttrs (
@@ -32,6 +34,11 @@ rec {
 
   hasPrefix = prefix: text: builtins.substring 0 (builtins.stringLength prefix) text == prefix;
 
+  # Whether a path, or a dotted key, is one of a list or lies below one.
+  isWithin =
+    separator: list: path:
+    builtins.any (it: hasPrefix (it + separator) (path + separator)) list;
+
   atLeast = version: minimum: builtins.compareVersions version minimum >= 0;
 
   # Must agree with `store_name` in the generator, which puts files into the store by this name.
@@ -39,9 +46,7 @@ rec {
     name:
     builtins.substring 0 180 (
       builtins.concatStringsSep "" (
-        map (part: if builtins.isString part then part else "_") (
-          builtins.split "[^A-Za-z0-9+._=-]+" name
-        )
+        map (part: if builtins.isString part then part else "_") (builtins.split "[^A-Za-z0-9+._=-]+" name)
       )
     );
 

@@ -1,4 +1,7 @@
-"""Results go to standard output; progress and warnings to standard error."""
+"""Results go to standard output; progress and warnings to standard error.
+
+rich is imported only where it is used, since that takes 80 ms.
+"""
 
 import json
 import re

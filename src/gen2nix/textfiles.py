@@ -7,12 +7,11 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import tomlkit
 
 from gen2nix.errors import Gen2nixError
-
-if TYPE_CHECKING:
-    from tomlkit import TOMLDocument
 
 
 def read_text(path: Path) -> str:
@@ -27,21 +26,15 @@ def is_utf8(path: str | Path) -> bool:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    return parse_toml(read_text(path), path)
-
-
-def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise Gen2nixError(f"{path} is not valid TOML: {error}. Mend that line.") from error
+        raise Gen2nixError(f"{path} is not valid TOML: {error}. Fix that line.") from error
 
 
 @contextmanager
-def edit_toml(path: Path) -> Iterator["TOMLDocument"]:
+def edit_toml(path: Path) -> Iterator[tomlkit.TOMLDocument]:
     """Keeps comments, layout, line ends and byte order mark, and never leaves half a file."""
-    import tomlkit
-
     path = path.resolve()
     text = read_text(path)
     document = tomlkit.parse(text.replace("\r\n", "\n"))

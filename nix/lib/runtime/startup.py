@@ -1,6 +1,6 @@
 """Runs at each start of an environment's Python, so it imports only what is loaded already.
 
-It sets the variables that run-time compilers need, and mends a few modules when, and only if,
+It sets the variables that run-time compilers need, and fixes a few modules when, and only if,
 they are imported. The build appends a call of `start` with the environment's settings.
 """
 
@@ -20,8 +20,8 @@ _after_import: "dict[str, Callable[[Any], None]]" = {}
 class _ImportWatcher:
     @staticmethod
     def find_spec(name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":
-        mend = _after_import.get(name)
-        if mend is None:
+        fix = _after_import.get(name)
+        if fix is None:
             return None
         watcher: Any = _ImportWatcher
         for finder in sys.meta_path[sys.meta_path.index(watcher) + 1 :]:
@@ -33,7 +33,7 @@ class _ImportWatcher:
         loader: Any = spec.loader
         if hasattr(loader, "path"):  # a loader of this one file, so it is ours to change
             execute = loader.exec_module
-            loader.exec_module = lambda module: (execute(module), mend(module))[0]
+            loader.exec_module = lambda module: (execute(module), fix(module))[0]
         return spec
 
 
@@ -62,7 +62,7 @@ def _find_library(name: str) -> "str | None":
     return find_driver(stem) if name in ("cuda", "nvidia-ml") else None
 
 
-def _mend_ctypes(module: "Any") -> None:
+def _fix_ctypes(module: "Any") -> None:
     """Finds bare names even where _ctypes has a RUNPATH, which hides the interpreter's path."""
     dlopen = module._dlopen
 
@@ -79,7 +79,7 @@ def _mend_ctypes(module: "Any") -> None:
     module._dlopen = open_library
 
 
-def _mend_ssl(_module: "Any") -> None:
+def _fix_ssl(_module: "Any") -> None:
     if not os.path.exists("/etc/ssl/certs/ca-certificates.crt"):
         os.environ.setdefault("NIX_SSL_CERT_FILE", settings["certificates"])
 
@@ -132,14 +132,14 @@ def _make_writable(module: "Any", attribute: str) -> None:
     setattr(module, attribute, type(value)(mirror))
 
 
-def _mend(module: str, action: "Callable[[Any, str], None]", argument: str) -> None:
-    def mend(loaded: "Any") -> None:
+def _fix(module: str, action: "Callable[[Any, str], None]", argument: str) -> None:
+    def fix(loaded: "Any") -> None:
         try:  # noqa: SIM105
             action(loaded, argument)
         except OSError:
             pass  # no writable cache: the package will say so itself, if it comes to compiling
 
-    _after_import[module] = mend
+    _after_import[module] = fix
 
 
 def start(given: "dict[str, Any]") -> None:
@@ -154,13 +154,13 @@ def start(given: "dict[str, Any]") -> None:
         theirs = os.environ.get("PATH", os.defpath).split(":")
         os.environ["PATH"] = ":".join(dict.fromkeys(ours + theirs))
 
-    _after_import["ctypes"] = _mend_ctypes
+    _after_import["ctypes"] = _fix_ctypes
     _after_import["ctypes.util"] = lambda module: setattr(module, "find_library", _find_library)
     if given.get("certificates"):
-        _after_import["ssl"] = _mend_ssl
+        _after_import["ssl"] = _fix_ssl
     for module, variable in given.get("driverFolders", {}).items():
-        _mend(module, lambda _, name: _name_driver_folder(name), variable)
+        _fix(module, lambda _, name: _name_driver_folder(name), variable)
     for module, attribute in given.get("writable", {}).items():
-        _mend(module, _make_writable, attribute)
+        _fix(module, _make_writable, attribute)
     watcher: Any = _ImportWatcher
     sys.meta_path.insert(0, watcher)

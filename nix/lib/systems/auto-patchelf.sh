@@ -16,9 +16,9 @@ patchGroup() (
 )
 
 if [ -z "${dontAutoPatchelf-}" ]; then
-  step binaries.write_hook_calls
+  step install.binaries.write_hook_calls
   source "$NIX_BUILD_TOP/hook-calls.sh"
   # Changes a file only where the hook's order of folders would load another library than planned.
-  step binaries.patch
+  step install.binaries.patch
 fi
 dontAutoPatchelf=1

@@ -4,17 +4,12 @@
   pkgs,
   cudaPackages,
   lookUp,
+  ...
 }:
 let
-  inherit (import ../util.nix)
-    atLeast
-    fail
-    hasPrefix
-    splitString
-    warn
-    ;
+  util = import ../util.nix;
 
-  wanted = splitString "\\." plan.cuda;
+  wanted = util.splitString "\\." plan.cuda;
   minor = builtins.fromJSON (builtins.elemAt wanted 1);
   distance = n: if n < minor then 2 * (minor - n) + 1 else 2 * (n - minor);
   nearest = lookUp pkgs (
@@ -37,7 +32,7 @@ let
   allowed =
     package:
     if (package.meta.unfree or false) && !(package.meta.available or true) then
-      fail ''
+      util.fail ''
         ${package.name} has an unfree licence, which this `pkgs` refuses. Import nixpkgs with
         `config.allowUnfree = true`, or pass `nixpkgs` instead of `pkgs` to allow CUDA alone.''
     else
@@ -61,8 +56,8 @@ let
     rule: package:
     let
       # A source build's version ends in "-1", and a redistributable's may have one part more.
-      theirs = builtins.head (splitString "-" package.version);
-      same = hasPrefix "${rule.version}." "${theirs}.";
+      theirs = builtins.head (util.splitString "-" package.version);
+      same = util.hasPrefix "${rule.version}." "${theirs}.";
       wheel = reason: {
         supplier = "wheel";
         inherit reason;
@@ -73,17 +68,17 @@ let
         inherit reason;
       };
       refuse =
-        why: fail "libraries.${rule.name} = \"system\" cannot work: ${why}. Set it to \"auto\".";
+        why: util.fail "libraries.${rule.name} = \"system\" cannot work: ${why}. Set it to \"auto\".";
     in
     if rule.rule == "forced" then
       if package == null then
         refuse "nixpkgs has no ${toString rule.attrs} for CUDA ${plan.cuda}"
       else if major theirs != major rule.version then
         refuse "nixpkgs has ${theirs}, with other sonames than the wheel's ${rule.version}"
-      else if atLeast theirs rule.version then
+      else if util.atLeast theirs rule.version then
         system "set by libraries.${rule.name}"
       else
-        warn "nixpkgs' ${rule.name} ${theirs} is older than the wheel's ${rule.version}" (
+        util.warn "nixpkgs' ${rule.name} ${theirs} is older than the wheel's ${rule.version}" (
           system "set by libraries.${rule.name}"
         )
     else if package == null then
@@ -94,7 +89,7 @@ let
       wheel "nixpkgs has ${theirs}, not the wheel's very version ${rule.version}"
     else if major theirs != major rule.version then
       wheel "nixpkgs has ${theirs}, with other sonames than the wheel's ${rule.version}"
-    else if !atLeast theirs rule.version then
+    else if !util.atLeast theirs rule.version then
       wheel "nixpkgs has ${theirs}, older than the wheel's ${rule.version}"
     else
       system "nixpkgs has ${theirs} of CUDA ${release}, no older than the wheel's ${rule.version}";
@@ -109,9 +104,9 @@ in
     if plan.cuda == null then
       null
     else if set == null then
-      warn "nixpkgs has no CUDA ${builtins.head wanted}, so there is no CUDA_HOME" null
+      util.warn "nixpkgs has no CUDA ${builtins.head wanted}, so there is no CUDA_HOME" null
     else if release != plan.cuda then
-      warn "CUDA_HOME is ${release}, the nearest to ${plan.cuda} that nixpkgs has" parts
+      util.warn "CUDA_HOME is ${release}, the nearest to ${plan.cuda} that nixpkgs has" parts
     else
       parts;
 }

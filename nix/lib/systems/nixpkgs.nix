@@ -1,46 +1,33 @@
 # The nixpkgs system: the user's `pkgs`, its `cudaPackages`, and `autoPatchelfHook`.
 {
+  name,
   plan,
   sources,
   pkgs,
   python,
-  cudaPackages,
-}:
+  ...
+}@context:
 let
-  inherit (import ../util.nix)
-    fail
-    findFirst
-    optionalAttrs
-    optionals
-    splitString
-    storeProgram
-    ;
+  util = import ../util.nix;
 
   # The first of several dotted names that exists. A removed attribute is one that throws.
   lookUp =
     set: names:
     let
-      get = name: builtins.foldl' (at: key: at.${key} or null) set (splitString "\\." name);
+      get = name: builtins.foldl' (at: key: at.${key} or null) set (util.splitString "\\." name);
       attempt = name: builtins.tryEval (get name);
     in
-    (findFirst (it: it.success && it.value != null) { value = null; } (map attempt names)).value;
+    (util.findFirst (it: it.success && it.value != null) { value = null; } (map attempt names)).value;
 
-  cuda = import ./nixpkgs-cuda.nix {
-    inherit
-      plan
-      pkgs
-      cudaPackages
-      lookUp
-      ;
-  };
+  cuda = import ./nixpkgs-cuda.nix (context // { inherit lookUp; });
 
   pythonName = "python${builtins.replaceStrings [ "." ] [ "" ] plan.python}";
   pythonPackage =
     if python == null then
       pkgs.${pythonName}
-        or (fail "nixpkgs has no ${pythonName}. Pass `python`, or change the setting.")
+        or (util.fail "nixpkgs has no ${pythonName}. Pass `python`, or change the setting.")
     else if python.pythonVersion != plan.python then
-      fail ''
+      util.fail ''
         the wheels are for Python ${plan.python}, but `python` is ${python.pythonVersion}.
         Change the `python` setting and run `gen2nix update`.''
     else
@@ -61,17 +48,16 @@ let
           lookUp pkgs entry.attrs;
     in
     if found == null then
-      fail ''
+      util.fail ''
         ${soname} should come from ${toString (entry.attrs or entry.cuda)}, which this nixpkgs lacks.
         Name its attribute in pyproject.toml, as tool.gen2nix.system-packages."${soname}".''
     else
       found;
 
-  # `modules` is the folder with the installed steps, or null for the build that makes it.
   run =
-    modules: attrs:
+    group: attrs:
     let
-      program = if modules == null then import ./steps.nix else "-m steps";
+      modules = util.optionalString (group != "bootstrap" && group != "tools") tools;
     in
     (if attrs.cuda or false then cuda.stdenv else pkgs.stdenv).mkDerivation (
       {
@@ -80,28 +66,31 @@ let
         strictDeps = true;
         python = interpreter;
         patchelf = "${pkgs.patchelf}/bin/patchelf";
+        ambientLibraries = [ ];
         dontUnpack = true;
         dontConfigure = true;
         preHook = ''
           step() {
-            out=$out PYTHONPATH=${toString modules} PYTHONHASHSEED=0 PYTHONUTF8=1 \
-              ${interpreter} -S -B -u ${program} "$@"
+            out=$out PYTHONPATH=${modules} PYTHONHASHSEED=0 PYTHONUTF8=1 \
+              ${interpreter} -S -B -u ${(import ./steps.nix).${group}} "$@"
           }
         '';
       }
-      // optionalAttrs (attrs ? backend) {
+      // util.optionalAttrs (attrs ? backend) {
         inherit shell;
-        buildTools = [ pkgs.coreutils ] ++ optionals (pkgs ? pkg-config) [ pkgs.pkg-config ];
+        buildTools = [ pkgs.coreutils ] ++ util.optionals (pkgs ? pkg-config) [ pkgs.pkg-config ];
       }
       // attrs
     );
 
-  tools = run null {
+  tools = run "tools" {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
-    buildCommand = "step tools.build";
+    buildCommand = "step install.tools.build";
   };
-  mkStep = steps: attrs: run tools (attrs // { buildCommand = "step ${steps}"; });
+  mkStep =
+    steps: attrs:
+    run (builtins.head (util.splitString "\\." steps)) (attrs // { buildCommand = "step ${steps}"; });
 
   phase = name: body: ''
     runHook pre${name}
@@ -113,11 +102,12 @@ let
     if cuda.toolkitParts == null then
       null
     else
-      mkStep "toolchain.join_toolkit" {
+      mkStep "bootstrap.toolchain.join_toolkit" {
         name = "cuda-toolkit-${plan.cuda}";
         parts = cuda.toolkitParts;
       };
 in
+assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` or `nixpkgs`.";
 {
   inherit shell mkStep cudaHome;
   inherit (cuda) component;
@@ -128,9 +118,9 @@ in
   certificates = "${pkgs.cacert}/etc/ssl/certs/ca-bundle.crt";
 
   driverFinder = "${
-    mkStep "toolchain.build_driver_finder" {
+    mkStep "bootstrap.toolchain.build_driver_finder" {
       name = "driver-finder";
-      src = storeProgram ../runtime "driver-finder.c";
+      src = util.storeProgram ../runtime "driver-finder.c";
       compiler = "${pkgs.stdenv.cc}/bin/cc";
       hardeningDisable = [ "all" ];
     }
@@ -143,23 +133,24 @@ in
       programs = lookUp pkgs (plan.systemLibraries.${soname}.programs or [ ]);
       package = provider soname;
     in
-    optionals (programs != null) [ programs ] ++ [ (package.include or package.dev or package) ];
+    util.optionals (programs != null) [ programs ] ++ [ (package.include or package.dev or package) ];
 
   mkPackage =
     attrs:
-    run tools (
+    run (if attrs ? backend then "source" else "install") (
       {
         nativeBuildInputs = [ pkgs.autoPatchelfHook ];
         patchelfFlags = [ "--force-rpath" ];
         dontBuild = !attrs ? backend;
-        installPhase = phase "Install" "step package.install";
+        installPhase = phase "Install" "step install.package.install";
         fixupPhase =
-          phase "Fixup" "source ${storeProgram ./. "auto-patchelf.sh"}" + "step package.audit";
+          phase "Fixup" "source ${util.storeProgram ./. "auto-patchelf.sh"}" + "step install.package.finish";
       }
-      // optionalAttrs (attrs ? backend) {
+      // util.optionalAttrs (attrs ? backend) {
         dontUnpack = false;
-        unpackPhase = phase "Unpack" "step source.unpack; sourceRoot=source";
-        buildPhase = phase "Build" "step source.build";
+        unpackPhase = phase "Unpack" "step source.backend.unpack; sourceRoot=source";
+        buildPhase = phase "Build" "step source.backend.build";
+        installPhase = phase "Install" "step source.backend.install";
       }
       // attrs
     );

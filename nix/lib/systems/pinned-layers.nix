@@ -4,9 +4,10 @@
   pins,
   sources,
   driverFinder,
+  ...
 }:
 let
-  inherit (import ../util.nix) optionalAttrs;
+  inherit (import ../util.nix) optionals optionalString;
 
   seeds = builtins.mapAttrs (_: sources.seed) pins.seeds;
   loaderName =
@@ -28,23 +29,6 @@ let
   elftools = sources.file plan.tools.pyelftools.wheel plan.tools.pyelftools.sha256;
   runtime = [ "${layers.python}/lib" ];
 
-  extraAttrs =
-    name: kind:
-    optionalAttrs (name != "libc") { loader = "${layers.libc}/lib/${loaderName}"; }
-    // optionalAttrs (name != "libc" && name != "patchelf") {
-      patchelf = [ "${layers.patchelf}/bin/patchelf" ];
-    }
-    // optionalAttrs (builtins.elem kind [
-      "component"
-      "libraries"
-      "toolkit"
-    ]) { ambientLibraries = runtime; }
-    // optionalAttrs (kind == "compilers") { runtimeLibraries = runtime; }
-    // optionalAttrs (kind == "toolkit") {
-      inherit (layers) compilers;
-      inherit driverFinder;
-    };
-
   mkLayer =
     name: layer:
     derivation {
@@ -55,24 +39,29 @@ let
         "${seeds.python}/bin/python${plan.python}"
         "-S"
         "-B"
-        (import ./steps.nix)
-        "layer.build"
+        (import ./steps.nix).bootstrap
+        "bootstrap.layer.build"
       ];
       PYTHONHOME = seeds.python;
       PYTHONPATH = elftools;
       PYTHONHASHSEED = "0";
       PYTHONUTF8 = "1";
       passAsFile = [ "gen2nixAttrs" ];
-      gen2nixAttrs = builtins.toJSON (
-        {
-          inherit (plan) platform;
-          inherit (layer) kind;
-          packages = map (file: sources.file file pins.files.${file}.sha256) layer.files;
-          uses = map (other: layers.${other}) (layer.uses or [ ]);
-          zstd = [ seedLoader ] ++ seedOptions ++ [ "${seeds.zstd}/bin/zstd" ];
-        }
-        // extraAttrs name layer.kind
-      );
+      gen2nixAttrs = builtins.toJSON {
+        inherit (plan) platform;
+        inherit (layer) kind;
+        packages = map (file: sources.file file pins.files.${file}.sha256) layer.files;
+        uses = map (other: layers.${other}) (layer.uses or [ ]);
+        zstd = [ seedLoader ] ++ seedOptions ++ [ "${seeds.zstd}/bin/zstd" ];
+        loader = optionalString (name != "libc") "${layers.libc}/lib/${loaderName}";
+        patchelf = optionals (name != "libc" && name != "patchelf") [ "${layers.patchelf}/bin/patchelf" ];
+        ambientLibraries = optionals (
+          builtins.match "component|libraries|toolkit" layer.kind != null
+        ) runtime;
+        runtimeLibraries = optionals (layer.kind == "compilers") runtime;
+        compilers = optionalString (layer.kind == "toolkit") layers.compilers;
+        driverFinder = optionalString (layer.kind == "toolkit") driverFinder;
+      };
     };
 
   layers = builtins.mapAttrs mkLayer pins.layers;

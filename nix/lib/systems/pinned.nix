@@ -1,30 +1,20 @@
 # The pinned system: conda-forge binaries by hash. It needs no other flake, and no shell.
 {
+  name,
   plan,
-  pins,
+  folder,
   sources,
-}:
+  ...
+}@context:
 let
-  inherit (import ../util.nix)
-    fail
-    optionalAttrs
-    optionals
-    storeName
-    storeProgram
-    ;
+  util = import ../util.nix;
 
-  layers = import ./pinned-layers.nix {
-    inherit
-      plan
-      pins
-      sources
-      driverFinder
-      ;
-  };
+  pins = builtins.fromJSON (builtins.readFile (folder + "/pins.json"));
+  layers = import ./pinned-layers.nix (context // { inherit pins driverFinder; });
   python = "${layers.python}/bin/python${plan.python}";
   shellLayer =
     layers.shell
-      or (fail "the channel had no bash for ${plan.platform}; use system = \"nixpkgs\".");
+      or (util.fail "the channel had no bash for ${plan.platform}; use system = \"nixpkgs\".");
   shell = "${shellLayer}/bin/bash";
 
   hooks = [
@@ -48,27 +38,25 @@ let
     // attrs.passthru or { }
     // {
       overrideAttrs =
-        change:
-        overridable make (attrs // (if builtins.isFunction change then change attrs else change));
+        change: overridable make (attrs // (if builtins.isFunction change then change attrs else change));
     };
 
-  # `modules` is the folder with the installed steps, or null for the build that makes it.
   run =
-    modules: steps: attrs:
+    group: steps: attrs:
     derivation (
       attrs.env or { }
-      // optionalAttrs (modules != null) { PYTHONPATH = modules; }
+      // util.optionalAttrs (group != "bootstrap" && group != "tools") { PYTHONPATH = tools; }
       // {
-        name = storeName (attrs.name or "${attrs.pname}-${attrs.version}");
+        name = util.storeName (attrs.name or "${attrs.pname}-${attrs.version}");
         system = plan.platform;
         builder = python;
         args = [
           "-S"
           "-B"
           "-u"
+          (import ./steps.nix).${group}
         ]
-        ++ (if modules == null then [ (import ./steps.nix) ] else [ "-msteps" ])
-        ++ builtins.filter builtins.isString (builtins.split " " steps);
+        ++ util.splitString " " steps;
         PYTHONHASHSEED = "0";
         PYTHONUTF8 = "1";
         passAsFile = [ "gen2nixAttrs" ];
@@ -79,8 +67,9 @@ let
             patchelf = "${layers.patchelf}/bin/patchelf";
             ambientLibraries = [ "${layers.python}/lib" ];
           }
-          // optionalAttrs (attrs ? backend || builtins.any (hook: attrs ? ${hook}) hooks) {
+          // util.optionalAttrs (attrs ? backend || builtins.any (hook: attrs ? ${hook}) hooks) {
             inherit shell;
+            hooks = builtins.intersectAttrs (util.genAttrs hooks (_: null)) attrs;
             buildTools = [ shellLayer ];
           }
           // attrs
@@ -94,44 +83,52 @@ let
       buildInputs = null;
     } attrs;
 
-  tools = run null "tools.build" {
+  tools = run "tools" "install.tools.build" {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
   };
-  mkStep = steps: overridable (run tools steps);
+  mkStep = steps: overridable (run (builtins.head (util.splitString "\\." steps)) steps);
 
   packageSteps =
     attrs:
     let
-      hook = name: optionals (attrs ? ${name}) [ "hook:${name}" ];
+      hook = name: util.optionals (attrs ? ${name}) [ "install.hooks.run:${name}" ];
       unsupported = builtins.filter (name: attrs ? ${name}) stdenvOnly;
     in
     if unsupported != [ ] then
-      fail "${attrs.pname} sets ${toString unsupported}; the pinned system runs only ${toString hooks}."
+      util.fail "${attrs.pname} sets ${toString unsupported}; the pinned system runs only ${toString hooks}."
     else
       toString (
-        optionals (attrs ? backend) (
-          [ "source.unpack" ] ++ hook "postPatch" ++ hook "preBuild" ++ [ "source.build" ]
+        (
+          if attrs ? backend then
+            [ "source.backend.unpack" ]
+            ++ hook "postPatch"
+            ++ hook "preBuild"
+            ++ [ "source.backend.build source.backend.install" ]
+          else
+            [ "install.package.install" ]
         )
-        ++ [ "package.install" ]
         ++ hook "postInstall"
         ++ (
           if attrs ? postFixup then
-            [ "binaries.patch hook:postFixup package.audit" ]
+            [ "install.binaries.patch" ] ++ hook "postFixup" ++ [ "install.package.finish" ]
           else
-            [ "package.link_and_audit" ]
+            [ "install.package.finish:link" ]
         )
       );
 
   compilers = layers.compilers or null;
   driverFinder = "${
-    mkStep "toolchain.build_driver_finder" {
+    mkStep "bootstrap.toolchain.build_driver_finder" {
       name = "driver-finder";
-      src = storeProgram ../runtime "driver-finder.c";
+      src = util.storeProgram ../runtime "driver-finder.c";
       compiler = "${layers.compilers}/bin/cc";
     }
   }/lib/driver-finder.so";
 in
+assert
+  context.python == null && context.cudaPackages == null
+  || util.fail "${name} is on the pinned system, which takes no `python` or `cudaPackages`.";
 {
   inherit
     python
@@ -153,7 +150,9 @@ in
     inputs = [ layers.${component.name} ];
   };
 
-  mkPackage = overridable (attrs: run tools (packageSteps attrs) attrs);
+  mkPackage = overridable (
+    attrs: run (if attrs ? backend then "source" else "install") (packageSteps attrs) attrs
+  );
 
   mkShell = overridable (
     attrs:

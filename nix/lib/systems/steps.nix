@@ -1,25 +1,51 @@
-# A Python program that runs the build steps from their source, before any derivation has
-# installed them. It writes them out first, since Nix cannot rename the files of a folder.
+# For each group of steps, a Python program that runs them. A derivation depends only on the groups
+# that its program carries, and on `gen2nix-tools`, which has `bootstrap` and `install` compiled.
 let
   inherit (import ../util.nix) readProgram;
 
-  moduleOf = file: builtins.match "([a-z_]+\\.py)(\\.src)?" file;
-  names = map (file: builtins.head (moduleOf file)) (
-    builtins.filter (file: moduleOf file != null) (builtins.attrNames (builtins.readDir ../steps))
-  );
-  modules = map (name: {
-    inherit name;
-    text = readProgram ../steps name;
-  }) names;
-  bundle = builtins.toFile "gen2nix-steps.json" (builtins.toJSON modules);
+  carried = {
+    bootstrap = [ "bootstrap" ];
+    tools = [
+      "bootstrap"
+      "install"
+    ];
+    install = [ ];
+    virtualenv = [ "virtualenv" ];
+    source = [ "source" ];
+    environment = [
+      "virtualenv"
+      "environment"
+    ];
+  };
+
+  modulesOf =
+    group:
+    let
+      folder = ../steps + "/${group}";
+      names = map (builtins.match "([a-z][a-z_]*\\.py)(\\.src)?") (
+        builtins.attrNames (builtins.readDir folder)
+      );
+    in
+    map (name: [
+      "${group}/${name}"
+      (readProgram folder name)
+    ]) (map builtins.head (builtins.filter builtins.isList names));
 in
-builtins.toFile "gen2nix-steps.py" ''
-  import json, os, pathlib, runpy, sys
-  steps = pathlib.Path("bootstrap/steps").absolute()
-  steps.mkdir(parents=True)
-  for module in json.loads(pathlib.Path("${bundle}").read_bytes()):
-      (steps / module["name"]).write_bytes(module["text"].encode())
-  sys.path[0] = str(steps.parent)
-  os.environ["PYTHONPATH"] = str(steps.parent)
-  runpy.run_module("steps", run_name="__main__")
-''
+# The program writes its modules out first, since Nix cannot rename the files of a folder.
+builtins.mapAttrs (
+  name: groups:
+  let
+    modules = builtins.toJSON (builtins.concatMap modulesOf groups);
+    bundle = builtins.toFile "gen2nix-${name}.json" modules;
+  in
+  builtins.toFile "gen2nix-${name}.py" ''
+    import json, os, pathlib, sys
+    sys.path[0] = os.environ["NIX_BUILD_TOP"] + "/.steps"
+    for name, text in json.loads(pathlib.Path("${bundle}").read_bytes()):
+        file = pathlib.Path(sys.path[0], "steps", name)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+    from steps.bootstrap.job import main
+    main(sys.argv[1:])
+  ''
+) carried

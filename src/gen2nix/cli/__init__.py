@@ -42,7 +42,7 @@ def _explain(error: OSError, where: str | None) -> str:
 
     cause = error.strerror or str(error)
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-    remedy = process.free_space() if is_full else "Mend that and run this again."
+    remedy = process.free_space() if is_full else "Fix that and run this again."
     return f"{where}: {cause}. {remedy}" if where else f"{cause}. {remedy}"
 
 

@@ -71,7 +71,7 @@ def run(arguments: Namespace) -> int:
         for entry in wrong:
             print(f"{entry['package']}: {entry['reason']}\n  breaks {'; '.join(entry['breaks'])}")
         print(
-            f"{len(wrong)} entries are wrong. --write mends the list."
+            f"{len(wrong)} entries are wrong. --write fixes the list."
             if wrong
             else "The list is right."
         )

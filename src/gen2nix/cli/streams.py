@@ -3,16 +3,13 @@
 import io
 import os
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from typing import Any
 
 
 class _Stream(io.FileIO):
     failure: OSError | None = None
 
-    def write(self, data: "Any") -> int:
+    def write(self, data: Any) -> int:
         try:
             return super().write(data)
         except BrokenPipeError:  # The reader has all that it wanted.

@@ -2,14 +2,11 @@
 
 import json
 from argparse import Namespace
+from typing import Any
 
 from gen2nix.cli import FINE, FOUND
 from gen2nix.constants import FOLDER
 from gen2nix.state import stamp
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 def run(arguments: Namespace) -> int:
@@ -39,7 +36,7 @@ def run(arguments: Namespace) -> int:
     return FOUND if stale else FINE
 
 
-def _print_changes(plan: "dict[str, Any]") -> None:
+def _print_changes(plan: dict[str, Any]) -> None:
     heading = f"{plan['environment']} on {plan['platform']}:"
     if plan["new"]:
         print(heading, f"new, with {len(plan['changes'])} packages")

@@ -10,7 +10,7 @@ from gen2nix.cli.current import Current
 from gen2nix.decide.components import setting_names
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.record import LibraryRow
-from gen2nix.nixlib.steps import names
+from gen2nix.nixlib.steps.bootstrap import names
 from gen2nix.resolve import probe
 from gen2nix.text import some, suggestion
 

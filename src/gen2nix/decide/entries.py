@@ -12,7 +12,7 @@ from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import BuildEntry, ComponentEntry, Entry, FolderEntry, ShimEntry, TrialEntry
 from gen2nix.model.record import History, Reads
 from gen2nix.model.resolved import LocalSource, Resolved
-from gen2nix.nixlib.steps import names
+from gen2nix.nixlib.steps.bootstrap import names
 
 _USES = {(True, False): "environment", (False, True): "shell", (False, False): "build"}
 _SUPPLIERS = {"system": "From the system:", "wheel": "From the wheel:", "open": "The wheel's, or"}

@@ -9,7 +9,7 @@ from gen2nix.decide.components import setting_names
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.packages import Node, Packages, reachable
-from gen2nix.nixlib.steps import names
+from gen2nix.nixlib.steps.bootstrap import names
 
 # Every manylinux wheel expects these of the system, so one wheel's copy must not serve the others.
 BASELINE = ("libgcc_s.so.1", "libstdc++.so.6", "libz.so.1")

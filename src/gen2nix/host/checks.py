@@ -127,7 +127,7 @@ def check_gpu(
 
     if "error" in report:
         remedy = (
-            "Mend the failures above; if there is none, see nvidia-smi for free memory and errors."
+            "Fix the failures above; if there is none, see nvidia-smi for free memory and errors."
         )
         yield Finding("launch", "fail", report["error"], remedy)
     else:

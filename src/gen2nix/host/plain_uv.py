@@ -17,7 +17,7 @@ from gen2nix.model.facts import ElfFile, Facts, Shim
 from gen2nix.model.packages import Node
 from gen2nix.model.settings import Environment
 from gen2nix.model.target import Target
-from gen2nix.nixlib.steps import elf, names
+from gen2nix.nixlib.steps.bootstrap import elf, names
 from gen2nix.programs import uv
 from gen2nix.textfiles import edit_toml
 

@@ -11,7 +11,7 @@ from gen2nix.decide import components
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.needs import Solved
 from gen2nix.model.packages import Node
-from gen2nix.nixlib.steps import names
+from gen2nix.nixlib.steps.bootstrap import names
 from gen2nix.programs import process
 from gen2nix.text import numbers
 

@@ -16,7 +16,8 @@ from pydantic import Field, ValidationError
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.base import Stored
 from gen2nix.model.facts import Source
-from gen2nix.nixlib.steps import archives
+from gen2nix.nixlib.steps.bootstrap import extract
+from gen2nix.nixlib.steps.install import archives
 
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
@@ -45,12 +46,12 @@ def inspect(path: Path, label: str, subdirectory: str) -> Source:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             tree = archives.unpack(path, Path(scratch, "tree"))
-        except archives.UnsafeArchiveError as error:
+        except extract.UnsafeArchiveError as error:
             raise Gen2nixError(f"{label} is refused: {error}. Lock another version.") from error
         except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
             raise Gen2nixError(
                 f"{label} is not a source archive. If a proxy or a login page answered in its "
-                "place, mend that; otherwise lock another version."
+                "place, fix that; otherwise lock another version."
             ) from error
         return inspect_folder(tree, label, subdirectory)
 
@@ -61,7 +62,7 @@ def inspect_folder(
     """`suffixes` are those of its files, if the caller knows better than a look at all of them."""
     folder = tree / subdirectory
     if subdirectory.startswith("/") or ".." in Path(subdirectory).parts:
-        raise Gen2nixError(f"the subdirectory of {label} leads outside it. Mend tool.uv.sources.")
+        raise Gen2nixError(f"the subdirectory of {label} leads outside it. Fix tool.uv.sources.")
     pyproject, setup, config = (
         text_of(folder / n) for n in ("pyproject.toml", "setup.py", "setup.cfg")
     )
@@ -110,7 +111,7 @@ def pyproject_of(folder: Path, label: str) -> dict[str, Any]:
         problem = error.errors()[0]
         key = ".".join(map(str, problem["loc"]))
         raise Gen2nixError(
-            f"pyproject.toml of {label}: {key}: {problem['msg']}. Mend that."
+            f"pyproject.toml of {label}: {key}: {problem['msg']}. Fix that."
         ) from error
     return parsed
 

@@ -3,7 +3,9 @@
 import errno
 import posixpath
 import re
+import shutil
 import struct
+import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -13,11 +15,13 @@ from isal.igzip_lib import IsalError
 
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
-from gen2nix.inspection import fatbin, scratch
+from gen2nix.inspection import fatbin
 from gen2nix.model.facts import ElfFile, Facts, Shim
-from gen2nix.nixlib.steps import archives, elf, names
+from gen2nix.nixlib.steps.bootstrap import elf, extract, names
+from gen2nix.nixlib.steps.install import archives
 from gen2nix.text import numbers
 
+_IN_MEMORY = 4 * 2**20
 _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../../include/"}
 
 _OPENS_LIBRARIES = (b"find_library", b"CDLL", b"LoadLibrary", b"dlopen")
@@ -26,9 +30,8 @@ _BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
 _NOT_RUN = re.compile(r"(^|/)(tests?|testing|examples?|_?vendor(ed)?)/")
 _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", "Requires-Python:")
 
-_ISAL_ERROR = cast(type[Exception], IsalError)  # its stub declares an instance
-
-archives.use_fast_inflater()
+# The stub of IsalError declares an instance.
+_OF_A_BAD_ZIP = (zipfile.BadZipFile, zlib.error, cast(type[Exception], IsalError), EOFError)
 
 
 def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
@@ -36,24 +39,14 @@ def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
         with zipfile.ZipFile(path) as archive:
             archives.check_zip(archive)
             return _inspect(archive, file_name, package, platform)
-    except archives.UnsafeArchiveError as error:
+    except extract.UnsafeArchiveError as error:
         raise Gen2nixError(f"{file_name} is refused: {error}. Lock another version.") from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        _ISAL_ERROR,
-        EOFError,
-        NotImplementedError,
-        RuntimeError,
-        ValueError,
-        struct.error,
-        OSError,
-    ) as error:
+    except (*_OF_A_BAD_ZIP, struct.error, RuntimeError, ValueError, OSError) as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # the disk's fault, not the file's
         raise Gen2nixError(
             f"{file_name} is not a wheel ({error}). If a proxy or a login page answered in its "
-            "place, mend that; otherwise lock another version."
+            "place, fix that; otherwise lock another version."
         ) from error
 
 
@@ -68,11 +61,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     files, glibcs, loads, cubins = [], set[str](), set[str](), set[str]()
     for info in archive.infolist():
         name = info.filename
-        if (
-            name.endswith(".py")
-            and info.file_size < scratch.IN_MEMORY
-            and not _NOT_RUN.search(name)
-        ):
+        if name.endswith(".py") and info.file_size < _IN_MEMORY and not _NOT_RUN.search(name):
             loads |= _opened_libraries(archive.read(info))
         elif name.endswith(".cubin"):
             cubins |= {f"sm_{arch}" for arch in re.findall(r"[sS]m_?(\d{2,3}[af]?)", name)[-1:]}
@@ -80,7 +69,9 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
             with archive.open(info) as member:
                 if not elf.is_native(member.read(elf.HEADER_SIZE), platform):
                     continue
-                with scratch.copy_of(member, info.file_size) as copy:
+                with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
+                    member.seek(0)
+                    shutil.copyfileobj(member, copy)
                     if file := _describe(copy, info, glibcs):
                         files.append(file)
     return Facts(

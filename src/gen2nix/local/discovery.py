@@ -43,6 +43,7 @@ def pin_for(folder: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | 
     keys = {key.replace("-", "_") for key in (*settings, *_keys_outside_pyproject(folder))}
     if keys & naming or (folder / "src").is_dir():
         return None
+    # This import takes 0.3 s, and few projects get this far.
     from setuptools.discovery import FlatLayoutModuleFinder, FlatLayoutPackageFinder
 
     excluded = [*FlatLayoutPackageFinder.DEFAULT_EXCLUDE, *_OF_NIX]

@@ -12,7 +12,7 @@ from gen2nix.local.site import Site
 from gen2nix.local.tree import Tree, ancestry, is_below, join
 from gen2nix.local.trial import Run, Trial
 from gen2nix.lock.project import Project
-from gen2nix.nixlib.steps import metadata
+from gen2nix.nixlib.steps.source import metadata
 from gen2nix.state.litter import listing
 from gen2nix.state.stamp import digest
 

@@ -24,7 +24,7 @@ from gen2nix.local.mirror import Mirror
 from gen2nix.local.watch import Accesses, watch
 from gen2nix.model.packages import Build
 from gen2nix.model.record import GitAnswer
-from gen2nix.nixlib.steps import git_replay
+from gen2nix.nixlib.steps.source import git_replay
 from gen2nix.programs import git, process
 
 _TEMPORARY = ("HOME", "NIX_BUILD_TOP", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
@@ -37,7 +37,7 @@ def checked_answer(package: str, *answers: object) -> tuple[str, ...]:
         if not isinstance(answer, list) or not all(isinstance(item, str) for item in answer):
             raise Gen2nixError(
                 f"the build backend of {package} answers {answer!r:.200}, and not a list of "
-                "requirements. Mend the backend, or lock another version."
+                "requirements. Fix the backend, or lock another version."
             )
         texts.update(answer)
     return tuple(sorted(texts))
@@ -67,7 +67,7 @@ class Trial:
     place: str  # of the package, from the top of the checkout
     build: Build
     is_editable: bool
-    tools: dict[str, Any]  # as the step `source.describe_tools` writes them
+    tools: dict[str, Any]  # as the step `describe_tools` writes them
     mirror: Mirror
 
     def run(self) -> Run:
@@ -122,7 +122,7 @@ class Trial:
         except (AttributeError, IndexError, FileNotFoundError, zipfile.BadZipFile) as error:
             raise Gen2nixError(
                 f"the build backend of {self.name} answers {file!r}, which is no wheel. "
-                "Mend the backend, or name another in [build-system]."
+                "Fix the backend, or name another in [build-system]."
             ) from error
 
     def _backend(self, scratch: Path) -> BuildBackendHookCaller:
@@ -153,7 +153,7 @@ class Trial:
                 folder, source.backend, source.backend_path, run, self.tools["python"]
             )
         except ValueError as error:
-            raise Gen2nixError(f"backend-path of {self.name}: {error}. Mend that.") from error
+            raise Gen2nixError(f"backend-path of {self.name}: {error}. Fix that.") from error
 
     def _read_git_log(self, log: Path, run: Run) -> None:
         top = self.mirror.top

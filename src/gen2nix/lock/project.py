@@ -16,12 +16,10 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.source import pyproject_of
 from gen2nix.lock import uv_settings
 from gen2nix.model.target import NEWEST_PATCH
-from gen2nix.textfiles import parse_toml, read_text, read_toml
+from gen2nix.textfiles import read_text, read_toml
 
 LOCK_VERSION = 1
 
-# Most of a lock's bytes. Files are picked from uv's export, so these need no parsing.
-_WHEEL_LISTS = re.compile(r"^wheels = \[\r?\n(?:    \{.*\n)*\]", re.MULTILINE)
 # Their values would stand in the plan and in the store.
 _FOR_BUILDS = ("extra-build-variables", "config-settings", "config-settings-package")
 
@@ -159,11 +157,11 @@ class Project:
         try:
             allowed = SpecifierSet(",".join(str(it.get("requires-python", "")) for it in sources))
         except InvalidSpecifier as error:
-            raise Gen2nixError(f"requires-python of {self.folder}: {error}. Mend it.") from error
+            raise Gen2nixError(f"requires-python of {self.folder}: {error}. Fix it.") from error
         wanted, limits = (wanted, SpecifierSet()) if wanted else self._python_version_file()
         candidates = []
-        for asked in [wanted] if wanted else known[::-1]:
-            series, *patch = asked.rsplit(".", asked.count(".") - 1)
+        for request in [wanted] if wanted else known[::-1]:
+            series, *patch = request.rsplit(".", request.count(".") - 1)
             patches = patch or map(str, range(NEWEST_PATCH, -1, -1))
             fit = next((p for p in patches if f"{series}.{p}" in allowed & limits), None)
             if fit is not None:
@@ -208,7 +206,7 @@ def read_lock(path: Path) -> dict[str, Any]:
             f"{path} does not exist. Run `uv lock`, or `gen2nix update` without "
             "--frozen. For a member of a workspace, name the workspace's root."
         )
-    lock = parse_toml(_WHEEL_LISTS.sub(lambda m: "\n" * m[0].count("\n"), read_text(path)), path)
+    lock = read_toml(path)
     if "version" not in lock:
         raise Gen2nixError(
             f"{path} is {'not a lock of uv' if lock else 'empty'}. Restore it with git, or "

@@ -4,9 +4,11 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+import tomlkit
 from packaging.utils import canonicalize_name
 
 from gen2nix import knowledge
@@ -18,13 +20,9 @@ from gen2nix.model.settings import Environment
 from gen2nix.model.target import Target
 from gen2nix.programs import uv
 from gen2nix.text import some
-from gen2nix.textfiles import read_text
 
 Pylock = dict[str, Any]
 
-_UNHASHED = re.compile(
-    r'^(\s*(?:sdist = |wheels = \[)?\{ url = "[^"]*")(?!.*hash = )', re.MULTILINE
-)
 _NO_HASH = "0" * 64
 
 
@@ -64,11 +62,16 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
 
 def _export(project: Project, flags: list[str]) -> Pylock:
     """uv would download each file without a hash, for every platform, so those get a dummy one."""
-    text, count = _UNHASHED.subn(rf'\1, hash = "sha256:{_NO_HASH}"', read_text(project.lock_path))
-    if not count:
+    lock = deepcopy(project.lock)
+    files = (
+        f for it in lock.get("package", []) for f in (it.get("sdist", {}), *it.get("wheels", []))
+    )
+    if not (unhashed := [file for file in files if "url" in file and "hash" not in file]):
         return uv.export(project.folder, flags)
+    for file in unhashed:
+        file["hash"] = f"sha256:{_NO_HASH}"
     with scratch.copy_of(project.folder) as copy:
-        (copy / "uv.lock").write_text(text, encoding="utf-8")
+        (copy / "uv.lock").write_text(tomlkit.dumps(lock), encoding="utf-8")
         return uv.export(copy, flags)
 
 

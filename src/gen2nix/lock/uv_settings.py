@@ -86,7 +86,7 @@ def read(path: Path) -> dict[str, Any]:
     except ValidationError as error:
         problem = error.errors()[0]
         key = str(problem["loc"][0])
-        remedy = f"Write it as {_EXAMPLES[key]}." if key in _EXAMPLES else "Mend that."
+        remedy = f"Write it as {_EXAMPLES[key]}." if key in _EXAMPLES else "Fix that."
         raise Gen2nixError(
             f"{path}: {prefix}{key} has a form that uv does not take ({problem['msg']}). {remedy}"
         ) from error

@@ -36,7 +36,7 @@ def _do(
         command = next(word for word in map(str, arguments) if not word.startswith("-"))
         raise Gen2nixError(
             f"`git {command}` fails in {folder}:\n{process.tail(result.stderr)}\n"
-            + process.remedy(result.stderr, "Mend that and run this again.")
+            + process.remedy(result.stderr, "Fix that and run this again.")
         )
     return result.stdout
 
@@ -137,7 +137,5 @@ def pass_for_head(folder: Path, paths: Sequence[str]) -> None:
         new = do(
             "hash-object", "-w", "-t", "commit", "--literally", "--stdin", stdin=commit
         ).strip()
-        do(
-            "update-ref",
-            *([f"refs/replace/{head}", new] if new != head else ["-d", f"refs/replace/{head}"]),
-        )
+        ref = f"refs/replace/{head}"
+        do("update-ref", *([ref, new] if new != head else ["-d", ref]))

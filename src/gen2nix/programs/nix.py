@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,9 +25,9 @@ def executable() -> str:
     return process.find("nix", OLDEST, remedy)
 
 
-def run(*arguments: str | Path, cwd: Path | None = None) -> process.Result:
+def run(*arguments: str | Path, **options: Any) -> process.Result:
     features = ["--extra-experimental-features", "nix-command flakes"]
-    return process.run([executable(), *features, *arguments], cwd=cwd)
+    return process.run([executable(), *features, *arguments], **options)
 
 
 def _output(result: process.Result, doing: str) -> str:
@@ -84,7 +84,7 @@ def prefetch_several(files: Iterable[tuple[str, str, str]], options: dict[str, s
     flags = _option_flags(options | {"substitute": "false"})
     with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good
         result = _call(
-            "map builtins.fetchurl", wanted, "eval", *flags, variables={"XDG_CACHE_HOME": home}
+            "map builtins.fetchurl", wanted, "eval", *flags, env={"XDG_CACHE_HOME": home}
         )
     return result.returncode == 0
 
@@ -103,24 +103,14 @@ def tree_hash(folder: Path) -> str:
     return _classic("nix-hash", f"hash {folder.name}", "--type", "sha256", folder)
 
 
-def _call(
-    expression: str,
-    argument: object,
-    *command: str,
-    slow: str | None = None,
-    variables: Mapping[str, str] = {},
-) -> process.Result:
+def _call(expression: str, argument: object, *command: str, **options: Any) -> process.Result:
     """Applies a Nix function to a value, which travels as JSON and so stays data."""
     with tempfile.NamedTemporaryFile("w", suffix=".json", encoding="utf-8") as file:
         json.dump(argument, file, ensure_ascii=False)
         file.flush()
         applied = f'({expression}) (builtins.fromJSON (builtins.readFile (builtins.getEnv "ARG")))'
-        features = ["--extra-experimental-features", "nix-command flakes"]
-        return process.run(
-            [executable(), *features, *command, "--impure", "--json", "--expr", applied],
-            env={**os.environ, **variables, "ARG": file.name},
-            slow=slow,
-        )
+        options["env"] = {**os.environ, **options.get("env", {}), "ARG": file.name}
+        return run(*command, "--impure", "--json", "--expr", applied, **options)
 
 
 def evaluate(expression: str, argument: object, doing: str, *flags: str) -> Any:
@@ -147,10 +137,6 @@ def keep(paths: Sequence[Path], link: Path) -> str:
     expression = 'a: builtins.toFile "gen2nix-files" (toString (map builtins.storePath a))'
     doing = "keep the fetched files (if they were just collected, run this again)"
     listing: str = evaluate(expression, sorted(map(str, set(paths))), doing)
-    add_root(Path(listing), link)
-    return listing
-
-
-def add_root(path: Path, link: Path) -> None:
     link.parent.mkdir(parents=True, exist_ok=True)
-    _classic("nix-store", f"keep {path.name}", "--realise", path, "--indirect", "--add-root", link)
+    _classic("nix-store", doing, "--realise", listing, "--indirect", "--add-root", link)
+    return listing

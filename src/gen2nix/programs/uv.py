@@ -17,12 +17,6 @@ from gen2nix.programs import process, uv_variables
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
 _OUTDATED = re.compile("needs to be updated|No solution found|Hash mismatch")
 _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS
-# Lines for wheels that no target of ours takes: half of an export, and slow to parse.
-_OTHER_WHEELS = re.compile(
-    r'^    \{ (?:name = "[^"]*", )?url = "[^"]*-(?:macosx_|win32|win_a|musllinux_)'
-    r'(?![^"]*manylinux)[^"/-]*\.whl".*\n',
-    re.MULTILINE,
-)
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
 
 
@@ -76,7 +70,7 @@ def lock(
     if result.returncode:
         raise Gen2nixError(
             f"uv cannot lock {project}:\n{process.tail(result.stderr)}\n"
-            "Mend that, or use --frozen to take uv.lock as it is."
+            "Fix that, or use --frozen to take uv.lock as it is."
         )
 
 
@@ -88,7 +82,7 @@ def lock_is_current(project: Path, python: str | None) -> bool:
     if not _OUTDATED.search(result.stderr):
         raise Gen2nixError(
             f"uv cannot check the lock of {project}:\n{process.tail(result.stderr)}\n"
-            "Mend that, or use --frozen to take uv.lock as it is."
+            "Fix that, or use --frozen to take uv.lock as it is."
         )
     return False
 
@@ -102,7 +96,7 @@ def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
             f"uv cannot select from {project / 'uv.lock'}:\n{process.tail(result.stderr)}\n"
             "Check the extras, groups and members, and that `uv lock` has run."
         )
-    return tomllib.loads(_OTHER_WHEELS.sub("", result.stdout))
+    return tomllib.loads(result.stdout)
 
 
 def resolve(

@@ -1,21 +1,21 @@
-"""Tells, from hashes alone, that `update` has nothing to do. Imports nothing heavy.
+"""Tells, from hashes alone, that `update` has nothing to do.
 
+It imports nothing heavy, since the rest of gen2nix takes 0.4 s to import.
 The stamp belongs to one checkout. Were it committed, any two branches would conflict in it.
 """
 
+import glob
 import hashlib
 import json
 import os
+import subprocess
 from collections.abc import Iterable
 from functools import cache
+from typing import Any
 
 from gen2nix.constants import FOLDER, KEPT
 from gen2nix.programs.uv_variables import shaping
 from gen2nix.state.litter import listing
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 STAMP = f"{KEPT}/stamp.json"
 
@@ -53,7 +53,7 @@ def own_digest() -> str:
     return tree_digest(os.path.dirname(os.path.dirname(__file__)), follow_links=True)
 
 
-def observe(root: str, subjects: "Iterable[Subject | list[str]]") -> str:
+def observe(root: str, subjects: Iterable[Subject | list[str]]) -> str:
     """One hash of the present state of all the subjects, and of the shell's variables for uv."""
     found: list[object] = [root, shaping()]
     tracked = []
@@ -61,8 +61,6 @@ def observe(root: str, subjects: "Iterable[Subject | list[str]]") -> str:
         if kind == "tracked":
             tracked.append(path)
         elif kind == "glob":
-            import glob
-
             found.append({match: digest(match) for match in glob.glob(path, recursive=True)})
         elif kind == "tags":
             found.append(_git(path, "tag", "--merged", "HEAD", "--format=%(refname) %(objectname)"))
@@ -72,8 +70,6 @@ def observe(root: str, subjects: "Iterable[Subject | list[str]]") -> str:
 
 
 def _git(folder: str, *arguments: str) -> str | None:
-    import subprocess
-
     try:
         done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
     except OSError:
@@ -85,7 +81,7 @@ def written(root: str) -> list[str]:
     return [own_digest(), tree_digest(os.path.join(root, FOLDER))]
 
 
-def valid_stamps(root: str) -> "tuple[list[str], dict[str, Any]]":
+def valid_stamps(root: str) -> tuple[list[str], dict[str, Any]]:
     """All environments, and the stamps of some, if the output is still what this version wrote."""
     try:
         with open(os.path.join(root, STAMP), "rb") as stream:

@@ -10,7 +10,7 @@ from gen2nix.decide.suppliers import Suppliers, Supply
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.needs import Library, Need
 from gen2nix.model.packages import Node, Packages
-from gen2nix.nixlib.steps import names
+from gen2nix.nixlib.steps.bootstrap import names
 
 OPENED = "opened by name at run time"
 _MOST_PROBLEMS = 20

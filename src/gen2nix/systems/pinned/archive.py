@@ -9,9 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import zstandard
+
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.pins import Seed
-from gen2nix.nixlib.steps import archives, names
+from gen2nix.nixlib.steps.bootstrap import extract, names
+from gen2nix.nixlib.steps.install import archives
 from gen2nix.programs import nix
 from gen2nix.state import cache
 
@@ -19,9 +22,7 @@ from gen2nix.state import cache
 @contextmanager
 def _part(package: Path, kind: str) -> Iterator[tarfile.TarFile]:
     """The "info" or "pkg" archive inside a .conda file, or the whole of an older one."""
-    import zstandard
-
-    if not archives.is_zip(package):
+    if not extract.is_zip(package):
         with tarfile.open(package) as tarred:
             yield tarred
         return
@@ -63,7 +64,7 @@ def unpack_seed(file: str, sha256: str) -> Seed:
         with zipfile.ZipFile(package) as zipped:
             zipped.extractall(parts)
         with _part(package, "pkg") as tarred:
-            archives.extract_tar(tarred, Path(scratch, "tree"))
+            extract.extract_tar(tarred, Path(scratch, "tree"))
         tree = archives.only_folder(Path(scratch, "tree"))
         tree = tree.rename(Path(scratch, nix.store_name(f"{name}-seed")))
         libc = next(tree.glob("**/sysroot/lib64"), None)

@@ -1,0 +1,1 @@
+"""Builds the system itself: Python, compilers and the CUDA toolkit."""

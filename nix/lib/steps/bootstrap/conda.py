@@ -1,0 +1,66 @@
+"""Unpacks conda packages into a prefix."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from .extract import extract_tar, extract_zip, is_zip
+from .job import BuildError
+
+
+def install(package: Path, prefix: Path, zstd: Sequence[str], dropped: Sequence[str]) -> None:
+    """Moves the package's files into the prefix, with its placeholder for that replaced."""
+    tree = Path(tempfile.mkdtemp())
+    _extract(package, tree, zstd)
+    if package.name.endswith(".whl"):  # a static program, where the channel lacks it
+        for program in tree.glob("*.data/scripts/*"):
+            (prefix / "bin").mkdir(parents=True, exist_ok=True)
+            Path(shutil.move(program, prefix / "bin")).chmod(0o755)
+        return
+    for entry in json.loads((tree / "info/paths.json").read_bytes())["paths"]:
+        source, target = tree / entry["_path"], prefix / entry["_path"]
+        if not os.path.lexists(source) or any(fnmatchcase(entry["_path"], p) for p in dropped):
+            continue
+        if "prefix_placeholder" in entry and not source.is_symlink():
+            replace = replace_in_binary if entry.get("file_mode") == "binary" else bytes.replace
+            old = entry["prefix_placeholder"].encode()
+            source.write_bytes(replace(source.read_bytes(), old, bytes(prefix)))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(target):
+            shutil.move(source, target)
+    shutil.rmtree(tree)
+
+
+def replace_in_binary(data: bytes, old: bytes, new: bytes) -> bytes:
+    """Replaces within each C string, and pads it so that nothing after it moves."""
+    if len(new) > len(old):
+        raise BuildError(f"the store path {new.decode()} is too long for a conda package")
+
+    def pad(match: re.Match[bytes]) -> bytes:
+        return match[0].replace(old, new).ljust(len(match[0]), b"\0")
+
+    return re.sub(re.escape(old) + rb"[^\0]*", pad, data)
+
+
+def _extract(package: Path, tree: Path, zstd: Sequence[str]) -> None:
+    if not is_zip(package):
+        with tarfile.open(package) as tarred:
+            extract_tar(tarred, tree)
+        return
+    with zipfile.ZipFile(package) as zipped:
+        extract_zip(zipped, tree)
+    for part in list(tree.glob("*.tar.zst")):
+        with (
+            subprocess.Popen([*zstd, "-dcq", part], stdout=subprocess.PIPE) as process,
+            tarfile.open(fileobj=process.stdout, mode="r|", bufsize=2**16) as tarred,
+        ):
+            extract_tar(tarred, tree)
+        part.unlink()

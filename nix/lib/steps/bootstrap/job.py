@@ -1,0 +1,60 @@
+"""Runs the steps that a derivation names, each with the typed record that it asks for."""
+
+import importlib
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
+
+
+class BuildError(Exception):
+    """The message names the cause and the next step."""
+
+
+class Job:
+    """A subclass declares the attributes that a step reads, and Nix spells them in camel case.
+
+    Only what overrides set has a default, so an attribute that the library misspells is missed.
+    nixpkgs drops an attribute that is null, so the empty text stands for None.
+    """
+
+    def __init__(self, attrs: dict[str, Any], out: Path, work: Path) -> None:
+        self.out, self.work, self.site = out, work, out / "lib" / PYTHON / "site-packages"
+        for name, kind in get_type_hints(type(self)).items():
+            key = re.sub(r"_(.)", lambda match: match[1].upper(), name)
+            if attrs.get(key) is not None:
+                setattr(self, name, _convert(key, attrs[key], kind))
+            elif not hasattr(self, name):
+                raise BuildError(f"the derivation has no `{key}`, only {', '.join(sorted(attrs))}")
+
+
+def _convert(key: str, value: Any, kind: Any) -> Any:
+    outer, inner = get_origin(kind) or kind, get_args(kind)
+    if outer is UnionType:
+        return _convert(key, value, inner[0]) if value != "" else None
+    if not isinstance(value, str if kind is Path else outer):
+        raise BuildError(
+            f"`{key}` has {json.dumps(value):.80} for a {outer.__name__}. Fix the override."
+        )
+    if outer is list:
+        return [_convert(key, item, inner[0]) for item in value]
+    return Path(value) if kind is Path else value
+
+
+def main(steps: list[str]) -> None:
+    """A step is named as `group.module.function`, with any argument after a colon."""
+    work, out = Path(os.environ["NIX_BUILD_TOP"]), Path(os.environ["out"])  # noqa: SIM112
+    file = Path(os.environ.get("gen2nixAttrsPath") or work / ".attrs.json")  # noqa: SIM112
+    attrs = json.loads(file.read_bytes())
+    try:
+        for step, *arguments in (it.split(":") for it in steps):
+            module, _, name = step.rpartition(".")
+            function = getattr(importlib.import_module(f"..{module}", __package__), name)
+            function(get_type_hints(function)["job"](attrs, out, work), *arguments)
+    except BuildError as error:
+        sys.exit(f"error: {error}")

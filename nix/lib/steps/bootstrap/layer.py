@@ -1,0 +1,160 @@
+"""Builds one layer of the pinned system: conda packages in one prefix, patched for the store.
+
+This runs on the unpatched seed Python, since nothing else exists yet.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from . import conda, merge, parallel
+from .job import PYTHON, BuildError, Job
+from .link import Linker
+
+_DROPPED = ("*/locale-archive*", "share/doc/*", "share/info/*", "share/man/*", "*.pyc")
+_COMPILER_NAMES = {"cc": "gcc", "c++": "g++"}
+_COMPILER_TOOLS = (
+    "ar as c++ c++filt cc cpp g++ gcc gcc-ar gcc-nm gcc-ranlib ld nm objcopy objdump ranlib "
+    "readelf strip"
+)
+# Where glibc looks on the host. Each gets a name of the same length that exists nowhere.
+_HOST_PATHS = {
+    b"/etc/ld.so.cache\0": b"/.no/ld.so.cache\0",
+    b"/etc/ld.so.preload\0": b"/.no/ld.so.preload\0",
+    b"/lib64/\0/usr/lib64/\0": b"/.no64/\0/.no/lib64/\0",
+    b"/usr/lib64/gconv": b"/.no/lib64/gconv",
+}
+
+
+class Layer(Job):
+    kind: str
+    platform: str
+    packages: list[Path]
+    uses: list[Path]
+    zstd: list[str]
+    patchelf: list[str]  # It is empty for the layer that holds patchelf.
+    loader: Path
+    ambient_libraries: list[Path]
+    runtime_libraries: list[str]
+    compilers: str
+    driver_finder: str
+
+
+def build(job: Layer) -> None:
+    kind, zstd = job.kind, job.zstd
+    prefix = job.work / "prefix" if kind == "libc" else job.out
+    prefix.mkdir()
+    packages = sorted(job.packages, key=lambda package: -package.stat().st_size)
+    if kind == "component":
+        parallel.for_each(lambda p: conda.install(p, prefix, zstd, _DROPPED), packages)
+    else:  # in order: some of these packages overwrite each other
+        for package in packages:
+            conda.install(package, prefix, zstd, _DROPPED)
+    if kind == "libc":
+        _make_libc(job, prefix)
+        return
+
+    linker = Linker(
+        root=job.out,
+        platform=job.platform,
+        loader=job.loader,
+        inputs=[job.out, *job.uses],
+        ambient=job.ambient_libraries or [job.out / "lib"],
+        program_folders=[f"{layer}/lib" for layer in (job.out, *job.uses)],
+    )
+    linker.untouched = frozenset(
+        path for path in linker.files if {"sysroot", "stubs"} & set(path.parts)
+    )
+    linker.apply(linker.edits(), job.patchelf or _own_patchelf(job))
+    finish = {"python": _python, "compilers": _compilers, "component": _cuda, "toolkit": _toolkit}
+    if kind in finish:
+        finish[kind](job)
+    if (job.out / "bin/bash").exists() and not (job.out / "bin/sh").exists():
+        (job.out / "bin/sh").symlink_to("bash")
+    for path in list(job.out.rglob("*")):
+        if path.is_symlink() and not path.exists() and kind != "component":
+            path.unlink()
+
+
+def _own_patchelf(job: Layer) -> list[str]:
+    """The first layer patches patchelf with a copy of itself."""
+    copy = shutil.copytree(job.out, job.work / "patchelf", symlinks=True)
+    if any(package.suffix == ".whl" for package in job.packages):
+        return [f"{copy}/bin/patchelf"]
+    loader = job.loader
+    folders = f"{loader.parent}:{copy}/lib"
+    return [str(loader), "--library-path", folders, f"{copy}/bin/patchelf"]
+
+
+def _make_libc(job: Layer, prefix: Path) -> None:
+    """Keeps the run-time part of the sysroot, with a loader that cannot see the host."""
+    sysroot = next(prefix.glob("*/sysroot"))
+    (job.out / "lib").mkdir(parents=True)
+    replaced = set()
+    for source in sorted((sysroot / "lib64").glob("*.so.[0-9]*")):
+        data = source.read_bytes()
+        for old, new in _HOST_PATHS.items():
+            if old in data:
+                replaced.add(old)
+                data = data.replace(old, new)
+        target = job.out / "lib" / source.name
+        target.write_bytes(data)
+        target.chmod(0o755)
+    if replaced != set(_HOST_PATHS):
+        raise BuildError("this glibc looks for the host's libraries in an unknown way")
+
+
+def _python(job: Layer) -> None:
+    library = job.out / "lib" / PYTHON
+    (library / "EXTERNALLY-MANAGED").write_text(
+        "[externally-managed]\nError=This Python is in the Nix store. Use `uv add` instead.\n"
+    )
+    # Like pip and uv, this passes over a file that does not compile.
+    compileall = ["-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash", str(library)]
+    subprocess.run(
+        [job.out / "bin" / PYTHON, "-B", *compileall], env={"PYTHONHASHSEED": "0"}, check=False
+    )
+
+
+def _compilers(job: Layer) -> None:
+    """Plain names for the tools, and programs that use the store's loader and libraries."""
+    folder = job.out / "bin"
+    triple = next(folder.glob("*-linux-gnu-gcc")).name.removesuffix("gcc")
+    for name in _COMPILER_TOOLS.split():
+        if not os.path.lexists(folder / name):
+            (folder / name).symlink_to(triple + _COMPILER_NAMES.get(name, name))
+
+    loader = job.loader
+    runtime = ":".join([str(loader.parent), *job.runtime_libraries])
+    specs = next(job.out.glob("lib/gcc/*/*/specs"))
+    text = specs.read_text()
+    text = re.sub(rf"-rpath[ =]{re.escape(str(job.out))}/lib", "", text)
+    text = re.sub(r"/lib(64)?/ld-linux-(x86-64\.so\.2|aarch64\S*?\.so\.1)", str(loader), text)
+    options = f"%{{!static:%{{!static-pie:%{{!r:--disable-new-dtags -rpath {runtime}}}}}}}"
+    options += f" -L{job.out}/lib -rpath-link {job.out}/lib"
+    specs.write_text(text.replace("*link:\n", f"*link:\n{options} ", 1))
+
+
+def _cuda(job: Layer) -> None:
+    for target in job.out.glob("targets/*/include"):
+        merge.merge([target], job.out / "include")
+
+
+def _toolkit(job: Layer) -> None:
+    """Adds the components, NVIDIA's usual folder names, and the host compiler."""
+    if (job.out / "include").exists():
+        shutil.rmtree(job.out / "include")
+    for folder in ("lib", "targets"):
+        sources = [layer / folder for layer in job.uses if (layer / folder).is_dir()]
+        merge.merge(sources, job.out / folder)
+    target = next(job.out.glob("targets/*")).relative_to(job.out)
+    (job.out / "include").symlink_to(target / "include")
+    (job.out / "lib64").symlink_to(target / "lib")
+    with (job.out / "bin/nvcc.profile").open("a") as profile:
+        profile.write(
+            f"PATH += {job.compilers}/bin:\n"
+            f"LIBRARIES =+ $(_SPACE_) -Xlinker -rpath={job.out}/lib"
+            f" -Xlinker --audit={job.driver_finder}\n"
+        )

@@ -1,0 +1,212 @@
+"""Gives each ELF file a search path that leads to its libraries, changing as few as it can.
+
+Every file ends with DT_RPATH, not DT_RUNPATH. That ranks above the host's LD_LIBRARY_PATH, and
+lets a library inherit the interpreter's own path, so most need no rewriting at all.
+"""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from . import elf, names, parallel
+from .job import BuildError
+
+_MANIFEST = "nix-support/gen2nix-libraries.json"
+_STORE = os.environ.get("NIX_STORE", "/nix/store")
+
+
+def offered_libraries(package: Path) -> dict[str, Path]:
+    """Returns each library's folder, from the manifest of a package of ours, or else its lib/."""
+    manifest = package / _MANIFEST
+    if manifest.exists():
+        return {name: Path(folder) for name, folder in json.loads(manifest.read_bytes()).items()}
+    folder = package / "lib"
+    return dict.fromkeys(sorted(os.listdir(folder)), folder) if folder.is_dir() else {}
+
+
+def offer_libraries(package: Path, libraries: dict[str, Path]) -> None:
+    manifest = package / _MANIFEST
+    manifest.parent.mkdir(parents=True, exist_ok=True)
+    manifest.write_text(json.dumps({name: str(libraries[name]) for name in sorted(libraries)}))
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: Path
+    search_path: list[str]
+    suppliers: list[Path]  # the folders that hold its needs, for autoPatchelfHook
+    set_interpreter: bool
+    renames: dict[str, str]
+
+
+@dataclass
+class Linker:
+    root: Path
+    platform: str
+    loader: Path
+    inputs: Sequence[Path]
+    ambient: Sequence[Path] = ()  # folders that the interpreter's DT_RPATH hands down
+    chosen: dict[str, Path] = field(default_factory=dict)  # library: the input that the plan names
+    untouched: frozenset[Path] = frozenset()
+    program_folders: Sequence[str] = ()
+    appended: Sequence[str] = ()
+    build_only: Sequence[str] = ()  # store paths that must not stay on a search path
+
+    @cached_property
+    def files(self) -> dict[Path, elf.Elf]:
+        found = {}
+        for path in sorted(elf.find_all(self.root, self.platform)):
+            try:
+                info = elf.read_path(path)
+            except elf.DamagedElfError as error:
+                if path in self.untouched or not names.is_library(path.name):
+                    continue
+                raise BuildError(f"{path} is a damaged ELF file: {error}") from error
+            if not info.is_foreign:
+                found[path] = info
+        return found
+
+    @cached_property
+    def own(self) -> dict[str, list[Path]]:
+        folders: dict[str, list[Path]] = {}
+        for path in self.files:
+            folders.setdefault(path.name, []).append(path.parent)
+        return folders
+
+    @cached_property
+    def _offers(self) -> dict[Path, dict[str, Path]]:
+        return {package: offered_libraries(package) for package in self.inputs}
+
+    def linked_files(self) -> Iterable[tuple[Path, elf.Elf]]:
+        """Static programs and optional plug-ins are not among them."""
+        for path, info in self.files.items():
+            if path not in self.untouched and (info.needed or info.interpreter):
+                yield path, info
+
+    def resolve(self, path: Path, info: elf.Elf, need: str) -> Path | None:
+        """The file that the loader takes for a need, as things stand."""
+        if "/" in need:
+            target = _expand(need, path)
+            return target if self._is_kept(need) and target.exists() else None
+        folders = [_expand(entry, path) for entry in info.search_path if self._is_kept(entry)]
+        if not _is_program(path, info) and not info.has_runpath:
+            folders += [self.loader.parent, *self.ambient]
+        elif not self.ambient:
+            folders.append(self.loader.parent)  # nixpkgs' loader knows its own folder
+        return next((folder / need for folder in folders if (folder / need).exists()), None)
+
+    def edits(self) -> list[Edit]:
+        for path, info in list(self.linked_files()):
+            if info.has_runpath:
+                elf.retag(path, elf.DT_RUNPATH, elf.DT_RPATH)
+                self.files[path] = info._replace(has_runpath=False)
+        return [edit for item in self.linked_files() if (edit := self._edit(*item))]
+
+    def apply(self, edits: Sequence[Edit], patchelf: Sequence[str]) -> None:
+        def patch(edit: Edit) -> None:
+            calls = [["--replace-needed", old, new] for old, new in edit.renames.items()]
+            calls.append(["--force-rpath", "--set-rpath", ":".join(edit.search_path)])
+            if edit.set_interpreter:
+                calls[-1] += ["--set-interpreter", str(self.loader)]
+            for options in calls:
+                if subprocess.run([*patchelf, *options, edit.path], check=False).returncode:
+                    raise BuildError(f"patchelf could not change {edit.path}")
+
+        parallel.for_each(patch, sorted(edits, key=lambda edit: -edit.path.stat().st_size))
+        for path, info in self.linked_files():  # also those that autoPatchelfHook changed
+            if info.interpreter:
+                elf.fix_shared_page(path)
+        self.files.update({edit.path: elf.read_path(edit.path) for edit in edits})
+
+    def _edit(self, path: Path, info: elf.Elf) -> Edit | None:
+        origins = [entry for entry in info.search_path if _is_origin(entry)]
+        renames = {
+            need: os.path.basename(need)
+            for need in info.needed
+            if "/" in need and not self.resolve(path, info, need)
+        }
+        wanted = {
+            need: folder
+            for need in (renames.get(need, need) for need in info.needed)
+            if "/" not in need and (folder := self._supplier(path, origins, need))
+        }
+        program = _is_program(path, info)
+        set_interpreter = program and not self._is_kept(info.interpreter or "")
+        extra = [*self.program_folders, *self.appended] if program else list(self.appended)
+        if program and self.ambient:
+            extra += map(str, [self.loader.parent, *self.ambient])
+
+        def is_met(need: str) -> bool:
+            found = self.resolve(path, info, need)
+            return found is not None and found.samefile(wanted[need] / need)
+
+        if (
+            not (set_interpreter or renames)
+            and all(map(self._is_kept, info.search_path))
+            and all(map(is_met, wanted))
+            and set(extra) <= set(info.search_path)
+        ):
+            return None
+
+        # A library that the plan takes from outside, though the wheel has one too, comes first.
+        first = [folder for need, folder in wanted.items() if need in self.own]
+        first = [folder for folder in first if not folder.is_relative_to(self.root)]
+        suppliers = sorted(wanted.values(), key=self._rank)
+        reached = {_expand(entry, path) for entry in origins}
+        added = [self._entry(folder, path) for folder in suppliers if folder not in reached]
+        search_path = [*map(str, first), *origins, *added, *extra]
+        return Edit(
+            path,
+            list(dict.fromkeys(search_path)),
+            list(dict.fromkeys(first + suppliers)),
+            set_interpreter,
+            renames,
+        )
+
+    def _supplier(self, path: Path, origins: list[str], need: str) -> Path | None:
+        if names.is_driver(need) or need in names.GLIBC:
+            return None
+        if need in self.chosen and need in self._offers.get(self.chosen[need], {}):
+            return self._offers[self.chosen[need]][need]
+        for entry in origins:
+            if (_expand(entry, path) / need).exists():
+                return _expand(entry, path)
+        if need in self.own:
+            return max(self.own[need], key=lambda own: len(os.path.commonpath([own, path])))
+        for offers in self._offers.values():
+            if need in offers:
+                return offers[need]
+        return next((folder for folder in self.ambient if (folder / need).exists()), None)
+
+    def _rank(self, folder: Path) -> int:
+        """The package's own folders, then other wheels', then the system's crowded ones."""
+        if folder.is_relative_to(self.root):
+            return 0
+        return 1 if "site-packages" in folder.parts else 2
+
+    def _entry(self, folder: Path, path: Path) -> str:
+        if not folder.is_relative_to(self.root):
+            return str(folder)
+        return f"$ORIGIN/{os.path.relpath(folder, path.parent)}".removesuffix("/.")
+
+    def _is_kept(self, entry: str) -> bool:
+        if "stubs" in entry.split("/") or entry.startswith(tuple(self.build_only)):
+            return False
+        return _is_origin(entry) or entry in self.appended or entry.startswith(f"{_STORE}/")
+
+
+def _is_program(path: Path, info: elf.Elf) -> bool:
+    return info.interpreter is not None and not names.is_library(path.name)
+
+
+def _is_origin(entry: str) -> bool:
+    return entry.startswith(("$ORIGIN", "${ORIGIN}")) and "stubs" not in entry.split("/")
+
+
+def _expand(entry: str, path: Path) -> Path:
+    origin = str(path.parent)
+    return Path(os.path.normpath(entry.replace("${ORIGIN}", origin).replace("$ORIGIN", origin)))

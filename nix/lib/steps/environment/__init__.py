@@ -1,0 +1,1 @@
+"""Finishes the user's environment and dev shell. No package depends on this group."""

@@ -1,0 +1,60 @@
+"""Builds the user's environment, reports its collisions, and checks its imports."""
+
+import subprocess
+from pathlib import Path
+
+from ..bootstrap import merge
+from ..bootstrap.job import BuildError, Job
+from ..virtualenv import assemble
+
+
+class Environment(assemble.Venv):
+    imports: list[str]
+
+
+class ImportCheck(Job):
+    environment: Path
+    imports: list[str]
+    driver_stub: Path | None
+
+
+def build(job: Environment) -> None:
+    _report(job, assemble.build(job))
+    _check_imports(job.out / "bin/python", job.imports, job.work, {})
+
+
+def _report(job: Job, collisions: list[merge.Collision]) -> None:
+    def package(path: Path) -> str:
+        return path.relative_to(job.out.parent).parts[0].partition("-")[2]
+
+    lines = [
+        f"{Path(*winner.relative_to(job.out.parent).parts[1:])}: taken from {package(winner)}, "
+        f"not from {', '.join(map(package, losers))}\n"
+        for winner, losers in collisions
+    ]
+    if lines:
+        (job.out / "collisions.txt").write_text("".join(lines), encoding="utf-8")
+        print(f"{len(lines)} files differ between packages; see {job.out}/collisions.txt")
+
+
+def _check_imports(python: Path, modules: list[str], home: Path, variables: dict[str, str]) -> None:
+    if not modules:
+        return
+    program = "import sys\nfor name in sys.argv[1:]: print('import', name); __import__(name)"
+    command = [str(python), "-B", "-u", "-c", program, *modules]
+    if subprocess.run(command, env={"HOME": str(home), **variables}, check=False).returncode:
+        raise BuildError(
+            "a module of the `imports` setting does not import; the lines above say why. If it "
+            "opens a library at run time, name that in tool.gen2nix.packages.NAME.system-libraries."
+        )
+
+
+def import_check(job: ImportCheck) -> None:
+    """Imports modules that need the driver, with the toolkit's stub in its place."""
+    variables = {}
+    if stub := job.driver_stub:
+        (job.work / "libcuda.so.1").symlink_to(stub)
+        variables["GEN2NIX_DRIVER_PATH"] = str(job.work)
+    python = job.environment / "bin/python"
+    _check_imports(python, job.imports, job.work, variables)
+    job.out.touch()

@@ -1,0 +1,1 @@
+"""Turns a wheel into a package."""

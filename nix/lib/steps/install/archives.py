@@ -1,0 +1,130 @@
+"""Opens wheels and sdists, and refuses those that reach outside their own folder."""
+
+import posixpath
+import stat
+import tarfile
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from isal import isal_zlib
+
+from ..bootstrap.extract import UnsafeArchiveError, extract_tar, extract_zip, is_zip, leads_out
+
+# The largest real wheels have about 50,000 files and unpack to about 6 GB.
+MAX_FILES = 1_000_000
+MAX_BYTES = 64 * 2**30
+
+
+class Member(NamedTuple):
+    name: str
+    size: int
+    link: str | None = None  # its target, seen from the archive's root
+
+
+# zipfile now reads through ISA-L, with which vLLM's wheels install in 38 s, and not 46 s.
+_zipfile: Any = zipfile
+_standard = _zipfile._get_decompressor
+_zipfile.crc32 = isal_zlib.crc32
+_zipfile._get_decompressor = lambda method: (
+    isal_zlib.decompressobj(-15) if method == zipfile.ZIP_DEFLATED else _standard(method)
+)
+
+
+def check(members: Iterable[Member]) -> None:
+    total = 0
+    links = {}
+    paths = []
+    for member in members:
+        total += member.size
+        paths.append(member.name)
+        if len(paths) > MAX_FILES:
+            raise UnsafeArchiveError(f"it has more than the limit of {MAX_FILES:,} files")
+        if total > MAX_BYTES:
+            raise UnsafeArchiveError(f"it unpacks to more than the limit of {MAX_BYTES >> 30} GiB")
+        if leads_out(member.name):
+            raise UnsafeArchiveError(f"the path {member.name!r} leads outside it")
+        if member.link is not None:
+            links[posixpath.normpath(member.name)] = member.link
+    if not links:
+        return
+    for path in map(posixpath.normpath, paths):
+        if any(str(parent) in links for parent in Path(path).parents):
+            raise UnsafeArchiveError(f"the path {path!r} passes through a link")
+    for path in links:
+        if not _stays_inside(path, links):
+            raise UnsafeArchiveError(f"the link {path!r} leads outside it")
+
+
+def _stays_inside(path: str, links: dict[str, str]) -> bool:
+    """Follows a link part by part, as the kernel would, through the archive's other links."""
+    pending, here = path.split("/"), list[str]()
+    followed = 0
+    while pending:
+        part = pending.pop(0)
+        if part == "..":
+            if not here:
+                return False
+            here.pop()
+        elif part not in ("", "."):
+            here.append(part)
+            target = links.get("/".join(here))
+            if target is not None:
+                followed += 1
+                if target.startswith("/") or followed > 40:
+                    return False
+                pending, here = target.split("/") + pending, []
+    return True
+
+
+def check_zip(archive: zipfile.ZipFile) -> None:
+    def describe(info: zipfile.ZipInfo) -> Member:
+        link = None
+        if stat.S_ISLNK(info.external_attr >> 16):
+            with archive.open(info) as stream:
+                target = stream.read(4096).decode(errors="replace")
+            link = posixpath.join(posixpath.dirname(info.filename), target)
+        return Member(info.filename, info.file_size, link)
+
+    check(map(describe, archive.infolist()))
+
+
+def dist_info(wheel: zipfile.ZipFile) -> str:
+    """The name of a wheel's own .dist-info folder."""
+    files = (name for name in wheel.namelist() if name.endswith(".dist-info/WHEEL"))
+    found = {posixpath.dirname(name) for name in files if name.count("/") == 1}
+    if len(found) != 1:
+        raise ValueError(f"it has {'more than one' if found else 'no'} .dist-info/WHEEL")
+    return found.pop()
+
+
+def check_tar(archive: tarfile.TarFile) -> None:
+    def describe(info: tarfile.TarInfo) -> Member:
+        if info.isdev():
+            raise UnsafeArchiveError(f"{info.name!r} is a device or a pipe")
+        link = info.linkname if info.islnk() else None
+        if info.issym():
+            link = posixpath.join(posixpath.dirname(info.name), info.linkname)
+        return Member(info.name, info.size, link)
+
+    check(map(describe, archive))
+
+
+def unpack(path: Path, target: Path) -> Path:
+    """Checks and unpacks an sdist. Returns its root: the one top folder, if it has only that."""
+    target.mkdir(parents=True)
+    if is_zip(path):
+        with zipfile.ZipFile(path) as zipped:
+            check_zip(zipped)
+            extract_zip(zipped, target)
+    else:
+        with tarfile.open(path) as tarred:
+            check_tar(tarred)
+            extract_tar(tarred, target)
+    return only_folder(target)
+
+
+def only_folder(folder: Path) -> Path:
+    entries = list(folder.iterdir())
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else folder

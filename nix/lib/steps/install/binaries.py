@@ -1,0 +1,99 @@
+"""Links and audits the ELF files of one package."""
+
+import os
+import shlex
+from pathlib import Path
+
+from ..bootstrap import elf, names
+from ..bootstrap.job import Job
+from ..bootstrap.link import Edit, Linker, offer_libraries
+from .audit import audit
+
+
+class Package(Job):
+    pname: str
+    platform: str
+    python: Path
+    patchelf: str
+    ambient_libraries: list[Path]
+    build_inputs: list[Path]
+    build_only: list[str]
+    linked_from: dict[str, str]
+    copies: dict[str, str]
+    optional_plugins: list[str]
+    auto_patchelf_ignore_missing_deps: list[str]
+    runtime_dependencies: list[str] = []
+    append_runpaths: list[str] = []
+    dont_auto_patchelf: object = False
+
+
+def _linker(job: Package) -> Linker:
+    linker = Linker(
+        root=job.out,
+        platform=job.platform,
+        loader=Path(),
+        inputs=job.build_inputs,
+        ambient=job.ambient_libraries,
+        untouched=frozenset(
+            Path(os.path.normpath(job.site / path)) for path in job.optional_plugins
+        ),
+        program_folders=[f"{package}/lib" for package in job.runtime_dependencies],
+        appended=job.append_runpaths,
+        build_only=job.build_only,
+    )
+    for path in job.copies:
+        linker.own.setdefault(os.path.basename(path), [(job.site / path).parent])
+    by_name = {package.name.partition("-")[2]: package for package in linker.inputs}
+    linker.chosen = {
+        need: by_name[name] for need, name in job.linked_from.items() if name in by_name
+    }
+    if linker.files:
+        linker.loader = Path(elf.read_path(job.python).interpreter or "")
+    return linker
+
+
+def write_hook_calls(job: Package) -> None:
+    """Writes the calls of nixpkgs' autoPatchelf, one for each set of files with the same folders.
+
+    The hook replaces a search path whole, so the $ORIGIN entries go back in as appended ones.
+    """
+    groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Edit]] = {}
+    for edit in _linker(job).edits():
+        origins = tuple(entry for entry in edit.search_path if entry.startswith("$"))
+        if not edit.renames:
+            groups.setdefault((tuple(map(str, edit.suppliers)), origins), []).append(edit)
+    calls = [
+        shlex.join(["patchGroup", ":".join(folders), ":".join(origins)])
+        + "".join(f" {shlex.quote(str(edit.path))}" for edit in edits)
+        for (folders, origins), edits in groups.items()
+    ]
+    (job.work / "hook-calls.sh").write_text("\n".join(calls))
+
+
+def patch(job: Package, linker: Linker | None = None) -> None:
+    linker = linker or _linker(job)
+    if not job.dont_auto_patchelf:
+        linker.apply(linker.edits(), [job.patchelf])
+
+
+def finish(job: Package, *, link: bool) -> None:
+    linker = _linker(job)
+    if link:
+        patch(job, linker)
+    for path in linker.files:
+        _forget(path, job.build_only)
+    audit(linker, job.pname, job.auto_patchelf_ignore_missing_deps)
+    offers = {name: folders[0] for name, folders in linker.own.items() if names.is_library(name)}
+    offer_libraries(job.out, offers)
+
+
+def _forget(path: Path, store_paths: list[str]) -> None:
+    """Blanks mentions of the build's tools (in assertions, say), which Nix would keep alive."""
+    if not store_paths:
+        return
+    before = after = path.read_bytes()
+    for store_path in store_paths:
+        digest = os.path.basename(store_path)[:32].encode()
+        after = after.replace(digest, b"e" * len(digest))
+    if after != before:
+        path.write_bytes(after)

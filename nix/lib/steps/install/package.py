@@ -1,0 +1,35 @@
+"""The steps of one package's derivation: install, link, audit and compile."""
+
+from pathlib import Path
+
+from ..bootstrap import parallel
+from ..bootstrap.link import offered_libraries
+from . import binaries, bytecode, wheel
+from .binaries import Package
+
+
+class FromWheel(Package):
+    wheel: str
+    src: Path
+    circle: dict[str, str]  # These wheels and this one link each other.
+
+
+def install(job: FromWheel) -> None:
+    for file_name, path in {job.wheel: str(job.src), **job.circle}.items():
+        wheel.install(job, Path(path), file_name, str(job.python))
+    # A private copy of a CUDA library becomes a link to the environment's, so that one is loaded.
+    for path, library in job.copies.items():
+        for offers in map(offered_libraries, job.build_inputs):
+            if library in offers:
+                (job.site / path).unlink()
+                (job.site / path).symlink_to(offers[library] / library)
+                break
+
+
+def finish(job: Package, *flags: str) -> None:
+    """With the flag "link", this links too, so that each ELF file is read only once."""
+    parts = [
+        lambda: binaries.finish(job, link="link" in flags),
+        lambda: bytecode.compile_tree(job.site),
+    ]
+    parallel.for_each(lambda part: part(), parts)

@@ -1,0 +1,63 @@
+"""Stands in for a wheel that the system replaces: its dist-info, and links at its own paths."""
+
+import os
+from pathlib import Path
+
+from ..bootstrap.job import BuildError, Job
+from ..bootstrap.link import offer_libraries, offered_libraries
+from . import bytecode
+
+
+class Shim(Job):
+    pname: str
+    component: str
+    build_inputs: list[Path]
+    sonames: list[str]
+    libraries: list[str]
+    includes: list[str]
+    modules: list[str]
+    dist_info: str
+    metadata: list[str]
+
+
+def build(job: Shim) -> None:
+    inputs = job.build_inputs
+    offered = {name: folder for p in inputs[::-1] for name, folder in offered_libraries(p).items()}
+    lacking = [name for name in job.sonames if name not in offered]
+    if lacking:
+        raise BuildError(
+            f"{job.pname} needs {', '.join(lacking)} from the system, which has no such "
+            f'file. Set libraries.{job.component} = "wheel" and run `gen2nix update`.'
+        )
+
+    links = {}
+    for path in job.libraries:
+        name = os.path.basename(path)
+        if name in offered:
+            links[path] = offered[name] / name
+    for folder in job.includes:
+        for package in inputs:
+            for header in sorted((package / "include").rglob("*")):
+                if header.is_file():
+                    links.setdefault(f"{folder}/{header.relative_to(package / 'include')}", header)
+    for path, target in links.items():
+        _prepare(job.site / path).symlink_to(target)
+
+    info = job.dist_info
+    texts = dict.fromkeys(job.modules, "")
+    texts[f"{info}/METADATA"] = "".join(f"{line}\n" for line in job.metadata)
+    texts[f"{info}/INSTALLER"] = "gen2nix\n"
+    texts[f"{info}/RECORD"] = "".join(
+        f"{p},,\n" for p in sorted([*links, *texts, f"{info}/RECORD"])
+    )
+    for path, text in texts.items():
+        _prepare(job.site / path).write_text(text, encoding="utf-8")
+
+    bytecode.compile_tree(job.site)
+    names = map(os.path.basename, job.libraries)
+    offer_libraries(job.out, {name: offered[name] for name in names if name in offered})
+
+
+def _prepare(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

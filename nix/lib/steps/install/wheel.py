@@ -1,0 +1,92 @@
+"""Installs a wheel with `installer`, while every core inflates what goes to site-packages.
+
+Left alone, `installer` hashes each file and uses one core: vLLM's wheels take 52 s, and not 38 s.
+"""
+
+import csv
+import io
+import os
+import shutil
+import stat
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import installer
+from installer.destinations import SchemeDictionaryDestination
+from installer.exceptions import InstallerError
+from installer.records import Hash, RecordEntry
+from installer.sources import WheelFile
+
+from ..bootstrap import parallel
+from ..bootstrap.extract import UnsafeArchiveError
+from ..bootstrap.job import PYTHON, BuildError, Job
+from . import archives
+
+_COST_OF_A_FILE = 32 * 2**10  # So many bytes take as long to write.
+_BATCH = (4 * 2**20, 64 * 2**20)
+
+
+def install(job: Job, path: Path, file_name: str, python: str) -> None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            archives.check_zip(archive)
+            archive.filename = file_name  # installer reads the name and version from it.
+            _install(job, archive, path, python)
+    except (UnsafeArchiveError, zipfile.BadZipFile, InstallerError, ValueError, KeyError) as error:
+        raise BuildError(f"{file_name} cannot be installed: {error.args[-1]}") from error
+
+
+def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> None:
+    dist_info, site = archives.dist_info(archive), str(job.site)
+    rows = csv.reader(io.StringIO(archive.read(f"{dist_info}/RECORD").decode(), newline=""))
+    hashes = {row[0]: Hash.parse(row[1]) for row in rows if len(row) == 3 and "=" in row[1]}
+    postponed: dict[str, tuple[zipfile.ZipInfo, bool]] = {}
+
+    class Source(WheelFile):
+        """Like uv, this takes a wheel whose folders spell its name in another way than its file."""
+
+        dist_info_dir = dist_info
+        data_dir = dist_info.removesuffix("dist-info") + "data"
+
+        def get_contents(self) -> Iterator[Any]:
+            for info in archive.infolist():
+                name, mode = info.filename, info.external_attr >> 16
+                if not name.endswith("/") and name != f"{dist_info}/INSTALLER":
+                    is_script = name.startswith(f"{self.data_dir}/scripts/")
+                    with archive.open(info) as stream:
+                        yield (
+                            (name, "", ""),
+                            stream,
+                            is_script or (stat.S_ISREG(mode) and bool(mode & 0o111)),
+                        )
+
+    class Destination(SchemeDictionaryDestination):
+        def write_file(
+            self, scheme: Any, path: Any, stream: Any, is_executable: bool
+        ) -> RecordEntry:
+            if scheme not in ("purelib", "platlib") or isinstance(stream, io.BytesIO):
+                return super().write_file(scheme, path, stream, is_executable)
+            info = archive.getinfo(stream.name)
+            postponed[f"{site}/{path}"] = info, is_executable
+            return RecordEntry(path, hashes.get(info.filename), info.file_size)
+
+    def inflate(targets: list[str]) -> None:
+        archive.fp = path.open("rb")  # A fork shares its parent's position in the file.
+        for target in targets:
+            info, is_executable = postponed[target]
+            with archive.open(info) as source, open(target, "wb") as sink:
+                shutil.copyfileobj(source, sink, 2**18)
+                if is_executable:
+                    os.fchmod(sink.fileno(), 0o755)
+
+    source = Source(archive)
+    schemes = {"purelib": site, "platlib": site, "scripts": f"{job.out}/bin", "data": str(job.out)}
+    schemes["headers"] = f"{job.out}/include/site/{PYTHON}/{source.distribution}"
+    destination = Destination(schemes, python, "posix", overwrite_existing=True)
+    installer.install(source, destination, {"INSTALLER": b"gen2nix\n"})
+    for folder in set(map(os.path.dirname, postponed)):
+        os.makedirs(folder, exist_ok=True)
+    weighed = ((info.file_size + _COST_OF_A_FILE, it) for it, (info, _) in postponed.items())
+    parallel.for_each(inflate, parallel.batches(weighed, *_BATCH))

@@ -1,0 +1,91 @@
+"""Lays out a local package's files as they lie in its checkout."""
+
+import json
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+from ..bootstrap.job import BuildError
+from ..install import archives
+from . import metadata
+from .records import Source, Trial
+
+_PLACEHOLDER = b"$Format:"  # of git's export-subst
+
+
+def tree(job: Source) -> Path:
+    """The top of the checkout. The package is always at `source`, which may be a link into it."""
+    return job.work / ("source" if job.place == "." else "tree")
+
+
+def trial(job: Source) -> Trial | None:
+    return Trial(json.loads(job.local.read_bytes()), job.out, job.work) if job.local else None
+
+
+def unpack(job: Source, learnt: Trial) -> Path:
+    top = tree(job)
+    folder = top / job.place
+    for part, target in ((job.src, folder), (job.surroundings, top), (job.unseen, top)):
+        if part:
+            _add(part, target)
+    if folder != top:
+        (job.work / "source").symlink_to(folder)
+
+    if learnt.is_repository:
+        (top / ".git").mkdir(exist_ok=True)
+        (top / ".git/HEAD").touch()
+    if learnt.is_complete and job.editable is None:
+        _check_links(folder, learnt.entries, learnt.links)
+    return top
+
+
+def check_wheel(job: Source, learnt: Trial, dist: Path) -> None:
+    """Dynamic dependencies come from files that evaluation does not compare with the plan."""
+    planned = learnt.requires_dist
+    if planned is None or job.editable is not None:
+        return
+    with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
+        found = metadata.requirements(wheel.read(f"{archives.dist_info(wheel)}/METADATA"))
+    if found != planned:
+        raise BuildError(
+            f"nix/generated is stale (the dependencies of {job.pname} changed). "
+            "Run `gen2nix update`."
+        )
+
+
+def _add(source: Path, target: Path) -> None:
+    """Adds the files that the target lacks. Empty folders are left out, as git has none."""
+    for here, folders, files in os.walk(source):
+        folder = target / os.path.relpath(here, source)
+        if folder.is_symlink():  # It led out of the flake, and these are the files behind it.
+            folder.unlink()
+        for name in files + [name for name in folders if os.path.islink(f"{here}/{name}")]:
+            folder.mkdir(parents=True, exist_ok=True)
+            if _is_wanted(Path(here, name), folder / name):
+                (folder / name).unlink(missing_ok=True)
+                shutil.copy(Path(here, name), folder / name, follow_symlinks=False)
+
+
+def _is_wanted(file: Path, present: Path) -> bool:
+    if present.is_symlink() or not present.exists():
+        return True
+    # Older versions of Nix export a clean checkout with `git archive`, which fills in placeholders.
+    return (
+        file.is_file()
+        and present.is_file()
+        and _PLACEHOLDER in file.read_bytes()
+        and _PLACEHOLDER not in present.read_bytes()
+    )
+
+
+def _check_links(folder: Path, entries: list[str], known: dict[str, str]) -> None:
+    """Backends pass over a link that leads nowhere, and the wheel would lack a file."""
+    for entry in entries:
+        for path in (folder / entry, *(folder / entry).rglob("*")):
+            name = str(path.relative_to(folder))
+            if path.is_symlink() and not path.exists() and known.get(name) != os.readlink(path):
+                raise BuildError(
+                    f"{name} is a link to {os.readlink(path)}, which the plan does not give this "
+                    "build. Run `gen2nix update`."
+                )

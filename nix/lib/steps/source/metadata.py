@@ -1,0 +1,13 @@
+"""Reads a built wheel's dependencies, alike in the trial build and in the sandbox."""
+
+import hashlib
+from email.parser import BytesHeaderParser
+
+
+def requirements(metadata: bytes) -> list[str]:
+    """Digests, since an address may hold a token. The package's own version does not count."""
+    headers = BytesHeaderParser().parsebytes(metadata)
+    texts = (
+        it.replace(f"=={headers['Version']}", "") for it in headers.get_all("Requires-Dist", [])
+    )
+    return [hashlib.sha256(text.encode()).hexdigest()[:16] for text in sorted(set(texts))]

@@ -1,0 +1,43 @@
+"""What the steps of a source build read."""
+
+from pathlib import Path
+
+from ..bootstrap.job import Job
+
+
+class Tools(Job):
+    pname: str
+    version: str
+    planned_version: str
+    build_environment: Path
+    build_inputs: list[Path]
+    header_inputs: list[Path]
+    build_tools: list[Path]
+    gpus: list[str]
+    native_build_inputs: list[Path] = []
+
+
+class Source(Tools):
+    python: str
+    shell: Path
+    backend: str
+    backend_path: list[str]
+    config_settings: dict[str, object]
+    subdirectory: str
+    src: Path | None = None
+    local: Path | None  # This file holds the `Trial` of a local package, which the rest are for.
+    place: str
+    surroundings: Path | None
+    unseen: Path | None
+    editable: str | None
+
+
+class Trial(Job):
+    """What `update` learnt from the trial build. The plan leaves the defaults out."""
+
+    is_complete: bool
+    entries: list[str]
+    git: dict[str, object]
+    is_repository: bool = False
+    links: dict[str, str] = {}
+    requires_dist: list[str] | None = None

@@ -1,0 +1,96 @@
+"""Makes a virtual environment of packages, one that needs no shell hook to work."""
+
+import os
+import platform
+import py_compile
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from ..bootstrap import elf, merge
+from ..bootstrap.job import PYTHON, Job
+from ..bootstrap.link import offered_libraries
+
+_ANY_PYTHON = re.compile(rb"#!\s*\S*(?:/env\s+|/)python(?:3(?:\.\d+)?)?(?=\s)")
+
+
+class Venv(Job):
+    python: Path
+    patchelf: str
+    packages: list[Path]
+    libraries: list[Path]
+    ambient_libraries: list[str]
+    driver_finder: str | None
+    startup_module: Path
+    startup: dict[str, object]
+
+
+def build(job: Venv) -> list[merge.Collision]:
+    job.site.mkdir(parents=True)
+    (job.out / "bin").mkdir()
+    folders = _library_folders(job)
+    _copy_interpreter(job, folders)
+    _write_startup(job, folders)
+    collisions = merge.merge(job.packages, job.out)
+    _adopt_scripts(job)
+    return collisions
+
+
+def _library_folders(job: Venv) -> list[str]:
+    """Where a library is looked for that code opens by its bare name."""
+    base = elf.read_path(job.python)
+    folders = [os.path.dirname(base.interpreter or ""), *job.ambient_libraries]
+    for package in job.libraries:
+        folders += map(str, offered_libraries(package).values())
+    return list(dict.fromkeys(folders))
+
+
+def _copy_interpreter(job: Venv, folders: list[str]) -> None:
+    base = job.python
+    python = job.out / "bin" / PYTHON
+    shutil.copyfile(base, python)
+    python.chmod(0o755)
+    inherited = [
+        entry.replace("$ORIGIN", str(base.resolve().parent))
+        for entry in elf.read_path(base).search_path
+    ]
+    search_path = ":".join(dict.fromkeys(map(os.path.normpath, inherited + folders)))
+    patchelf = job.patchelf
+    subprocess.run([patchelf, "--force-rpath", "--set-rpath", search_path, python], check=True)
+    if driver := job.driver_finder:
+        # patchelf cannot add DT_AUDIT, but it puts a new DT_NEEDED first, and both are strings.
+        subprocess.run([patchelf, "--add-needed", driver, python], check=True)
+        elf.retag(python, elf.DT_NEEDED, elf.DT_AUDIT)
+    elf.fix_shared_page(python)
+    for alias in ("python", "python3"):
+        python.with_name(alias).symlink_to(PYTHON)
+    (job.out / "pyvenv.cfg").write_text(
+        f"home = {base.parent}\n"
+        "include-system-site-packages = false\n"
+        f"version = {platform.python_version()}\n"
+    )
+    (job.out / ".lock").touch()  # uv would otherwise try to make one
+
+
+def _write_startup(job: Venv, folders: list[str]) -> None:
+    settings = {**job.startup, "libraries": folders}
+    module = job.site / "_gen2nix.py"
+    source = job.startup_module.read_text(encoding="utf-8")
+    module.write_text(f"{source}\n\nstart({settings!r})\n", encoding="utf-8")
+    py_compile.compile(str(module), invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    (job.site / "00-gen2nix.pth").write_text("import _gen2nix\n")
+
+
+def _adopt_scripts(job: Venv) -> None:
+    """A script runs on this environment's Python, so that it sees every package."""
+    for script in (job.out / "bin").iterdir():
+        if not script.is_symlink() or not script.is_file():
+            continue
+        with script.open("rb") as stream:
+            match = _ANY_PYTHON.match(stream.read(512))
+        if match:
+            body = script.read_bytes()[match.end() :]
+            script.unlink()
+            script.write_bytes(b"#!" + bytes(job.out / "bin/python") + body)
+            script.chmod(0o755)
