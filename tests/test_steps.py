@@ -23,12 +23,13 @@ CONTENTS = st.sampled_from([b"", b"text\r\n", b"#!python\nprint()\n", b"\x7fELF 
 
 
 @given(st.lists(st.integers(1, 500)), st.integers(1, 100), st.integers(100, 400))
-def test_batches_hold_each_item_once_heaviest_first_and_stay_bounded(weights, least, most):
+def test_batches_hold_each_item_once_and_differ_by_one_item_at_most(weights, least, most):
     batches = parallel.batches(((w, i) for i, w in enumerate(weights)), least, most)
-    order = [index for batch in batches for index in batch]
-    assert order == sorted(range(len(weights)), key=lambda index: -weights[index])
-    assert all(batches)
-    assert all(sum(weights[i] for i in batch[:-1]) < most + least for batch in batches)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(weights)))
+    totals = [sum(weights[index] for index in batch) for batch in batches]
+    assert all(totals)
+    assert all(0 <= totals[0] - total <= max(weights) for total in totals)
+    assert all(total < 2 * most + max(weights) for total in totals)
 
 
 def installed(job):

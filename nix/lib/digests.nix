@@ -1,5 +1,5 @@
 # Reduces a project's files to digests of what can change a plan.
-# src/gen2nix/generated/inputs.py does the same, and a property test holds the two together.
+# src/gen2nix/lock/digests.py does the same, and a property test holds the two together.
 let
   util = import ./util.nix;
 

@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field
-
 from gen2nix.model.artifacts import Artifact
 from gen2nix.model.base import Table
 from gen2nix.model.facts import Facts
@@ -20,8 +18,8 @@ from gen2nix.model.settings import Environment, Rules
 class Component(Table):
     kind: Literal["toolkit", "separate", "compiler"]
     conda: str = ""
-    nixpkgs: list[str] = Field(default_factory=list)
-    sonames: dict[str, list[str]] = Field(default_factory=dict)
+    nixpkgs: list[str] = []
+    sonames: dict[str, list[str]] = {}
     pin_release: bool = False
     built_from_source: bool = False
 

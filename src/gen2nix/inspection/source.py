@@ -27,7 +27,7 @@ _BUILD_SCRIPTS = ("setup.py", "meson.build", "CMakeLists.txt", "build.py", "*_bu
 
 
 class _BuildSystem(Stored):
-    requires: list[str] = Field(default_factory=list)
+    requires: list[str] = []
     backend: str = Field(default="", alias="build-backend")
     path: list[str] = Field(default_factory=list, alias="backend-path")
 
@@ -36,8 +36,8 @@ class _Pyproject(Stored):
     """The shape of the parts that are read here."""
 
     build_system: _BuildSystem | None = Field(default=None, alias="build-system")
-    project: dict[str, Any] = Field(default_factory=dict)
-    tool: dict[str, Any] = Field(default_factory=dict)
+    project: dict[str, Any] = {}
+    tool: dict[str, Any] = {}
 
 
 def inspect(path: Path, label: str, subdirectory: str) -> Source:

@@ -2,8 +2,6 @@
 
 import re
 
-from pydantic import Field
-
 from gen2nix.model.base import Stored
 
 # Raise this when inspection learns something new: older facts are then gathered again.
@@ -16,7 +14,7 @@ class ElfFile(Stored):
     program: bool = False
     checksum: str | None = None  # of NVIDIA's libraries, which some wheels copy under a new name
     damage: str | None = None
-    kernels: dict[str, int] = Field(default_factory=dict)  # architectures: how many fat binaries
+    kernels: dict[str, int] = {}  # architectures: how many fat binaries
 
     @property
     def name(self) -> str:

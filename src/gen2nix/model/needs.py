@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import Field
-
 from gen2nix.model.base import Table
 from gen2nix.model.pins import Pins
 
@@ -15,7 +13,7 @@ class Provider(Table):
 
     conda: str
     nixpkgs: list[str]
-    programs: list[str] = Field(default_factory=list)
+    programs: list[str] = []
 
 
 @dataclass(frozen=True)

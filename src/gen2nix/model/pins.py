@@ -45,10 +45,10 @@ class LayerSet(Stored):
 
 class Pins(Stored):
     format: int
-    sets: dict[str, LayerSet] = Field(default_factory=dict)
-    layers: dict[str, Layer] = Field(default_factory=dict)
-    seeds: dict[str, Seed] = Field(default_factory=dict)
-    files: dict[str, Pin] = Field(default_factory=dict)
+    sets: dict[str, LayerSet] = {}
+    layers: dict[str, Layer] = {}
+    seeds: dict[str, Seed] = {}
+    files: dict[str, Pin] = {}
 
     def fault(self) -> str | None:
         """What a hand edit or a merge has broken, if anything."""

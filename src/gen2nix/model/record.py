@@ -34,7 +34,7 @@ class History(Stored):
     is_repository: bool = False
     tags: str | None = None  # set if the answers depend on them
     version: str | None = None
-    answers: dict[str, GitAnswer] = Field(default_factory=dict)
+    answers: dict[str, GitAnswer] = {}
 
     def plain_answers(self) -> dict[str, Any]:
         return {question: answer.plain() for question, answer in self.answers.items()}
@@ -72,7 +72,7 @@ class Record(Stored):
     jit: bool = False
     packages: tuple[Artifact, ...] = ()
     shell: tuple[Artifact, ...] = ()  # what the dev shell has besides
-    locked: dict[str, tuple[Artifact, ...]] = Field(default_factory=dict)  # by requirements
+    locked: dict[str, tuple[Artifact, ...]] = {}  # by requirements
     answers: dict[str, Answer] = Field(default_factory=dict, alias="asked")
     libraries: tuple[LibraryRow, ...] = ()
 
@@ -130,6 +130,6 @@ class Sources(Stored):
 
     format: int = FORMAT
     # For each environment whose lock uv vouched for, the version of gen2nix that planned it.
-    written_by: dict[str, str] = Field(default_factory=dict)
-    addresses: dict[str, dict[str, str]] = Field(default_factory=dict)  # by package, then by hash
-    inputs: dict[str, Inputs] = Field(default_factory=dict)  # by environment
+    written_by: dict[str, str] = {}
+    addresses: dict[str, dict[str, str]] = {}  # by package, then by hash
+    inputs: dict[str, Inputs] = {}  # by environment

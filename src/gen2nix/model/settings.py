@@ -33,12 +33,12 @@ Variable = Annotated[str, _like(r"[A-Za-z_]\w*", '"CFLAGS"')]
 
 
 class PackageSettings(Table):
-    system_libraries: list[Soname] = Field(default_factory=list)
-    build_requires: list[Annotated[str, AfterValidator(_requirement)]] = Field(default_factory=list)
-    env: dict[Variable, str] = Field(default_factory=dict)
-    ignore_missing: list[str] = Field(default_factory=list)
-    optional: list[str] = Field(default_factory=list)
-    sources: list[str] = Field(default_factory=list)
+    system_libraries: list[Soname] = []
+    build_requires: list[Annotated[str, AfterValidator(_requirement)]] = []
+    env: dict[Variable, str] = {}
+    ignore_missing: list[str] = []
+    optional: list[str] = []
+    sources: list[str] = []
     priority: StrictInt = 0
 
 
@@ -49,12 +49,12 @@ class Rules(PackageSettings):
     jit: bool = False
     driver: bool = False
     match_runtime: bool = False
-    build_with: list[str] = Field(default_factory=list)
-    loads: list[str] = Field(default_factory=list)
-    variables: dict[str, str] = Field(default_factory=dict)
-    caches: dict[str, str] = Field(default_factory=dict)
-    driver_folders: dict[str, str] = Field(default_factory=dict)
-    writable: dict[str, str] = Field(default_factory=dict)
+    build_with: list[str] = []
+    loads: list[str] = []
+    variables: dict[str, str] = {}
+    caches: dict[str, str] = {}
+    driver_folders: dict[str, str] = {}
+    writable: dict[str, str] = {}
 
 
 class Environment(Table):
@@ -63,18 +63,12 @@ class Environment(Table):
     python: Annotated[str, _like(r"3\.\d+(\.\d+)?", '"3.12"')] | None = None
     platforms: list[Platform] = Field(default=["x86_64-linux"], min_length=1)
     glibc: Annotated[str, _like(r"2\.\d+", '"2.34"')] | None = None
-    system_packages: dict[Soname, Annotated[str, _like(r"\w[\w.+*<>=!,-]*", '"libpq"')]] = Field(
-        default_factory=dict
-    )
-    extras: list[Name] = Field(default_factory=list)
-    groups: list[Name] = Field(default_factory=list)
-    members: list[Name] = Field(default_factory=list)
+    system_packages: dict[Soname, Annotated[str, _like(r"\w[\w.+*<>=!,-]*", '"libpq"')]] = {}
+    extras: list[Name] = []
+    groups: list[Name] = []
+    members: list[Name] = []
     jit: StrictBool | None = None
-    imports: list[Annotated[str, _like(r"\w+(\.\w+)*", '"vllm" or "torch.nn"')]] = Field(
-        default_factory=list
-    )
-    gpus: list[Annotated[str, _like(GPU_PATTERN, '"sm_90"')]] = Field(default_factory=list)
-    libraries: dict[str, Literal["auto", "system", "wheel"]] = Field(default_factory=dict)
-    packages: dict[Annotated[str, AfterValidator(canonicalize_name)], PackageSettings] = Field(
-        default_factory=dict
-    )
+    imports: list[Annotated[str, _like(r"\w+(\.\w+)*", '"vllm" or "torch.nn"')]] = []
+    gpus: list[Annotated[str, _like(GPU_PATTERN, '"sm_90"')]] = []
+    libraries: dict[str, Literal["auto", "system", "wheel"]] = {}
+    packages: dict[Annotated[str, AfterValidator(canonicalize_name)], PackageSettings] = {}

@@ -68,21 +68,16 @@ class Backends:
 
     def ask_next(self, resolved: Resolved) -> bool:
         """Returns whether any backend was left to ask."""
-        context, builds, sites = (
-            self._context,
-            resolved.packages.builds,
-            self._sites(resolved.packages),
-        )
-        waiting = (builds.keys() - resolved.answers.keys()) | (sites.keys() - self._tried.keys())
-        ready = [id for id in waiting if not waiting & {node.id for node in builds[id].requires}]
         if not self._is_native:
             return False
+        context, packages = self._context, resolved.packages
+        builds, sites = packages.builds, self._sites(packages)
+        waiting = (builds.keys() - resolved.answers.keys()) | (sites.keys() - self._tried.keys())
+        ready = [id for id in waiting if not waiting & {node.id for node in builds[id].requires}]
         for id in sorted(ready):
             if id in sites:
-                node, tools = resolved.packages.nodes[id], partial(self._trial_tools, resolved, id)
-                tried = context.local.ask(
-                    node, sites[id], builds[id], self._recorded.get(id), tools
-                )
+                tools, earlier = partial(self._trial_tools, resolved, id), self._recorded.get(id)
+                tried = context.local.ask(packages.nodes[id], sites[id], builds[id], earlier, tools)
                 self.answers[id] = tried.answer
                 if tried.answer.reads:
                     self._tried[id] = tried

@@ -30,10 +30,9 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Context:
+class Context(Request):
     """The plans of one environment share this."""
 
-    request: Request
     name: str
     settings: Environment
     project: Project

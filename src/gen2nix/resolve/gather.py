@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from gen2nix.local.checkouts import Checkouts
@@ -19,12 +20,13 @@ from gen2nix.store.store import Store
 def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
     facts, resolved = request.generated.facts(), list[Resolved]()
     with LocalPackages(request.root, store) as local:
+        shared = partial(Context, store=store, facts=facts, checkouts=checkouts, local=local)
         for name, settings in request.chosen.items():
             folder = Path(os.path.normpath(request.root / settings.project))
             project = Project(folder, checkouts.flake.is_shared)
             project.check()
             store.netrc.learn_from_project(folder)
-            context = Context(request, name, settings, project, store, facts, checkouts, local)
+            context = shared(**vars(request), name=name, settings=settings, project=project)
             plans = _environment(context)
             # uv's cache hides an edit of a requirements file that `cache-keys` does not name. A
             # refresh resolves the whole lock again, so it waits until a trial has shown one.

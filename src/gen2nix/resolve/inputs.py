@@ -23,9 +23,9 @@ _OF_A_PACKAGE = ("pyproject.toml", "hatch.toml")
 
 class ProjectFiles:
     def __init__(self, context: Context) -> None:
-        self.root, self.flake = context.request.root, context.checkouts.flake
+        self.root, self.flake = context.root, context.checkouts.flake
         self.project, self.settings = context.project, context.settings
-        self._is_frozen = context.request.frozen
+        self._is_frozen = context.frozen
 
     def for_nix(self) -> Inputs:
         """The entry in sources.json. It has no file that only this checkout may have."""

@@ -24,8 +24,8 @@ from gen2nix.systems import SYSTEMS
 
 def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answer]) -> Resolved:
     """`borrowed` holds the answers of another platform, for a plan that cannot be built here."""
-    request, store, target = context.request, context.store, selection.target
-    generated, stored_name = request.generated, request.stored_name(context.name)
+    store, target = context.store, selection.target
+    generated, stored_name = context.generated, context.stored_name(context.name)
     stored = generated.record(stored_name, target.platform)
     same = stored if stored and stored.python == target.python else None
     requirements = Requirements(context, target, same.locked if same else {})
@@ -46,7 +46,7 @@ def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answe
         local = backends.sources(packages)
         resolved = Resolved(
             name=context.name,
-            settings_digest=digests.of_settings(request.root, context.name),
+            settings_digest=digests.of_settings(context.root, context.name),
             inputs=files.for_nix(),
             selection=selection,
             packages=packages,
@@ -56,7 +56,7 @@ def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answe
             local=local,
             needs=found,
             offer=offer,
-            nix_can_fetch=not git.is_ignored(request.root, f"{FOLDER}/{SOURCES}"),
+            nix_can_fetch=not git.is_ignored(context.root, f"{FOLDER}/{SOURCES}"),
             earlier=generated.record(context.name, target.platform),
             watched=[files.watched(packages), *backends.watched(local)],
             warnings=[*backends.warnings(local), *files.warnings(packages)],

@@ -23,9 +23,9 @@ def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Sele
     settings, flake = context.settings, context.checkouts.flake
     platforms = sorted(set(settings.platforms), key=lambda it: it != nix.HOST_PLATFORM)
     if not context.store.may_fetch and _is_as_committed(context):
-        records = {it: context.request.generated.record(context.name, it) for it in platforms}
+        records = {it: context.generated.record(context.name, it) for it in platforms}
         return context.project, [_from_record(it, p) for p, it in records.items() if it]
-    if not context.request.frozen:
+    if not context.frozen:
         _lock(context, refresh)
     flake.look_again_at(context.project.lock_path)
     project = Project(context.project.folder, flake.is_shared)
@@ -41,8 +41,8 @@ def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Sele
 
 
 def _lock(context: Context, refresh: Sequence[str]) -> None:
-    request, project, store = context.request, context.project, context.store
-    generated, name = request.generated, request.stored_name(context.name)
+    project, store = context.project, context.store
+    generated, name = context.generated, context.stored_name(context.name)
     python = cache(partial(host_python.build, context, generated.pins(name, nix.HOST_PLATFORM)))
     if locking.has_lock(project):
         read_lock(project.lock_path)  # This refuses a newer format, before uv could rewrite it.
@@ -56,7 +56,7 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
     elif not git.is_ignored(project.folder, "uv.lock"):
         store.require_fetching(f"{project.lock_path} does not exist")
     siblings = (
-        n for n, it in request.environments.items() if it.project == context.settings.project
+        n for n, it in context.environments.items() if it.project == context.settings.project
     )
     records = [generated.record(n, p) for n in (name, *siblings) for p in generated.platforms(n)]
     versions = [it for record in records if record for it in (*record.packages, *record.shell)]
@@ -65,17 +65,13 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
 
 def _is_as_committed(context: Context) -> bool:
     """Tells a fresh clone whose inputs are the recorded ones, so that a check needs no uv."""
-    root, sources, files = (
-        context.request.root,
-        context.request.generated.sources,
-        ProjectFiles(context),
-    )
+    root, sources, files = context.root, context.generated.sources, ProjectFiles(context)
     if context.name not in sources.inputs or not locking.has_lock(context.project):
         return False
     before, after = sources.inputs[context.name].files, files.for_nix().files
     if changed := [it for it in before | after if before.get(it) != after.get(it)]:
         raise StaleError(f"{some(changed)} changed")
-    addresses = context.request.generated.addresses().items()
+    addresses = context.generated.addresses().items()
     local = {it.removeprefix("path:"): sha256 for sha256, it in addresses if it.startswith("path:")}
     return (
         not (root / stamp.STAMP).exists()

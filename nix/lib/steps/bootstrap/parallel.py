@@ -9,7 +9,7 @@ from .job import BuildError
 
 T = TypeVar("T")
 
-_SHARE_OF_THE_REST = 8
+_FEW = 8  # So many batches keep several cores busy, however little there is to do.
 
 
 def cores() -> int:
@@ -17,22 +17,11 @@ def cores() -> int:
 
 
 def batches(weighed: Iterable[tuple[int, T]], least: int, most: int) -> list[list[T]]:
-    """Heavy items first, in batches that shrink, so that few forks keep all busy to the end.
-
-    The number of cores plays no part, so every machine makes the same batches.
-    """
+    """Deals the items out, heaviest first. The cores play no part, so all machines deal alike."""
     ordered = sorted(weighed, key=lambda pair: -pair[0])
-    left = sum(weight for weight, _ in ordered)
-    result: list[list[T]] = []
-    room = 0
-    for weight, item in ordered:
-        if not result or (room <= 0 and left >= least // 2):
-            result.append([])
-            room = min(max(left // _SHARE_OF_THE_REST, least), most)
-        result[-1].append(item)
-        room -= weight
-        left -= weight
-    return result
+    total = sum(weight for weight, _ in ordered)
+    count = min(max(total // most, min(total // least, _FEW), 1), len(ordered))
+    return [[item for _, item in ordered[start::count]] for start in range(count)]
 
 
 def for_each(work: Callable[[T], None], items: Sequence[T]) -> None:
