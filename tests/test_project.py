@@ -116,7 +116,17 @@ def test_installed_outside_the_checkout(project, index, tmp_path, way):
         copy = Project(tmp_path / "copy")
         copy.folder.mkdir()
         run(
-            ["cp", "-a", "--parents", "pyproject.toml", "README.md", "src", "nix/lib", copy.folder],
+            [
+                "cp",
+                "-a",
+                "--parents",
+                "pyproject.toml",
+                "README.md",
+                "LICENSE",
+                "src",
+                "nix/lib",
+                copy.folder,
+            ],
             cwd=REPOSITORY,
         )
         copy.git("init", "-q")

@@ -1,0 +1,109 @@
+"""The gathering loop in this process, on a loopback index."""
+
+import dataclasses
+
+import pytest
+from support.project import python
+from support.wheels import sdist, wheel
+
+from gen2nix import update
+from gen2nix.decide import needs
+from gen2nix.decide.plan import decide
+from gen2nix.errors import Gen2nixError, StaleError
+from gen2nix.local.checkouts import Checkouts
+from gen2nix.model.needs import Need, Provider
+from gen2nix.render.folder import render
+from gen2nix.resolve.gather import gather
+from gen2nix.store.store import RefusingStore, Store
+
+BACKEND = """
+import subprocess, zipfile
+
+def get_requires_for_build_wheel(config_settings=None):
+    return {asks!r}
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    with zipfile.ZipFile(folder + "/{name}-1.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("{name}.py", {code})
+        wheel.writestr("{name}-1.0.dist-info/METADATA", "Name: {name}\\nVersion: 1.0")
+        wheel.writestr("{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0")
+        wheel.writestr("{name}-1.0.dist-info/RECORD", "")
+    return "{name}-1.0-py3-none-any.whl"
+"""
+
+
+def source(name, requires=(), asks=(), code="''"):
+    system = f'requires = {list(requires)}\nbuild-backend = "backend"\nbackend-path = ["."]'
+    backend = BACKEND.format(name=name, asks=list(asks), code=code)
+    return sdist(name, {"pyproject.toml": f"[build-system]\n{system}", "backend.py": backend})
+
+
+def request_of(project):
+    return update.read_request(project.folder, None, frozen=False)
+
+
+def gathered(project, kind=Store):
+    request = request_of(project)
+    store = kind(project.folder, request.generated.addresses())
+    return gather(request, store, Checkouts(project.folder))
+
+
+def test_the_loop_follows_what_backends_ask_for_until_nothing_is_new(project, index):
+    index.add(source("top", asks=["middle"]), source("middle", asks=["leaf"]), wheel("leaf", {}))
+    (resolved,) = gathered(project.create(["top"], index=index)).resolved
+    builds = resolved.packages.builds
+    assert {id: [node.id for node in build.requires] for id, build in builds.items()} == {
+        "top": ["middle-1.0"],
+        "middle-1.0": ["leaf-1.0"],
+    }
+    assert resolved.answers.keys() == builds.keys()
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        resolved.answers = {}
+
+
+def test_a_refusing_store_gives_the_same_output_and_fetches_nothing(project, index, unique):
+    index.add(wheel("old", {"old.py": unique}), wheel("new", {"new.py": unique}))
+    update.update(request_of(project.create(["old"], index=index)))
+    again = gathered(project, RefusingStore)
+    assert render([decide(it) for it in again.resolved], again) == project.snapshot()
+
+    project.edit('["old"]', '["old", "new"]')
+    project.uv("lock")
+    index.downloads.clear()
+    request = update.read_request(project.folder, None, frozen=True)
+    request.generated.sources.inputs.clear()  # Their digests would tell of the change first.
+    with pytest.raises(StaleError, match="new changed"):
+        gather(request, RefusingStore(project.folder, {}), Checkouts(project.folder))
+    assert index.downloads == []
+
+
+def test_sources_that_need_each_other_to_build_are_named(project, index):
+    index.add(source("hen", requires=["egg"]), source("egg", requires=["hen"]))
+    with pytest.raises(Gen2nixError, match=r"each of hen, egg-1\.0, hen needs the next"):
+        gathered(project.create(["hen"], index=index))
+
+
+def test_a_build_takes_the_locks_version_of_what_a_matched_package_depends_on(project, index):
+    index.add(wheel("shared", {}), wheel("shared", {}, version="2.0"), source("top", ["tool"]))
+    index.add(*(wheel(name, {}, requires=["shared"]) for name in ("runtime", "tool")))
+    matched = '[tool.uv.extra-build-dependencies]\ntop = [{ requirement = "runtime", match-runtime = true }]'
+    project.create(["top", "runtime", "shared==1.0"], index=index, more=matched)
+    plan = decide(gathered(project).resolved[0])
+    assert plan.nix.packages["top"].build.requires == ["runtime", "shared", "tool-1.0"]
+    assert "shared-2.0" not in plan.nix.packages
+
+
+def test_a_new_kind_of_need_is_one_finder_in_the_table(project, index, monkeypatch):
+    class Program(Need):
+        pass
+
+    def finder(packages, found):
+        jq = Provider(conda="jq", nixpkgs=["jq"])
+        yield from (Program(id, "jq", "build", "its backend runs it", jq) for id in packages.builds)
+
+    monkeypatch.setattr(needs, "KINDS", [*needs.KINDS, finder])
+    index.add(source("top", code="b'value = ' + subprocess.check_output(['jq', '-n', '6 * 7'])"))
+    update.update(request_of(project.create(["top"], index=index)))
+    assert python(project.build(), "import top; print(top.value)") == "42"
+    (row,) = project.json("why", "jq")
+    assert (row["supplier"], row["reason"]) == ("system", "its backend runs it")

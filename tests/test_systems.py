@@ -1,0 +1,90 @@
+"""Each system's offer for given needs, with no network."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.facts import TARGET, node, packages
+from support.project import REPOSITORY
+
+from gen2nix.decide import needs
+from gen2nix.errors import Gen2nixError, StaleError
+from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library, Provider
+from gen2nix.model.pins import Pins
+from gen2nix.store.store import RefusingStore
+from gen2nix.systems import SYSTEMS
+from gen2nix.systems.pinned.solver import Solver
+
+PINS = Pins.model_validate_json(
+    (REPOSITORY / "nix/generated/vllm-env/x86_64-linux/pins.json").read_bytes()
+)
+
+
+def offer(system, found, target=TARGET):
+    return SYSTEMS[system](target, RefusingStore(REPOSITORY, {}), PINS, pytest.fail).offer(found)
+
+
+def linking(*sonames):
+    return needs.find(packages([node("a", {"_a.abi3.so": sonames})]))
+
+
+def test_pinned_keeps_the_sets_that_are_still_needed_and_drops_the_rest():
+    solved = offer("pinned", linking("libz.so.1"))
+    assert list(solved.pins.sets) == ["base", "patchelf", "shell", "compilers"]
+    assert all(PINS.layers[name] == layer for name, layer in solved.pins.layers.items())
+    assert (solved.places["libz.so.1"], solved.cuda, solved.warnings) == ("python", None, [])
+
+
+def test_pinned_offers_the_components_of_its_toolkit():
+    pairs = (line.split() for line in PINS.sets["cuda"].request[3:])
+    found = [CudaComponent("a", name, "run", "", version=version) for name, version in pairs]
+    solved = offer("pinned", [Cuda("", "13.0", "run", ""), *found])
+    assert (solved.cuda, solved.places["libcublas.so.13"]) == ("13.0", "cublas")
+    assert solved.versions["cublas"] == PINS.layers["cublas"].version
+
+
+@pytest.mark.parametrize(
+    ("need", "changed"),
+    [
+        (Library("a", "libpq.so.5", "run", "", Provider(conda="libpq", nixpkgs=[])), "libraries"),
+        (Cuda("", "12.8", "run", ""), "cuda"),
+        (Glibc("a", "2.35", "run", "a.whl"), "base"),
+    ],
+)
+def test_pinned_solves_again_only_the_set_that_a_need_concerns(need, changed):
+    with pytest.raises(StaleError, match=f"the system's {changed} changed"):
+        offer("pinned", [need])
+
+
+def test_pinned_names_who_needs_what_it_cannot_have():
+    with pytest.raises(Gen2nixError, match=r"a\.whl needs glibc 2\.99"):
+        offer("pinned", [Glibc("a", "2.99", "run", "a.whl")])
+    with pytest.raises(Gen2nixError, match=r"not 3\.8"):
+        offer("pinned", [], replace(TARGET, python="3.8"))
+
+
+def test_nixpkgs_says_where_nix_is_to_look():
+    deferred = offer("nixpkgs", linking("libz.so.1", "libcublas.so.12", "libpython3.so"))
+    assert deferred.places == {
+        "libz.so.1": {"attrs": ["zlib"]},
+        "libcublas.so.12": {"cuda": ["libcublas"]},
+        "libpython3.so": {"python": True},
+    }
+    assert ["cuda_nvcc"] in deferred.toolkit
+    assert offer("nixpkgs", linking("libz.so.1")).toolkit is None
+
+
+@given(
+    st.lists(st.lists(st.sampled_from("abcdefgh"), min_size=1)),
+    st.sets(st.sampled_from("abcdefgh")),
+)
+def test_the_solver_meets_each_request_with_its_first_spec_that_exists(requests, channel):
+    class OnThatChannel(Solver):
+        def solve(self, specs):
+            return list(specs) if set(specs) <= channel | {"required"} else None
+
+    best = OnThatChannel("x86_64-linux", "2.34").best
+    firsts = (next((spec for spec in request if spec in channel), None) for request in requests)
+    assert best(["required"], requests) == ["required", *filter(None, firsts)]
+    assert best(["absent"], requests) is None
