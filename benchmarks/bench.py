@@ -25,7 +25,7 @@ class Bench:
         self.vllm = self._project("vllm", (REPOSITORY / "envs/vllm/pyproject.toml").read_text())
         shutil.copy(REPOSITORY / "envs/vllm/uv.lock", self.vllm)
         self.from_empty_store = self.update(), self.build()
-        os.environ["UV_PYTHON"] = self.evaluate("systemSet.python")  # the same on both sides
+        os.environ["UV_PYTHON"] = self.evaluate("systemSet.python")  # Both sides use this Python.
         self.uv_cold = self.sync()
 
     def _project(self, name: str, pyproject: str) -> Path:
@@ -49,14 +49,14 @@ class Bench:
         return run([*BUILD, "--max-jobs", jobs], folder or self.vllm)
 
     def build_empty(self, count: int, jobs: str = "1") -> Cost:
-        """So many derivations that do nothing."""
+        """Builds `count` derivations that do nothing."""
         texts = {"shell": self.evaluate("systemSet.shell"), "salt": uuid.uuid4().hex}
         flags = [word for item in texts.items() for word in ("--argstr", *item)]
         flags += ["--arg", "count", str(count), "--max-jobs", jobs, "--no-link"]
         return run([*BUILD, "--file", Path(__file__).with_name("empty.nix"), *flags], self.vllm)
 
     def sync(self) -> Cost:
-        """uv's cold run."""
+        """Times uv's cold run."""
         self.forget_uv()
         command = [UV, "sync", "--frozen", "--compile-bytecode"]
         return run(command, self.vllm, {"UV_CACHE_DIR": str(self.scratch / "uv")})

@@ -10,7 +10,7 @@ ROUNDS = 3
 
 def cold(bench: Bench) -> None:
     def one_round() -> tuple[Cost, ...]:
-        bench.forget_uv()  # for the room on the disk
+        bench.forget_uv()  # This makes room on the disk.
         bench.forget_packages(wheels=True)
         bench.forget_facts()
         update, build = bench.update(), bench.build()
@@ -37,7 +37,7 @@ def cold(bench: Bench) -> None:
 
 
 def floor(bench: Bench) -> None:
-    """Stages that cannot overlap under max-jobs = 1, with no inspection and no patching."""
+    """Times the stages that cannot overlap under max-jobs = 1, without inspection or patching."""
     bench.forget_packages(wheels=True)
     system = set(bench.store.iterdir())
     stages = {"Nix fetches the wheels (an update that has the facts)": bench.update()}
@@ -46,7 +46,7 @@ def floor(bench: Bench) -> None:
     stages["Nix starts as many empty derivations"] = bench.build_empty(len(outputs))
     stages["uv installs the fetched wheels, with bytecode"] = _install_with_uv(bench)
     verify = ["nix-store", "--verify-path", *outputs]
-    run(verify, bench.vllm)  # a build's output is in memory too, when Nix hashes it
+    run(verify, bench.vllm)  # This warms the cache, as a build does before Nix hashes it.
     stages["Nix hashes the outputs"] = run(verify, bench.vllm)
     report("floor of the cold row", total(*stages.values()).seconds, bench.uv_cold.seconds)
     for work, cost in stages.items():

@@ -17,14 +17,14 @@ Command = Sequence[str | Path]
 class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
-    megabytes: float  # at the peak, with all child processes
+    megabytes: float  # This is the peak, with all child processes.
     output: str
 
 
 def run(
     command: Command, cwd: Path, env: Mapping[str, str] | None = None, *, watch: bool = False
 ) -> Cost:
-    """With `watch`, memory is the whole process tree's; otherwise the largest process's."""
+    """Times a command. Memory is the whole tree's with `watch`, else the largest process's."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(
@@ -46,13 +46,13 @@ def run(
 
 
 def total(*costs: Cost) -> Cost:
-    """Of commands that ran one after the other."""
+    """Adds up the costs of commands that ran one after the other."""
     seconds, cpu_seconds, megabytes, _ = zip(*costs, strict=True)
     return Cost(sum(seconds), sum(cpu_seconds), max(megabytes), "")
 
 
 def median(costs: Iterable[Cost]) -> Cost:
-    """The run of middling time."""
+    """Returns the run with the median time."""
     ordered = sorted(costs)
     return ordered[len(ordered) // 2]
 
@@ -67,13 +67,13 @@ def _tree_kilobytes(pid: int) -> int:
 
 
 def alternate(*contenders: Callable[[], float], runs: int) -> list[float]:
-    """The median of each, after a round that warms the caches."""
+    """Returns the median time of each contender, after a round that warms the caches."""
     rounds = [[contender() for contender in contenders] for _ in range(runs + 1)][1:]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def gigabytes(folders: Iterable[Path]) -> float:
-    """Of the files' contents, links not followed."""
+    """Returns the size of the files' contents, without following links."""
     paths = (
         Path(here, name) for top in folders for here, _, files in os.walk(top) for name in files
     )

@@ -66,7 +66,7 @@ def main() -> int:
         for name in (name for name in PARTS if name in arguments.only):
             try:
                 PARTS[name](bench)
-            except SystemExit as failure:  # the other rows are still worth having
+            except SystemExit as failure:  # The other rows are still worth having.
                 print(f"{name} was not measured: {failure}", flush=True)
                 status = 1
     finally:

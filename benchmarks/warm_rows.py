@@ -55,7 +55,7 @@ def nix_itself(bench: Bench) -> None:
     report("memory of evaluation, beside the limit", megabytes, 80, 1, "MB")
 
     (one / "flake.nix").write_text(EMPTY_SHELL)
-    for folder in folders:  # Nix caches the evaluation of a clean checkout
+    for folder in folders:  # Nix caches the evaluation of a clean checkout.
         (folder / ".gitignore").write_text("result*\n")
         run(["git", "add", "-A"], folder)
         run(["git", "-c", "user.name=b", "-c", "user.email=b@b.example", "commit", "-mb"], folder)

@@ -2,7 +2,7 @@
 {
   root,
   generated,
-  plans, # environment -> platform -> the folder with its plan
+  plans, # This maps an environment and a platform to the folder with their plan.
 }:
 let
   util = import ./util.nix;
@@ -11,7 +11,7 @@ let
   checkout = import ./checkout.nix root;
   platforms = util.unique (builtins.concatMap builtins.attrNames (builtins.attrValues plans));
 
-  # nixpkgs with no unfree package allowed but CUDA's.
+  # This imports nixpkgs with no unfree package allowed but CUDA's.
   importNixpkgs =
     nixpkgs: system:
     import nixpkgs {

@@ -47,7 +47,7 @@ let
     + "\n";
 in
 {
-  # The digests of each way to read the file, the quickest first. One of them must match.
+  # This gives the digests of each way to read the file, the quickest first. One must match.
   ofFile =
     path:
     let
@@ -69,7 +69,7 @@ in
     else
       [ (map (line: digest (bare line)) (statements (clean text))) ];
 
-  # One digest of the settings that apply to an environment.
+  # This gives one digest of the settings that apply to an environment.
   ofSettings =
     path: environment:
     let

@@ -12,7 +12,8 @@ let
   isBelow = util.isWithin "/";
   hasFiles = path: builtins.pathExists (at path) && builtins.readDir (at path) != { };
 
-  # Without git, a flake sees these too. `result` changes with each build, and causes the next.
+  # Litter is what tools leave behind, and a flake without git sees it too. `result` changes with
+  # each build, and would cause the next.
   isLitter =
     relative: type:
     let

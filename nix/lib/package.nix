@@ -26,7 +26,7 @@ let
     buildInputs =
       map (other: packages.${other}) (util.unique (builtins.attrValues links ++ entry.mayLink or [ ]))
       ++ util.unique (builtins.attrValues fromSystem);
-    # By name, so that an override can really take an input away.
+    # Suppliers go by name, so that an override can really take an input away.
     linkedFrom = builtins.mapAttrs (_: input: input.name) suppliers;
     buildOnly = [ ];
     copies = util.gatherSets members "copies";

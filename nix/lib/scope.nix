@@ -1,4 +1,4 @@
-# Everything that one plan yields on one system: packages, environment and dev shell.
+# A scope is all that one plan yields on one system: packages, environment and dev shell.
 {
   name,
   plan,
@@ -43,7 +43,7 @@ let
         inherit (system.component plan.packages.${id}.component) supplier reason;
       });
 
-  # Imports modules that link the driver, with the toolkit's stub standing in for it.
+  # This imports modules that link the driver, with the toolkit's stub standing in for it.
   checkImports =
     imports:
     system.mkStep "environment.environment.import_check" {

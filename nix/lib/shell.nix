@@ -5,7 +5,7 @@
   environment,
   uv,
   hasEditables,
-  changed, # the file that has left the plan behind, or null
+  changed, # This is the file whose change made the plan stale, or null.
 }:
 let
   inherit (import ./util.nix) readProgram storeProgram;

@@ -59,7 +59,7 @@ let
     else
       { src = sources.snapshot entry.sha256; };
 
-  # What `update` learnt from a local package's trial build.
+  # `update` learnt this from a local package's trial build.
   learnt = removeAttrs entry.local (optionals allowStale [ "requiresDist" ]) // {
     git = if entry.local ? git then record.git.${entry.local.git} else { };
     entries = entry.folder.entries or [ ];

@@ -1,4 +1,4 @@
-# Files by name and hash. Addresses come from sources.json, and never change an output path.
+# Finds files by name and hash. Addresses come from sources.json, and never change an output path.
 { root, generated }:
 let
   inherit (import ./util.nix) atLeast hasPrefix storeName;
@@ -80,10 +80,10 @@ in
         null
     );
 
-  # Files that the flake cannot see, as `update` last saw them.
+  # A snapshot holds the files that the flake cannot see, as `update` last saw them.
   snapshot = sha256: tree "source" sha256 null;
 
-  # An unpacked conda package. Before 2.24, Nix cannot unpack one, and `update` has to.
+  # A seed is an unpacked conda package. Before 2.24, Nix cannot unpack one, and `update` has to.
   seed =
     seed:
     let

@@ -1,4 +1,4 @@
-# The first file that has changed since an environment's plan was made, or null.
+# Gives the first file that has changed since an environment's plan was made, or null.
 {
   name,
   plan,

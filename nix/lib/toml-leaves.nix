@@ -1,5 +1,5 @@
-# Every value of a TOML text as { key, value }, both text. Keys are dotted, and the items of a list
-# share its key. Dates and floats read as "0".
+# Lists every value of a TOML text as { key, value }, both text. Keys are dotted, and the items of a
+# list share its key. Dates and floats read as "0".
 #
 # `fromTOML` cannot be used on the whole. Nothing catches its failure, and it fails on a date, on a
 # file in the middle of an edit, and in Nix 2.8 on a table that follows its own array of tables.

@@ -17,7 +17,7 @@ rec {
 
   unique = builtins.foldl' (seen: x: if builtins.elem x seen then seen else seen ++ [ x ]) [ ];
 
-  # One attribute of several sets, which some may lack: as one list, or as one set.
+  # These join one attribute of several sets, which some may lack, into one list or one set.
   gatherLists = sets: name: builtins.concatMap (set: set.${name} or [ ]) sets;
   gatherSets = sets: name: builtins.foldl' (all: set: all // set.${name} or { }) { } sets;
 
@@ -34,14 +34,14 @@ rec {
 
   hasPrefix = prefix: text: builtins.substring 0 (builtins.stringLength prefix) text == prefix;
 
-  # Whether a path, or a dotted key, is one of a list or lies below one.
+  # This tells whether a path, or a dotted key, is one of a list or lies below one.
   isWithin =
     separator: list: path:
     builtins.any (it: hasPrefix (it + separator) (path + separator)) list;
 
   atLeast = version: minimum: builtins.compareVersions version minimum >= 0;
 
-  # Must agree with `store_name` in the generator, which puts files into the store by this name.
+  # This must agree with `store_name` in the generator, which stores files by this name.
   storeName =
     name:
     builtins.substring 0 180 (

@@ -7,7 +7,7 @@ HEADER = "# Written by `gen2nix update`. Change pyproject.toml or uv.lock, not t
 # Every generated file states this version. A later gen2nix must read it, or migrate it.
 FORMAT = 2
 
-STATE = ".gen2nix"  # It belongs to one checkout, and git ignores it.
+STATE = ".gen2nix"  # This folder belongs to one checkout, and git ignores it.
 # This holds garbage-collector roots and stamps. hatchling packs every folder that the project's own
 # .gitignore does not name, but for a few such as this one, and an sdist cannot hold these links.
 KEPT = f"{STATE}/.hatch"

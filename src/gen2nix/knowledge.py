@@ -1,4 +1,4 @@
-"""The tables in data/, typed."""
+"""Reads the tables in data/ into typed records."""
 
 import re
 import tomllib
@@ -78,7 +78,7 @@ def system() -> System:
 
 
 def libraries(settings: Environment) -> dict[str, Library]:
-    """By soname, with the user's `system-packages` on top."""
+    """Returns the known libraries by soname, with the user's `system-packages` on top."""
     rows = [Library.model_validate(row) for row in _read("libraries.toml")["libraries"]]
     rows += [
         Library(sonames=[soname], conda=package, nixpkgs=[package])
@@ -104,13 +104,13 @@ def is_add_on(soname: str) -> bool:
 
 
 def component_of(package: str) -> str | None:
-    """The CUDA component that a wheel of this name carries."""
+    """Returns the CUDA component that a wheel of this name carries."""
     match = re.fullmatch(r"nvidia-(.+?)(-cu\d+)?", package)
     return match[1] if match and match[1] in cuda().components else None
 
 
 def rules(package: str, settings: Environment) -> Rules:
-    """The user's lists and tables add to ours; their single values replace ours."""
+    """Merges a package's rules. The user's lists and tables add to ours; other values replace."""
     tables = [row for glob, row in _read("packages.toml").items() if fnmatchcase(package, glob)]
     if package in settings.packages:
         tables.append(settings.packages[package].model_dump(by_alias=True, exclude_unset=True))

@@ -9,7 +9,7 @@ CONTENTS = f"{COPY}/contents"
 
 
 def library_files() -> dict[str, bytes]:
-    """Files that are not Nix get an ending that no linter, test runner or build backend knows."""
+    """Returns the copy. Non-Nix files get an ending that no linter, tester or backend knows."""
     files = {}
     for path in sorted(LIBRARY.rglob("*")):
         if path.is_file() and "__pycache__" not in path.parts and path.stat().st_size:

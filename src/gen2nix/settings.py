@@ -16,7 +16,7 @@ _RESERVED_NAMES = {"lib"}
 
 
 def load(root: Path) -> dict[str, Environment]:
-    """Every environment of a project, with the shared keys filled in."""
+    """Returns every environment of a project, with the shared keys filled in."""
     if not is_utf8(root):
         raise Gen2nixError(
             f"the name of {bytes(root)!r} is not UTF-8, which uv and Nix need. Rename it."
@@ -51,7 +51,7 @@ def choose(environments: dict[str, Environment], name: str | None) -> dict[str, 
 
 
 def first(environments: dict[str, Environment], name: str | None) -> tuple[str, Environment]:
-    """For a command that reports on one: the named one, else the one that `nix build` takes."""
+    """Returns the named environment, or else the one that `nix build` takes."""
     chosen = choose(environments, name)
     name = "default" if "default" in chosen else next(iter(chosen))
     return name, chosen[name]

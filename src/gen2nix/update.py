@@ -1,4 +1,4 @@
-"""`update` and `update --check`: gather, decide, render, and then write or compare."""
+"""`update` and `update --check` gather, decide, render, and then write or compare."""
 
 from pathlib import Path
 from typing import Any

@@ -23,7 +23,7 @@ def find_root(environment: str) -> str | None:
 
 
 def changed_out_of_sight(root: str, environment: str) -> str:
-    """Nix cannot judge an input that git does not track, so `update` lists those for this check."""
+    """Returns a changed untracked input. Nix cannot judge those, so `update` lists them."""
     try:
         with open(os.path.join(root, ".gen2nix/.hatch/unseen", environment), "rb") as stream:
             entries = [entry.split(b" ", 1) for entry in stream.read().split(b"\0") if entry]

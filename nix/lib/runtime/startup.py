@@ -31,14 +31,14 @@ class _ImportWatcher:
         else:
             return None
         loader: Any = spec.loader
-        if hasattr(loader, "path"):  # a loader of this one file, so it is ours to change
+        if hasattr(loader, "path"):  # This loader serves one file, so it is ours to change.
             execute = loader.exec_module
             loader.exec_module = lambda module: (execute(module), fix(module))[0]
         return spec
 
 
 def find_driver(name: str = "libcuda.so.1") -> "str | None":
-    """Where the loader will find a library of the host's GPU driver. Loads none."""
+    """Returns where the loader will find a library of the host's GPU driver, and loads none."""
     if not settings.get("driverFinder"):
         return None
     import ctypes
@@ -85,19 +85,19 @@ def _fix_ssl(_module: "Any") -> None:
 
 
 def _cache(name: str) -> str:
-    """A folder that belongs to this very toolchain."""
+    """Returns a cache folder that belongs to this very toolchain."""
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     return os.path.join(home, "gen2nix", "jit", settings["toolchain"], name)
 
 
 def _set_default(variable: str, value: str) -> None:
-    """The user's value stands. One inherited from another environment does not."""
+    """Sets a variable unless the user has. A value from another environment is replaced."""
     if "/gen2nix/jit/" in os.environ.get(variable, "/gen2nix/jit/"):
         os.environ[variable] = value
 
 
 def _link(target: str, link: str) -> None:
-    """Safe where several processes start at once."""
+    """Makes a link, safely even where several processes start at once."""
     os.makedirs(os.path.dirname(link), exist_ok=True)
     if not os.path.lexists(link):
         try:  # noqa: SIM105 (contextlib is not loaded yet)
@@ -137,7 +137,7 @@ def _fix(module: str, action: "Callable[[Any, str], None]", argument: str) -> No
         try:  # noqa: SIM105
             action(loaded, argument)
         except OSError:
-            pass  # no writable cache: the package will say so itself, if it comes to compiling
+            pass  # The cache is not writable. The package will say so itself if it must compile.
 
     _after_import[module] = fix
 

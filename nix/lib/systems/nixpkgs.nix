@@ -10,7 +10,7 @@
 let
   util = import ../util.nix;
 
-  # The first of several dotted names that exists. A removed attribute is one that throws.
+  # This finds the first of several dotted names that exists. A removed attribute throws.
   lookUp =
     set: names:
     let

@@ -1,4 +1,4 @@
-# For each group of steps, a Python program that runs them. A derivation depends only on the groups
+# Each group of steps gets a Python program that runs them. A derivation depends only on the groups
 # that its program carries, and on `gen2nix-tools`, which has `bootstrap` and `install` compiled.
 let
   inherit (import ../util.nix) readProgram;

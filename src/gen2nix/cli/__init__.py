@@ -54,6 +54,6 @@ def _stop(message: str, status: int) -> int:
 
     process.stop_all()
     console.say(f"error: {message}")
-    if threading.active_count() > 1:  # a download's thread would hold up the exit
+    if threading.active_count() > 1:  # A download's thread would hold up the exit.
         os._exit(status)
     return status

@@ -83,7 +83,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _users(name: str, edges: Mapping[str, set[str]]) -> list[str]:
-    """Those that depend on it, directly or through one bundle of packages such as cuda-toolkit."""
+    """Returns its dependents, also those through one bundle of packages such as cuda-toolkit."""
     direct = {user for user, others in edges.items() if name in others}
     return sorted(direct) + sorted(
         {user for user, others in edges.items() if direct & others} - direct

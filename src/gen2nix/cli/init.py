@@ -102,7 +102,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _is_vacant(path: Path) -> bool:
-    """An empty file is what a full disk left of an earlier attempt."""
+    """Counts an empty file as absent, since a full disk leaves one after a failed attempt."""
     return not path.is_symlink() and (not path.exists() or path.stat().st_size == 0)
 
 

@@ -72,7 +72,7 @@ def _on_users_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryR
 
 
 def _print_summary(rows: list[LibraryRow]) -> None:
-    """CUDA by component, and those other libraries that cross from one package to another."""
+    """Prints CUDA by component, and the other libraries that cross between packages."""
     groups: dict[str, set[str]] = {}
     for row in rows:
         component = knowledge.component_of(row.package or "")

@@ -1,4 +1,4 @@
-"""Whether the system or the wheel supplies each CUDA component."""
+"""Decides whether the system or the wheel supplies each CUDA component."""
 
 import re
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class Choice:
 
 
 def release_of(nodes: Iterable[Node]) -> str | None:
-    """Returns that of the runtime which torch links, or else of the newest runtime wheel."""
+    """Returns the CUDA release of the runtime that torch links, or else of the newest one."""
     listed = list(nodes)
     linked = {name for node in listed if node.name == "torch" for name in node.links}
     runtimes = [
@@ -42,12 +42,12 @@ def wheels_release(packages: Packages) -> str | None:
 
 
 def versioned(sonames: Iterable[str]) -> list[str]:
-    """The libraries that others can link. The rest are a component's private helpers."""
+    """Returns the libraries that others can link. The rest are a component's private helpers."""
     return sorted(name for name in sonames if re.search(r"\.so\.\d", name))
 
 
 def setting_for(node: Node, settings: Environment) -> tuple[str, str]:
-    """The key and value of `libraries` that apply: by component, by wheel or by library."""
+    """Returns the key and value of `libraries` that apply by component, wheel or library."""
     component = node.component or ""
     keys = [component, component.removeprefix("cuda-"), node.name]
     keys += [name for library in sorted(node.offers) for name in setting_names(library)]
@@ -110,7 +110,7 @@ def _rule(node: Node, release: str | None, settings: Environment) -> Choice:
 
 
 def against(node: Node, release: str | None, offer: Solved) -> Choice:
-    """Applies the same rules to a toolkit that is not ours."""
+    """Applies the same rules to a toolkit that is installed on the host."""
     if obstacle := _obstacle(node, release):
         return Choice("wheel", obstacle)
     is_toolkit = knowledge.cuda().components[node.component or ""].kind == "toolkit"
@@ -118,7 +118,7 @@ def against(node: Node, release: str | None, offer: Solved) -> Choice:
 
 
 def _obstacle(node: Node, release: str | None) -> str | None:
-    """Why no system could stand in for this wheel."""
+    """Returns why no system could stand in for this wheel, or None if one could."""
     major = re.search(r"-cu(\d+)$", node.name)
     if node.is_compiler:
         version = node.version

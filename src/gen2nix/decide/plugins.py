@@ -17,7 +17,7 @@ def optional_files(
     is_rare: Callable[[str], bool],
     python: str,
 ) -> set[str]:
-    """Of the files with `unmet` needs, those that the rest of the wheel works without."""
+    """Returns those files with `unmet` needs that the rest of the wheel works without."""
     files = node.facts.elf
     working = [file for file in files if file.path not in unmet and not file.damage]
     has_extension = any(file.is_extension for file in working)
@@ -30,7 +30,7 @@ def optional_files(
         return bool(unmet.get(file.path)) and all(map(is_rare, unmet[file.path]))
 
     def is_entrance(file: ElfFile) -> bool:
-        """Python, the user or another package reaches it directly."""
+        """Tells whether Python, the user or another package reaches the file directly."""
         if file.is_extension and not _PLUGIN_PATH.search(file.path.rpartition("/")[0] + "/"):
             return not (has_extension and needs_only_rare(file))
         return file.path.startswith("../../../bin/") or file.name in linked_by_others
@@ -62,5 +62,5 @@ def optional_files(
 
 
 def _family(file: ElfFile) -> str:
-    """libfoo_cpu.so and libfoo_rocm.so are variants, of which code picks one."""
+    """Returns what variants such as libfoo_cpu.so and libfoo_rocm.so share. Code picks one."""
     return re.split(r"[-_.]", file.name)[0]

@@ -52,7 +52,7 @@ class Suppliers:
                 self._wheels.setdefault(library, []).append(node)
 
     def original_of(self, node: Node, file: ElfFile) -> tuple[str, Supply] | None:
-        """For a byte-for-byte copy of a CUDA library, which would otherwise be loaded twice."""
+        """Finds the CUDA library that the file is an exact copy of, lest it be loaded twice."""
         if node.component or file.checksum not in self._originals:
             return None
         name, owner = self._originals[file.checksum]
@@ -62,7 +62,7 @@ class Suppliers:
         return library in self._table or library in self._toolkit or library in self._libpython
 
     def is_rare(self, library: str) -> bool:
-        """Of a large stack that few use, and that a mere plug-in does not bring in."""
+        """Tells whether it is of a large, seldom used stack, which no plug-in may bring in."""
         if library in self._table:
             return self._table[library].on_request
         return knowledge.is_add_on(library)
@@ -94,7 +94,7 @@ class Suppliers:
         return self.is_known(library) and self._is_offered(library)
 
     def _nearest(self, node: Node, wheels: list[Node]) -> Supply:
-        """A CUDA component's own wheel comes first, so that no CUDA library loads twice."""
+        """Picks the nearest wheel, preferring a CUDA component's own so nothing loads twice."""
         by_name = {wheel.name: wheel for wheel in wheels if wheel.component}
         by_name = by_name or {wheel.name: wheel for wheel in wheels}
         for name in reachable(node.name, self._dependencies):

@@ -1,1 +1,1 @@
-"""Which kernels run on which GPUs."""
+"""Works out which kernels run on which GPUs."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# One chip of each generation that CUDA 12 and 13 both serve.
+# This names one chip of each generation that CUDA 12 and 13 both serve.
 COMMON = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_103", "sm_120", "sm_121")
 
 
@@ -14,7 +14,7 @@ class Code(NamedTuple):
     kind: str
     major: int
     minor: int
-    suffix: str  # "a": this chip only; "f": this family only
+    suffix: str  # "a" limits the code to this chip, and "f" to this family.
 
     @classmethod
     def parse(cls, text: str) -> "Code":
@@ -32,7 +32,7 @@ class Code(NamedTuple):
 
 
 def build_variables(gpus: Sequence[str]) -> dict[str, str]:
-    """The architecture lists that run-time compilers and source builds read."""
+    """Returns the architecture lists that run-time compilers and source builds read."""
     if not gpus:
         return {}
     codes = sorted(map(Code.parse, set(gpus)))

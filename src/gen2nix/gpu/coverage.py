@@ -1,4 +1,4 @@
-"""Judges each fat binary of each package against a GPU. Pure."""
+"""Judges each fat binary of each package against a GPU."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
@@ -13,7 +13,7 @@ class Gap(NamedTuple):
     package: str
     file: str
     target: str
-    kernels: int  # fat binaries without code for the target
+    kernels: int  # This counts the fat binaries without code for the target.
 
 
 def _sets(file: ElfFile) -> list[tuple[list[Code], int]]:
@@ -25,9 +25,9 @@ def _runs(codes: list[Code], gpu: Code) -> bool:
 
 
 def _lacks_sibling(codes: list[Code], gpu: Code) -> bool:
-    """Built for an earlier chip of this GPU's generation alone, so code will pick it and fail.
+    """Tells whether a fat binary serves only earlier chips of this GPU's generation.
 
-    One that is built for other generations is a special case for those, and is passed over.
+    Code will pick it and fail. One for other generations is a special case, and is passed over.
     """
     return not _runs(codes, gpu) and any(
         code.major == gpu.major and code.minor <= gpu.minor for code in codes

@@ -1,1 +1,1 @@
-"""What the machine at hand has: Nix's set-up, a driver, a GPU, a CUDA toolkit."""
+"""Examines this machine: Nix's set-up, the driver, the GPU and a CUDA toolkit."""

@@ -69,7 +69,7 @@ def check_nix() -> Iterator[Finding]:
 
 
 def ask_gpu(environment: Path | None) -> dict[str, Any]:
-    """Through the environment's own Python where it is built, to find the driver as that will."""
+    """Probes the GPU with the environment's Python if it is built, to find the same driver."""
     python = environment / "bin/python" if environment else Path(sys.executable)
     result = process.run([python, "-I", "-B", Path(__file__).with_name("gpu_probe.py")])
     try:

@@ -32,7 +32,7 @@ class Unpacked:
 
 @contextmanager
 def without_exclusions(project: Project) -> Iterator[Project]:
-    """A locked copy of the project that excludes nothing."""
+    """Yields a locked copy of the project that excludes nothing."""
     with scratch.copy_of(project.folder) as copy:
         with edit_toml(copy / "pyproject.toml") as document:
             document.get("tool", {}).get("uv", {}).pop(KEY, None)
@@ -41,7 +41,7 @@ def without_exclusions(project: Project) -> Iterator[Project]:
 
 
 def unpack(project: Project, packages: Sequence[Artifact], target: Target) -> dict[str, Unpacked]:
-    """Through uv's cache, so that only the first run downloads."""
+    """Unpacks the wheels through uv's cache, so that only the first run downloads."""
     wheels = {it.name: it for it in packages if isinstance(it, File) and it.source == "wheel"}
     if not wheels:
         return {}

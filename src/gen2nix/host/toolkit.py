@@ -1,4 +1,4 @@
-"""What a CUDA toolkit in a folder really has."""
+"""Finds out what a CUDA toolkit in a folder really has."""
 
 import json
 import os
@@ -50,7 +50,7 @@ class Toolkit:
         return version if "." in version else None
 
     def offer_for(self, node: Node) -> Solved:
-        """The toolkit's side of the comparison with one of NVIDIA's wheels."""
+        """Returns the toolkit's side of the comparison with one of NVIDIA's wheels."""
         name, wheel = node.component or "", node.version
         component = knowledge.cuda().components[name]
         present = [

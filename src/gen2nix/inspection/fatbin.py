@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import IO
 
 _MAGIC = struct.pack("<I", 0xBA55ED50)
-_HEADER = struct.Struct("<4sHHQ")  # magic, version, size of the header, size of the entries
-_ENTRY = struct.Struct("<HHIQ12xI8xQ")  # kind, version, header size, payload size, arch, flags
+_HEADER = struct.Struct("<4sHHQ")  # It holds the magic, version, header size and entries' size.
+# An entry starts with its kind, version, header size, payload size, architecture and flags.
+_ENTRY = struct.Struct("<HHIQ12xI8xQ")
 _PREFIXES = {1: "compute", 2: "sm", 8: "lto", 16: "sm"}
 _ONE_CHIP, _ONE_FAMILY = 0x100000, 0x200000
 
@@ -16,11 +17,11 @@ MAX_ENTRIES = 1_000_000
 
 
 class DamagedFatbinError(Exception):
-    """Says where the section stops making sense."""
+    """The message says where the section stops making sense."""
 
 
 def read(stream: IO[bytes], start: int, size: int) -> dict[str, int]:
-    """How many fat binaries hold each set of architectures, such as "compute_90 sm_80 sm_90a"."""
+    """Counts the fat binaries with each set of architectures, such as "compute_90 sm_90a"."""
     counts = Counter(" ".join(sorted(set(e))) for e in fat_binaries(stream, start, size) if e)
     return dict(sorted(counts.items()))
 

@@ -1,4 +1,4 @@
-"""The facts of an sdist, a git tree or a folder: what builds it, and with which compilers."""
+"""Finds what builds an sdist, a git tree or a folder, and with which compilers."""
 
 import hashlib
 import os
@@ -33,7 +33,7 @@ class _BuildSystem(Stored):
 
 
 class _Pyproject(Stored):
-    """The shape of the parts that are read here."""
+    """The shape of the parts of pyproject.toml that this module reads."""
 
     build_system: _BuildSystem | None = Field(default=None, alias="build-system")
     project: dict[str, Any] = {}
@@ -59,7 +59,7 @@ def inspect(path: Path, label: str, subdirectory: str) -> Source:
 def inspect_folder(
     tree: Path, label: str, subdirectory: str = "", suffixes: set[str] | None = None
 ) -> Source:
-    """`suffixes` are those of its files, if the caller knows better than a look at all of them."""
+    """Inspects a source tree. A caller that knows which files count gives their `suffixes`."""
     folder = tree / subdirectory
     if subdirectory.startswith("/") or ".." in Path(subdirectory).parts:
         raise Gen2nixError(f"the subdirectory of {label} leads outside it. Fix tool.uv.sources.")
@@ -117,7 +117,7 @@ def pyproject_of(folder: Path, label: str) -> dict[str, Any]:
 
 
 def text_of(path: Path) -> str:
-    """Empty for a file that is not there, and the same whatever its line ends."""
+    """Returns the file's text with uniform line ends, or nothing if the file is not there."""
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
 
 

@@ -1,4 +1,4 @@
-"""The facts of a wheel. Memory does not grow with it: large files pass through a temporary one."""
+"""Finds the facts of a wheel. Large members pass through a temporary file, to bound memory."""
 
 import errno
 import posixpath
@@ -30,7 +30,7 @@ _BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
 _NOT_RUN = re.compile(r"(^|/)(tests?|testing|examples?|_?vendor(ed)?)/")
 _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", "Requires-Python:")
 
-# The stub of IsalError declares an instance.
+# The cast is needed because the type stub of IsalError declares an instance.
 _OF_A_BAD_ZIP = (zipfile.BadZipFile, zlib.error, cast(type[Exception], IsalError), EOFError)
 
 
@@ -43,7 +43,7 @@ def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
         raise Gen2nixError(f"{file_name} is refused: {error}. Lock another version.") from error
     except (*_OF_A_BAD_ZIP, struct.error, RuntimeError, ValueError, OSError) as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
-            raise  # the disk's fault, not the file's
+            raise  # The disk is at fault, not the file.
         raise Gen2nixError(
             f"{file_name} is not a wheel ({error}). If a proxy or a login page answered in its "
             "place, fix that; otherwise lock another version."
@@ -51,7 +51,7 @@ def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
 
 
 def installed_path(member: str) -> str:
-    """Where a member goes, seen from site-packages."""
+    """Returns where a member of a wheel is installed, relative to site-packages."""
     match = re.match(r"[^/]+\.data/(\w+)/", member)
     return _SCHEMES.get(match[1], "") + member[match.end() :] if match else member
 

@@ -29,7 +29,7 @@ class Checkouts:
         return self._sites[project.folder, path]
 
     def untracked(self, paths: Iterable[Path]) -> list[str]:
-        """Those of the files that the flake's git could track and does not."""
+        """Returns those of the files that the flake's git could track and does not."""
         flake = self.flake
         files = (it for it in paths if it.is_file() or it.is_symlink())
         names = {flake.relative(it) for it in files if it.is_relative_to(flake.top)}
@@ -64,7 +64,7 @@ class Checkouts:
 
 
 def _tree_of(folder: Path) -> Tree:
-    """A repository above that ignores the whole folder, as one of dotfiles does, does not count."""
+    """Returns the folder's checkout, passing over a repository (of dotfiles) that ignores it."""
     top = git.top(folder)
     if top is None or (top != folder and git.is_ignored(folder, "pyproject.toml")):
         return Tree(folder, has_git=False)

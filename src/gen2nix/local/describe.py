@@ -1,4 +1,4 @@
-"""A local package as the plan describes it."""
+"""Describes a local package for the plan."""
 
 import os
 import shutil
@@ -26,7 +26,7 @@ _REMEDIES = {
 def describe(
     name: str, site: Site, reads: Reads | None, store: Store, *, is_final: bool
 ) -> LocalSource:
-    """Without `is_final`, a trial is still to come, and nothing is copied before it."""
+    """Describes the source. Without `is_final`, a trial is to come, so nothing is copied yet."""
     tree, known = site.tree, reads or Reads()
     copied = known.copied if reads or site.is_in_flake or not is_final else tuple(site.files)
     needs_top = bool(known.outside or known.history)

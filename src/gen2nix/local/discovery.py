@@ -16,7 +16,7 @@ _OF_NIX = ("nix", "nix.*", "result", "result.*")
 
 
 def pin_for(folder: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | None:
-    """The keys of [tool.setuptools] that keep its findings as they are, if any are needed.
+    """Returns the keys of [tool.setuptools] that keep its findings as they are, if it needs any.
 
     uv does not install a virtual project, but `uv build` gives it to setuptools all the same.
     """
@@ -59,7 +59,7 @@ def pin_for(folder: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | 
 
 
 def _keys_outside_pyproject(folder: Path) -> set[str]:
-    """The options of setup.cfg, and the keywords and dictionary keys of setup.py."""
+    """Returns the options of setup.cfg, and the keywords and dictionary keys of setup.py."""
     keys = set(re.findall(r"(?m)^([\w-]+)\s*[=:]", source.text_of(folder / "setup.cfg")))
     with suppress(SyntaxError, ValueError):  # The backend names that fault.
         for node in ast.walk(ast.parse(source.text_of(folder / "setup.py"))):

@@ -15,14 +15,14 @@ class Experiments:
         self._runs = 0
 
     def changed_without(self, paths: Sequence[str]) -> set[str]:
-        """The files of the wheel that come, go or differ."""
+        """Returns the files of the wheel that come, go or differ without the paths."""
         changed = self._difference(paths)
         if changed and self._unstable is None:  # A date or a path in a file differs in every build.
             self._unstable = self._difference([])
         return changed - (self._unstable or set())
 
     def essential(self, paths: Sequence[str]) -> list[str]:
-        """Halves the list, since few paths matter. Those that no run was left for count as such."""
+        """Halves the list to find the few paths that matter. Any left untested count too."""
         if self._runs >= _MOST_RUNS:
             return list(paths)
         if not paths or not self.changed_without(paths):

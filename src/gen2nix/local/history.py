@@ -18,7 +18,7 @@ _ABOUT_ONE_COMMIT = re.compile(r"\b[0-9a-f]{7,}\b")
 
 
 def tags(tree: Tree, earlier: History | None) -> str | None:
-    """The nearest tag, a hash of all that lead up to this commit, and where the nearest is."""
+    """Returns the nearest tag, a hash of all tags up to this commit, and the nearest's commit."""
     if not tree.has_git:
         return None
     nearest, names = git.tags(tree.top)

@@ -1,4 +1,4 @@
-"""A scratch copy of a checkout, in which a backend can run without touching the user's files."""
+"""A mirror is a scratch copy of a checkout, so that a backend cannot touch the user's files."""
 
 import os
 import posixpath
@@ -34,7 +34,7 @@ class Mirror:
         self._commit()
 
     def fill(self, read: Iterable[str], listed: Iterable[str] | None) -> bool:
-        """Copies what was put off and is wanted after all; None wants every folder.
+        """Copies what was put off and is wanted after all. A `listed` of None wants every folder.
 
         Returns whether there was any.
         """
@@ -83,7 +83,7 @@ class Mirror:
                 self._copy(path)
 
     def _add_folder(self, folder: str, largest: int | None) -> None:
-        """`largest` is the size of the largest file to copy; None leaves that to each folder."""
+        """Copies a folder's files up to the size `largest`. None lets each folder decide."""
         (self.top / folder).mkdir(exist_ok=True)
         for path in self.tree.entries(folder):
             source = self.tree.top / path

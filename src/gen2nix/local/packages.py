@@ -37,7 +37,7 @@ class Tried:
 
 
 class LocalPackages(ExitStack):
-    """In a check, a recorded answer is trusted where it can be."""
+    """Runs the trials of local packages. A check trusts a recorded answer where it can."""
 
     def __init__(self, root: Path, store: Store) -> None:
         super().__init__()
@@ -52,7 +52,7 @@ class LocalPackages(ExitStack):
         earlier: Answer | None,
         tools: Callable[[], dict[str, Any]],
     ) -> Tried:
-        """`earlier` is the recorded answer, whatever its question was."""
+        """Asks the backend. `earlier` is the recorded answer, whatever its question was."""
         name, tree = node.name, site.tree
         reads = earlier.reads if earlier else None
         past = reads.history if reads else None
@@ -120,7 +120,7 @@ class LocalPackages(ExitStack):
 
 
 def _can_trust(site: Site, reads: Reads) -> bool:
-    """Whether the checkout has no file of its own, as a fresh clone, that the wheel might take."""
+    """Tells whether the checkout, like a fresh clone, has no private file the wheel may take."""
     tree = site.tree
     if tree is not site.flake:
         return (

@@ -18,12 +18,12 @@ from gen2nix.text import some
 @dataclass(frozen=True)
 class Verdict:
     reads: Reads
-    unmarked: Sequence[str] = ()  # files that git must be told of
+    unmarked: Sequence[str] = ()  # git must be told of these files.
     warnings: Sequence[str] = ()
 
 
 def judge(name: str, site: Site, trace: Trace, sources: Sequence[str]) -> Verdict:
-    """`sources` is the setting, whose files count as read whatever the trial showed."""
+    """Judges the reads. Files of the `sources` setting count as read whatever the trial shows."""
     tree = site.tree
     matches = {pattern: _matches(site, pattern) for pattern in sources}
     named = [path for paths in matches.values() for path in paths]
@@ -71,7 +71,7 @@ def _matches(site: Site, pattern: str) -> list[str]:
 
 
 def _links_of_neighbours(site: Site, read: set[str]) -> set[str]:
-    """Members often link to one file, and another's link is of use only if ours leads to it."""
+    """Returns other members' links, which often share a file, unless one of ours leads there."""
     links = {path for path in read if (site.tree.top / path).is_symlink()}
     theirs = set(filter(site.is_of_a_neighbour, links))
     targets = {site.tree.target(link) for link in links - theirs}
@@ -80,7 +80,7 @@ def _links_of_neighbours(site: Site, read: set[str]) -> set[str]:
 
 
 def _is_changed_by_export(site: Site, path: str, is_shipped: bool) -> bool:
-    """Nix before 2.20, and Lix, take a clean checkout through `git archive`."""
+    """Tells whether `git archive` alters it. Lix and Nix before 2.20 export clean trees so."""
     exports = site.tree.exports
     if is_below(path, exports["export-ignore"]):
         return posixpath.basename(path) != ".gitignore"  # It only names what is not there anyway.
@@ -88,7 +88,7 @@ def _is_changed_by_export(site: Site, path: str, is_shipped: bool) -> bool:
 
 
 def _widen(site: Site, path: str, listed: set[str]) -> str:
-    """A folder that the backend lists is given whole, so that a new file in it is not missed."""
+    """Widens a path to a folder that the backend lists, so that a new file in it is not missed."""
     for folder in list(ancestry(path))[1:]:
         if folder not in listed or site.is_own(folder) or is_below(site.place, {folder}):
             break

@@ -1,4 +1,4 @@
-"""Where a local package lies: in which checkout, and how the flake stands to that."""
+"""A site is where a local package lies: in which checkout, and how the flake stands to that."""
 
 import hashlib
 import os
@@ -19,11 +19,11 @@ _NAMES_AN_EXTENSION = re.compile(r"Extension\(|ext-modules")
 
 @dataclass(frozen=True)
 class Site:
-    tree: Tree  # the innermost checkout around the package
+    tree: Tree  # This is the innermost checkout around the package.
     flake: Tree
     flake_root: Path
-    place: str  # from the top of `tree`, as are the other paths
-    neighbours: frozenset[str]  # the folders of the other local packages, and the flake's own files
+    place: str  # This path, like the others, starts from the top of `tree`.
+    neighbours: frozenset[str]  # These are the other local packages and the flake's own files.
 
     @property
     def folder(self) -> Path:
@@ -35,13 +35,13 @@ class Site:
 
     @cached_property
     def is_ignored(self) -> bool:
-        """git ignores the package as a whole, so that says nothing of any one file in it."""
+        """Tells whether git ignores the whole package, which says nothing of any one file."""
         names = (join(self.place, name) for name in ("pyproject.toml", "setup.py"))
         return all(self.tree.status(name) == "ignored" for name in names) and self.tree.has_git
 
     @cached_property
     def nested(self) -> frozenset[str]:
-        """The parts of its folder that are not its own, where an edit must not rebuild it."""
+        """Returns the parts of its folder that are not its own, whose edits must not rebuild it."""
         return frozenset(
             p for p in self.neighbours if p != self.place and is_below(p, {self.place})
         )
@@ -53,7 +53,7 @@ class Site:
         return is_below(path, {p for p in self.neighbours if not is_below(self.place, {p})})
 
     def inside(self, paths: Iterable[str]) -> list[str]:
-        """The paths as seen from the package's folder."""
+        """Returns the paths relative to the package's folder."""
         return sorted(os.path.relpath(path, self.place) for path in paths)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What a package's trial build showed, and for how long that holds."""
+"""A trace is what a package's trial build showed. This also tells for how long it holds."""
 
 import os
 import posixpath
@@ -27,18 +27,18 @@ _OF_A_BUILD = (
 
 @dataclass(frozen=True)
 class Trace:
-    """Plain data, since the user's cache keeps it. Paths are from the top of the checkout."""
+    """A trace is plain data, since the user's cache keeps it. Paths are from the checkout's top."""
 
     requires: Sequence[str]
-    read: Sequence[str] = ()  # files, and the links that lead to them
-    shipped: Sequence[str] = ()  # those of them that the wheel holds as they are
-    probed: Sequence[str] = ()  # files and folders elsewhere, whose mere presence counts
-    reads_git: bool = False  # It looks into .git by itself.
-    requires_dist: Sequence[str] = ()  # digests of the wheel's dependencies
+    read: Sequence[str] = ()  # These are files, and the links that lead to them.
+    shipped: Sequence[str] = ()  # The wheel holds these files of `read` unchanged.
+    probed: Sequence[str] = ()  # The mere presence of these paths outside the package counts.
+    reads_git: bool = False  # The backend looks into .git by itself.
+    requires_dist: Sequence[str] = ()  # These are digests of the wheel's dependencies.
     listed: Sequence[str] = ()
-    listings: dict[str, dict[str, str]] = field(default_factory=dict)  # of the folders it touched
-    scripts: dict[str, str | None] = field(default_factory=dict)  # hashes of what steers the build
-    ignored: Sequence[str] = ()  # those entries of the folders that git ignored
+    listings: dict[str, dict[str, str]] = field(default_factory=dict)  # The build touched these.
+    scripts: dict[str, str | None] = field(default_factory=dict)  # These files steer the build.
+    ignored: Sequence[str] = ()  # git ignored these entries of `listings`.
     version: str | None = None
     git: dict[str, dict[str, Any]] = field(default_factory=dict)
     uses_git: bool = False
@@ -46,7 +46,7 @@ class Trace:
     failure: str | None = None
 
     def holds(self, tree: Tree, *, is_costly: bool) -> bool:
-        """A build that compiles is not tried again for a file that it will be given anyway."""
+        """Tells whether it is current. A costly build is not redone for a file it gets anyway."""
         for folder, before in self.listings.items():
             now = listing(str(tree.top / folder))
             new = [join(folder, name) for name, target in now.items() if before.get(name) != target]
@@ -115,7 +115,7 @@ def _ignored(tree: Tree, listings: dict[str, dict[str, str]]) -> list[str]:
 def _leftovers(
     site: Site, shipped: set[str], hashes: dict[str, str | None], run: Run, experiments: Experiments
 ) -> set[str]:
-    """The ignored files of the wheel that the build makes anyway."""
+    """Returns the ignored files of the wheel that the build makes anyway."""
     ignored = sorted(p for p in shipped if site.tree.status(p) == "ignored" and not site.is_ignored)
     changed = experiments.changed_without(ignored) if ignored else set()
     kept = {sha256 for name, sha256 in run.wheel.items() if name not in changed}
@@ -123,7 +123,7 @@ def _leftovers(
 
 
 def _needless(site: Site, unshipped: set[str], experiments: Experiments) -> set[str]:
-    """The private files, such as .env, that the backend reads to no effect."""
+    """Returns the private files, such as .env, that the backend reads to no effect."""
     tree = site.tree
     suspects = [
         path
@@ -140,9 +140,9 @@ def _needless(site: Site, unshipped: set[str], experiments: Experiments) -> set[
 def _probed(
     trial: Trial, run: Run, site: Site, read: set[str], experiments: Experiments
 ) -> list[str]:
-    """A build script may only ask whether a path exists, which leaves no trace.
+    """Finds the paths whose mere existence a build script tests, which inotify does not report.
 
-    So it is run without all that its build would not be given. Compiled code takes too long.
+    The script is run without all that its build would not be given. Compiled code takes too long.
     """
     if not run.wheel or "c" in site.source.languages or not has_build_script(site.folder):
         return []
@@ -160,7 +160,7 @@ def _probed(
 
 
 def _is_quoted(tree: Tree, path: str, metadata: bytes) -> bool:
-    """A readme is in the wheel as the end of its metadata."""
+    """Tells whether the file is in the wheel as the end of its metadata, as a readme is."""
     file = tree.top / path
     if not file.is_file() or not 0 < file.stat().st_size <= len(metadata):
         return False
@@ -169,7 +169,7 @@ def _is_quoted(tree: Tree, path: str, metadata: bytes) -> bool:
 
 
 def _links_to(read: set[str], trial: Trial, run: Run) -> set[str]:
-    """The kernel reports a read under the file's real name, so links are found by their targets."""
+    """Finds the links that were read by their targets, since the kernel reports real names."""
     mirror, place = trial.mirror, trial.place
     reached = {it for path in read for it in ancestry(path)} - set(ancestry(place))
     found = set()

@@ -14,7 +14,7 @@ Status = Literal["tracked", "untracked", "ignored", "submodule", "linked"]
 
 
 def ancestry(path: str) -> Iterator[str]:
-    """The path and each folder above it, up to "."."""
+    """Yields the path and each folder above it, up to "."."""
     while path != ".":
         yield path
         path = posixpath.dirname(path) or "."
@@ -57,12 +57,12 @@ class Tree:
         return "untracked" if path in self.untracked else "ignored"
 
     def is_shared(self, path: Path) -> bool:
-        """Whether a file is in the flake, or will be once it is committed."""
+        """Tells whether a file is in the flake, or will be once it is committed."""
         is_inside = path.is_relative_to(self.top)
         return is_inside and self.status(self.relative(path)) in ("tracked", "untracked")
 
     def look_again_at(self, path: Path) -> None:
-        """For a file that was made since the tree was read."""
+        """Takes note of a file that was made since the tree was read."""
         name = self.relative(path)
         is_new = self.has_git and path.is_relative_to(self.top) and self.status(name) == "ignored"
         if is_new and not git.is_ignored(self.top, name):
@@ -72,7 +72,7 @@ class Tree:
         return path in self._holding_tracked
 
     def leads_out(self, path: str) -> bool:
-        """Whether it is a link that would break in a copy of the tree."""
+        """Tells whether the path is a link that would break in a copy of the tree."""
         link = f"{self.top}/{path}"
         if not os.path.islink(link) or not os.path.exists(link):
             return False
@@ -82,7 +82,7 @@ class Tree:
         return join(posixpath.dirname(link), os.readlink(self.top / link))
 
     def entries(self, folder: str) -> list[str]:
-        """Files, folders and links, without litter. A folder that cannot be read has none."""
+        """Returns the entries that are not litter. A folder that cannot be read has none."""
         try:
             paths = [join(folder, name) for name in sorted(os.listdir(self.top / folder))]
         except OSError:
@@ -90,7 +90,7 @@ class Tree:
         return [path for path in paths if self.holds_tracked(path) or self._is_content(path)]
 
     def walk(self, folder: str) -> Iterator[str]:
-        """The files and links below a folder."""
+        """Yields the files and links below a folder."""
         for path in self.entries(folder):
             if (self.top / path).is_dir() and not (self.top / path).is_symlink():
                 yield from self.walk(path)
@@ -98,7 +98,7 @@ class Tree:
                 yield path
 
     def unignored(self, folder: str) -> list[str]:
-        """The files below a folder that git does not ignore."""
+        """Returns the files below a folder that git does not ignore."""
         if not self.has_git:
             return list(self.walk(folder))
         start = "" if folder == "." else f"{folder}/"
@@ -117,12 +117,12 @@ class Tree:
 
     @cached_property
     def ignored(self) -> list[str]:
-        """A folder stands for all that is in it."""
+        """Returns the paths that git ignores. A folder stands for all that is in it."""
         return [path.removesuffix("/") for path in git.ignored(self.top)] if self.has_git else []
 
     @cached_property
     def exports(self) -> dict[str, set[str]]:
-        """The paths that have each of the attributes by which `git archive` changes a tree."""
+        """Returns the paths that have each attribute by which `git archive` changes a tree."""
         if not any(posixpath.basename(path) == ".gitattributes" for path in self.tracked):
             return {"export-ignore": set(), "export-subst": set()}
         folders = (f"{path}/" for path in self._holding_tracked - self.tracked - {"."})

@@ -1,4 +1,4 @@
-"""Builds a local package's wheel in a mirror of its checkout, with the real build's tools.
+"""A trial builds a local package's wheel in a mirror of its checkout, with the real build's tools.
 
 It runs outside Nix's sandbox, as under uv, since the files must not enter the store before it is
 known which of them the wheel takes.
@@ -31,7 +31,7 @@ _TEMPORARY = ("HOME", "NIX_BUILD_TOP", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
 
 
 def checked_answer(package: str, *answers: object) -> tuple[str, ...]:
-    """The requirements that a backend's hooks returned."""
+    """Returns the requirements that a backend's hooks gave, and refuses any other answer."""
     texts: set[str] = set()
     for answer in answers:
         if not isinstance(answer, list) or not all(isinstance(item, str) for item in answer):
@@ -51,9 +51,9 @@ class _BackendError(Exception):
 class Run:
     """What one run of the backend showed."""
 
-    requires: tuple[str, ...] | None = None  # None if the backend failed before it could say
+    requires: tuple[str, ...] | None = None  # It is None if the backend failed before it said.
     accesses: Accesses = field(default_factory=Accesses)
-    wheel: dict[str, str] = field(default_factory=dict)  # the hash of each file
+    wheel: dict[str, str] = field(default_factory=dict)  # This holds the hash of each file.
     metadata: bytes = b""
     version: str | None = None
     git: dict[str, GitAnswer] = field(default_factory=dict)
@@ -64,14 +64,14 @@ class Run:
 @dataclass(frozen=True)
 class Trial:
     name: str
-    place: str  # of the package, from the top of the checkout
+    place: str  # This is the package's path from the top of the checkout.
     build: Build
     is_editable: bool
-    tools: dict[str, Any]  # as the step `describe_tools` writes them
+    tools: dict[str, Any]  # The step `describe_tools` writes these.
     mirror: Mirror
 
     def run(self) -> Run:
-        """Stops before the wheel if the backend asks for requirements that the tools lack."""
+        """Runs the backend, but stops before the wheel if it asks for more requirements."""
         while True:
             run = self.run_without([])
             # A file that is opened by name leaves no trace in a folder that was put off.

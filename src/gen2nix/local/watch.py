@@ -20,14 +20,14 @@ _LIMITS = "Raise fs.inotify.max_user_watches, max_user_instances and max_queued_
 
 @dataclass
 class Accesses:
-    read: set[str] = field(default_factory=set)  # only files whose content was the user's
+    read: set[str] = field(default_factory=set)  # Only the user's own content counts.
     listed: set[str] = field(default_factory=set)
     changed: set[str] = field(default_factory=set)
 
 
 @contextmanager
 def watch(top: Path, pauses: Path) -> Iterator[Accesses]:
-    """The result is complete after the block. While `pauses` holds a file, no read counts."""
+    """Yields accesses, complete after the block. No read counts while `pauses` holds a file."""
     accesses, events, done = Accesses(), list[Event](), threading.Event()
     try:
         inotify = INotify()

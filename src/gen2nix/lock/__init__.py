@@ -1,1 +1,1 @@
-"""From a uv project to the files that one Python on one platform installs."""
+"""Finds the files that one Python on one platform installs for a uv project."""

@@ -1,4 +1,4 @@
-"""Digests of what can change a plan, by which Nix refuses one that was left behind.
+"""Makes digests of what can change a plan, by which Nix refuses a stale one.
 
 nix/lib/digests.nix does the same, and a property test holds the two together. Each digest has a
 label that a bump does not change, so that two branches change lines that lie apart.
@@ -16,7 +16,7 @@ from gen2nix.library import LIBRARY
 from gen2nix.textfiles import read_text, read_toml
 
 Digests = dict[str, list[str]]
-Leaf = tuple[str, str]  # a dotted key, and a value as text
+Leaf = tuple[str, str]  # A leaf is a dotted key and its value as text.
 
 _PREFIXES = {"pyproject.toml": "", "uv.toml": "tool.uv", "hatch.toml": "tool.hatch"}
 _IS_FETCHED = re.compile(r"name = [^{]*source = \{ (registry|git|url|path) ")
@@ -44,7 +44,7 @@ def of_file(path: Path) -> Digests:
 
 
 def of_settings(root: Path, environment: str) -> str:
-    """One digest of the settings that apply to an environment."""
+    """Returns one digest of the settings that apply to an environment."""
     texts = (
         f"{key}={value}"
         for key, value in _leaves("", read_toml(root / "pyproject.toml"))
@@ -55,7 +55,7 @@ def of_settings(root: Path, environment: str) -> str:
 
 
 def build_settings(folder: Path, requires: Sequence[str]) -> list[Leaf]:
-    """What steers a local package's backend. An unknown tool's table counts whole."""
+    """Returns what steers a local package's backend. An unknown tool's table counts whole."""
     known = {key.split(".")[1] for key in _keys()["build"] if key.startswith("tool.")}
     paths = [
         folder / name for name in ("pyproject.toml", "hatch.toml") if (folder / name).is_file()
@@ -104,7 +104,7 @@ def _statements(text: str) -> list[str]:
 
 
 def _of_lock(text: str) -> Iterator[tuple[str, str]]:
-    """A package is one text. A local one has one for each line, as two branches may add to it."""
+    """Yields a text for each package, or each line of a local one, which branches may extend."""
     tidy = "\n".join(_statements(text)).replace("\n[", "\n\n[") + "\n"
     for block in tidy.split("\n\n[[package]]\n"):
         first = block[:200].partition("\n")[0]

@@ -12,7 +12,7 @@ _MARK = "# Preferred versions from gen2nix, for uv to complete.\n"
 
 
 def has_lock(project: Project) -> bool:
-    """Not counting the preferences that a killed run left behind."""
+    """Tells whether there is a lock. The preferences that a killed run left do not count."""
     if not project.lock_path.is_file():
         return False
     with project.lock_path.open("rb") as stream:
@@ -25,7 +25,7 @@ def lock(
     python: Callable[[], str],
     refresh: Sequence[str],
 ) -> None:
-    """`refresh` names the packages whose metadata uv must not take from its cache."""
+    """Locks the project. uv must not take the metadata of `refresh` from its cache."""
     steered = not has_lock(project)
     if steered:
         _write_preferences(project, generated)
@@ -47,7 +47,7 @@ def is_current(project: Project, python: Callable[[], str]) -> bool:
 
 
 def _write_preferences(project: Project, generated: Iterable[Artifact]) -> None:
-    """uv keeps a lock's versions where it can, yanked ones too, whatever index the lock names."""
+    """Writes a stub lock, since uv keeps a lock's versions, even yanked or of another index."""
     versions = {(p.name, p.version) for p in generated if p.source in ("wheel", "sdist")}
     if not versions:
         return

@@ -20,7 +20,7 @@ from gen2nix.textfiles import read_text, read_toml
 
 LOCK_VERSION = 1
 
-# Their values would stand in the plan and in the store.
+# The values of these settings would stand in the plan and in the store.
 _FOR_BUILDS = ("extra-build-variables", "config-settings", "config-settings-package")
 
 
@@ -45,7 +45,7 @@ class Project:
 
     @cached_property
     def withheld_settings(self) -> list[str]:
-        """The keys of a private uv.toml that builds go without."""
+        """Returns the keys of a private uv.toml that builds go without."""
         file = self.uv_settings_file
         is_private = file is not None and not self._is_shared(file)
         return [key for key in _FOR_BUILDS if file and is_private and key in uv_settings.read(file)]
@@ -62,7 +62,7 @@ class Project:
         return [os.path.join(glob.escape(str(self.folder)), pattern) for pattern in patterns]
 
     def member_folders(self) -> list[Path]:
-        """The members that the workspace has now, which the lock may not know yet."""
+        """Returns the members that the workspace has now, which the lock may not know yet."""
         members, excluded = (
             {
                 os.path.normpath(it)
@@ -88,7 +88,7 @@ class Project:
 
     @staticmethod
     def has_dynamic_dependencies(folder: Path) -> bool:
-        """Whether uv must run the package's backend to learn them."""
+        """Tells whether uv must run the package's backend to learn its dependencies."""
         file = folder / "pyproject.toml"
         pyproject = read_toml(file) if file.is_file() else {}
         if "project" not in pyproject:
@@ -97,18 +97,18 @@ class Project:
 
     @staticmethod
     def cache_keys(folder: Path) -> list[str]:
-        """The patterns of the files whose change makes uv ask the package's backend again."""
+        """Returns the patterns of the files whose change makes uv ask the backend again."""
         file = folder / "pyproject.toml"
         keys = uv_settings.read(file).get("cache-keys", []) if file.is_file() else []
         return [it for key in keys if (it := key if isinstance(key, str) else key.get("file"))]
 
     def uv_setting_for(self, key: str, package: str) -> Any:
-        """The package's entry in one of uv's tables by package."""
+        """Returns the package's entry in one of uv's per-package tables."""
         table = self.uv_settings.get(key, {})
         return next((v for name, v in table.items() if canonicalize_name(name) == package), None)
 
     def uv_flag_for(self, key: str, package: str) -> bool:
-        """For uv's pairs of settings such as `no-binary` and `no-binary-package`."""
+        """Reads one of uv's pairs of settings, such as `no-binary` and `no-binary-package`."""
         listed = {canonicalize_name(name) for name in self.uv_settings.get(f"{key}-package", [])}
         return bool(self.uv_settings.get(key)) or package in listed
 
@@ -118,7 +118,7 @@ class Project:
 
     @cached_property
     def members(self) -> dict[str, dict[str, Any]]:
-        """The lock's entries for the root and the members of its workspace."""
+        """Returns the lock's entries for the root and the members of its workspace."""
         listed = self.lock.get("manifest", {}).get("members")
         return {
             entry["name"]: entry
@@ -136,7 +136,7 @@ class Project:
         return [self.folder / path for path in paths if path is not None]
 
     def dependencies(self) -> dict[str, set[str]]:
-        """By name, under any extra or marker: more than one selection installs."""
+        """Returns the edges by name under any extra or marker, so more than are installed."""
         edges: dict[str, set[str]] = {}
         for entry in self.lock.get("package", []):
             lists = [
@@ -147,7 +147,7 @@ class Project:
         return edges
 
     def python_candidates(self, wanted: str | None) -> list[str]:
-        """The one that is asked for, or else all that the project allows, newest first."""
+        """Returns the wanted Python, or else all that the project allows, newest first."""
         known = knowledge.system().pythons
         if self.lock_path.is_file():
             sources = [self.lock]
@@ -177,7 +177,7 @@ class Project:
         return candidates
 
     def _python_version_file(self) -> tuple[str | None, SpecifierSet]:
-        """The version that it names, or else the range that it allows."""
+        """Returns the version that .python-version names, or else the range that it allows."""
         path = self.folder / ".python-version"
         lines = read_text(path).splitlines() if path.is_file() else []
         request = next(filter(None, (line.partition("#")[0].strip() for line in lines)), "")

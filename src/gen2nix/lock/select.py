@@ -61,7 +61,7 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
 
 
 def _export(project: Project, flags: list[str]) -> Pylock:
-    """uv would download each file without a hash, for every platform, so those get a dummy one."""
+    """Exports with dummy hashes, since uv would download every file that has no hash."""
     lock = deepcopy(project.lock)
     files = (
         f for it in lock.get("package", []) for f in (it.get("sdist", {}), *it.get("wheels", []))
@@ -101,7 +101,7 @@ def from_lock(project: Project, pylock: Pylock, target: Target) -> list[Artifact
 def choose_target(
     project: Project, pylocks: Sequence[Pylock], settings: Environment, platform: str
 ) -> Target:
-    """Of the targets that build the fewest sdists: the newest Python, with the oldest glibc."""
+    """Picks the newest Python, with the oldest glibc, of those that build the fewest sdists."""
     targets = [
         Target(python, platform, glibc)
         for python in project.python_candidates(settings.python)
@@ -116,7 +116,7 @@ def choose_target(
         sdists[target] = sum(package.source == "sdist" for package in selected)
         if not sdists[target]:
             break
-    hopeful = max(targets, key=lambda target: target.glibc)  # so that the error is about this one
+    hopeful = max(targets, key=lambda target: target.glibc)  # An error is about this target.
     return min(sdists, key=sdists.__getitem__, default=hopeful)
 
 
@@ -168,7 +168,7 @@ def _pick(
 
 def _file_name(file: dict[str, Any]) -> str:
     path = unquote(urlsplit(file["url"]).path) if "url" in file else file["path"]
-    name = posixpath.basename(path)  # as published: uv's `name` is normalised
+    name = posixpath.basename(path)  # This is the published name, while uv normalises `name`.
     return name if name.endswith(".whl") or "name" not in file else posixpath.basename(file["name"])
 
 

@@ -54,7 +54,7 @@ class _Settings(_Table):
 
 
 def candidates(project: Path) -> list[Path]:
-    """Every file that uv might take settings from for this project."""
+    """Returns every file that uv might take settings from for this project."""
     home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     files = [
         it / name for it in (project, *project.parents) for name in ("uv.toml", "pyproject.toml")
@@ -64,7 +64,7 @@ def candidates(project: Path) -> list[Path]:
 
 
 def nearest_file(project: Path) -> Path | None:
-    """The uv.toml that applies: the project's own, or a parent's if nothing nearer has settings."""
+    """Returns the project's uv.toml, or a parent's if nothing nearer has settings."""
     for folder in (project, *project.parents):
         if (folder / "uv.toml").is_file():
             return folder / "uv.toml"

@@ -74,6 +74,6 @@ def facts_key(download: Download, platform: str) -> str:
 
 
 def is_public(url: str) -> bool:
-    """An address whose query may hold a token is not, and it is of no use without that."""
+    """Tells whether the query is free of tokens. An address is of no use without its token."""
     query = urlsplit(url).query if url.startswith(("http:", "https:")) else ""
     return {key.lower() for key, _ in parse_qsl(query, keep_blank_values=True)} <= _HARMLESS_KEYS

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 
 class Stored(BaseModel):
-    """Something that gen2nix writes down and reads again."""
+    """A record that gen2nix writes down and reads again."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, populate_by_name=True)
 

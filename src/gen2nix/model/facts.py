@@ -1,4 +1,4 @@
-"""What one file says of itself. Facts hold no decision, so they stay true under any setting."""
+"""Facts are what one file says of itself. They hold no decision, so no setting changes them."""
 
 import re
 
@@ -9,12 +9,12 @@ REVISION = 1
 
 
 class ElfFile(Stored):
-    path: str  # from site-packages
-    needs: tuple[str, ...] = ()  # glibc's own libraries left out
+    path: str  # The path starts from site-packages.
+    needs: tuple[str, ...] = ()  # glibc's own libraries are left out.
     program: bool = False
-    checksum: str | None = None  # of NVIDIA's libraries, which some wheels copy under a new name
+    checksum: str | None = None  # NVIDIA's libraries have one, since some wheels rename copies.
     damage: str | None = None
-    kernels: dict[str, int] = {}  # architectures: how many fat binaries
+    kernels: dict[str, int] = {}  # This counts the fat binaries for each set of architectures.
 
     @property
     def name(self) -> str:
@@ -27,31 +27,31 @@ class ElfFile(Stored):
 
 
 class Shim(Stored):
-    """Enough of an NVIDIA wheel to stand in for it."""
+    """A shim stands in for an NVIDIA wheel that the system replaces. This is what it takes."""
 
     dist_info: str
     metadata: tuple[str, ...]
     includes: tuple[str, ...] = ()
-    modules: tuple[str, ...] = ()  # empty __init__.py files
+    modules: tuple[str, ...] = ()  # These are the empty __init__.py files.
     archives: tuple[str, ...] = ()
-    other: tuple[str, ...] = ()  # what no system could supply
+    other: tuple[str, ...] = ()  # No system could supply these files.
 
 
 class Source(Stored):
     backend: str
     requires: tuple[str, ...]
     backend_path: tuple[str, ...] = ()
-    languages: tuple[str, ...] = ()  # of "c", "cuda" and "rust"
-    imports: tuple[str, ...] = ()  # what setup.py imports
-    force_build: tuple[str, ...] = ()  # variables that keep setup.py from downloading a wheel
-    fingerprint: str = ""  # of the files that say what the build requires
+    languages: tuple[str, ...] = ()  # Each is "c", "cuda" or "rust".
+    imports: tuple[str, ...] = ()  # setup.py imports these modules.
+    force_build: tuple[str, ...] = ()  # These variables keep setup.py from downloading a wheel.
+    fingerprint: str = ""  # This digests the files that say what the build requires.
 
 
 class Facts(Stored):
     file: str
     elf: tuple[ElfFile, ...] = ()
-    glibc: str | None = None  # the newest version that a file needs
-    loads: tuple[str, ...] = ()  # libraries that its Python code opens by name
-    cubins: tuple[str, ...] = ()  # architectures of the kernels that it has as loose files
+    glibc: str | None = None  # This is the newest version that a file needs.
+    loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
+    cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
     shim: Shim | None = None
     source: Source | None = None

@@ -9,7 +9,7 @@ from gen2nix.model.pins import Pins
 
 
 class Provider(Table):
-    """The package that has something, in each system."""
+    """The package that supplies a need, in each system."""
 
     conda: str
     nixpkgs: list[str]
@@ -22,7 +22,7 @@ class Need:
 
     package: str  # This is the id of the package that has the need.
     name: str
-    when: Literal["build", "run"]  # It goes to the package's derivation, or to the environment.
+    when: Literal["build", "run"]  # The supplier goes to the derivation, or to the environment.
     evidence: str  # `why` shows this.
     provider: Provider | None = None
     alternatives: tuple[str, ...] = ()  # These names serve too, if the system happens to have one.
@@ -31,15 +31,15 @@ class Need:
 
 
 class Library(Need):
-    """The name is a soname."""
+    """A need for a library, whose name is a soname."""
 
 
 class Glibc(Need):
-    """The name is the oldest version that will do."""
+    """A need for glibc, whose name is the oldest version that will do."""
 
 
 class Cuda(Need):
-    """The name is the toolkit's release."""
+    """A need for the CUDA toolkit, whose name is the release."""
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class Node:
 
     @cached_property
     def offers(self) -> frozenset[str]:
-        """Its libraries go by file name, as the loader matches them."""
+        """Returns its libraries by file name, since the loader matches them so."""
         return frozenset(it.name for it in self.facts.elf if not it.program and not it.damage)
 
     @cached_property
@@ -76,7 +76,7 @@ class Packages:
 
     @property
     def scopes(self) -> list[Sequence[Node]]:
-        """A scope is a set of packages that are installed together."""
+        """Returns the scopes. A scope is a set of packages that are installed together."""
         builds = (build.requires for build in self.builds.values())
         return [self.environment, self.shell, [self.uv], *builds]
 
@@ -86,7 +86,7 @@ class Packages:
 
 
 def reachable(start: str, edges: Mapping[str, set[str]]) -> Iterator[str]:
-    """Yields the nearest first, and never the start."""
+    """Yields all that the start leads to, the nearest first, and never the start itself."""
     seen, queue = {start}, [start]
     for here in queue:
         for other in sorted(edges.get(here, set()) - seen):

@@ -17,7 +17,7 @@ _CONDA_FILE = re.compile(r".+-[^-]+-[^-]+\.(conda|tar\.bz2)")
 
 class Pin(Stored):
     sha256: str
-    subdir: str | None = None  # of the channel; None for a wheel
+    subdir: str | None = None  # This is the channel's subdirectory. A wheel has none.
 
 
 class Layer(Stored):
@@ -51,7 +51,7 @@ class Pins(Stored):
     files: dict[str, Pin] = {}
 
     def fault(self) -> str | None:
-        """What a hand edit or a merge has broken, if anything."""
+        """Returns what a hand edit or a merge has broken, if anything."""
         layers = [name for it in self.sets.values() for name in it.layers]
         layers += [name for it in self.layers.values() for name in it.uses]
         files = [name for it in self.layers.values() for name in it.files]

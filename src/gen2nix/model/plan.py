@@ -1,4 +1,4 @@
-"""A plan. `NixPlan` and its parts are the schema of plan.nix, which leaves the defaults out."""
+"""Defines a plan. `NixPlan` and its parts are the schema of plan.nix, which omits the defaults."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -62,7 +62,7 @@ class BuildEntry:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """One package."""
+    """One package of plan.nix."""
 
     comment: str = ""  # It stands above the entry.
     name: str | None = None

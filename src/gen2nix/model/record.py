@@ -17,7 +17,7 @@ UNNEEDED = "unneeded of "  # This starts the heading of libraries that no file l
 class LibraryRow(Stored):
     library: str
     supplier: Literal["system", "wheel", "driver", "open", "none"]
-    package: str | None = None  # the wheel that has it, or that the system stands in for
+    package: str | None = None  # This wheel has the library, or the system stands in for it.
     reason: str
     needed_by: tuple[str, ...] = ()
 
@@ -32,7 +32,7 @@ class History(Stored):
     """What git told a backend, for the sandbox to repeat."""
 
     is_repository: bool = False
-    tags: str | None = None  # set if the answers depend on them
+    tags: str | None = None  # The tags are set only if the answers depend on them.
     version: str | None = None
     answers: dict[str, GitAnswer] = {}
 
@@ -40,18 +40,18 @@ class History(Stored):
         return {question: answer.plain() for question, answer in self.answers.items()}
 
     def key(self) -> str:
-        """The members of a workspace often get the same answers, which are then stored once."""
+        """Returns a digest of the answers, so that those that members share are stored once."""
         return hashlib.sha256(json.dumps(self.plain_answers()).encode()).hexdigest()[:16]
 
 
 class Reads(Stored):
     """What a local package's backend read in its trial build."""
 
-    entries: tuple[str, ...] = ()  # the top-level ones of its own folder
-    outside: tuple[str, ...] = ()  # other files and folders, from the top of the checkout
-    copied: tuple[str, ...] = ()  # the files that the flake cannot see, from there too
+    entries: tuple[str, ...] = ()  # These are top-level entries of the package's own folder.
+    outside: tuple[str, ...] = ()  # These other paths start from the top of the checkout.
+    copied: tuple[str, ...] = ()  # The flake cannot see these files. They start from the top too.
     history: History | None = None
-    requires_dist: tuple[str, ...] | None = None  # digests, where the dependencies are dynamic
+    requires_dist: tuple[str, ...] | None = None  # Only dynamic dependencies have these digests.
     is_complete: bool = False  # The trial got as far as a wheel.
 
 
@@ -71,8 +71,8 @@ class Record(Stored):
     cuda: str | None = None
     jit: bool = False
     packages: tuple[Artifact, ...] = ()
-    shell: tuple[Artifact, ...] = ()  # what the dev shell has besides
-    locked: dict[str, tuple[Artifact, ...]] = {}  # by requirements
+    shell: tuple[Artifact, ...] = ()  # The dev shell has these besides `packages`.
+    locked: dict[str, tuple[Artifact, ...]] = {}  # The keys are lists of requirements.
     answers: dict[str, Answer] = Field(default_factory=dict, alias="asked")
     libraries: tuple[LibraryRow, ...] = ()
 
@@ -81,7 +81,7 @@ class Record(Stored):
         return downloads([*self.packages, *self.shell, *locked])
 
     def to_stored(self) -> dict[str, Any]:
-        """Libraries stand under the package that needs them, so a bump changes only its own."""
+        """Files each library under the package that needs it, so a bump changes only its own."""
         stored = self.plain()
         libraries: dict[str, list[Any]] = {}
         for row in stored.get("libraries", []):
@@ -110,7 +110,7 @@ class Record(Stored):
 
 
 def merged(rows: Iterable[LibraryRow]) -> tuple[LibraryRow, ...]:
-    """One row for each decision, with all who need it."""
+    """Returns one row for each decision, with all the packages that need it."""
     needers: dict[LibraryRow, set[str]] = {}
     for row in rows:
         needers.setdefault(row.model_copy(update={"needed_by": ()}), set()).update(row.needed_by)
@@ -121,15 +121,15 @@ def merged(rows: Iterable[LibraryRow]) -> tuple[LibraryRow, ...]:
 class Inputs(Stored):
     """What Nix compares an environment's project with."""
 
-    optional: list[str]  # files that count as a change if they appear
-    files: dict[str, dict[str, list[str]]]  # the digests of each, by label
+    optional: list[str]  # These files count as a change if they appear.
+    files: dict[str, dict[str, list[str]]]  # Each file has its digests by label.
 
 
 class Sources(Stored):
-    """sources.json."""
+    """The content of sources.json."""
 
     format: int = FORMAT
-    # For each environment whose lock uv vouched for, the version of gen2nix that planned it.
+    # This names the version of gen2nix that planned each environment whose lock uv vouched for.
     written_by: dict[str, str] = {}
-    addresses: dict[str, dict[str, str]] = {}  # by package, then by hash
-    inputs: dict[str, Inputs] = {}  # by environment
+    addresses: dict[str, dict[str, str]] = {}  # The keys are a package, and then a hash.
+    inputs: dict[str, Inputs] = {}  # The keys are environments.

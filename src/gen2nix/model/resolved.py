@@ -1,4 +1,4 @@
-"""All that was gathered. The stages after `resolve` see nothing else."""
+"""Holds all that was gathered. The stages after `resolve` see nothing else."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class Watched:
 
 @dataclass(frozen=True)
 class Resolved:
-    """One environment on one platform."""
+    """All that was gathered for one environment on one platform."""
 
     name: str
     settings_digest: str
@@ -60,7 +60,7 @@ class Resolved:
 
 @dataclass(frozen=True)
 class Kept:
-    """The generated folder also holds other environments, and the library."""
+    """What stays in the generated folder: the other environments, and the library."""
 
     contents: Mapping[str, bytes]
     downloads: Sequence[tuple[str, Download]]  # Each has its platform.

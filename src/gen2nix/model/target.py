@@ -9,13 +9,13 @@ from packaging.markers import Marker
 from packaging.utils import BuildTag, InvalidWheelFilename, parse_wheel_filename
 
 _OLD_NAMES = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
-_UV_LEVELS = (17, 28, *range(31, 41))  # the manylinux levels that uv has names for
+_UV_LEVELS = (17, 28, *range(31, 41))  # uv has names for these manylinux levels.
 NEWEST_PATCH = 99
 
 
 @dataclass(frozen=True)
 class Target:
-    python: str  # with a patch level only where the project demands one
+    python: str  # It has a patch level only where the project demands one.
     platform: str
     glibc: str
 
@@ -59,7 +59,7 @@ class Target:
 
     @cached_property
     def _ranks(self) -> dict[tags.Tag, int]:
-        """In uv's order: the highest manylinux level first, and plain linux last."""
+        """Ranks the tags as uv does: the highest manylinux level first, and plain linux last."""
         platforms = []
         for minor in range(int(self.glibc.split(".")[1]), 4, -1):
             platforms.append(f"manylinux_2_{minor}_{self.machine}")

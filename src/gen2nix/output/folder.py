@@ -23,11 +23,11 @@ from gen2nix.output import migrate
 T = TypeVar("T")
 
 PLAN_FILES = ("plan.nix", "record.json", "pins.json")
-_SHARED_FILES = {"facts.json": "files", SOURCES: "addresses"}  # each with a key that it always has
+_SHARED_FILES = {"facts.json": "files", SOURCES: "addresses"}  # A file of ours always has its key.
 
 
 def environment_of(path: str) -> str | None:
-    """Whose plan the file belongs to."""
+    """Returns the environment whose plan the file belongs to."""
     parts = path.split("/")
     is_plan = len(parts) == 3 and parts[1] in get_args(Platform) and parts[2] in PLAN_FILES
     return parts[0] if is_plan else None
@@ -75,7 +75,7 @@ class Generated:
         return self._read("facts.json", parse) or {}
 
     def kept(self, others: Collection[str]) -> Kept:
-        """A project may keep the library itself, and make lib/ a link to it."""
+        """Returns what stays. A project may keep the library itself, with lib/ a link to it."""
         contents = {p: data for p, data in self.contents().items() if environment_of(p) in others}
         downloads: list[tuple[str, Download]] = []
         for name in others:
@@ -93,7 +93,7 @@ class Generated:
         return Kept(contents | library_files(), downloads, sources, f"./{COPY}")
 
     def own_files(self) -> set[str]:
-        """The files that some version of gen2nix wrote, by their paths from the folder."""
+        """Returns the files that some version of gen2nix wrote, relative to the folder."""
         plans = (str(path.relative_to(self.path)) for path in self.path.glob("*/*/*"))
         names = set(filter(environment_of, plans))
         entry = self._bytes("default.nix")

@@ -1,4 +1,4 @@
-"""Which of gen2nix's own files git must be told of, since a flake sees only what git knows."""
+"""Finds which of gen2nix's files git must be told of, since a flake sees only what git knows."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,7 +12,7 @@ from gen2nix.text import some
 
 
 def needed(root: Path, generated: Iterable[str], plans: Iterable[Plan]) -> list[Path]:
-    """A pattern such as `lib/` or `*.json` is not meant for these, so it is overruled."""
+    """Returns the files to mark, even ignored ones: `lib/` or `*.json` is not meant for them."""
     paths = [root / FOLDER / name for name in generated if name != SOURCES]
     paths += [root / name for name in FLAKE_FILES if name != "flake.lock"]
     paths += [root / FOLDER / SOURCES] * (not keeps_addresses_out(root))
@@ -21,7 +21,7 @@ def needed(root: Path, generated: Iterable[str], plans: Iterable[Plan]) -> list[
 
 
 def keeps_addresses_out(root: Path) -> bool:
-    """Whether the project ignores sources.json on purpose, by its name."""
+    """Tells whether the project ignores sources.json on purpose, by its name."""
     return (git.ignoring_pattern(root, f"{FOLDER}/{SOURCES}") or "").endswith(SOURCES)
 
 

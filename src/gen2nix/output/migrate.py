@@ -4,7 +4,7 @@ from typing import Any
 
 from gen2nix.model.record import UNNEEDED
 
-# Format 1 kept its library in lib/ and had no list of it. Any other file there is the user's.
+# Format 1 keeps its library in lib/ and has no list of it. Any other file there is the user's.
 _LIBRARY_OF_FORMAT_1 = {
     "lib": """
         __init__.py default.nix environment.nix local-source.nix package.nix scope.nix shell.nix
@@ -31,7 +31,7 @@ def library_of_format_1() -> set[str]:
 
 
 def to_current(name: str, stored: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 groups by package what format 1 held in one table, so that branches merge."""
+    """Groups by package what format 1 holds in one table. Format 2 does so that branches merge."""
     if stored["format"] != 1:
         return stored
     if name == "record.json":

@@ -1,4 +1,4 @@
-"""What `update` leaves in .gen2nix for this checkout: garbage-collector roots, and the stamp."""
+"""Writes this checkout's garbage-collector roots and its stamp into .gen2nix."""
 
 import json
 import os
@@ -33,7 +33,7 @@ def add_roots(root: Path, plans: Sequence[Plan]) -> dict[str, str]:
 
 
 def stamp_of(root: Path, name: str, plans: Sequence[Plan], files: str) -> dict[str, Any] | None:
-    """Returns None where no hash on this machine can vouch for the plans."""
+    """Returns an environment's stamp, or None if no hash on this machine can vouch for it."""
     watched = [it for plan in plans if plan.resolved.name == name for it in plan.resolved.watched]
     unseen = dict.fromkeys(path for it in watched for path in it.unseen)
     entries = (f"{stamp.digest(path)} {os.path.relpath(path, root)}\0" for path in unseen)

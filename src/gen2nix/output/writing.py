@@ -14,7 +14,7 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.output.folder import Generated
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
-_BESIDE = ".gen2nix-staging"  # in nix/, where that is on another file system than the state
+_BESIDE = ".gen2nix-staging"  # Staging moves into nix/ if that is on another file system.
 
 
 def make_state_folder(root: Path) -> Path:
@@ -60,7 +60,7 @@ def replace(generated: Generated, contents: Mapping[str, bytes]) -> None:
 
 
 def forget_earlier_state(root: Path, environments: list[str]) -> None:
-    """Format 1 kept its roots directly in the state folder, from where they reached sdists."""
+    """Removes format 1's roots from the top of the state folder, from where they reach sdists."""
     state = root / STATE
     for link in state.glob("roots/*"):
         if link.name in environments and not (root / KEPT / "roots" / link.name).exists():
@@ -106,7 +106,7 @@ def _carry_over(folder: Path, staging: Path, ours: set[Path]) -> None:
 
 
 def _exchange(first: Path, second: Path) -> bool:
-    """Swaps two folders in one step. False where the file system cannot."""
+    """Swaps two folders in one step. Returns False where the file system cannot."""
     swap = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
     if swap and swap(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0:
         return True

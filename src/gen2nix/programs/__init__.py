@@ -1,1 +1,1 @@
-"""One module for each outside program, which runs it and turns its failures into our errors."""
+"""Each module runs one outside program, and turns its failures into our errors."""

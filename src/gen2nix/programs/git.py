@@ -1,4 +1,4 @@
-"""A flake sees only the files that git knows."""
+"""Runs git, which matters because a flake sees only the files that git knows."""
 
 import os
 import re
@@ -23,7 +23,7 @@ def _run(
 
 
 def _ask(folder: Path, *arguments: str) -> str:
-    """Empty where there is no git, no repository or no answer."""
+    """Returns git's output, which is empty where there is no git, repository or answer."""
     result = _run(folder, *arguments) if shutil.which("git") else None
     return result.stdout if result and not result.returncode else ""
 
@@ -51,7 +51,7 @@ def top(folder: Path) -> Path | None:
 
 
 def ignoring_pattern(folder: Path, path: str) -> str | None:
-    """The line of an ignore file that hides the path. A tracked file has none."""
+    """Returns the line of an ignore file that hides the path. A tracked file has none."""
     if shutil.which("git") is None:
         return None
     fields = _fields(_run(folder, "check-ignore", "-vz", "--stdin", stdin=f"{path}\0").stdout)
@@ -63,7 +63,7 @@ def is_ignored(folder: Path, path: str) -> bool:
 
 
 def tracked(folder: Path) -> dict[str, str]:
-    """Each path with its mode."""
+    """Returns each tracked path with its mode."""
     entries = _fields(_do(folder, "ls-files", "-z", "--stage"))
     return {entry.partition("\t")[2]: entry.partition(" ")[0] for entry in entries}
 
@@ -88,13 +88,13 @@ def with_attributes(folder: Path, paths: Sequence[str], *names: str) -> dict[str
 
 
 def tags(folder: Path) -> tuple[str, list[str]]:
-    """The nearest tag, and all that lead up to the current commit."""
+    """Returns the nearest tag, and all tags that lead up to the current commit."""
     names = sorted(_ask(folder, "tag", "--merged", "HEAD").split())
     return _ask(folder, "describe", "--tags", "--abbrev=0").strip() if names else "", names
 
 
 def commit_of(folder: Path, name: str) -> str:
-    """Empty where the name leads to none, as HEAD does before the first commit."""
+    """Returns the commit, or nothing if the name has none, as HEAD before the first commit."""
     return _ask(folder, "rev-parse", "--verify", f"{name}^{{commit}}").strip()
 
 
@@ -103,7 +103,7 @@ def is_shallow(folder: Path) -> bool:
 
 
 def intend_to_add(folder: Path, paths: Sequence[str]) -> None:
-    """Marks the files, ignored or not. Stages no content."""
+    """Marks the files, ignored or not, without staging their content."""
     flags = ["--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"]
     _do(folder, "--literal-pathspecs", "add", *flags, stdin="\0".join(paths))
 

@@ -63,7 +63,7 @@ def _run(arguments: Sequence[str], platform: str, glibc: str) -> dict[str, Any]:
 
 
 def solve(specs: Sequence[str], platform: str, glibc: str) -> list[CondaPackage] | None:
-    """None if the channel cannot meet the specs."""
+    """Returns the solution, or None if the channel cannot meet the specs."""
     with tempfile.TemporaryDirectory() as folder:
         answer = _run(["create", "--dry-run", "-y", "-p", f"{folder}/env", *specs], platform, glibc)
     if not answer.get("success"):
@@ -74,6 +74,6 @@ def solve(specs: Sequence[str], platform: str, glibc: str) -> list[CondaPackage]
 
 @cache
 def channel_address() -> str:
-    """Where this host gets conda-forge from, mirrors included."""
+    """Returns where this host gets conda-forge from, which may be a mirror."""
     found = _run(["search", "tzdata"], "x86_64-linux", "2.34")["result"]["pkgs"]
     return str(found[0]["url"]).rsplit("/", 2)[0]

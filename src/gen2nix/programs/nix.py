@@ -42,12 +42,12 @@ def _classic(name: str, doing: str, *arguments: str | Path) -> str:
 
 
 def store_name(name: str) -> str:
-    """Must agree with `storeName` in nix/lib/util.nix."""
+    """Returns a name that the store takes. It must agree with `storeName` in nix/lib/util.nix."""
     return re.sub(r"[^A-Za-z0-9+._=-]+", "_", name)[:180]
 
 
 def store_path(name: str, sha256: str, *, tree: bool = False) -> Path:
-    """Where the store has a file, or a folder, of this name and hash."""
+    """Returns where the store has a file, or a folder, of this name and hash."""
     store, name = os.environ.get("NIX_STORE_DIR", "/nix/store"), store_name(name)
     if tree:
         described = f"source:sha256:{sha256}"
@@ -61,7 +61,7 @@ def store_path(name: str, sha256: str, *, tree: bool = False) -> Path:
 
 
 def missing(paths: Iterable[Path]) -> set[Path]:
-    """A path can be on the disk and still be missing, if its copy was interrupted."""
+    """Returns the paths that the store lacks. An interrupted copy is on the disk yet missing."""
     listed = sorted(set(paths))
     present = [path for path in listed if path.exists()]
     absent = set(listed) - set(present)
@@ -73,16 +73,16 @@ def missing(paths: Iterable[Path]) -> set[Path]:
 
 
 def prefetch(url: str, name: str, sha256: str | None, options: dict[str, str]) -> process.Result:
-    """On success, the output is JSON with `hash` and `storePath`."""
+    """Fetches one file. On success, the output is JSON with `hash` and `storePath`."""
     flags = _option_flags(options) + (["--expected-hash", sha256] if sha256 else [])
     return run("store", "prefetch-file", "--json", "--name", store_name(name), *flags, "--", url)
 
 
 def prefetch_several(files: Iterable[tuple[str, str, str]], options: dict[str, str]) -> bool:
-    """Takes (URL, name, hash). One process and one connection, but each file is held in memory."""
+    """Fetches each (URL, name, hash) in one process and connection, but holds each in memory."""
     wanted = [{"url": url, "name": store_name(name), "sha256": it} for url, name, it in files]
     flags = _option_flags(options | {"substitute": "false"})
-    with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good
+    with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good.
         result = _call(
             "map builtins.fetchurl", wanted, "eval", *flags, env={"XDG_CACHE_HOME": home}
         )

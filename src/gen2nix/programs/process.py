@@ -13,7 +13,7 @@ from gen2nix.text import numbers
 
 Result = subprocess.CompletedProcess[str]
 
-_PATIENCE = 10  # seconds until a slow program's output is shown
+_PATIENCE = 10  # A slow program's output is shown after this many seconds.
 _LONGEST_LINE = 400
 
 _running: set[subprocess.Popen[str]] = set()
@@ -27,7 +27,7 @@ def run(
     stdin: str = "",
     slow: str | None = None,
 ) -> Result:
-    """`slow` names work that may hang. Its latest output is shown for as long as it takes."""
+    """Runs a command. `slow` names work that may hang, whose latest output is shown meanwhile."""
     with subprocess.Popen(
         command,
         cwd=cwd,
@@ -76,7 +76,7 @@ def tail(text: str, lines: int = 20) -> str:
 
 
 def free_space() -> str:
-    """The remedy for a full disk, with the folders that are nearly full."""
+    """Returns the remedy for a full disk, with the folders that are nearly full."""
     temporary = os.environ.get("TMPDIR", "/tmp")
     folders = {
         temporary: f"the temporary folder {temporary} (or set TMPDIR)",
@@ -93,7 +93,7 @@ def remedy(errors: str, otherwise: str) -> str:
 
 
 def find(name: str, oldest: str, remedy: str, fallback: str | None = None) -> str:
-    """The program's path, once it is known to be there and new enough."""
+    """Returns the program's path, once it is known to be there and new enough."""
     path = os.environ.get(f"GEN2NIX_{name.upper()}") or fallback or name
     found = shutil.which(path)
     if found is None:

@@ -13,10 +13,10 @@ from typing import Any
 from gen2nix.errors import Gen2nixError
 from gen2nix.programs import process, uv_variables
 
-# The second is what a version manager's shim causes, for a Python that it has not selected.
+# A version manager's wrapper causes the second message, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
 _OUTDATED = re.compile("needs to be updated|No solution found|Hash mismatch")
-_NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS
+_NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS.
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
 
 
@@ -75,7 +75,7 @@ def lock(
 
 
 def lock_is_current(project: Path, python: str | None) -> bool:
-    """Offline first. uv cannot tell so for a source whose metadata its cache lacks."""
+    """Checks offline first, then online, since uv's cache may lack a source's metadata."""
     for flags in (["--offline"], [_NO_DOWNLOADS]):
         if (result := _lock(project, python, "--check", *flags)).returncode == 0:
             return True
@@ -88,7 +88,7 @@ def lock_is_current(project: Path, python: str | None) -> bool:
 
 
 def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
-    """The lock as a pylock.toml: one selection of extras and groups, for every platform."""
+    """Returns the lock as a pylock.toml: one selection of extras and groups, for all platforms."""
     common = ["--frozen", "--offline", "--no-cache", "--format=pylock.toml"]
     result = _run(["export", *common, *flags], project, without=uv_variables.shaping())
     if result.returncode:

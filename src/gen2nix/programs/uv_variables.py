@@ -1,4 +1,4 @@
-"""Which of a shell's UV_* variables may reach uv. The quick check imports this."""
+"""Decides which of a shell's UV_* variables may reach uv. The quick check imports this."""
 
 import os
 
@@ -58,7 +58,7 @@ def passed() -> dict[str, str]:
 
 
 def shaping() -> dict[str, str]:
-    """Those that uv gets and that can change what it locks. One that we do not know counts."""
+    """Returns the variables that uv gets and that can change its lock. An unknown one counts."""
     return {
         name: value
         for name, value in sorted(passed().items())

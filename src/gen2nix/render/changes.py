@@ -19,7 +19,7 @@ def changes(old: Record | None, new: Record) -> list[Change]:
         had, has = _suppliers(old), _suppliers(new)
         for library in sorted(had.keys() | has.keys()):
             pair = (had.get(library), has.get(library))
-            if set(pair) != {None, "wheel"}:  # a wheel's own libraries come and go with it
+            if set(pair) != {None, "wheel"}:  # A wheel's own libraries come and go with it.
                 found.append(_change("supplier", library, *pair))
     return [change for change in found if change["old"] != change["new"]]
 
@@ -33,7 +33,7 @@ def _packages(record: Record | None) -> dict[str, Artifact]:
 
 
 def _label(package: Artifact | None, other: Artifact | None) -> str | None:
-    """The version, or else what tells it from the other of the same version."""
+    """Returns the version, or the label if the other package has the same version."""
     if package is None:
         return None
     if other and package.version == other.version:

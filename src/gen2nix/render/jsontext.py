@@ -6,7 +6,7 @@ _LINE_WIDTH = 160
 
 
 def to_json(value: object, open_levels: int = 1) -> str:
-    """Below `open_levels`, whatever fits on a line stays on one, so that a bump changes few."""
+    """Returns JSON. Below `open_levels`, what fits on a line stays on one, for small diffs."""
     return _layout(value, "", open_levels) + "\n"
 
 

@@ -13,7 +13,7 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "${": "\\${", "\n": "\\n", "\r": "\\r", "\
 
 @dataclass(frozen=True)
 class Code:
-    """Nix of our own, never text from outside."""
+    """Nix code of our own, which is not quoted. It must never hold text from outside."""
 
     text: str
 

@@ -1,4 +1,4 @@
-"""What each source is built with."""
+"""Works out what each source is built with."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -100,7 +100,7 @@ class BuildPlanner:
     def _environment(
         self, node: Node, wanted: list[Requirement], matched: set[str], shared: bool
     ) -> list[Node]:
-        """The lock's own packages where they must be the same, and newly locked ones otherwise."""
+        """Takes the lock's own packages where they must be the same, and locks the rest anew."""
         installed = {other.name: other for other in self.installed if other is not node}
         matched = matched | {n for n, it in installed.items() if isinstance(it.artifact, Folder)}
         names = {canonicalize_name(requirement.name): requirement for requirement in wanted}
@@ -122,7 +122,7 @@ class BuildPlanner:
         return sorted(chosen.values(), key=lambda other: other.id)
 
     def _comes_before(self, other: Node, node: Node) -> bool:
-        """Whether `other` is installed by the time that `node` builds without isolation."""
+        """Tells whether `other` is installed by the time `node` builds without isolation."""
         if other.facts.source is None:
             return True
         if not isinstance(other.artifact, Folder) and not self.project.uv_flag_for(

@@ -23,7 +23,7 @@ class Request:
     generated: Generated
 
     def stored_name(self, name: str) -> str:
-        """A renamed environment keeps its pins."""
+        """Returns the name that the environment is stored as, so a renamed one keeps its pins."""
         stored = self.generated.environments()
         gone = sorted(stored - self.environments.keys())
         return gone[0] if name not in stored and len(gone) == 1 else name
@@ -31,7 +31,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Context(Request):
-    """The plans of one environment share this."""
+    """The plans of one environment share this context."""
 
     name: str
     settings: Environment

@@ -39,7 +39,7 @@ def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
 
 
 def _environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved]:
-    """This machine's platform comes first, since the others borrow its backends' answers."""
+    """Resolves each platform, this machine's first, since the others borrow its answers."""
     project, selections = selecting.select(context, refresh)
     context, plans = replace(context, project=project), list[Resolved]()
     for selection in selections:

@@ -17,7 +17,7 @@ class Graph:
         self.dependencies = context.project.dependencies()
 
     def add(self, artifacts: Sequence[Artifact], *, plain_names: bool = True) -> list[Node]:
-        """A file that several selections share is one node."""
+        """Returns the artifacts' nodes. A file that several selections share is one node."""
         context, nodes = self._context, []
         for artifact in artifacts:
             if not isinstance(artifact, Folder):

@@ -1,4 +1,4 @@
-"""A Python for uv to lock with, on a host that has none that fits. uv's own do not run on NixOS."""
+"""Builds a Python for uv to lock with if the host has none. uv's own do not run on NixOS."""
 
 from dataclasses import replace
 

@@ -28,7 +28,7 @@ class ProjectFiles:
         self._is_frozen = context.frozen
 
     def for_nix(self) -> Inputs:
-        """The entry in sources.json. It has no file that only this checkout may have."""
+        """Returns the entry in sources.json, without files that only this checkout may have."""
         files = [path for path in self._files if path.is_file() and self.flake.is_shared(path)]
         return Inputs(
             optional=[os.path.relpath(path, self.root) for path in self._optional],
@@ -36,11 +36,11 @@ class ProjectFiles:
         )
 
     def _out_of_sight(self) -> list[Path]:
-        """The files that Nix cannot judge."""
+        """Returns the files that Nix cannot judge."""
         return [path for path in self._files if path.is_file() and not self.flake.is_shared(path)]
 
     def need_uv(self) -> bool:
-        """Whether something that is not committed has a say in the lock."""
+        """Tells whether something that is not committed has a say in the lock."""
         outside = [it for it in uv_settings.candidates(self.project.folder) if it.name == "uv.toml"]
         return (
             bool(self._out_of_sight())

@@ -1,4 +1,4 @@
-"""The one loop: it gathers until no source, backend or system names anything new."""
+"""Gathers in one loop, until no source, backend or system names anything new."""
 
 from collections.abc import Mapping, Sequence
 
@@ -23,7 +23,7 @@ from gen2nix.systems import SYSTEMS
 
 
 def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answer]) -> Resolved:
-    """`borrowed` holds the answers of another platform, for a plan that cannot be built here."""
+    """Gathers one plan. If it cannot be built here, `borrowed` has another platform's answers."""
     store, target = context.store, selection.target
     generated, stored_name = context.generated, context.stored_name(context.name)
     stored = generated.record(stored_name, target.platform)

@@ -1,4 +1,4 @@
-"""Builds and evaluations that `update` and `why` need the result of."""
+"""Runs the builds and evaluations that `update` and `why` need the result of."""
 
 import json
 import os
@@ -45,7 +45,7 @@ _LOCKED_INPUT = """
 
 
 def users_nixpkgs(root: Path) -> str:
-    """GEN2NIX_NIXPKGS, or else the flake's locked `nixpkgs` input."""
+    """Returns GEN2NIX_NIXPKGS, or else the path of the flake's locked `nixpkgs` input."""
     if given := os.environ.get("GEN2NIX_NIXPKGS"):
         return os.path.abspath(given)
     try:
@@ -79,9 +79,9 @@ def build(store: Store, resolved: Resolved, id: str, attribute: str, doing: str)
 
 
 def decisions(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
-    """Who supplies each CUDA wheel's libraries on the user's own nixpkgs."""
+    """Returns who supplies each CUDA wheel's libraries on the user's own nixpkgs."""
     root = folder.parent.parent
-    if not os.environ.get("GEN2NIX_NIXPKGS"):  # the flake's own output knows of its overlays too
+    if not os.environ.get("GEN2NIX_NIXPKGS"):  # The flake's own output knows of its overlays too.
         own = nix.run("eval", "--json", "--no-write-lock-file", f".#{name}.decisions", cwd=root)
         if own.returncode == 0:
             return dict(json.loads(own.stdout))

@@ -1,4 +1,4 @@
-"""Locks what uv.lock does not name: build requirements and our own tools. Keeps them pinned."""
+"""Locks and pins what uv.lock does not name: build requirements and our own tools."""
 
 import hashlib
 from collections.abc import Mapping, Sequence

@@ -19,7 +19,7 @@ from gen2nix.text import some
 
 
 def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Selection]]:
-    """Also returns the project as it is after locking."""
+    """Returns the project as it is after locking, and its selection for each platform."""
     settings, flake = context.settings, context.checkouts.flake
     platforms = sorted(set(settings.platforms), key=lambda it: it != nix.HOST_PLATFORM)
     if not context.store.may_fetch and _is_as_committed(context):
@@ -64,7 +64,7 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
 
 
 def _is_as_committed(context: Context) -> bool:
-    """Tells a fresh clone whose inputs are the recorded ones, so that a check needs no uv."""
+    """Tells whether this is a fresh clone with the recorded inputs, so a check needs no uv."""
     root, sources, files = context.root, context.generated.sources, ProjectFiles(context)
     if context.name not in sources.inputs or not locking.has_lock(context.project):
         return False

@@ -1,1 +1,1 @@
-"""What gen2nix remembers on one machine. The quick check of `update` imports only this."""
+"""Keeps what gen2nix remembers on one machine. The quick check of `update` imports only this."""

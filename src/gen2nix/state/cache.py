@@ -1,4 +1,4 @@
-"""What was learned of files, kept for the user, so that an interrupted run loses nothing."""
+"""Keeps what was learned of files in the user's cache, so an interrupted run loses nothing."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ def _digest(text: str) -> str:
 
 
 def load(kind: str, key: object, max_age: float | None = None) -> Any:
-    """None for an entry that is absent, old or damaged."""
+    """Returns the entry, or None if it is absent, old or damaged."""
     path = _path(kind, key)
     with suppress(OSError, ValueError):
         checksum, text = path.read_text(encoding="ascii").split("\n", 1)
@@ -30,7 +30,7 @@ def load(kind: str, key: object, max_age: float | None = None) -> Any:
 
 
 def save(kind: str, key: object, value: object) -> None:
-    """A cache that cannot be written only costs time."""
+    """Saves an entry if it can, since a cache that cannot be written only costs time."""
     path, text = _path(kind, key), json.dumps(value)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""What tools leave behind in a checkout. It is no input of a wheel unless git tracks it.
+"""Litter is what tools leave behind in a checkout. It is no input of a wheel unless git tracks it.
 
 The quick check of `update` imports this, so it imports nothing heavy.
 """
@@ -37,7 +37,7 @@ def is_litter(path: str) -> bool:
 
 
 def listing(folder: str) -> dict[str, str]:
-    """The entries that a backend could take, each link with its target."""
+    """Returns the entries that a backend could take, each link with its target."""
     found = {}
     for name in sorted(_entries(folder)):
         path = os.path.join(folder, name)

@@ -1,6 +1,6 @@
-"""Tells, from hashes alone, that `update` has nothing to do.
+"""The stamp holds hashes of the inputs, by which a quick check sees that `update` has no work.
 
-It imports nothing heavy, since the rest of gen2nix takes 0.4 s to import.
+This module imports nothing heavy, since the rest of gen2nix takes 0.4 s to import.
 The stamp belongs to one checkout. Were it committed, any two branches would conflict in it.
 """
 
@@ -19,8 +19,8 @@ from gen2nix.state.litter import listing
 
 STAMP = f"{KEPT}/stamp.json"
 
-# A kind and a path. The kinds are "file", "listing", "glob", "tags", and "tracked", which stands
-# for the names of the files that git tracks there.
+# A subject is a kind and a path. The kinds are "file", "listing", "glob", "tags", and "tracked",
+# which stands for the names of the files that git tracks there.
 Subject = tuple[str, str]
 
 
@@ -49,12 +49,12 @@ def tree_digest(folder: str, *, follow_links: bool = False) -> str:
 
 @cache
 def own_digest() -> str:
-    """Of gen2nix itself: another version may decide otherwise."""
+    """Returns a digest of gen2nix itself, since another version may decide otherwise."""
     return tree_digest(os.path.dirname(os.path.dirname(__file__)), follow_links=True)
 
 
 def observe(root: str, subjects: Iterable[Subject | list[str]]) -> str:
-    """One hash of the present state of all the subjects, and of the shell's variables for uv."""
+    """Returns one hash of the subjects' present state, and of the shell's variables for uv."""
     found: list[object] = [root, shaping()]
     tracked = []
     for kind, path in subjects:
@@ -82,7 +82,7 @@ def written(root: str) -> list[str]:
 
 
 def valid_stamps(root: str) -> tuple[list[str], dict[str, Any]]:
-    """All environments, and the stamps of some, if the output is still what this version wrote."""
+    """Returns the environments and their stamps, if the output is still as this version wrote."""
     try:
         with open(os.path.join(root, STAMP), "rb") as stream:
             stored = json.load(stream)
@@ -98,7 +98,7 @@ def root_link(root: str, environment: str) -> str:
 
 
 def is_fresh(root: str, environment: str | None, *, in_store: bool) -> bool:
-    """With `in_store`, this machine must also hold the files."""
+    """Tells whether the stamps hold. With `in_store`, this machine must also have the files."""
     names, stamps = valid_stamps(root)
 
     def holds(name: str) -> bool:

@@ -16,7 +16,7 @@ _URL_WITH_USER = re.compile(r"""https?://[^/@\s"']+@[^/\s"']+""")
 
 
 def without_credentials(url: str) -> str:
-    """An SSH address keeps its user, which is no secret."""
+    """Removes the login from an HTTP address. An SSH address keeps its user, which is no secret."""
     return re.sub(r"^(https?://)[^/@]*@", r"\1", url)
 
 

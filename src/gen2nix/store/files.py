@@ -41,7 +41,7 @@ def _options(netrc: str | None) -> dict[str, str]:
 
 
 def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
-    """The largest come first, each alone. Small files share one process of Nix.
+    """Groups the downloads: the largest come first, each alone, and small ones share a process.
 
     That fetches the 140 small wheels of vLLM in 2.0 s, and not 6.8 s.
     """
@@ -63,7 +63,7 @@ def fetch_together(group: Sequence[Download], netrc: str | None) -> bool:
 
 
 def fetch(file: File, address: str, netrc: str | None) -> str:
-    """uv's variables set the patience."""
+    """Fetches a file and returns its hash. uv's variables set the timeout and the retries."""
     name = file.file
     if address.startswith("/") and not os.path.isfile(address):
         raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
@@ -86,7 +86,7 @@ def fetch(file: File, address: str, netrc: str | None) -> str:
 
 
 def _final_cause(result: process.Result, file: File) -> str | None:
-    """What a second attempt would not change."""
+    """Returns the cause of a failure if a second attempt would not change it."""
     errors = result.stderr
     # uv keeps the hash of a direct address through a mere refresh.
     relock = f"uv lock -P {file.name}" if file.is_replaceable else "uv lock --refresh"
@@ -111,7 +111,7 @@ def _final_cause(result: process.Result, file: File) -> str | None:
 
 
 def _check_other_hashes(path: Path, name: str, hashes: dict[str, str]) -> None:
-    """For an index that gives MD5 or SHA-512, say, and no SHA-256."""
+    """Checks the hashes of an index that gives MD5 or SHA-512, say, and no SHA-256."""
     for algorithm in hashes.keys() & hashlib.algorithms_guaranteed:
         with path.open("rb") as stream:
             if hashlib.file_digest(stream, algorithm).hexdigest() != hashes[algorithm].lower():

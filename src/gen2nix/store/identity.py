@@ -17,7 +17,7 @@ from gen2nix.state import cache, stamp
 from gen2nix.store.credentials import without_credentials
 from gen2nix.store.store import Store
 
-_PATIENCE = 15  # seconds
+_PATIENCE = 15  # A server has this many seconds to answer.
 
 
 def with_hash(artifact: Artifact, earlier: Sequence[Download]) -> Artifact:
@@ -78,7 +78,7 @@ def _find_replaced(store: Store, files: Sequence[File]) -> list[str]:
 
 
 def _is_replaced_remotely(file: File, logins: str | None, may_fetch: bool) -> bool:
-    """The body is read only if the server's validators have changed, or it has none."""
+    """Asks the server, and reads the body only if its validators have changed or it has none."""
     key = [file.file, file.sha256]
     known = cache.load("validators", key)
     if known is None and not may_fetch:

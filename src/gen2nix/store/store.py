@@ -38,7 +38,7 @@ class Store:
         self.netrc = Netrc()
 
     def require_fetching(self, why: str) -> None:
-        """Comes before any step that only a real update may take."""
+        """Stops a check here, before a step that only a real update may take."""
         if not self.may_fetch:
             raise StaleError(why)
 
@@ -52,16 +52,16 @@ class Store:
         return nix.add_tree(folder) if self.may_fetch else nix.tree_hash(folder)
 
     def ensure(self, downloads: Iterable[Download]) -> None:
-        """Fetches those that the store lacks."""
+        """Fetches those downloads that the store lacks."""
         paths = {store_path(download): download for download in downloads}
         self.fetch("Fetching", [paths[path] for path in sorted(nix.missing(paths))], lambda _: None)
 
     def fetch(
         self, what: str, downloads: Sequence[Download], use: Callable[[Download], None]
     ) -> dict[int, Download]:
-        """Uses each as it arrives, and stops at the first failure. Returns them with their hashes.
+        """Passes each download to `use` as it arrives, and stops at the first failure.
 
-        The keys are the `id` of each, since an artifact may have no hash before.
+        Returns them with their hashes, keyed by `id`, since an artifact may have no hash before.
         """
         if not downloads:
             return {}

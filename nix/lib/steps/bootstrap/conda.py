@@ -20,7 +20,7 @@ def install(package: Path, prefix: Path, zstd: Sequence[str], dropped: Sequence[
     """Moves the package's files into the prefix, with its placeholder for that replaced."""
     tree = Path(tempfile.mkdtemp())
     _extract(package, tree, zstd)
-    if package.name.endswith(".whl"):  # a static program, where the channel lacks it
+    if package.name.endswith(".whl"):  # A wheel brings a static program that the channel lacks.
         for program in tree.glob("*.data/scripts/*"):
             (prefix / "bin").mkdir(parents=True, exist_ok=True)
             Path(shutil.move(program, prefix / "bin")).chmod(0o755)

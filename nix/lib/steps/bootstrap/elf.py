@@ -33,17 +33,17 @@ class Elf(NamedTuple):
     has_runpath: bool
     versions_needed: dict[str, tuple[str, ...]]
     versions_defined: frozenset[str]
-    fatbin: tuple[int, int] | None  # offset and size of the GPU code
+    fatbin: tuple[int, int] | None  # These are the offset and the size of the GPU code.
 
     @property
     def is_foreign(self) -> bool:
-        """Built for this processor, but for another C library than glibc."""
+        """Tells whether the file is built for this processor but another C library than glibc."""
         loader = os.path.basename(self.interpreter or "libc.so.6")
         return loader not in names.GLIBC or any(map(names.is_other_libc, self.needed))
 
 
 def is_native(header: bytes, platform: str) -> bool:
-    """Whether this starts a program or library for the platform. GPU cubins do not."""
+    """Tells whether the header starts a program or library for the platform. A cubin does not."""
     if len(header) < HEADER_SIZE or header[:6] != b"\x7fELF\x02\x01":
         return False
     kind, machine = struct.unpack_from("<HH", header, 16)
@@ -55,7 +55,7 @@ def read(stream: IO[bytes]) -> Elf:
         return _read(stream)
     except DamagedElfError:
         raise
-    except Exception as error:  # pyelftools raises nearly anything on damaged input
+    except Exception as error:  # pyelftools raises nearly anything on damaged input.
         raise DamagedElfError(str(error) or type(error).__name__) from error
 
 
@@ -176,7 +176,7 @@ def fix_shared_page(path: Path) -> None:
 
 
 def find_all(root: Path, platform: str) -> Iterator[Path]:
-    """The native programs and libraries under a folder, whatever their names."""
+    """Yields the native programs and libraries under a folder, whatever their names."""
     for folder, subfolders, files in os.walk(root):
         if "__pycache__" in subfolders:
             subfolders.remove("__pycache__")

@@ -47,7 +47,7 @@ def _convert(key: str, value: Any, kind: Any) -> Any:
 
 
 def main(steps: list[str]) -> None:
-    """A step is named as `group.module.function`, with any argument after a colon."""
+    """Runs the steps. Each is named as `group.module.function`, with any argument after a colon."""
     work, out = Path(os.environ["NIX_BUILD_TOP"]), Path(os.environ["out"])  # noqa: SIM112
     file = Path(os.environ.get("gen2nixAttrsPath") or work / ".attrs.json")  # noqa: SIM112
     attrs = json.loads(file.read_bytes())

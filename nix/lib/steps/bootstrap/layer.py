@@ -19,7 +19,7 @@ _COMPILER_TOOLS = (
     "ar as c++ c++filt cc cpp g++ gcc gcc-ar gcc-nm gcc-ranlib ld nm objcopy objdump ranlib "
     "readelf strip"
 )
-# Where glibc looks on the host. Each gets a name of the same length that exists nowhere.
+# glibc looks at these paths of the host. Each gets a name of the same length that exists nowhere.
 _HOST_PATHS = {
     b"/etc/ld.so.cache\0": b"/.no/ld.so.cache\0",
     b"/etc/ld.so.preload\0": b"/.no/ld.so.preload\0",
@@ -49,7 +49,7 @@ def build(job: Layer) -> None:
     packages = sorted(job.packages, key=lambda package: -package.stat().st_size)
     if kind == "component":
         parallel.for_each(lambda p: conda.install(p, prefix, zstd, _DROPPED), packages)
-    else:  # in order: some of these packages overwrite each other
+    else:  # These go in order, since some of the packages overwrite each other.
         for package in packages:
             conda.install(package, prefix, zstd, _DROPPED)
     if kind == "libc":
@@ -79,7 +79,7 @@ def build(job: Layer) -> None:
 
 
 def _own_patchelf(job: Layer) -> list[str]:
-    """The first layer patches patchelf with a copy of itself."""
+    """Returns a command for a copy of patchelf, with which its own layer is patched."""
     copy = shutil.copytree(job.out, job.work / "patchelf", symlinks=True)
     if any(package.suffix == ".whl" for package in job.packages):
         return [f"{copy}/bin/patchelf"]
@@ -119,7 +119,7 @@ def _python(job: Layer) -> None:
 
 
 def _compilers(job: Layer) -> None:
-    """Plain names for the tools, and programs that use the store's loader and libraries."""
+    """Gives the tools plain names, and has their output use the store's loader and libraries."""
     folder = job.out / "bin"
     triple = next(folder.glob("*-linux-gnu-gcc")).name.removesuffix("gcc")
     for name in _COMPILER_TOOLS.split():

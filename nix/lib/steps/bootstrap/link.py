@@ -38,7 +38,7 @@ def offer_libraries(package: Path, libraries: dict[str, Path]) -> None:
 class Edit:
     path: Path
     search_path: list[str]
-    suppliers: list[Path]  # the folders that hold its needs, for autoPatchelfHook
+    suppliers: list[Path]  # These folders hold the file's needs, for autoPatchelfHook.
     set_interpreter: bool
     renames: dict[str, str]
 
@@ -49,12 +49,12 @@ class Linker:
     platform: str
     loader: Path
     inputs: Sequence[Path]
-    ambient: Sequence[Path] = ()  # folders that the interpreter's DT_RPATH hands down
-    chosen: dict[str, Path] = field(default_factory=dict)  # library: the input that the plan names
+    ambient: Sequence[Path] = ()  # The interpreter's DT_RPATH hands these folders down.
+    chosen: dict[str, Path] = field(default_factory=dict)  # The plan names each library's input.
     untouched: frozenset[Path] = frozenset()
     program_folders: Sequence[str] = ()
     appended: Sequence[str] = ()
-    build_only: Sequence[str] = ()  # store paths that must not stay on a search path
+    build_only: Sequence[str] = ()  # These store paths must not stay on a search path.
 
     @cached_property
     def files(self) -> dict[Path, elf.Elf]:
@@ -82,13 +82,13 @@ class Linker:
         return {package: offered_libraries(package) for package in self.inputs}
 
     def linked_files(self) -> Iterable[tuple[Path, elf.Elf]]:
-        """Static programs and optional plug-ins are not among them."""
+        """Yields the files to link, which leaves out static programs and optional plug-ins."""
         for path, info in self.files.items():
             if path not in self.untouched and (info.needed or info.interpreter):
                 yield path, info
 
     def resolve(self, path: Path, info: elf.Elf, need: str) -> Path | None:
-        """The file that the loader takes for a need, as things stand."""
+        """Returns the file that the loader takes for a need, as things stand."""
         if "/" in need:
             target = _expand(need, path)
             return target if self._is_kept(need) and target.exists() else None
@@ -96,7 +96,7 @@ class Linker:
         if not _is_program(path, info) and not info.has_runpath:
             folders += [self.loader.parent, *self.ambient]
         elif not self.ambient:
-            folders.append(self.loader.parent)  # nixpkgs' loader knows its own folder
+            folders.append(self.loader.parent)  # nixpkgs' loader knows its own folder.
         return next((folder / need for folder in folders if (folder / need).exists()), None)
 
     def edits(self) -> list[Edit]:
@@ -117,7 +117,7 @@ class Linker:
                     raise BuildError(f"patchelf could not change {edit.path}")
 
         parallel.for_each(patch, sorted(edits, key=lambda edit: -edit.path.stat().st_size))
-        for path, info in self.linked_files():  # also those that autoPatchelfHook changed
+        for path, info in self.linked_files():  # This includes what autoPatchelfHook changed.
             if info.interpreter:
                 elf.fix_shared_page(path)
         self.files.update({edit.path: elf.read_path(edit.path) for edit in edits})
@@ -183,7 +183,7 @@ class Linker:
         return next((folder for folder in self.ambient if (folder / need).exists()), None)
 
     def _rank(self, folder: Path) -> int:
-        """The package's own folders, then other wheels', then the system's crowded ones."""
+        """Ranks the package's folders first, then other wheels', then the system's crowded ones."""
         if folder.is_relative_to(self.root):
             return 0
         return 1 if "site-packages" in folder.parts else 2

@@ -13,7 +13,7 @@ class Collision(NamedTuple):
 
 
 def merge(sources: Sequence[Path], target: Path, real: Collection[Path] = ()) -> list[Collision]:
-    """Of different files at one path, what the target has wins, then the earliest source.
+    """Links the sources in. Where files differ, the target's wins, then the earliest source's.
 
     Folders in `real` are made even if one source alone has them, for the caller to add to.
     """

@@ -1,4 +1,4 @@
-"""What the name of a library says about its supplier."""
+"""Tells what the name of a library says about its supplier."""
 
 import re
 
@@ -41,7 +41,7 @@ def is_driver(name: str) -> bool:
 
 
 def is_other_libc(name: str) -> bool:
-    """Whether a file that needs this was built for musl, Android or a BSD."""
+    """Tells whether a file that needs this library was built for musl, Android or a BSD."""
     return _OTHER_LIBC.fullmatch(name) is not None
 
 

@@ -47,7 +47,7 @@ def for_each(work: Callable[[T], None], items: Sequence[T]) -> None:
     if any(map(os.WIFSIGNALED, statuses)):
         raise BuildError("a part of the build was killed. If memory ran out, lower Nix's `cores`.")
     if any(statuses):
-        sys.exit(1)  # that part has said why
+        sys.exit(1)  # The part that failed has said why.
 
 
 def _start(work: Callable[[T], None], item: T) -> None:

@@ -20,10 +20,10 @@ MAX_BYTES = 64 * 2**30
 class Member(NamedTuple):
     name: str
     size: int
-    link: str | None = None  # its target, seen from the archive's root
+    link: str | None = None  # The link's target starts from the archive's root.
 
 
-# zipfile now reads through ISA-L, with which vLLM's wheels install in 38 s, and not 46 s.
+# This has zipfile read through ISA-L, with which vLLM's wheels install in 38 s, and not 46 s.
 _zipfile: Any = zipfile
 _standard = _zipfile._get_decompressor
 _zipfile.crc32 = isal_zlib.crc32
@@ -91,7 +91,7 @@ def check_zip(archive: zipfile.ZipFile) -> None:
 
 
 def dist_info(wheel: zipfile.ZipFile) -> str:
-    """The name of a wheel's own .dist-info folder."""
+    """Returns the name of a wheel's own .dist-info folder."""
     files = (name for name in wheel.namelist() if name.endswith(".dist-info/WHEEL"))
     found = {posixpath.dirname(name) for name in files if name.count("/") == 1}
     if len(found) != 1:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..bootstrap import parallel
 
-_COST_OF_A_FILE = 2**10  # in bytes that take as long to compile
+_COST_OF_A_FILE = 2**10  # This many bytes take as long to compile.
 _BATCH = (48 * 2**10, 2 * 2**20)
 _UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
 

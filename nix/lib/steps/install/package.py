@@ -27,7 +27,7 @@ def install(job: FromWheel) -> None:
 
 
 def finish(job: Package, *flags: str) -> None:
-    """With the flag "link", this links too, so that each ELF file is read only once."""
+    """Audits and compiles. The flag "link" links too, so that each ELF file is read only once."""
     parts = [
         lambda: binaries.finish(job, link="link" in flags),
         lambda: bytecode.compile_tree(job.site),

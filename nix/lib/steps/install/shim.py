@@ -1,4 +1,4 @@
-"""Stands in for a wheel that the system replaces: its dist-info, and links at its own paths."""
+"""A shim stands in for a wheel that the system replaces: it has its dist-info, and links."""
 
 import os
 from pathlib import Path

@@ -156,7 +156,7 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
 
 
 def _narrowed_nvcc(job: Tools, gpus: list[str], folder: Path) -> Path:
-    """An nvcc that builds for the `gpus` setting, where setup.py lists architectures itself."""
+    """Writes an nvcc that builds for the `gpus` setting, even if setup.py lists architectures."""
     wrapper = folder / "nvcc"
     source = Path(__file__).with_name("narrow_nvcc.py").read_text(encoding="utf-8")
     wrapper.write_text(f"#!{_python(job)}\n{source}\n\nmain({gpus!r})\n", encoding="utf-8")

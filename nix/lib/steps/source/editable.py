@@ -9,7 +9,7 @@ from pathlib import Path
 from . import local
 from .records import Source
 
-# It comes first among the finders, since the checkout may hold an older file of the same name.
+# This finder comes first, since the checkout may hold an older file of the same name.
 _FINDER = """\
 import os, sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -39,7 +39,7 @@ sys.meta_path.insert(0, Finder)
 
 
 def remember_modules(job: Source) -> None:
-    """Runs before the backend, so that `redirect` can tell which ones that wrote."""
+    """Notes the modules before the backend runs, so that `redirect` can tell which it wrote."""
     (job.work / "modules.json").write_text(json.dumps(_modules(local.tree(job))))
 
 
@@ -67,14 +67,14 @@ def redirect(job: Source) -> None:
 
 
 def _in_checkout(job: Source, rest: str) -> str:
-    """Python code for a path in the checkout, which the dev shell names in a variable."""
+    """Returns Python code for a path in the checkout, which the dev shell names in a variable."""
     relative = f"/{job.editable}{rest}"
     root = "__import__('os').environ.get('GEN2NIX_PROJECT_ROOT', '/no-project')"
     return f"__import__('os').path.normpath({root} + {relative!a})"
 
 
 def _serve_generated_modules(job: Source, tree: Path) -> None:
-    """A module that the backend wrote, such as _version.py, imports as if from the checkout."""
+    """Has a module that the backend wrote, such as _version.py, import as if from the checkout."""
     name = "_gen2nix_generated_" + re.sub(r"\W", "_", job.pname)
     files = []
     before = json.loads((job.work / "modules.json").read_bytes())

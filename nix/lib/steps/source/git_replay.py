@@ -23,7 +23,7 @@ _WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
 
 
 def question(words: Sequence[str], cwd: str, top: Path, package: Path) -> str:
-    """The command as text that is the same wherever the checkout lies."""
+    """Returns the command as text that is the same wherever the checkout lies."""
     return portable(f"{os.path.relpath(cwd, package)}$ git {shlex.join(words)}", top)
 
 
@@ -54,7 +54,7 @@ def install(job: Source, learnt: Trial, top: Path, package: Path) -> Path:
 
 
 def check_all_were_answered(work: Path, name: str) -> None:
-    """A backend that gets no answer from git falls back to a wrong version."""
+    """Fails if git had no answer for the backend, which then falls back to a wrong version."""
     log = work / "git-replay/unanswered"
     if log.exists():
         raise BuildError(
@@ -83,7 +83,7 @@ def main(folder: str, top: str, package: str) -> int:
 
 
 def _split(words: Sequence[str], cwd: str) -> tuple[str, list[str], str]:
-    """The subcommand, its arguments, and the folder that it runs in."""
+    """Returns the subcommand, its arguments, and the folder that it runs in."""
     rest = list(words)
     while rest and rest[0].startswith("-"):
         option = rest.pop(0)
@@ -94,7 +94,7 @@ def _split(words: Sequence[str], cwd: str) -> tuple[str, list[str], str]:
 
 
 def _list(files: list[str], top: str, command: str, words: list[str], cwd: str) -> int:
-    """The source has no file that git ignores or leaves out of an export, so none is named."""
+    """Answers a listing. The source has no file that git ignores or leaves out of an export."""
     if command.startswith("check-"):
         if "--stdin" in words:
             sys.stdin.buffer.read()
@@ -116,7 +116,7 @@ def _list(files: list[str], top: str, command: str, words: list[str], cwd: str) 
 
 
 def _archive(names: list[str], words: list[str]) -> int:
-    """Backends want only the names of an archive, so its files are empty."""
+    """Writes an archive of empty files, since backends want only the names."""
     prefix = words[words.index("--prefix") + 1] if "--prefix" in words else ""
     prefix = next(
         (word.partition("=")[2] for word in words if word.startswith("--prefix=")), prefix

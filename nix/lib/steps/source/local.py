@@ -11,11 +11,11 @@ from ..install import archives
 from . import metadata
 from .records import Source, Trial
 
-_PLACEHOLDER = b"$Format:"  # of git's export-subst
+_PLACEHOLDER = b"$Format:"  # git's export-subst fills in this placeholder.
 
 
 def tree(job: Source) -> Path:
-    """The top of the checkout. The package is always at `source`, which may be a link into it."""
+    """Returns the checkout's top. The package is always at `source`, which may link into it."""
     return job.work / ("source" if job.place == "." else "tree")
 
 
@@ -41,7 +41,7 @@ def unpack(job: Source, learnt: Trial) -> Path:
 
 
 def check_wheel(job: Source, learnt: Trial, dist: Path) -> None:
-    """Dynamic dependencies come from files that evaluation does not compare with the plan."""
+    """Compares dynamic dependencies with the plan, since evaluation does not check their files."""
     planned = learnt.requires_dist
     if planned is None or job.editable is not None:
         return

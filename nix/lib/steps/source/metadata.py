@@ -5,7 +5,7 @@ from email.parser import BytesHeaderParser
 
 
 def requirements(metadata: bytes) -> list[str]:
-    """Digests, since an address may hold a token. The package's own version does not count."""
+    """Returns digests, since an address may hold a token. The package's version does not count."""
     headers = BytesHeaderParser().parsebytes(metadata)
     texts = (
         it.replace(f"=={headers['Version']}", "") for it in headers.get_all("Requires-Dist", [])

@@ -16,7 +16,7 @@ _MS_BIND_REC = 0x1000 | 0x4000
 def provide_shell(work: Path, shell: Path, tools: Sequence[Path]) -> None:
     if os.path.exists("/usr/bin/env"):
         return
-    if os.fork() == 0:  # a trial, since a failure half-way cannot be undone
+    if os.fork() == 0:  # A child tries first, since a failure half-way cannot be undone.
         try:
             _enter(work, shell, tools)
             os._exit(0)

@@ -38,7 +38,7 @@ def build(job: Venv) -> list[merge.Collision]:
 
 
 def _library_folders(job: Venv) -> list[str]:
-    """Where a library is looked for that code opens by its bare name."""
+    """Returns where a library is looked for that code opens by its bare name."""
     base = elf.read_path(job.python)
     folders = [os.path.dirname(base.interpreter or ""), *job.ambient_libraries]
     for package in job.libraries:
@@ -70,7 +70,7 @@ def _copy_interpreter(job: Venv, folders: list[str]) -> None:
         "include-system-site-packages = false\n"
         f"version = {platform.python_version()}\n"
     )
-    (job.out / ".lock").touch()  # uv would otherwise try to make one
+    (job.out / ".lock").touch()  # uv would otherwise try to make this file.
 
 
 def _write_startup(job: Venv, folders: list[str]) -> None:
@@ -83,7 +83,7 @@ def _write_startup(job: Venv, folders: list[str]) -> None:
 
 
 def _adopt_scripts(job: Venv) -> None:
-    """A script runs on this environment's Python, so that it sees every package."""
+    """Points each script at this environment's Python, so that it sees every package."""
     for script in (job.out / "bin").iterdir():
         if not script.is_symlink() or not script.is_file():
             continue

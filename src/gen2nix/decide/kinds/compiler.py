@@ -1,4 +1,4 @@
-"""The libraries that code may link by the mere fact that it is compiled here."""
+"""Finds the libraries that code may link merely because the system's compiler builds it."""
 
 from collections.abc import Iterator, Sequence
 

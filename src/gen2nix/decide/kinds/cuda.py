@@ -1,4 +1,4 @@
-"""The CUDA toolkit, and those of its components that may stand in for NVIDIA's wheels."""
+"""Finds the need for the CUDA toolkit, and for components that may replace NVIDIA's wheels."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The version of glibc that a wheel's symbols call for."""
+"""Finds the version of glibc that a wheel's symbols call for."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The libraries that ELF files link or `system-libraries` names, which a wheel may supply too."""
+"""Finds the libraries that ELF files link or `system-libraries` names. Wheels may supply them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ _MOST_PROBLEMS = 20
 
 
 class Linked(Library):
-    """Whether a file can do without it depends on the other files, so `link` judges it."""
+    """`link` judges this need, since whether a file can do without it depends on other files."""
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Links:
     """What one package links, opens and does without."""
 
     supplies: dict[str, Supply] = field(default_factory=dict)
-    loads: dict[str, str] = field(default_factory=dict)  # Each library has its evidence.
+    loads: dict[str, str] = field(default_factory=dict)  # The values are the evidence.
     plugins: dict[str, list[str]] = field(default_factory=dict)  # Each file lacks these libraries.
     copies: dict[str, str] = field(default_factory=dict)  # Each file repeats this CUDA library.
     driver: bool = False
@@ -44,7 +44,7 @@ def needs(packages: Packages, _: Sequence[Need]) -> Iterator[Need]:
 
 
 def link(packages: Packages, system_has: Callable[[str], bool]) -> dict[str, Links]:
-    """A package is linked in the first scope that has it."""
+    """Finds each package's suppliers, in the first scope that has the package."""
     release = components.wheels_release(packages)
     links: dict[str, Links] = {}
     problems: list[str] = []

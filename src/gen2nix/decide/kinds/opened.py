@@ -1,4 +1,4 @@
-"""The libraries that Python code opens by name. A name counts only if our table knows it."""
+"""Finds the libraries that Python code opens by name. A name counts only if our table knows it."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,1 +1,1 @@
-"""The pinned system: which conda-forge packages, in which layers. nix/lib builds them."""
+"""Chooses the pinned system's conda-forge packages and their layers. nix/lib builds them."""

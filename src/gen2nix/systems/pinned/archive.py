@@ -21,7 +21,7 @@ from gen2nix.state import cache
 
 @contextmanager
 def _part(package: Path, kind: str) -> Iterator[tarfile.TarFile]:
-    """The "info" or "pkg" archive inside a .conda file, or the whole of an older one."""
+    """Opens the "info" or "pkg" archive inside a .conda file, or the whole of a .tar.bz2."""
     if not extract.is_zip(package):
         with tarfile.open(package) as tarred:
             yield tarred
@@ -36,7 +36,7 @@ def _part(package: Path, kind: str) -> Iterator[tarfile.TarFile]:
 
 
 def libraries(package: Path) -> list[str]:
-    """The shared libraries directly in its lib/."""
+    """Returns the shared libraries directly in the package's lib/."""
     with _part(package, "info") as tarred:
         stream = tarred.extractfile(next(m for m in tarred if m.name == "info/paths.json"))
         paths = [entry["_path"] for entry in json.load(stream)["paths"]] if stream else []

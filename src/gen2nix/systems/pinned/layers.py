@@ -1,4 +1,4 @@
-"""What to ask the channel for, and how its answer divides into layers."""
+"""Says what to ask the channel for, and divides its answer into layers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Solution:
 
 
 def split_file_name(file: str) -> list[str]:
-    """Name, version and build."""
+    """Returns the name, the version and the build."""
     return file.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
 
 
@@ -63,7 +63,7 @@ def base(solver: Solver, target: Target) -> Solution:
 
 
 def programs(solver: Solver, name: str, required: list[str], optional: list[str]) -> Solution:
-    """Programs for builds and the dev shell. They stay out of an environment's closure."""
+    """Solves programs for builds and the dev shell. They stay out of an environment's closure."""
     packages = solver.best(required, [[spec] for spec in optional])
     if packages is None:
         return Solution({}, [])
@@ -71,7 +71,7 @@ def programs(solver: Solver, name: str, required: list[str], optional: list[str]
 
 
 def compilers(solver: Solver, newest: int, runtime: Layer) -> Solution:
-    """Against the very libstdc++ that programs will run with."""
+    """Solves the compilers against the very libstdc++ that programs will run with."""
     gxx = f"gxx_impl_{SUBDIRS[solver.platform]}"
     shared = [f for f in runtime.files if split_file_name(f)[0] in ("libgcc", "libstdcxx")]
     specs = [f"{gxx}<{newest + 1}", f"{_sysroot(solver)}={solver.glibc}", *_exactly(shared)]
@@ -86,7 +86,7 @@ def compilers(solver: Solver, newest: int, runtime: Layer) -> Solution:
 
 
 def libraries(solver: Solver, specs: list[str], runtime: Layer, earlier: Layer | None) -> Solution:
-    """One more library leaves the others at their versions, where that can be."""
+    """Solves the libraries. One more leaves the others at their versions where it can."""
     optional = [[spec] for spec in specs]
     beside = _exactly([file for file in runtime.files if "python" not in split_file_name(file)[0]])
     packages = solver.solve([*beside, *_exactly(earlier.files), *specs]) if earlier else None
@@ -99,7 +99,7 @@ def libraries(solver: Solver, specs: list[str], runtime: Layer, earlier: Layer |
 
 
 def cuda(solver: Solver, release: str, versions: dict[str, str], runtime: Layer) -> Solution:
-    """The toolkit of the release or its nearest, with the wheels' `versions` where they exist."""
+    """Solves the toolkit nearest to the release, with the wheels' `versions` where they exist."""
     known = knowledge.cuda()
     major, minor = numbers(release)
     candidates = {release, *(other for other in known.releases if numbers(other)[0] == major)}
@@ -130,7 +130,7 @@ def _cuda_requests(release: str, versions: dict[str, str]) -> list[Request]:
 
 
 def _cuda_layers(release: str, packages: list[CondaPackage]) -> dict[str, Layer]:
-    """A layer for each component, so that an environment carries only those that it uses."""
+    """Makes a layer for each component, so that an environment carries only those it uses."""
     by_name = {package.name: package for package in packages}
     components = {n: c for n, c in knowledge.cuda().components.items() if c.conda in by_name}
     owners = {c.conda + suffix: name for name, c in components.items() for suffix in ("", "-dev")}

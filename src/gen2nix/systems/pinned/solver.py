@@ -31,7 +31,7 @@ class Solver:
     def best(
         self, required: Sequence[str], optional: Sequence[Request]
     ) -> list[CondaPackage] | None:
-        """None only if what is required cannot be had."""
+        """Grants all the requests it can. Returns None only if what is required cannot be had."""
         everything = self.solve([*required, *(request[0] for request in optional)])
         if everything or not optional or self.solve(required) is None:
             return everything

@@ -69,7 +69,7 @@ class Pinned:
 
 
 def _glibc(target: Target, needs: Sequence[Need]) -> str:
-    """Returns the system's oldest that the wheels' tags and their files' symbols accept."""
+    """Returns the system's oldest glibc that the wheels' tags and their files' symbols accept."""
     known = knowledge.system().glibcs
     wanted = {"the `glibc` setting": target.glibc}
     wanted |= {need.evidence: need.name for need in needs if isinstance(need, Glibc)}
@@ -84,7 +84,7 @@ def _glibc(target: Target, needs: Sequence[Need]) -> str:
 
 
 def _places(pins: Pins, needs: Sequence[Need]) -> dict[str, str]:
-    """A library is where a file has its name. Anything else is where its package is."""
+    """Finds a library's layer by its file name, and any other need's by its package."""
     places: dict[str, str] = {}
     others = [need for need in needs if not isinstance(need, Library)]
     for name in filter(pins.layers.__contains__, ("python", "libraries", *pins.layers)):
