@@ -16,15 +16,12 @@ let
 
   below = builtins.substring (builtins.stringLength (toString top)) (-1) (toString root);
   tracked = /. + builtins.unsafeDiscardStringContext "${(builtins.fetchGit top).outPath}${below}";
+  isTracked = !isInStore && top != null && builtins.pathExists (tracked + "/pyproject.toml");
 in
 {
   inherit root;
   isFiltered = isInStore && top == null;
 
   # A working tree holds secrets and data, which must stay out of the store.
-  tracked =
-    if !isInStore && top != null && builtins.pathExists (tracked + "/pyproject.toml") then
-      tracked
-    else
-      root;
+  tracked = if isTracked then tracked else root;
 }

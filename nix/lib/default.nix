@@ -11,15 +11,13 @@ let
   checkout = import ./checkout.nix root;
   platforms = util.unique (builtins.concatMap builtins.attrNames (builtins.attrValues plans));
 
+  isCuda = name: builtins.match "(cuda|cudnn|cccl|libcu|libnv|libnpp|nccl).*" name != null;
   # This imports nixpkgs with no unfree package allowed but CUDA's.
   importNixpkgs =
     nixpkgs: system:
     import nixpkgs {
       inherit system;
-      config.allowUnfreePredicate =
-        package:
-        builtins.match "(cuda|cudnn|cccl|libcu|libnv|libnpp|nccl).*" (package.pname or package.name)
-        != null;
+      config.allowUnfreePredicate = package: isCuda (package.pname or package.name);
     };
 
   load =
@@ -39,33 +37,22 @@ let
         else
           builtins.filter (name: plans.${name} ? ${system}) (builtins.attrNames plans);
 
-      scopes = util.genAttrs here (
+      scopeOf =
         name:
         let
           folder = plans.${name}.${system};
           plan = import (folder + "/plan.nix");
           # Each part of the library takes from this what it names.
           context = {
-            inherit
-              name
-              plan
-              folder
-              checkout
-              sources
-              pkgs
-              python
-              cudaPackages
-              ;
-          };
-        in
-        import ./scope.nix (
-          context
-          // {
+            inherit name plan folder;
+            inherit checkout sources;
+            inherit pkgs python cudaPackages;
             inherit overlay allowStale;
             system = import (./systems + "/${plan.system}.nix") context;
-          }
-        )
-      );
+          };
+        in
+        import ./scope.nix context;
+      scopes = util.genAttrs here scopeOf;
     in
     {
       environments = builtins.mapAttrs (_: scope: scope.environment) scopes;
@@ -78,22 +65,17 @@ let
       loaded = util.genAttrs platforms (system: load (arguments // { inherit system; }));
       withDefault =
         set: util.optionalAttrs (set != { }) { default = builtins.head (builtins.attrValues set); } // set;
-      apps =
-        environment:
-        util.genAttrs environment.scripts (script: {
-          type = "app";
-          program = "${environment}/bin/${script}";
-        });
+      app = environment: script: {
+        type = "app";
+        program = "${environment}/bin/${script}";
+      };
+      addApps = all: environment: util.genAttrs environment.scripts (app environment) // all;
+      appsOf = it: builtins.foldl' addApps { } (builtins.attrValues (withDefault it.environments));
     in
     {
       packages = builtins.mapAttrs (_: it: withDefault it.environments) loaded;
       devShells = builtins.mapAttrs (_: it: withDefault it.shells) loaded;
-      apps = builtins.mapAttrs (
-        _: it:
-        builtins.foldl' (all: environment: apps environment // all) { } (
-          builtins.attrValues (withDefault it.environments)
-        )
-      ) loaded;
+      apps = builtins.mapAttrs (_: appsOf) loaded;
     };
 in
 {

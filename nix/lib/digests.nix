@@ -17,13 +17,9 @@ let
 
   leaves = prefix: text: import ./toml-leaves.nix prefix (clean text);
   textOf = leaf: "${leaf.key}=${leaf.value}";
-  ofToml =
-    prefix: text:
-    map (leaf: digest (textOf leaf)) (
-      builtins.filter (leaf: isBelow watched leaf.key && !isBelow keys.except leaf.key) (
-        leaves prefix text
-      )
-    );
+  isWatched = leaf: isBelow watched leaf.key && !isBelow keys.except leaf.key;
+  ofLeaf = leaf: digest (textOf leaf);
+  ofToml = prefix: text: map ofLeaf (builtins.filter isWatched (leaves prefix text));
 
   # A package is one digest. A local one has one for each line, as two branches may add to it.
   ofLock =
@@ -33,18 +29,13 @@ let
       let
         start = builtins.substring 0 200 block;
         name = builtins.head (util.splitString "\n" start);
+        isFetched = builtins.match "name = [^{]*source = \\{ (registry|git|url|path) .*" start != null;
       in
-      if builtins.match "name = [^{]*source = \\{ (registry|git|url|path) .*" start != null then
-        [ (digest block) ]
-      else
-        map (line: digest "${name} ${line}") (statements block)
+      if isFetched then [ (digest block) ] else map (line: digest "${name} ${line}") (statements block)
     ) (util.splitString "\n\n\\[\\[package]]\n" text);
-  tidyLock =
-    text:
-    builtins.replaceStrings [ "\n[" ] [ "\n\n[" ] (
-      builtins.concatStringsSep "\n" (statements (clean text))
-    )
-    + "\n";
+  joinLines = builtins.concatStringsSep "\n";
+  spaceTables = builtins.replaceStrings [ "\n[" ] [ "\n\n[" ];
+  tidyLock = text: spaceTables (joinLines (statements (clean text))) + "\n";
 in
 {
   # This gives the digests of each way to read the file, the quickest first. One must match.
@@ -79,5 +70,5 @@ in
         || isBelow [ "tool.gen2nix" ] key && !isBelow [ "tool.gen2nix.envs" ] key;
       texts = map textOf (builtins.filter applies (leaves "" (builtins.readFile path)));
     in
-    digest (builtins.concatStringsSep "\n" (builtins.attrNames (util.genAttrs texts (_: null))));
+    digest (joinLines (builtins.attrNames (util.genAttrs texts (_: null))));
 }

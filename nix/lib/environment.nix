@@ -25,20 +25,16 @@ let
   # Of different files at one path, the first package's is taken.
   wins = a: b: if rank a == rank b then a.id > b.id else rank a > rank b;
   rank = entry: entry.priority or 0;
-  install =
-    entry:
-    let
-      package = packages.${entry.id};
-    in
-    if editable && package ? editableAttrs then
-      package.overrideAttrs (_: package.editableAttrs)
-    else
-      package;
+  asEditable = package: package.overrideAttrs (_: package.editableAttrs);
+  packageOf = entry: packages.${entry.id};
+  install = package: if editable && package ? editableAttrs then asEditable package else package;
+  ranked = builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries);
 
   hasToolkit = cuda && system.cudaHome != null;
   hasCompilers = compilers && system.compilers != null;
   toolchain =
     util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ system.compilers ];
+  toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
   needsDriver = hasToolkit || builtins.any (entry: entry.driver or false) entries;
   driverFinder = util.optionalString needsDriver system.driverFinder;
 
@@ -58,9 +54,9 @@ let
 in
 system.mkStep step {
   inherit name imports driverFinder;
-  packages = map install (builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries));
+  packages = map (entry: install (packageOf entry)) ranked;
   libraries =
-    map (entry: packages.${entry.id}) (builtins.filter (entry: entry.exposed or false) entries)
+    map packageOf (builtins.filter (entry: entry.exposed or false) entries)
     ++ map system.library (util.unique (gather "systemLibraries" ++ gather "loads"));
   startupModule = util.storeProgram ./runtime "startup.py";
   startup = {
@@ -68,9 +64,7 @@ system.mkStep step {
     inherit (system) certificates;
     store = builtins.storeDir;
     path = map (tool: "${tool}/bin") toolchain;
-    toolchain = builtins.substring 0 16 (
-      builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain))
-    );
+    toolchain = builtins.substring 0 16 toolchainHash;
     caches = atRunTime "caches";
     driverFolders = atRunTime "driverFolders";
     writable = atRunTime "writable";

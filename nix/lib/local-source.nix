@@ -28,6 +28,7 @@ let
     relative:
     (!folder ? include || isBelow folder.include relative) && !isBelow (folder.exclude or [ ]) relative;
   isOnTheWay = relative: builtins.any (util.hasPrefix "${relative}/") folder.outside;
+  isSurrounding = relative: isBelow folder.outside relative || isOnTheWay relative;
 
   filtered =
     path: keep:
@@ -66,9 +67,7 @@ in
   }
   // util.optionalAttrs (folder ? top) { inherit (folder) place; }
   // util.optionalAttrs (folder ? outside && hasFiles folder.top) {
-    surroundings = filtered folder.top (
-      relative: _: isBelow folder.outside relative || isOnTheWay relative
-    );
+    surroundings = filtered folder.top (relative: _: isSurrounding relative);
   }
   // util.optionalAttrs needsCopy { unseen = sources.snapshot folder.copy; };
 

@@ -34,17 +34,16 @@ let
     autoPatchelfIgnoreMissingDeps = gather "ignoreMissing";
   };
 
+  wheelOf = member: {
+    name = member.wheel;
+    value = sources.file member.wheel member.sha256;
+  };
   fromWheel = system.mkPackage (
     common
     // {
       inherit (entry) wheel;
       src = sources.file entry.wheel entry.sha256;
-      circle = builtins.listToAttrs (
-        map (member: {
-          name = member.wheel;
-          value = sources.file member.wheel member.sha256;
-        }) (builtins.tail members)
-      );
+      circle = builtins.listToAttrs (map wheelOf (builtins.tail members));
     }
   );
 

@@ -27,21 +27,13 @@ let
   planned = builtins.mapAttrs mkPackage plan.packages;
   packages = planned // overlay packages planned;
 
-  usedIn =
-    uses:
-    builtins.filter (id: builtins.elem (plan.packages.${id}.use or "everywhere") uses) (
-      builtins.attrNames plan.packages
-    );
-  shellIds = usedIn [
-    "everywhere"
-    "shell"
-  ];
+  idsWhere = test: builtins.filter (id: test plan.packages.${id}) (builtins.attrNames plan.packages);
+  usedIn = use: idsWhere (entry: !entry ? use || entry.use == use);
+  shellIds = usedIn "shell";
 
-  decisions =
-    genAttrs (builtins.filter (id: plan.packages.${id} ? shim) (builtins.attrNames plan.packages))
-      (id: {
-        inherit (system.component plan.packages.${id}.component) supplier reason;
-      });
+  decisions = genAttrs (idsWhere (entry: entry ? shim)) (id: {
+    inherit (system.component plan.packages.${id}.component) supplier reason;
+  });
 
   # This imports modules that link the driver, with the toolkit's stub standing in for it.
   checkImports =
@@ -56,10 +48,7 @@ let
     inherit name;
     # The refusal stands in an input of the derivation, so that the flake can still be listed.
     imports = unlessStale plan.imports;
-    ids = usedIn [
-      "everywhere"
-      "environment"
-    ];
+    ids = usedIn "environment";
     compilers = plan.jit;
     cuda = plan.jit;
     passthru = {

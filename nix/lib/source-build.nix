@@ -31,6 +31,7 @@ let
     ids = build.requires;
     inherit compilers cuda;
   };
+  toolchain = optionals compilers [ system.compilers ] ++ optionals cuda [ system.cudaHome ];
   development = map system.development (entry.systemLibraries or [ ]);
 
   tools = common // {
@@ -41,11 +42,7 @@ let
     env = build.env or { };
     gpus = optionals cuda plan.gpus;
     headerInputs = builtins.concatLists development;
-    buildOnly = [
-      buildEnvironment
-    ]
-    ++ optionals compilers [ system.compilers ]
-    ++ optionals cuda [ system.cudaHome ];
+    buildOnly = [ buildEnvironment ] ++ toolchain;
     plannedVersion = optionalString (entry ? local) entry.version;
   };
 
@@ -77,9 +74,7 @@ let
     }
     // files;
 
-  beforeLinking = {
-    buildInputs = map system.library (entry.systemLibraries or [ ]);
-  };
+  beforeLinking.buildInputs = map system.library (entry.systemLibraries or [ ]);
 in
 system.mkPackage (
   attrs

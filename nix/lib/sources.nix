@@ -68,17 +68,15 @@ in
 
   git =
     rev: sha256:
-    tree "source" sha256 (
-      if addresses ? ${sha256} then
-        (builtins.fetchGit {
-          inherit rev;
-          url = addresses.${sha256};
-          allRefs = true;
-          submodules = true;
-        }).outPath
-      else
-        null
-    );
+    let
+      fetched = builtins.fetchGit {
+        inherit rev;
+        url = addresses.${sha256};
+        allRefs = true;
+        submodules = true;
+      };
+    in
+    tree "source" sha256 (if addresses ? ${sha256} then fetched.outPath else null);
 
   # A snapshot holds the files that the flake cannot see, as `update` last saw them.
   snapshot = sha256: tree "source" sha256 null;
@@ -98,8 +96,7 @@ in
         url = "file://${builtins.unsafeDiscardStringContext archive}/pkg-${seed.name}.tar.zst";
         sha256 = seed.treeHash;
       };
+      canUnpack = addresses ? ${seed.sha256} && atLeast builtins.nixVersion "2.24";
     in
-    tree name seed.treeHash (
-      if addresses ? ${seed.sha256} && atLeast builtins.nixVersion "2.24" then unpacked else null
-    );
+    tree name seed.treeHash (if canUnpack then unpacked else null);
 }

@@ -22,11 +22,8 @@ let
     && !builtins.any (found: asSet found == recorded) (digests.ofFile (at file));
 
   # Nothing is recorded of a file that git ignores, so a new one counts only where git has filtered.
-  files =
-    builtins.attrNames (inputs.files or { })
-    ++ optionals checkout.isFiltered (
-      builtins.filter (file: !inputs.files ? ${file}) (inputs.optional or [ ])
-    );
+  unrecorded = builtins.filter (file: !inputs.files ? ${file}) (inputs.optional or [ ]);
+  files = builtins.attrNames (inputs.files or { }) ++ optionals checkout.isFiltered unrecorded;
 
   # A plan of format 1 stays until its own environment is updated, and has nothing to compare with.
   haveSettingsChanged =

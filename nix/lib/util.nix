@@ -44,11 +44,10 @@ rec {
   # This must agree with `store_name` in the generator, which stores files by this name.
   storeName =
     name:
-    builtins.substring 0 180 (
-      builtins.concatStringsSep "" (
-        map (part: if builtins.isString part then part else "_") (builtins.split "[^A-Za-z0-9+._=-]+" name)
-      )
-    );
+    let
+      parts = splitString "[^A-Za-z0-9+._=-]+" name;
+    in
+    builtins.substring 0 180 (builtins.concatStringsSep "_" parts);
 
   # In a user's project, each file of this library that is not Nix has ".src" added to its name, so
   # that their linters, tests and build backends pass over it.

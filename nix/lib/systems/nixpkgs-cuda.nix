@@ -12,11 +12,8 @@ let
   wanted = util.splitString "\\." plan.cuda;
   minor = builtins.fromJSON (builtins.elemAt wanted 1);
   distance = n: if n < minor then 2 * (minor - n) + 1 else 2 * (n - minor);
-  nearest = lookUp pkgs (
-    map (n: "cudaPackages_${builtins.head wanted}_${toString n}") (
-      builtins.sort (a: b: distance a < distance b) (builtins.genList (n: n) 12)
-    )
-  );
+  minors = builtins.sort (a: b: distance a < distance b) (builtins.genList (n: n) 12);
+  nearest = lookUp pkgs (map (n: "cudaPackages_${builtins.head wanted}_${toString n}") minors);
   set = if cudaPackages != null then cudaPackages else nearest;
   release = set.cudaMajorMinorVersion or set.cudaVersion;
 
@@ -69,6 +66,7 @@ let
       };
       refuse =
         why: util.fail "libraries.${rule.name} = \"system\" cannot work: ${why}. Set it to \"auto\".";
+      forced = system "set by libraries.${rule.name}";
     in
     if rule.rule == "forced" then
       if package == null then
@@ -76,11 +74,9 @@ let
       else if major theirs != major rule.version then
         refuse "nixpkgs has ${theirs}, with other sonames than the wheel's ${rule.version}"
       else if util.atLeast theirs rule.version then
-        system "set by libraries.${rule.name}"
+        forced
       else
-        util.warn "nixpkgs' ${rule.name} ${theirs} is older than the wheel's ${rule.version}" (
-          system "set by libraries.${rule.name}"
-        )
+        util.warn "nixpkgs' ${rule.name} ${theirs} is older than the wheel's ${rule.version}" forced
     else if package == null then
       wheel "nixpkgs has no ${builtins.head rule.attrs} for CUDA ${plan.cuda}"
     else if release != plan.cuda then

@@ -19,15 +19,15 @@ let
     "${seed}/lib"
     "${seed}"
   ];
+  seedFolders = [ seedLibc ] ++ builtins.concatMap libraryFolders (builtins.attrValues seeds);
   seedOptions = [
     "--inhibit-cache"
     "--library-path"
-    (builtins.concatStringsSep ":" (
-      [ seedLibc ] ++ builtins.concatMap libraryFolders (builtins.attrValues seeds)
-    ))
+    (builtins.concatStringsSep ":" seedFolders)
   ];
   elftools = sources.file plan.tools.pyelftools.wheel plan.tools.pyelftools.sha256;
   runtime = [ "${layers.python}/lib" ];
+  usesRuntime = layer: builtins.match "component|libraries|toolkit" layer.kind != null;
 
   mkLayer =
     name: layer:
@@ -55,9 +55,7 @@ let
         zstd = [ seedLoader ] ++ seedOptions ++ [ "${seeds.zstd}/bin/zstd" ];
         loader = optionalString (name != "libc") "${layers.libc}/lib/${loaderName}";
         patchelf = optionals (name != "libc" && name != "patchelf") [ "${layers.patchelf}/bin/patchelf" ];
-        ambientLibraries = optionals (
-          builtins.match "component|libraries|toolkit" layer.kind != null
-        ) runtime;
+        ambientLibraries = optionals (usesRuntime layer) runtime;
         runtimeLibraries = optionals (layer.kind == "compilers") runtime;
         compilers = optionalString (layer.kind == "toolkit") layers.compilers;
         driverFinder = optionalString (layer.kind == "toolkit") driverFinder;

@@ -94,28 +94,16 @@ let
     let
       hook = name: util.optionals (attrs ? ${name}) [ "install.hooks.run:${name}" ];
       unsupported = builtins.filter (name: attrs ? ${name}) stdenvOnly;
+      prepare = [ "source.backend.unpack" ] ++ hook "postPatch" ++ hook "preBuild";
+      fromSource = prepare ++ [ "source.backend.build source.backend.install" ];
+      install = if attrs ? backend then fromSource else [ "install.package.install" ];
+      withFixup = [ "install.binaries.patch" ] ++ hook "postFixup" ++ [ "install.package.finish" ];
+      finish = if attrs ? postFixup then withFixup else [ "install.package.finish:link" ];
     in
     if unsupported != [ ] then
       util.fail "${attrs.pname} sets ${toString unsupported}; the pinned system runs only ${toString hooks}."
     else
-      toString (
-        (
-          if attrs ? backend then
-            [ "source.backend.unpack" ]
-            ++ hook "postPatch"
-            ++ hook "preBuild"
-            ++ [ "source.backend.build source.backend.install" ]
-          else
-            [ "install.package.install" ]
-        )
-        ++ hook "postInstall"
-        ++ (
-          if attrs ? postFixup then
-            [ "install.binaries.patch" ] ++ hook "postFixup" ++ [ "install.package.finish" ]
-          else
-            [ "install.package.finish:link" ]
-        )
-      );
+      toString (install ++ hook "postInstall" ++ finish);
 
   compilers = layers.compilers or null;
   driverFinder = "${

@@ -22,9 +22,8 @@ let
     group:
     let
       folder = ../steps + "/${group}";
-      names = map (builtins.match "([a-z][a-z_]*\\.py)(\\.src)?") (
-        builtins.attrNames (builtins.readDir folder)
-      );
+      files = builtins.attrNames (builtins.readDir folder);
+      names = map (builtins.match "([a-z][a-z_]*\\.py)(\\.src)?") files;
     in
     map (name: [
       "${group}/${name}"

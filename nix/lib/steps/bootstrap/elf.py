@@ -112,9 +112,8 @@ def _read(stream: IO[bytes]) -> Elf:
                 raise DamagedElfError("its table of symbol versions is too long")
             for entry, versions in section.iter_versions():
                 if section["sh_type"] == "SHT_GNU_verneed":
-                    needed_versions[entry.name] = tuple(
-                        v.name for v in versions if not v["vna_flags"] & 2
-                    )
+                    strong = (it.name for it in versions if not it["vna_flags"] & 2)
+                    needed_versions[entry.name] = tuple(strong)
                 else:
                     defined_versions.add(next(versions).name)
         elif section.name == ".nv_fatbin" and section["sh_type"] != "SHT_NOBITS":

@@ -38,9 +38,8 @@ def _convert(key: str, value: Any, kind: Any) -> Any:
     if outer is UnionType:
         return _convert(key, value, inner[0]) if value != "" else None
     if not isinstance(value, str if kind is Path else outer):
-        raise BuildError(
-            f"`{key}` has {json.dumps(value):.80} for a {outer.__name__}. Fix the override."
-        )
+        shown = f"{json.dumps(value):.80}"
+        raise BuildError(f"`{key}` has {shown} for a {outer.__name__}. Fix the override.")
     if outer is list:
         return [_convert(key, item, inner[0]) for item in value]
     return Path(value) if kind is Path else value

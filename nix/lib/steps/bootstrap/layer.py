@@ -64,9 +64,7 @@ def build(job: Layer) -> None:
         ambient=job.ambient_libraries or [job.out / "lib"],
         program_folders=[f"{layer}/lib" for layer in (job.out, *job.uses)],
     )
-    linker.untouched = frozenset(
-        path for path in linker.files if {"sysroot", "stubs"} & set(path.parts)
-    )
+    linker.untouched = frozenset(it for it in linker.files if {"sysroot", "stubs"} & set(it.parts))
     linker.apply(linker.edits(), job.patchelf or _own_patchelf(job))
     finish = {"python": _python, "compilers": _compilers, "component": _cuda, "toolkit": _toolkit}
     if kind in finish:
@@ -83,9 +81,8 @@ def _own_patchelf(job: Layer) -> list[str]:
     copy = shutil.copytree(job.out, job.work / "patchelf", symlinks=True)
     if any(package.suffix == ".whl" for package in job.packages):
         return [f"{copy}/bin/patchelf"]
-    loader = job.loader
-    folders = f"{loader.parent}:{copy}/lib"
-    return [str(loader), "--library-path", folders, f"{copy}/bin/patchelf"]
+    folders = f"{job.loader.parent}:{copy}/lib"
+    return [str(job.loader), "--library-path", folders, f"{copy}/bin/patchelf"]
 
 
 def _make_libc(job: Layer, prefix: Path) -> None:
@@ -113,9 +110,8 @@ def _python(job: Layer) -> None:
     )
     # Like pip and uv, this passes over a file that does not compile.
     compileall = ["-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash", str(library)]
-    subprocess.run(
-        [job.out / "bin" / PYTHON, "-B", *compileall], env={"PYTHONHASHSEED": "0"}, check=False
-    )
+    python = job.out / "bin" / PYTHON
+    subprocess.run([python, "-B", *compileall], env={"PYTHONHASHSEED": "0"}, check=False)
 
 
 def _compilers(job: Layer) -> None:
@@ -126,12 +122,11 @@ def _compilers(job: Layer) -> None:
         if not os.path.lexists(folder / name):
             (folder / name).symlink_to(triple + _COMPILER_NAMES.get(name, name))
 
-    loader = job.loader
-    runtime = ":".join([str(loader.parent), *job.runtime_libraries])
+    runtime = ":".join([str(job.loader.parent), *job.runtime_libraries])
     specs = next(job.out.glob("lib/gcc/*/*/specs"))
     text = specs.read_text()
     text = re.sub(rf"-rpath[ =]{re.escape(str(job.out))}/lib", "", text)
-    text = re.sub(r"/lib(64)?/ld-linux-(x86-64\.so\.2|aarch64\S*?\.so\.1)", str(loader), text)
+    text = re.sub(r"/lib(64)?/ld-linux-(x86-64\.so\.2|aarch64\S*?\.so\.1)", str(job.loader), text)
     options = f"%{{!static:%{{!static-pie:%{{!r:--disable-new-dtags -rpath {runtime}}}}}}}"
     options += f" -L{job.out}/lib -rpath-link {job.out}/lib"
     specs.write_text(text.replace("*link:\n", f"*link:\n{options} ", 1))

@@ -124,11 +124,8 @@ class Linker:
 
     def _edit(self, path: Path, info: elf.Elf) -> Edit | None:
         origins = [entry for entry in info.search_path if _is_origin(entry)]
-        renames = {
-            need: os.path.basename(need)
-            for need in info.needed
-            if "/" in need and not self.resolve(path, info, need)
-        }
+        by_path = (need for need in info.needed if "/" in need)
+        renames = {it: os.path.basename(it) for it in by_path if not self.resolve(path, info, it)}
         wanted = {
             need: folder
             for need in (renames.get(need, need) for need in info.needed)
@@ -158,14 +155,9 @@ class Linker:
         suppliers = sorted(wanted.values(), key=self._rank)
         reached = {_expand(entry, path) for entry in origins}
         added = [self._entry(folder, path) for folder in suppliers if folder not in reached]
-        search_path = [*map(str, first), *origins, *added, *extra]
-        return Edit(
-            path,
-            list(dict.fromkeys(search_path)),
-            list(dict.fromkeys(first + suppliers)),
-            set_interpreter,
-            renames,
-        )
+        search_path = list(dict.fromkeys([*map(str, first), *origins, *added, *extra]))
+        suppliers = list(dict.fromkeys(first + suppliers))
+        return Edit(path, search_path, suppliers, set_interpreter, renames)
 
     def _supplier(self, path: Path, origins: list[str], need: str) -> Path | None:
         if names.is_driver(need) or need in names.GLIBC:

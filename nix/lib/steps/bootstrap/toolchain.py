@@ -23,10 +23,8 @@ def build_driver_finder(job: DriverFinder) -> None:
     prefixes = ",".join(map(json.dumps, names.DRIVER_PREFIXES))
     output = job.out / "lib/driver-finder.so"
     flags = "-O2 -shared -fPIC -nostdlib -ffreestanding -fno-stack-protector -fno-builtin -s"
-    subprocess.run(
-        [job.compiler, *flags.split(), f"-DDRIVER_PREFIXES={prefixes}", "-o", output, job.src],
-        check=True,
-    )
+    command = [str(job.compiler), *flags.split(), f"-DDRIVER_PREFIXES={prefixes}"]
+    subprocess.run([*command, "-o", output, job.src], check=True)
     subprocess.run([job.patchelf, "--remove-rpath", output], check=True)
 
 

@@ -55,6 +55,5 @@ def import_check(job: ImportCheck) -> None:
     if stub := job.driver_stub:
         (job.work / "libcuda.so.1").symlink_to(stub)
         variables["GEN2NIX_DRIVER_PATH"] = str(job.work)
-    python = job.environment / "bin/python"
-    _check_imports(python, job.imports, job.work, variables)
+    _check_imports(job.environment / "bin/python", job.imports, job.work, variables)
     job.out.touch()

@@ -69,8 +69,7 @@ def _stays_inside(path: str, links: dict[str, str]) -> bool:
             here.pop()
         elif part not in ("", "."):
             here.append(part)
-            target = links.get("/".join(here))
-            if target is not None:
+            if (target := links.get("/".join(here))) is not None:
                 followed += 1
                 if target.startswith("/") or followed > 40:
                     return False

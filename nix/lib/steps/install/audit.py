@@ -10,8 +10,7 @@ from ..bootstrap.link import Linker
 
 
 def audit(linker: Linker, package: str, ignored: Sequence[str]) -> None:
-    problems = list(_problems(linker, ignored))
-    if problems:
+    if problems := list(_problems(linker, ignored)):
         raise BuildError(
             f"{package} does not link:\n  "
             + "\n  ".join(problems)

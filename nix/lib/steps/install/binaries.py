@@ -28,25 +28,22 @@ class Package(Job):
 
 
 def _linker(job: Package) -> Linker:
+    by_name = {package.name.partition("-")[2]: package for package in job.build_inputs}
+    plugins = (Path(os.path.normpath(job.site / path)) for path in job.optional_plugins)
     linker = Linker(
         root=job.out,
         platform=job.platform,
         loader=Path(),
         inputs=job.build_inputs,
         ambient=job.ambient_libraries,
-        untouched=frozenset(
-            Path(os.path.normpath(job.site / path)) for path in job.optional_plugins
-        ),
+        chosen={need: by_name[name] for need, name in job.linked_from.items() if name in by_name},
+        untouched=frozenset(plugins),
         program_folders=[f"{package}/lib" for package in job.runtime_dependencies],
         appended=job.append_runpaths,
         build_only=job.build_only,
     )
     for path in job.copies:
         linker.own.setdefault(os.path.basename(path), [(job.site / path).parent])
-    by_name = {package.name.partition("-")[2]: package for package in linker.inputs}
-    linker.chosen = {
-        need: by_name[name] for need, name in job.linked_from.items() if name in by_name
-    }
     if linker.files:
         linker.loader = Path(elf.read_path(job.python).interpreter or "")
     return linker

@@ -23,18 +23,14 @@ class Shim(Job):
 def build(job: Shim) -> None:
     inputs = job.build_inputs
     offered = {name: folder for p in inputs[::-1] for name, folder in offered_libraries(p).items()}
-    lacking = [name for name in job.sonames if name not in offered]
-    if lacking:
+    if lacking := [name for name in job.sonames if name not in offered]:
         raise BuildError(
             f"{job.pname} needs {', '.join(lacking)} from the system, which has no such "
             f'file. Set libraries.{job.component} = "wheel" and run `gen2nix update`.'
         )
 
-    links = {}
-    for path in job.libraries:
-        name = os.path.basename(path)
-        if name in offered:
-            links[path] = offered[name] / name
+    names = {path: os.path.basename(path) for path in job.libraries}
+    links = {path: offered[name] / name for path, name in names.items() if name in offered}
     for folder in job.includes:
         for package in inputs:
             for header in sorted((package / "include").rglob("*")):
@@ -47,15 +43,13 @@ def build(job: Shim) -> None:
     texts = dict.fromkeys(job.modules, "")
     texts[f"{info}/METADATA"] = "".join(f"{line}\n" for line in job.metadata)
     texts[f"{info}/INSTALLER"] = "gen2nix\n"
-    texts[f"{info}/RECORD"] = "".join(
-        f"{p},,\n" for p in sorted([*links, *texts, f"{info}/RECORD"])
-    )
+    recorded = sorted([*links, *texts, f"{info}/RECORD"])
+    texts[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in recorded)
     for path, text in texts.items():
         _prepare(job.site / path).write_text(text, encoding="utf-8")
 
     bytecode.compile_tree(job.site)
-    names = map(os.path.basename, job.libraries)
-    offer_libraries(job.out, {name: offered[name] for name in names if name in offered})
+    offer_libraries(job.out, {name: offered[name] for name in names.values() if name in offered})
 
 
 def _prepare(path: Path) -> Path:

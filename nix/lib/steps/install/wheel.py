@@ -55,12 +55,9 @@ def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> Non
                 name, mode = info.filename, info.external_attr >> 16
                 if not name.endswith("/") and name != f"{dist_info}/INSTALLER":
                     is_script = name.startswith(f"{self.data_dir}/scripts/")
+                    is_executable = is_script or (stat.S_ISREG(mode) and bool(mode & 0o111))
                     with archive.open(info) as stream:
-                        yield (
-                            (name, "", ""),
-                            stream,
-                            is_script or (stat.S_ISREG(mode) and bool(mode & 0o111)),
-                        )
+                        yield (name, "", ""), stream, is_executable
 
     class Destination(SchemeDictionaryDestination):
         def write_file(

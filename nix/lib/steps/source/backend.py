@@ -102,11 +102,7 @@ def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], 
         subprocess.run(cmd, cwd=cwd, env={**variables, **(extra_environ or {})}, check=True)
 
     backend = pyproject_hooks.BuildBackendHookCaller(
-        str(project_folder(job)),
-        job.backend,
-        job.backend_path,
-        runner=run,
-        python_executable=_python(job),
+        str(project_folder(job)), job.backend, job.backend_path, run, _python(job)
     )
     name = job.pname
     remedy = (
@@ -150,15 +146,15 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
         "PYTHONDONTWRITEBYTECODE": "1",
         "SOURCE_DATE_EPOCH": str(_FIRST_ZIP_DATE),
     }
-    if gpus := job.gpus:
-        variables["PYTORCH_NVCC"] = str(_narrowed_nvcc(job, gpus, scripts))
+    if job.gpus:
+        variables["PYTORCH_NVCC"] = str(_narrowed_nvcc(job, scripts))
     return {name: value for name, value in variables.items() if value}
 
 
-def _narrowed_nvcc(job: Tools, gpus: list[str], folder: Path) -> Path:
+def _narrowed_nvcc(job: Tools, folder: Path) -> Path:
     """Writes an nvcc that builds for the `gpus` setting, even if setup.py lists architectures."""
     wrapper = folder / "nvcc"
     source = Path(__file__).with_name("narrow_nvcc.py").read_text(encoding="utf-8")
-    wrapper.write_text(f"#!{_python(job)}\n{source}\n\nmain({gpus!r})\n", encoding="utf-8")
+    wrapper.write_text(f"#!{_python(job)}\n{source}\n\nmain({job.gpus!r})\n", encoding="utf-8")
     wrapper.chmod(0o755)
     return wrapper

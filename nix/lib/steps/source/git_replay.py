@@ -118,9 +118,7 @@ def _list(files: list[str], top: str, command: str, words: list[str], cwd: str) 
 def _archive(names: list[str], words: list[str]) -> int:
     """Writes an archive of empty files, since backends want only the names."""
     prefix = words[words.index("--prefix") + 1] if "--prefix" in words else ""
-    prefix = next(
-        (word.partition("=")[2] for word in words if word.startswith("--prefix=")), prefix
-    )
+    prefix = next((it.partition("=")[2] for it in words if it.startswith("--prefix=")), prefix)
     folders = {str(folder) for name in names for folder in Path(name).parents[:-1]}
     with tarfile.open(fileobj=sys.stdout.buffer, mode="w|") as archive:
         for name in sorted([*folders, *names]):

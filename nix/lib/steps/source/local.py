@@ -71,12 +71,9 @@ def _is_wanted(file: Path, present: Path) -> bool:
     if present.is_symlink() or not present.exists():
         return True
     # Older versions of Nix export a clean checkout with `git archive`, which fills in placeholders.
-    return (
-        file.is_file()
-        and present.is_file()
-        and _PLACEHOLDER in file.read_bytes()
-        and _PLACEHOLDER not in present.read_bytes()
-    )
+    are_files = file.is_file() and present.is_file()
+    has_placeholder = are_files and _PLACEHOLDER in file.read_bytes()
+    return has_placeholder and _PLACEHOLDER not in present.read_bytes()
 
 
 def _check_links(folder: Path, entries: list[str], known: dict[str, str]) -> None:

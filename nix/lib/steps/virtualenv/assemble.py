@@ -51,16 +51,13 @@ def _copy_interpreter(job: Venv, folders: list[str]) -> None:
     python = job.out / "bin" / PYTHON
     shutil.copyfile(base, python)
     python.chmod(0o755)
-    inherited = [
-        entry.replace("$ORIGIN", str(base.resolve().parent))
-        for entry in elf.read_path(base).search_path
-    ]
+    origin = str(base.resolve().parent)
+    inherited = [entry.replace("$ORIGIN", origin) for entry in elf.read_path(base).search_path]
     search_path = ":".join(dict.fromkeys(map(os.path.normpath, inherited + folders)))
-    patchelf = job.patchelf
-    subprocess.run([patchelf, "--force-rpath", "--set-rpath", search_path, python], check=True)
+    subprocess.run([job.patchelf, "--force-rpath", "--set-rpath", search_path, python], check=True)
     if driver := job.driver_finder:
         # patchelf cannot add DT_AUDIT, but it puts a new DT_NEEDED first, and both are strings.
-        subprocess.run([patchelf, "--add-needed", driver, python], check=True)
+        subprocess.run([job.patchelf, "--add-needed", driver, python], check=True)
         elf.retag(python, elf.DT_NEEDED, elf.DT_AUDIT)
     elf.fix_shared_page(python)
     for alias in ("python", "python3"):
