@@ -80,10 +80,8 @@ def system() -> System:
 def libraries(settings: Environment) -> dict[str, Library]:
     """Returns the known libraries by soname, with the user's `system-packages` on top."""
     rows = [Library.model_validate(row) for row in _read("libraries.toml")["libraries"]]
-    rows += [
-        Library(sonames=[soname], conda=package, nixpkgs=[package])
-        for soname, package in settings.system_packages.items()
-    ]
+    for soname, package in settings.system_packages.items():
+        rows.append(Library(sonames=[soname], conda=package, nixpkgs=[package]))
     return {soname: row for row in rows for soname in row.sonames}
 
 

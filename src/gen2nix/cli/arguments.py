@@ -34,9 +34,8 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
         return sub
 
     init = command("init", "add the settings and a flake to a uv project")
-    init.add_argument(
-        "--system", choices=["pinned", "nixpkgs"], help="who supplies Python and CUDA"
-    )
+    systems = ["pinned", "nixpkgs"]
+    init.add_argument("--system", choices=systems, help="who supplies Python and CUDA")
     init.add_argument("--envrc", action="store_true", help="also write an .envrc for direnv")
 
     update = command("update", "lock if needed, then regenerate nix/generated")
@@ -52,7 +51,6 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 
     why = command("why", "show who supplies a library, who needs it, and why")
     why.add_argument("name", nargs="?", metavar="LIBRARY|PACKAGE")
-
     why.add_argument("--summary", action="store_true", help="a short table, by supplier")
 
     gpus = command("gpus", "show which packages have kernels for which GPUs")

@@ -56,6 +56,5 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
     record = current.record
     uses_gpu = record.cuda or any(row.supplier == "driver" for row in record.libraries)
     if uses_gpu or any(file.kernels for it in facts.values() for file in it.elf):
-        yield from checks.check_gpu(
-            checks.ask_gpu(built), record.cuda, facts, checks.has_gpu_device()
-        )
+        report = checks.ask_gpu(built)
+        yield from checks.check_gpu(report, record.cuda, facts, checks.has_gpu_device())

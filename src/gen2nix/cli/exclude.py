@@ -64,17 +64,13 @@ def run(arguments: Namespace) -> int:
         _write(project, exclude, listed)
 
     if arguments.json:
-        console.print_json(
-            {"toolkit": toolkit.release, "exclude": exclude, "kept": kept, "wrong": wrong}
-        )
+        result = {"toolkit": toolkit.release, "exclude": exclude, "kept": kept, "wrong": wrong}
+        console.print_json(result)
     elif arguments.check:
         for entry in wrong:
             print(f"{entry['package']}: {entry['reason']}\n  breaks {'; '.join(entry['breaks'])}")
-        print(
-            f"{len(wrong)} entries are wrong. --write fixes the list."
-            if wrong
-            else "The list is right."
-        )
+        complaint = f"{len(wrong)} entries are wrong. --write fixes the list."
+        print(complaint if wrong else "The list is right.")
     else:
         print(tomlkit.dumps({"tool": {"uv": {KEY: _array(exclude)}}}), end="")
         for name, reason in kept.items():
@@ -85,9 +81,8 @@ def run(arguments: Namespace) -> int:
 def _users(name: str, edges: Mapping[str, set[str]]) -> list[str]:
     """Returns its dependents, also those through one bundle of packages such as cuda-toolkit."""
     direct = {user for user, others in edges.items() if name in others}
-    return sorted(direct) + sorted(
-        {user for user, others in edges.items() if direct & others} - direct
-    )
+    indirect = {user for user, others in edges.items() if direct & others} - direct
+    return sorted(direct) + sorted(indirect)
 
 
 def _breaks(

@@ -24,15 +24,12 @@ def run(arguments: Namespace) -> int:
 
     if arguments.json:
         packages = [{"package": name, "status": status} for name, status in rows.items()]
-        console.print_json(
-            {"targets": targets, "packages": packages, "gaps": [g._asdict() for g in gaps]}
-        )
+        listed = [gap._asdict() for gap in gaps]
+        console.print_json({"targets": targets, "packages": packages, "gaps": listed})
     elif not rows:
         print(f"No package of {current.name} has GPU kernels.")
     else:
-        cells = (
-            [name, *(s.replace("unused", "-") for s in it.values())] for name, it in rows.items()
-        )
+        cells = ([name, *(s.replace("unused", "-") for s in rows[name].values())] for name in rows)
         console.print_table(["package", *targets], cells)
         print(f"\n{_LEGEND}")
         for gap in gaps:

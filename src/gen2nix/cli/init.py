@@ -109,9 +109,8 @@ def _is_vacant(path: Path) -> bool:
 def _name_packages(document: tomlkit.TOMLDocument, keys: dict[str, Any]) -> None:
     table: Any = document
     for name in ("tool", "setuptools"):
-        table = table.setdefault(
-            name, tomlkit.table(is_super_table=name == "tool" or "packages" in keys)
-        )
+        holds_only_tables = name == "tool" or "packages" in keys
+        table = table.setdefault(name, tomlkit.table(is_super_table=holds_only_tables))
     if "packages" in keys:
         table = table.setdefault("packages", tomlkit.table(is_super_table=True))
         table, keys = table.setdefault("find", tomlkit.table()), keys["packages"]["find"]

@@ -14,15 +14,13 @@ _COLUMNS = ("name", "version", "source", "file")
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
     _, chosen = settings.first(settings.load(root), arguments.env)
-    given = {
-        key: getattr(arguments, key) for key in ("python", "glibc", "extras", "groups", "members")
-    }
-    chosen = chosen.model_copy(update={key: value for key, value in given.items() if value})
+    flags = ("python", "glibc", "extras", "groups", "members")
+    given = {key: value for key in flags if (value := getattr(arguments, key))}
+    chosen = chosen.model_copy(update=given)
     project = Project(root / chosen.project)
     pylock = select.export(project, chosen)
-    target = select.choose_target(
-        project, [pylock], chosen, arguments.platform or chosen.platforms[0]
-    )
+    platform = arguments.platform or chosen.platforms[0]
+    target = select.choose_target(project, [pylock], chosen, platform)
     packages = select.from_lock(project, pylock, target)
     rows = [{column: getattr(package, column, None) for column in _COLUMNS} for package in packages]
     if arguments.json:

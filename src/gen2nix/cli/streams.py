@@ -13,10 +13,10 @@ class _Stream(io.FileIO):
         try:
             return super().write(data)
         except BrokenPipeError:  # The reader has all that it wanted.
-            return len(data)
+            pass
         except OSError as error:
             self.failure = error
-            return len(data)
+        return len(data)
 
 
 def replace() -> _Stream:
@@ -26,9 +26,8 @@ def replace() -> _Stream:
         old = getattr(sys, name)
         file = _Stream(number, "w", closefd=False) if old else _Stream(os.devnull, "w")
         encoding = old.encoding if old else None
-        text = io.TextIOWrapper(
-            io.BufferedWriter(file), encoding, "backslashreplace", line_buffering=True
-        )
+        buffer = io.BufferedWriter(file)
+        text = io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
         setattr(sys, name, text)
         files.append(file)
     return files[0]

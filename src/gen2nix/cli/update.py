@@ -16,9 +16,8 @@ def run(arguments: Namespace) -> int:
 
         from gen2nix import update
 
-        request = update.read_request(
-            Path(arguments.project), arguments.env, frozen=arguments.frozen
-        )
+        root = Path(arguments.project)
+        request = update.read_request(root, arguments.env, frozen=arguments.frozen)
         if arguments.check:
             stale = update.check(request)
         else:

@@ -96,9 +96,8 @@ def _rule(node: Node, release: str | None, settings: Environment) -> Choice:
         reason = f"only that very version, {version}, would do, and the pinned toolkit has none"
         return Choice("wheel", reason)
     elif component.built_from_source:
-        return Choice(
-            "wheel", f"nixpkgs would build it from source; libraries.{key} can ask for that"
-        )
+        reason = f"nixpkgs would build it from source; libraries.{key} can ask for that"
+        return Choice("wheel", reason)
     if obstacle:
         return Choice("wheel", obstacle)
     wanted = {
@@ -121,9 +120,8 @@ def _obstacle(node: Node, release: str | None) -> str | None:
     """Returns why no system could stand in for this wheel, or None if one could."""
     major = re.search(r"-cu(\d+)$", node.name)
     if node.is_compiler:
-        version = node.version
-        newer = release and numbers(version)[:2] > numbers(release)
-        age = f", and {version} is newer than the toolkit's {release}" if newer else ""
+        newer = release and numbers(node.version)[:2] > numbers(release)
+        age = f", and {node.version} is newer than the toolkit's {release}" if newer else ""
         return f"packages call this compiler wheel's files by their paths{age}"
     if release is None:
         return "no wheel of the CUDA runtime says which release the environment is of"

@@ -1,6 +1,6 @@
 """Describes each package as Nix is to build it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from gen2nix import knowledge
@@ -111,15 +111,13 @@ def _of_folder(node: Node, folder: Folder, source: LocalSource) -> Entry:
 def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
     # CUDA's libraries open one another by bare name.
     exposed = not node.is_compiler and bool(node.offers)
-    entry = replace(
-        entry, comment=f"{_SUPPLIERS[choice.supplier]} {choice.reason}.", exposed=exposed
-    )
+    comment = f"{_SUPPLIERS[choice.supplier]} {choice.reason}."
+    entry = replace(entry, comment=comment, exposed=exposed)
     name, shim = node.component or "", node.facts.shim
     if choice.rule is None or shim is None:
         return entry
-    rule = ComponentEntry(
-        name, choice.rule, node.version, knowledge.cuda().components[name].nixpkgs
-    )
+    attrs = knowledge.cuda().components[name].nixpkgs
+    rule = ComponentEntry(name, choice.rule, node.version, attrs)
     libraries = [f.path for f in node.facts.elf if names.is_library(f.name)]
     return replace(
         entry,
@@ -136,11 +134,7 @@ def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
 
 
 def _as_built(
-    entry: Entry,
-    node: Node,
-    packages: Packages,
-    cycle_of: Mapping[str, Sequence[str]],
-    has_cuda: bool,
+    entry: Entry, node: Node, packages: Packages, cycle_of: dict[str, list[str]], has_cuda: bool
 ) -> Entry:
     build, is_compiled = packages.builds[node.id], "c" in node.languages
     cuda = "cuda" in node.languages and has_cuda

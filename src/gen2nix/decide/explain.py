@@ -45,11 +45,9 @@ def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
     packages, settings = resolved.packages, resolved.packages.settings
     yield from (choice.warning for choice in decision.components.values() if choice.warning)
     yield from resolved.offer.warnings if isinstance(resolved.offer, Solved) else ()
-    if private := [
-        id
-        for id, node in packages.nodes.items()
-        if not isinstance(node.artifact, Folder) and not is_public(node.artifact.address)
-    ]:
+    artifacts = ((id, node.artifact) for id, node in packages.nodes.items())
+    addresses = {id: it.address for id, it in artifacts if not isinstance(it, Folder)}
+    if private := [id for id, address in addresses.items() if not is_public(address)]:
         yield (
             f"the address of {some(private)} may hold a token and is not written down, so each "
             "machine must run `gen2nix update` before it builds"

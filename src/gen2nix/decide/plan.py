@@ -65,6 +65,7 @@ def _for_nix(resolved: Resolved, decision: Decision) -> NixPlan:
 def _record(resolved: Resolved, decision: Decision) -> Record:
     selection = resolved.selection
     in_environment = {(it.name, it.version, it.label) for it in selection.environment}
+    shell = (it for it in selection.shell if (it.name, it.version, it.label) not in in_environment)
     return Record(
         format=FORMAT,
         system=resolved.packages.settings.system,
@@ -73,9 +74,7 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         cuda=decision.cuda,
         jit=decision.jit,
         packages=tuple(selection.environment),
-        shell=tuple(
-            a for a in selection.shell if (a.name, a.version, a.label) not in in_environment
-        ),
+        shell=tuple(shell),
         locked=dict(sorted(resolved.locked.items())),
         answers=dict(sorted(resolved.answers.items())),
         libraries=explain.library_rows(resolved.packages, decision),

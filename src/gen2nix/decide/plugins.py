@@ -53,12 +53,10 @@ def optional_files(
             or any(_family(other) == _family(file) for other in working)
         )
 
-    return {
-        file.path
-        for file in files
-        if file.path in unmet
-        and (is_declared(file) or (not is_required(file) and looks_optional(file)))
-    }
+    def is_optional(file: ElfFile) -> bool:
+        return is_declared(file) or (not is_required(file) and looks_optional(file))
+
+    return {file.path for file in files if file.path in unmet and is_optional(file)}
 
 
 def _family(file: ElfFile) -> str:

@@ -68,9 +68,8 @@ class Suppliers:
         return knowledge.is_add_on(library)
 
     def find(self, node: Node, library: str, *, required: bool) -> Supply | None:
-        keys = [
-            k for k in setting_names(library) if self._settings.libraries.get(k, "auto") != "auto"
-        ]
+        forced = self._settings.libraries
+        keys = [key for key in setting_names(library) if forced.get(key, "auto") != "auto"]
         wheels = self._wheels.get(library, [])
         if names.is_driver(library):
             return Supply("driver", "the driver must match the host's kernel module")
@@ -81,13 +80,11 @@ class Suppliers:
         if wheels and library not in BASELINE and library not in self._libpython:
             return self._nearest(node, wheels)
         is_requested = required or library in node.rules.system_libraries
-        needs_request = self.is_rare(library) or (
-            library in self._toolkit and not self._has_release
-        )
+        brings_cuda = library in self._toolkit and not self._has_release
+        needs_request = self.is_rare(library) or brings_cuda
         if self._system_has(library) and (is_requested or not needs_request):
-            return Supply(
-                "system", "no wheel has it" if not wheels else "wheels expect it of the system"
-            )
+            reason = "wheels expect it of the system" if wheels else "no wheel has it"
+            return Supply("system", reason)
         return None
 
     def _system_has(self, library: str) -> bool:

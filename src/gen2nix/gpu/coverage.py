@@ -1,6 +1,7 @@
 """Judges each fat binary of each package against a GPU."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
 from gen2nix.gpu.architectures import Code
@@ -29,9 +30,8 @@ def _lacks_sibling(codes: list[Code], gpu: Code) -> bool:
 
     Code will pick it and fail. One for other generations is a special case, and is passed over.
     """
-    return not _runs(codes, gpu) and any(
-        code.major == gpu.major and code.minor <= gpu.minor for code in codes
-    )
+    has_earlier = any(code.major == gpu.major and code.minor <= gpu.minor for code in codes)
+    return has_earlier and not _runs(codes, gpu)
 
 
 def package_gaps(package: str, facts: Facts, target: str) -> list[Gap]:
@@ -54,12 +54,8 @@ def package_gaps(package: str, facts: Facts, target: str) -> list[Gap]:
 
 
 def gaps(packages: Mapping[str, Facts], targets: Sequence[str]) -> list[Gap]:
-    return [
-        gap
-        for package, facts in sorted(packages.items())
-        for target in targets
-        for gap in package_gaps(package, facts, target)
-    ]
+    pairs = product(sorted(packages), targets)
+    return [gap for name, target in pairs for gap in package_gaps(name, packages[name], target)]
 
 
 def status(facts: Facts, target: str, *, jit: bool) -> Status:

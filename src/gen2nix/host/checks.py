@@ -39,21 +39,14 @@ def check_nix() -> Iterator[Finding]:
     else:
         yield Finding("flakes", "ok", "turned on")
 
-    config = {
-        key: it["value"]
-        for key, it in json.loads(nix.run("show-config", "--json").stdout or "{}").items()
-    }
+    shown = json.loads(nix.run("show-config", "--json").stdout or "{}")
+    config = {key: it["value"] for key, it in shown.items()}
     store, group = nix.run("store", "ping"), config.get("build-users-group")
-    is_direct = "daemon" not in store.stdout + store.stderr
+    is_root_without_daemon = "daemon" not in store.stdout + store.stderr and os.getuid() == 0
     if store.returncode:
         remedy = "Start nix-daemon; on Debian, also join the group nix-users and log in again."
         yield Finding("store", "fail", store.stderr.strip().splitlines()[-1], remedy)
-    elif (
-        is_direct
-        and os.getuid() == 0
-        and group
-        and group not in {g.gr_name for g in grp.getgrall()}
-    ):
+    elif is_root_without_daemon and group and group not in {it.gr_name for it in grp.getgrall()}:
         remedy = (
             'Create it (on Debian: apt install nix-setup-systemd), or set "build-users-group =".'
         )
@@ -98,9 +91,8 @@ def check_gpu(
         remedy = (
             "See whether nvidia-smi works. Reboot after a driver upgrade; give a container --gpus."
         )
-        yield Finding(
-            "driver", "fail", f"{report['driver']} does not start: {report['error']}", remedy
-        )
+        detail = f"{report['driver']} does not start: {report['error']}"
+        yield Finding("driver", "fail", detail, remedy)
         return
 
     found = f"{report['driver']}, for CUDA up to {report['cuda']}"
@@ -114,14 +106,11 @@ def check_gpu(
     else:
         yield Finding("driver", "ok", found)
 
-    for name, target in dict.fromkeys(
-        (gpu["name"], gpu["target"]) for gpu in report.get("gpus", [])
-    ):
+    for name, target in dict.fromkeys((it["name"], it["target"]) for it in report.get("gpus", [])):
         if lacking := sorted({gap.package for gap in coverage.gaps(facts, [target])}):
             remedy = f"`gen2nix gpus --target {target}` names the files. Lock other versions."
-            yield Finding(
-                "kernels", "fail", f"{some(lacking)} lack code for {name} ({target})", remedy
-            )
+            detail = f"{some(lacking)} lack code for {name} ({target})"
+            yield Finding("kernels", "fail", detail, remedy)
         else:
             yield Finding("kernels", "ok", f"every package has code for {name} ({target})")
 

@@ -27,9 +27,8 @@ class DriverError(Exception):
 def probe(report: dict[str, Any]) -> None:
     driver = ctypes.CDLL("libcuda.so.1")
     with open("/proc/self/maps") as maps:
-        report["driver"] = next(
-            line.split(None, 5)[5].strip() for line in maps if "/libcuda" in line
-        )
+        mapping = next(line for line in maps if "/libcuda" in line)
+    report["driver"] = mapping.split(None, 5)[5].strip()
 
     def call(name: str, *arguments: object) -> None:
         if status := getattr(driver, name)(*arguments):

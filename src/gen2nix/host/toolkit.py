@@ -53,16 +53,13 @@ class Toolkit:
         """Returns the toolkit's side of the comparison with one of NVIDIA's wheels."""
         name, wheel = node.component or "", node.version
         component = knowledge.cuda().components[name]
-        present = [
-            soname for soname in components.versioned(node.offers) if soname in self.libraries
-        ]
+        present = components.versioned(node.offers & self.libraries.keys())
         if not present:
             return Solved(cuda=self.release)
         listed = [self._listed.get(key) for key in component.nixpkgs]
         # CUPTI's and NVTX's files are numbered in another way than their wheels.
-        in_names = [
-            v for v in map(self._in_file_name, present) if v and numbers(v)[0] == numbers(wheel)[0]
-        ]
+        versions = filter(None, map(self._in_file_name, present))
+        in_names = [it for it in versions if numbers(it)[0] == numbers(wheel)[0]]
         version = next(filter(None, listed), None) or max(in_names, key=len, default=None)
         if version is None:
             version = wheel if component.kind == "toolkit" else "0 (it does not say which)"
@@ -71,9 +68,8 @@ class Toolkit:
         return Solved({}, self.release, {name: version}, {name: frozenset(self.libraries)})
 
     def folders_unknown_to_loader(self, sonames: list[str]) -> list[str]:
-        cache = (
-            process.run(["/sbin/ldconfig", "-p"]).stdout if os.path.exists("/sbin/ldconfig") else ""
-        )
+        ldconfig = "/sbin/ldconfig"
+        cache = process.run([ldconfig, "-p"]).stdout if os.path.exists(ldconfig) else ""
         known = {os.path.dirname(line.rpartition(" => ")[2]) for line in cache.splitlines()}
         known |= set(os.environ.get("LD_LIBRARY_PATH", "").split(":"))
         real = {os.path.realpath(folder) for folder in known if folder}

@@ -63,10 +63,8 @@ def inspect_folder(
     folder = tree / subdirectory
     if subdirectory.startswith("/") or ".." in Path(subdirectory).parts:
         raise Gen2nixError(f"the subdirectory of {label} leads outside it. Fix tool.uv.sources.")
-    pyproject, setup, config = (
-        text_of(folder / n) for n in ("pyproject.toml", "setup.py", "setup.cfg")
-    )
-    if not (pyproject or setup):
+    setup, config = text_of(folder / "setup.py"), text_of(folder / "setup.cfg")
+    if not (text_of(folder / "pyproject.toml") or setup):
         raise Gen2nixError(f"{label} has neither pyproject.toml nor setup.py. Check its source.")
     parsed = pyproject_of(folder, label)
     system = parsed.get("build-system", {})
@@ -76,18 +74,14 @@ def inspect_folder(
     backend = system.get("build-backend", _LEGACY_BACKEND)
 
     if suffixes is None:
-        suffixes = {
-            os.path.splitext(n)[1].lower() for _, _, names in os.walk(folder) for n in names
-        }
+        files = (name for _, _, names in os.walk(folder) for name in names)
+        suffixes = {os.path.splitext(name)[1].lower() for name in files}
     scripted = has_build_script(folder) or bool(system.get("backend-path"))
-    languages = {
-        "c": scripted and (bool(suffixes & COMPILED) or ".cu" in suffixes or "cffi" in setup),
-        "cuda": scripted
-        and (".cu" in suffixes or "CUDA_HOME" in setup or "CUDAExtension" in setup),
-        "rust": ".rs" in suffixes
-        and any(re.match(r"maturin|setuptools.rust", r) for r in requires),
-    }
-    languages["c"] |= languages["cuda"] or backend.startswith(("mesonpy", "scikit_build"))
+    has_cuda = scripted and (".cu" in suffixes or "CUDA_HOME" in setup or "CUDAExtension" in setup)
+    has_c = scripted and (bool(suffixes & COMPILED) or "cffi" in setup)
+    has_c = has_c or has_cuda or backend.startswith(("mesonpy", "scikit_build"))
+    has_rust = ".rs" in suffixes and any(re.match(r"maturin|setuptools.rust", r) for r in requires)
+    languages = {"c": has_c, "cuda": has_cuda, "rust": has_rust}
     tools = {name: table for name, table in parsed.get("tool", {}).items() if name in str(requires)}
     described = repr((system, tools, setup, config))
     return Source(
@@ -109,10 +103,8 @@ def pyproject_of(folder: Path, label: str) -> dict[str, Any]:
         raise Gen2nixError(f"pyproject.toml of {label} is not valid TOML: {error}.") from error
     except ValidationError as error:
         problem = error.errors()[0]
-        key = ".".join(map(str, problem["loc"]))
-        raise Gen2nixError(
-            f"pyproject.toml of {label}: {key}: {problem['msg']}. Fix that."
-        ) from error
+        where = f"pyproject.toml of {label}: {'.'.join(map(str, problem['loc']))}"
+        raise Gen2nixError(f"{where}: {problem['msg']}. Fix that.") from error
     return parsed
 
 

@@ -22,11 +22,10 @@ class Checkouts:
         self._sites: dict[tuple[Path, str], Site] = {}
 
     def site(self, project: Project, path: str) -> Site:
-        if (project.folder, path) not in self._sites:
-            self._sites[project.folder, path] = self._find(
-                project, (project.folder / path).resolve()
-            )
-        return self._sites[project.folder, path]
+        key = project.folder, path
+        if key not in self._sites:
+            self._sites[key] = self._find(project, (project.folder / path).resolve())
+        return self._sites[key]
 
     def untracked(self, paths: Iterable[Path]) -> list[str]:
         """Returns those of the files that the flake's git could track and does not."""

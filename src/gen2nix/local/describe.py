@@ -44,6 +44,7 @@ def describe(
     in_flake = [site.flake.relative(tree.top / path) for path in copied]
     modules = [m for m in site.flake.submodules if any(is_below(p, {m}) for p in in_flake)]
     only_modules = site.is_in_flake and all(is_below(path, modules) for path in in_flake)
+    submodules = sorted(os.path.relpath(site.flake.top / it, site.flake_root) for it in modules)
     project = source.pyproject_of(site.folder, name).get("project", {})
     is_scripted = source.has_build_script(site.folder) or bool(site.source.backend_path)
     return LocalSource(
@@ -54,11 +55,7 @@ def describe(
         exclude=tuple(site.inside(exclude)),
         links={os.path.relpath(p, site.place): os.readlink(tree.top / p) for p in sorted(links)},
         copy=_copy(site, copied, "." if needs_top else site.place, store) if copied else None,
-        submodules=tuple(
-            sorted(os.path.relpath(site.flake.top / m, site.flake_root) for m in modules)
-            if only_modules
-            else ()
-        ),
+        submodules=tuple(submodules) if only_modules else (),
         scripts=tuple(sorted({*project.get("scripts", {}), *project.get("gui-scripts", {})})),
         is_static=not is_scripted and bool(project) and not project.get("dynamic"),
         warnings=_why_copied(name, site, in_flake),

@@ -27,12 +27,10 @@ class Experiments:
             return list(paths)
         if not paths or not self.changed_without(paths):
             return []
+        if len(paths) == 1:
+            return list(paths)
         middle = len(paths) // 2
-        return (
-            [*self.essential(paths[:middle]), *self.essential(paths[middle:])]
-            if middle
-            else [*paths]
-        )
+        return [*self.essential(paths[:middle]), *self.essential(paths[middle:])]
 
     def _difference(self, without: Sequence[str]) -> set[str]:
         self._runs += 1

@@ -38,15 +38,11 @@ class Mirror:
 
         Returns whether there was any.
         """
-        near = {posixpath.dirname(path) for path in self._empty_files.intersection(read)}
-        files = self._empty_files.intersection(read) | {
-            path
-            for path in self._empty_files
-            if posixpath.dirname(path) in near and self._size(path) <= _LARGE_FILE
-        }
-        folders = self._empty_folders.intersection(
-            self._empty_folders if listed is None else listed
-        )
+        files = self._empty_files.intersection(read)
+        near = set(map(posixpath.dirname, files))
+        siblings = (path for path in self._empty_files if posixpath.dirname(path) in near)
+        files |= {path for path in siblings if self._size(path) <= _LARGE_FILE}
+        folders = self._empty_folders & set(self._empty_folders if listed is None else listed)
         self._empty_files -= files
         self._empty_folders -= folders
         for path in files:
@@ -130,9 +126,8 @@ class Mirror:
                 target.chmod(target.stat().st_mode | 0o200)
 
     def _commit(self) -> None:
-        if self.tree.has_git:
+        tree = self.tree
+        if tree.has_git:
             paths = self._files | self.links
-            known = [
-                p for p in paths if p in self.tree.tracked or is_below(p, self.tree.submodules)
-            ]
+            known = [p for p in paths if p in tree.tracked or is_below(p, tree.submodules)]
             git.pass_for_head(self.top, [p for p in known if os.path.lexists(self.top / p)])

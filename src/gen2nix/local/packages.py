@@ -69,12 +69,8 @@ class LocalPackages(ExitStack):
         trace = Trace(**stored) if stored else None
         if trace is None and is_check and earlier and reads and _can_trust(site, reads):
             return Tried(earlier)
-        is_costly = "c" in node.languages
-        if (
-            trace is None
-            or not trace.holds(tree, is_costly=is_costly)
-            or (trace.failure and not is_check)
-        ):
+        is_current = trace is not None and trace.holds(tree, is_costly="c" in node.languages)
+        if trace is None or not is_current or (trace.failure and not is_check):
             trace = self._try(node, site, build, tools)
             if tuple(trace.requires) == build.answer:
                 cache.save("trials", key, asdict(trace))
@@ -121,11 +117,9 @@ class LocalPackages(ExitStack):
 
 def _can_trust(site: Site, reads: Reads) -> bool:
     """Tells whether the checkout, like a fresh clone, has no private file the wheel may take."""
-    tree = site.tree
-    if tree is not site.flake:
-        return (
-            site.is_in_flake and site.flake.status(site.flake.relative(site.folder)) == "submodule"
-        )
+    tree, flake = site.tree, site.flake
+    if tree is not flake:
+        return site.is_in_flake and flake.status(flake.relative(site.folder)) == "submodule"
     taken = {*reads.outside, *(join(site.place, entry) for entry in reads.entries)}
     hidden = [path for path in tree.untracked if site.is_own(path) or is_below(path, taken)]
     hidden += [path for path in tree.ignored if is_below(path, taken)]
@@ -141,8 +135,7 @@ def _answer(answer: Answer, site: Site, trace: Trace, verdict: Verdict) -> Tried
     watched += [("tags", str(top))] if reads.history and reads.history.tags else []
     if site.tree is site.flake:
         watched += [("tracked", os.path.normpath(top / it)) for it in (site.place, *reads.outside)]
-    unseen, unmarked = (
-        [str(top / it) for it in paths] for paths in (reads.copied, verdict.unmarked)
-    )
+    unseen = [str(top / path) for path in reads.copied]
+    unmarked = [str(top / path) for path in verdict.unmarked]
     answer = answer.model_copy(update={"reads": reads})
     return Tried(answer, verdict.warnings, Watched(watched, unseen, unmarked))

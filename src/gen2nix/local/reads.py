@@ -58,9 +58,8 @@ def judge(name: str, site: Site, trace: Trace, sources: Sequence[str]) -> Verdic
     )
     warnings = list(_warnings(name, site, trace, sorted(left_out), read))
     if idle := [repr(pattern) for pattern, paths in matches.items() if not paths]:
-        warnings.append(
-            f"tool.gen2nix.packages.{name}.sources: {some(idle)} is not in the checkout"
-        )
+        setting = f"tool.gen2nix.packages.{name}.sources"
+        warnings.append(f"{setting}: {some(idle)} is not in the checkout")
     return Verdict(reads, sorted(unmarked), warnings)
 
 
@@ -101,10 +100,9 @@ def _warnings(
 ) -> Iterator[str]:
     tree = site.tree
     if trace.failure:
-        unknown = [p for p in site.files if tree.status(p) == "untracked" and p not in read]
-        hint = (
-            f" If it needs {some(site.inside(unknown))}, run `git add` on that." if unknown else ""
-        )
+        untracked = [p for p in site.files if tree.status(p) == "untracked" and p not in read]
+        unknown = site.inside(untracked)
+        hint = f" If it needs {some(unknown)}, run `git add` on that." if unknown else ""
         yield (
             f"the trial build of {name} fails, so it is not known which files its wheel "
             f"takes.{hint} The build said:\n{process.tail(trace.failure, 15)}"

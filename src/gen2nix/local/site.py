@@ -42,9 +42,7 @@ class Site:
     @cached_property
     def nested(self) -> frozenset[str]:
         """Returns the parts of its folder that are not its own, whose edits must not rebuild it."""
-        return frozenset(
-            p for p in self.neighbours if p != self.place and is_below(p, {self.place})
-        )
+        return frozenset(it for it in self.neighbours - {self.place} if is_below(it, {self.place}))
 
     def is_own(self, path: str) -> bool:
         return is_below(path, {self.place}) and not is_below(path, self.nested)

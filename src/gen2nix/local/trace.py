@@ -50,9 +50,7 @@ class Trace:
         for folder, before in self.listings.items():
             now = listing(str(tree.top / folder))
             new = [join(folder, name) for name, target in now.items() if before.get(name) != target]
-            is_given = all(
-                path in tree.tracked and not (tree.top / path).is_symlink() for path in new
-            )
+            is_given = all(it in tree.tracked and not (tree.top / it).is_symlink() for it in new)
             if now != before and not (is_costly and is_given):
                 return False
         if self.uses_git and _ignored(tree, self.listings) != list(self.ignored):
@@ -124,16 +122,13 @@ def _leftovers(
 
 def _needless(site: Site, unshipped: set[str], experiments: Experiments) -> set[str]:
     """Returns the private files, such as .env, that the backend reads to no effect."""
-    tree = site.tree
-    suspects = [
-        path
-        for path in sorted(unshipped)
-        if (tree.status(path) in ("untracked", "ignored") or not (tree.has_git or site.is_in_flake))
-        and (
-            not path.endswith(_OF_A_BUILD)
-            or (tree.status(path) == "ignored" and not site.is_ignored)
-        )
-    ]
+    tree, suspects = site.tree, []
+    for path in sorted(unshipped):
+        status = tree.status(path)
+        is_private = status in ("untracked", "ignored") or not (tree.has_git or site.is_in_flake)
+        is_hidden = status == "ignored" and not site.is_ignored
+        if is_hidden or (is_private and not path.endswith(_OF_A_BUILD)):
+            suspects.append(path)
     return set(suspects) - set(experiments.essential(suspects))
 
 
@@ -148,14 +143,12 @@ def _probed(
         return []
     top, reached = trial.mirror.top, {it for path in (*read, site.place) for it in ancestry(path)}
     above = list(ancestry(site.place))[1:]
-    others = {join(folder, name) for folder in above for name in os.listdir(top / folder)}
-    others = {
-        p for p in others | site.nested if os.path.lexists(top / p) and site.tree.holds_tracked(p)
-    }
+    beside = {join(folder, name) for folder in above for name in os.listdir(top / folder)}
+    present = (path for path in beside | site.nested if os.path.lexists(top / path))
+    others = set(filter(site.tree.holds_tracked, present))
     others |= {".git"} if site.tree.has_git and not run.uses_git else set()
-    outermost = (
-        p for p in others - reached if not is_below(posixpath.dirname(p) or ".", others - reached)
-    )
+    others -= reached
+    outermost = (path for path in others if not is_below(posixpath.dirname(path) or ".", others))
     return experiments.essential(sorted(outermost))
 
 

@@ -87,7 +87,7 @@ class Tree:
             paths = [join(folder, name) for name in sorted(os.listdir(self.top / folder))]
         except OSError:
             return []
-        return [path for path in paths if self.holds_tracked(path) or self._is_content(path)]
+        return list(filter(self._is_content, paths))
 
     def walk(self, folder: str) -> Iterator[str]:
         """Yields the files and links below a folder."""
@@ -107,13 +107,7 @@ class Tree:
         return [*paths, *(path for it in inner for path in self.walk(it))]
 
     def without_litter(self, paths: Iterable[str]) -> list[str]:
-        return [
-            path
-            for path in paths
-            if all(
-                self.holds_tracked(it) or self._is_content(it) for it in list(ancestry(path))[:-1]
-            )
-        ]
+        return [path for path in paths if all(map(self._is_content, list(ancestry(path))[:-1]))]
 
     @cached_property
     def ignored(self) -> list[str]:
@@ -123,14 +117,15 @@ class Tree:
     @cached_property
     def exports(self) -> dict[str, set[str]]:
         """Returns the paths that have each attribute by which `git archive` changes a tree."""
+        names = ("export-ignore", "export-subst")
         if not any(posixpath.basename(path) == ".gitattributes" for path in self.tracked):
-            return {"export-ignore": set(), "export-subst": set()}
+            return {name: set() for name in names}
         folders = (f"{path}/" for path in self._holding_tracked - self.tracked - {"."})
-        return git.with_attributes(
-            self.top, [*self.tracked, *folders], "export-ignore", "export-subst"
-        )
+        return git.with_attributes(self.top, [*self.tracked, *folders], *names)
 
     def _is_content(self, path: str) -> bool:
+        if self.holds_tracked(path):
+            return True
         full = f"{self.top}/{path}"
         is_plain = os.path.islink(full) or os.path.isdir(full) or os.path.isfile(full)
         return is_plain and not is_litter(full)

@@ -86,18 +86,16 @@ class Trial:
         return run
 
     def _once(self) -> Run:
-        run = Run()
-        with tempfile.TemporaryDirectory(dir=self.mirror.top.parent) as folder:
+        run, top = Run(), self.mirror.top
+        with tempfile.TemporaryDirectory(dir=top.parent) as folder:
             scratch = Path(folder)
             (scratch / "pauses").mkdir()
             backend = self._backend(scratch)
-            with watch(self.mirror.top, scratch / "pauses") as run.accesses:
+            with watch(top, scratch / "pauses") as run.accesses:
                 try:
                     self._call(backend, run, scratch)
                 except (_BackendError, BackendUnavailable, HookMissing) as error:
-                    run.failure = str(error).replace(
-                        str(self.mirror.top), str(self.mirror.tree.top)
-                    )
+                    run.failure = str(error).replace(str(top), str(self.mirror.tree.top))
             self._read_git_log(scratch / "git.log", run)
         return run
 
@@ -148,10 +146,9 @@ class Trial:
                 raise _BackendError(done.stdout + done.stderr)
 
         source, folder = self.build.source, str(self.mirror.top / self.place)
+        python = self.tools["python"]
         try:
-            return BuildBackendHookCaller(
-                folder, source.backend, source.backend_path, run, self.tools["python"]
-            )
+            return BuildBackendHookCaller(folder, source.backend, source.backend_path, run, python)
         except ValueError as error:
             raise Gen2nixError(f"backend-path of {self.name}: {error}. Fix that.") from error
 

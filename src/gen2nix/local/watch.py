@@ -36,9 +36,8 @@ def watch(top: Path, pauses: Path) -> Iterator[Accesses]:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EMFILE):
             raise
-        raise Gen2nixError(
-            f"the project has more folders than can be watched. {_LIMITS}"
-        ) from error
+        problem = "the project has more folders than can be watched"
+        raise Gen2nixError(f"{problem}. {_LIMITS}") from error
 
     def collect() -> None:
         while not done.is_set():

@@ -20,15 +20,12 @@ def has_lock(project: Project) -> bool:
 
 
 def lock(
-    project: Project,
-    generated: Iterable[Artifact],
-    python: Callable[[], str],
-    refresh: Sequence[str],
+    project: Project, earlier: Iterable[Artifact], python: Callable[[], str], refresh: Sequence[str]
 ) -> None:
     """Locks the project. uv must not take the metadata of `refresh` from its cache."""
     steered = not has_lock(project)
     if steered:
-        _write_preferences(project, generated)
+        _write_preferences(project, earlier)
     try:
         try:
             uv.lock(project.folder, None, refresh)
@@ -46,9 +43,9 @@ def is_current(project: Project, python: Callable[[], str]) -> bool:
         return uv.lock_is_current(project.folder, python())
 
 
-def _write_preferences(project: Project, generated: Iterable[Artifact]) -> None:
+def _write_preferences(project: Project, earlier: Iterable[Artifact]) -> None:
     """Writes a stub lock, since uv keeps a lock's versions, even yanked or of another index."""
-    versions = {(p.name, p.version) for p in generated if p.source in ("wheel", "sdist")}
+    versions = {(p.name, p.version) for p in earlier if p.source in ("wheel", "sdist")}
     if not versions:
         return
     source = {"registry": "https://index.example/simple"}

@@ -47,8 +47,9 @@ class Project:
     def withheld_settings(self) -> list[str]:
         """Returns the keys of a private uv.toml that builds go without."""
         file = self.uv_settings_file
-        is_private = file is not None and not self._is_shared(file)
-        return [key for key in _FOR_BUILDS if file and is_private and key in uv_settings.read(file)]
+        if file is None or self._is_shared(file):
+            return []
+        return [key for key in _FOR_BUILDS if key in uv_settings.read(file)]
 
     @cached_property
     def uv_settings(self) -> dict[str, Any]:
@@ -63,17 +64,12 @@ class Project:
 
     def member_folders(self) -> list[Path]:
         """Returns the members that the workspace has now, which the lock may not know yet."""
-        members, excluded = (
-            {
-                os.path.normpath(it)
-                for p in self.member_patterns(key)
-                for it in glob.glob(p, recursive=True)
-            }
-            for key in ("members", "exclude")
-        )
-        return [
-            Path(it) for it in sorted(members - excluded) if Path(it, "pyproject.toml").is_file()
-        ]
+        folders = sorted(self._matches("members") - self._matches("exclude"))
+        return [Path(it) for it in folders if Path(it, "pyproject.toml").is_file()]
+
+    def _matches(self, key: str) -> set[str]:
+        found = (glob.glob(pattern, recursive=True) for pattern in self.member_patterns(key))
+        return {os.path.normpath(path) for paths in found for path in paths}
 
     def check(self) -> None:
         """Refuses settings of the wrong shape, and a member of a workspace in place of its root."""
@@ -139,10 +135,8 @@ class Project:
         """Returns the edges by name under any extra or marker, so more than are installed."""
         edges: dict[str, set[str]] = {}
         for entry in self.lock.get("package", []):
-            lists = [
-                entry.get("dependencies", []),
-                *entry.get("optional-dependencies", {}).values(),
-            ]
+            extras = entry.get("optional-dependencies", {}).values()
+            lists = [entry.get("dependencies", []), *extras]
             edges.setdefault(entry["name"], set()).update(d["name"] for ds in lists for d in ds)
         return edges
 

@@ -50,9 +50,8 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
         for name, entry in chosen.items()
         if "virtual" in entry["source"]
     ]
-    versions = {
-        e["name"]: e.get("version") for e in project.lock.get("package", []) if local_path(e)
-    }
+    locked = project.lock.get("package", [])
+    versions = {entry["name"]: entry.get("version") for entry in locked if local_path(entry)}
     for entry in entries:
         if "directory" in entry:
             entry["version"] = versions.get(entry["name"])
@@ -63,9 +62,8 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
 def _export(project: Project, flags: list[str]) -> Pylock:
     """Exports with dummy hashes, since uv would download every file that has no hash."""
     lock = deepcopy(project.lock)
-    files = (
-        f for it in lock.get("package", []) for f in (it.get("sdist", {}), *it.get("wheels", []))
-    )
+    entries = lock.get("package", [])
+    files = (file for it in entries for file in (it.get("sdist", {}), *it.get("wheels", [])))
     if not (unhashed := [file for file in files if "url" in file and "hash" not in file]):
         return uv.export(project.folder, flags)
     for file in unhashed:

@@ -56,9 +56,8 @@ class _Settings(_Table):
 def candidates(project: Path) -> list[Path]:
     """Returns every file that uv might take settings from for this project."""
     home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    files = [
-        it / name for it in (project, *project.parents) for name in ("uv.toml", "pyproject.toml")
-    ]
+    folders = (project, *project.parents)
+    files = [folder / name for folder in folders for name in ("uv.toml", "pyproject.toml")]
     files += [Path(path) for path in [os.environ.get("UV_CONFIG_FILE")] if path]
     return [*files, home / "uv/uv.toml", Path("/etc/uv/uv.toml")]
 

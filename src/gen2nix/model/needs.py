@@ -51,9 +51,7 @@ class CudaComponent(Need):
 class Solved:
     """The offer of a system whose contents are known."""
 
-    places: Mapping[str, str] = field(
-        default_factory=dict
-    )  # Each name has the layer that holds it.
+    places: Mapping[str, str] = field(default_factory=dict)  # Each name has its layer.
     cuda: str | None = None
     versions: Mapping[str, str] = field(default_factory=dict)  # The keys are CUDA components.
     component_sonames: Mapping[str, frozenset[str]] = field(default_factory=dict)

@@ -55,9 +55,9 @@ class Pins(Stored):
         layers = [name for it in self.sets.values() for name in it.layers]
         layers += [name for it in self.layers.values() for name in it.uses]
         files = [name for it in self.layers.values() for name in it.files]
-        if unknown := [n for n in layers if n not in self.layers] + [
-            n for n in files if n not in self.files
-        ]:
+        unknown = [name for name in layers if name not in self.layers]
+        unknown += [name for name in files if name not in self.files]
+        if unknown:
             return f"names {unknown[0]!r}, and has no entry for it"
         if "base" in self.sets and not {"libc", "python"} <= set(self.sets["base"].layers):
             return "lacks the layers libc and python"

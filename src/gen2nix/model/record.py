@@ -99,13 +99,10 @@ class Record(Stored):
         for answer in stored.get("asked", {}).values():
             if history := answer.get("reads", {}).get("history"):
                 history["answers"] = stored["git"][history["answers"]]
-        rows = (
-            LibraryRow.model_validate(
-                row | {"needed_by": [] if name.startswith(UNNEEDED) else [name]}
-            )
-            for name, listed in stored.get("libraries", {}).items()
-            for row in listed
-        )
+        rows = []
+        for name, listed in stored.get("libraries", {}).items():
+            needed_by = [] if name.startswith(UNNEEDED) else [name]
+            rows += [LibraryRow.model_validate(row | {"needed_by": needed_by}) for row in listed]
         return cls.model_validate(stored | {"libraries": merged(rows)})
 
 

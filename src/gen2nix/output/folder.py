@@ -98,9 +98,7 @@ class Generated:
         names = set(filter(environment_of, plans))
         entry = self._bytes("default.nix")
         is_written = HEADER.strip().encode() in entry
-        names |= {
-            name for name, key in _SHARED_FILES.items() if self._is_ours(name, key, is_written)
-        }
+        names |= {name for name in _SHARED_FILES if self._is_ours(name, is_written)}
         if is_written or not entry:
             names.add("default.nix")
         if b"import ./lib {" in entry and is_written and not (self.path / "lib").is_symlink():
@@ -135,11 +133,12 @@ class Generated:
     def _bytes(self, name: str) -> bytes:
         return (self.path / name).read_bytes() if (self.path / name).is_file() else b""
 
-    def _is_ours(self, name: str, key: str, is_written: bool) -> bool:
+    def _is_ours(self, name: str, is_written: bool) -> bool:
         try:
             stored = json.loads(self._bytes(name))
         except ValueError:  # A merge conflict leaves a file of ours like this.
             return is_written
+        key = _SHARED_FILES[name]
         return isinstance(stored, dict) and "format" in stored and (is_written or key in stored)
 
     def _read(self, name: str, parse: Callable[[dict[str, Any]], T]) -> T | None:
@@ -160,4 +159,4 @@ class Generated:
 
 
 def _is_in_the_copy(name: str) -> bool:
-    return name.startswith(f"{os.path.dirname(CONTENTS)}/") and ".." not in name.split("/")
+    return name.startswith(f"{COPY}/") and ".." not in name.split("/")

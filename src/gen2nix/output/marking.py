@@ -31,10 +31,8 @@ def account(root: Path, checkouts: Checkouts) -> str:
         "flake sees only what git knows."
     )
     ours = {checkouts.flake.relative(root / name) for name in OF_THE_FLAKE}
-    theirs = sorted(
-        p for p in checkouts.marked if not is_below(p, ours) and not p.endswith("uv.lock")
-    )
-    if theirs:
+    outside = (path for path in checkouts.marked if not is_below(path, ours))
+    if theirs := sorted(path for path in outside if not path.endswith("uv.lock")):
         text += (
             f" Of yours: {some(theirs, 8)}. Commit them before a `git restore` or "
             "`git reset --hard`, which discards a marked file."

@@ -134,8 +134,7 @@ def pass_for_head(folder: Path, paths: Sequence[str]) -> None:
     if head := commit_of(folder, "HEAD"):
         rest = do("--no-replace-objects", "cat-file", "commit", head).partition("\n")[2]
         commit = f"tree {do('write-tree').strip()}\n{rest}"
-        new = do(
-            "hash-object", "-w", "-t", "commit", "--literally", "--stdin", stdin=commit
-        ).strip()
+        flags = ["-w", "-t", "commit", "--literally", "--stdin"]
+        new = do("hash-object", *flags, stdin=commit).strip()
         ref = f"refs/replace/{head}"
         do("update-ref", *([ref, new] if new != head else ["-d", ref]))

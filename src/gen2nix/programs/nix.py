@@ -83,10 +83,8 @@ def prefetch_several(files: Iterable[tuple[str, str, str]], options: dict[str, s
     wanted = [{"url": url, "name": store_name(name), "sha256": it} for url, name, it in files]
     flags = _option_flags(options | {"substitute": "false"})
     with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good.
-        result = _call(
-            "map builtins.fetchurl", wanted, "eval", *flags, env={"XDG_CACHE_HOME": home}
-        )
-    return result.returncode == 0
+        env = {"XDG_CACHE_HOME": home}
+        return _call("map builtins.fetchurl", wanted, "eval", *flags, env=env).returncode == 0
 
 
 def _option_flags(options: dict[str, str]) -> list[str]:

@@ -69,9 +69,8 @@ def stop_all() -> None:
 
 def tail(text: str, lines: int = 20) -> str:
     # A secret must go before the cut, which could leave half of it.
-    last = (
-        console.redact(line[: 10 * _LONGEST_LINE]) for line in text.strip().splitlines()[-lines:]
-    )
+    last = [line[: 10 * _LONGEST_LINE] for line in text.strip().splitlines()[-lines:]]
+    last = [console.redact(line) for line in last]
     return "\n".join(f"  {it[:_LONGEST_LINE]}{'...' * (len(it) > _LONGEST_LINE)}" for it in last)
 
 

@@ -17,6 +17,8 @@ from gen2nix.programs import process, uv_variables
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
 _OUTDATED = re.compile("needs to be updated|No solution found|Hash mismatch")
 _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS.
+_OWN_PYTHON = f"--python={sys.executable}"
+_OR_FREEZE = "Fix that, or use --frozen to take uv.lock as it is."
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
 
 
@@ -35,6 +37,10 @@ def executable() -> str:
     return process.find("uv", "0.9", "Install gen2nix again; uv comes with it.", own)
 
 
+def _failure(problem: str, result: process.Result, *remedy: str) -> str:
+    return "\n".join([f"uv {problem}:", process.tail(result.stderr), *remedy])
+
+
 def _run(
     arguments: Sequence[str], cwd: Path, stdin: str = "", without: Collection[str] = ()
 ) -> process.Result:
@@ -44,17 +50,15 @@ def _run(
     slow = "uv" if arguments[0] == "lock" else None  # It may be running a backend.
     result = process.run(command, cwd=cwd, env=env, stdin=stdin, slow=slow)
     if result.returncode and "No space left" in result.stderr:
-        raise Gen2nixError(f"uv fails:\n{process.tail(result.stderr)}\n{process.free_space()}")
+        raise Gen2nixError(_failure("fails", result, process.free_space()))
     return result
 
 
 def _lock(project: Path, python: str | None, *flags: str) -> process.Result:
     result = _run(["lock", *flags, *([f"--python={python}"] if python else [])], project)
     if result.returncode and _NO_PYTHON.search(result.stderr):
-        raise NoPythonError(
-            f"uv finds no Python for {project}:\n{process.tail(result.stderr)}\n"
-            "Install one, or name it in UV_PYTHON."
-        )
+        remedy = "Install one, or name it in UV_PYTHON."
+        raise NoPythonError(_failure(f"finds no Python for {project}", result, remedy))
     return result
 
 
@@ -68,10 +72,7 @@ def lock(
     flags = [f"--refresh-package={name}" for name in refresh if "UV_OFFLINE" not in os.environ]
     result = _lock(project, python, *flags, *([] if may_download_python else [_NO_DOWNLOADS]))
     if result.returncode:
-        raise Gen2nixError(
-            f"uv cannot lock {project}:\n{process.tail(result.stderr)}\n"
-            "Fix that, or use --frozen to take uv.lock as it is."
-        )
+        raise Gen2nixError(_failure(f"cannot lock {project}", result, _OR_FREEZE))
 
 
 def lock_is_current(project: Path, python: str | None) -> bool:
@@ -80,10 +81,7 @@ def lock_is_current(project: Path, python: str | None) -> bool:
         if (result := _lock(project, python, "--check", *flags)).returncode == 0:
             return True
     if not _OUTDATED.search(result.stderr):
-        raise Gen2nixError(
-            f"uv cannot check the lock of {project}:\n{process.tail(result.stderr)}\n"
-            "Fix that, or use --frozen to take uv.lock as it is."
-        )
+        raise Gen2nixError(_failure(f"cannot check the lock of {project}", result, _OR_FREEZE))
     return False
 
 
@@ -92,10 +90,8 @@ def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
     common = ["--frozen", "--offline", "--no-cache", "--format=pylock.toml"]
     result = _run(["export", *common, *flags], project, without=uv_variables.shaping())
     if result.returncode:
-        raise Gen2nixError(
-            f"uv cannot select from {project / 'uv.lock'}:\n{process.tail(result.stderr)}\n"
-            "Check the extras, groups and members, and that `uv lock` has run."
-        )
+        remedy = "Check the extras, groups and members, and that `uv lock` has run."
+        raise Gen2nixError(_failure(f"cannot select from {project / 'uv.lock'}", result, remedy))
     return tomllib.loads(result.stdout)
 
 
@@ -111,11 +107,7 @@ def resolve(
     with tempfile.NamedTemporaryFile("w", suffix=".txt", encoding="utf-8") as file:
         file.write("\n".join(constraints))
         file.flush()
-        common = [
-            "--format=pylock.toml",
-            f"--python={sys.executable}",
-            f"--constraints={file.name}",
-        ]
+        common = ["--format=pylock.toml", _OWN_PYTHON, f"--constraints={file.name}"]
         result = _run(
             ["pip", "compile", "-", *common, *flags, *(["--no-config"] if public else [])],
             Path(file.name).parent if public else project,
@@ -123,20 +115,13 @@ def resolve(
             (*INDEX_VARIABLES, "UV_NO_INDEX", "UV_FIND_LINKS") if public else (),
         )
     if result.returncode:
-        raise Gen2nixError(
-            f"uv cannot lock {', '.join(requirements)}:\n{process.tail(result.stderr)}"
-        )
+        raise Gen2nixError(_failure(f"cannot lock {', '.join(requirements)}", result))
     return tomllib.loads(result.stdout)
 
 
 def link_into(project: Path, folder: Path, addresses: Sequence[str], flags: Sequence[str]) -> None:
     """Installs wheels, without their dependencies, into a plain folder."""
-    common = [
-        "--no-deps",
-        "--link-mode=symlink",
-        f"--python={sys.executable}",
-        f"--target={folder}",
-    ]
+    common = ["--no-deps", "--link-mode=symlink", _OWN_PYTHON, f"--target={folder}"]
     result = _run(["pip", "install", "-r", "-", *common, *flags], project, "\n".join(addresses))
     if result.returncode:
-        raise Gen2nixError(f"uv cannot fetch the wheels:\n{process.tail(result.stderr)}")
+        raise Gen2nixError(_failure("cannot fetch the wheels", result))

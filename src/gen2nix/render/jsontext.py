@@ -15,12 +15,10 @@ def _layout(value: object, indent: str, open_levels: int) -> str:
         return json.dumps(value)
     if open_levels <= 0 and len(flat := json.dumps(value)) <= _LINE_WIDTH:
         return flat
-    inner = indent + "  "
+    inner, levels = indent + "  ", open_levels - 1
     if isinstance(value, dict):
-        items = [
-            f"{json.dumps(key)}: {_layout(it, inner, open_levels - 1)}" for key, it in value.items()
-        ]
+        items = [f"{json.dumps(key)}: {_layout(it, inner, levels)}" for key, it in value.items()]
     else:
-        items = [_layout(it, inner, open_levels - 1) for it in value]
+        items = [_layout(it, inner, levels) for it in value]
     start, end = "{}" if isinstance(value, dict) else "[]"
     return f"{start}\n" + ",\n".join(inner + item for item in items) + f"\n{indent}{end}"

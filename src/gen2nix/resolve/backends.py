@@ -41,15 +41,13 @@ class Backends:
         return {id: it for id, it in self.answers.items() if it.question == questions.get(id)}
 
     def sources(self, packages: Packages) -> dict[str, LocalSource]:
-        answers = self.current(packages)
+        answers, store = self.current(packages), self._context.store
         for id, site in self._sites(packages).items():
             if id not in self._sources:
                 is_settled = id in (self._tried if self._is_native else answers)
                 reads = answers[id].reads if is_settled else None
                 is_final = is_settled or not self._is_native
-                self._sources[id] = describe(
-                    id, site, reads, self._context.store, is_final=is_final
-                )
+                self._sources[id] = describe(id, site, reads, store, is_final=is_final)
         return dict(sorted(self._sources.items()))
 
     def watched(self, sources: Mapping[str, LocalSource]) -> Iterator[Watched]:

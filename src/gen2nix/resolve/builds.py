@@ -113,9 +113,8 @@ class BuildPlanner:
         locked = self.graph.add(self.requirements.lock(rest, constraints), plain_names=False)
 
         closure = reused | {d for name in reused for d in reachable(name, self.graph.dependencies)}
-        chosen = {name: installed[name] for name in closure & installed.keys()}
-        if shared:
-            chosen = {name: installed[name] for name in reused}
+        taken = reused if shared else closure & installed.keys()
+        chosen = {name: installed[name] for name in taken}
         for other in locked:
             if other.name in names or other.name not in chosen:
                 chosen[other.name] = other
@@ -125,11 +124,9 @@ class BuildPlanner:
         """Tells whether `other` is installed by the time `node` builds without isolation."""
         if other.facts.source is None:
             return True
-        if not isinstance(other.artifact, Folder) and not self.project.uv_flag_for(
-            "no-build-isolation", other.name
-        ):
+        is_shared = self.project.uv_flag_for("no-build-isolation", other.name)
+        if not isinstance(other.artifact, Folder) and not is_shared:
             return True
         edges = self.graph.dependencies
-        return other.name in reachable(node.name, edges) and node.name not in reachable(
-            other.name, edges
-        )
+        is_dependency = other.name in reachable(node.name, edges)
+        return is_dependency and node.name not in reachable(other.name, edges)

@@ -42,11 +42,8 @@ class ProjectFiles:
     def need_uv(self) -> bool:
         """Tells whether something that is not committed has a say in the lock."""
         outside = [it for it in uv_settings.candidates(self.project.folder) if it.name == "uv.toml"]
-        return (
-            bool(self._out_of_sight())
-            or any(path.is_file() and not self.flake.is_shared(path) for path in outside)
-            or bool(self._with_dynamic_dependencies)
-        )
+        has_private = any(path.is_file() and not self.flake.is_shared(path) for path in outside)
+        return has_private or bool(self._out_of_sight() or self._with_dynamic_dependencies)
 
     def watched(self, packages: Packages) -> Watched:
         files = [it for node in packages.nodes.values() if isinstance(it := node.artifact, File)]

@@ -31,16 +31,15 @@ def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answe
     requirements = Requirements(context, target, same.locked if same else {})
     backends = Backends(context, target.platform, same.answers if same else {}, borrowed)
     pins = generated.pins(stored_name, target.platform)
-    system = SYSTEMS[context.settings.system](
-        target, store, pins, Requirements(context, target).tool
-    )
+    lock_tool = Requirements(context, target).tool
+    system = SYSTEMS[context.settings.system](target, store, pins, lock_tool)
     files = ProjectFiles(context)
     selection = _fetch(context, selection, stored.downloads() if stored else [])
 
     while True:
         requirements.used.clear()
         tools = requirements.tools(knowledge.system().tools)
-        packages = _packages(context, selection, requirements, backends.answers)
+        packages = _packages(context, selection, requirements, backends)
         found = needs.find(packages)
         offer = system.offer(found)
         local = backends.sources(packages)
@@ -69,28 +68,24 @@ def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answe
 
 def _fetch(context: Context, selection: Selection, earlier: Sequence[Download]) -> Selection:
     """Returns the selection with every hash, once the facts of all its files are known."""
-    store, target = context.store, selection.target
+    store, platform = context.store, selection.target.platform
     valid = identity.still_valid(store, [*selection.environment, *selection.shell], earlier)
     environment, shell = (
-        inspect(
-            store, context.facts, [identity.with_hash(it, valid) for it in part], target.platform
-        )
+        inspect(store, context.facts, [identity.with_hash(it, valid) for it in part], platform)
         for part in (selection.environment, selection.shell)
     )
     identity.note_validators(store, [*environment, *shell], valid)
-    return Selection(target, environment, shell)
+    return Selection(selection.target, environment, shell)
 
 
 def _packages(
-    context: Context,
-    selection: Selection,
-    requirements: Requirements,
-    answers: Mapping[str, Answer],
+    context: Context, selection: Selection, requirements: Requirements, backends: Backends
 ) -> Packages:
     target, graph = selection.target, Graph(context, selection.target.platform)
     environment, shell = graph.add(selection.environment), graph.add(selection.shell)
     installed = list(graph.nodes.values())[::-1]  # Of two with one name, the environment's is last.
     (uv,) = graph.add([requirements.tool(knowledge.system().uv)], plain_names=False)
+    answers = backends.answers
     planner = BuildPlanner(context.project, target, graph, requirements, installed, answers)
     builds = planner.plan_all()
     return Packages(context.settings, target, environment, shell, uv, builds, graph.dependencies)

@@ -47,9 +47,8 @@ class Requirements:
             for found in downloads(self._resolve(pinned, [], ["--no-deps"], ours=ours)):
                 if found.label in files:
                     self._store.note_address(files[found.label].sha256, found.address)
-            locked = (
-                None if self._lack_addresses(locked) else locked
-            )  # The index has other files now.
+            if self._lack_addresses(locked):  # The index has other files now.
+                locked = None
         if locked is None:
             locked = self._resolve(requirements, constraints, [], ours=ours)
         locked = inspect(self._store, self._context.facts, locked, self._target.platform)
@@ -60,12 +59,7 @@ class Requirements:
         return any(it.sha256 not in self._store.addresses for it in downloads(artifacts))
 
     def _resolve(
-        self,
-        requirements: Sequence[str],
-        constraints: Sequence[str],
-        flags: list[str],
-        *,
-        ours: bool,
+        self, requirements: Sequence[str], constraints: Sequence[str], flags: list[str], ours: bool
     ) -> list[Artifact]:
         target, folder = self._target, self._context.project.folder
         flags += target.uv_flags

@@ -41,23 +41,19 @@ def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Sele
 
 
 def _lock(context: Context, refresh: Sequence[str]) -> None:
-    project, store = context.project, context.store
+    project, store, settings = context.project, context.store, context.settings
     generated, name = context.generated, context.stored_name(context.name)
     python = cache(partial(host_python.build, context, generated.pins(name, nix.HOST_PLATFORM)))
     if locking.has_lock(project):
         read_lock(project.lock_path)  # This refuses a newer format, before uv could rewrite it.
         if not store.may_fetch:
-            if not locking.is_current(project, python):
-                raise StaleError(
-                    f"{project.lock_path} does not match the project and uv's settings"
-                )
-            return
+            if locking.is_current(project, python):
+                return
+            raise StaleError(f"{project.lock_path} does not match the project and uv's settings")
     # A lock that git ignores is only a cache, so even a check may make it.
     elif not git.is_ignored(project.folder, "uv.lock"):
         store.require_fetching(f"{project.lock_path} does not exist")
-    siblings = (
-        n for n, it in context.environments.items() if it.project == context.settings.project
-    )
+    siblings = (n for n, it in context.environments.items() if it.project == settings.project)
     records = [generated.record(n, p) for n in (name, *siblings) for p in generated.platforms(n)]
     versions = [it for record in records if record for it in (*record.packages, *record.shell)]
     locking.lock(project, versions, python, refresh)

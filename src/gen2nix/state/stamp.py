@@ -103,11 +103,9 @@ def is_fresh(root: str, environment: str | None, *, in_store: bool) -> bool:
 
     def holds(name: str) -> bool:
         stamp, link = stamps.get(name), root_link(root, name)
-        return (
-            stamp is not None
-            and observe(root, stamp["subjects"]) == stamp["state"]
-            and (not in_store or os.path.basename(os.path.realpath(link)) == stamp["files"])
-            and (not in_store or os.path.exists(link))
-        )
+        if stamp is None or observe(root, stamp["subjects"]) != stamp["state"]:
+            return False
+        rooted = os.path.basename(os.path.realpath(link))
+        return not in_store or (rooted == stamp["files"] and os.path.exists(link))
 
     return bool(names) and all(map(holds, [environment] if environment else names))

@@ -90,11 +90,8 @@ def _is_replaced_remotely(file: File, logins: str | None, may_fetch: bool) -> bo
         request.add_unredirected_header("Authorization", f"Basic {pair}")
     with urllib.request.urlopen(request, timeout=_PATIENCE) as response:
         now = [response.headers[name] for name in ("ETag", "Last-Modified", "Content-Length")]
-        is_vouched_for = known is None or (now == known and any(now[:2]))
-        if (
-            not is_vouched_for
-            and hashlib.file_digest(response, "sha256").hexdigest() != file.sha256
-        ):
+        is_suspect = known is not None and (now != known or not any(now[:2]))
+        if is_suspect and hashlib.file_digest(response, "sha256").hexdigest() != file.sha256:
             return True
     cache.save("validators", key, now)
     return False

@@ -84,9 +84,8 @@ class Store:
         pool = ThreadPoolExecutor(_AT_A_TIME)
         try:
             with console.progress(what, len(downloads)) as advance:
-                for done in as_completed(
-                    [pool.submit(work, it) for it in files.in_groups(downloads)]
-                ):
+                futures = [pool.submit(work, group) for group in files.in_groups(downloads)]
+                for done in as_completed(futures):
                     done.result()
         finally:
             stopped.set()

@@ -14,10 +14,9 @@ class Nixpkgs:
 
         def place(need: Need) -> dict[str, object]:
             if need.provider:
+                found: dict[str, object] = {"attrs": need.provider.nixpkgs}
                 programs = need.provider.programs
-                return {"attrs": need.provider.nixpkgs} | (
-                    {"programs": programs} if programs else {}
-                )
+                return found | {"programs": programs} if programs else found
             if need.name in in_toolkit:
                 return {"cuda": cuda.components[in_toolkit[need.name]].nixpkgs}
             return {"python": True}

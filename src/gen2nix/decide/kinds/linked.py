@@ -68,9 +68,8 @@ def _link(
 
     unmet = {}
     for file in node.facts.elf:
-        lacking = [
-            n for n in file.needs if not (is_ignored(n) or suppliers.find(node, n, required=False))
-        ]
+        required = (name for name in file.needs if not is_ignored(name))
+        lacking = [name for name in required if not suppliers.find(node, name, required=False)]
         if lacking or file.damage:
             unmet[file.path] = lacking
     optional = plugins.optional_files(node, unmet, linked, suppliers.is_rare, python)

@@ -29,9 +29,11 @@ def _exactly(files: Sequence[str]) -> list[str]:
     return ["=".join(split_file_name(file)) for file in files]
 
 
-def _files(
-    packages: Sequence[CondaPackage], keep: Callable[[CondaPackage], bool]
-) -> tuple[str, ...]:
+def _cxx_runtime(layer: Layer) -> list[str]:
+    return _exactly([it for it in layer.files if split_file_name(it)[0] in ("libgcc", "libstdcxx")])
+
+
+def _files(packages: list[CondaPackage], keep: Callable[[CondaPackage], bool]) -> tuple[str, ...]:
     return tuple(package.fn for package in packages if keep(package))
 
 
@@ -73,8 +75,7 @@ def programs(solver: Solver, name: str, required: list[str], optional: list[str]
 def compilers(solver: Solver, newest: int, runtime: Layer) -> Solution:
     """Solves the compilers against the very libstdc++ that programs will run with."""
     gxx = f"gxx_impl_{SUBDIRS[solver.platform]}"
-    shared = [f for f in runtime.files if split_file_name(f)[0] in ("libgcc", "libstdcxx")]
-    specs = [f"{gxx}<{newest + 1}", f"{_sysroot(solver)}={solver.glibc}", *_exactly(shared)]
+    specs = [f"{gxx}<{newest + 1}", f"{_sysroot(solver)}={solver.glibc}", *_cxx_runtime(runtime)]
     packages = solver.solve(specs)
     if packages is None:
         raise Gen2nixError(
@@ -103,11 +104,8 @@ def cuda(solver: Solver, release: str, versions: dict[str, str], runtime: Layer)
     known = knowledge.cuda()
     major, minor = numbers(release)
     candidates = {release, *(other for other in known.releases if numbers(other)[0] == major)}
-    beside = _exactly(
-        [f for f in runtime.files if split_file_name(f)[0] in ("libgcc", "libstdcxx")]
-    )
     for candidate in sorted(candidates, key=lambda r: (abs(numbers(r)[1] - minor), -numbers(r)[1])):
-        required = [f"cuda-version={candidate}", *known.toolkit.conda, *beside]
+        required = [f"cuda-version={candidate}", *known.toolkit.conda, *_cxx_runtime(runtime)]
         if solver.solve(required):
             optional = _cuda_requests(candidate, versions if candidate == release else {})
             packages = solver.best(required, optional) or []

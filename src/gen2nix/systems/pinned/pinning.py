@@ -89,9 +89,7 @@ class Pinner:
                     store.note_address(pin.sha256, f"{channel}/{pin.subdir}/{name}")
         if store.may_fetch and fetch:
             store.ensure(pins.downloads())
-            seeds = {
-                path: seed for seed in pins.seeds.values() for path in archive.seed_paths(seed)
-            }
+            seeds = {path: it for it in pins.seeds.values() for path in archive.seed_paths(it)}
             for seed in {seeds[path] for path in nix.missing(seeds)}:
                 archive.unpack_seed(f"{seed.name}.conda", seed.sha256)
         return pins.model_copy(update={"files": dict(sorted(pins.files.items()))})

@@ -44,11 +44,8 @@ class Pinned:
 
         if release := next((need.name for need in needs if isinstance(need, Cuda)), None):
             versions = {it.name: it.version for it in needs if isinstance(it, CudaComponent)}
-            request = [
-                *on_base,
-                f"cuda {release}",
-                *sorted(f"{n} {v}" for n, v in versions.items()),
-            ]
+            wanted = sorted(f"{name} {version}" for name, version in versions.items())
+            request = [*on_base, f"cuda {release}", *wanted]
             pinner.pin("cuda", request, partial(layers.cuda, solver, release, versions, runtime))
         toolkit = pinner.pins.layers.get("cuda-toolkit")
         cuda = toolkit.version if toolkit else None
@@ -86,15 +83,11 @@ def _glibc(target: Target, needs: Sequence[Need]) -> str:
 def _places(pins: Pins, needs: Sequence[Need]) -> dict[str, str]:
     """Finds a library's layer by its file name, and any other need's by its package."""
     places: dict[str, str] = {}
-    others = [need for need in needs if not isinstance(need, Library)]
+    others = [(it.name, it.provider) for it in needs if not isinstance(it, Library)]
     for name in filter(pins.layers.__contains__, ("python", "libraries", *pins.layers)):
         layer = pins.layers[name]
         packages = {layers.split_file_name(file)[0] for file in layer.files}
-        held = (
-            n.name
-            for n in others
-            if n.provider and micromamba.name_in(n.provider.conda) in packages
-        )
+        held = (need for need, it in others if it and micromamba.name_in(it.conda) in packages)
         places = dict.fromkeys((*layer.offers, *held), name) | places
     return places
 
