@@ -42,7 +42,7 @@ def print_json(value: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """On a terminal the columns wrap; in a pipe each row stays on one line."""
+    """Prints a table. On a terminal the columns wrap; in a pipe each row stays on one line."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text

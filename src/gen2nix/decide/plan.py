@@ -31,7 +31,7 @@ def decide(resolved: Resolved) -> Plan:
 
 
 def artifacts(resolved: Resolved) -> list[Download]:
-    """A wheel that nixpkgs may replace is left to Nix, if Nix can fetch it when it is needed."""
+    """Returns what to fetch. A wheel that nixpkgs may replace is left to Nix if it can fetch it."""
     spared = ("system", "open") if resolved.nix_can_fetch else ("system",)
     choices = components.choose(resolved.packages, resolved.offer)
     skipped = {id for id, choice in choices.items() if choice.supplier in spared}

@@ -26,7 +26,7 @@ _FOR_BUILDS = ("extra-build-variables", "config-settings", "config-settings-pack
 
 class Project:
     def __init__(self, folder: Path, is_shared: Callable[[Path], bool] = lambda _: True) -> None:
-        """`is_shared` tells the files that everyone who has the project has."""
+        """`is_shared` tells whether everyone who has the project has a given file."""
         if not (folder / "pyproject.toml").is_file():
             raise Gen2nixError(
                 f"{folder} has no pyproject.toml. Check --project and the `project` setting."
