@@ -69,3 +69,11 @@ def test_the_data_folder_is_found_when_the_file_name_is_spelled_otherwise(tmp_pa
     job = Job({}, tmp_path / "out", tmp_path)
     wheel_step.install(job, tmp_path / "wheel", name.lower(), sys.executable)
     assert (job.out / "bin/tool").read_text() == "#!/bin/sh"
+
+
+def test_a_repeated_entry_point_that_is_no_script_does_no_harm(tmp_path):
+    name, data = wheel("a", {"a-1.0.dist-info/entry_points.txt": "[plugins]\nx = a\nx = a\n"})
+    (tmp_path / "wheel").write_bytes(data)
+    job = Job({}, tmp_path / "out", tmp_path)
+    wheel_step.install(job, tmp_path / "wheel", name, sys.executable)
+    assert (job.site / "a-1.0.dist-info/entry_points.txt").read_text().count("x = a") == 2

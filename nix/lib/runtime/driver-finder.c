@@ -47,7 +47,7 @@ static long call(long number, long a, long b, long c, long d) {
 #endif
 }
 
-/* What follows the prefix, or NULL if the text does not start with it. */
+/* Returns what follows the prefix, or NULL if the text does not start with it. */
 static const char *after(const char *text, const char *prefix) {
   while (*prefix)
     if (*text++ != *prefix++) return NULL;
@@ -69,7 +69,7 @@ static int mentions_stubs(const char *path) {
   return 0;
 }
 
-/* Whether the open file, behind any links, lies in a toolkit's folder of stubs. */
+/* Tells whether the open file, behind any links, lies in a toolkit's folder of stubs. */
 static int is_stub(long file) {
   static char target[PATH_SIZE];
   char link[32], *end = copy(link, link + sizeof link, "/proc/self/fd/", 0);
@@ -82,7 +82,7 @@ static int is_stub(long file) {
   return mentions_stubs(found) || mentions_stubs(target);
 }
 
-/* Whether `found` is a library for this processor. */
+/* Tells whether `found` is a library for this processor. */
 static int is_usable(int allow_stub) {
   unsigned char header[20];
   long file = call(__NR_openat, AT_FDCWD, (long)found, O_CLOEXEC, 0);
@@ -130,7 +130,7 @@ static int search_cache(const char *name) {
   return hit;
 }
 
-/* The path of a driver library on this host, or NULL. Python calls this too. */
+/* Returns the path of a driver library on this host, or NULL. Python calls this too. */
 const char *gen2nix_find_driver(const char *name) {
   if (equal(name, "libcuda.so")) name = "libcuda.so.1";
   if (equal(name, "libnvidia-ml.so")) name = "libnvidia-ml.so.1";

@@ -42,6 +42,8 @@ def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> Non
     dist_info, site = archives.dist_info(archive), str(job.site)
     rows = csv.reader(io.StringIO(archive.read(f"{dist_info}/RECORD").decode(), newline=""))
     hashes = {row[0]: Hash.parse(row[1]) for row in rows if len(row) == 3 and "=" in row[1]}
+    entry_points = f"{dist_info}/entry_points.txt"
+    has_scripts = entry_points in archive.namelist() and b"_scripts" in archive.read(entry_points)
     postponed: dict[str, tuple[zipfile.ZipInfo, bool]] = {}
 
     class Source(WheelFile):
@@ -49,6 +51,8 @@ def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> Non
 
         dist_info_dir = dist_info
         data_dir = dist_info.removesuffix("dist-info") + "data"
+        # installer refuses entry points that uv takes, so it sees them only if they have scripts.
+        dist_info_filenames = ["entry_points.txt"] if has_scripts else []
 
         def get_contents(self) -> Iterator[Any]:
             for info in archive.infolist():
@@ -60,9 +64,7 @@ def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> Non
                         yield (name, "", ""), stream, is_executable
 
     class Destination(SchemeDictionaryDestination):
-        def write_file(
-            self, scheme: Any, path: Any, stream: Any, is_executable: bool
-        ) -> RecordEntry:
+        def write_file(self, scheme: Any, path: Any, stream: Any, is_executable: bool) -> Any:
             if scheme not in ("purelib", "platlib") or isinstance(stream, io.BytesIO):
                 return super().write_file(scheme, path, stream, is_executable)
             info = archive.getinfo(stream.name)
