@@ -121,3 +121,8 @@ def test_no_cycle_is_left_once_each_is_joined(links):
         joined.setdefault(own, set()).update({leader.get(other, other) for other in others} - {own})
     assert not [a for a in joined for b in joined[a] if a in reachable(b, joined)]
     assert all(b in reachable(a, links) for group in groups for a in group for b in group if a != b)
+
+
+def test_a_misspelt_key_of_libraries_fails_before_any_system_is_asked():
+    with pytest.raises(Gen2nixError, match="Did you mean 'cublas'"):
+        needs.find(packages([RUNTIME, CUBLAS], libraries={"cublass": "wheel"}))

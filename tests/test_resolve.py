@@ -107,3 +107,12 @@ def test_a_new_kind_of_need_is_one_finder_in_the_table(project, index, monkeypat
     assert python(project.build(), "import top; print(top.value)") == "42"
     (row,) = project.json("why", "jq")
     assert (row["supplier"], row["reason"]) == ("system", "its backend runs it")
+
+
+def test_the_output_does_not_depend_on_what_a_run_had_to_look_up(project):
+    project.create().set('platforms = ["x86_64-linux", "aarch64-linux"]')
+    update.update(request_of(project))
+    first = project.snapshot()
+    (project.generated / "facts.json").unlink()
+    update.update(request_of(project))
+    assert project.snapshot() == first

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.project import REPOSITORY, SETUPTOOLS, run
-from support.wheels import sdist, wheel
+from support.wheels import library, sdist, wheel
 
 from gen2nix.nixlib.steps.bootstrap.job import BuildError, Job
 
@@ -73,6 +73,17 @@ def test_a_misspelt_or_mistyped_attribute_fails_by_name(project, index):
     project.edit("optionalPlugins =", "optionalPlugin =", "nix/generated/_library/package.nix")
     done = project.try_expression("build", pure, "-L", "--no-link", status=1)
     assert "has no `optionalPlugins`" in done.stderr
+
+
+def test_overrides_may_hold_nulls_and_booleans_as_in_nixpkgs(project, index):
+    index.add(wheel("needy", {"needy/liba.so": library("liba.so", needs=["libno.so"])}))
+    project.create(["needy"], index=index).set('packages.needy.ignore-missing = ["libno.so"]')
+    project.gen2nix("update")
+    needy = "(load { }).environments.default.packageSet.needy"
+    lenient = "autoPatchelfIgnoreMissingDeps = true; buildInputs = [ null ]; appendRunpaths = null;"
+    project.build_expression(f"{needy}.overrideAttrs (_: {{ {lenient} }})")
+    strict = f"{needy}.overrideAttrs (_: {{ autoPatchelfIgnoreMissingDeps = false; }})"
+    assert "needs libno.so" in project.try_expression("build", strict, "-L", status=1).stderr
 
 
 class Record(Job):

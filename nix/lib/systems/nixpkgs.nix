@@ -54,11 +54,9 @@ let
     else
       found;
 
+  modulesFor = group: util.optionalString (group != "bootstrap" && group != "tools") tools;
   run =
     group: attrs:
-    let
-      modules = util.optionalString (group != "bootstrap" && group != "tools") tools;
-    in
     (if attrs.cuda or false then cuda.stdenv else pkgs.stdenv).mkDerivation (
       {
         inherit (plan) platform;
@@ -71,7 +69,7 @@ let
         dontConfigure = true;
         preHook = ''
           step() {
-            out=$out PYTHONPATH=${modules} PYTHONHASHSEED=0 PYTHONUTF8=1 \
+            out=$out PYTHONPATH=${modulesFor group} PYTHONHASHSEED=0 PYTHONUTF8=1 \
               ${interpreter} -S -B -u ${(import ./steps.nix).${group}} "$@"
           }
         '';

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gen2nix import knowledge
 from gen2nix.decide import components
 from gen2nix.decide.components import Choice
 from gen2nix.decide.kinds.linked import Linked, Links, link
@@ -11,7 +10,6 @@ from gen2nix.decide.suppliers import Supply
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.needs import Cuda, Deferred, Need, Offer
 from gen2nix.model.packages import Packages
-from gen2nix.text import suggestion
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,6 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
             links[need.package].supplies[name] = Supply("system", need.evidence)
         elif name and name not in links[need.package].supplies:
             links[need.package].loads[name] = need.evidence
-    _check_keys(packages, links)
 
     jit = packages.settings.jit
     return Decision(
@@ -50,17 +47,3 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
         components=components.choose(packages, offer),
         links=links,
     )
-
-
-def _check_keys(packages: Packages, links: Mapping[str, Links]) -> None:
-    cuda, nodes, settings = knowledge.cuda().components, packages.nodes, packages.settings
-    libraries = {name for node in nodes.values() for name in node.offers}
-    libraries |= {name for it in links.values() for name in it.supplies}
-    known = {*cuda, *(name.removeprefix("cuda-") for name in cuda)}
-    known |= {node.name for node in nodes.values() if node.component}
-    known |= {name for library in libraries for name in components.setting_names(library)}
-    for key in sorted(settings.libraries.keys() - known):
-        raise Gen2nixError(
-            f"libraries.{key} names no CUDA component and no library of this environment."
-            + (suggestion(key, sorted(known)) or " `gen2nix why` lists them.")
-        )

@@ -10,7 +10,7 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.model.needs import Offer, Solved
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.settings import Environment
-from gen2nix.text import numbers
+from gen2nix.text import numbers, suggestion
 
 Rule = Literal["no-older", "same", "forced"]
 
@@ -164,3 +164,16 @@ def _compare(node: Node, key: str, rule: Rule, release: str | None, offer: Solve
 
 def _refusal(key: str, obstacle: str) -> Gen2nixError:
     return Gen2nixError(f'libraries.{key} = "system" cannot work: {obstacle}. Set it to "auto".')
+
+
+def check_keys(packages: Packages, linked: Iterable[str]) -> None:
+    cuda, nodes, settings = knowledge.cuda().components, packages.nodes, packages.settings
+    libraries = {*linked, *(name for node in nodes.values() for name in node.offers)}
+    known = {*cuda, *(name.removeprefix("cuda-") for name in cuda)}
+    known |= {node.name for node in nodes.values() if node.component}
+    known |= {name for library in libraries for name in setting_names(library)}
+    for key in sorted(settings.libraries.keys() - known):
+        raise Gen2nixError(
+            f"libraries.{key} names no CUDA component and no library of this environment."
+            + (suggestion(key, sorted(known)) or " `gen2nix why` lists them.")
+        )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from gen2nix.decide import components
 from gen2nix.decide.kinds import compiler, cuda, glibc, linked, opened
 from gen2nix.model.needs import Need
 from gen2nix.model.packages import Packages
@@ -20,4 +21,5 @@ def find(packages: Packages) -> tuple[Need, ...]:
     found: tuple[Need, ...] = ()
     for finder in KINDS:
         found += tuple(finder(packages, found))
+    components.check_keys(packages, (need.name for need in found if need.when == "build"))
     return tuple(need for need in found if not need.is_met)

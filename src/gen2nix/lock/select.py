@@ -4,11 +4,9 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import tomlkit
 from packaging.utils import canonicalize_name
 
 from gen2nix import knowledge
@@ -20,9 +18,12 @@ from gen2nix.model.settings import Environment
 from gen2nix.model.target import Target
 from gen2nix.programs import uv
 from gen2nix.text import some
+from gen2nix.textfiles import read_text
 
 Pylock = dict[str, Any]
 
+# Writing a lock of 3,500 lines out again as TOML would take 0.8 s for each export.
+_UNHASHED = re.compile(r'(?m)^(\s*(?:sdist = |wheels = \[)?\{ url = "[^"]*")(?!.*hash = )')
 _NO_HASH = "0" * 64
 
 
@@ -61,15 +62,11 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
 
 def _export(project: Project, flags: list[str]) -> Pylock:
     """Exports with dummy hashes, since uv would download every file that has no hash."""
-    lock = deepcopy(project.lock)
-    entries = lock.get("package", [])
-    files = (file for it in entries for file in (it.get("sdist", {}), *it.get("wheels", [])))
-    if not (unhashed := [file for file in files if "url" in file and "hash" not in file]):
+    text, count = _UNHASHED.subn(rf'\1, hash = "sha256:{_NO_HASH}"', read_text(project.lock_path))
+    if not count:
         return uv.export(project.folder, flags)
-    for file in unhashed:
-        file["hash"] = f"sha256:{_NO_HASH}"
     with scratch.copy_of(project.folder) as copy:
-        (copy / "uv.lock").write_text(tomlkit.dumps(lock), encoding="utf-8")
+        (copy / "uv.lock").write_text(text, encoding="utf-8")
         return uv.export(copy, flags)
 
 

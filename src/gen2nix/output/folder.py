@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -22,6 +23,7 @@ from gen2nix.output import migrate
 
 T = TypeVar("T")
 
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
 PLAN_FILES = ("plan.nix", "record.json", "pins.json")
 _SHARED_FILES = {"facts.json": "files", SOURCES: "addresses"}  # A file of ours always has its key.
 
@@ -78,11 +80,13 @@ class Generated:
         """Returns what stays. A project may keep the library itself, with lib/ a link to it."""
         contents = {p: data for p, data in self.contents().items() if environment_of(p) in others}
         downloads: list[tuple[str, Download]] = []
-        for name in others:
-            for platform in self.platforms(name):
-                pins = self._read(f"{name}/{platform}/pins.json", Pins.model_validate)
-                for stored in (self.record(name, platform), pins):
-                    downloads += [(platform, it) for it in stored.downloads()] if stored else []
+        for path in contents:
+            with suppress(*_DAMAGE):  # The update of its own environment will write it anew.
+                if path.endswith("/record.json"):
+                    record = Record.from_stored(self._load(path))
+                    downloads += [(path.split("/")[1], it) for it in record.downloads()]
+                elif path.endswith("/pins.json"):
+                    downloads += [("", it) for it in Pins(**self._load(path)).downloads()]
         sources = Sources(
             written_by={name: it for name, it in self.sources.written_by.items() if name in others},
             inputs={name: it for name, it in self.sources.inputs.items() if name in others},
@@ -141,19 +145,19 @@ class Generated:
         key = _SHARED_FILES[name]
         return isinstance(stored, dict) and "format" in stored and (is_written or key in stored)
 
+    def _load(self, name: str) -> dict[str, Any]:
+        stored = json.loads(self._bytes(name))
+        if stored["format"] > FORMAT:
+            raise Gen2nixError(
+                f"{self.path / name} has format {stored['format']}, and this gen2nix knows up to "
+                f"{FORMAT}. Upgrade gen2nix."
+            )
+        return migrate.to_current(os.path.basename(name), stored)
+
     def _read(self, name: str, parse: Callable[[dict[str, Any]], T]) -> T | None:
-        path = self.path / name
-        if not path.is_file():
-            return None
         try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] > FORMAT:
-                raise Gen2nixError(
-                    f"{path} has format {stored['format']}, and this gen2nix knows up to {FORMAT}. "
-                    "Upgrade gen2nix."
-                )
-            return parse(migrate.to_current(path.name, stored))
-        except (ValueError, KeyError, TypeError, AttributeError):
+            return parse(self._load(name)) if (self.path / name).is_file() else None
+        except _DAMAGE:
             console.warn(f"{FOLDER}/{name} is damaged (a merge conflict?); `update` writes it anew")
             return None
 

@@ -57,8 +57,9 @@ def plan_files(plan: Plan) -> Contents:
 
 
 def downloads_of(plan: Plan) -> list[tuple[str, Download]]:
-    listed = [*plan.record.downloads(), *(plan.pins.downloads() if plan.pins else [])]
-    return [(plan.nix.platform, download) for download in listed]
+    """Pairs each with the platform that it was inspected for. The system's files have none."""
+    of_system = [("", it) for it in plan.pins.downloads()] if plan.pins else []
+    return [(plan.nix.platform, it) for it in plan.record.downloads()] + of_system
 
 
 def sources_file(

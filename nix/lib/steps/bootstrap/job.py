@@ -19,15 +19,15 @@ class BuildError(Exception):
 class Job:
     """A subclass declares the attributes that a step reads, and Nix spells them in camel case.
 
-    Only what overrides set has a default, so an attribute that the library misspells is missed.
-    nixpkgs drops an attribute that is null, so the empty text stands for None.
+    Only what overrides set has a default, so whatever the library misspells fails as missing.
+    nixpkgs drops a null attribute, so "" stands for None. An override's null counts as nothing.
     """
 
     def __init__(self, attrs: dict[str, Any], out: Path, work: Path) -> None:
         self.out, self.work, self.site = out, work, out / "lib" / PYTHON / "site-packages"
         for name, kind in get_type_hints(type(self)).items():
             key = re.sub(r"_(.)", lambda match: match[1].upper(), name)
-            if attrs.get(key) is not None:
+            if key in attrs:
                 setattr(self, name, _convert(key, attrs[key], kind))
             elif not hasattr(self, name):
                 raise BuildError(f"the derivation has no `{key}`, only {', '.join(sorted(attrs))}")
@@ -36,12 +36,13 @@ class Job:
 def _convert(key: str, value: Any, kind: Any) -> Any:
     outer, inner = get_origin(kind) or kind, get_args(kind)
     if outer is UnionType:
-        return _convert(key, value, inner[0]) if value != "" else None
+        return _convert(key, value, inner[0]) if value not in ("", None) else None
+    value = outer() if value is None and outer in (list, dict) else value
     if not isinstance(value, str if kind is Path else outer):
         shown = f"{json.dumps(value):.80}"
         raise BuildError(f"`{key}` has {shown} for a {outer.__name__}. Fix the override.")
     if outer is list:
-        return [_convert(key, item, inner[0]) for item in value]
+        return [_convert(key, item, inner[0]) for item in value if item is not None]
     return Path(value) if kind is Path else value
 
 

@@ -21,7 +21,7 @@ class Package(Job):
     linked_from: dict[str, str]
     copies: dict[str, str]
     optional_plugins: list[str]
-    auto_patchelf_ignore_missing_deps: list[str]
+    auto_patchelf_ignore_missing_deps: object  # It is a list, or a boolean as in nixpkgs.
     runtime_dependencies: list[str] = []
     append_runpaths: list[str] = []
     dont_auto_patchelf: object = False
@@ -79,7 +79,8 @@ def finish(job: Package, *, link: bool) -> None:
         patch(job, linker)
     for path in linker.files:
         _forget(path, job.build_only)
-    audit(linker, job.pname, job.auto_patchelf_ignore_missing_deps)
+    ignored = job.auto_patchelf_ignore_missing_deps
+    audit(linker, job.pname, ignored if isinstance(ignored, list) else ["*"] * bool(ignored))
     offers = {name: folders[0] for name, folders in linker.own.items() if names.is_library(name)}
     offer_libraries(job.out, offers)
 
