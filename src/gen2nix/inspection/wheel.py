@@ -71,7 +71,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
                     continue
                 with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
                     member.seek(0)
-                    shutil.copyfileobj(member, copy)
+                    shutil.copyfileobj(member, copy, 2**18)
                     if file := _describe(copy, info, glibcs):
                         files.append(file)
     return Facts(
