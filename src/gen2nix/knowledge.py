@@ -13,6 +13,7 @@ from gen2nix.model.facts import Facts
 from gen2nix.model.needs import Provider
 from gen2nix.model.packages import Node
 from gen2nix.model.settings import Environment, Rules
+from gen2nix.model.system import System
 
 
 class Component(Table):
@@ -41,25 +42,6 @@ class Cuda(Table):
 class Library(Provider):
     sonames: list[str]
     on_request: bool = False
-
-
-class CondaSets(Table):
-    python: list[str]
-    left_out: list[str]
-    seeds: list[str]
-    patchelf: str
-    shell: list[str]
-    shell_optional: list[str]
-
-
-class System(Table):
-    pythons: list[str]
-    glibcs: list[str]
-    gcc: int
-    tools: list[str]
-    uv: str
-    patchelf_wheel: str
-    conda: CondaSets
 
 
 @cache

@@ -8,14 +8,14 @@ from gen2nix import console, settings, update
 from gen2nix.cli import FINE, FOUND
 from gen2nix.cli.current import Current
 from gen2nix.errors import Gen2nixError
-from gen2nix.host import checks
+from gen2nix.host import checks, nix_setup
 from gen2nix.host.checks import Finding
 from gen2nix.resolve import probe
 from gen2nix.state import stamp
 
 
 def run(arguments: Namespace) -> int:
-    findings = [*checks.check_nix(), *_check_environment(arguments)]
+    findings = [*nix_setup.check_nix(), *_check_environment(arguments)]
     failed = any(finding.status == "fail" for finding in findings)
     if arguments.json:
         console.print_json({"ok": not failed, "checks": [it._asdict() for it in findings]})

@@ -72,25 +72,6 @@ def missing(paths: Iterable[Path]) -> set[Path]:
     return absent
 
 
-def prefetch(url: str, name: str, sha256: str | None, options: dict[str, str]) -> process.Result:
-    """Fetches one file. On success, the output is JSON with `hash` and `storePath`."""
-    flags = _option_flags(options) + (["--expected-hash", sha256] if sha256 else [])
-    return run("store", "prefetch-file", "--json", "--name", store_name(name), *flags, "--", url)
-
-
-def prefetch_several(files: Iterable[tuple[str, str, str]], options: dict[str, str]) -> bool:
-    """Fetches each (URL, name, hash) in one process and connection, but holds each in memory."""
-    wanted = [{"url": url, "name": store_name(name), "sha256": it} for url, name, it in files]
-    flags = _option_flags(options | {"substitute": "false"})
-    with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good.
-        env = {"XDG_CACHE_HOME": home}
-        return _call("map builtins.fetchurl", wanted, "eval", *flags, env=env).returncode == 0
-
-
-def _option_flags(options: dict[str, str]) -> list[str]:
-    return [word for option, value in options.items() for word in ("--option", option, value)]
-
-
 def add_tree(folder: Path) -> str:
     """Copies a folder into the store under its own name, and returns its hash."""
     _classic("nix-store", f"store {folder.name}", "--add-fixed", "--recursive", "sha256", folder)
@@ -101,7 +82,7 @@ def tree_hash(folder: Path) -> str:
     return _classic("nix-hash", f"hash {folder.name}", "--type", "sha256", folder)
 
 
-def _call(expression: str, argument: object, *command: str, **options: Any) -> process.Result:
+def call(expression: str, argument: object, *command: str, **options: Any) -> process.Result:
     """Applies a Nix function to a value, which travels as JSON and so stays data."""
     with tempfile.NamedTemporaryFile("w", suffix=".json", encoding="utf-8") as file:
         json.dump(argument, file, ensure_ascii=False)
@@ -112,12 +93,12 @@ def _call(expression: str, argument: object, *command: str, **options: Any) -> p
 
 
 def evaluate(expression: str, argument: object, doing: str, *flags: str) -> Any:
-    return json.loads(_output(_call(expression, argument, "eval", *flags), doing))
+    return json.loads(_output(call(expression, argument, "eval", *flags), doing))
 
 
 def build(expression: str, argument: object, doing: str) -> Path:
     flags = ["--no-link", "--print-build-logs"]
-    result = _call(expression, argument, "build", *flags, slow=f"Nix to {doing}")
+    result = call(expression, argument, "build", *flags, slow=f"Nix to {doing}")
     if result.returncode and "builder for" in result.stderr:
         log = result.stderr[: result.stderr.index("builder for")].removesuffix("error: ")
         remedy = process.remedy(log, "")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import Download, File
-from gen2nix.programs import nix, process
+from gen2nix.programs import nix, nix_downloads, process
 from gen2nix.store.credentials import without_credentials
 
 _FIRST_PAUSE = 0.5
@@ -59,7 +59,7 @@ def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
 def fetch_together(group: Sequence[Download], netrc: str | None) -> bool:
     """Tries a group once. If that fails, `fetch` retries each file, and can name the cause."""
     files = [(_url(it.address), it.label, it.sha256) for it in group]
-    return nix.prefetch_several(files, _options(netrc))
+    return nix_downloads.prefetch_several(files, _options(netrc))
 
 
 def fetch(file: File, address: str, netrc: str | None) -> str:
@@ -71,7 +71,7 @@ def fetch(file: File, address: str, netrc: str | None) -> str:
     attempts = 1 + _number("UV_HTTP_RETRIES", 3)
     for attempt in range(attempts):
         time.sleep(_FIRST_PAUSE * (2**attempt - 1))
-        result = nix.prefetch(url, name, file.sha256, options)
+        result = nix_downloads.prefetch(url, name, file.sha256, options)
         if result.returncode == 0:
             sha256 = base64.b64decode(json.loads(result.stdout)["hash"].partition("-")[2]).hex()
             _check_other_hashes(nix.store_path(name, sha256), name, file.other_hashes)
