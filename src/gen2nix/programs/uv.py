@@ -19,6 +19,7 @@ _OUTDATED = re.compile("needs to be updated|No solution found|Hash mismatch")
 _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS.
 _OWN_PYTHON = f"--python={sys.executable}"
 _OR_FREEZE = "Fix that, or use --frozen to take uv.lock as it is."
+OLDEST = "0.11.24"  # This is the bound in pyproject.toml.
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
 
 
@@ -34,7 +35,7 @@ def executable() -> str:
         own = find_uv_bin()
     except (ImportError, FileNotFoundError):
         own = None
-    return process.find("uv", "0.9", "Install gen2nix again; uv comes with it.", own)
+    return process.find("uv", OLDEST, "Install gen2nix again; uv comes with it.", own)
 
 
 def _failure(problem: str, result: process.Result, *remedy: str) -> str:
