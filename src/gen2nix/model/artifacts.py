@@ -1,7 +1,8 @@
 """An artifact is what one package is installed from: a file, a git tree or a folder."""
 
+import re
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field
@@ -42,12 +43,35 @@ class GitTree(_OfPackage):
     source: Literal["git"]
     sha256: str = ""
     rev: str
+    lfs: bool = False
     subdirectory: str = ""
     address: str = Field(default="", exclude=True)
 
     @property
     def label(self) -> str:
         return self.rev
+
+
+class GitAddress(NamedTuple):
+    """The address of a git source is `URL[#lfs][#REV:PATH]`. nix/lib/git-source.nix reads it too.
+
+    A commit and a path make it the address of a `File`: a wheel or an sdist in the repository.
+    """
+
+    url: str
+    lfs: bool = False
+    rev: str = ""
+    path: str = ""
+
+    @classmethod
+    def parse(cls, address: str) -> "GitAddress":
+        parts = re.fullmatch(r"(?s)([^#]*)(#lfs)?(?:#([0-9a-f]{40}):(.+))?", address)
+        if parts is None or address.startswith(("/", "path:")):
+            return cls(address)
+        return cls(parts[1], bool(parts[2]), parts[3] or "", parts[4] or "")
+
+    def __str__(self) -> str:
+        return self.url + "#lfs" * self.lfs + f"#{self.rev}:{self.path}" * bool(self.path)
 
 
 class Folder(_OfPackage):
@@ -67,6 +91,11 @@ Artifact = Annotated[Download | Folder, Field(discriminator="source")]
 
 def downloads(artifacts: Iterable[Artifact]) -> list[Download]:
     return [it for it in artifacts if not isinstance(it, Folder)]
+
+
+def origin(download: Download) -> tuple[str, str, bool]:
+    """Returns what two downloads must share for the hash of one to stand for the other."""
+    return download.name, download.label, isinstance(download, GitTree) and download.lfs
 
 
 def facts_key(download: Download, platform: str) -> str:

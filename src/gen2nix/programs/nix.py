@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tempfile
+import uuid
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,13 @@ from gen2nix.programs import process
 
 OLDEST = "2.8"
 HOST_PLATFORM = f"{os.uname().machine}-linux"
+STORE_ELSEWHERE = "Nix keeps its store somewhere other than /nix/store, so no environment could run"
+STORE_REMEDY = (
+    "Without /nix it takes ~/.local/share/nix/root: install Nix with its daemon, or have root "
+    "create /nix for you. Otherwise unset NIX_REMOTE, or `store` in nix.conf."
+)
+# Nix says the second from 2.29 on.
+_BUILD_FAILED = re.compile(r"builder for '|Cannot build '[^\n]*\n\s*Reason: builder ")
 _BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
 _PATHS_PER_CALL = 500
 
@@ -23,6 +31,25 @@ _PATHS_PER_CALL = 500
 def executable() -> str:
     remedy = "Install Nix (on Debian and Ubuntu: apt install nix-bin nix-setup-systemd)."
     return process.find("nix", OLDEST, remedy)
+
+
+def version() -> str:
+    """Returns the version, and the name of a fork. Lix's numbers start at 2.90."""
+    line = process.run([executable(), "--version"]).stdout.partition("\n")[0]
+    fork = re.search(r"\((Lix|Determinate Nix [^)]*)", line)
+    return line.split()[-1] + (f" ({fork[1]})" if fork else "")
+
+
+def has_store_on_disk() -> bool:
+    """Tells whether a new store path can be opened. If Nix fails, its next use will say why."""
+    result = call('builtins.toFile "gen2nix-probe"', str(uuid.uuid4()), "eval")
+    return bool(result.returncode) or os.path.exists(json.loads(result.stdout))
+
+
+def require() -> None:
+    """Stops before any work if there is no Nix whose files gen2nix could open."""
+    if not has_store_on_disk():
+        raise Gen2nixError(f"{STORE_ELSEWHERE}. {STORE_REMEDY}")
 
 
 def run(*arguments: str | Path, **options: Any) -> process.Result:
@@ -78,6 +105,11 @@ def add_tree(folder: Path) -> str:
     return tree_hash(folder)
 
 
+def add_file(file: Path) -> None:
+    """Copies a file into the store under its own name."""
+    _classic("nix-store", f"store {file.name}", "--add-fixed", "sha256", file)
+
+
 def tree_hash(folder: Path) -> str:
     return _classic("nix-hash", f"hash {folder.name}", "--type", "sha256", folder)
 
@@ -99,8 +131,8 @@ def evaluate(expression: str, argument: object, doing: str, *flags: str) -> Any:
 def build(expression: str, argument: object, doing: str) -> Path:
     flags = ["--no-link", "--print-build-logs"]
     result = call(expression, argument, "build", *flags, slow=f"Nix to {doing}")
-    if result.returncode and "builder for" in result.stderr:
-        log = result.stderr[: result.stderr.index("builder for")].removesuffix("error: ")
+    if result.returncode and (failure := _BUILD_FAILED.search(result.stderr)):
+        log = result.stderr[: failure.start()].removesuffix("error: ")
         remedy = process.remedy(log, "")
         raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(log, 32)}\n{remedy}".rstrip())
     return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
