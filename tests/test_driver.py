@@ -1,15 +1,28 @@
 """The search for the host's driver, on made-up hosts: a new root with only the store and a layout."""
 
 import shlex
+from functools import cache
 
 import pytest
 from support.index import Index
 from support.project import UNSHARE, Project, run
 from support.wheels import compile_c, library, wheel
 
+# These are the DT_NEEDED lists of driver 580.178.04.
+NEEDS = {
+    "libcuda.so.1": "libm.so.6 libc.so.6 libdl.so.2 libpthread.so.0 librt.so.1",
+    "libnvidia-ml.so.1": "libpthread.so.0 libm.so.6 libdl.so.2 libc.so.6 librt.so.1",
+    "libnvidia-ptxjitcompiler.so.1": "libm.so.6 libc.so.6 libdl.so.2 libpthread.so.0",
+    "libcudadebugger.so.1": "libpthread.so.0 librt.so.1 libdl.so.2 libutil.so.1 libm.so.6 "
+    "libgcc_s.so.1 libc.so.6 ld-linux-x86-64.so.2",
+}
 DRIVER = """
-void *dlopen(const char *, int);
-int which(void) { return dlopen("libnvidia-ptxjitcompiler.so.1", 2) ? NUMBER : -1; }
+void *dlopen(const char *, int), *dlsym(void *, const char *);
+int which(void) {
+  void *opened = dlopen("libnvidia-ptxjitcompiler.so.1", 2);
+  int (*compiler)(void) = opened ? dlsym(opened, "f") : 0;
+  return compiler && compiler() == NUMBER && dlopen("libcudadebugger.so.1", 2) ? NUMBER : -1;
+}
 """
 REPORT = """
 import ctypes, os, subprocess, sys
@@ -21,18 +34,34 @@ print(call(linked, "which"), call("libnvidia-ml.so.1", "f"), call("libcudart.so.
 if len(sys.argv) == 1:
     subprocess.run([sys.executable, "-c", os.environ["REPORT"], "child"])
 """
+FOREIGN = b"the host's own, which must never be opened"
+TRITON = {"triton/backends/nvidia/driver.py": ""}
 
 
-def driver(folder, number=1):
-    return {
-        f"{folder}/libcuda.so.1": compile_c(
-            DRIVER.replace("NUMBER", str(number)), name="libcuda.so.1"
-        ),
-        f"{folder}/libnvidia-ptxjitcompiler.so.1": library("libnvidia-ptxjitcompiler.so.1"),
-        f"{folder}/libnvidia-ml.so.1": library("libnvidia-ml.so.1", value=number),
-        f"{folder}/libcudart.so.13": library("libcudart.so.13"),
-        f"{folder}/libc.so.6": b"the host's own, which must never be opened",
-    }
+@cache
+def mock(name, needs, runpath="", code="int f(void) { return 1; }"):
+    links = {need: empty(need) for need in needs.split()}
+    flags = ["-nostdlib", *([f"-Wl,--enable-new-dtags,-rpath,{runpath}"] if runpath else [])]
+    return compile_c(code, name=name, links=links, flags=flags)
+
+
+@cache
+def empty(name):
+    return compile_c("", name=name, flags=["-nostdlib"])
+
+
+def driver(folder, number=1, runpath=""):
+    """A driver whose libcuda gives the number if it can open the other parts of this very copy."""
+    files = {"libcudart.so.13": mock("libcudart.so.13", ""), "libc.so.6": FOREIGN}
+    for name, needs in NEEDS.items():
+        code = DRIVER if name == "libcuda.so.1" else "int f(void) { return NUMBER; }"
+        files[name] = mock(name, needs, runpath, code.replace("NUMBER", str(number)))
+    return {f"{folder}/{name}": data for name, data in files.items()}
+
+
+def write_cache(root, folders, format="new"):
+    Project(root).write({"etc/ld.so.conf": "".join(f"/{folder}\n" for folder in folders)})
+    run(["unshare", "--map-root-user", "/sbin/ldconfig", "-X", "-c", format, "-r", root])
 
 
 @pytest.fixture(scope="module")
@@ -48,9 +77,6 @@ def environment(base, tmp_path_factory):
         yield project.update_and_build()
     finally:
         index.close()
-
-
-TRITON = {"triton/backends/nvidia/driver.py": ""}
 
 
 def on_host(root, environment, files, variables=(), code=REPORT):
@@ -94,10 +120,73 @@ def test_the_driver_and_nothing_else_comes_from_the_usual_folders(environment, t
     assert on_host(tmp_path, environment, driver(folder)) == ["1 1 None"] * 2
 
 
-def test_the_loaders_cache_leads_to_an_unusual_folder(environment, tmp_path):
-    Project(tmp_path).write(driver("opt/odd") | {"etc/ld.so.conf": "/opt/odd\n"})
-    run(["unshare", "--map-root-user", "/sbin/ldconfig", "-r", tmp_path])
-    assert on_host(tmp_path, environment, {}) == ["1 1 None"] * 2
+@pytest.mark.parametrize("has_own_runtime", [False, True])
+def test_a_driver_patched_by_nixos_loads_with_our_runtime(environment, tmp_path, has_own_runtime):
+    """nvidia-x11 gives each library a DT_RUNPATH, and /run/opengl-driver holds links to them."""
+    files = driver("store/nvidia-x11/lib", runpath="/store/nvidia-x11/lib:/store/runtime/lib")
+    (tmp_path / "run/opengl-driver/lib").mkdir(parents=True)
+    for name in NEEDS:
+        (tmp_path / "run/opengl-driver/lib" / name).symlink_to(f"/store/nvidia-x11/lib/{name}")
+    if has_own_runtime:
+        files |= {f"store/runtime/lib/{it}": FOREIGN for it in " ".join(NEEDS.values()).split()}
+    assert on_host(tmp_path, environment, files) == ["1 1 None"] * 2
+
+
+def test_what_a_driver_needs_is_ours_first_and_glibc_is_ours_at_any_depth(environment, tmp_path):
+    needs = "libstdc++.so.6 libcrypto.so.3 libmvec.so.1 libXext.so.6"
+    files = {
+        "run/opengl-driver/lib/libnvidia-fbc.so.1": mock("libnvidia-fbc.so.1", needs, "/theirs"),
+        "theirs/libXext.so.6": mock("libXext.so.6", "libresolv.so.2", "/theirs"),
+    }
+    foreign = ("libstdc++.so.6", "libcrypto.so.3", "libmvec.so.1", "libresolv.so.2")
+    files |= {f"theirs/{name}": FOREIGN for name in foreign}
+    code = "import ctypes; print(ctypes.CDLL('libnvidia-fbc.so.1').f())"
+    assert on_host(tmp_path, environment, files, code=code) == ["1"]
+
+
+@pytest.mark.parametrize("format", ["new", "compat", "old"])
+@pytest.mark.parametrize("order", [(1, 2, 3), (2, 3, 1), (3, 1, 2)])
+def test_the_first_driver_of_the_loaders_cache_is_taken(environment, tmp_path, order, format):
+    """NVIDIA's container toolkit lists the forward-compatible driver before the host's."""
+    folders = {1: "usr/local/cuda/compat", 2: "usr/lib64", 3: "opt/odd"}
+    for number, folder in folders.items():
+        Project(tmp_path).write(driver(folder, number))
+    write_cache(tmp_path, [folders[number] for number in order], format)
+    assert on_host(tmp_path, environment, {}) == [f"{order[0]} {order[0]} None"] * 2
+
+
+def test_a_damaged_cache_is_passed_over(environment, tmp_path):
+    Project(tmp_path).write(driver("usr/lib64"))
+    write_cache(tmp_path, ["usr/lib64"])
+    whole = (tmp_path / "etc/ld.so.cache").read_bytes()
+    endless = whole[:20] + b"\xff" * 4 + whole[24:]
+    for data in (b"", whole[:22], whole[:100], endless, whole[:48] + b"\xff" * 4048):
+        assert on_host(tmp_path, environment, {"etc/ld.so.cache": data})[0] == "1 1 None"
+
+
+def test_jetsons_driver_gets_its_board_libraries(environment, tmp_path):
+    board = (
+        "libnvrm_gpu.so libnvrm_mem.so libnvos.so libnvsocsys.so libnvtegrahv.so libnvsciipc.so "
+        "libnvcucompat.so libnvdla_compiler.so"
+    )
+    files = {name: mock(name, "") for name in board.split()}
+    files["libcuda.so.1"] = mock("libcuda.so.1", board)
+    Project(tmp_path).write({f"usr/lib/tegra/{name}": data for name, data in files.items()})
+    write_cache(tmp_path, ["usr/lib/tegra"])
+    code = "import ctypes; print(ctypes.CDLL('libcuda.so.1').f())"
+    assert on_host(tmp_path, environment, {}, code=code) == ["1"]
+
+
+def test_wsls_driver_gets_the_parts_that_lie_beside_it(environment, tmp_path):
+    """WSL's libcuda is a loader, which opens the real one by its path in a folder of Windows."""
+    folder, needs = "usr/lib/wsl/drivers/nv_dispi.inf", "libnvdxgdmal.so.1 libdxcore.so"
+    files = {
+        f"{folder}/libcuda.so.1.1": mock("libcuda.so.1", needs),
+        f"{folder}/libnvdxgdmal.so.1": mock("libnvdxgdmal.so.1", ""),
+        "usr/lib/wsl/lib/libdxcore.so": mock("libdxcore.so", ""),
+    }
+    code = f"import ctypes; print(ctypes.CDLL('/{folder}/libcuda.so.1.1').f())"
+    assert on_host(tmp_path, environment, files, code=code) == ["1"]
 
 
 def test_stubs_and_other_processors_are_passed_over(environment, tmp_path):

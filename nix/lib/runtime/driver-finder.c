@@ -1,10 +1,11 @@
 /* Leads the dynamic loader to the host's GPU driver, and to nothing else of the host's.
  *
  * An environment's interpreter names this file in DT_AUDIT (see rtld-audit(7)). It sets no
- * variable, so host programs are untouched, and it does nothing until a driver library is asked
- * for. It uses no C library, which the loader would have to load a second time.
+ * variable, so host programs are untouched, and it looks at the host only when a driver library is
+ * asked for. It uses no C library, which the loader would have to load a second time.
  */
 #include <asm/unistd.h>
+#include <link.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,8 +18,10 @@
 #endif
 
 enum { PATH_SIZE = 4096, AT_FDCWD = -100, O_CLOEXEC = 02000000, LA_SER_ORIG = 1 };
+enum { SEEK_END = 2, PROT_READ = 1, MAP_PRIVATE = 2 };
 
 static const char *const driver_prefixes[] = {DRIVER_PREFIXES, NULL};
+static const char *const glibc_names[] = {GLIBC_NAMES, NULL};
 
 static const char usual_folders[] =
     "/usr/lib/wsl/lib:"                                /* WSL */
@@ -31,18 +34,22 @@ static const char usual_folders[] =
 
 static char override[PATH_SIZE], library_path[4 * PATH_SIZE], found[PATH_SIZE];
 
-static long call(long number, long a, long b, long c, long d) {
+static long call(long number, long a, long b, long c, long d, long e) {
 #if defined(__x86_64__)
-  register long r10 __asm__("r10") = d, r8 __asm__("r8") = 0;
+  register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = 0;
   __asm__ volatile("syscall"
                    : "+a"(number)
-                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8)
+                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                    : "rcx", "r11", "memory");
   return number;
 #else
   register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
-                   x2 __asm__("x2") = c, x3 __asm__("x3") = d;
-  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
+                   x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = e,
+                   x5 __asm__("x5") = 0;
+  __asm__ volatile("svc 0"
+                   : "+r"(x0)
+                   : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                   : "memory");
   return x0;
 #endif
 }
@@ -55,6 +62,18 @@ static const char *after(const char *text, const char *prefix) {
 }
 
 static int equal(const char *a, const char *b) { return (a = after(a, b)) && !*a; }
+
+static int starts_with_any(const char *text, const char *const *prefixes) {
+  while (*prefixes && !after(text, *prefixes)) prefixes++;
+  return *prefixes != NULL;
+}
+
+static const char *file_name(const char *path) {
+  const char *name = path;
+  while (*path)
+    if (*path++ == '/') name = path;
+  return name;
+}
 
 /* Copies up to the stop character, and returns the end of the copy. */
 static char *copy(char *to, const char *limit, const char *from, char stop) {
@@ -77,7 +96,7 @@ static int is_stub(long file) {
   while (unit * 10 <= file) unit *= 10;
   for (; unit; unit /= 10) *end++ = '0' + file / unit % 10;
   *end = 0;
-  long size = call(__NR_readlinkat, AT_FDCWD, (long)link, (long)target, PATH_SIZE - 1);
+  long size = call(__NR_readlinkat, AT_FDCWD, (long)link, (long)target, PATH_SIZE - 1, 0);
   target[size < 0 ? 0 : size] = 0;
   return mentions_stubs(found) || mentions_stubs(target);
 }
@@ -85,12 +104,12 @@ static int is_stub(long file) {
 /* Tells whether `found` is a library for this processor. */
 static int is_usable(int allow_stub) {
   unsigned char header[20];
-  long file = call(__NR_openat, AT_FDCWD, (long)found, O_CLOEXEC, 0);
+  long file = call(__NR_openat, AT_FDCWD, (long)found, O_CLOEXEC, 0, 0);
   if (file < 0) return 0;
-  int usable = call(__NR_read, file, (long)header, sizeof header, 0) == sizeof header &&
+  int usable = call(__NR_read, file, (long)header, sizeof header, 0, 0) == sizeof header &&
                after((char *)header, "\177ELF\2") && header[18] == MACHINE &&
                (allow_stub || !is_stub(file));
-  call(__NR_close, file, 0, 0, 0);
+  call(__NR_close, file, 0, 0, 0, 0);
   return usable;
 }
 
@@ -107,27 +126,57 @@ static int search_folders(const char *folders, const char *name, int allow_stub)
   return 0;
 }
 
-/* The host's loader cache holds each library's path as a string, whatever its format. */
-static int search_cache(const char *name) {
-  static char block[PATH_SIZE];
-  long file = call(__NR_openat, AT_FDCWD, (long)"/etc/ld.so.cache", O_CLOEXEC, 0), size;
-  if (file < 0) return 0;
-  size_t length = 0, base = 0;
-  int hit = 0;
-  while (!hit && (size = call(__NR_read, file, (long)block, sizeof block, 0)) > 0) {
-    for (long i = 0; i < size && !hit; i++) {
-      found[length] = block[i];
-      if (block[i] == '/') base = length + 1;
-      if (block[i] && length < PATH_SIZE - 1) {
-        length++;
-        continue;
-      }
-      hit = !block[i] && found[0] == '/' && equal(found + base, name) && is_usable(0);
-      length = base = 0;
-    }
+/* Takes the first entry of that name, as the host's loader does: the order is how NVIDIA's
+ * container toolkit prefers the forward-compatible driver. In both formats an entry starts with its
+ * flags and the offsets of its name and its path. A cache that has both starts with the old one. */
+static int search_entries(const char *cache, size_t size, const char *name) {
+  while (size && cache[size - 1]) size--; /* Every string now ends inside the file. */
+  if (size < 48) return 0;
+  int is_old = after(cache, "ld.so-1.7.0") != NULL;
+  if (!is_old && !after(cache, "glibc-ld.so.cache1.1")) return 0;
+  size_t count = *(const uint32_t *)(cache + (is_old ? 12 : 20));
+  size_t first = is_old ? 16 : 48, step = is_old ? 12 : 24, end = first + count * step;
+  size_t strings = is_old ? end : 0;
+  for (size_t at = first; at < end && end <= size; at += step) {
+    const uint32_t *entry = (const uint32_t *)(cache + at);
+    size_t key = strings + entry[1], path = strings + entry[2];
+    if (key >= size || path >= size || !equal(cache + key, name)) continue;
+    copy(found, found + PATH_SIZE, cache + path, 0);
+    if (is_usable(0)) return 1;
   }
-  call(__NR_close, file, 0, 0, 0);
+  return 0;
+}
+
+static int search_cache(const char *name) {
+  long file = call(__NR_openat, AT_FDCWD, (long)"/etc/ld.so.cache", O_CLOEXEC, 0, 0);
+  if (file < 0) return 0;
+  long size = call(__NR_lseek, file, 0, SEEK_END, 0, 0);
+  long cache = call(__NR_mmap, 0, size, PROT_READ, MAP_PRIVATE, file);
+  call(__NR_close, file, 0, 0, 0, 0);
+  if (cache < 0) return 0;
+  int hit = search_entries((const char *)cache, size, name);
+  call(__NR_munmap, cache, size, 0, 0, 0);
   return hit;
+}
+
+/* The parts of a driver must be of one version, and WSL has some in a folder that no list names. */
+static int search_beside(const char *library, const char *name) {
+  copy(found, found + PATH_SIZE, library, 0);
+  copy((char *)file_name(found), found + PATH_SIZE, name, 0);
+  return is_usable(0);
+}
+
+/* Returns the DT_RPATH of the program, which comes first in the loader's list of objects. */
+static const char *program_folders(const struct link_map *map) {
+  while (map->l_prev) map = map->l_prev;
+  uintptr_t strings = 0, offset = 0;
+  for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
+    if (entry->d_tag == DT_RPATH) offset = entry->d_un.d_val;
+  }
+  /* The loader has relocated this address, unless the dynamic section is read-only. */
+  if (strings < map->l_addr) strings += map->l_addr;
+  return offset ? (const char *)(strings + offset) : "";
 }
 
 /* Returns the path of a driver library on this host, or NULL. Python calls this too. */
@@ -155,15 +204,19 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 unsigned la_version(unsigned version) { return version; }
 
 const char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
-  (void)cookie;
-  const char *const *prefix = driver_prefixes;
-  const char *base = name;
-  for (const char *c = name; *c; c++)
-    if (*c == '/') base = c + 1;
-  while (*prefix && !after(base, *prefix)) prefix++;
-  if (!*prefix) return name;
+  const struct link_map *asker = (const struct link_map *)*cookie;
+  int for_driver = starts_with_any(file_name(name), driver_prefixes);
   /* A later stage means that the host has no driver: no search path may offer a stub instead. */
-  if (stage != LA_SER_ORIG) return NULL;
-  const char *path = base == name ? gen2nix_find_driver(name) : NULL;
-  return path ? path : name;
+  if (stage != LA_SER_ORIG) return for_driver ? NULL : name;
+  if (name != file_name(name)) return name;
+
+  int by_driver = starts_with_any(file_name(asker->l_name), driver_prefixes);
+  if (for_driver) {
+    if (by_driver && search_beside(asker->l_name, name)) return found;
+    return gen2nix_find_driver(name) ? found : name;
+  }
+  /* NixOS gives each driver library a DT_RUNPATH, which hides the program's DT_RPATH and leads to
+   * libraries for another glibc. So ours come first, and glibc's parts do so whoever asks. */
+  int is_ours_first = by_driver || starts_with_any(name, glibc_names);
+  return is_ours_first && search_folders(program_folders(asker), name, 0) ? found : name;
 }

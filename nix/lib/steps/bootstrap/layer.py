@@ -26,6 +26,11 @@ _HOST_PATHS = {
     b"/lib64/\0/usr/lib64/\0": b"/.no64/\0/.no/lib64/\0",
     b"/usr/lib64/gconv": b"/.no/lib64/gconv",
 }
+_NVCC = """#!{python} -IS
+import os, sys
+os.environ["PATH"] = "{compilers}/bin:" + os.environ.get("PATH", os.defpath)
+os.execv("{real}", ["{real}", *sys.argv[1:]])
+"""
 
 
 class Layer(Job):
@@ -149,7 +154,12 @@ def _toolkit(job: Layer) -> None:
     (job.out / "lib64").symlink_to(target / "lib")
     with (job.out / "bin/nvcc.profile").open("a") as profile:
         profile.write(
-            f"PATH += {job.compilers}/bin:\n"
             f"LIBRARIES =+ $(_SPACE_) -Xlinker -rpath={job.out}/lib"
             f" -Xlinker --audit={job.driver_finder}\n"
         )
+    # nvcc runs the first gcc on the caller's PATH before its profile counts, so it needs a wrapper.
+    nvcc = job.out / "bin/nvcc"
+    real = nvcc.rename(nvcc.with_name(".nvcc-wrapped"))
+    python = job.ambient_libraries[0].with_name("bin") / PYTHON  # The runtime is Python's layer.
+    nvcc.write_text(_NVCC.format(python=python, compilers=job.compilers, real=real))
+    nvcc.chmod(0o755)

@@ -12,6 +12,21 @@ DRIVER_PREFIXES = (
     "libnvcuvid.so",
     "libnvidia-",
     "libnvoptix.so",
+    # WSL's driver has these too.
+    "libcuda_loader.so",
+    "libnvdx",
+    "libnvwgf2umx.so",
+    # Jetson's driver links or opens these libraries of the board.
+    "libnvcucompat.so",
+    "libnvcudla.so",
+    "libnvcuextend.so",
+    "libnvdla_",
+    "libnvos.so",
+    "libnvrm_",
+    "libnvsci",
+    "libnvsocsys.so",
+    "libnvtegrahv.so",
+    "libnvtracebuf.so",
 )
 
 GLIBC = frozenset(

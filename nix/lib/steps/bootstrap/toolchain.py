@@ -20,11 +20,11 @@ class Toolkit(Job):
 
 def build_driver_finder(job: DriverFinder) -> None:
     (job.out / "lib").mkdir(parents=True)
-    prefixes = ",".join(map(json.dumps, names.DRIVER_PREFIXES))
+    lists = {"DRIVER_PREFIXES": names.DRIVER_PREFIXES, "GLIBC_NAMES": sorted(names.GLIBC)}
+    macros = [f"-D{macro}={','.join(map(json.dumps, it))}" for macro, it in lists.items()]
     output = job.out / "lib/driver-finder.so"
     flags = "-O2 -shared -fPIC -nostdlib -ffreestanding -fno-stack-protector -fno-builtin -s"
-    command = [str(job.compiler), *flags.split(), f"-DDRIVER_PREFIXES={prefixes}"]
-    subprocess.run([*command, "-o", output, job.src], check=True)
+    subprocess.run([job.compiler, *flags.split(), *macros, "-o", output, job.src], check=True)
     subprocess.run([job.patchelf, "--remove-rpath", output], check=True)
 
 
