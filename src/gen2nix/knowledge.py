@@ -14,6 +14,7 @@ from gen2nix.model.needs import Provider
 from gen2nix.model.packages import Node
 from gen2nix.model.settings import Environment, Rules
 from gen2nix.model.system import System
+from gen2nix.text import numbers
 
 
 class Component(Table):
@@ -24,6 +25,14 @@ class Component(Table):
     pin_release: bool = False
     built_from_source: bool = False
 
+    def sonames_in(self, release: str | None) -> list[str]:
+        """Returns the sonames of the release, or else of any."""
+        if release is None:
+            return [soname for row in self.sonames.values() for soname in row]
+        own = numbers(release)
+        begun = [key for key in self.sonames if own[:1] <= numbers(key) <= own]
+        return self.sonames[max(begun, key=numbers)] if begun else []
+
 
 class Toolkit(Table):
     conda: list[str]
@@ -31,10 +40,17 @@ class Toolkit(Table):
     nixpkgs: list[list[str]]
 
 
+class UnknownToTorch(Table):
+    versions: str
+    instead: str
+
+
 class Cuda(Table):
     releases: dict[str, int]
     default_release: dict[str, str]
     oldest_driver: dict[str, str]
+    nvcc_architectures: dict[str, list[str]]
+    unknown_to_torch: dict[str, UnknownToTorch]
     toolkit: Toolkit
     components: dict[str, Component]
 
@@ -73,9 +89,7 @@ def toolkit_sonames(release: str | None) -> dict[str, str]:
     return {
         soname: name
         for name, component in cuda().components.items()
-        for major, sonames in sorted(component.sonames.items(), reverse=True)
-        if release is None or release.split(".")[0] == major
-        for soname in sonames
+        for soname in component.sonames_in(release)
     }
 
 

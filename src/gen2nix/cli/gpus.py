@@ -14,13 +14,13 @@ _LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time
 def run(arguments: Namespace) -> int:
     current = Current.load(arguments)
     targets = list(dict.fromkeys(arguments.target or current.settings.gpus or architectures.COMMON))
-    facts = current.facts()
+    facts, release = current.facts(), current.record.cuda
     rows = {}
     for name, found in facts.items():
         jit = knowledge.rules(name, current.settings).jit
         if jit or found.cubins or any(file.kernels for file in found.elf):
-            rows[name] = {target: coverage.status(found, target, jit=jit) for target in targets}
-    gaps = coverage.gaps(facts, targets)
+            rows[name] = {it: coverage.status(found, it, release, jit=jit) for it in targets}
+    gaps = coverage.gaps(facts, targets, release)
 
     if arguments.json:
         packages = [{"package": name, "status": status} for name, status in rows.items()]

@@ -1,9 +1,8 @@
 """Puts one plan together from what was gathered for it."""
 
 from gen2nix.constants import FORMAT
-from gen2nix.decide import components, entries, explain
+from gen2nix.decide import components, entries, explain, gpus
 from gen2nix.decide.assign import Decision, assign
-from gen2nix.gpu.architectures import build_variables
 from gen2nix.model.artifacts import Download, downloads
 from gen2nix.model.needs import Deferred
 from gen2nix.model.plan import NixPlan, Plan
@@ -18,14 +17,16 @@ def decide(resolved: Resolved) -> Plan:
     wheels = (n for n in packages.environment if n.artifact.source == "wheel")
     # This is the order of nix/lib/environment.nix.
     ranked = sorted(wheels, key=lambda node: (node.rules.priority, node.id), reverse=True)
+    # The pinned toolkit may be only the nearest to the environment's release.
+    targets = gpus.targets(packages, decision.cuda if isinstance(offer, Deferred) else offer.cuda)
     return Plan(
         resolved=resolved,
-        nix=_for_nix(resolved, decision),
+        nix=_for_nix(resolved, decision, targets),
         record=_record(resolved, decision),
         pins=None if isinstance(offer, Deferred) else offer.pins,
         artifacts=artifacts(resolved),
         wheels=[node for node in ranked if node.id not in replaced],
-        warnings=list(explain.warnings(resolved, decision)),
+        warnings=[*explain.warnings(resolved, decision), *targets.warnings],
         notes=list(explain.notes(packages, decision)),
     )
 
@@ -39,7 +40,7 @@ def artifacts(resolved: Resolved) -> list[Download]:
     return [*downloads(node.artifact for node in nodes), *resolved.tools]
 
 
-def _for_nix(resolved: Resolved, decision: Decision) -> NixPlan:
+def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> NixPlan:
     packages, settings, offer = resolved.packages, resolved.packages.settings, resolved.offer
     local = [resolved.local[node.id] for node in packages.environment if node.id in resolved.local]
     return NixPlan(
@@ -52,8 +53,8 @@ def _for_nix(resolved: Resolved, decision: Decision) -> NixPlan:
         jit=decision.jit,
         imports=settings.imports,
         scripts=sorted({script for source in local for script in source.scripts}),
-        gpus=settings.gpus,
-        architectures=build_variables(settings.gpus),
+        gpus=targets.architectures,
+        architectures=targets.variables,
         toolkit=offer.toolkit if isinstance(offer, Deferred) else None,
         system_libraries={name: offer.places[name] for name in sorted(decision.system_libraries())},
         tools={tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in resolved.tools},

@@ -57,23 +57,20 @@ def check_gpu(
         return
 
     found = f"{report['driver']}, for CUDA up to {report['cuda']}"
+    is_older = numbers(report["cuda"]) < numbers(release or "")
     if release and numbers(report["cuda"])[0] < numbers(release)[0]:
         oldest = knowledge.cuda().oldest_driver.get(release.split(".")[0], "a current one")
         remedy = f"Upgrade the driver to {oldest} or later, or lock wheels for an older CUDA."
         yield Finding("driver", "fail", f"{found}; the environment is of CUDA {release}", remedy)
-    elif release and numbers(report["cuda"]) < numbers(release):
+    elif is_older:
         detail = f"{found}: it runs CUDA {release}'s machine code, but not its PTX"
         yield Finding("driver", "note", detail, "Upgrade the driver if a kernel fails to load.")
     else:
         yield Finding("driver", "ok", found)
 
     for name, target in dict.fromkeys((it["name"], it["target"]) for it in report.get("gpus", [])):
-        if lacking := sorted({gap.package for gap in coverage.gaps(facts, [target])}):
-            remedy = f"`gen2nix gpus --target {target}` names the files. Lock other versions."
-            detail = f"{some(lacking)} lack code for {name} ({target})"
-            yield Finding("kernels", "fail", detail, remedy)
-        else:
-            yield Finding("kernels", "ok", f"every package has code for {name} ({target})")
+        gpu = coverage.Gpu(target, release, compiles_ptx=not is_older)
+        yield _check_kernels(f"{name} ({target})", gpu, facts)
 
     if "error" in report:
         remedy = (
@@ -82,3 +79,17 @@ def check_gpu(
         yield Finding("launch", "fail", report["error"], remedy)
     else:
         yield Finding("launch", "ok", f"ran {' and '.join(report['launched'])}")
+
+
+def _check_kernels(name: str, gpu: coverage.Gpu, facts: Mapping[str, Facts]) -> Finding:
+    def lacking(on: coverage.Gpu) -> str:
+        return some(it for it in sorted(facts) if coverage.package_gaps(it, facts[it], on))
+
+    if packages := lacking(gpu._replace(compiles_ptx=True)):
+        remedy = f"`gen2nix gpus --target {gpu.target}` names the files. Lock other versions."
+        return Finding("kernels", "fail", f"{packages} lack code for {name}", remedy)
+    if packages := lacking(gpu):
+        detail = f"{packages} rely on PTX for {name}, and the driver is too old to compile it"
+        remedy = f"Upgrade to a driver for CUDA {gpu.release}, or lock wheels for an older CUDA."
+        return Finding("kernels", "fail", detail, remedy)
+    return Finding("kernels", "ok", f"every package has code for {name}")

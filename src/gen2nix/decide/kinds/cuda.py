@@ -7,6 +7,7 @@ from gen2nix.decide import components
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.needs import Cuda, CudaComponent, Need
 from gen2nix.model.packages import Packages
+from gen2nix.text import numbers
 
 
 def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
@@ -24,10 +25,10 @@ def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
 def _release_without_wheels(found: Sequence[Need]) -> str | None:
     defaults = knowledge.cuda().default_release
     wanted = {it.name for it in found if not it.is_met} & knowledge.toolkit_sonames(None).keys()
-    majors = [major for major in defaults if wanted <= knowledge.toolkit_sonames(major).keys()]
-    if not majors:
+    fit = [it for it in defaults.values() if wanted <= knowledge.toolkit_sonames(it).keys()]
+    if not fit:
         raise Gen2nixError(
             f"{', '.join(sorted(wanted))} are of different CUDA versions, and the system has "
             "one toolkit. Add NVIDIA's wheels for one of them to the project."
         )
-    return defaults[min(majors)] if wanted else None
+    return min(fit, key=numbers) if wanted else None
