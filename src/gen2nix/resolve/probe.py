@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from gen2nix import console, knowledge
 from gen2nix.constants import FOLDER, SOURCES
 from gen2nix.decide.plan import decide
 from gen2nix.errors import Gen2nixError
@@ -13,8 +14,10 @@ from gen2nix.library import LIBRARY
 from gen2nix.model.record import Sources
 from gen2nix.model.resolved import Resolved
 from gen2nix.model.settings import Environment
+from gen2nix.model.target import Target
 from gen2nix.programs import nix
 from gen2nix.render.folder import downloads_of, plan_files, sources_file
+from gen2nix.resolve.context import Context
 from gen2nix.store.store import Store
 
 _ENVIRONMENT = """
@@ -43,6 +46,14 @@ _LOCKED_INPUT = """
   in (builtins.fetchTree lock.nodes.${follow lock.nodes.${lock.root}.inputs.nixpkgs}.locked).outPath
 """
 
+# An attribute that nixpkgs has removed is either absent or throws.
+_PYTHONS = """
+  a: let
+    pkgs = import (/. + a.nixpkgs) { inherit (a) system; config = { }; };
+    has = series: pkgs."python${builtins.replaceStrings [ "." ] [ "" ] series}" or null != null;
+  in builtins.filter (series: (builtins.tryEval (has series)).value) a.pythons
+"""
+
 
 def users_nixpkgs(root: Path) -> str:
     """Returns GEN2NIX_NIXPKGS, or else the path of the flake's locked `nixpkgs` input."""
@@ -57,6 +68,31 @@ def users_nixpkgs(root: Path) -> str:
             "Run `nix flake lock`, or set GEN2NIX_NIXPKGS to a checkout."
         ) from None
     return str(nix.evaluate(_LOCKED_INPUT, lock, "fetch the flake's nixpkgs"))
+
+
+def check_python(context: Context, target: Target) -> None:
+    """Warns if the environment is new to a Python that the user's nixpkgs lacks.
+
+    It is no error, since the flake may pass a `python` of its own. An environment that keeps its
+    Python is not checked, so that such a flake is warned once and `update` fetches no nixpkgs.
+    """
+    earlier = context.generated.record(context.stored_name(context.name), target.platform)
+    is_new = earlier is None or (earlier.system, earlier.python) != ("nixpkgs", target.python)
+    if context.settings.system != "nixpkgs" or not is_new or not context.store.may_fetch:
+        return
+    arguments: dict[str, object] = {"system": target.platform}
+    arguments["pythons"] = knowledge.system().pythons
+    try:
+        arguments["nixpkgs"] = users_nixpkgs(context.root)
+        pythons = nix.evaluate(_PYTHONS, arguments, "list the Pythons of nixpkgs")
+    except Gen2nixError:
+        return  # A plan of wheels needs no nixpkgs, and whatever does need it reports this.
+    if target.series not in pythons:
+        console.warn(
+            f"{context.name} is for Python {target.series}, which your nixpkgs lacks; it has "
+            f"{', '.join(pythons) or 'none that gen2nix knows'}. Change the `python` setting, take "
+            "a nixpkgs that has it, or pass `python` to `load`."
+        )
 
 
 def _arguments(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
