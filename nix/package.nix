@@ -1,6 +1,7 @@
 # gen2nix itself, with the programs that it invokes. Nix is the user's own, to match their daemon.
 { pkgs }:
 let
+  # nixpkgs has no py-rattler, which gen2nix imports only to solve. So micromamba solves here.
   python = pkgs.python3.withPackages (packages: [
     packages.inotify-simple
     packages.isal

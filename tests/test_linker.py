@@ -1,11 +1,17 @@
 """The linker's choice of search paths, on real ELF files, outside Nix."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.wheels import compile_c, library
 
 from gen2nix.nixlib.steps.bootstrap import elf, link
 from gen2nix.nixlib.steps.bootstrap.job import BuildError
 from gen2nix.nixlib.steps.install.audit import audit
+from gen2nix.nixlib.steps.install.inputs import with_propagated
 
 
 @pytest.fixture
@@ -78,3 +84,19 @@ def test_a_damaged_library_fails_unless_it_is_an_optional_plugin(linker, tmp_pat
     with pytest.raises(BuildError, match=r"libcut\.so is a damaged ELF file"):
         linker(files).edits()
     assert linker(files, untouched=frozenset([tmp_path / "out/libcut.so"])).edits() == []
+
+
+@given(st.lists(st.lists(st.integers(0, 5)), min_size=6, max_size=6), st.lists(st.integers(0, 5)))
+def test_inputs_come_first_and_then_all_that_they_propagate_once(graph, direct):
+    with tempfile.TemporaryDirectory() as store:
+        for number, others in enumerate(graph):
+            if others:
+                listing = Path(store, str(number), "nix-support/propagated-build-inputs")
+                listing.parent.mkdir(parents=True)
+                listing.write_text("".join(f" {store}/{other}" for other in others))
+        found = [int(it.name) for it in with_propagated(Path(store, str(n)) for n in direct)]
+    reached = set(direct)
+    for _ in graph:
+        reached |= {other for number in reached for other in graph[number]}
+    assert sorted(found) == sorted(reached)
+    assert found[: len(set(direct))] == list(dict.fromkeys(direct))

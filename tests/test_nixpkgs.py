@@ -7,8 +7,12 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from support.project import REPOSITORY, SETUPTOOLS, Project, closure, python, run, run_bare
 from support.wheels import compile_c, library, loader, sdist, wheel
+
+from gen2nix.nixlib.steps.bootstrap import elf
 
 RUNTIME = "nvidia-cuda-runtime==13.0.96"
 # cudaPackages_13_0 as of CUDA 13.0.2, which is what torch 2.11.0 pins.
@@ -135,23 +139,111 @@ def test_a_small_environment_builds_and_runs(project, index, stand_in):
     assert (site / "user/plugins/libp.so").read_bytes() == plugin
     hooked = (project.build(".#default.packageSet.user") / "patched-by-hook").read_text().split()
     assert sorted(Path(path).name for path in hooked) == ["libuser.so", "tool"]
-    assert "nvidia-cuda-runtime" not in str((site / "nvidia/cu13/lib/libcudart.so.13").resolve())
+    assert "cuda_cudart" in str((site / "nvidia/cu13/lib/libcudart.so.13").resolve())
     assert project.json("why", "libcudart.so.13")[0]["reason"].startswith("nixpkgs has 13.0.96")
     assert "release 13.0" in project.develop("sh", "-c", "$CUDA_HOME/bin/nvcc --version").stdout
 
     older = stand_in(EQUAL | {"cuda_cudart": "13.0.48"})
     fallback = project.build_expression(f"(load {{ nixpkgs = {older}; }}).environments.default")
     assert python(fallback, "import user; print(user.value)") == "13040"
-    assert not [
-        path
-        for path in closure(fallback)
-        if path.endswith("-cuda-runtime-13.0.96") and "nvidia" not in path
-    ]
+    assert "cuda_cudart" not in str(closure(fallback))
     (row,) = project.json("why", "libcudart.so.13", env={"GEN2NIX_NIXPKGS": str(older)})
     assert (row["supplier"], row["reason"]) == (
         "wheel",
         "nixpkgs has 13.0.48, older than the wheel's 13.0.96",
     )
+
+
+def extension(name, code, setup=""):
+    """An sdist whose module `value` is what the C function `f` returns."""
+    arguments = f"name='{name}', version='1.0', py_modules=['{name}']"
+    module = f"Extension('lib{name}', ['m.c'], extra_link_args=flags)"
+    script = f"from setuptools import *\n{setup}\nsetup({arguments}, ext_modules=[{module}])"
+    path = f"importlib.util.find_spec('lib{name}').origin"
+    load = f"import ctypes, importlib.util\npath = {path}\nvalue = ctypes.CDLL(path).f()"
+    return sdist(name, {"setup.py": script, "m.c": code, f"{name}.py": load})
+
+
+def calling(name, soname, function, files=None):
+    """A wheel whose module's `value` is what a function of a library outside it returns."""
+    code = f"int {function}(void); int f(void) {{ return {function}(); }}"
+    caller = compile_c(code, links={soname: library(soname, function)})
+    own = {f"{name}/__init__.py": loader("libcaller.so", "f"), f"{name}/libcaller.so": caller}
+    return wheel(name, own | (files or {}))
+
+
+def test_the_manuals_override_brings_a_split_packages_library_and_headers(project, index, stand_in):
+    index.add(calling("foo", "libbar.so.1", "bar"))
+    index.add(
+        extension("made", "#include <bar.h>\nint f(void) { return bar(); }", "flags = ['-lbar']")
+    )
+    nixpkgs = stand_in()
+    more = '[tool.gen2nix.packages.foo]\nignore-missing = ["libbar.so.1"]\n'
+    on_nixpkgs(project, nixpkgs, ["foo", "made"], index, more)
+    environment = project.build_expression(f"""
+        let
+          pkgs = import {nixpkgs} {{ }};
+          withBar = it: it.overrideAttrs (old: {{ buildInputs = old.buildInputs ++ [ pkgs.libbar ]; }});
+          overlay = final: prev: {{ foo = withBar prev.foo; made = withBar prev.made; }};
+        in (load {{ inherit pkgs overlay; }}).environments.default""")
+    # Each has a process of its own, since a library that one has loaded would serve the other.
+    assert python(environment, "import foo; print(foo.value)") == "31"
+    assert python(environment, "import made; print(made.value)") == "31"
+
+
+def test_openblas_has_the_32_bit_integers_that_wheels_expect(project, index, stand_in):
+    index.add(calling("sums", "libopenblas.so.0", "integer_bits"))
+    environment = on_nixpkgs(project, stand_in(), ["sums"], index).build()
+    assert python(environment, "import sums; print(sums.value)") == "32"
+
+
+def test_a_source_build_sees_propagated_headers_and_modules(project, index, stand_in):
+    setup = (
+        "import subprocess\n"
+        "flags = subprocess.check_output(['pkg-config', '--libs', 'sm'], text=True).split()\n"
+        "subprocess.check_call(['gcc', '--version'])"
+    )
+    index.add(extension("made", "#include <sm.h>\nint f(void) { return sm() + XPROTO; }", setup))
+    more = '[tool.gen2nix.packages.made]\nsystem-libraries = ["libSM.so.6", "libgomp.so.1"]\n'
+    environment = on_nixpkgs(project, stand_in(), ["made"], index, more).build()
+    value, path = python(environment, "import made; print(made.value, made.path)").split()
+    assert value == "37"
+    # A folder of a `dev` output on the search path would keep that output alive.
+    info = elf.read_path(Path(path))
+    assert not info.has_runpath
+    assert not [folder for folder in info.search_path if "-dev/" in folder]
+
+
+def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(project, index, stand_in):
+    files = {"include/nccl.h": "", "lib/libnccl_static.a": "!<arch>\n"}
+    files["lib/libnccl.so.2"] = library("libnccl.so.2")
+    files = {f"nvidia/nccl/{path}": content for path, content in files.items()}
+    index.add(wheel("nvidia-nccl-cu13", files, version="2.28.9"))
+    more = '[tool.gen2nix.libraries]\nnccl = "system"\n'
+    environment = on_nixpkgs(
+        project, stand_in(), ["nvidia-nccl-cu13", RUNTIME], index, more
+    ).build()
+    for path in files:
+        found = (environment / "lib/python3.12/site-packages" / path).resolve(strict=True)
+        assert "cuda13.0-nccl" in str(found)
+
+    # This is how nvcc links by default, and how a build backend uses CUDA_HOME without nvcc.
+    code = "#include <cuda_runtime.h>\nint main() { int it; cudaRuntimeGetVersion(&it); return it != 13000; }"
+    project.write({"main.c": code})
+    flags = "-I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcudart_static -lcudadevrt"
+    script = f"$CC main.c {flags} && ./a.out && ls $CUDA_HOME/include $CUDA_HOME/lib64"
+    listed = project.develop("sh", "-c", script).stdout.split()
+    assert {"cublas_v2.h", "libcublas.so"} <= set(listed)
+    assert "libcublas_static.a" not in listed
+
+
+def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index, stand_in):
+    copy = {"threads/libgomp.so.1": library("libgomp.so.1", "omp_get_num_threads", 99)}
+    index.add(calling("threads", "libgomp.so.1", "omp_get_num_threads", copy))
+    more = '[tool.gen2nix.libraries]\ngomp = "system"\n'
+    environment = on_nixpkgs(project, stand_in(), ["threads"], index, more).build()
+    assert project.json("why", "libgomp.so.1")[0]["supplier"] == "system"
+    assert python(environment, "import threads; print(threads.value)") == "1"
 
 
 def test_errors_name_the_cause_and_renamed_attributes_work(project, index, stand_in):
@@ -174,7 +266,24 @@ def test_errors_name_the_cause_and_renamed_attributes_work(project, index, stand
     )
     assert "config.allowUnfree = true" in failure(f"pkgs = import {nixpkgs} {{ }};")
     assert "`python` is 3.11" in failure(f'pkgs = {free}; python.pythonVersion = "3.11";')
+    threaded = 'python = { pythonVersion = "3.12"; libPrefix = "python3.12t"; };'
+    assert "`python` is 3.12t" in failure(f"pkgs = {free}; {threaded}")
+    for lacking in (
+        f'removeAttrs ({free}) [ "python312" ]',
+        f'{free} // {{ python312 = throw ""; }}',
+    ):
+        assert "this nixpkgs has no Python 3.12" in failure(f"pkgs = {lacking};")
     assert "pass `pkgs` or `nixpkgs`" in failure("")
+
+    # The result of `withPackages` has the interpreter's attributes, and a wrapper in its place.
+    wrapped = "pkgs.zlib // { inherit (pkgs.python312) pythonVersion; python = pkgs.python312; }"
+    plain, given = (
+        project.evaluate(
+            f"let pkgs = {free}; in (load {{ inherit pkgs; {more} }}).environments.default.drvPath"
+        )
+        for more in ("", f"python = {wrapped};")
+    )
+    assert plain == given
 
 
 @pytest.mark.parametrize(
@@ -230,42 +339,50 @@ def test_the_decisions_for_vllm(stand_in, system, release, changes, replaced):
     assert not wheels & replaced
 
 
-def test_gen2nix_runs_as_a_package_of_the_flake(project, stand_in, tmp_path):
-    """nixpkgs' Python packages, uv and micromamba are stood in for by an environment of ours."""
-    needed = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
-    tools = project.create(needed).update_and_build()
-    names = " ".join(f"{need.split('>')[0]} = null;" for need in needed)
+def packaged_dependencies():
+    """Returns the requirements that nix/package.nix has to meet with Python packages."""
+    listed = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    by_name = {canonicalize_name(Requirement(it).name): it for it in listed}
+    # The package brings the programs uv and micromamba in place of these.
+    return {name: it for name, it in by_name.items() if name not in ("uv", "py-rattler")}
+
+
+def test_the_package_has_each_dependency_of_pyproject_toml():
+    names = sorted(packaged_dependencies())
+    expression = """names: import ./nix/package.nix { pkgs = {
+        python3.withPackages = choose: "<${toString (choose names)}>";
+        writeShellScriptBin = _: text: builtins.head (builtins.match ".*<(.*)>.*" text);
+        uv = ""; micromamba = ""; git = "";
+    }; }"""
+    given = " ".join(f'{name} = "{name}";' for name in names)
+    assert sorted(Project(REPOSITORY).evaluate(f"({expression}) {{ {given} }}").split()) == names
+
+
+def test_gen2nix_runs_as_a_package_of_the_flake(project, stand_in):
+    """An environment of ours, without py-rattler, stands in for nixpkgs' Python packages and uv."""
+    tools = project.create([*packaged_dependencies().values(), "uv"]).update_and_build()
     overlay = f"""pkgs: rec {{
         uv = builtins.storePath {tools};
         micromamba = uv;
         git = uv;
-        python3.withPackages = choose: builtins.deepSeq (choose {{ {names} }}) uv;
+        python3.withPackages = _: uv;
         writeShellScriptBin = name: text: pkgs.stdenv.mkDerivation {{
           inherit name text;
           buildCommand = "mkdir -p $out/bin; echo \\"#!$builder\\n$text\\" > $out/bin/$name; chmod +x $out/bin/$name";
         }};
     }}"""
-    flags = [
-        "--impure",
-        "--no-link",
-        "--json",
-        "--override-input",
-        "nixpkgs",
-        f"path:{stand_in(overlay=overlay)}",
-    ]
-    program = Path(
-        json.loads(Project(REPOSITORY).nix("build", ".#gen2nix", *flags).stdout)[0]["outputs"][
-            "out"
-        ]
+    flags = ["--impure", "--no-link", "--json", "--override-input", "nixpkgs"]
+    done = Project(REPOSITORY).nix(
+        "build", ".#gen2nix", *flags, f"path:{stand_in(overlay=overlay)}"
     )
-    listed = run_bare([program / "bin/gen2nix", "list", "--json", "--project", project.folder])
+    program = Path(json.loads(done.stdout)[0]["outputs"]["out"], "bin/gen2nix")
+    listed = run_bare([program, "list", "--json", "--project", project.folder])
     assert "pydantic" in [row["name"] for row in json.loads(listed)]
+
+    if not shutil.which("micromamba"):
+        pytest.skip("the package solves with micromamba, and there is none on the path")
     shutil.rmtree(project.generated)
-    run(
-        [program / "bin/gen2nix", "update"],
-        cwd=project.folder,
-        env={"GEN2NIX_MICROMAMBA": "micromamba"},
-    )
+    run([program, "update"], cwd=project.folder, env={"GEN2NIX_MICROMAMBA": "micromamba"})
     assert project.build() == tools
 
 

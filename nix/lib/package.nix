@@ -17,6 +17,10 @@ let
   fromSystem = util.genAttrs (gather "systemLibraries") system.library;
   suppliers = builtins.mapAttrs (_: other: packages.${other}) links // fromSystem;
 
+  # Nix adds the name of any output but `out` to the derivation's own.
+  nameInStore =
+    input: input.name + util.optionalString (input.outputName or "out" != "out") "-${input.outputName}";
+
   named = {
     pname = entry.name or id;
     inherit (entry) version;
@@ -27,7 +31,7 @@ let
       map (other: packages.${other}) (util.unique (builtins.attrValues links ++ entry.mayLink or [ ]))
       ++ util.unique (builtins.attrValues fromSystem);
     # Suppliers go by name, so that an override can really take an input away.
-    linkedFrom = builtins.mapAttrs (_: input: input.name) suppliers;
+    linkedFrom = builtins.mapAttrs (_: nameInStore) suppliers;
     buildOnly = [ ];
     copies = util.gatherSets members "copies";
     optionalPlugins = gather "optionalPlugins";

@@ -1,9 +1,11 @@
-# The part of stdenv's contract that our derivations rely on: hooks, phases and structured attributes.
+# The part of stdenv's contract that our derivations rely on: hooks, phases, structured attributes,
+# several outputs, and inputs that bring others with them.
 set -eu -o pipefail
+shopt -s nullglob
 if [ -e .attrs.sh ]; then
   source .attrs.sh
-  export out=${outputs[out]}
-  for name in "${!env[@]}"; do export "$name=${env[$name]}"; done
+  for output in "${!outputs[@]}"; do export "$output=${outputs[$output]}"; done
+  for variable in "${!env[@]}"; do export "$variable=${env[$variable]}"; done
 fi
 export PATH=$initialPath
 
@@ -15,7 +17,20 @@ runHook() {
   for hook in ${registered+"${registered[@]}"}; do "$hook"; done
 }
 
+hostInputs=()
+findInputs() {
+  local input
+  for input in "$@"; do
+    [[ -n $input && " ${hostInputs[*]} " != *" $input "* ]] || continue
+    hostInputs+=("$input")
+    if [ -e "$input/nix-support/propagated-build-inputs" ]; then
+      findInputs $(<"$input/nix-support/propagated-build-inputs")
+    fi
+  done
+}
+
 runHook preHook
+findInputs ${buildInputs+"${buildInputs[@]}"}
 for input in ${nativeBuildInputs+"${nativeBuildInputs[@]}"}; do
   if [ -e "$input/nix-support/setup-hook" ]; then source "$input/nix-support/setup-hook"; fi
 done

@@ -1,108 +1,127 @@
-# A `pkgs` made from the pinned system, with just what the nixpkgs system asks of nixpkgs.
+# A `pkgs` made from the pinned system, and as awkward as nixpkgs: packages are split into outputs
+# and propagate others, each library has a DT_RUNPATH, and Python's lib/ holds no other library.
 {
   layers,
   system ? "x86_64-linux",
   config ? { },
   release ? "13.0",
-  versions ? { }, # of CUDA packages, by attribute
+  versions ? { }, # This has the versions of CUDA packages, by attribute.
   overlay ? _: { },
 }:
 let
-  bash = layers.shell;
+  mkStdenv = import ./stand-in-stdenv.nix { inherit layers system; };
+  stdenvNoCC = mkStdenv { };
+  stdenv = mkStdenv { cc = wrapper; };
 
-  overridable =
-    make: attrs:
-    make attrs
-    // attrs.passthru or { }
-    // {
-      inherit (attrs) pname version;
-      overrideAttrs = change: overridable make (attrs // change attrs);
-    };
-  mkDerivation = overridable (
-    attrs:
-    derivation (
-      removeAttrs attrs [ "passthru" ]
-      // (if attrs.__structuredAttrs or false then { } else attrs.env or { })
-      // {
-        name = attrs.name or "${attrs.pname}-${attrs.version}";
-        inherit system;
-        builder = "${bash}/bin/bash";
-        args = [ ./stand-in-setup.sh ];
-        outputs = [ "out" ];
-        initialPath = "${bash}/bin:${layers.patchelf}/bin";
-        dynamicLinker = "${layers.libc}/lib/ld-linux-x86-64.so.2";
-        libcFolder = "${layers.libc}/lib";
-        env = if attrs.__structuredAttrs or false then attrs.env or { } else "";
+  packageWith =
+    stdenv: name: outputs: script: attrs:
+    stdenv.mkDerivation (
+      {
+        inherit name;
+        __structuredAttrs = true;
+        outputs = builtins.filter builtins.isString (builtins.split " " outputs);
+        runtimeFolder = "${layers.python}/lib";
+        buildCommand = ''
+          source ${./stand-in-package.sh}
+          mkdir -p $out/{lib,include}
+          ${script}
+          splitOutputs
+        '';
       }
-    )
-  );
-  stdenv = {
-    inherit mkDerivation;
-    hostPlatform = { inherit system; };
-    cc = layers.compilers // {
-      cc = layers.python;
-    };
-  };
+      // attrs
+    );
+  mkPackage = packageWith stdenv;
 
-  cudaPackage =
-    pname: layer:
-    let
-      version = versions.${pname} or "0-unsupported";
-    in
-    {
-      inherit pname version;
-      name = "${pname}-${version}";
-      outputs = [
-        "out"
-        "lib"
-      ];
-      out = layers.${layer} or layers.python;
-      lib = layers.${layer} or layers.python;
-      meta.unfree = true;
-      meta.available = (config.allowUnfreePredicate or (_: config.allowUnfree or false)) {
-        inherit pname;
+  # `stdenv.cc.cc` has the run-time libraries, and a compiler that is of no use without its wrapper.
+  gcc = packageWith stdenvNoCC "gcc-14" "out lib" ''
+    copyLibraries ${layers.python} libgcc_s libgomp libstdc++
+    mkdir $out/bin
+    for name in cc c++ gcc g++; do
+      printf '#!%s\necho "cannot find crt1.o" >&2; exit 1' $builder >$out/bin/$name
+    done
+    chmod +x $out/bin/*
+  '' { };
+  wrapper = packageWith stdenvNoCC "gcc-wrapper-14" "out" ''
+    mkdir $out/bin
+    ln -s ${layers.compilers}/bin/{ar,as,ld,nm,ranlib,strip} $out/bin
+    for name in cc c++ gcc g++; do
+      printf '#!%s\nexec %s -Wl,--enable-new-dtags "$@"' $builder ${layers.compilers}/bin/$name \
+        >$out/bin/$name
+      chmod +x $out/bin/$name
+    done
+  '' { passthru.cc = gcc; };
+
+  python312 =
+    packageWith stdenvNoCC "python3-3.12" "out"
+      ''
+        linkInto $out/lib ${layers.python}/lib/python3.12
+        linkInto $out/include ${layers.python}/include/python3.12
+        install -Dt $out/bin ${layers.python}/bin/python3.12
+        cp --remove-destination ${layers.python}/lib/python3.12/lib-dynload/* $out/lib/python3.12/lib-dynload
+        # Builds are not to find the layer's other libraries and headers through sysconfig.
+        rm $out/lib/python3.12/__pycache__/_sysconfigdata*
+        sed -i "s|${layers.python}|$out|g" $out/lib/python3.12/_sysconfigdata*.py
+        setRunpath $out/lib $out/bin/python3.12
+        setRunpath $runtimeFolder $out/lib/python3.12/lib-dynload/*
+      ''
+      {
+        passthru = {
+          pythonVersion = "3.12";
+          libPrefix = "python3.12";
+        };
       };
-    };
+
+  # libSM's header and its .pc file lead to libICE's, and those to xorgproto's, as the real ones do.
+  xorgproto = mkPackage "xorgproto-2024" "out" ''
+    echo '#define XPROTO 7' >$out/include/Xproto.h
+    mkdir -p $out/share/pkgconfig
+    printf 'Name: xproto\nDescription: -\nVersion: 7\n' >$out/share/pkgconfig/xproto.pc
+  '' { };
+  xLibrary =
+    name: soname: required: header: module:
+    mkPackage "lib${name}-1" "out dev" ''
+      compileLibrary ${soname} 'int ${name}(void) { return 30; }'
+      printf '#include <${header}>\nint ${name}(void);\n' >$out/include/${name}.h
+      mkdir $out/lib/pkgconfig
+      printf 'Name: ${name}\nDescription: -\nVersion: 1\nRequires: ${module}\nLibs: -L%s -l%s\n' \
+        $out/lib ${builtins.head (builtins.match "lib(.*)\\.so.*" soname)} >$out/lib/pkgconfig/${name}.pc
+    '' { propagatedBuildInputs = [ required ]; };
+
+  openblasWith =
+    bits:
+    mkPackage "openblas-0.3" "out dev" ''
+      compileLibrary libopenblas.so.0 'int integer_bits(void) { return ${toString bits}; }'
+    '' { };
 
   pkgs = {
-    inherit stdenv bash;
+    inherit stdenv stdenvNoCC python312;
     inherit (layers) patchelf;
-    stdenvNoCC = stdenv;
-    coreutils = bash;
-    autoPatchelfHook = "${./stand-in-hook}";
-    python312 = layers.python // {
-      pythonVersion = "3.12";
-    };
-    zlib = layers.python;
+    bash = layers.shell;
+    coreutils = layers.shell;
+    pkg-config = layers.shell;
     cacert = layers.python;
-    file = layers.libraries;
-    numactl = layers.libraries;
+    autoPatchelfHook = "${./stand-in-hook}";
+
+    zlib = mkPackage "zlib-1" "out dev static" "copyLibraries ${layers.python} libz" { };
+    file = mkPackage "file-5" "out dev man" "copyLibraries ${layers.libraries} libmagic" { };
+    numactl = mkPackage "numactl-2" "out dev man" "" { };
+    openblas = openblasWith 64;
+    openblasCompat = openblasWith 32;
+    libice = xLibrary "ice" "libICE.so.6" xorgproto "Xproto.h" "xproto";
     libsm = throw "removed";
-    xorg.libSM = layers.libraries;
-    "cudaPackages_${builtins.replaceStrings [ "." ] [ "_" ] release}" =
-      builtins.mapAttrs cudaPackage {
-        cuda_cccl = "cuda-runtime";
-        cuda_cudart = "cuda-runtime";
-        cuda_cupti = "cuda-cupti";
-        cuda_nvcc = "cuda-toolkit";
-        cuda_nvrtc = "cuda-nvrtc";
-        cuda_nvtx = "nvtx";
-        cudnn = "cudnn";
-        libcublas = "cublas";
-        libcufft = "cufft";
-        libcufile = "cufile";
-        libcurand = "curand";
-        libcusolver = "cusolver";
-        libcusparse = "cusparse";
-        libcusparse_lt = "cusparselt";
-        libnvjitlink = "nvjitlink";
-        libnvshmem = "nvshmem";
-        nccl = "nccl";
-      }
-      // {
-        cudaMajorMinorVersion = release;
-        backendStdenv = stdenv;
-      };
+    xorg.libSM = xLibrary "sm" "libSM.so.6" pkgs.libice "ice.h" "ice";
+    # Like openssl and curl, this has its library in neither its first output nor `dev`.
+    libbar = mkPackage "libbar-1" "bin dev out" ''
+      compileLibrary libbar.so.1 'int ice(void); int bar(void) { return ice() + 1; }' \
+        -L${pkgs.libice}/lib -lICE -Wl,-rpath,${pkgs.libice}/lib
+      echo 'int bar(void);' >$out/include/bar.h
+    '' { };
+
+    "cudaPackages_${builtins.replaceStrings [ "." ] [ "_" ] release}" = import ./stand-in-cuda.nix {
+      inherit layers config;
+      inherit release versions;
+      inherit stdenv mkPackage;
+    };
   };
 in
 pkgs // overlay pkgs

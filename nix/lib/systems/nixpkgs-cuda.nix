@@ -35,17 +35,25 @@ let
     else
       package;
 
+  # Headers are in `include` or, where a package has no such output, in `dev`.
   outputs =
-    package:
+    more: package:
     map (output: (allowed package).${output}) (
-      builtins.filter (output: builtins.elem output package.outputs or [ "out" ]) [
-        "lib"
-        "include"
-        "bin"
-        "stubs"
-        "out"
-      ]
+      builtins.filter (output: builtins.elem output package.outputs or [ "out" ]) (
+        [
+          "lib"
+          "include"
+          "dev"
+          "bin"
+          "stubs"
+          "out"
+        ]
+        ++ more
+      )
     );
+  # All static libraries together take gigabytes, which CUDA_HOME would keep alive. So it gets only
+  # those that nixpkgs hands to every build: the runtime's, which nvcc links by default.
+  toolkitOutputs = package: util.unique (outputs (package.propagatedBuildOutputs or [ ]) package);
 
   major = version: builtins.head (builtins.splitVersion version);
 
@@ -61,7 +69,7 @@ let
       };
       system = reason: {
         supplier = "system";
-        inputs = outputs package;
+        inputs = outputs [ "static" ] package;
         inherit reason;
       };
       refuse =
@@ -90,7 +98,7 @@ let
     else
       system "nixpkgs has ${theirs} of CUDA ${release}, no older than the wheel's ${rule.version}";
 
-  parts = builtins.concatMap outputs (builtins.filter (p: p != null) (map find plan.toolkit));
+  parts = builtins.concatMap toolkitOutputs (builtins.filter (p: p != null) (map find plan.toolkit));
 in
 {
   stdenv = if plan.cuda == null || set == null then pkgs.stdenv else set.backendStdenv;

@@ -22,16 +22,23 @@ let
   cuda = import ./nixpkgs-cuda.nix (context // { inherit lookUp; });
 
   pythonName = "python${builtins.replaceStrings [ "." ] [ "" ] plan.python}";
+  # The result of `withPackages` has only a wrapper, and an environment copies the interpreter.
+  chosen = if python == null then lookUp pkgs [ pythonName ] else python.python or python;
+  # Unlike the version, this tells PyPy and a free-threaded build from the usual one.
+  flavour = chosen.libPrefix or "python${chosen.pythonVersion}";
   pythonPackage =
-    if python == null then
-      pkgs.${pythonName}
-        or (util.fail "nixpkgs has no ${pythonName}. Pass `python`, or change the setting.")
-    else if python.pythonVersion != plan.python then
+    if chosen == null then
       util.fail ''
-        the wheels are for Python ${plan.python}, but `python` is ${python.pythonVersion}.
-        Change the `python` setting and run `gen2nix update`.''
+        this nixpkgs has no Python ${plan.python}. Change the `python` setting and run `gen2nix update`,
+        take a nixpkgs that has ${pythonName}, or pass `python` to `load`.''
+    else if flavour != "python${plan.python}" then
+      util.fail ''
+        the wheels are for Python ${plan.python}, but `python` is ${
+          builtins.replaceStrings [ "python" ] [ "" ] flavour
+        }.
+        Pass another, or change the `python` setting and run `gen2nix update`.''
     else
-      python;
+      chosen;
   interpreter = "${pythonPackage}/bin/python${plan.python}";
   shell = "${pkgs.bash}/bin/bash";
 
@@ -76,7 +83,10 @@ let
       }
       // util.optionalAttrs (attrs ? backend) {
         inherit shell;
-        buildTools = [ pkgs.coreutils ] ++ util.optionals (pkgs ? pkg-config) [ pkgs.pkg-config ];
+        buildTools = [
+          pkgs.coreutils
+          pkgs.pkg-config
+        ];
       }
       // attrs
     );
@@ -125,13 +135,14 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
   }/lib/driver-finder.so";
 
   library = soname: (provider soname).lib or (provider soname).out or (provider soname);
+  # A `dev` output has the headers or propagates them, and the build's steps follow that.
   development =
     soname:
     let
       programs = lookUp pkgs (plan.systemLibraries.${soname}.programs or [ ]);
       package = provider soname;
     in
-    util.optionals (programs != null) [ programs ] ++ [ (package.include or package.dev or package) ];
+    util.optionals (programs != null) [ programs ] ++ [ (package.dev or package) ];
 
   mkPackage =
     attrs:

@@ -8,6 +8,7 @@ from ..bootstrap import elf, names
 from ..bootstrap.job import Job
 from ..bootstrap.link import Edit, Linker, offer_libraries
 from .audit import audit
+from .inputs import with_propagated
 
 
 class Package(Job):
@@ -28,13 +29,14 @@ class Package(Job):
 
 
 def _linker(job: Package) -> Linker:
-    by_name = {package.name.partition("-")[2]: package for package in job.build_inputs}
+    inputs = with_propagated(job.build_inputs)
+    by_name = {package.name.partition("-")[2]: package for package in reversed(inputs)}
     plugins = (Path(os.path.normpath(job.site / path)) for path in job.optional_plugins)
     linker = Linker(
         root=job.out,
         platform=job.platform,
         loader=Path(),
-        inputs=job.build_inputs,
+        inputs=inputs,
         ambient=job.ambient_libraries,
         chosen={need: by_name[name] for need, name in job.linked_from.items() if name in by_name},
         untouched=frozenset(plugins),

@@ -14,6 +14,7 @@ from ..bootstrap.extract import UnsafeArchiveError
 from ..bootstrap.job import BuildError
 from ..bootstrap.parallel import cores
 from ..install import archives, wheel
+from ..install.inputs import with_propagated
 from . import editable, git_replay, local, sandbox
 from .records import Source, Tools
 
@@ -120,7 +121,7 @@ def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], 
 
 
 def _variables(job: Tools, scripts: Path) -> dict[str, str]:
-    inputs = [*job.build_inputs, *job.header_inputs]
+    inputs = with_propagated([*job.build_inputs, *job.header_inputs])
     tools = [*job.native_build_inputs, *job.build_tools]
     programs = [job.build_environment, *tools, *inputs]
 
@@ -130,13 +131,14 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
 
     # A local package finds its own version, unless an override has given it one.
     version = job.version if job.version != job.planned_version else ""
-    libraries = folders(inputs, "lib")
+    # A search path keeps its folders alive, so one with only pkg-config files stays off it.
+    libraries = folders([it for it in inputs if any(it.glob("lib/*.so*"))], "lib")
     variables = {
         "CMAKE_BUILD_PARALLEL_LEVEL": str(cores()),
         "CMAKE_PREFIX_PATH": ":".join(map(str, inputs)),
         "CPATH": folders(inputs, "include"),
         "LDFLAGS": f"-Wl,-rpath,{libraries}" if libraries else "",
-        "LIBRARY_PATH": libraries,
+        "LIBRARY_PATH": folders(inputs, "lib"),
         "MAX_JOBS": str(cores()),
         **dict.fromkeys(_VERSION_VARIABLES, version),
         **os.environ,
