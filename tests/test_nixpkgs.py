@@ -201,13 +201,16 @@ def test_a_source_build_sees_propagated_headers_and_modules(project, index, stan
     setup = (
         "import subprocess\n"
         "flags = subprocess.check_output(['pkg-config', '--libs', 'sm'], text=True).split()\n"
-        "subprocess.check_call(['gcc', '--version'])"
+        "subprocess.check_call(['gcc', '--version'])\n"
+        # A folder of the host makes the build write the search path anew.
+        "flags.append('-Wl,-rpath,/usr/local/lib')"
     )
-    index.add(extension("made", "#include <sm.h>\nint f(void) { return sm() + XPROTO; }", setup))
+    code = "#include <sm.h>\nint f(void) { return sm() + ice() + XPROTO; }"
+    index.add(extension("made", code, setup))
     more = '[tool.gen2nix.packages.made]\nsystem-libraries = ["libSM.so.6", "libgomp.so.1"]\n'
     environment = on_nixpkgs(project, stand_in(), ["made"], index, more).build()
     value, path = python(environment, "import made; print(made.value, made.path)").split()
-    assert value == "37"
+    assert value == "67"
     # A folder of a `dev` output on the search path would keep that output alive.
     info = elf.read_path(Path(path))
     assert not info.has_runpath

@@ -70,6 +70,7 @@ builtins.mapAttrs component {
 
   cuda_cccl = cudaPackage "cuda_cccl" "out" ''
     linkInto $out/include ${layers.cuda-toolkit}/include/cccl/*
+    ln -s . $out/include/cccl
   '' { };
 
   nccl = cudaPackage "nccl" "out dev static" ''

@@ -7,7 +7,7 @@ if [ -e .attrs.sh ]; then
   for output in "${!outputs[@]}"; do export "$output=${outputs[$output]}"; done
   for variable in "${!env[@]}"; do export "$variable=${env[$variable]}"; done
 fi
-export PATH=$initialPath
+export PATH=$initialPath NIX_ENFORCE_PURITY=1
 
 postFixupHooks=()
 runHook() {

@@ -44,11 +44,8 @@ let
   wrapper = packageWith stdenvNoCC "gcc-wrapper-14" "out" ''
     mkdir $out/bin
     ln -s ${layers.compilers}/bin/{ar,as,ld,nm,ranlib,strip} $out/bin
-    for name in cc c++ gcc g++; do
-      printf '#!%s\nexec %s -Wl,--enable-new-dtags "$@"' $builder ${layers.compilers}/bin/$name \
-        >$out/bin/$name
-      chmod +x $out/bin/$name
-    done
+    printf '#!%s\ncompilers=%s\n' $builder ${layers.compilers} | cat - ${./stand-in-cc.sh} >wrapper
+    for name in cc c++ gcc g++; do install wrapper $out/bin/$name; done
   '' { passthru.cc = gcc; };
 
   python312 =

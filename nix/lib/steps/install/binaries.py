@@ -23,13 +23,14 @@ class Package(Job):
     copies: dict[str, str]
     optional_plugins: list[str]
     auto_patchelf_ignore_missing_deps: object  # It is a list, or a boolean as in nixpkgs.
+    header_inputs: list[Path] = []  # A source may link what these propagate; a wheel has none.
     runtime_dependencies: list[str] = []
     append_runpaths: list[str] = []
     dont_auto_patchelf: object = False
 
 
 def _linker(job: Package) -> Linker:
-    inputs = with_propagated(job.build_inputs)
+    inputs = with_propagated([*job.build_inputs, *job.header_inputs])
     by_name = {package.name.partition("-")[2]: package for package in reversed(inputs)}
     plugins = (Path(os.path.normpath(job.site / path)) for path in job.optional_plugins)
     linker = Linker(
