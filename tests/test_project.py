@@ -70,7 +70,9 @@ def test_the_shell_is_editable_and_uv_does_no_harm(workspace):
     assert workspace.develop("sh", "-c", script).stdout.splitlines() == [prefix, "three four"]
 
     done = workspace.develop(
-        "sh", "-c", "uv run app && uv add later && echo ${LD_LIBRARY_PATH-unset}"
+        "sh",
+        "-c",
+        "uv --python-preference system run app && uv add later && echo ${LD_LIBRARY_PATH-unset}",
     )
     assert done.stdout == "three four\nunset\n"
     assert "stale" not in done.stderr
