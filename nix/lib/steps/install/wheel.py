@@ -6,8 +6,8 @@ Left alone, `installer` hashes each file and uses one core: vLLM's wheels take 5
 import csv
 import io
 import os
+import re
 import shutil
-import stat
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,10 +22,12 @@ from installer.sources import WheelFile
 from ..bootstrap import parallel
 from ..bootstrap.extract import UnsafeArchiveError
 from ..bootstrap.job import PYTHON, BuildError, Job
-from . import archives
+from . import archives, entry_points
 
 _COST_OF_A_FILE = 32 * 2**10  # So many bytes take as long to write.
 _BATCH = (4 * 2**20, 64 * 2**20)
+# installer drops what is in such a folder and uv keeps it, so installer gets another name for it.
+_CACHE, _DISGUISED = "__pycache__/", "__pycache__\0/"
 
 
 def install(job: Job, path: Path, file_name: str, python: str) -> None:
@@ -35,15 +37,20 @@ def install(job: Job, path: Path, file_name: str, python: str) -> None:
             archive.filename = file_name  # installer reads the name and version from it.
             _install(job, archive, path, python)
     except (UnsafeArchiveError, zipfile.BadZipFile, InstallerError, ValueError, KeyError) as error:
-        raise BuildError(f"{file_name} cannot be installed: {error.args[-1]}") from error
+        cause = "its metadata is not UTF-8" if isinstance(error, UnicodeError) else error.args[-1]
+        raise BuildError(
+            f"{file_name} cannot be installed: {cause}. Lock another version."
+        ) from error
 
 
 def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> None:
     dist_info, site = archives.dist_info(archive), str(job.site)
     rows = csv.reader(io.StringIO(archive.read(f"{dist_info}/RECORD").decode(), newline=""))
     hashes = {row[0]: Hash.parse(row[1]) for row in rows if len(row) == 3 and "=" in row[1]}
-    entry_points = f"{dist_info}/entry_points.txt"
-    has_scripts = entry_points in archive.namelist() and b"_scripts" in archive.read(entry_points)
+    listing = f"{dist_info}/entry_points.txt"
+    scripts = entry_points.scripts(
+        archive.read(listing).decode() if listing in archive.namelist() else ""
+    )
     postponed: dict[str, tuple[zipfile.ZipInfo, bool]] = {}
 
     class Source(WheelFile):
@@ -51,25 +58,35 @@ def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> Non
 
         dist_info_dir = dist_info
         data_dir = dist_info.removesuffix("dist-info") + "data"
-        # installer refuses entry points that uv takes, so it sees them only if they have scripts.
-        dist_info_filenames = ["entry_points.txt"] if has_scripts else []
+        dist_info_filenames: list[str] = []  # This keeps installer from reading the entry points.
 
         def get_contents(self) -> Iterator[Any]:
+            skipped = {f"{dist_info}/INSTALLER"}
+            for ending in ("", ".exe", ".pya", "-script.py"):  # The entry point takes their place.
+                skipped |= {f"{self.data_dir}/scripts/{script}{ending}" for script in scripts}
             for info in archive.infolist():
-                name, mode = info.filename, info.external_attr >> 16
-                if not name.endswith("/") and name != f"{dist_info}/INSTALLER":
-                    is_script = name.startswith(f"{self.data_dir}/scripts/")
-                    is_executable = is_script or (stat.S_ISREG(mode) and bool(mode & 0o111))
+                name, is_script = (
+                    info.filename,
+                    info.filename.startswith(f"{self.data_dir}/scripts/"),
+                )
+                if not info.is_dir() and name not in skipped:
+                    is_executable = is_script or bool(info.external_attr >> 16 & 0o111)
                     with archive.open(info) as stream:
-                        yield (name, "", ""), stream, is_executable
+                        yield (name.replace(_CACHE, _DISGUISED), "", ""), stream, is_executable
 
     class Destination(SchemeDictionaryDestination):
         def write_file(self, scheme: Any, path: Any, stream: Any, is_executable: bool) -> Any:
+            path = path.replace(_DISGUISED, _CACHE)
             if scheme not in ("purelib", "platlib") or isinstance(stream, io.BytesIO):
                 return super().write_file(scheme, path, stream, is_executable)
             info = archive.getinfo(stream.name)
             postponed[f"{site}/{path}"] = info, is_executable
             return RecordEntry(path, hashes.get(info.filename), info.file_size)
+
+        def finalize_installation(self, scheme: Any, record_file_path: str, records: Any) -> None:
+            written = (self.write_script(name, *it, "console") for name, it in scripts.items())
+            records = [*(("scripts", record) for record in written), *records]
+            super().finalize_installation(scheme, record_file_path, records)
 
     def inflate(targets: list[str]) -> None:
         archive.fp = path.open("rb")  # A fork shares its parent's position in the file.
@@ -85,7 +102,13 @@ def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> Non
     schemes["headers"] = f"{job.out}/include/site/{PYTHON}/{source.distribution}"
     destination = Destination(schemes, python, "posix", overwrite_existing=True)
     installer.install(source, destination, {"INSTALLER": b"gen2nix\n"})
-    for folder in set(map(os.path.dirname, postponed)):
+    folders = set(map(os.path.dirname, postponed))
+    for name in (info.filename for info in archive.infolist() if info.is_dir()):
+        if not name.startswith(f"{source.data_dir}/"):
+            folders.add(f"{site}/{name}")
+        elif match := re.fullmatch(r"[^/]+/(purelib|platlib|data)/(.+)", name):
+            folders.add(f"{schemes[match[1]]}/{match[2]}")
+    for folder in folders:
         os.makedirs(folder, exist_ok=True)
     weighed = ((info.file_size + _COST_OF_A_FILE, it) for it, (info, _) in postponed.items())
     parallel.for_each(inflate, parallel.batches(weighed, *_BATCH))
