@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import posixpath
 import re
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 from . import local
 from .records import Source
@@ -15,6 +17,7 @@ import os, sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
 
 FILES = {{{files}}}
+LINKED = {{it: os.path.dirname(it) for it in FILES.values() if not it.startswith({site!a})}}
 
 
 class Finder:
@@ -26,7 +29,7 @@ class Finder:
             if file := package or FILES.get(stem + ".py"):
                 spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
                 spec.has_location = True
-                spec.submodule_search_locations = [stem] if package else None
+                spec.submodule_search_locations = [LINKED.get(file, stem)] if package else None
                 return spec
             if any(it.startswith(stem + "/") for it in FILES) and not os.path.isdir(stem):
                 spec = ModuleSpec(name, None)
@@ -64,6 +67,18 @@ def redirect(job: Source) -> None:
         text = literal.sub(lambda m: _in_checkout(job, m[2]), path.read_text(encoding="utf-8"))
         path.write_text(text, encoding="utf-8")
     _serve_generated_modules(job, Path(built_in))
+    _write_direct_url(job)
+
+
+def _write_direct_url(job: Source) -> None:
+    """Marks the install as editable, as PEP 660 demands. The start-up module fills in the root."""
+    folder = posixpath.normpath(f"{job.editable}/{job.place}")
+    url = f"file:///$GEN2NIX_PROJECT_ROOT/{quote(folder)}".removesuffix("/.")
+    for info in job.site.glob("*.dist-info"):
+        origin = {"url": url, "dir_info": {"editable": True}}
+        (info / "direct_url.json").write_text(json.dumps(origin), encoding="utf-8")
+        with (info / "RECORD").open("a", encoding="utf-8") as record:
+            record.write(f"{info.name}/direct_url.json,,\n")
 
 
 def _in_checkout(job: Source, rest: str) -> str:
@@ -79,10 +94,16 @@ def _serve_generated_modules(job: Source, tree: Path) -> None:
     files = []
     before = json.loads((job.work / "modules.json").read_bytes())
     for path in (Path(it) for it, sha256 in _modules(tree).items() if before.get(it) != sha256):
-        copy = job.site / f"{name}.d" / path.relative_to(tree)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, copy)
-        files.append(f"{_in_checkout(job, f'/{path.relative_to(tree)}')}: {str(copy)!a}")
+        if path.is_symlink() and path.resolve().is_relative_to(tree):
+            # setuptools' strict mode makes a tree of links to the package's own files.
+            target = _in_checkout(job, f"/{path.resolve().relative_to(tree)}")
+        else:
+            copy = job.site / f"{name}.d" / path.relative_to(tree)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            target = ascii(str(shutil.copyfile(path, copy)))
+        files.append(f"{_in_checkout(job, f'/{path.relative_to(tree)}')}: {target}")
     if files:
-        (job.site / f"{name}.py").write_text(_FINDER.format(files=", ".join(files)))
+        (job.site / f"{name}.py").write_text(
+            _FINDER.format(files=", ".join(files), site=str(job.site))
+        )
         (job.site / f"{name}.pth").write_text(f"import {name}\n")
