@@ -68,7 +68,7 @@ def test_a_failing_server(bump):
 
 
 def test_a_passing_failure_is_retried(bump):
-    bump.index.faults[NEW] = [500, "cut", None]
+    bump.index.faults[NEW] = [500, 500, "cut", None]
     assert "+ new: 1.0" in bump.project.gen2nix("update").stdout
 
 
@@ -77,11 +77,9 @@ def test_small_files_come_together_and_a_failing_one_is_named(project, index, un
     # The faulty file is the largest, so it comes first and leaves a whole group for the next run.
     padding = {names[0]: {"padding": os.urandom(1000)}}
     files = [index.add(wheel(n, {f"{n}.py": unique} | padding.get(n, {}))) for n in names]
-    index.login = "ann:secret"
-    env = {"UV_INDEX_LOCAL_USERNAME": "ann", "UV_INDEX_LOCAL_PASSWORD": "secret"}
-    project.create(names, index=index).uv("lock", env=env)
+    project.create(names, index=index).uv("lock")
     index.faults[files[0]] = [b"<html>Please log in</html>"]
-    message = project.gen2nix("update", status=2, env=env).stderr
+    message = project.gen2nix("update", status=2).stderr
     assert files[0] in message
     assert "hash is not the locked one" in message
 
@@ -91,7 +89,7 @@ def test_small_files_come_together_and_a_failing_one_is_named(project, index, un
         (tmp_path / program.name).symlink_to(program)
     logging_nix.write_text(f'#!/bin/sh\necho "$@" >> {log}\nexec nix "$@"\n')
     logging_nix.chmod(0o755)
-    project.gen2nix("update", env=env | {"GEN2NIX_NIX": str(logging_nix)})
+    project.gen2nix("update", env={"GEN2NIX_NIX": str(logging_nix)})
     assert "fetchurl" in log.read_text()
     assert "--name small" not in log.read_text()
     assert python(project.build(), f"import {', '.join(names)}; print('all')") == "all"

@@ -1,7 +1,7 @@
-"""Sdists, git, paths and private indexes."""
+"""Sdists, git and paths."""
 
 import pytest
-from support.project import Project, closure, python, run
+from support.project import Project, closure, python
 from support.wheels import sdist, wheel
 
 MODULE = """
@@ -161,27 +161,3 @@ outside = {{ path = "../outside" }}
     Project(tmp_path / "outside").write({"outside.py": "v = 5"})
     project.gen2nix("update", "--check", status=1)
     assert python(project.update_and_build(), code) == "1 2 3 5"
-
-
-@pytest.mark.parametrize("way", ["netrc", "variables", "address"])
-def test_a_private_index_and_its_password_stays_secret(project, index, tmp_path, unique, way):
-    password = "s3cret-Passw0rd"
-    index.login = f"ann:{password}"
-    name = index.add(wheel("private", {"private.py": f"v = 9\n{unique}"}))
-    (tmp_path / "netrc").write_text(f"machine 127.0.0.1 login ann password {password}\n")
-    env = {
-        "netrc": {"NETRC": str(tmp_path / "netrc")},
-        "variables": {"UV_INDEX_LOCAL_USERNAME": "ann", "UV_INDEX_LOCAL_PASSWORD": password},
-        "address": {"UV_INDEX": "local=" + index.url.replace("//", f"//ann:{password}@")},
-    }[way]
-    project.create(["private"], index=index)
-    project.uv("lock", env=env)
-    index.faults[name] = [404, None]
-    runs = [project.gen2nix("update", env=env, status=status) for status in (2, 0)]
-    environment = project.build()
-    assert python(environment, "import private; print(private.v)") == "9"
-
-    assert not [done for done in runs if password in done.stdout + done.stderr]
-    derivations = closure(project.nix("eval", "--raw", ".#default.drvPath").stdout)
-    places = [project.folder, environment, *derivations]
-    assert run(["grep", "-rlF", password, *places], status=1).stdout == ""

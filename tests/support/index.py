@@ -10,7 +10,11 @@ from packaging.utils import canonicalize_name
 
 
 class Index:
-    def __init__(self):
+    def __init__(self, tls=None):
+        """`tls` is an SSLContext for the server."""
+        self.below = {}  # folder: another index, which this server has there
+        self.logins_seen = set()
+        self.moved_to = None  # the address that every download is sent on to
         self.files = {}
         self.yanked = set()
         self.hashes = True
@@ -22,13 +26,23 @@ class Index:
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.index = self
-        self.address = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.address = f"http{'s' * bool(tls)}://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.address}/simple"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def add(self, *built):
         self.files.update(built)
         return built[0][0]
+
+    def beside(self, folder):
+        """Returns a second index on this host and port, as GitLab has one for each project."""
+        other = self.below[folder] = Index()
+        other.close()
+        other.address = f"{self.address}/{folder}"
+        other.url = f"{other.address}/simple"
+        return other
 
     def close(self):
         self.closing.set()
@@ -43,7 +57,7 @@ class Index:
                 size = f' data-size="{len(data)}"'
                 yanked = ' data-yanked="withdrawn"' if name in self.yanked else ""
                 links.append(
-                    f'<a href="/files/{quote(name)}{self.query}{fragment}"{size}{yanked}>{name}</a>'
+                    f'<a href="../../files/{quote(name)}{self.query}{fragment}"{size}{yanked}>{name}</a>'
                 )
         return "".join(links).encode()
 
@@ -58,6 +72,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         index = self.server.index
         kind, _, name = unquote(urlsplit(self.path).path).strip("/").partition("/")
+        if kind in index.below:
+            index = index.below[kind]
+            kind, _, name = name.partition("/")
+        if header := self.headers.get("Authorization"):
+            index.logins_seen.add(base64.b64decode(header.split()[1]).decode())
         expected = index.login and "Basic " + base64.b64encode(index.login.encode()).decode()
         if expected and self.headers.get("Authorization") != expected:
             self._send(401)
@@ -65,6 +84,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200 if index.page(name) else 404, index.page(name), "text/html")
         elif not self.path.endswith(index.query):
             self._send(403)
+        elif index.moved_to:
+            self.send_response(302)
+            self.send_header("Location", f"{index.moved_to}/files/{quote(name)}")
+            self.end_headers()
         elif name not in index.files:
             self._send(404)
         else:

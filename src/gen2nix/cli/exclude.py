@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
     _, chosen = settings.first(settings.load(root), arguments.env)
     project, toolkit = Project(root / chosen.project), Toolkit(Path(arguments.toolkit).absolute())
-    entries = project.uv_settings.get(KEY, [])
+    entries = project.uv_table.get(KEY, [])
     listed = [str(canonicalize_name(entry)) for entry in entries if isinstance(entry, str)]
 
     with plain_uv.without_exclusions(project) as whole:

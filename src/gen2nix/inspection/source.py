@@ -8,9 +8,11 @@ import tempfile
 import tomllib
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
 from pydantic import Field, ValidationError
 
 from gen2nix.errors import Gen2nixError
@@ -91,8 +93,18 @@ def inspect_folder(
         languages=tuple(name for name, used in languages.items() if used),
         imports=tuple(sorted(set(re.findall(r"^(?:from|import) (\w+)", setup, re.MULTILINE)))),
         force_build=tuple(sorted(set(re.findall(r"""["'](\w+_FORCE_BUILD)["']""", setup)))),
+        routed=tuple(sorted(_routed(tree, folder))),
         fingerprint=hashlib.sha256(described.encode()).hexdigest()[:16],
     )
+
+
+def _routed(tree: Path, folder: Path) -> set[str]:
+    names = set[str]()
+    for level in (it for it in (folder, *folder.parents) if it.is_relative_to(tree)):
+        with suppress(tomllib.TOMLDecodeError, KeyError, TypeError):
+            parsed = tomllib.loads(text_of(level / "pyproject.toml"))
+            names.update(map(canonicalize_name, parsed["tool"]["uv"]["sources"]))
+    return names
 
 
 def pyproject_of(folder: Path, label: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,22 @@ from packaging.utils import canonicalize_name
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.source import pyproject_of
-from gen2nix.lock import uv_settings
 from gen2nix.model.target import NEWEST_PATCH
+from gen2nix.programs import uv_settings, uv_variables
 from gen2nix.textfiles import read_text, read_toml
 
 LOCK_VERSION = 1
 
 # The values of these settings would stand in the plan and in the store.
-_FOR_BUILDS = ("extra-build-variables", "config-settings", "config-settings-package")
+_WRITTEN_DOWN = ("extra-build-variables", "config-settings", "config-settings-package")
+# These change how sources are built, and not the lock.
+_FOR_BUILDS = (
+    "extra-build-dependencies",
+    "no-binary",
+    "no-binary-package",
+    "no-build-isolation",
+    "no-build-isolation-package",
+)
 
 
 class Project:
@@ -40,26 +48,28 @@ class Project:
         return read_toml(self.folder / "pyproject.toml")
 
     @cached_property
-    def uv_settings_file(self) -> Path | None:
-        return uv_settings.nearest_file(self.folder)
-
-    @cached_property
-    def withheld_settings(self) -> list[str]:
-        """Returns the keys of a private uv.toml that builds go without."""
-        file = self.uv_settings_file
-        if file is None or self._is_shared(file):
-            return []
-        return [key for key in _FOR_BUILDS if key in uv_settings.read(file)]
+    def uv_table(self) -> dict[str, Any]:
+        """Returns [tool.uv], for the keys that describe the project, which no uv.toml masks."""
+        return uv_settings.read(self.folder / "pyproject.toml")
 
     @cached_property
     def uv_settings(self) -> dict[str, Any]:
-        file = self.uv_settings_file
-        of_file = uv_settings.read(file) if file else {}
-        usable = {key: value for key, value in of_file.items() if key not in self.withheld_settings}
-        return uv_settings.read(self.folder / "pyproject.toml") | usable
+        """Returns the settings in effect. Only shared files count for what is written down."""
+        own = self.folder / "pyproject.toml"
+        files = uv_settings.nearest(self.folder, lambda it: it == own or self._is_shared(it))
+        shared, found = map(uv_settings.combined, (files, uv_settings.in_effect(self.folder)))
+        usable = {key: value for key, value in found.items() if key not in _WRITTEN_DOWN}
+        return usable | {key: shared[key] for key in _WRITTEN_DOWN if key in shared}
+
+    def private_settings(self) -> Iterator[tuple[Path, list[str], list[str]]]:
+        """Yields each file that others lack, with the keys that builds go without, and with."""
+        for file in uv_settings.in_effect(self.folder):
+            if file != self.folder / "pyproject.toml" and not self._is_shared(file):
+                keys = uv_settings.read(file).keys()
+                yield file, sorted(keys & _WRITTEN_DOWN), sorted(keys & _FOR_BUILDS)
 
     def member_patterns(self, key: str = "members") -> list[str]:
-        patterns = self.uv_settings.get("workspace", {}).get(key, [])
+        patterns = self.uv_table.get("workspace", {}).get(key, [])
         return [os.path.join(glob.escape(str(self.folder)), pattern) for pattern in patterns]
 
     def member_folders(self) -> list[Path]:
@@ -74,7 +84,7 @@ class Project:
     def check(self) -> None:
         """Refuses settings of the wrong shape, and a member of a workspace in place of its root."""
         pyproject_of(self.folder, str(self.folder))
-        is_root = "workspace" in self.uv_settings
+        is_root = "workspace" in self.uv_table
         above = next((it for it in self.folder.parents if (it / "pyproject.toml").is_file()), None)
         if above and not is_root and self.folder in Project(above).member_folders():
             raise Gen2nixError(
@@ -105,8 +115,17 @@ class Project:
 
     def uv_flag_for(self, key: str, package: str) -> bool:
         """Reads one of uv's pairs of settings, such as `no-binary` and `no-binary-package`."""
-        listed = {canonicalize_name(name) for name in self.uv_settings.get(f"{key}-package", [])}
-        return bool(self.uv_settings.get(key)) or package in listed
+
+        def pair(key: str) -> tuple[bool, bool]:
+            variable = f"UV_{key.upper().replace('-', '_')}"
+            listed = os.environ.get(f"{variable}_PACKAGE", "").split()
+            listed += self.uv_settings.get(f"{key}-package", [])
+            for_all = uv_variables.is_on(variable) or bool(self.uv_settings.get(key))
+            return for_all, any(canonicalize_name(name) == package for name in listed)
+
+        for_all, is_listed = pair(key)
+        opposite = {"no-binary": "no-build", "no-build": "no-binary"}.get(key)
+        return not (opposite and pair(opposite) == (False, True)) if for_all else is_listed
 
     @cached_property
     def lock(self) -> dict[str, Any]:

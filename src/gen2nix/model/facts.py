@@ -44,6 +44,7 @@ class Source(Stored):
     languages: tuple[str, ...] = ()  # Each is "c", "cuda" or "rust".
     imports: tuple[str, ...] = ()  # setup.py imports these modules.
     force_build: tuple[str, ...] = ()  # These variables keep setup.py from downloading a wheel.
+    routed: tuple[str, ...] = ()  # Its `tool.uv.sources`, or its workspace's, names these packages.
     fingerprint: str = ""  # This digests the files that say what the build requires.
 
 
@@ -53,5 +54,6 @@ class Facts(Stored):
     glibc: str | None = None  # This is the newest version that a file needs.
     loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
+    crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
     shim: Shim | None = None
     source: Source | None = None

@@ -1,14 +1,16 @@
 """uv locks, and says what a lock selects."""
 
+import json
 import os
 import re
 import sys
 import tempfile
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.programs import process, uv_variables
@@ -20,7 +22,20 @@ _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS.
 _OWN_PYTHON = f"--python={sys.executable}"
 _OR_FREEZE = "Fix that, or use --frozen to take uv.lock as it is."
 OLDEST = "0.11.24"  # This is the bound in pyproject.toml.
-INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_INDEX", "UV_INDEX_URL")
+# `uv pip compile` would act on these, and the locking of a build's requirements does not.
+_NOT_FOR_BUILDS = (
+    "UV_BUILD_CONSTRAINT",
+    "UV_CONFIG_FILE",
+    "UV_CONSTRAINT",
+    "UV_EXCLUDE",
+    "UV_FORK_STRATEGY",
+    "UV_NO_CONFIG",
+    "UV_OVERRIDE",
+    "UV_PRERELEASE",
+    "UV_REQUIRE_HASHES",
+    "UV_RESOLUTION",
+    "UV_TORCH_BACKEND",
+)
 
 
 class NoPythonError(Gen2nixError):
@@ -97,27 +112,29 @@ def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
 
 
 def resolve(
-    project: Path,
-    requirements: Sequence[str],
-    constraints: Sequence[str],
-    flags: Sequence[str],
-    *,
-    public: bool = False,
+    cwd: Path, files: Mapping[str, str], flags: Sequence[str], without: Collection[str]
 ) -> dict[str, Any]:
-    """Locks a list of requirements on the project's indexes, or on uv's default one."""
-    with tempfile.NamedTemporaryFile("w", suffix=".txt", encoding="utf-8") as file:
-        file.write("\n".join(constraints))
-        file.flush()
-        common = ["--format=pylock.toml", _OWN_PYTHON, f"--constraints={file.name}"]
-        result = _run(
-            ["pip", "compile", "-", *common, *flags, *(["--no-config"] if public else [])],
-            Path(file.name).parent if public else project,
-            "\n".join(requirements),
-            (*INDEX_VARIABLES, "UV_NO_INDEX", "UV_FIND_LINKS") if public else (),
-        )
+    """Locks a pyproject.toml with a uv.toml and a constraints.txt, and with no other settings."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, text in files.items():
+            Path(scratch, name).write_text(text, encoding="utf-8")
+        common = ["--format=pylock.toml", _OWN_PYTHON, f"--config-file={scratch}/uv.toml"]
+        common += [f"--constraints={scratch}/constraints.txt", f"{scratch}/pyproject.toml"]
+        arguments = ["pip", "compile", *common, *flags]
+        result = _run(arguments, cwd, without=(*_NOT_FOR_BUILDS, *without))
     if result.returncode:
-        raise Gen2nixError(_failure(f"cannot lock {', '.join(requirements)}", result))
+        wanted = tomllib.loads(files["pyproject.toml"])["project"]["dependencies"]
+        raise Gen2nixError(_failure(f"cannot lock {', '.join(wanted)}", result))
     return tomllib.loads(result.stdout)
+
+
+def stored_login(url: str, user: str) -> str | None:
+    """Returns the Authorization header for what `uv auth login` has stored."""
+    uri = url.replace("://", f"://{quote(user, safe='')}@", 1) if user else url
+    arguments = ["auth", "helper", "--protocol=bazel", "get"]
+    result = _run(arguments, Path.cwd(), json.dumps({"uri": uri}))
+    headers = {} if result.returncode else json.loads(result.stdout)["headers"]
+    return next(iter(headers.get("Authorization", [])), None)
 
 
 def link_into(project: Path, folder: Path, addresses: Sequence[str], flags: Sequence[str]) -> None:

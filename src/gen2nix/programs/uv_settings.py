@@ -1,6 +1,12 @@
-"""Finds uv's own settings, and checks the shape of those that gen2nix reads."""
+"""Finds and combines uv's own settings by its rules, and checks the shape of those that we read.
+
+uv cannot be asked: `--show-settings` prints a dump that changes between versions and hides
+passwords, and `update --check` must work without uv.
+"""
 
 import os
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,8 +14,12 @@ from packaging.requirements import Requirement
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from gen2nix.errors import Gen2nixError
+from gen2nix.programs import uv_variables
 from gen2nix.textfiles import read_toml
 
+INDEX_KEYS = ("index", "index-url", "extra-index-url", "find-links")
+
+_NAMES = ("uv.toml", "pyproject.toml")
 _RequirementText = Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]
 _Values = dict[str, str | list[str]]
 _EXAMPLES = {
@@ -41,6 +51,14 @@ class _Workspace(_Table):
 
 class _Settings(_Table):
     index: list[_Index] = []
+    index_url: str = ""
+    extra_index_url: list[str] = []
+    find_links: list[str] = []
+    allow_insecure_host: list[str] = []
+    http_proxy: str = ""
+    https_proxy: str = ""
+    no_proxy: list[str] = []
+    sources: dict[str, dict[str, Any] | list[dict[str, Any]]] = {}
     workspace: _Workspace | None = None
     cache_keys: list[str | dict[str, Any]] = []
     config_settings: _Values = {}
@@ -49,27 +67,83 @@ class _Settings(_Table):
     extra_build_dependencies: dict[str, list[str | _Requirement]] = {}
     build_constraint_dependencies: list[str | _Requirement] = []
     no_binary_package: list[str] = []
+    no_build_package: list[str] = []
+    no_sources_package: list[str] = []
     no_build_isolation_package: list[str] = []
     exclude_dependencies: list[Any] = []
 
 
+def _of_the_machine() -> tuple[Path, list[Path]]:
+    """Returns the user's file, and the places where the system's may be."""
+    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    folders = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"), "/etc"]
+    return home / "uv/uv.toml", [Path(folder, "uv/uv.toml") for folder in folders if folder]
+
+
+def _of_the_project(project: Path) -> list[Path]:
+    return [it / name for it in (project, *project.parents) for name in _NAMES]
+
+
 def candidates(project: Path) -> list[Path]:
     """Returns every file that uv might take settings from for this project."""
-    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    folders = (project, *project.parents)
-    files = [folder / name for folder in folders for name in ("uv.toml", "pyproject.toml")]
-    files += [Path(path) for path in [os.environ.get("UV_CONFIG_FILE")] if path]
-    return [*files, home / "uv/uv.toml", Path("/etc/uv/uv.toml")]
+    users, systems = _of_the_machine()
+    named = [project / path for path in [os.environ.get("UV_CONFIG_FILE")] if path]
+    return [*_of_the_project(project), *named, users, *systems]
 
 
-def nearest_file(project: Path) -> Path | None:
-    """Returns the project's uv.toml, or a parent's if nothing nearer has settings."""
-    for folder in (project, *project.parents):
-        if (folder / "uv.toml").is_file():
-            return folder / "uv.toml"
-        if (folder / "pyproject.toml").is_file() and read(folder / "pyproject.toml"):
-            break
-    return None
+def nearest(project: Path, is_seen: Callable[[Path], bool] = lambda _: True) -> list[Path]:
+    """Returns the one file that uv takes, if any. A uv.toml masks the pyproject.toml beside it."""
+    files = (it for it in _of_the_project(project) if it.is_file() and is_seen(it))
+    return next(([it] for it in files if it.name == "uv.toml" or _has_table(it)), [])
+
+
+def _has_table(path: Path) -> bool:
+    tools = read_toml(path).get("tool", {})
+    return not isinstance(tools, dict) or "uv" in tools
+
+
+def in_effect(project: Path) -> list[Path]:
+    """Returns the files that uv takes its settings from, the strongest first."""
+    if named := os.environ.get("UV_CONFIG_FILE"):
+        return [project / named]
+    if uv_variables.is_on("UV_NO_CONFIG"):
+        return []
+    users, systems = _of_the_machine()
+    systems = [] if uv_variables.is_on("UV_NO_SYSTEM_CONFIG") else systems
+    present = [*filter(os.path.isfile, [users]), *list(filter(os.path.isfile, systems))[:1]]
+    return nearest(project) + present
+
+
+def combined(files: Iterable[Path]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for file in files:
+        settings = merged(settings, with_absolute_indexes(read(file), file.parent))
+    return settings
+
+
+def merged(first: dict[str, Any], second: dict[str, Any], *, as_list: bool = False) -> Any:
+    """Joins lists and tables. Of other values the first wins, but config settings keep both."""
+    result = second | first
+    for key in first.keys() & second.keys():
+        pair = first[key], second[key]
+        if all(isinstance(it, dict) for it in pair):
+            result[key] = merged(*pair, as_list=as_list or key.startswith("config-settings"))
+        elif as_list or all(isinstance(it, list) for it in pair):
+            result[key] = [item for it in pair for item in (it if isinstance(it, list) else [it])]
+    return result
+
+
+def with_absolute_indexes(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Returns settings that mean the same in another folder."""
+
+    def absolute(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(absolute, value))
+        if isinstance(value, dict):
+            return value | {"url": absolute(value["url"])}
+        return value if re.match(r"\w+:|\$", value) else str(folder / value)
+
+    return settings | {key: absolute(settings[key]) for key in INDEX_KEYS if key in settings}
 
 
 def read(path: Path) -> dict[str, Any]:

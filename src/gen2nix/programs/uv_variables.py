@@ -1,6 +1,7 @@
 """Decides which of a shell's UV_* variables may reach uv. The quick check imports this."""
 
 import os
+import re
 
 # Each would change what our own flags mean, or concerns only `uv sync`.
 _DROPPED = (
@@ -22,13 +23,16 @@ _DROPPED = (
 )
 # These concern the machine, the network or logins, and cannot change a lock.
 _HARMLESS = (
+    "UV_API_KEY",
     "UV_AUTH_",
+    "UV_AZURE_",
     "UV_BREAK_SYSTEM_PACKAGES",
     "UV_CACHE_DIR",
     "UV_COMPILE_BYTECODE",
     "UV_CONCURRENT_",
     "UV_CREDENTIALS_DIR",
     "UV_ENV_FILE",
+    "UV_GCS_",
     "UV_GITHUB_",
     "UV_HTTP_",
     "UV_INSECURE_HOST",
@@ -40,6 +44,7 @@ _HARMLESS = (
     "UV_MANAGED_PYTHON",
     "UV_NATIVE_TLS",
     "UV_NO_CACHE",
+    "UV_NO_HF_TOKEN",
     "UV_NO_MANAGED_PYTHON",
     "UV_NO_PROGRESS",
     "UV_OFFLINE",
@@ -47,10 +52,13 @@ _HARMLESS = (
     "UV_PYTHON",
     "UV_REQUEST_TIMEOUT",
     "UV_RUN_",
+    "UV_S3_",
     "UV_SYSTEM_",
     "UV_TOOL_",
     "UV_VENV_",
 )
+# Each holds addresses of indexes, between spaces or commas.
+INDEXES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_INDEX", "UV_INDEX_URL")
 
 
 def passed() -> dict[str, str]:
@@ -67,3 +75,19 @@ def shaping() -> dict[str, str]:
         and not name.startswith(_HARMLESS)
         and not name.endswith(("_USERNAME", "_PASSWORD"))
     }
+
+
+def indexes() -> list[dict[str, str]]:
+    """Returns the indexes that the shell names, as uv's settings would."""
+    text = " ".join(os.environ.get(variable, "") for variable in INDEXES)
+    found = re.findall(r"(?:([\w.-]+)=)?(https?://\S+?)(?=,https?:|,[./]|\s|$)", text)
+    return [{"name": name, "url": url} for name, url in found]
+
+
+def is_on(name: str) -> bool:
+    return os.environ.get(name, "").lower() in ("1", "on", "t", "true", "y", "yes")
+
+
+def expanded(address: str) -> str:
+    """Fills in each ${NAME} that the shell has, as uv does in an address."""
+    return re.sub(r"\$\{([A-Z0-9_]+)\}", lambda it: os.environ.get(it[1], it[0]), address)

@@ -14,6 +14,7 @@ from gen2nix.model.facts import Source
 from gen2nix.model.packages import Build, Node, reachable
 from gen2nix.model.record import Answer
 from gen2nix.model.target import Target
+from gen2nix.programs import uv_settings
 from gen2nix.resolve.graph import Graph
 from gen2nix.resolve.requirements import Requirements
 
@@ -48,6 +49,11 @@ class BuildPlanner:
 
     def _plan(self, node: Node, source: Source) -> Build:
         name, project = node.name, self.project
+        if project.uv_flag_for("no-build", name) and node.artifact.source != "workspace":
+            raise Gen2nixError(
+                f"{name} has no wheel for {self.target}, and uv's no-build or no-build-package "
+                "forbids building it. Lock a version that has a wheel, or allow the build."
+            )
         if "rust" in source.languages:
             raise Gen2nixError(
                 f"{name} has no wheel for {self.target}, and its source is Rust, which gen2nix "
@@ -70,8 +76,9 @@ class BuildPlanner:
         env = dict.fromkeys(source.force_build, "TRUE")
         env |= project.uv_setting_for("extra-build-variables", name) or {}
         env |= node.rules.env
-        config = dict(project.uv_settings.get("config-settings", {}))
-        config |= project.uv_setting_for("config-settings-package", name) or {}
+        special = project.uv_setting_for("config-settings-package", name) or {}
+        general = project.uv_settings.get("config-settings", {})
+        config = uv_settings.merged(special, general, as_list=True)
         shared = project.uv_flag_for("no-build-isolation", name)
 
         version = node.artifact.version if isinstance(node.artifact, File) else None
@@ -81,7 +88,8 @@ class BuildPlanner:
         known = self.answers.get(node.id)
         answer = known.requires if known and known.question == question else ()
         wanted = self._applicable(name, [*declared, *answer])
-        requires = self._environment(node, wanted, matched, shared)
+        own = self._applicable(name, [*source.requires, *answer])
+        requires = self._environment(node, wanted, _names(own), matched, shared)
         return Build(source, requires, env, config, question, answer)
 
     def _applicable(self, package: str, texts: list[str]) -> list[Requirement]:
@@ -98,7 +106,7 @@ class BuildPlanner:
         return applicable
 
     def _environment(
-        self, node: Node, wanted: list[Requirement], matched: set[str], shared: bool
+        self, node: Node, wanted: list[Requirement], own: set[str], matched: set[str], shared: bool
     ) -> list[Node]:
         """Takes the lock's own packages where they must be the same, and locks the rest anew."""
         installed = {other.name: other for other in self.installed if other is not node}
@@ -107,10 +115,10 @@ class BuildPlanner:
         reused: set[str] = {name for name in names if name in matched and name in installed}
         if shared:
             reused = {name for name in installed if self._comes_before(installed[name], node)}
-        rest = [str(r) for r in wanted if canonicalize_name(r.name) not in reused]
-        constraints = self.project.uv_settings.get("build-constraint-dependencies", [])
-        constraints = [c if isinstance(c, str) else c["requirement"] for c in constraints]
-        locked = self.graph.add(self.requirements.lock(rest, constraints), plain_names=False)
+        rest = [r for r in wanted if canonicalize_name(r.name) not in reused]
+        routed = _names(rest) & own, _names(rest) - own
+        found = self.requirements.for_build(node, list(map(str, rest)), *routed)
+        locked = self.graph.add(found, plain_names=False)
 
         closure = reused | {d for name in reused for d in reachable(name, self.graph.dependencies)}
         taken = reused if shared else closure & installed.keys()
@@ -130,3 +138,7 @@ class BuildPlanner:
         edges = self.graph.dependencies
         is_dependency = other.name in reachable(node.name, edges)
         return is_dependency and node.name not in reachable(other.name, edges)
+
+
+def _names(requirements: Sequence[Requirement]) -> set[str]:
+    return {canonicalize_name(requirement.name) for requirement in requirements}

@@ -25,7 +25,6 @@ def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
             folder = Path(os.path.normpath(request.root / settings.project))
             project = Project(folder, checkouts.flake.is_shared)
             project.check()
-            store.netrc.learn_from_project(folder)
             context = shared(**vars(request), name=name, settings=settings, project=project)
             plans = _environment(context)
             # uv's cache hides an edit of a requirements file that `cache-keys` does not name. A
@@ -42,6 +41,7 @@ def _environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved
     """Resolves each platform, this machine's first, since the others borrow its answers."""
     project, selections = selecting.select(context, refresh)
     context, plans = replace(context, project=project), list[Resolved]()
+    context.store.client.learn_from_project(project.folder, project.local_folders())
     for selection in selections:
         plans.append(loop.resolve(context, selection, plans[0].answers if plans else {}))
     return plans

@@ -2,19 +2,19 @@
 
 import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from gen2nix.constants import FLAKE_FILES, FOLDER
 from gen2nix.local import discovery
-from gen2nix.lock import digests, uv_settings
+from gen2nix.lock import digests
 from gen2nix.lock.project import Project
 from gen2nix.model.artifacts import File
 from gen2nix.model.packages import Packages
 from gen2nix.model.record import Inputs
 from gen2nix.model.resolved import Watched
-from gen2nix.programs import git, uv_variables
+from gen2nix.programs import git, uv_settings, uv_variables
 from gen2nix.resolve.context import Context
 from gen2nix.state import stamp
 
@@ -45,13 +45,15 @@ class ProjectFiles:
         has_private = any(path.is_file() and not self.flake.is_shared(path) for path in outside)
         return has_private or bool(self._out_of_sight() or self._with_dynamic_dependencies)
 
-    def watched(self, packages: Packages) -> Watched:
+    def watched(self, packages: Packages, for_builds: Iterable[Path]) -> Watched:
+        """`for_builds` are the files and folders that build requirements are taken from."""
         files = [it for node in packages.nodes.values() if isinstance(it := node.artifact, File)]
-        local = (("file", it.address) for it in files if it.address and not it.is_remote)
+        local = [it.address for it in files if it.address and not it.is_remote]
+        local += sorted(str(it / "pyproject.toml" if it.is_dir() else it) for it in for_builds)
         lock = self.project.lock_path
         selected = {node.artifact.label for node in (*packages.environment, *packages.shell)}
         return Watched(
-            subjects=[*self._subjects(), *local],
+            subjects=[*self._subjects(), *(("file", path) for path in local)],
             unseen=list(map(str, self._out_of_sight())),
             unmarked=[] if git.is_ignored(lock.parent, lock.name) else [str(lock)],
             # Such a file can change at its address without a change of the lock.
@@ -60,13 +62,18 @@ class ProjectFiles:
         )
 
     def warnings(self, packages: Packages) -> Iterator[str]:
-        project = self.project
-        if packages.builds and project.withheld_settings:
-            yield (
-                f"builds go without {' and '.join(project.withheld_settings)} of "
-                f"{project.uv_settings_file}, since git does not share that file and it may hold "
-                "secrets. Move what is no secret to [tool.uv] of pyproject.toml"
-            )
+        for file, withheld, applied in self.project.private_settings():
+            if withheld and packages.builds:
+                yield (
+                    f"builds go without {' and '.join(withheld)} of {file}, since git does not "
+                    "share that file and it may hold secrets. Move what is no secret to [tool.uv] "
+                    "of pyproject.toml"
+                )
+            if applied and packages.builds:
+                yield (
+                    f"{file} sets {' and '.join(applied)}, which can change {FOLDER}. Move that "
+                    "to [tool.uv] of pyproject.toml, so that everyone gets one result"
+                )
         if shaping := ", ".join(uv_variables.shaping()):
             yield (
                 f"this shell sets {shaping}, which can change uv.lock and {FOLDER}. Unset that, "
@@ -114,8 +121,7 @@ class ProjectFiles:
         for folder in self._with_dynamic_dependencies:
             # A pattern usually stands for code, whose edits must not stop a build.
             files += [folder / it for it in Project.cache_keys(folder) if _lists_requirements(it)]
-        found = self.project.uv_settings_file
-        return _normal([*files, *self._optional, *([found] if found else [])])
+        return _normal([*files, *self._optional, *uv_settings.nearest(self.project.folder)])
 
 
 def _lists_requirements(name: str) -> bool:

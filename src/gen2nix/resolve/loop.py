@@ -57,7 +57,7 @@ def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answe
             offer=offer,
             nix_can_fetch=not git.is_ignored(context.root, f"{FOLDER}/{SOURCES}"),
             earlier=generated.record(context.name, target.platform),
-            watched=[files.watched(packages), *backends.watched(local)],
+            watched=[files.watched(packages, requirements.paths), *backends.watched(local)],
             warnings=[*backends.warnings(local), *files.warnings(packages)],
         )
         if store.may_fetch and target.platform == nix.HOST_PLATFORM:

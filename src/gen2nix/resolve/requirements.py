@@ -1,17 +1,22 @@
 """Locks and pins what uv.lock does not name: build requirements and our own tools."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from gen2nix import console
-from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.artifacts import inspect
+from gen2nix.lock import requirements as from_uv
 from gen2nix.lock import select
 from gen2nix.model.artifacts import Artifact, File, downloads
+from gen2nix.model.packages import Node
 from gen2nix.model.target import Target
-from gen2nix.programs import uv
 from gen2nix.resolve.context import Context
+from gen2nix.resolve.routes import Routes
 from gen2nix.store import identity
+
+# It locks requirements, with more flags for uv.
+_Resolver = Callable[[Sequence[str], Sequence[str]], select.Pylock]
 
 
 class Requirements:
@@ -21,36 +26,66 @@ class Requirements:
         self._context, self._store, self._target = context, context.store, target
         self._known = dict(earlier)
         self.used: dict[str, tuple[Artifact, ...]] = {}
+        self.paths: set[Path] = set()  # Requirements are taken from these files and folders.
 
     def tools(self, requirements: Sequence[str]) -> list[File]:
-        return [it for it in self.lock(requirements, ours=True) if isinstance(it, File)]
+        def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
+            return from_uv.for_tools(self._context.project, listed, flags)
+
+        return [it for it in self._lock(requirements, [], resolver) if isinstance(it, File)]
 
     def tool(self, requirement: str) -> File:
         return self.tools([requirement])[0]
 
-    def lock(
-        self, requirements: Sequence[str], constraints: Sequence[str] = (), *, ours: bool = False
+    def for_build(
+        self, node: Node, requirements: Sequence[str], own: set[str], extra: set[str]
+    ) -> tuple[Artifact, ...]:
+        """Locks a build's requirements. The package names `own` itself, and the user `extra`."""
+        context, project = self._context, self._context.project
+        routes = Routes.of(context, node, own, extra)
+        self.paths.update(routes.paths())
+
+        def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
+            table = routes.table(context)
+            self._store.client.logins.learn(table)
+            return from_uv.for_build(project, listed, flags, table)
+
+        def is_allowed(artifact: Artifact) -> bool:
+            forbidding = "no-binary" if artifact.source == "wheel" else "no-build"
+            return not project.uv_flag_for(forbidding, artifact.name)
+
+        terms = [f"with {it}" for it in sorted(from_uv.build_constraints(project))]
+        terms += [f"from sources {it}" for it in [routes.digest(project.folder)] if it]
+        return self._lock(requirements, terms, resolver, is_allowed)
+
+    def _lock(
+        self,
+        requirements: Sequence[str],
+        terms: Sequence[str],
+        resolver: _Resolver,
+        is_allowed: Callable[[Artifact], bool] = lambda _: True,
     ) -> tuple[Artifact, ...]:
         if not requirements:
             return ()
-        key = ", ".join([*sorted(set(requirements)), *(f"with {c}" for c in sorted(constraints))])
+        key = ", ".join([*sorted(set(requirements)), *terms])
         locked: Sequence[Artifact] | None = self._known.get(key)
         public = console.redact_addresses(key)
         if public != key:  # A requirement's address has credentials.
             key = f"{public} #{hashlib.sha256(key.encode()).hexdigest()[:16]}"
             locked = self._known.get(key, locked)
-        if locked is None:
+        if locked is None or not all(map(is_allowed, locked)):
             self._store.require_fetching(f"the requirements {key} are new")
+            locked = None
         elif self._store.may_fetch and self._lack_addresses(locked):
             files = {it.file: it for it in locked if isinstance(it, File)}
             pinned = [f"{it.name}=={it.version}" for it in files.values()]
-            for found in downloads(self._resolve(pinned, [], ["--no-deps"], ours=ours)):
+            for found in downloads(self._resolve(resolver, pinned, "--no-deps")):
                 if found.label in files:
                     self._store.note_address(files[found.label].sha256, found.address)
             if self._lack_addresses(locked):  # The index has other files now.
                 locked = None
         if locked is None:
-            locked = self._resolve(requirements, constraints, [], ours=ours)
+            locked = self._resolve(resolver, requirements)
         locked = inspect(self._store, self._context.facts, locked, self._target.platform)
         self.used[key] = self._known[key] = locked
         return locked
@@ -58,18 +93,7 @@ class Requirements:
     def _lack_addresses(self, artifacts: Sequence[Artifact]) -> bool:
         return any(it.sha256 not in self._store.addresses for it in downloads(artifacts))
 
-    def _resolve(
-        self, requirements: Sequence[str], constraints: Sequence[str], flags: list[str], ours: bool
-    ) -> list[Artifact]:
-        target, folder = self._target, self._context.project.folder
-        flags += target.uv_flags
-        flags += ["--exclude-newer=false", "--only-binary=:all:"] if ours else []
-        try:
-            pylock = uv.resolve(folder, requirements, constraints, flags)
-        except Gen2nixError:
-            if not ours:
-                raise
-            # A private index need not mirror our tools, and a project's overrides are not for them.
-            pylock = uv.resolve(folder, requirements, constraints, flags, public=True)
-        artifacts = select.select(self._context.project, pylock, target, lambda _: False)
+    def _resolve(self, resolver: _Resolver, wanted: Sequence[str], *flags: str) -> list[Artifact]:
+        pylock = resolver(wanted, [*flags, *self._target.uv_flags])
+        artifacts = select.select(self._context.project, pylock, self._target, lambda _: False)
         return [identity.with_hash(artifact, []) for artifact in artifacts]

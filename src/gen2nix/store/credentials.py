@@ -1,85 +1,163 @@
-"""Hands Nix the credentials that uv has, as a netrc file that never touches a disk."""
+"""Knows which logins uv would try for an address, and in which order."""
 
+import base64
+import netrc
 import os
 import re
-import tomllib
-from collections.abc import Iterable
+import shutil
+import threading
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from gen2nix import console
-from gen2nix.model.artifacts import Download
-from gen2nix.programs import uv
+from gen2nix.programs import process, uv, uv_variables
 
-_URL_WITH_USER = re.compile(r"""https?://[^/@\s"']+@[^/\s"']+""")
+_ADDRESS = re.compile(r"""https?://[^\s"',;]*@[^\s,;]+""")
+_CONDA_TOKEN = re.compile(r"/t/([^/]+)(?=/(?:[^/]+/)*(?:noarch|linux-\w+)/[^/]+$)")
+_PORTS = {"http": 80, "https": 443}
+_VARIABLES = ("USERNAME", "PASSWORD")
+
+
+def without_user(url: str) -> str:
+    """Removes the login from an HTTP address. An SSH address keeps its user, which is no secret."""
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
 
 
 def without_credentials(url: str) -> str:
-    """Removes the login from an HTTP address. An SSH address keeps its user, which is no secret."""
-    return re.sub(r"^(https?://)[^/@]*@", r"\1", url)
+    """Also removes the token that stands in the path of a conda mirror's address."""
+    return _CONDA_TOKEN.sub("", without_user(url)) if url.startswith("http") else url
 
 
-class Netrc:
+def _origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.hostname}:{parts.port or _PORTS.get(parts.scheme)}/"
+
+
+def _root(url: str) -> str:
+    """Returns the prefix of an index's files, or one text for all spellings of a repository."""
+    path = re.sub(r"/\+?simple/?$|(\.git)?/?(@.*)?$", "", urlsplit(url).path, flags=re.IGNORECASE)
+    return _origin(url) + f"{path}/".lstrip("/")
+
+
+def _basic(user: str, password: str) -> str:
+    console.keep_secret(password)
+    return "Basic " + base64.b64encode(os.fsencode(f"{user}:{password}")).decode()
+
+
+@dataclass(frozen=True)
+class _Place:
+    """An index, or a single file or repository, with the login that the project gives it."""
+
+    url: str
+    user: str = ""
+    password: str = ""
+    authenticate: str = "auto"  # An index may say "always" or "never".
+
+
+class Logins:
     def __init__(self) -> None:
-        self._logins: dict[str, tuple[str, str]] = {}
-        self._descriptor: int | None = None
-        self._written: str | None = None
+        self.has_keyring = False
+        self._places: dict[str, _Place] = {}
+        self._accepted: dict[str, str] = {}
+        self._stored: dict[tuple[str, ...], str | None] = {}
+        self._one_at_a_time = threading.Lock()  # A keyring may ask the user to unlock it.
 
-    def learn_from_project(self, folder: Path) -> None:
-        config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-        files = [Path("/etc/uv/uv.toml"), config / "uv/uv.toml", folder / "pyproject.toml"]
-        files += [folder / "uv.toml", Path(os.environ.get("UV_CONFIG_FILE", os.devnull))]
-        for path in files:
-            with suppress(OSError, ValueError, AttributeError, TypeError):  # uv names the fault.
-                text = path.read_text(encoding="utf-8-sig")
-                self.learn_from_text(text)
-                settings = tomllib.loads(text)
-                indexes = settings.get("tool", {}).get("uv", settings).get("index", [])
-                self._learn_named((i.get("name", ""), i.get("url", "")) for i in indexes)
-        for variable in uv.INDEX_VARIABLES:
-            value = os.environ.get(variable, "")
-            self.learn_from_text(value)
-            self._learn_named(re.findall(r"(?:^|\s)([\w.-]+)=(\S+)", value))
+    def learn(self, value: object) -> None:
+        """Finds the indexes, and the addresses with a login, in some TOML data or in a text."""
+        if isinstance(value, str):
+            for url in _ADDRESS.findall(uv_variables.expanded(value)):
+                self._add(url)
+            if token := _CONDA_TOKEN.search(value):
+                console.keep_secret(token[1])
+        elif isinstance(value, list):
+            for item in value:
+                self.learn(item)
+        elif isinstance(value, dict):
+            self.learn(list(value.values()))
+            for index in value["index"] if isinstance(value.get("index"), list) else ():
+                if isinstance(index, dict) and isinstance(index.get("url"), str):
+                    self._add(uv_variables.expanded(index["url"]), index)
 
-    def learn_from_text(self, text: str) -> None:
-        for url in map(urlsplit, _URL_WITH_USER.findall(text)):
-            self._add(url.hostname, unquote(url.username or ""), unquote(url.password or ""))
+    def _add(self, url: str, index: Mapping[str, str] | None = None) -> None:
+        with suppress(ValueError):  # uv names what is wrong with an address.
+            parts, name = urlsplit(url), re.sub(r"\W", "_", (index or {}).get("name", "")).upper()
+            user, password = (os.environ.get(f"UV_INDEX_{name}_{it}") for it in _VARIABLES)
+            if user is None and password is None:
+                user, password = unquote(parts.username or ""), unquote(parts.password or "")
+            policy = (index or {}).get("authenticate", "auto")
+            place = _Place(without_user(url), user or "", password or "", policy)
+            console.keep_secret(place.password)
+            known = self._places.get(_root(url))
+            if known and not (user or password):
+                place = _Place(known.url, known.user, known.password, policy)
+            if parts.scheme in _PORTS and (index or user or password):
+                self._places[_root(url)] = place
 
-    def _learn_named(self, indexes: Iterable[tuple[str, str]]) -> None:
-        for name, url in indexes:
-            prefix = "UV_INDEX_" + re.sub(r"\W", "_", name).upper()
-            user = os.environ.get(f"{prefix}_USERNAME", urlsplit(url).username or "")
-            self._add(urlsplit(url).hostname, user, os.environ.get(f"{prefix}_PASSWORD", ""))
+    def _place(self, url: str) -> _Place:
+        path = _origin(url) + f"{urlsplit(url).path}/".lstrip("/")
+        roots = [root for root in list(self._places) if path.startswith(root)]
+        return self._places[max(roots, key=len)] if roots else _Place(_origin(url))
 
-    def _add(self, host: str | None, user: str, password: str) -> None:
-        if host and (password or (user and host not in self._logins)):
-            console.keep_secret(password)
-            self._logins[host] = (user, password)
+    def are_needed(self, url: str) -> bool:
+        place = self._place(url)
+        is_wanted = place.password or place.user or place.authenticate == "always"
+        return bool(is_wanted) or place.url in self._accepted
 
-    def path(self, downloads: Iterable[Download]) -> str | None:
-        """Returns None where there are no credentials, so that Nix's own netrc-file applies."""
-        for download in downloads:
-            self.learn_from_text(download.address)
-        # A user without a password is a token, unless the user's netrc knows better.
-        lines = {
-            f"machine {host} login {_quote(user)} password {_quote(password)}\n": bool(password)
-            for host, (user, password) in self._logins.items()
-        }
-        text = "".join(line for line, complete in lines.items() if complete)
+    def added_to(self, url: str) -> str:
+        """Returns a git repository's address with the login that the project gives that one."""
+        place = self._places.get(_root(url)) if url.startswith(("http://", "https://")) else None
+        if place is None or not (place.user or place.password):
+            return url
+        login = ":".join(quote(it, safe="") for it in (place.user, place.password))
+        return without_user(url).replace("://", f"://{login.removesuffix(':')}@", 1)
+
+    def to_try(self, url: str) -> Iterator[str | None]:
+        """Yields values of the Authorization header, each for when the server refused the last."""
+        place = self._place(url)
+        if place.authenticate == "never" or place.password:
+            yield None if place.authenticate == "never" else _basic(place.user, place.password)
+            return
+        if accepted := self._accepted.get(place.url):
+            yield accepted
+        if not self.are_needed(url):
+            yield None
+        yield from filter(None, self._elsewhere(url, place))
+        if self.are_needed(url):  # A user without a password is a token.
+            yield _basic(place.user, "") if place.user else None
+
+    def accept(self, url: str, header: str) -> None:
+        self._accepted[self._place(url).url] = header
+
+    def _elsewhere(self, url: str, place: _Place) -> Iterator[str | None]:
+        host = urlsplit(url).hostname or ""
+        # Some servers keep an index's files outside its own path.
+        neighbours = [it for it in list(self._places.values()) if _origin(it.url) == _origin(url)]
+        neighbours = [it for it in neighbours if place.user in ("", it.user)]
+        yield from (_basic(it.user, it.password) for it in neighbours if it.password)
+        if host == "huggingface.co" and (token := os.environ.get("HF_TOKEN")):
+            yield None if os.environ.get("UV_NO_HF_TOKEN") else f"Bearer {token}"
         for file in (os.environ.get("NETRC") or Path.home() / ".netrc", "/etc/nix/netrc"):
-            with suppress(OSError):
-                text += Path(file).read_text(encoding="utf-8", errors="replace") + "\n"
-        text += "".join(line for line, complete in lines.items() if not complete)
-        if not text:
-            return None
-        if text != self._written:
-            self._descriptor, self._written = os.memfd_create("netrc"), text
-            os.write(self._descriptor, text.encode())
-        return f"/proc/{os.getpid()}/fd/{self._descriptor}"
+            with suppress(OSError, netrc.NetrcParseError):
+                login = netrc.netrc(str(file)).authenticators(host)
+                yield _basic(login[0], login[2]) if login and place.user in ("", login[0]) else None
+        yield uv.stored_login(url, place.user)
+        for other in dict.fromkeys([place, *neighbours]):
+            if self.has_keyring and (other.user or other.authenticate == "always"):
+                yield self._from_keyring(other)
+            if other is not place and other.user and not other.password:
+                yield _basic(other.user, "")
 
-
-def _quote(word: str) -> str:
-    if word and not re.search(r'[\s"\\]', word):
-        return word
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", word).replace("\n", r"\n") + '"'
+    def _from_keyring(self, place: _Place) -> str | None:
+        """Runs the `keyring` program as uv does, for the index and then for its host."""
+        parts, key = urlsplit(place.url), (place.url, place.user)
+        who = [place.user] if place.user else ["--mode", "creds"]
+        with self._one_at_a_time:
+            for service in (place.url, parts.netloc, f"{parts.scheme}://{parts.netloc}"):
+                if key not in self._stored and shutil.which("keyring"):
+                    answer = process.run(["keyring", "get", service, *who]).stdout.splitlines()
+                    if len(login := [place.user] * bool(place.user) + answer) >= 2:
+                        self._stored[key] = _basic(login[0], login[1])
+            return self._stored.setdefault(key, None)

@@ -1,23 +1,31 @@
-"""Downloads files through Nix, with retries and an error that a person can act on."""
+"""Downloads files, with retries and an error that a person can act on.
 
-import base64
+Nix gets one try at a public file, since it writes straight to the store. Our own client does the
+rest: it can log in as uv does, and its errors are the same on every version of Nix.
+"""
+
 import hashlib
-import json
 import math
 import os
-import re
+import shutil
+import tempfile
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import IO
+
+from urllib3.exceptions import HTTPError, SSLError
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import Download, File
-from gen2nix.programs import nix, nix_downloads, process
-from gen2nix.store.credentials import without_credentials
+from gen2nix.programs import nix, nix_downloads
+from gen2nix.store.client import Client, request_url
 
 _FIRST_PAUSE = 0.5
 _SMALL = 2 * 2**20
 _GROUP = 16
+# With one of these set, uv signs its requests to that server with a cloud's credentials.
+_SIGNED = ("UV_AZURE_ENDPOINT_URL", "UV_GCS_ENDPOINT_URL", "UV_S3_ENDPOINT_URL")
 
 
 def _number(variable: str, default: int) -> int:
@@ -25,19 +33,8 @@ def _number(variable: str, default: int) -> int:
     return int(value) if value.isdecimal() else default
 
 
-def _url(address: str) -> str:
-    if address.startswith("/"):
-        return Path(address).as_uri()
-    return without_credentials(address).replace(" ", "%20")
-
-
-def _options(netrc: str | None) -> dict[str, str]:
-    timeout = str(_number("UV_HTTP_TIMEOUT", 60))
-    return {
-        "download-attempts": "1",
-        "connect-timeout": timeout,
-        "stalled-download-timeout": timeout,
-    } | ({"netrc-file": netrc} if netrc else {})
+def _timeout() -> int:
+    return _number("UV_HTTP_TIMEOUT", 60)
 
 
 def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
@@ -56,57 +53,95 @@ def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
     return alone + [small[start::count] for start in range(count)]
 
 
-def fetch_together(group: Sequence[Download], netrc: str | None) -> bool:
+def fetch_together(group: Sequence[Download], client: Client) -> bool:
     """Tries a group once. If that fails, `fetch` retries each file, and can name the cause."""
-    files = [(_url(it.address), it.label, it.sha256) for it in group]
-    return nix_downloads.prefetch_several(files, _options(netrc))
+    files = [(request_url(it.address), it.label, it.sha256) for it in group]
+    is_public = not any(client.is_needed(url) for url, _, _ in files)
+    return is_public and nix_downloads.try_several(files, _timeout())
 
 
-def fetch(file: File, address: str, netrc: str | None) -> str:
+def fetch(file: File, address: str, client: Client) -> str:
     """Fetches a file and returns its hash. uv's variables set the timeout and the retries."""
-    name = file.file
-    if address.startswith("/") and not os.path.isfile(address):
-        raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
-    url, options = _url(address), _options(netrc)
-    attempts = 1 + _number("UV_HTTP_RETRIES", 3)
+    name, url = file.file, request_url(address)
+    if address.startswith("/"):
+        if not os.path.isfile(address):
+            raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
+        sha256 = _add(file, Path(address), address)
+    elif not client.is_needed(url) and (
+        found := nix_downloads.try_one(url, name, file.sha256, _timeout())
+    ):
+        sha256 = found
+    else:
+        with tempfile.TemporaryFile() as copy:  # Without a name, no kill leaves it behind.
+            _download(file, url, client, copy)
+            sha256 = _add(file, Path(f"/proc/{os.getpid()}/fd/{copy.fileno()}"), url)
+    _check_other_hashes(nix.store_path(name, sha256), name, file.other_hashes)
+    return sha256
+
+
+def _add(file: File, path: Path, origin: str) -> str:
+    with path.open("rb") as stream:
+        sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
+    if file.sha256 not in ("", sha256):
+        # uv keeps the hash of a direct address through a mere refresh.
+        relock = f"uv lock -P {file.name}" if file.is_replaceable else "uv lock --refresh"
+        raise Gen2nixError(
+            f"cannot fetch {file.file} from {origin}: its hash is not the locked one. The file "
+            "changed, or a proxy sent a page in its place. Open that address; if the change is "
+            f"meant, run `{relock}`."
+        )
+    nix_downloads.add(path.as_uri(), file.file)
+    return sha256
+
+
+def _download(file: File, url: str, client: Client, copy: IO[bytes]) -> None:
+    attempts, failure = 1 + _number("UV_HTTP_RETRIES", 3), f"cannot fetch {file.file} from {url}"
     for attempt in range(attempts):
         time.sleep(_FIRST_PAUSE * (2**attempt - 1))
-        result = nix_downloads.prefetch(url, name, file.sha256, options)
-        if result.returncode == 0:
-            sha256 = base64.b64decode(json.loads(result.stdout)["hash"].partition("-")[2]).hex()
-            _check_other_hashes(nix.store_path(name, sha256), name, file.other_hashes)
-            return sha256
-        if final := _final_cause(result, file):
-            raise Gen2nixError(f"cannot fetch {name} from {url}: {final}")
+        copy.seek(0)
+        try:
+            with client.open(url, _timeout()) as response:
+                if response.status == 200:
+                    shutil.copyfileobj(response, copy, 2**20)
+                    copy.truncate()
+                    return
+        except HTTPError as error:
+            cause = f"{type(error).__name__}: {error}"
+            if isinstance(error, SSLError) and "CERTIFICATE" in cause:
+                raise Gen2nixError(
+                    f"{failure}: {cause}. Name the server's authority in SSL_CERT_FILE, or your "
+                    "own certificate in SSL_CLIENT_CERT."
+                ) from error
+        else:
+            cause = f"HTTP error {response.status}"
+            if final := _final_cause(response.status, file, url):
+                raise Gen2nixError(f"{failure}: HTTP {response.status}, {final}")
     raise Gen2nixError(
-        f"cannot fetch {name} from {url} in {attempts} attempts:\n"
-        f"{process.tail(result.stderr, 3)}\n"
+        f"{failure} in {attempts} attempts:\n  {cause}\n"
         "Check the network and run this again; what was fetched is kept."
     )
 
 
-def _final_cause(result: process.Result, file: File) -> str | None:
+def _final_cause(status: int, file: File, url: str) -> str | None:
     """Returns the cause of a failure if a second attempt would not change it."""
-    errors = result.stderr
-    # uv keeps the hash of a direct address through a mere refresh.
-    relock = f"uv lock -P {file.name}" if file.is_replaceable else "uv lock --refresh"
-    status = re.search(r"HTTP error (\d+)", errors)
-    if status and status[1] in ("401", "403"):
+    if file.source == "conda" and status in (401, 403, 404, 410):
         return (
-            f"HTTP {status[1]}, the server wants other credentials. Put them in ~/.netrc, or in "
-            "UV_INDEX_<NAME>_USERNAME and UV_INDEX_<NAME>_PASSWORD."
+            "the channel does not give it. Check the mirror and its login in your .condarc, or "
+            "delete pins.json to take the builds that it has."
         )
-    if status and status[1] in ("404", "410"):
-        return f"HTTP {status[1]}, the file is not there. Run `uv lock --refresh`."
-    if "hash mismatch" in errors:
+    signed = next((it for it in _SIGNED if url.startswith(os.environ.get(it) or " ")), None)
+    if signed and 400 <= status < 500:
         return (
-            "its hash is not the locked one. The file changed, or a proxy sent a page in its "
-            f"place. Open that address; if the change is meant, run `{relock}`."
+            f"uv signs its requests for {signed}, and gen2nix cannot. Reach that server with a "
+            "user and a token, or through a proxy that signs."
         )
-    if "No space left" in errors:
-        return f"the disk is full. {process.free_space()}"
-    if result.returncode < 0 or "unable to download" not in errors:
-        return f"Nix failed:\n{process.tail(errors)}\n`gen2nix doctor` checks Nix's set-up."
+    if status in (401, 403):
+        return (
+            "the server takes none of the logins that uv has. Give one with `uv auth login`, in "
+            "~/.netrc, or in UV_INDEX_<NAME>_USERNAME and UV_INDEX_<NAME>_PASSWORD."
+        )
+    if status in (404, 410):
+        return "the file is not there, or is hidden without a login. Run `uv lock --refresh`."
     return None
 
 

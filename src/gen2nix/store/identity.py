@@ -1,20 +1,17 @@
 """Tells which file an artifact is where the lock does not, or where it may have been replaced."""
 
-import base64
 import hashlib
-import http.client
-import netrc
-import urllib.request
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
-from urllib.parse import urlsplit
+
+from urllib3.exceptions import HTTPError
 
 from gen2nix import console
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import Artifact, Download, File, Folder
 from gen2nix.state import cache, stamp
-from gen2nix.store.credentials import without_credentials
+from gen2nix.store.client import request_url
 from gen2nix.store.store import Store
 
 _PATIENCE = 15  # A server has this many seconds to answer.
@@ -62,14 +59,14 @@ def _replaceable(artifacts: Sequence[Artifact]) -> dict[str, File]:
 
 
 def _find_replaced(store: Store, files: Sequence[File]) -> list[str]:
-    logins = store.netrc.path(files)
+    store.client.logins.learn([file.address for file in files])
 
     def is_replaced(file: File) -> bool:
         if not file.is_remote:
             return stamp.digest(file.address) not in (None, file.sha256)
         try:
-            return _is_replaced_remotely(file, logins, store.may_fetch)
-        except (OSError, ValueError, http.client.HTTPException, netrc.NetrcParseError) as error:
+            return _is_replaced_remotely(file, store)
+        except HTTPError as error:
             console.warn(f"cannot tell whether {file.file} was replaced: {error}")
             return False
 
@@ -77,19 +74,16 @@ def _find_replaced(store: Store, files: Sequence[File]) -> list[str]:
         return [file.file for file in compress(files, pool.map(is_replaced, files))]
 
 
-def _is_replaced_remotely(file: File, logins: str | None, may_fetch: bool) -> bool:
+def _is_replaced_remotely(file: File, store: Store) -> bool:
     """Asks the server, and reads the body only if its validators have changed or it has none."""
     key = [file.file, file.sha256]
     known = cache.load("validators", key)
-    if known is None and not may_fetch:
+    if known is None and not store.may_fetch:
         return False
-    request = urllib.request.Request(without_credentials(file.address).replace(" ", "%20"))
-    host = urlsplit(request.full_url).hostname or ""
-    if login := logins and netrc.netrc(logins).authenticators(host):
-        pair = base64.b64encode(f"{login[0]}:{login[2]}".encode()).decode()
-        request.add_unredirected_header("Authorization", f"Basic {pair}")
-    with urllib.request.urlopen(request, timeout=_PATIENCE) as response:
-        now = [response.headers[name] for name in ("ETag", "Last-Modified", "Content-Length")]
+    with store.client.open(request_url(file.address), _PATIENCE) as response:
+        if response.status != 200:
+            raise HTTPError(f"HTTP error {response.status}")
+        now = [response.headers.get(name) for name in ("ETag", "Last-Modified", "Content-Length")]
         is_suspect = known is not None and (now != known or not any(now[:2]))
         if is_suspect and hashlib.file_digest(response, "sha256").hexdigest() != file.sha256:
             return True

@@ -12,11 +12,12 @@ from gen2nix.errors import StaleError
 from gen2nix.model.artifacts import Download, File, GitTree
 from gen2nix.programs import nix, process
 from gen2nix.store import files, git_trees
-from gen2nix.store.credentials import Netrc, without_credentials
+from gen2nix.store.client import Client
+from gen2nix.store.credentials import without_credentials
 from gen2nix.text import some
 
-# Each takes an artifact of its type, an address and a netrc file, and returns the hash.
-FETCHERS: dict[type[Download], Callable[[Any, str, str | None], str]] = {
+# Each takes an artifact of its type, an address and the client, and returns the hash.
+FETCHERS: dict[type[Download], Callable[[Any, str, Any], str]] = {
     File: files.fetch,
     GitTree: git_trees.fetch,
 }
@@ -35,7 +36,8 @@ class Store:
     def __init__(self, root: Path, addresses: dict[str, str]) -> None:
         self.root = root
         self.addresses = addresses  # The keys are hashes.
-        self.netrc = Netrc()
+        self.client = self.netrc = Client()
+        self._with_credentials: dict[str, str] = {}
 
     def require_fetching(self, why: str) -> None:
         """Stops a check here, before a step that only a real update may take."""
@@ -43,7 +45,8 @@ class Store:
             raise StaleError(why)
 
     def note_address(self, sha256: str, address: str) -> None:
-        self.netrc.learn_from_text(address)
+        self.client.logins.learn(address)
+        self._with_credentials[sha256] = address
         if address.startswith("/"):
             address = "path:" + os.path.relpath(address, self.root)
         self.addresses[sha256] = without_credentials(address)
@@ -66,18 +69,18 @@ class Store:
         if not downloads:
             return {}
         self.require_fetching(f"{some(it.name for it in downloads)} changed")
-        netrc = self.netrc.path(downloads)
+        self.client.logins.learn([it.address for it in downloads])
         missing = nix.missing(store_path(it) for it in downloads if it.sha256)
         hashed, stopped = {}, threading.Event()
 
         def work(group: Sequence[Download]) -> None:
             absent = [it for it in group if not it.sha256 or store_path(it) in missing]
-            have_all = len(absent) > 1 and files.fetch_together(absent, netrc)
+            have_all = len(absent) > 1 and files.fetch_together(absent, self.client)
             for download in group:
                 if stopped.is_set():
                     return
                 is_here = have_all or download not in absent
-                hashed[id(download)] = download if is_here else self._fetch(download, netrc)
+                hashed[id(download)] = download if is_here else self._fetch(download)
                 use(hashed[id(download)])
                 advance()
 
@@ -93,11 +96,13 @@ class Store:
             process.stop_all()
         return hashed
 
-    def _fetch(self, download: Download, netrc: str | None) -> Download:
-        address = download.address or self.addresses[download.sha256]
+    def _fetch(self, download: Download) -> Download:
+        address = download.address or (self.addresses | self._with_credentials)[download.sha256]
+        if isinstance(download, GitTree):
+            address = self.client.logins.added_to(address)
         if address.startswith("path:"):
             address = os.path.normpath(self.root / address.removeprefix("path:"))
-        sha256 = FETCHERS[type(download)](download, address, netrc)
+        sha256 = FETCHERS[type(download)](download, address, self.client)
         return download.model_copy(update={"sha256": sha256})
 
 

@@ -1,0 +1,240 @@
+"""uv's settings reach a build as they do under `uv sync`, which is the judge here."""
+
+import os
+import re
+
+import pytest
+from support.project import Project, python, run
+from support.wheels import sdist, wheel
+
+BACKEND = """
+import importlib, os, zipfile
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    seen = [importlib.import_module(name).v for name in {imports!r}]
+    seen += [sorted((config_settings or {{}}).items()), os.environ.get("GREETING")]
+    with zipfile.ZipFile(folder + "/{name}-1.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("{name}.py", f"v = {{seen!r}}")
+        wheel.writestr("{name}-1.0.dist-info/METADATA", "Metadata-Version: 2.1\\nName: {name}\\nVersion: 1.0")
+        wheel.writestr("{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any")
+        wheel.writestr("{name}-1.0.dist-info/RECORD", "")
+    return "{name}-1.0-py3-none-any.whl"
+
+build_editable = build_wheel
+"""
+
+
+def files(name, requires=(), imports=None, more=""):
+    """A source whose one module says what its build saw."""
+    system = f'requires = {list(requires)}\nbuild-backend = "backend"\nbackend-path = ["."]'
+    return {
+        "pyproject.toml": f'[project]\nname = "{name}"\nversion = "1.0"\n[build-system]\n{system}\n{more}',
+        "backend.py": BACKEND.format(name=name, imports=list(imports or requires)),
+    }
+
+
+def inside(folder, contents):
+    return {f"{folder}/{name}": text for name, text in contents.items()}
+
+
+def tool(name, value, version="1.0", requires=()):
+    return wheel(name, {f"{name}.py": f"v = {value!r}"}, version=version, requires=requires)
+
+
+def by_uv(project, code, env=None):
+    venv = project.folder.parent / "by-uv"
+    flags = ["--no-cache", "--reinstall", "--no-editable", "--all-packages"]
+    project.uv("sync", *flags, env={"UV_PROJECT_ENVIRONMENT": str(venv)} | (env or {}))
+    return python(venv, code)
+
+
+def agree(project, code="import made; print(made.v)", env=None):
+    expected = by_uv(project, code, env)
+    project.gen2nix("update", env=env)
+    assert python(project.build(), code) == expected
+    project.commit()
+    run(["rm", "-r", project.folder / ".gen2nix"])
+    project.gen2nix("update", "--check", env=env)
+    return expected
+
+
+@pytest.mark.small
+def test_what_limits_the_lock_does_not_limit_a_build(project, index, tmp_path):
+    names = ["held", "overridden", "excluded", "lowest", "shell", "users"]
+    index.add(*(tool(name, n, f"{n}.0") for name in names for n in (1, 2)))
+    index.add(sdist("made", files("made", names)))
+    more = """
+[tool.uv]
+constraint-dependencies = ["held<2", "installer<1"]
+override-dependencies = ["overridden==1.0"]
+exclude-dependencies = ["excluded"]
+resolution = "lowest"
+[tool.uv.pip]
+index-url = "http://127.0.0.1:1/simple"
+no-emit-package = ["lowest"]
+"""
+    home = Project(tmp_path / "home")
+    home.write({"uv/uv.toml": 'constraint-dependencies = ["users<2"]', "list": "shell==1.0"})
+    env = {"XDG_CONFIG_HOME": str(home.folder), "UV_OVERRIDE": str(home.folder / "list")}
+    project.create(["made"], index=index, more=more)
+    assert agree(project, env=env) == "[2, 2, 2, 2, 2, 2, [], None]"
+
+
+def routed(name, index):
+    table = f'[[tool.uv.index]]\nname = "private"\nurl = "{index.url}"\nexplicit = true\n'
+    return f'[tool.uv.sources]\n{name} = {{ index = "private" }}\n{table}'
+
+
+@pytest.mark.parametrize(
+    "kind", [pytest.param("member", marks=pytest.mark.small), "root", "extra", "sdist", "git"]
+)
+def test_a_private_build_requirement_is_not_taken_for_a_public_one(project, index, tmp_path, kind):
+    private = index.beside("private")
+    private.login = "ann:s3cret"
+    env = {"UV_INDEX_PRIVATE_USERNAME": "ann", "UV_INDEX_PRIVATE_PASSWORD": "s3cret"}
+    index.add(tool("helper", "public", "9.0"))
+    private.add(tool("helper", "private"))
+    sources, dependencies = routed("helper", private), ["made"]
+    more = '[tool.uv.workspace]\nmembers = ["made"]\n'
+    if kind in ("member", "root"):
+        project.write(inside("made", files("made", ["helper"], more=sources * (kind == "member"))))
+        more, dependencies = more + sources * (kind == "root"), []
+    elif kind == "extra":
+        index.add(sdist("made", files("made", imports=["helper"])))
+        more = f'[tool.uv.extra-build-dependencies]\nmade = ["helper"]\n{sources}'
+    elif kind == "sdist":
+        index.add(sdist("made", files("made", ["helper"], more=sources)))
+        more = ""
+    else:
+        remote = Project(tmp_path / "remote")
+        remote.write({"pyproject.toml": more + sources} | inside("made", files("made", ["helper"])))
+        remote.git("init", "-q")
+        remote.commit()
+        more = (
+            f'[tool.uv.sources]\nmade = {{ git = "file://{remote.folder}", subdirectory = "made" }}'
+        )
+    project.create(dependencies, index=index, more=more)
+    assert agree(project, env=env) == "['private', [], None]"
+    run(["grep", "-rF", "--exclude=sources.json", private.address, project.generated], status=1)
+
+
+def test_the_projects_sources_do_not_reach_another_packages_own_requirements(project, index):
+    private = index.beside("private")
+    index.add(tool("helper", "public"), sdist("made", files("made", ["helper"])))
+    private.add(tool("helper", "private"))
+    project.create(["made"], index=index, more=routed("helper", private))
+    assert agree(project) == "['public', [], None]"
+
+
+def test_build_requirements_from_a_folder_a_file_and_git(project, index, tmp_path):
+    index.add(*(tool(name, "public", "9.0") for name in ("folder", "file", "fetched", "near")))
+    remote = Project(tmp_path / "remote")
+    near = '[tool.uv.sources]\nnear = { path = "../near" }'
+    remote.write(inside("fetched", files("fetched", ["near"], more=near)))
+    remote.write(inside("near", files("near")))
+    remote.git("init", "-q")
+    remote.commit()
+    name, data = tool("file", "first")
+    sources = f"""[tool.uv.sources]
+folder = {{ path = "../folder" }}
+file = {{ path = "../wheels/{name}" }}
+fetched = {{ git = "file://{remote.folder}", subdirectory = "fetched" }}
+"""
+    project.write(inside("made", files("made", ["folder", "file", "fetched"], more=sources)))
+    project.write(inside("folder", files("folder")) | {f"wheels/{name}": data})
+    project.create(["made"], index=index, more='[tool.uv.sources]\nmade = { path = "made" }')
+    assert "public" not in agree(project)
+    project.gen2nix("update")
+    project.write({f"wheels/{name}": tool("file", "second")[1]})
+    project.gen2nix("update", "--check", status=1)
+    assert "second" in agree(project)
+
+
+@pytest.mark.parametrize(
+    ("settings", "env", "is_refused"),
+    [
+        ("no-build = true", {}, True),
+        ('no-build-package = ["Made"]', {}, True),
+        ("", {"UV_NO_BUILD": "1"}, True),
+        ("", {"UV_NO_BUILD_PACKAGE": "other made"}, True),
+        ('no-build = true\nno-binary-package = ["made"]', {}, False),
+    ],
+)
+def test_a_forbidden_build_is_not_run(project, index, settings, env, is_refused):
+    index.add(sdist("made", files("made")))
+    project.write(inside("member", files("member")))
+    more = '[tool.uv]\nworkspace.members = ["member"]\n'
+    project.create(["made"], index=index, more=more).uv("lock")
+    project.edit(more, f"{more}{settings}\n")
+    status = 2 * is_refused
+    project.uv("sync", "--frozen", "--dry-run", "--all-packages", env=env, status=status)
+    said = project.gen2nix("update", "--frozen", env=env, status=status).stderr
+    assert ("forbids building it" in said) == is_refused
+    assert ("Asking for the build requirements of made" in said) != is_refused
+
+
+def test_no_binary_reaches_build_requirements_that_are_pinned_already(project, index):
+    index.add(sdist("made", files("made", ["helper"])), sdist("helper", files("helper")))
+    index.add(tool("helper", "wheel"))
+    assert "wheel" in agree(project.create(["made"], index=index, more="[tool.uv]\n"))
+    project.edit("[tool.uv]\n", '[tool.uv]\nno-binary-package = ["helper"]\n')
+    assert "wheel" not in agree(project)
+
+
+def test_a_packages_config_settings_join_the_general_ones(project, index):
+    index.add(sdist("made", files("made")))
+    more = """
+[tool.uv]
+config-settings = { both = "general", many = ["a", "b"], general = "g" }
+config-settings-package = { made = { both = "own", many = "c" } }
+"""
+    assert "('both', ['own', 'general'])" in agree(project.create(["made"], index=index, more=more))
+
+
+def test_a_uv_toml_masks_the_settings_beside_it_and_not_the_workspace(project, index):
+    project.write(inside("made", files("made")) | {"uv.toml": 'config-settings = { mode = "x" }'})
+    more = """
+[tool.uv]
+workspace.members = ["made"]
+extra-build-variables = { made = { GREETING = "masked" } }
+extra-build-dependencies = { made = ["absent"] }
+"""
+    assert agree(project.create(more=more)) == "[[('mode', 'x')], None]"
+
+
+def test_the_users_uv_toml_applies_but_its_values_are_not_written_down(project, index, tmp_path):
+    index.add(sdist("made", files("made", imports=["helper"])), tool("helper", 1))
+    settings = 'extra-build-dependencies.made = ["helper"]\nconfig-settings.key = "s3cret"'
+    Project(tmp_path).write({"home/uv/uv.toml": settings})
+    project.create(["made"], index=index)
+    said = project.gen2nix("update", env={"XDG_CONFIG_HOME": str(tmp_path / "home")}).stderr
+    assert f"builds go without config-settings of {tmp_path}/home/uv/uv.toml" in said
+    assert "uv.toml sets extra-build-dependencies, which can change nix/generated" in said
+    assert python(project.build(), "import made; print(made.v)") == "[1, [], None]"
+
+
+@pytest.mark.parametrize(
+    "present", ["P", "U", "PU", "A", "PA", "Ph", "Uhs", "Phsn", "hs", "Ph-", "Phs_"]
+)
+def test_the_files_are_found_and_combined_as_uv_shows_it(tmp_path, monkeypatch, present):
+    from gen2nix.programs import uv_settings
+
+    places = {"P": "app/pyproject.toml", "U": "app/uv.toml", "A": "uv.toml", "n": "named.toml"}
+    places |= {"h": "home/uv/uv.toml", "s": "system/uv/uv.toml"}
+    head = '[project]\nname = "app"\nversion = "1"\n'
+    Project(tmp_path).write({places["P"]: head})
+    for letter in places.keys() & set(present):
+        text = f'config-settings.key = "from-{letter}"\nfind-links = ["links-{letter}"]'
+        Project(tmp_path).write({places[letter]: f"{head}[tool.uv]\n" * (letter == "P") + text})
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CONFIG_DIRS", str(tmp_path / "system"))
+    variables = {"n": ("UV_CONFIG_FILE", str(tmp_path / "named.toml"))}
+    variables |= {"-": ("UV_NO_CONFIG", "1"), "_": ("UV_NO_SYSTEM_CONFIG", "1")}
+    for letter in variables.keys() & set(present):
+        monkeypatch.setenv(*variables[letter])
+
+    shown = Project(tmp_path / "app").uv("sync", "--show-settings").stdout
+    ours = uv_settings.combined(uv_settings.in_effect(tmp_path / "app"))
+    assert re.findall(r"from-\w", repr(ours)) == re.findall(r"from-\w", shown)
+    links = re.findall(r'path: "(.*/links-\w)"', shown)
+    assert list(map(os.path.normpath, ours.get("find-links", []))) == links
