@@ -36,7 +36,7 @@ def update(request: Request) -> list[dict[str, Any]]:
     """Returns what changed, by environment and platform."""
     root = request.root
     with writing.locked(request.generated):
-        nix.executable()
+        nix.require()
         checkouts = Checkouts(root)
         plans, contents = _plan(request, Store, checkouts)
         _, stamps = stamp.valid_stamps(str(root))

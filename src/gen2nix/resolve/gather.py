@@ -11,7 +11,7 @@ from gen2nix.local.packages import LocalPackages
 from gen2nix.lock.project import Project
 from gen2nix.model.resolved import Gathered, Resolved
 from gen2nix.programs import uv_variables
-from gen2nix.resolve import loop, selecting
+from gen2nix.resolve import loop, probe, selecting
 from gen2nix.resolve.context import Context, Request
 from gen2nix.state import stamp
 from gen2nix.store.store import Store
@@ -42,6 +42,8 @@ def _environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved
     project, selections = selecting.select(context, refresh)
     context, plans = replace(context, project=project), list[Resolved]()
     context.store.client.learn_from_project(project.folder, project.local_folders())
+    if selections and not refresh:
+        probe.check_python(context, selections[0].target)
     for selection in selections:
         plans.append(loop.resolve(context, selection, plans[0].answers if plans else {}))
     return plans

@@ -11,7 +11,7 @@ from gen2nix import console
 from gen2nix.errors import Gen2nixError
 from gen2nix.lock import sources
 from gen2nix.lock.sources import Table
-from gen2nix.model.artifacts import Download, Folder, GitTree
+from gen2nix.model.artifacts import Download, Folder, GitAddress, GitTree
 from gen2nix.model.packages import Node
 from gen2nix.nixlib.steps.install import archives
 from gen2nix.resolve.context import Context
@@ -68,9 +68,9 @@ class Routes:
 def _inside(context: Context, fetched: Download, name: str, path: Path, top: Path) -> Table:
     """Names a folder of a git source by that source's commit."""
     if isinstance(fetched, GitTree) and path.is_relative_to(top) and path.is_dir():
-        address = fetched.address or context.store.addresses[fetched.sha256]
-        address = context.store.client.logins.added_to(address)
-        return {"git": address, "rev": fetched.rev, "subdirectory": str(path.relative_to(top))}
+        url = GitAddress.parse(fetched.address or context.store.addresses[fetched.sha256]).url
+        source = {"git": context.store.client.logins.added_to(url), "rev": fetched.rev}
+        return source | {"lfs": fetched.lfs, "subdirectory": str(path.relative_to(top))}
     raise Gen2nixError(
         f"{fetched.name} takes {name} from a path to build, which gen2nix can follow only to a "
         f"folder of a git source. Take {fetched.name} from git, from a local folder, or as a wheel."

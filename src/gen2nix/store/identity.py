@@ -9,7 +9,7 @@ from urllib3.exceptions import HTTPError
 
 from gen2nix import console
 from gen2nix.errors import Gen2nixError
-from gen2nix.model.artifacts import Artifact, Download, File, Folder
+from gen2nix.model.artifacts import Artifact, Download, File, Folder, origin
 from gen2nix.state import cache, stamp
 from gen2nix.store.client import request_url
 from gen2nix.store.store import Store
@@ -21,7 +21,7 @@ def with_hash(artifact: Artifact, earlier: Sequence[Download]) -> Artifact:
     """Fills in a hash that the lock lacks, where it can be had without a download."""
     if isinstance(artifact, Folder) or artifact.sha256:
         return artifact
-    same = (it.sha256 for it in earlier if (it.name, it.label) == (artifact.name, artifact.label))
+    same = (it.sha256 for it in earlier if origin(it) == origin(artifact))
     return artifact.model_copy(update={"sha256": stamp.digest(artifact.address) or next(same, "")})
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from gen2nix import console
 from gen2nix.errors import StaleError
-from gen2nix.model.artifacts import Download, File, GitTree
+from gen2nix.model.artifacts import Download, File, GitAddress, GitTree
 from gen2nix.programs import nix, process
 from gen2nix.store import files, git_trees
 from gen2nix.store.client import Client
@@ -98,11 +98,13 @@ class Store:
 
     def _fetch(self, download: Download) -> Download:
         address = download.address or (self.addresses | self._with_credentials)[download.sha256]
-        if isinstance(download, GitTree):
-            address = self.client.logins.added_to(address)
         if address.startswith("path:"):
             address = os.path.normpath(self.root / address.removeprefix("path:"))
-        sha256 = FETCHERS[type(download)](download, address, self.client)
+        # A file that lies in a repository is fetched as that repository is.
+        kind = GitTree if GitAddress.parse(address).path else type(download)
+        if kind is GitTree:
+            address = self.client.logins.added_to(address)
+        sha256 = FETCHERS[kind](download, address, self.client)
         return download.model_copy(update={"sha256": sha256})
 
 
