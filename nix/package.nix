@@ -9,9 +9,12 @@ let
     packages.pydantic
     packages.pyelftools
     packages.pyproject-hooks
+    packages.pysocks
+    packages.pyyaml
     packages.rich
     packages.setuptools
     packages.tomlkit
+    packages.urllib3
     packages.zstandard
   ]);
 

@@ -1,5 +1,6 @@
 """The nixpkgs system, on a stand-in `pkgs` made from the pinned system."""
 
+import importlib.metadata
 import json
 import os
 import shutil
@@ -249,6 +250,27 @@ def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index
     assert python(environment, "import threads; print(threads.value)") == "1"
 
 
+def test_update_warns_at_once_of_a_python_that_nixpkgs_lacks(project, index, stand_in, unique):
+    index.add(wheel("pure", {"pure.py": unique}))
+    project.create(
+        ["pure"], index=index, python=">=3.10", more='[tool.gen2nix]\nsystem = "nixpkgs"'
+    )
+    project.set('python = "3.10"')
+
+    def update(overlay):
+        return project.gen2nix("update", env={"GEN2NIX_NIXPKGS": str(stand_in(overlay=overlay))})
+
+    said = update('_: { python310 = throw "removed"; }').stderr
+    assert "Python 3.10, which your nixpkgs lacks; it has 3.12." in said.partition("Fetching")[0]
+    # The plan is there all the same, for a flake that passes its own Python.
+    python310 = 'pkgs.python312 // { pythonVersion = "3.10"; libPrefix = "python3.10"; }'
+    loaded = f"load rec {{ pkgs = import {stand_in()} {{ }}; python = {python310}; }}"
+    assert project.evaluate(f"({loaded}).environments.default.drvPath").endswith(".drv")
+
+    shutil.rmtree(project.generated)
+    assert "lacks" not in update(f"pkgs: {{ python310 = {python310}; }}").stderr
+
+
 def test_errors_name_the_cause_and_renamed_attributes_work(project, index, stand_in):
     needs = library("libx.so", needs=["libSM.so.6"])
     index.add(wheel("x", {"x/libx.so": needs}))
@@ -345,6 +367,14 @@ def test_the_decisions_for_vllm(stand_in, system, release, changes, replaced):
 def packaged_dependencies():
     """Returns the requirements that nix/package.nix has to meet with Python packages."""
     listed = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    # A package of nixpkgs brings none of its extras, so each needs packages of its own.
+    listed += [
+        optional.name
+        for it in map(Requirement, listed)
+        for optional in map(Requirement, importlib.metadata.requires(it.name) if it.extras else [])
+        if optional.marker
+        and any(optional.marker.evaluate({"extra": extra}) for extra in it.extras)
+    ]
     by_name = {canonicalize_name(Requirement(it).name): it for it in listed}
     # The package brings the programs uv and micromamba in place of these.
     return {name: it for name, it in by_name.items() if name not in ("uv", "py-rattler")}
