@@ -1,15 +1,18 @@
 """The rules of the decision, on facts alone."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.facts import node, packages
 
-from gen2nix.decide import cycles, needs
+from gen2nix.decide import cycles, explain, needs
 from gen2nix.decide.assign import assign
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.needs import Deferred, Solved
 from gen2nix.model.packages import reachable
+from gen2nix.model.settings import Rules
 
 
 def run(nodes, offer=None, dependencies=None, **settings):
@@ -126,3 +129,41 @@ def test_no_cycle_is_left_once_each_is_joined(links):
 def test_a_misspelt_key_of_libraries_fails_before_any_system_is_asked():
     with pytest.raises(Gen2nixError, match="Did you mean 'cublas'"):
         needs.find(packages([RUNTIME, CUBLAS], libraries={"cublass": "wheel"}))
+
+
+def lacking(rules=None, files=None, **facts):
+    """Returns what a package goes without on a system that has nothing, and the rows of `why`."""
+    user = replace(node("a", files or {}, **facts), rules=Rules(**rules or {}))
+    decision = run([user], Solved(absences={"libportaudio.so.2": "it is gone"}))
+    rows = explain.library_rows(packages([user]), decision)
+    unmet = [(it.name, it.is_settled) for it in decision.unmet]
+    return unmet, {row.library: row.reason for row in rows if row.supplier == "none"}
+
+
+PLUGIN = {"_a.abi3.so": [], "plugins/libsound.so": ["libportaudio.so.2"]}
+
+
+@pytest.mark.parametrize("user", [{"loads": ("libportaudio.so",)}, {"files": PLUGIN}])
+def test_an_optional_need_that_the_system_lacks_is_told_until_it_is_settled(user):
+    name = "libportaudio.so.2"
+    assert lacking(**user) == ([(name, False)], {name: "it is gone"})
+    assert lacking({"ignore-missing": ["libportaudio*"]}, **user) == (
+        [(name, True)],
+        {name: "it is gone, and ignore-missing names it"},
+    )
+
+
+def test_why_shows_what_no_system_was_asked_for():
+    ignored = lacking({"ignore-missing": ["libno.so"]}, {"_a.abi3.so": ["libno.so"]})
+    assert ignored == ([], {"libno.so": "ignore-missing names it"})
+    unmet, rows = lacking(loads=("libtbb.so.12",))
+    assert (unmet, "only system-libraries brings in" in rows["libtbb.so.12"]) == ([], True)
+
+
+@given(st.sets(st.sampled_from(["libpq.so.5", "libxml2.so.2", "libxml2.so.16", "libnuma.so.1"])))
+def test_each_opened_library_is_either_supplied_or_told(offered):
+    user = node("a", {}, loads=("libpq.so", "libxml2.so", "libnuma.so.1"))
+    decision = run([user], Solved(dict.fromkeys(offered, "libraries")))
+    supplied, told = list(decision.links["a"].loads), [it.name for it in decision.unmet]
+    assert set(supplied) <= offered and offered.isdisjoint(told)
+    assert sorted(it.partition(".")[0] for it in supplied + told) == ["libnuma", "libpq", "libxml2"]

@@ -5,11 +5,21 @@ from dataclasses import dataclass
 
 from gen2nix.decide import components
 from gen2nix.decide.components import Choice
-from gen2nix.decide.kinds.linked import Linked, Links, link
+from gen2nix.decide.kinds.linked import Linked, Links, is_ignored, link
 from gen2nix.decide.suppliers import Supply
 from gen2nix.errors import Gen2nixError
-from gen2nix.model.needs import Cuda, Deferred, Need, Offer
+from gen2nix.model.needs import Cuda, Deferred, Library, Need, Offer, Solved
 from gen2nix.model.packages import Packages
+
+
+@dataclass(frozen=True)
+class Unmet:
+    """The package goes without this need, since it may well work all the same."""
+
+    package: str
+    name: str
+    cause: str
+    is_settled: bool  # Its `ignore-missing` names it.
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,7 @@ class Decision:
     jit: bool
     components: Mapping[str, Choice]
     links: Mapping[str, Links]
+    unmet: Sequence[Unmet]
 
     def system_libraries(self) -> set[str]:
         return {name for it in self.links.values() for name in (*it.system_libraries(), *it.loads)}
@@ -46,4 +57,19 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
         jit=any(node.rules.jit for node in packages.environment) if jit is None else jit,
         components=components.choose(packages, offer),
         links=links,
+        unmet=[] if isinstance(offer, Deferred) else _unmet(packages, needs, offer, links),
     )
+
+
+def _unmet(
+    packages: Packages, needs: Sequence[Need], offer: Solved, links: Mapping[str, Links]
+) -> list[Unmet]:
+    """Lists what the system was asked for and lacks, where that was no error."""
+    found = {}
+    for need in (it for it in needs if it.provider or isinstance(it, Library)):
+        names, node = (need.name, *need.alternatives), packages.nodes[need.package]
+        if not any(name in offer.places or name in links[node.id].supplies for name in names):
+            cause = offer.absences.get(need.name, "the system lacks it")
+            is_settled = any(is_ignored(node, name) for name in names)
+            found[node.id, need.name] = Unmet(node.id, need.name, cause, is_settled)
+    return [found[key] for key in sorted(found)]

@@ -1,18 +1,24 @@
 """Says what was decided and what deserves a look, for `why` and for `update`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import groupby
 
+from gen2nix import knowledge
 from gen2nix.decide import components
 from gen2nix.decide.assign import Decision
+from gen2nix.decide.kinds import opened
+from gen2nix.decide.kinds.linked import OPENED, is_ignored
 from gen2nix.gpu import coverage
 from gen2nix.model.artifacts import Folder, is_public
 from gen2nix.model.needs import Solved
-from gen2nix.model.packages import Packages
+from gen2nix.model.packages import Node, Packages
 from gen2nix.model.record import LibraryRow, merged
 from gen2nix.model.resolved import Resolved
 from gen2nix.text import some
 
 _PLUGIN = "only optional plug-ins need it, and they are left as they are"
+_IGNORED = "ignore-missing names it"
+_ON_REQUEST = f"{OPENED}, but of a large stack, which only system-libraries brings in"
 
 
 def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ...]:
@@ -32,19 +38,52 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
             note(library, supply.supplier, supply.package, supply.reason, id)
         for library, evidence in links.loads.items():
             note(library, "system", None, evidence, id)
-        for library in {name for lacking in links.plugins.values() for name in lacking}:
-            note(library, "none", None, _PLUGIN, id)
         if id in decision.components:
             for library in components.versioned(node.offers):
                 note(library, "wheel", id, "")
 
+    for id, library, reason in _lacking(packages, installed.values(), decision):
+        note(library, "none", None, reason, id)
     return merged(rows)
+
+
+def _lacking(
+    packages: Packages, installed: Collection[Node], decision: Decision
+) -> Iterator[tuple[str, str, str]]:
+    """Yields each package with a library that it goes without, and the most telling reason."""
+    rare = [name for name, row in knowledge.libraries(packages.settings).items() if row.on_request]
+    in_wheels = {name for node in installed for name in node.offers}
+    reasons = {}
+    for node in installed:
+        links = decision.links[node.id]
+        for fits in opened.among(node, rare):
+            if in_wheels.union(links.supplies, links.loads).isdisjoint(fits):
+                reasons[node.id, fits[0]] = _ON_REQUEST
+        for library in node.links - links.supplies.keys() - node.offers:
+            if is_ignored(node, library):
+                reasons[node.id, library] = _IGNORED
+        reasons |= {(node.id, it): _PLUGIN for lacking in links.plugins.values() for it in lacking}
+    for it in decision.unmet:
+        reasons[it.package, it.name] = f"{it.cause}, and {_IGNORED}" if it.is_settled else it.cause
+    yield from ((id, library, reason) for (id, library), reason in reasons.items())
+
+
+def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
+    for id, unmet in groupby(decision.unmet, lambda it: it.package):
+        if left := [it for it in unmet if not it.is_settled]:
+            yield (
+                f"{id} may need {'; '.join(f'{it.name}, but {it.cause}' for it in left)}. Name "
+                f'another package for it, as system-packages = {{ "{left[0].name}" = "PACKAGE" }} '
+                "in [tool.gen2nix], or, if it is never used, list it in "
+                f"tool.gen2nix.packages.{packages.nodes[id].name}.ignore-missing"
+            )
 
 
 def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
     packages, settings = resolved.packages, resolved.packages.settings
     yield from (choice.warning for choice in decision.components.values() if choice.warning)
     yield from resolved.offer.warnings if isinstance(resolved.offer, Solved) else ()
+    yield from _unmet_warnings(packages, decision)
     artifacts = ((id, node.artifact) for id, node in packages.nodes.items())
     addresses = {id: it.address for id, it in artifacts if not isinstance(it, Folder)}
     if private := [id for id, address in addresses.items() if not is_public(address)]:
@@ -54,14 +93,15 @@ def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
         )
     for name in sorted(settings.packages.keys() - {node.name for node in packages.nodes.values()}):
         yield f"tool.gen2nix.packages.{name} names no package of this environment"
-    gaps = coverage.gaps({node.name: node.facts for node in packages.environment}, settings.gpus)
+    facts = {node.name: node.facts for node in packages.environment}
+    gaps = coverage.gaps(facts, settings.gpus, decision.cuda)
     for package, target in sorted({(gap.package, gap.target) for gap in gaps}):
         yield f"{package} lacks kernels for {target}; see `gen2nix gpus --target {target}`"
     yield from resolved.warnings
 
 
 def notes(packages: Packages, decision: Decision) -> Iterator[str]:
-    for node in packages.environment:
+    for node in {it.id: it for it in (*packages.environment, *packages.shell)}.values():
         if plugins := decision.links[node.id].plugins:
             lacking = sorted({library for libraries in plugins.values() for library in libraries})
             count = f"{len(plugins)} optional plug-in{'s' * (len(plugins) > 1)}"

@@ -55,6 +55,7 @@ class Solved:
     cuda: str | None = None
     versions: Mapping[str, str] = field(default_factory=dict)  # The keys are CUDA components.
     component_sonames: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    absences: Mapping[str, str] = field(default_factory=dict)  # Each lacking name has its cause.
     pins: Pins | None = None
     warnings: Sequence[str] = ()
 

@@ -60,15 +60,16 @@ def link(packages: Packages, system_has: Callable[[str], bool]) -> dict[str, Lin
     return links
 
 
+def is_ignored(node: Node, library: str) -> bool:
+    return any(fnmatchcase(library, pattern) for pattern in node.rules.ignore_missing)
+
+
 def _link(
     node: Node, suppliers: Suppliers, linked: set[str], python: str, problems: list[str]
 ) -> Links:
-    def is_ignored(library: str) -> bool:
-        return any(fnmatchcase(library, pattern) for pattern in node.rules.ignore_missing)
-
     unmet = {}
     for file in node.facts.elf:
-        required = (name for name in file.needs if not is_ignored(name))
+        required = (name for name in file.needs if not is_ignored(node, name))
         lacking = [name for name in required if not suppliers.find(node, name, required=False)]
         if lacking or file.damage:
             unmet[file.path] = lacking
@@ -77,9 +78,9 @@ def _link(
     links = Links(plugins={path: unmet[path] for path in sorted(optional)})
     wanted = [(f.path, n) for f in node.facts.elf if f.path not in optional for n in f.needs]
     for path, library in wanted:
-        if supply := suppliers.find(node, library, required=not is_ignored(library)):
+        if supply := suppliers.find(node, library, required=not is_ignored(node, library)):
             links.supplies[library] = supply
-        elif not is_ignored(library):
+        elif not is_ignored(node, library):
             problems.append(_unmet(node, f"{path} needs", library, suppliers))
     for file in node.facts.elf:
         if file.name in links.supplies and (original := suppliers.original_of(node, file)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from gen2nix import knowledge
 from gen2nix.decide.kinds.linked import OPENED, Linked
 from gen2nix.model.needs import Library, Need
-from gen2nix.model.packages import Packages
+from gen2nix.model.packages import Node, Packages
 
 
 def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
@@ -13,10 +13,15 @@ def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
     common = [soname for soname, row in table.items() if not row.on_request]
     linked = {(it.package, it.name) for it in found if isinstance(it, Linked) and it.is_met}
     for id, node in packages.nodes.items():
-        for opened in (*node.facts.loads, *node.rules.loads):
-            own = tuple(opened.partition(".so")[0] + ending for ending in (".so", "_", "-"))
-            fits = [soname for soname in common if f"{soname}.".startswith(f"{opened}.")]
-            has_own = any(name.startswith(own) for name in node.offers)
-            if fits and not has_own and (id, fits[0]) not in linked:
-                first, *others = fits
+        for first, *others in among(node, common):
+            if (id, first) not in linked:
                 yield Library(id, first, "run", OPENED, table[first], (*others,), is_optional=True)
+
+
+def among(node: Node, sonames: Sequence[str]) -> Iterator[list[str]]:
+    """Yields the sonames that fit each name which the package opens and does not bring itself."""
+    for opened in (*node.facts.loads, *node.rules.loads):
+        own = tuple(opened.partition(".so")[0] + ending for ending in (".so", "_", "-"))
+        fits = [soname for soname in sonames if f"{soname}.".startswith(f"{opened}.")]
+        if fits and not any(name.startswith(own) for name in node.offers):
+            yield fits
