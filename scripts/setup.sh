@@ -19,7 +19,6 @@ echo "This installs, where they are missing:"
 echo "  - with apt: ${packages[*]:-nothing}"
 [ -z "$installs_nix" ] || echo "    and turns on flakes and the sandbox in that new Nix's /etc/nix/nix.conf"
 echo "  - into .venv: gen2nix, uv and their Python packages"
-has micromamba || echo "  - into .venv: micromamba, from nixpkgs 22.11"
 echo "  - into /nix/store: about 20 GB, of which 6 GB are downloads"
 
 if [ ${#packages[@]} -gt 0 ]; then
@@ -48,9 +47,3 @@ export PATH=$PWD/.venv/bin:$PATH UV_SYSTEM_CERTS=1
 # For this script's own processes: a Nix that was here before keeps its settings.
 NIX_CONFIG=$(printf '%s\n' "${NIX_CONFIG-}" "${settings[@]}" "max-jobs = auto")$'\n'
 export NIX_CONFIG
-
-if ! has micromamba; then
-  # The last release that every supported Nix can evaluate.
-  nix build --out-link .venv/micromamba github:nixos/nixpkgs/nixos-22.11#micromamba
-  ln -s ../micromamba/bin/micromamba .venv/bin/micromamba
-fi

@@ -9,7 +9,17 @@ import uuid
 from pathlib import Path
 
 import pytest
-from support.project import GEN2NIX, HATCH, SETUPTOOLS, UNSHARE, Project, closure, python, run
+from support.project import (
+    GEN2NIX,
+    HATCH,
+    REPOSITORY,
+    SETUPTOOLS,
+    UNSHARE,
+    Project,
+    closure,
+    python,
+    run,
+)
 from support.wheels import sdist, wheel
 
 STORE = Path(os.environ.get("NIX_STORE_DIR", "/nix/store"))
@@ -217,3 +227,37 @@ def test_nix_on_another_mount(project):
     update = shlex.join([*GEN2NIX, "update"])
     script = f"mount -t tmpfs other nix && {update} && echo 'jit = false' >> pyproject.toml && {update} && ls -A nix"
     assert run([*UNSHARE, script], cwd=project.folder).stdout.endswith("\ngenerated\n")
+
+
+def test_an_installed_wheel_needs_only_nix_and_git(tmp_path, index):
+    uv, programs, project = (
+        [sys.executable, "-m", "uv"],
+        tmp_path / "bin",
+        Project(tmp_path / "app"),
+    )
+    run([*uv, "build", "--wheel", "--out-dir", tmp_path, REPOSITORY])
+    places = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(programs)}
+    run([*uv, "tool", "install", "--python", sys.executable, *tmp_path.glob("*.whl")], env=places)
+    for program in (*Path(shutil.which("nix")).parent.glob("nix*"), Path(shutil.which("git"))):
+        (programs / program.name).symlink_to(program)
+    (tmp_path / "home").mkdir()
+    cleared = (
+        it for it in os.environ if it.startswith(("XDG_", "GEN2NIX_", "UV_PYTHON", "UV_CACHE"))
+    )
+    bare = ["env", *(f"-u{it}" for it in cleared), f"HOME={tmp_path}/home", f"PATH={programs}"]
+
+    index.add(wheel("user", {"user.py": "import ctypes\nyaml = ctypes.CDLL('libyaml-0.so.2')"}))
+    pyproject = f"""[project]
+        name = "app"
+        version = "1"
+        requires-python = "==3.12.*"
+        dependencies = ["user"]
+        [[tool.uv.index]]
+        url = "{index.url}"
+    """
+    project.write({"pyproject.toml": pyproject.replace("        ", "")})
+    for command in ("git init -q", "gen2nix init", "gen2nix update", "nix build"):
+        run([*bare, *command.split()], cwd=project.folder)
+    assert list((tmp_path / "home/.cache/gen2nix/repodata").iterdir())
+    code = "import user; print(bool(user.yaml.yaml_get_version_string))"
+    assert python(project.folder / "result", code) == "True"

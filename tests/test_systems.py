@@ -84,7 +84,7 @@ def test_the_solver_meets_each_request_with_its_first_spec_that_exists(requests,
         def solve(self, specs):
             return list(specs) if set(specs) <= channel | {"required"} else None
 
-    best = OnThatChannel("x86_64-linux", "2.34").best
+    best = OnThatChannel(None, "x86_64-linux", "2.34").best
     firsts = (next((spec for spec in request if spec in channel), None) for request in requests)
     assert best(["required"], requests) == ["required", *filter(None, firsts)]
     assert best(["absent"], requests) is None

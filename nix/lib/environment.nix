@@ -30,12 +30,16 @@ let
   install = package: if editable && package ? editableAttrs then asEditable package else package;
   ranked = builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries);
 
+  sonames = util.unique (gather "systemLibraries" ++ gather "loads");
+  # A system's library may expect the driver, or to be told of the host's folders.
+  expectations = map (system.expectations or (_soname: { })) sonames;
+
   hasToolkit = cuda && system.cudaHome != null;
   hasCompilers = compilers && system.compilers != null;
   toolchain =
     util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ system.compilers ];
   toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
-  needsDriver = hasToolkit || builtins.any (entry: entry.driver or false) entries;
+  needsDriver = hasToolkit || builtins.any (it: it.driver or false) (entries ++ expectations);
   driverFinder = util.optionalString needsDriver system.driverFinder;
 
   variables =
@@ -57,7 +61,7 @@ system.mkStep step {
   packages = map (entry: install (packageOf entry)) ranked;
   libraries =
     map packageOf (builtins.filter (entry: entry.exposed or false) entries)
-    ++ map system.library (util.unique (gather "systemLibraries" ++ gather "loads"));
+    ++ map system.library sonames;
   startupModule = util.storeProgram ./runtime "startup.py";
   startup = {
     inherit variables defaults driverFinder;
@@ -65,6 +69,7 @@ system.mkStep step {
     store = builtins.storeDir;
     path = map (tool: "${tool}/bin") toolchain;
     toolchain = builtins.substring 0 16 toolchainHash;
+    hostFolders = util.gatherSets expectations "hostFolders";
     caches = atRunTime "caches";
     driverFolders = atRunTime "driverFolders";
     writable = atRunTime "writable";

@@ -147,6 +147,9 @@ def start(given: "dict[str, Any]") -> None:
     os.environ.update(given.get("variables", {}))
     for variable, value in given.get("defaults", {}).items():
         os.environ.setdefault(variable, value)
+    for variable, folders in given.get("hostFolders", {}).items():
+        if found := ":".join(filter(os.path.isdir, folders)):
+            os.environ.setdefault(variable, found)
     for variable, name in given.get("caches", {}).items():
         _set_default(variable, _cache(name))
     if given.get("path"):

@@ -7,7 +7,7 @@
   ...
 }:
 let
-  inherit (import ../util.nix) optionals optionalString;
+  inherit (import ../util.nix) hasPrefix optionals optionalString;
 
   seeds = builtins.mapAttrs (_: sources.seed) pins.seeds;
   loaderName =
@@ -28,6 +28,7 @@ let
   elftools = sources.file plan.tools.pyelftools.wheel plan.tools.pyelftools.sha256;
   runtime = [ "${layers.python}/lib" ];
   usesRuntime = layer: builtins.match "component|libraries|toolkit" layer.kind != null;
+  linkTarget = target: if hasPrefix "/" target then target else "${layers.python}/${target}";
 
   mkLayer =
     name: layer:
@@ -41,6 +42,7 @@ let
         "-B"
         (import ./steps.nix).bootstrap
         "bootstrap.layer.build"
+        "bootstrap.conda.link_expected"
       ];
       PYTHONHOME = seeds.python;
       PYTHONPATH = elftools;
@@ -59,6 +61,7 @@ let
         runtimeLibraries = optionals (layer.kind == "compilers") runtime;
         compilers = optionalString (layer.kind == "toolkit") layers.compilers;
         driverFinder = optionalString (layer.kind == "toolkit") driverFinder;
+        links = builtins.mapAttrs (_: linkTarget) (layer.links or { });
       };
     };
 

@@ -131,6 +131,7 @@ assert
   certificates = null;
 
   library = soname: layers.${plan.systemLibraries.${soname}};
+  expectations = soname: pins.layers.${plan.systemLibraries.${soname}};
   development = _soname: [ ];
   component = component: {
     reason = "the plan says so";

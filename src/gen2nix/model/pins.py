@@ -26,6 +26,10 @@ class Layer(Stored):
     version: str | None = None
     uses: tuple[str, ...] = ()
     offers: tuple[str, ...] = ()
+    # The rest is what data/system.toml says that these packages expect.
+    links: dict[str, str] = {}
+    host_folders: dict[str, tuple[str, ...]] = Field(default_factory=dict, alias="hostFolders")
+    driver: bool = False
 
 
 class Seed(Stored):

@@ -3,6 +3,15 @@
 from gen2nix.model.base import Table
 
 
+class Expectation(Table):
+    """What a conda package expects of its prefix, or of the scripts that conda would run."""
+
+    reason: str
+    links: dict[str, str] = {}
+    host_folders: dict[str, list[str]] = {}
+    driver: bool = False
+
+
 class CondaSets(Table):
     python: list[str]
     left_out: list[str]
@@ -10,6 +19,8 @@ class CondaSets(Table):
     patchelf: str
     shell: list[str]
     shell_optional: list[str]
+    not_for_libraries: list[str]
+    expects: dict[str, Expectation]
 
 
 class System(Table):

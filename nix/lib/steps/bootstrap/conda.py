@@ -1,4 +1,4 @@
-"""Unpacks conda packages into a prefix."""
+"""Unpacks conda packages into a prefix, and gives them what they expect of it."""
 
 import json
 import os
@@ -13,7 +13,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .extract import extract_tar, extract_zip, is_zip
-from .job import BuildError
+from .job import BuildError, Job
+
+
+class Expectations(Job):
+    links: dict[str, str]
 
 
 def install(package: Path, prefix: Path, zstd: Sequence[str], dropped: Sequence[str]) -> None:
@@ -37,6 +41,18 @@ def install(package: Path, prefix: Path, zstd: Sequence[str], dropped: Sequence[
         if not os.path.lexists(target):
             shutil.move(source, target)
     shutil.rmtree(tree)
+
+
+def link_expected(job: Expectations) -> None:
+    """Links, in a finished layer, what its packages look for in their prefix and is elsewhere."""
+    for path, target in job.links.items():
+        link = job.out / path
+        # A hidden file only keeps an empty folder in its package.
+        if link.is_dir() and all(name.startswith(".") for name in os.listdir(link)):
+            shutil.rmtree(link)
+        if not os.path.lexists(link):
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target)
 
 
 def replace_in_binary(data: bytes, old: bytes, new: bytes) -> bytes:

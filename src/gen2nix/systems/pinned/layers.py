@@ -1,15 +1,15 @@
 """Says what to ask the channel for, and divides its answer into layers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from gen2nix import console, knowledge
 from gen2nix.errors import Gen2nixError
+from gen2nix.model.conda import SUBDIRS, CondaPackage, name_in, split_file_name
 from gen2nix.model.packages import reachable
 from gen2nix.model.pins import Layer
 from gen2nix.model.target import Target
-from gen2nix.programs.micromamba import SUBDIRS, CondaPackage, name_in
 from gen2nix.systems.pinned.solver import Request, Solver
 from gen2nix.text import numbers
 
@@ -20,9 +20,8 @@ class Solution:
     packages: Sequence[CondaPackage]
 
 
-def split_file_name(file: str) -> list[str]:
-    """Returns the name, the version and the build."""
-    return file.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+def _name(file: str) -> str:
+    return split_file_name(file)[0]
 
 
 def _exactly(files: Sequence[str]) -> list[str]:
@@ -30,7 +29,7 @@ def _exactly(files: Sequence[str]) -> list[str]:
 
 
 def _cxx_runtime(layer: Layer) -> list[str]:
-    return _exactly([it for it in layer.files if split_file_name(it)[0] in ("libgcc", "libstdcxx")])
+    return _exactly([it for it in layer.files if _name(it) in ("libgcc", "libstdcxx")])
 
 
 def _files(packages: list[CondaPackage], keep: Callable[[CondaPackage], bool]) -> tuple[str, ...]:
@@ -39,6 +38,17 @@ def _files(packages: list[CondaPackage], keep: Callable[[CondaPackage], bool]) -
 
 def _sysroot(solver: Solver) -> str:
     return f"sysroot_{SUBDIRS[solver.platform]}"
+
+
+def _tell_lacking(
+    solver: Solver, whole: str, specs: Iterable[str], packages: Sequence[CondaPackage]
+) -> None:
+    """No package was found to need these, so this is said once, as the set is solved."""
+    if lacking := sorted(set(map(name_in, specs)) - {package.name for package in packages}):
+        console.warn(
+            f"{whole} goes without {', '.join(lacking)}: conda-forge has none that fits for "
+            f'{solver.platform}. If a build misses one, set system = "nixpkgs".'
+        )
 
 
 def base(solver: Solver, target: Target) -> Solution:
@@ -69,6 +79,7 @@ def programs(solver: Solver, name: str, required: list[str], optional: list[str]
     packages = solver.best(required, [[spec] for spec in optional])
     if packages is None:
         return Solution({}, [])
+    _tell_lacking(solver, f"the system's {name}", optional, packages)
     return Solution({name: Layer(kind="programs", files=_files(packages, bool))}, packages)
 
 
@@ -87,16 +98,28 @@ def compilers(solver: Solver, newest: int, runtime: Layer) -> Solution:
 
 
 def libraries(solver: Solver, specs: list[str], runtime: Layer, earlier: Layer | None) -> Solution:
-    """Solves the libraries. One more leaves the others at their versions where it can."""
-    optional = [[spec] for spec in specs]
-    beside = _exactly([file for file in runtime.files if "python" not in split_file_name(file)[0]])
-    packages = solver.solve([*beside, *_exactly(earlier.files), *specs]) if earlier else None
-    packages = packages or solver.best(beside, optional) or []
-    edges = {package.name: set(package.needs) for package in packages}
+    """Solves the libraries. Of the earlier pins, only those move that stand in a spec's way."""
+    unwanted = knowledge.system().conda.not_for_libraries
+    kept = [it for it in (earlier.files if earlier else ()) if _name(it) not in unwanted]
+    beside = _exactly([file for file in runtime.files if "python" not in _name(file)])
+    packages = solver.best(beside, [[spec] for spec in (*specs, *_exactly(kept))]) or []
+    edges = {package.name: set(package.needs).difference(unwanted) for package in packages}
     edges[""] = {name_in(spec) for spec in specs}
     wanted = set(reachable("", edges))
     files = _files(packages, lambda p: p.name in wanted and p.fn not in runtime.files)
     return Solution({"libraries": Layer(kind="libraries", files=files)} if files else {}, packages)
+
+
+def with_expectations(layer: Layer) -> Layer:
+    """Adds what the packages expect. It is no part of a request, so a new entry moves no pin."""
+    table, names = knowledge.system().conda.expects, list(map(_name, layer.files))
+    rows = [row for glob, row in table.items() if any(fnmatchcase(it, glob) for it in names)]
+    expected = {
+        "links": {path: target for row in rows for path, target in row.links.items()},
+        "hostFolders": {name: it for row in rows for name, it in row.host_folders.items()},
+        "driver": any(row.driver for row in rows),
+    }
+    return Layer.model_validate(layer.plain() | expected)
 
 
 def cuda(solver: Solver, release: str, versions: dict[str, str], runtime: Layer) -> Solution:
@@ -109,6 +132,9 @@ def cuda(solver: Solver, release: str, versions: dict[str, str], runtime: Layer)
         if solver.solve(required):
             optional = _cuda_requests(candidate, versions if candidate == release else {})
             packages = solver.best(required, optional) or []
+            # Only some components keep their headers in a package apart.
+            asked = (request[-1] for request in optional if not request[-1].endswith("-dev"))
+            _tell_lacking(solver, f"CUDA {candidate}", asked, packages)
             kept = [package for package in packages if package.fn not in runtime.files]
             return Solution(_cuda_layers(candidate, kept), packages)
     return Solution({}, [])

@@ -1,17 +1,19 @@
 """Solves the sets of layers whose request changed, and keeps the rest as they are."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from gen2nix import console, knowledge
 from gen2nix.constants import FORMAT
 from gen2nix.model.artifacts import File
+from gen2nix.model.conda import SUBDIRS, split_file_name
 from gen2nix.model.pins import Layer, LayerSet, Pin, Pins
 from gen2nix.model.target import Target
-from gen2nix.programs import micromamba, nix
+from gen2nix.programs import nix
 from gen2nix.store.store import Store, store_path
 from gen2nix.systems.pinned import archive, layers
+from gen2nix.systems.pinned.channel import Channel
 from gen2nix.systems.pinned.layers import Solution
 from gen2nix.systems.pinned.solver import Solver
 
@@ -30,7 +32,7 @@ class Pinner:
         self._store, self._target = store, target
         self._earlier = earlier or Pins(format=FORMAT)
         self._patchelf_wheel = partial(lock_tool, knowledge.system().patchelf_wheel)
-        self.solver = Solver(target.platform, glibc)
+        self.solver = Solver(Channel(), target.platform, glibc)
         self.pins = Pins(format=FORMAT)
 
     def pin_python(self) -> Layer:
@@ -47,9 +49,9 @@ class Pinner:
             return solution
 
         self.pin("patchelf", [sets.patchelf], patchelf)
-        suffix = f"_{micromamba.SUBDIRS[solver.platform]}"
+        suffix = f"_{SUBDIRS[solver.platform]}"
         for file in (*pins.layers["libc"].files, *pins.layers["python"].files):
-            name = layers.split_file_name(file)[0].removesuffix(suffix)
+            name = split_file_name(file)[0].removesuffix(suffix)
             if name in (*sets.seeds, "sysroot"):
                 earlier, sha256 = self._earlier.seeds.get(name), pins.files[file].sha256
                 kept = earlier if earlier and earlier.sha256 == sha256 else None
@@ -71,8 +73,8 @@ class Pinner:
         for package in solution.packages:
             if package.fn in used:
                 pins.files[package.fn] = Pin(sha256=package.sha256, subdir=package.subdir)
-                self._store.note_address(package.sha256, package.url)
-        self._store.ensure(map(pins.download, used))
+                self.solver.channel.note(self._store, pins, package.fn)
+        self._fetch(used)
         for layer_name, layer in solution.layers.items():
             pins.layers[layer_name] = layer.model_copy(update={"offers": self._offers(layer)})
         pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(solution.layers))
@@ -81,18 +83,26 @@ class Pinner:
         """Finds the addresses of pins that came without sources.json, and may fill the store."""
         store, pins = self._store, self.pins
         for name, pin in pins.files.items():
-            if store.may_fetch and pin.sha256 not in store.addresses:
+            # Earlier versions wrote a mirror's token down as micromamba masks it.
+            if store.may_fetch and "/t/***" in store.addresses.get(pin.sha256, "/t/***"):
                 if pin.subdir is None:
                     self._patchelf_wheel()
                 else:
-                    channel = micromamba.channel_address()
-                    store.note_address(pin.sha256, f"{channel}/{pin.subdir}/{name}")
+                    self.solver.channel.note(store, pins, name)
         if store.may_fetch and fetch:
-            store.ensure(pins.downloads())
+            self._fetch(pins.files)
             seeds = {path: it for it in pins.seeds.values() for path in archive.seed_paths(it)}
             for seed in {seeds[path] for path in nix.missing(seeds)}:
                 archive.unpack_seed(f"{seed.name}.conda", seed.sha256)
+        if "libraries" in pins.layers:
+            pins.layers["libraries"] = layers.with_expectations(pins.layers["libraries"])
         return pins.model_copy(update={"files": dict(sorted(pins.files.items()))})
+
+    def _fetch(self, files: Collection[str]) -> None:
+        store, pins = self._store, self.pins
+        if wheels := [file for file in files if pins.files[file].subdir is None]:
+            store.ensure(map(pins.download, wheels))
+        self.solver.channel.fetch(store, pins, [file for file in files if file not in wheels])
 
     def _offers(self, layer: Layer) -> tuple[str, ...]:
         if layer.kind not in _OFFERING:

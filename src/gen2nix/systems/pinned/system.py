@@ -6,10 +6,11 @@ from functools import partial
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import File
+from gen2nix.model.conda import name_in, split_file_name
 from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library, Need, Solved
 from gen2nix.model.pins import Pins
 from gen2nix.model.target import Target
-from gen2nix.programs import micromamba, nix
+from gen2nix.programs import nix
 from gen2nix.store.store import Store
 from gen2nix.systems.pinned import layers
 from gen2nix.systems.pinned.pinning import Pinner
@@ -55,8 +56,11 @@ class Pinned:
 
         self._pins = pins = pinner.finish(fetch=self._target.platform == nix.HOST_PLATFORM)
         parts = {name: it for name, it in pins.layers.items() if it.kind == "component"}
+        places = _places(pins, needs)
+        unmet = {it.name: it.provider for it in needs if it.provider and it.name not in places}
         return Solved(
-            places=_places(pins, needs),
+            places=places,
+            absences={name: _absence(pins, it.conda) for name, it in unmet.items()},
             cuda=cuda,
             versions={name: layer.version or "" for name, layer in parts.items()},
             component_sonames={name: frozenset(layer.offers) for name, layer in parts.items()},
@@ -86,10 +90,19 @@ def _places(pins: Pins, needs: Sequence[Need]) -> dict[str, str]:
     others = [(it.name, it.provider) for it in needs if not isinstance(it, Library)]
     for name in filter(pins.layers.__contains__, ("python", "libraries", *pins.layers)):
         layer = pins.layers[name]
-        packages = {layers.split_file_name(file)[0] for file in layer.files}
-        held = (need for need, it in others if it and micromamba.name_in(it.conda) in packages)
+        packages = {split_file_name(file)[0] for file in layer.files}
+        held = (need for need, it in others if it and name_in(it.conda) in packages)
         places = dict.fromkeys((*layer.offers, *held), name) | places
     return places
+
+
+def _absence(pins: Pins, spec: str) -> str:
+    """Says why the package that should supply a need does not."""
+    for kind in filter(pins.layers.__contains__, ("python", "libraries")):
+        for name, version, _ in map(split_file_name, pins.layers[kind].files):
+            if name == name_in(spec):
+                return f"the pinned {name} {version} lacks it"
+    return f"conda-forge has no {spec} that fits the platform and the other pins"
 
 
 def _warnings(pins: Pins, wanted: str | None, cuda: str | None, platform: str) -> Iterator[str]:
