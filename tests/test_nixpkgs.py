@@ -4,6 +4,7 @@ import importlib.metadata
 import json
 import os
 import shutil
+import tempfile
 import tomllib
 from pathlib import Path
 
@@ -269,6 +270,17 @@ def test_update_warns_at_once_of_a_python_that_nixpkgs_lacks(project, index, sta
 
     shutil.rmtree(project.generated)
     assert "lacks" not in update(f"pkgs: {{ python310 = {python310}; }}").stderr
+
+
+def test_a_trial_outside_tmp_keeps_its_own_include_folders(project, index, stand_in, monkeypatch):
+    module = "Extension('liba', ['a.c'], include_dirs=[os.path.abspath('include')])"
+    setup = f"import os\nfrom setuptools import *\nsetup(py_modules=[], ext_modules=[{module}])"
+    project.write({"setup.py": setup, "a.c": "#include <f.h>", "include/f.h": "int f;"})
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        monkeypatch.setenv("TMPDIR", folder)
+        on_nixpkgs(project, stand_in(), [], index, SETUPTOOLS)
+    monkeypatch.undo()
+    assert list(project.build().glob("lib/*/site-packages/liba.*.so"))
 
 
 def test_errors_name_the_cause_and_renamed_attributes_work(project, index, stand_in):

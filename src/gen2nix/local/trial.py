@@ -27,7 +27,7 @@ from gen2nix.model.record import GitAnswer
 from gen2nix.nixlib.steps.source import git_replay
 from gen2nix.programs import git, process
 
-_TEMPORARY = ("HOME", "NIX_BUILD_TOP", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
+_TEMPORARY = ("HOME", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
 
 
 def checked_answer(package: str, *answers: object) -> tuple[str, ...]:
@@ -128,6 +128,8 @@ class Trial:
         variables = {
             **self.tools["variables"],
             **dict.fromkeys(_TEMPORARY, str(scratch)),
+            # nixpkgs' compiler ignores the folders that lie outside this one and the store.
+            "NIX_BUILD_TOP": str(self.mirror.top.parent),
             **dict.fromkeys(("CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS"), cores),
             **git.WITHOUT_SETTINGS,
             "GIT_CEILING_DIRECTORIES": str(self.mirror.top.parent),
