@@ -4,8 +4,10 @@ import os
 import re
 
 import pytest
-from support.project import Project, python, run
+from support.project import REPOSITORY, Project, python, run
 from support.wheels import sdist, wheel
+
+from gen2nix.programs import uv, uv_settings
 
 BACKEND = """
 import importlib, os, zipfile
@@ -78,6 +80,11 @@ no-emit-package = ["lowest"]
     env = {"XDG_CONFIG_HOME": str(home.folder), "UV_OVERRIDE": str(home.folder / "list")}
     project.create(["made"], index=index, more=more)
     assert agree(project, env=env) == "[2, 2, 2, 2, 2, 2, [], None]"
+
+
+def test_our_own_tools_do_not_hide_a_build_requirement(project, index):
+    index.add(tool("installer", "theirs"), sdist("made", files("made", ["installer"])))
+    assert agree(project.create(["made"], index=index)) == "['theirs', [], None]"
 
 
 def routed(name, index):
@@ -217,8 +224,6 @@ def test_the_users_uv_toml_applies_but_its_values_are_not_written_down(project, 
     "present", ["P", "U", "PU", "A", "PA", "Ph", "Uhs", "Phsn", "hs", "Ph-", "Phs_"]
 )
 def test_the_files_are_found_and_combined_as_uv_shows_it(tmp_path, monkeypatch, present):
-    from gen2nix.programs import uv_settings
-
     places = {"P": "app/pyproject.toml", "U": "app/uv.toml", "A": "uv.toml", "n": "named.toml"}
     places |= {"h": "home/uv/uv.toml", "s": "system/uv/uv.toml"}
     head = '[project]\nname = "app"\nversion = "1"\n'
@@ -238,3 +243,7 @@ def test_the_files_are_found_and_combined_as_uv_shows_it(tmp_path, monkeypatch, 
     assert re.findall(r"from-\w", repr(ours)) == re.findall(r"from-\w", shown)
     links = re.findall(r'path: "(.*/links-\w)"', shown)
     assert list(map(os.path.normpath, ours.get("find-links", []))) == links
+
+
+def test_the_oldest_uv_that_runs_is_the_one_that_pip_may_install():
+    assert f'"uv>={uv.OLDEST}"' in (REPOSITORY / "pyproject.toml").read_text()

@@ -145,6 +145,7 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
         "HOME": str(job.work),
         "PATH": f"{folders(programs, 'bin')}:{os.environ.get('PATH', '')}",
         "PKG_CONFIG_PATH": folders(inputs, "lib/pkgconfig", "share/pkgconfig"),
+        "PYTHONPATH": "",  # It leads to our own tools, which would hide the build's requirements.
         "PYTHONDONTWRITEBYTECODE": "1",
         "SOURCE_DATE_EPOCH": str(_FIRST_ZIP_DATE),
     }
