@@ -72,7 +72,11 @@ def test_a_passing_failure_is_retried(bump):
     assert "+ new: 1.0" in bump.project.gen2nix("update").stdout
 
 
-def test_small_files_come_together_and_a_failing_one_is_named(project, index, unique, tmp_path):
+@pytest.mark.small
+def test_small_files_come_together_and_a_failing_one_is_named(
+    project, index, unique, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("NIX_CACHE_HOME", str(tmp_path / "cache"))  # It must not keep the page.
     names = [f"small{number}" for number in range(5)]
     # The faulty file is the largest, so it comes first and leaves a whole group for the next run.
     padding = {names[0]: {"padding": os.urandom(1000)}}

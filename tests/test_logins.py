@@ -2,6 +2,7 @@
 
 import os
 import ssl
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
@@ -201,7 +202,7 @@ def test_a_server_with_certificates_of_its_own(project, tmp_path, unique, way):
         index.close()
 
 
-SEGMENTS = st.lists(st.sampled_from(["a", "ab", "b"]), max_size=3).map(tuple)
+SEGMENTS = st.lists(st.sampled_from(["a", "ab", "a@b"]), max_size=3).map(tuple)
 
 
 @given(st.sets(SEGMENTS, min_size=1), SEGMENTS)
@@ -210,7 +211,9 @@ def test_a_file_gets_the_login_of_the_nearest_index_above_it(roots, folder):
         return "/".join(["https://host.example", *parts, *more])
 
     logins = Logins()
-    logins.learn([with_login(address(it, "simple"), f"u:pw-{'-'.join(it)}") for it in roots])
+    logins.learn(
+        [with_login(address(it, "simple"), quote(f"u:pw-{'-'.join(it)}", ":")) for it in roots]
+    )
     above = [root for root in roots if folder[: len(root)] == root]
     first = next(logins.to_try(address(folder, "x.whl")))
     assert first == (_basic("u", f"pw-{'-'.join(max(above, key=len))}") if above else None)

@@ -18,7 +18,7 @@ def table(folder: Path, names: Collection[str], top: Path | None = None) -> Tabl
 
     A package's own entry hides that of its workspace's root, which is looked for up to `top`.
     """
-    projects = list(_with_root(folder, top))
+    projects = list(_with_root(folder, top)) if names else []
     sources: dict[str, list[Table]] = {}
     for project in reversed(projects):
         for name, entry in project.uv_table.get("sources", {}).items():

@@ -15,7 +15,8 @@ from urllib.parse import quote, unquote, urlsplit
 from gen2nix import console
 from gen2nix.programs import process, uv, uv_variables
 
-_ADDRESS = re.compile(r"""https?://[^\s"',;]*@[^\s,;]+""")
+_ADDRESS = re.compile(r"""(git\+)?(https?://[^\s"'/]*@[^\s,;]+)""")
+_REVISION = re.compile(r"(://[^/]*/[^@]*)@.*")
 _CONDA_TOKEN = re.compile(r"/t/([^/]+)(?=/(?:[^/]+/)*(?:noarch|linux-\w+)/[^/]+$)")
 _PORTS = {"http": 80, "https": 443}
 _VARIABLES = ("USERNAME", "PASSWORD")
@@ -38,7 +39,7 @@ def _origin(url: str) -> str:
 
 def _root(url: str) -> str:
     """Returns the prefix of an index's files, or one text for all spellings of a repository."""
-    path = re.sub(r"/\+?simple/?$|(\.git)?/?(@.*)?$", "", urlsplit(url).path, flags=re.IGNORECASE)
+    path = re.sub(r"(/\+?simple|\.git)?/?$", "", urlsplit(url).path, flags=re.IGNORECASE)
     return _origin(url) + f"{path}/".lstrip("/")
 
 
@@ -68,8 +69,8 @@ class Logins:
     def learn(self, value: object) -> None:
         """Finds the indexes, and the addresses with a login, in some TOML data or in a text."""
         if isinstance(value, str):
-            for url in _ADDRESS.findall(uv_variables.expanded(value)):
-                self._add(url)
+            for is_git, url in _ADDRESS.findall(uv_variables.expanded(value)):
+                self._add(_REVISION.sub(r"\1", url) if is_git else url)
             if token := _CONDA_TOKEN.search(value):
                 console.keep_secret(token[1])
         elif isinstance(value, list):
@@ -140,7 +141,7 @@ class Logins:
         if host == "huggingface.co" and (token := os.environ.get("HF_TOKEN")):
             yield None if os.environ.get("UV_NO_HF_TOKEN") else f"Bearer {token}"
         for file in (os.environ.get("NETRC") or Path.home() / ".netrc", "/etc/nix/netrc"):
-            with suppress(OSError, netrc.NetrcParseError):
+            with suppress(OSError, ValueError, netrc.NetrcParseError):
                 login = netrc.netrc(str(file)).authenticators(host)
                 yield _basic(login[0], login[2]) if login and place.user in ("", login[0]) else None
         yield uv.stored_login(url, place.user)
