@@ -1,7 +1,6 @@
 """Says what was decided and what deserves a look, for `why` and for `update`."""
 
 from collections.abc import Collection, Iterator
-from itertools import groupby
 
 from gen2nix import knowledge
 from gen2nix.decide import components
@@ -69,14 +68,15 @@ def _lacking(
 
 
 def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
-    for id, unmet in groupby(decision.unmet, lambda it: it.package):
-        if left := [it for it in unmet if not it.is_settled]:
-            yield (
-                f"{id} may need {'; '.join(f'{it.name}, but {it.cause}' for it in left)}. Name "
-                f'another package for it, as system-packages = {{ "{left[0].name}" = "PACKAGE" }} '
-                "in [tool.gen2nix], or, if it is never used, list it in "
-                f"tool.gen2nix.packages.{packages.nodes[id].name}.ignore-missing"
-            )
+    names: dict[tuple[str, str], list[str]] = {}
+    for it in (it for it in decision.unmet if not it.is_settled):
+        names.setdefault((it.package, it.cause), []).append(it.name)
+    for (id, cause), lacking in names.items():
+        yield (
+            f"{id} may need {', '.join(lacking)}, but {cause}. Name another package for it, as "
+            f'system-packages = {{ "{lacking[0]}" = "PACKAGE" }} in [tool.gen2nix], or, if it is '
+            f"never used, list it in tool.gen2nix.packages.{packages.nodes[id].name}.ignore-missing"
+        )
 
 
 def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
