@@ -10,6 +10,8 @@ import pytest
 from support.project import GEN2NIX, UNSHARE, python, run
 from support.wheels import library, loader, wheel
 
+pytestmark = pytest.mark.small
+
 
 @pytest.fixture
 def team(project, index, unique):
