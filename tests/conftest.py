@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 from hypothesis import settings
+from support.git_server import GitServer
 from support.index import Index
 from support.project import Project
 
@@ -59,6 +60,13 @@ def project(tmp_path, base):
 @pytest.fixture
 def index():
     served = Index()
+    yield served
+    served.close()
+
+
+@pytest.fixture
+def git_server(tmp_path):
+    served = GitServer(tmp_path / "served")
     yield served
     served.close()
 

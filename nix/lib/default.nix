@@ -7,7 +7,6 @@
 let
   util = import ./util.nix;
 
-  sources = import ./sources.nix { inherit root generated; };
   checkout = import ./checkout.nix root;
   platforms = util.unique (builtins.concatMap builtins.attrNames (builtins.attrValues plans));
 
@@ -38,10 +37,17 @@ let
           builtins.filter (name: plans.${name} ? ${system}) (builtins.attrNames plans);
 
       scopeOf =
-        name:
+        mayFetch: name:
         let
           folder = plans.${name}.${system};
           plan = import (folder + "/plan.nix");
+          sources = import ./sources.nix {
+            inherit root generated mayFetch;
+            # The pinned system hands a derivation only `env`, and stdenv all other attributes.
+            mkFixedStep =
+              step: hash: attrs:
+              context.system.mkStep step (attrs // (if plan.system == "pinned" then { env = hash; } else hash));
+          };
           # Each part of the library takes from this what it names.
           context = {
             inherit name plan folder;
@@ -52,11 +58,15 @@ let
           };
         in
         import ./scope.nix context;
-      scopes = util.genAttrs here scopeOf;
+      # `fromCache` has the same output, and is for a machine that reaches only a binary cache.
+      outputsOf =
+        part: builtins.mapAttrs (name: it: it.${part} // { fromCache = cached.${name}.${part}; }) scopes;
+      scopes = util.genAttrs here (scopeOf true);
+      cached = util.genAttrs here (scopeOf false);
     in
     {
-      environments = builtins.mapAttrs (_: scope: scope.environment) scopes;
-      shells = builtins.mapAttrs (_: scope: scope.shell) scopes;
+      environments = outputsOf "environment";
+      shells = outputsOf "shell";
     };
 
   flakeOutputs =

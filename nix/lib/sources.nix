@@ -1,49 +1,25 @@
 # Finds files by name and hash. Addresses come from sources.json, and never change an output path.
-{ root, generated }:
+{
+  root,
+  generated,
+  mayFetch ? true, # Without it, evaluation reaches no server, and a binary cache must step in.
+  mkFixedStep ? null,
+}:
 let
-  inherit (import ./util.nix) atLeast hasPrefix storeName;
+  util = import ./util.nix;
+  outputs = import ./fixed-outputs.nix;
+  inherit (util) hasPrefix optionalAttrs storeName;
+  inherit (outputs) copyTree hasTree;
 
   listing = generated + "/sources.json";
   stored = if builtins.pathExists listing then builtins.fromJSON (builtins.readFile listing) else { };
   byPackage = builtins.attrValues (stored.addresses or { });
   addresses = builtins.zipAttrsWith (_: builtins.head) byPackage;
 
-  # Nix never runs the builder of a fixed output that the store has. Otherwise it prints this one.
-  fixedOutput =
-    {
-      name,
-      sha256,
-      mode,
-      url ? null,
-    }:
-    derivation {
-      inherit name url;
-      system = "builtin";
-      builder =
-        if url == null then
-          "builtin:${name} is not in the store and cannot be fetched from here: run `gen2nix update`"
-        else
-          "builtin:fetchurl";
-      outputHash = sha256;
-      outputHashAlgo = "sha256";
-      outputHashMode = mode;
-      preferLocalBuild = true;
-      impureEnvVars = [
-        "all_proxy"
-        "http_proxy"
-        "https_proxy"
-        "no_proxy"
-      ];
-    };
-
-  # Some things only evaluation can fetch. They land at the fixed output's own path, so what
-  # depends on them is the same derivation however they came.
-  tree =
-    name: sha256: fetched:
-    builtins.seq fetched (fixedOutput {
-      inherit name sha256;
-      mode = "recursive";
-    });
+  absent = "is not in the store and cannot be fetched from here";
+  expectedTree = name: sha256: outputs.expected "recursive" name sha256 absent;
+  # Lix calls itself 2.18 here, and has none of the later features that are asked for.
+  nixIsAtLeast = util.atLeast builtins.nixVersion;
 in
 {
   inputs = stored.inputs or { };
@@ -52,51 +28,77 @@ in
     fileName: sha256:
     let
       name = storeName fileName;
-      address = addresses.${sha256} or null;
-      isLocal = address != null && hasPrefix "path:" address;
+      address = addresses.${sha256};
+      expected = outputs.expected "flat" name sha256 absent;
       path = root + "/${builtins.substring 5 (-1) address}";
       copied = builtins.path {
         inherit name path sha256;
         recursive = false;
       };
     in
-    builtins.seq (if isLocal && builtins.pathExists path then copied else null) (fixedOutput {
-      inherit name sha256;
-      mode = "flat";
-      url = if isLocal then null else address;
-    });
+    if !addresses ? ${sha256} then
+      expected
+    else if hasPrefix "path:" address then
+      builtins.seq (if builtins.pathExists path then copied else null) expected
+    # Only `update` fetches a file out of a git repository. Evaluation cannot tell whether the store
+    # has a single file, so it would clone each time, and without the project's login.
+    else if builtins.match ".*#[0-9a-f]{40}:.+" address != null then
+      expected
+    else
+      outputs.fromUrl name sha256 address;
 
+  # The hash is that of git's own checkout, in which .gitattributes apply. Nix applies them only
+  # before 2.20, so a build makes up for the line ends.
   git =
     rev: sha256:
     let
-      fetched = builtins.fetchGit {
-        inherit rev;
-        url = addresses.${sha256};
-        allRefs = true;
-        submodules = true;
-      };
+      withLfs = builtins.match "(.*)#lfs" addresses.${sha256};
+      lfs = withLfs != null;
+      canFetch = mayFetch && addresses ? ${sha256} && (!lfs || nixIsAtLeast "2.27");
+      clone = builtins.fetchGit (
+        optionalAttrs lfs { inherit lfs; }
+        // {
+          inherit rev;
+          url = if lfs then builtins.head withLfs else addresses.${sha256};
+          allRefs = true;
+          submodules = true;
+        }
+      );
+      hint = "gen2nix: if Nix cannot log in to this repository, run `gen2nix update`, which can.";
+      src = builtins.addErrorContext hint (copyTree "source" clone.outPath);
+      expected = expectedTree "source" sha256;
     in
-    tree "source" sha256 (if addresses ? ${sha256} then fetched.outPath else null);
+    if !canFetch || hasTree "source" sha256 || src == expected.outPath then
+      expected
+    else if stored ? crlf.${sha256} then
+      mkFixedStep "source.line_ends.convert" (outputs.hashed "recursive" sha256) {
+        name = "source";
+        inherit src;
+        crlf = stored.crlf.${sha256};
+      }
+    else
+      outputs.expected "recursive" "source" sha256 "of commit ${rev} differs as this Nix fetches it";
 
   # A snapshot holds the files that the flake cannot see, as `update` last saw them.
-  snapshot = sha256: tree "source" sha256 null;
+  snapshot = expectedTree "source";
 
   # A seed is an unpacked conda package. Before 2.24, Nix cannot unpack one, and `update` has to.
   seed =
     seed:
     let
-      archive = builtins.fetchTarball {
-        name = storeName "${seed.name}-parts";
-        url = addresses.${seed.sha256};
-        sha256 = seed.partsHash;
-      };
+      unpack =
+        name: url: sha256:
+        copyTree name (builtins.fetchTarball { inherit name url sha256; });
       name = storeName "${seed.name}-seed";
-      unpacked = builtins.fetchTarball {
-        inherit name;
-        url = "file://${builtins.unsafeDiscardStringContext archive}/pkg-${seed.name}.tar.zst";
-        sha256 = seed.treeHash;
-      };
-      canUnpack = addresses ? ${seed.sha256} && atLeast builtins.nixVersion "2.24";
+      partsName = storeName "${seed.name}-parts";
+      parts = unpack partsName addresses.${seed.sha256} seed.partsHash;
+      inner = "file://${builtins.unsafeDiscardStringContext parts}/pkg-${seed.name}.tar.zst";
+      # A read-only evaluation copies nothing, and needs no seed either.
+      hasParts = builtins.seq parts (hasTree partsName seed.partsHash);
+      canFetch = mayFetch && addresses ? ${seed.sha256} && nixIsAtLeast "2.24";
+      shouldUnpack = canFetch && !hasTree name seed.treeHash && hasParts;
     in
-    tree name seed.treeHash (if canUnpack then unpacked else null);
+    builtins.seq (if shouldUnpack then unpack name inner seed.treeHash else null) (
+      expectedTree name seed.treeHash
+    );
 }

@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from gen2nix.programs import uv
+
 REPOSITORY = Path(__file__).parents[2]
 # Runs a shell script with mounts of its own.
 UNSHARE = ["unshare", "--mount", *(["--map-root-user"] * (os.getuid() > 0)), "sh", "-ec"]
@@ -14,6 +16,14 @@ GEN2NIX = [sys.executable, "-m", "gen2nix"]
 
 HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
 SETUPTOOLS = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
+
+
+def flit_project(name):
+    """Returns the pyproject.toml of a package with the smallest backend."""
+    return (
+        f'[project]\nname = "{name}"\nversion = "1.0"\ndescription = ""\n'
+        '[build-system]\nrequires = ["flit_core"]\nbuild-backend = "flit_core.buildapi"\n'
+    )
 
 
 def run(command, *, status=0, env=None, **options):
@@ -93,7 +103,7 @@ class Project:
         return json.loads(self.gen2nix(*arguments, "--json", **options).stdout)
 
     def uv(self, *arguments, **options):
-        return run([sys.executable, "-m", "uv", *arguments], cwd=self.folder, **options)
+        return run([uv.executable(), *arguments], cwd=self.folder, **options)
 
     def nix(self, *arguments, **options):
         return run(["nix", *arguments], cwd=self.folder, **options)

@@ -8,16 +8,21 @@ from collections.abc import Iterator
 from gen2nix.errors import Gen2nixError
 from gen2nix.host.checks import Finding
 from gen2nix.programs import nix, process
+from gen2nix.text import numbers
+
+_UNPACKS_SEEDS = (2, 24)  # This must agree with nix/lib/sources.nix.
 
 
 def check_nix() -> Iterator[Finding]:
     try:
-        version = process.run([nix.executable(), "--version"]).stdout.split()[-1]
+        version = nix.version()
     except Gen2nixError as error:
         cause, _, remedy = str(error).partition(". ")
         yield Finding("nix", "fail", cause, remedy)
         return
-    yield Finding("nix", "ok", f"version {version}")
+    needs_update = "Lix" in version or numbers(version.split()[0]) < _UNPACKS_SEEDS
+    advice = "On the pinned system, this Nix needs `gen2nix update` once on each machine."
+    yield Finding("nix", "ok", f"version {version}", advice if needs_update else None)
 
     if process.run([nix.executable(), "eval", "--expr", "builtins.getFlake"]).returncode:
         remedy = 'Add "experimental-features = nix-command flakes" to ~/.config/nix/nix.conf.'
@@ -37,6 +42,8 @@ def check_nix() -> Iterator[Finding]:
             'Create it (on Debian: apt install nix-setup-systemd), or set "build-users-group =".'
         )
         yield Finding("store", "fail", f"the builders' group {group} does not exist", remedy)
+    elif not nix.has_store_on_disk():
+        yield Finding("store", "fail", nix.STORE_ELSEWHERE, nix.STORE_REMEDY)
     else:
         yield Finding("store", "ok", "reachable")
 

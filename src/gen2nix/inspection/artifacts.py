@@ -1,6 +1,7 @@
 """Knows the facts of artifacts, and opens only those whose facts it lacks."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from gen2nix.inspection import source, wheel
 from gen2nix.model.artifacts import Artifact, Download, File, downloads, facts_key
@@ -41,4 +42,17 @@ def _open(download: Download, platform: str) -> Facts:
     if download.source == "wheel":
         return wheel.inspect(path, download.label, download.name, platform)
     label = download.file if isinstance(download, File) else f"{download.name}@{download.rev}"
-    return Facts(file=label, source=source.inspect(path, label, download.subdirectory))
+    crlf = _crlf_files(path) if download.source == "git" else ()
+    return Facts(file=label, source=source.inspect(path, label, download.subdirectory), crlf=crlf)
+
+
+def _crlf_files(tree: Path) -> tuple[str, ...]:
+    """Returns the files that git may have given CRLF line ends, which newer Nix leaves out."""
+    files = sorted(path for path in tree.rglob("*") if not path.is_symlink() and path.is_file())
+    if not any(b"eol=crlf" in it.read_bytes() for it in files if it.name == ".gitattributes"):
+        return ()
+
+    def is_crlf(data: bytes) -> bool:
+        return 0 < data.count(b"\r\n") == data.count(b"\n")
+
+    return tuple(str(path.relative_to(tree)) for path in files if is_crlf(path.read_bytes()))

@@ -3,9 +3,9 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 
@@ -13,7 +13,7 @@ from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.lock import scratch
 from gen2nix.lock.project import Project, local_path
-from gen2nix.model.artifacts import Artifact, File, Folder, GitTree
+from gen2nix.model.artifacts import Artifact, File, Folder, GitAddress, GitTree
 from gen2nix.model.settings import Environment
 from gen2nix.model.target import Target
 from gen2nix.programs import uv
@@ -128,14 +128,19 @@ def _pick(
             virtual=folder.get("virtual", False),
         )
     if vcs := entry.get("vcs"):
+        lfs = any(it.lfs for it, _ in _in_git(project, entry) if it.rev == vcs["commit-id"])
         return GitTree(
             **named,
             source="git",
             rev=vcs["commit-id"],
-            address=vcs["url"],
+            lfs=lfs,
+            address=str(GitAddress(vcs["url"], lfs)),
             subdirectory=vcs.get("subdirectory", ""),
         )
     listed = [*entry.get("wheels", []), *(entry[k] for k in ("sdist", "archive") if k in entry)]
+    if not listed and (file_in_git := _file_in_git(project, entry)):
+        fits = file_in_git.source == "sdist" or target.best_wheel([file_in_git.file])
+        return file_in_git if fits else None
     files = {_file_name(file): file for file in listed}
     sdist = next((name for name in files if not name.endswith(".whl")), None)
     wheel = target.best_wheel(name for name in files if name.endswith(".whl"))
@@ -144,9 +149,7 @@ def _pick(
         return None
     file = files[name]
     hashes = dict(file.get("hashes", {}))
-    sha256 = hashes.pop("sha256", "").lower().removeprefix(_NO_HASH)
-    if sha256 and not re.fullmatch(r"[0-9a-f]{64}", sha256):
-        raise Gen2nixError(f"the lock's hash of {name} is no SHA-256. Run `uv lock --refresh`.")
+    sha256 = _checked(hashes.pop("sha256", ""), name)
     address = _address(project, file)
     return File(
         **named,
@@ -158,6 +161,47 @@ def _pick(
         is_replaceable="archive" in entry or address.startswith("/") or not (sha256 or hashes),
         size=file.get("size", 0),
         other_hashes=hashes,
+    )
+
+
+def _checked(sha256: str, file: str) -> str:
+    sha256 = sha256.lower().removeprefix(_NO_HASH)
+    if sha256 and not re.fullmatch(r"[0-9a-f]{64}", sha256):
+        raise Gen2nixError(f"the lock's hash of {file} is no SHA-256. Run `uv lock --refresh`.")
+    return sha256
+
+
+def _in_git(project: Project, entry: dict[str, Any]) -> Iterator[tuple[GitAddress, dict[str, Any]]]:
+    """Yields a package's git sources from uv.lock, since the export has no `lfs` and no `path`."""
+    for locked in project.lock.get("package", []):
+        is_same = locked["name"] == entry["name"] and "git" in locked["source"]
+        if is_same and entry.get("version") in (None, locked.get("version")):
+            rest, _, rev = locked["source"]["git"].partition("#")
+            url, _, query = rest.partition("?")
+            options = dict(parse_qsl(query))
+            lfs = options.get("lfs") == "true"
+            yield GitAddress(url, lfs, rev, options.get("path", "")), locked
+
+
+def _file_in_git(project: Project, entry: dict[str, Any]) -> File | None:
+    found = [(address, locked) for address, locked in _in_git(project, entry) if address.path]
+    if not found:
+        return None
+    if len(found) > 1:
+        raise Gen2nixError(
+            f"{entry['name']} comes from several files in git, and uv's export does not say which "
+            "is for what. Keep one `path` in tool.uv.sources, or name the files by `url`."
+        )
+    address, locked = found[0]
+    name = posixpath.basename(address.path)
+    file = locked.get("sdist") or (locked.get("wheels") or [{}])[0]
+    return File(
+        name=entry["name"],
+        version=entry.get("version"),
+        source="wheel" if name.endswith(".whl") else "sdist",
+        file=name,
+        sha256=_checked(file.get("hash", "").removeprefix("sha256:"), name),
+        address=str(address),
     )
 
 

@@ -15,7 +15,7 @@ WITHOUT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_WORK_TREE")
 
 
-def _run(
+def run(
     folder: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
 ) -> process.Result:
     env = {key: value for key, value in os.environ.items() if key not in _OF_ONE_REPOSITORY}
@@ -24,14 +24,14 @@ def _run(
 
 def _ask(folder: Path, *arguments: str) -> str:
     """Returns git's output, which is empty where there is no git, repository or answer."""
-    result = _run(folder, *arguments) if shutil.which("git") else None
+    result = run(folder, *arguments) if shutil.which("git") else None
     return result.stdout if result and not result.returncode else ""
 
 
 def _do(
     folder: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
 ) -> str:
-    result = _run(folder, *arguments, stdin=stdin, variables=variables)
+    result = run(folder, *arguments, stdin=stdin, variables=variables)
     if result.returncode:
         command = next(word for word in map(str, arguments) if not word.startswith("-"))
         raise Gen2nixError(
@@ -54,7 +54,7 @@ def ignoring_pattern(folder: Path, path: str) -> str | None:
     """Returns the line of an ignore file that hides the path. A tracked file has none."""
     if shutil.which("git") is None:
         return None
-    fields = _fields(_run(folder, "check-ignore", "-vz", "--stdin", stdin=f"{path}\0").stdout)
+    fields = _fields(run(folder, "check-ignore", "-vz", "--stdin", stdin=f"{path}\0").stdout)
     return fields[2] if fields and not fields[2].startswith("!") else None
 
 

@@ -138,11 +138,6 @@ def build(expression: str, argument: object, doing: str) -> Path:
     return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
 
 
-def fetch_git(url: str, rev: str) -> Path:
-    expression = "a: (builtins.fetchGit (a // { allRefs = true; submodules = true; })).outPath"
-    return Path(evaluate(expression, {"url": url, "rev": rev}, f"fetch {rev[:12]} from {url}"))
-
-
 def keep(paths: Sequence[Path], link: Path) -> str:
     """Guards the paths against garbage collection, for as long as the link stays."""
     expression = 'a: builtins.toFile "gen2nix-files" (toString (map builtins.storePath a))'

@@ -9,7 +9,7 @@ from typing import Any
 
 from gen2nix.constants import FORMAT, HEADER, SOURCES
 from gen2nix.model.artifacts import Download, facts_key, is_public
-from gen2nix.model.facts import REVISION
+from gen2nix.model.facts import REVISION, Facts
 from gen2nix.model.plan import Plan
 from gen2nix.model.record import Sources
 from gen2nix.model.resolved import Gathered
@@ -40,7 +40,7 @@ def render(plans: Sequence[Plan], gathered: Gathered) -> Contents:
     )
     return contents | {
         "facts.json": to_json(stored_facts, open_levels=3).encode(),
-        SOURCES: sources_file(sources, used, gathered.addresses),
+        SOURCES: sources_file(sources, used, gathered.addresses, gathered.facts),
         "default.nix": _entry_point(contents, kept.library),
     }
 
@@ -63,13 +63,20 @@ def downloads_of(plan: Plan) -> list[tuple[str, Download]]:
 
 
 def sources_file(
-    sources: Sources, used: Iterable[tuple[str, Download]], addresses: Mapping[str, str]
+    sources: Sources,
+    used: Iterable[tuple[str, Download]],
+    addresses: Mapping[str, str],
+    facts: Mapping[str, Facts] = {},
 ) -> bytes:
     found: dict[str, dict[str, str]] = {}
-    for _, download in used:
+    crlf: dict[str, list[str]] = {}
+    for platform, download in used:
         if (address := addresses.get(download.sha256)) and is_public(address):
             found.setdefault(download.name, {})[download.sha256] = address
-    return to_json(sources.model_dump() | {"addresses": found}, open_levels=6).encode()
+        if (known := facts.get(facts_key(download, platform))) and known.crlf:
+            crlf[download.sha256] = list(known.crlf)
+    stored = sources.model_dump() | {"addresses": found} | ({"crlf": crlf} if crlf else {})
+    return to_json(stored, open_levels=6).encode()
 
 
 def _entry_point(paths: Iterable[str], library: str) -> bytes:

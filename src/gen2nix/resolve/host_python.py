@@ -34,7 +34,7 @@ def build(context: Context, earlier: Pins | None) -> str:
         return f"{link.read_text()}/{program}"
     console.say(f"This host has no Python {target.series} for uv; building the system's")
     store = Store(root, context.store.addresses)  # Even a check needs this Python.
-    store.netrc.learn_from_project(context.project.folder)
+    store.client.learn_from_project(context.project.folder)
     requirements = Requirements(replace(context, store=store), target)
     tools = requirements.tools(system.tools)
     store.ensure(tools)
