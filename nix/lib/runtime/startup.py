@@ -84,6 +84,21 @@ def _fix_ssl(_module: "Any") -> None:
         os.environ.setdefault("NIX_SSL_CERT_FILE", settings["certificates"])
 
 
+def _fix_metadata(module: "Any") -> None:
+    """Fills the checkout's place into the direct_url.json of editables, which no build knows."""
+    from pathlib import Path
+
+    read_text = module.PathDistribution.read_text
+    root = Path(os.environ.get("GEN2NIX_PROJECT_ROOT", "")).absolute().as_uri()
+
+    def read(distribution: "Any", filename: str) -> "Any":
+        text = read_text(distribution, filename)
+        is_origin = text and filename == "direct_url.json"
+        return text.replace("file:///$GEN2NIX_PROJECT_ROOT", root) if is_origin else text
+
+    module.PathDistribution.read_text = read
+
+
 def _cache(name: str) -> str:
     """Returns a cache folder that belongs to this very toolchain."""
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
@@ -159,6 +174,8 @@ def start(given: "dict[str, Any]") -> None:
 
     _after_import["ctypes"] = _fix_ctypes
     _after_import["ctypes.util"] = lambda module: setattr(module, "find_library", _find_library)
+    if os.environ.get("GEN2NIX_PROJECT_ROOT"):
+        _after_import["importlib.metadata"] = _fix_metadata
     if given.get("certificates"):
         _after_import["ssl"] = _fix_ssl
     for module, variable in given.get("driverFolders", {}).items():
