@@ -199,6 +199,15 @@ def test_openblas_has_the_32_bit_integers_that_wheels_expect(project, index, sta
     assert python(environment, "import sums; print(sums.value)") == "32"
 
 
+def test_an_opened_library_that_its_package_lacks_is_told(project, index, stand_in):
+    code = "from ctypes import CDLL\nnames = ['libmagic.so.1', 'libyaml-0.so.2']"
+    index.add(wheel("opens", {"opens.py": code}))
+    nixpkgs = stand_in(overlay="pkgs: { libyaml = pkgs.file; }")
+    environment = on_nixpkgs(project, nixpkgs, ["opens"], index).build()
+    (line,) = (environment / "lacking.txt").read_text().splitlines()
+    assert line.startswith("libyaml-0.so.2 may be opened, and file")
+
+
 def test_a_source_build_sees_propagated_headers_and_modules(project, index, stand_in):
     setup = (
         "import subprocess\n"

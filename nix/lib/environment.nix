@@ -62,6 +62,7 @@ system.mkStep step {
   libraries =
     map packageOf (builtins.filter (entry: entry.exposed or false) entries)
     ++ map system.library sonames;
+  opened = util.genAttrs (util.unique (gather "loads")) system.library;
   startupModule = util.storeProgram ./runtime "startup.py";
   startup = {
     inherit variables defaults driverFinder;

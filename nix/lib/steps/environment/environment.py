@@ -5,11 +5,13 @@ from pathlib import Path
 
 from ..bootstrap import merge
 from ..bootstrap.job import BuildError, Job
+from ..bootstrap.link import offered_libraries
 from ..virtualenv import assemble
 
 
 class Environment(assemble.Venv):
     imports: list[str]
+    opened: dict[str, str]  # Each library that is opened by name has the package to supply it.
 
 
 class ImportCheck(Job):
@@ -20,6 +22,7 @@ class ImportCheck(Job):
 
 def build(job: Environment) -> None:
     _report(job, assemble.build(job))
+    _report_lacking(job)
     _check_imports(job.out / "bin/python", job.imports, job.work, {})
 
 
@@ -35,6 +38,18 @@ def _report(job: Job, collisions: list[merge.Collision]) -> None:
     if lines:
         (job.out / "collisions.txt").write_text("".join(lines), encoding="utf-8")
         print(f"{len(lines)} files differ between packages; see {job.out}/collisions.txt")
+
+
+def _report_lacking(job: Environment) -> None:
+    """Only a build can see what nixpkgs' packages hold. `doctor` repeats what this writes."""
+    lines = [
+        f"{name} may be opened, and {Path(package).name.partition('-')[2]} lacks it\n"
+        for name, package in job.opened.items()
+        if name not in offered_libraries(Path(package))
+    ]
+    if lines:
+        (job.out / "lacking.txt").write_text("".join(lines), encoding="utf-8")
+        print("".join(f"warning: {line}" for line in lines), end="")
 
 
 def _check_imports(python: Path, modules: list[str], home: Path, variables: dict[str, str]) -> None:
