@@ -85,10 +85,11 @@ def _add(file: File, path: Path, origin: str) -> str:
     if file.sha256 not in ("", sha256):
         # uv keeps the hash of a direct address through a mere refresh.
         relock = f"uv lock -P {file.name}" if file.is_replaceable else "uv lock --refresh"
+        remedy = "delete pins.json" if file.source == "conda" else f"run `{relock}`"
         raise Gen2nixError(
             f"cannot fetch {file.file} from {origin}: its hash is not the locked one. The file "
             "changed, or a proxy sent a page in its place. Open that address; if the change is "
-            f"meant, run `{relock}`."
+            f"meant, {remedy}."
         )
     nix_downloads.add(path.as_uri(), file.file)
     return sha256
