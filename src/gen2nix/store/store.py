@@ -36,7 +36,7 @@ class Store:
     def __init__(self, root: Path, addresses: dict[str, str]) -> None:
         self.root = root
         self.addresses = addresses  # The keys are hashes.
-        self.client = self.netrc = Client()
+        self.client = Client()
         self._with_credentials: dict[str, str] = {}
 
     def require_fetching(self, why: str) -> None:
