@@ -98,6 +98,7 @@ def test_a_hash_without_conversions_stays_and_any_other_is_refused(git_server, t
         fetched(url, rev, sha256="1" * 64)
 
 
+@pytest.mark.small
 def test_lfs_follows_the_lock(project, git_server, configure, unique):
     configure('[filter "lfs"]\nprocess = git-lfs filter-process')  # uv needs this.
     pointer = git_server.pointer_to(unique.encode())
@@ -110,6 +111,7 @@ def test_lfs_follows_the_lock(project, git_server, configure, unique):
     assert python(project.update_and_build(), code) == unique.strip()
 
 
+@pytest.mark.small
 def test_a_wheel_and_an_sdist_inside_a_repository(project, git_server, unique):
     built = wheel("built", {"built.py": f"v = 1\n{unique}"})
     made = sdist("made", {"pyproject.toml": flit_project("made"), "made.py": f"v = 2\n{unique}"})
