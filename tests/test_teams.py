@@ -75,6 +75,7 @@ def test_as_an_ordinary_user_through_the_daemon(team, index, daemon):
         Path(home, ".netrc").write_text("machine 127.0.0.1 login ann password secret\n")
         run(["chown", "-R", "65534:65534", home])
         variables = {"HOME": home, "XDG_CACHE_HOME": f"{home}/.cache", "NIX_REMOTE": daemon}
+        variables["UV_CACHE_DIR"] = f"{home}/.cache/uv"
 
         def as_user(*command, status=0):
             return run([*become, *command], cwd=f"{home}/app", env=variables, status=status).stdout
