@@ -215,6 +215,7 @@ def test_nvcc_takes_the_stores_compiler_and_its_programs_find_the_driver(project
     (tmp_path / "a.cu").write_text("#include <cuda.h>\nint main() { return cuInit(0); }")
     command = [nvcc, tmp_path / "a.cu", "-lcuda", "-o", tmp_path / "program"]
     run_bare(command, {"PATH": tmp_path})
+    assert run([nvcc, "--version"]).stdout.startswith("nvcc: NVIDIA")
     listed = run([nvcc, "--list-gpu-code"]).stdout.split()
     every = " ".join(f"sm_{number}" for number in range(50, 130))
     assert sorted(targets(every, "13.0").architectures) == sorted(listed)

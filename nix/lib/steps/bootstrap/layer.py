@@ -26,10 +26,11 @@ _HOST_PATHS = {
     b"/lib64/\0/usr/lib64/\0": b"/.no64/\0/.no/lib64/\0",
     b"/usr/lib64/gconv": b"/.no/lib64/gconv",
 }
+# nvcc keeps its name as the first argument, since CMake looks for that in its banner.
 _NVCC = """#!{python} -IS
 import os, sys
 os.environ["PATH"] = "{compilers}/bin:" + os.environ.get("PATH", os.defpath)
-os.execv("{real}", ["{real}", *sys.argv[1:]])
+os.execv("{real}", ["{nvcc}", *sys.argv[1:]])
 """
 
 
@@ -161,5 +162,5 @@ def _toolkit(job: Layer) -> None:
     nvcc = job.out / "bin/nvcc"
     real = nvcc.rename(nvcc.with_name(".nvcc-wrapped"))
     python = job.ambient_libraries[0].with_name("bin") / PYTHON  # The runtime is Python's layer.
-    nvcc.write_text(_NVCC.format(python=python, compilers=job.compilers, real=real))
+    nvcc.write_text(_NVCC.format(python=python, compilers=job.compilers, real=real, nvcc=nvcc))
     nvcc.chmod(0o755)
