@@ -156,15 +156,43 @@ def test_tables_of_several_files_are_joined(home):
     assert condarc.read().mirrors() == ["https://a.example/conda-forge"]
 
 
-def test_a_faulty_file_is_named_and_not_quoted(home, capsys):
-    home.write({".condarc": "channel_alias: [https://a.example/t/s3cret"})
-    assert condarc.read().mirrors() == []
-    said = capsys.readouterr().err
-    assert ".condarc cannot be read" in said
-    home.write({".condarc": "channel_alias: [https://a.example/t/s3cret]"})
-    with pytest.raises(Gen2nixError, match=r"\.condarc: `channel_alias` has a value") as caught:
-        condarc.read()
-    assert "s3cret" not in said + str(caught.value)
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "\nchannel_alias: [https://a.example/t/s3cret",
+            r"\.condarc is not valid YAML. Mend line 2",
+        ),
+        ("channel_alias: https://a.example/t/s3cret".encode("utf-16"), "Save it as UTF-8"),
+        ("channel_alias=https://a.example/t/s3cret", "no YAML table"),
+        ("channel_alias: [https://a.example/t/s3cret]", r"\.condarc: `channel_alias` has a value"),
+        ("channel_alias: https://ann:s3cret/x@a.example", "%2F"),
+    ],
+)
+def test_a_faulty_file_is_named_and_not_quoted(home, text, cause):
+    home.write({".condarc": text})
+    with pytest.raises(Gen2nixError, match=cause) as caught:
+        condarc.read().mirrors()
+    assert "s3cret" not in str(caught.value)
+
+
+def test_a_file_as_people_type_it(home):
+    text = b'# M\xfcller\r\nchannel_alias:\thttps://a.example:8/@b\t# why\r\nssl_verify: "yes"\r\n---\r\n'
+    home.write({".condarc": text})
+    assert condarc.read().mirrors() == ["https://a.example:8/@b/conda-forge"]
+    assert condarc.read().certificates is None
+
+
+def test_a_bucket_that_refuses_what_it_lacks(home, mirror):
+    mirror.absent = 403
+    home.write({".condarc": f"channel_alias: http://{mirror.host}"})
+    pin(home, mirror)
+
+
+def test_a_package_that_the_mirror_has_gained_is_found(home, mirror):
+    home.write({".condarc": f"channel_alias: http://{mirror.host}"})
+    assert Channel().solve(["tool"], TARGET.platform, "2.34") is None
+    pin(home, mirror)
 
 
 def test_one_more_library_moves_only_the_pins_in_its_way(home, mirror):

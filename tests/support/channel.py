@@ -16,6 +16,7 @@ class Mirror:
     def __init__(self, certificate=None):
         """`certificate` is a file with a key and its certificate, and turns on HTTPS."""
         self.place = "/conda-forge"  # The channel is under this path alone.
+        self.absent = 404  # This is the status for a file that it lacks.
         self.login = None  # This is "user:password".
         self.records, self.files, self.downloads = {}, {}, []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -77,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
             mirror.downloads.append(name)
             self._send(200, mirror.files[name])
         else:
-            self._send(404)
+            self._send(mirror.absent)
 
     def _send(self, status, body=b""):
         self.send_response(status)

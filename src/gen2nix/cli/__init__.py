@@ -54,6 +54,7 @@ def _stop(message: str, status: int) -> int:
 
     process.stop_all()
     console.say(f"error: {message}")
-    if threading.active_count() > 1:  # A download's thread would hold up the exit.
+    # A download's thread would hold up the exit, and the solver's would panic during it.
+    if threading.active_count() > 1 or status == INTERRUPTED:
         os._exit(status)
     return status

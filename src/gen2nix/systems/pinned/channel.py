@@ -58,14 +58,15 @@ class Channel:
         without_logins = [_SECRET.sub("", mirror) for mirror in mirrors]
         key = [micromamba.is_chosen(), without_logins, platform, glibc, sorted(specs)]
         known = cache.load("solutions", key, _FRESH_FOR)
-        if known is not None:
-            return [CondaPackage.model_validate(package) for package in known] or None
+        if known:  # A failure is not kept, since the user may fill the mirror and try again.
+            return [CondaPackage.model_validate(package) for package in known]
         if micromamba.is_chosen():
             found = micromamba.solve(specs, platform, glibc)
         else:
             found = self._open(self.address).solve(specs, platform, glibc)
         packages = sorted(found or [], key=lambda package: package.name)
-        cache.save("solutions", key, [package.plain() for package in packages])
+        if packages:
+            cache.save("solutions", key, [package.plain() for package in packages])
         return packages or None
 
     def note(self, store: Store, pins: Pins, file: str) -> None:

@@ -1,6 +1,7 @@
 """Reads how this machine reaches conda-forge from the files that micromamba would read."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,12 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
-from gen2nix import console
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.base import Stored
 from gen2nix.model.conda import CHANNEL
 
 _NAMES = (".condarc", "condarc", ".mambarc", "mambarc")
+_ON = ("true", "<system>", "truststore", "1", "yes", "on", "")
 _VARIABLES = {
     "channel_alias": "MAMBA_CHANNEL_ALIAS",
     "ssl_verify": "MAMBA_SSL_VERIFY",
@@ -49,12 +50,12 @@ class Condarc(Stored):
 
     @property
     def verifies(self) -> bool:
-        return str(self.ssl_verify).lower() not in ("false", "<false>", "0")
+        return str(self.ssl_verify).lower() not in ("false", "<false>", "0", "no", "off")
 
     @property
     def certificates(self) -> str | None:
         """Returns the file or folder of the certificates to trust, unless they are the system's."""
-        is_switch = str(self.ssl_verify).lower() in ("true", "<system>", "truststore", "1", "")
+        is_switch = str(self.ssl_verify).lower() in _ON
         path = self.cacert_path or ("" if is_switch else str(self.ssl_verify))
         return os.path.expanduser(path) if path and self.verifies else None
 
@@ -72,6 +73,10 @@ def read() -> Condarc:
 def _url(address: str) -> str:
     if address.startswith(("/", "~")):
         return Path(os.path.expanduser(address)).absolute().as_uri()
+    if re.search(r"://[^/@]*:[^/@]*[/?#][^@]*[^/]@", address):
+        raise Gen2nixError(
+            "the password of the mirror in your .condarc has a /, ? or #. Write %2F, %3F or %23."
+        )
     return address.rstrip("/") if "://" in address else f"https://{address.rstrip('/')}"
 
 
@@ -108,13 +113,16 @@ def _load(file: Path) -> Condarc:
     """No message here quotes the file, since any line of it may hold a login."""
     import yaml  # Few machines have such a file.
 
+    # A stray byte or tab does micromamba no harm, and usually stands in or before a comment.
+    text = file.read_text(encoding="utf-8-sig", errors="replace").expandtabs()
     try:
-        found = yaml.safe_load(os.path.expandvars(file.read_text(encoding="utf-8-sig"))) or {}
-    except (OSError, ValueError, yaml.YAMLError):
-        found = None
+        found = next(yaml.safe_load_all(os.path.expandvars(text)), None) or {}
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        remedy = f"Mend line {mark.line + 1}" if mark else "Save it as UTF-8, and mend it"
+        raise Gen2nixError(f"{file} is not valid YAML. {remedy}.") from None
     if not isinstance(found, dict):
-        console.warn(f"{file} cannot be read as a YAML table, so no mirror in it is used. Mend it.")
-        return Condarc()
+        raise Gen2nixError(f"{file} is no YAML table. Write its lines as `key: value`.")
     try:
         return Condarc.model_validate({key: it for key, it in found.items() if it is not None})
     except ValidationError as error:

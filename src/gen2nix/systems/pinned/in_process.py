@@ -19,6 +19,12 @@ from gen2nix.systems.pinned.condarc import Condarc
 # rattler limits a whole request, and cannot tell a stalled one from a slow one. These are seconds.
 _INDEX_TIMEOUT, _PACKAGE_TIMEOUT = 300, 3600
 _CHECK = "Check the network, and the proxy, mirror and `ssl_verify` in your .condarc."
+# rattler passes over a form of the index only after a 404, and a bucket answers with 403.
+_INDEX_FORMS = (
+    rattler.SourceConfig(),
+    rattler.SourceConfig(sharded_enabled=False),
+    rattler.SourceConfig(sharded_enabled=False, zstd_enabled=False, bz2_enabled=False),
+)
 
 
 def default_address() -> str:
@@ -35,7 +41,8 @@ class Mirror:
         folder = (None if has_login else _cache_folder()) or Path(self._scratch.name)
         with self._reading():
             self._channel = rattler.Channel(address)
-            self._gateway = rattler.Gateway(folder, client=self._client(_INDEX_TIMEOUT))
+            client = self._client(_INDEX_TIMEOUT)
+            self._gateways = [rattler.Gateway(folder, it, client=client) for it in _INDEX_FORMS]
 
     def solve(self, specs: Sequence[str], platform: str, glibc: str) -> list[CondaPackage] | None:
         """Returns the solution, or None if the channel cannot meet the specs."""
@@ -45,17 +52,25 @@ class Mirror:
             _virtual("__glibc", glibc),
             _virtual("__archspec", "1", platform.split("-")[0]),
         ]
-        solving = rattler.solve(
-            [self._channel],
-            [_spec(spec) for spec in specs],
-            self._gateway,
-            [rattler.Subdir(SUBDIRS[platform]), rattler.Subdir("noarch")],
-            virtual_packages=machine,
-            channel_relations="disabled",
-        )
+
+        def attempt() -> list[CondaPackage]:
+            solving = rattler.solve(
+                [self._channel],
+                [_spec(spec) for spec in specs],
+                self._gateways[0],
+                [rattler.Subdir(SUBDIRS[platform]), rattler.Subdir("noarch")],
+                virtual_packages=machine,
+                channel_relations="disabled",
+            )
+            return [_package(record) for record in asyncio.run(solving)]
+
         try:
             with self._reading():
-                return [_package(record) for record in asyncio.run(solving)]
+                while len(self._gateways) > 1:
+                    with suppress(exceptions.GatewayError):
+                        return attempt()
+                    del self._gateways[0]
+                return attempt()
         except exceptions.SolverError:
             return None
         finally:  # An error can end the process with no clean-up.
