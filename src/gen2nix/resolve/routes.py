@@ -70,7 +70,7 @@ def _inside(context: Context, fetched: Download, name: str, path: Path, top: Pat
     if isinstance(fetched, GitTree) and path.is_relative_to(top) and path.is_dir():
         url = GitAddress.parse(fetched.address or context.store.addresses[fetched.sha256]).url
         source = {"git": context.store.client.logins.added_to(url), "rev": fetched.rev}
-        return source | {"lfs": fetched.lfs, "subdirectory": str(path.relative_to(top))}
+        return source | {"subdirectory": str(path.relative_to(top))}
     raise Gen2nixError(
         f"{fetched.name} takes {name} from a path to build, which gen2nix can follow only to a "
         f"folder of a git source. Take {fetched.name} from git, from a local folder, or as a wheel."
