@@ -11,6 +11,7 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import File, GitAddress, GitTree
 from gen2nix.programs import nix
 from gen2nix.store import git_trees
+from gen2nix.store.client import Client
 
 PASSWORD, QUOTED = "s3cr3t/@word", "s3cr3t%2F%40word"
 LFS = "*.bin filter=lfs -text\n"
@@ -25,7 +26,7 @@ def configure(monkeypatch, tmp_path):
 
 def fetched(url, rev, **more):
     tree = GitTree(name="pkg", source="git", rev=rev, **more)
-    return nix.store_path("source", git_trees.fetch(tree, url), tree=True)
+    return nix.store_path("source", git_trees.fetch(tree, url, Client()), tree=True)
 
 
 def source(name, url, more=""):
@@ -133,4 +134,4 @@ def test_a_file_that_the_commit_does_not_have(git_server, path, sha256, problem)
     url, rev = git_server.add("files", {"a.whl": ""})
     file = File(name="a", source="wheel", file="a.whl", sha256=sha256)
     with pytest.raises(Gen2nixError, match=problem):
-        git_trees.fetch(file, str(GitAddress(url, rev=rev, path=path)))
+        git_trees.fetch(file, str(GitAddress(url, rev=rev, path=path)), Client())

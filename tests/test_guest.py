@@ -116,7 +116,7 @@ def test_a_token_in_an_address_reaches_no_file_or_message(project, index, unique
     name = index.add(wheel("private", {"private.py": unique}))
     project.write({".gitignore": "uv.lock\n"})
     project.create(["private"], index=index).uv("lock")
-    index.faults[name] = [500, 404, None]
+    index.faults[name] = [500, 500, 404, 404, None]  # Nix tries first, and then our client.
     runs = [project.gen2nix("update", env={"UV_HTTP_RETRIES": "0"}, status=it) for it in (2, 2, 0)]
     assert "may hold a token" in runs[-1].stderr
     python(project.build(), "import private")

@@ -206,6 +206,7 @@ def test_an_opened_library_that_its_package_lacks_is_told(project, index, stand_
     environment = on_nixpkgs(project, nixpkgs, ["opens"], index).build()
     (line,) = (environment / "lacking.txt").read_text().splitlines()
     assert line.startswith("libyaml-0.so.2 may be opened, and file")
+    assert line in project.gen2nix("doctor").stdout
 
 
 def test_a_source_build_sees_propagated_headers_and_modules(project, index, stand_in):

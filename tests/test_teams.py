@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -65,7 +66,7 @@ def daemon():
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can start a daemon and become another user")
-def test_as_an_ordinary_user_through_the_daemon(team, index, daemon):
+def test_as_an_ordinary_user_through_the_daemon(team, index, daemon, unique):
     # The user may read anything, as the tests' Python may lie in root's home, but not write.
     reads = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
     become = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *reads]
@@ -87,3 +88,13 @@ def test_as_an_ordinary_user_through_the_daemon(team, index, daemon):
         assert as_user("result/bin/python", "-c", code) == "8 65534\n"
         assert as_user("nix", "develop", "--command", "python", "-c", code) == "8 65534\n"
         as_user(*GEN2NIX, "update", "--check")
+
+        # The daemon warns this user of the options for downloads, which must not hide the cause.
+        late = index.add(wheel("late", {"late.py": unique}))
+        as_user(sys.executable, "-m", "uv", "add", "--no-sync", "late")
+        index.login, index.faults[late], variables["UV_HTTP_RETRIES"] = None, [500], "0"
+        done = run(
+            [*become, *GEN2NIX, "update", "--frozen"], cwd=f"{home}/app", env=variables, status=2
+        )
+        assert "HTTP error 500" in done.stderr
+        assert "ignoring" not in done.stderr

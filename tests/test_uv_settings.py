@@ -1,5 +1,6 @@
 """uv's settings reach a build as they do under `uv sync`, which is the judge here."""
 
+import json
 import os
 import re
 
@@ -123,6 +124,20 @@ def test_a_private_build_requirement_is_not_taken_for_a_public_one(project, inde
     project.create(dependencies, index=index, more=more)
     assert agree(project, env=env) == "['private', [], None]"
     run(["grep", "-rF", "--exclude=sources.json", private.address, project.generated], status=1)
+
+
+def test_facts_that_do_not_name_a_sources_routes_are_gathered_again(project, index):
+    private = index.beside("private")
+    private.add(tool("helper", "private"))
+    index.add(tool("helper", "public"))
+    index.add(sdist("made", files("made", ["helper"], more=routed("helper", private))))
+    project.create(["made"], index=index).gen2nix("update")
+    facts = json.loads((project.generated / "facts.json").read_text())
+    for known in facts["files"]["made"].values():
+        del known["source"]["routed"]
+    project.write({"nix/generated/facts.json": json.dumps(facts)})
+    project.gen2nix("gpus")
+    assert agree(project) == "['private', [], None]"
 
 
 def test_the_projects_sources_do_not_reach_another_packages_own_requirements(project, index):

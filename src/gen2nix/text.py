@@ -1,4 +1,4 @@
-"""Small functions on names and versions."""
+"""Small functions on names, versions and addresses."""
 
 import difflib
 import re
@@ -14,6 +14,11 @@ def some(names: Iterable[str], most: int = 4) -> str:
 def suggestion(word: str, known: list[str]) -> str:
     close = difflib.get_close_matches(word, known, n=1, cutoff=0.5)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def without_user(url: str) -> str:
+    """Removes the login from an HTTP address. An SSH address keeps its user, which is no secret."""
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
 
 
 def numbers(version: str) -> tuple[int, ...]:

@@ -52,6 +52,10 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
     else:
         unbuilt = Finding("environment", "note", "not built yet", f"Run `nix build .#{name}`.")
         yield Finding("environment", "ok", str(built)) if built else unbuilt
+    if built and (built / "lacking.txt").exists():
+        remedy = "If that part is used, name another package for it in `system-packages`."
+        for line in (built / "lacking.txt").read_text(encoding="utf-8").splitlines():
+            yield Finding("libraries", "note", line, remedy)
 
     record = current.record
     uses_gpu = record.cuda or any(row.supplier == "driver" for row in record.libraries)

@@ -20,7 +20,9 @@ def inspect(
         may_be_cached = download.sha256 and key not in facts and store.may_fetch
         if may_be_cached and (cached := cache.load("facts", [REVISION, key])):
             facts[key] = Facts.model_validate(cached)
-        return key in facts
+        # Only sources are opened again for what older facts lack, since wheels take gigabytes.
+        built = facts[key].source if key in facts else None
+        return key in facts and not (built and built.routed is None and store.may_fetch)
 
     def learn(download: Download) -> None:
         if not is_known(download):

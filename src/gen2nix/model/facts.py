@@ -4,7 +4,7 @@ import re
 
 from gen2nix.model.base import Stored
 
-# Raise this when inspection learns something new: older facts are then gathered again.
+# Raising this has all files inspected again, and until then `gpus` and `doctor` have no facts.
 REVISION = 1
 
 
@@ -44,7 +44,8 @@ class Source(Stored):
     languages: tuple[str, ...] = ()  # Each is "c", "cuda" or "rust".
     imports: tuple[str, ...] = ()  # setup.py imports these modules.
     force_build: tuple[str, ...] = ()  # These variables keep setup.py from downloading a wheel.
-    routed: tuple[str, ...] = ()  # Its `tool.uv.sources`, or its workspace's, names these packages.
+    # Its `tool.uv.sources`, or its workspace's, names these packages. Older facts do not say.
+    routed: tuple[str, ...] | None = None
     fingerprint: str = ""  # This digests the files that say what the build requires.
 
 

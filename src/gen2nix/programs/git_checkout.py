@@ -1,12 +1,12 @@
 """Checks out one commit of a remote repository as uv does, with the user's own ways to log in."""
 
 import os
-import re
 import shutil
 from pathlib import Path
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.programs import git, process
+from gen2nix.text import without_user
 
 # The files must be the same on every machine, whatever its user prefers.
 _SETTINGS = {
@@ -25,7 +25,7 @@ def check_out(url: str, rev: str, folder: Path, *, lfs: bool, convert: bool = Tr
 
     `convert` applies .gitattributes, as git does by default.
     """
-    public = re.sub(r"^(https?://)[^/]*@", r"\1", url)
+    public = without_user(url)
     if lfs and git.run(folder, "lfs", "version").returncode:
         raise Gen2nixError(f"{public} is locked with `lfs = true`. Install git-lfs.")
     tree, template = folder / "source", folder / "template"

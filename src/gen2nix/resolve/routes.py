@@ -33,7 +33,7 @@ class Routes:
         local = sources.table(folder, extra)
         if isinstance(artifact, Folder):
             return cls(_joined(sources.table((folder / artifact.path).resolve(), own), local))
-        names = own.intersection(node.facts.source.routed if node.facts.source else ())
+        names = own.intersection((node.facts.source and node.facts.source.routed) or ())
         return cls(local, artifact if names else None, names)
 
     def paths(self) -> list[Path]:

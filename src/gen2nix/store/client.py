@@ -14,7 +14,8 @@ import urllib3
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.programs import uv_settings, uv_variables
-from gen2nix.store.credentials import Logins, without_user
+from gen2nix.store.credentials import Logins
+from gen2nix.text import without_user
 from gen2nix.textfiles import read_toml
 
 _REFUSALS = (401, 403, 404)  # Some servers hide a private file behind 404.

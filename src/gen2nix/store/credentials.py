@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from gen2nix import console
 from gen2nix.programs import process, uv, uv_variables
+from gen2nix.text import without_user
 
 _ADDRESS = re.compile(r"""(git\+)?(https?://[^\s"'/]*@[^\s,;]+)""")
 _REVISION = re.compile(r"(://[^/]*/[^@]*)@.*")
@@ -22,13 +23,8 @@ _PORTS = {"http": 80, "https": 443}
 _VARIABLES = ("USERNAME", "PASSWORD")
 
 
-def without_user(url: str) -> str:
-    """Removes the login from an HTTP address. An SSH address keeps its user, which is no secret."""
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
-
-
 def without_credentials(url: str) -> str:
-    """Also removes the token that stands in the path of a conda mirror's address."""
+    """Removes the login, and the token that stands in the path of a conda mirror's address."""
     return _CONDA_TOKEN.sub("", without_user(url)) if url.startswith("http") else url
 
 

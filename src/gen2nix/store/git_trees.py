@@ -9,13 +9,14 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import Download, File, GitAddress, GitTree
 from gen2nix.programs import nix
 from gen2nix.programs.git_checkout import check_out
+from gen2nix.store.client import Client
 
 
-def fetch(download: Download, address: str, _client: object = None) -> str:
+def fetch(download: Download, address: str, client: Client) -> str:
     """Puts the tree or the file into the store, and returns its hash."""
     if shutil.which("git") is None:
         raise Gen2nixError(f"{download.name} comes from a git repository. Install git.")
-    parsed = GitAddress.parse(address)
+    parsed = GitAddress.parse(client.logins.added_to(address))
     return _file(download, parsed) if isinstance(download, File) else _tree(download, parsed.url)
 
 

@@ -17,7 +17,7 @@ from gen2nix.store.credentials import without_credentials
 from gen2nix.text import some
 
 # Each takes an artifact of its type, an address and the client, and returns the hash.
-FETCHERS: dict[type[Download], Callable[[Any, str, Any], str]] = {
+FETCHERS: dict[type[Download], Callable[[Any, str, Client], str]] = {
     File: files.fetch,
     GitTree: git_trees.fetch,
 }
@@ -102,8 +102,6 @@ class Store:
             address = os.path.normpath(self.root / address.removeprefix("path:"))
         # A file that lies in a repository is fetched as that repository is.
         kind = GitTree if GitAddress.parse(address).path else type(download)
-        if kind is GitTree:
-            address = self.client.logins.added_to(address)
         sha256 = FETCHERS[kind](download, address, self.client)
         return download.model_copy(update={"sha256": sha256})
 

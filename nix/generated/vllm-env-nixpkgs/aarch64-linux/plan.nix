@@ -18,6 +18,7 @@
     [ "cuda_nvcc" ]
     [ "cuda_crt" ]
     [ "libnvvm" ]
+    [ "libnvptxcompiler" ]
     [
       "cccl"
       "cuda_cccl"
