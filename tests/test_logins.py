@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 from support.index import Index
 from support.project import Project, closure, python, run
 from support.wheels import wheel
+from urllib3.exceptions import HTTPError
 
+from gen2nix.errors import Gen2nixError
+from gen2nix.store.client import Client
 from gen2nix.store.credentials import Logins, _basic, without_credentials
 
 PASSWORD = "s3cret-Passw0rd"
@@ -144,6 +147,43 @@ def test_a_way_that_only_uv_has_is_named(project, index, unique):
     env = {"UV_S3_ENDPOINT_URL": index.address}
     message = project.gen2nix("update", "--frozen", env=env, status=2).stderr
     assert "uv signs its requests for UV_S3_ENDPOINT_URL, and gen2nix cannot" in message
+
+
+def test_a_server_that_compresses_and_an_apostrophe_in_a_password(project, index, unique):
+    index.login, index.compresses = "ann:it's-s3cret", True
+    name = index.add(wheel("packed", {"packed.py": f"v = 1\n{unique}"}))
+    address = with_login(f"{index.address}/files/{name}", index.login)
+    project.create(["packed"], more=f'[tool.uv.sources]\npacked = {{ url = "{address}" }}')
+    assert python(project.update_and_build(), "import packed; print(packed.v)") == "1"
+
+
+def test_redirects_with_a_login_in_a_circle_and_to_nowhere(index):
+    storage = index.beside("storage")
+    storage.login = LOGIN
+    storage.add(("a.whl", b"content"))
+
+    def get(moved_to):
+        index.moved_to = moved_to
+        with Client().open(f"{index.address}/files/a.whl", 5) as response:
+            return response.read()
+
+    assert get(with_login(storage.address)) == b"content"
+    with pytest.raises(HTTPError, match="in a circle"):
+        get(index.address)
+    with pytest.raises(HTTPError, match="no address"):
+        get("http://127.0.0.1:port")
+
+
+def test_a_range_in_no_proxy_and_a_proxy_that_cannot_be_read(index, monkeypatch):
+    url = f"{index.address}/files/{index.add(('a.whl', b'content'))}"
+    monkeypatch.setenv("http_proxy", "http://ann:s3/cret@127.0.0.1:1")
+    monkeypatch.setenv("no_proxy", "other.example, 127.0.0.0/8")
+    with Client().open(url, 5) as response:
+        assert response.read() == b"content"
+    monkeypatch.setenv("no_proxy", "10.0.0.0/8")
+    with pytest.raises(Gen2nixError, match="%2F") as caught, Client().open(url, 5):
+        pass
+    assert "s3" not in str(caught.value)
 
 
 def test_the_proxy_of_uvs_settings(project, index, unique):

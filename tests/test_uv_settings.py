@@ -126,6 +126,48 @@ def test_a_private_build_requirement_is_not_taken_for_a_public_one(project, inde
     run(["grep", "-rF", "--exclude=sources.json", private.address, project.generated], status=1)
 
 
+def test_one_name_of_an_index_in_the_root_a_member_and_the_extra_requirements(project, index):
+    first, second = index.beside("first"), index.beside("second")
+    first.add(tool("own", "first"), tool("extra", "first"))
+    second.add(tool("own", "second"), tool("extra", "second"))
+    project.write(inside("made", files("made", ["own"], ["own", "extra"], routed("own", first))))
+    more = '[tool.uv]\nworkspace.members = ["made"]\nextra-build-dependencies.made = ["extra"]\n'
+    project.create(more=more + routed("extra", first))
+    assert agree(project) == "['first', 'first', [], None]"
+    project.edit(first.url, second.url)
+    project.gen2nix("update")
+    assert python(project.build(), "import made; print(made.v[:2])") == "['first', 'second']"
+
+
+def test_a_changed_route_changes_the_index_and_keeps_the_version(project, index):
+    first, second = index.beside("first"), index.beside("second")
+    first.add(tool("helper", "first"))
+    second.add(tool("helper", "second"), tool("helper", "newer", "2.0"))
+    project.write(inside("made", files("made", ["helper"], more=routed("helper", first))))
+    project.create(more='[tool.uv]\nworkspace.members = ["made"]\n').gen2nix("update")
+    project.edit(first.url, second.url, "made/pyproject.toml")
+    assert python(project.update_and_build(), "import made; print(made.v[0])") == "second"
+
+
+def test_a_build_requirement_gets_its_direct_address_back(project, index):
+    name = index.beside("far").add(tool("helper", "direct"))
+    requirement = f"helper @ {index.address}/far/files/{name}"
+    project.write(inside("made", files("made", [requirement], ["helper"])))
+    project.create(index=index, more='[tool.uv]\nworkspace.members = ["made"]\n').gen2nix("update")
+    before = project.snapshot()
+    (project.generated / "sources.json").unlink()
+    project.gen2nix("update")
+    assert project.snapshot() == before
+
+
+def test_a_value_that_uv_only_warns_of_does_not_stop_a_build(project, index):
+    index.add(sdist("made", files("made", ["helper"])), tool("helper", 1))
+    project.create(["made"], index=index).uv("lock")
+    project.edit("[[tool.uv.index]]", '[tool.uv]\nnative-tls = "true"\n[[tool.uv.index]]')
+    assert "cannot read the value of native-tls" in project.gen2nix("update", "--frozen").stderr
+    assert python(project.build(), "import made; print(made.v[0])") == "1"
+
+
 def test_facts_that_do_not_name_a_sources_routes_are_gathered_again(project, index):
     private = index.beside("private")
     private.add(tool("helper", "private"))

@@ -91,7 +91,8 @@ def test_odd_entry_points(tmp_path, text, scripts):
 def test_a_strict_editable_follows_the_checkout_and_says_where_that_is(project):
     member = f'[project]\nname = "a"\nversion = "1"\n{SETUPTOOLS}'
     project.write({"my a/pyproject.toml": member, "my a/src/a/__init__.py": "from .text import v"})
-    project.write({"my a/src/a/text.py": "v = 'before'"})
+    project.write({"my a/src/a/text.py": "v = 'before'", "my a/src/space/b.py": ""})
+    project.write({"my a/src/space/data.txt": "kept", "my a/MANIFEST.in": "graft src"})
     more = '[tool.uv]\nworkspace.members = ["my a"]\nconfig-settings.editable_mode = "strict"'
     project.create(more=more).gen2nix("update")
     project.develop("true")
@@ -101,3 +102,5 @@ def test_a_strict_editable_follows_the_checkout_and_says_where_that_is(project):
     assert value == "after"
     url = (project.folder / "my a").as_uri()
     assert json.loads(origin) == {"url": url, "dir_info": {"editable": True}}
+    code = "import importlib.resources as r, space.b; print(r.files('space').joinpath('data.txt').read_text())"
+    assert project.develop("python", "-P", "-c", code).stdout == "kept\n"

@@ -1,6 +1,7 @@
 """A package index on loopback, which can ask for a password and can misbehave."""
 
 import base64
+import gzip
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -19,6 +20,7 @@ class Index:
         self.yanked = set()
         self.hashes = True
         self.login = None  # "user:password"
+        self.compresses = False  # whether files go out with Content-Encoding: gzip
         self.query = ""  # what the address of every file must end in
         self.faults = {}  # file: what its next downloads get, in turn; the last one stays
         self.downloads = []
@@ -109,6 +111,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send(self, status, body=b"", kind="application/octet-stream", cut=None):
         self.send_response(status)
+        if self.server.index.compresses:
+            body = gzip.compress(body)
+            self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("WWW-Authenticate", 'Basic realm="index"')

@@ -29,13 +29,28 @@ def table(folder: Path, names: Collection[str], top: Path | None = None) -> Tabl
                 sources[canonicalize_name(name)] = found
     sources = {name: listed for name, listed in sources.items() if listed}
     named = {source.get("index") for listed in sources.values() for source in listed} - {None}
-    indexes = [
-        index | {"explicit": True, "default": False}
-        for it in projects
+    indexes = {
+        index["name"]: index | {"explicit": True, "default": False}
+        for it in reversed(projects)
         for index in uv_settings.with_absolute_indexes(it.uv_table, it.folder).get("index", [])
         if index.get("name") in named
-    ]
-    return {"sources": sources, "index": indexes} if sources else {}
+    }
+    return {"sources": sources, "index": list(indexes.values())} if sources else {}
+
+
+def joined(first: Table, second: Table) -> Table:
+    """Joins two such tables. Where one name means two indexes, the second gets another."""
+    if not first or not second:
+        return first or second
+    urls = {it["name"]: it["url"] for it in first["index"]}
+    others = [it for it in second["index"] if urls.get(it["name"]) != it["url"]]
+    names = {it["name"]: it["name"] + "-2" * (it["name"] in urls) for it in others}
+    sources = {
+        name: [it | {"index": names[it["index"]]} if it.get("index") in names else it for it in all]
+        for name, all in second["sources"].items()
+    }
+    indexes = first["index"] + [it | {"name": names[it["name"]]} for it in others]
+    return {"sources": sources | first["sources"], "index": indexes}
 
 
 def _with_root(folder: Path, top: Path | None) -> Iterator[Project]:

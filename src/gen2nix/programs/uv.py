@@ -128,6 +128,13 @@ def resolve(
     return tomllib.loads(result.stdout)
 
 
+@cache
+def takes_settings(text: str) -> bool:
+    """Tells whether uv can read this as a uv.toml."""
+    arguments = ["cache", "dir", "--config-file=/dev/stdin"]
+    return not text or _run(arguments, Path.cwd(), text).returncode == 0
+
+
 def stored_login(url: str, user: str) -> str | None:
     """Returns the Authorization header for what `uv auth login` has stored."""
     uri = url.replace("://", f"://{quote(user, safe='')}@", 1) if user else url

@@ -1,10 +1,13 @@
 """Locks and pins what uv.lock does not name: build requirements and our own tools."""
 
 import hashlib
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from gen2nix import console
+from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.artifacts import inspect
 from gen2nix.lock import requirements as from_uv
 from gen2nix.lock import select
@@ -17,6 +20,11 @@ from gen2nix.store import identity
 
 # It locks requirements, with more flags for uv.
 _Resolver = Callable[[Sequence[str], Sequence[str]], select.Pylock]
+_ROUTED = "from sources"
+
+
+def _unrouted(key: str) -> str:
+    return key.partition(f", {_ROUTED} ")[0]
 
 
 class Requirements:
@@ -55,7 +63,7 @@ class Requirements:
             return not project.uv_flag_for(forbidding, artifact.name)
 
         terms = [f"with {it}" for it in sorted(from_uv.build_constraints(project))]
-        terms += [f"from sources {it}" for it in [routes.digest(project.folder)] if it]
+        terms += [f"{_ROUTED} {it}" for it in [routes.digest(project.folder)] if it]
         return self._lock(requirements, terms, resolver, is_allowed)
 
     def _lock(
@@ -75,23 +83,32 @@ class Requirements:
             locked = self._known.get(key, locked)
         if locked is None or not all(map(is_allowed, locked)):
             self._store.require_fetching(f"the requirements {key} are new")
-            locked = None
+            # A change of the routes alone is no reason for newer versions.
+            alike = (v for k, v in self._known.items() if _unrouted(k) == _unrouted(key))
+            locked = self._resolve_near(resolver, requirements, next(alike, ()))
         elif self._store.may_fetch and self._lack_addresses(locked):
+            found = self._resolve_near(resolver, requirements, locked)
             files = {it.file: it for it in locked if isinstance(it, File)}
-            pinned = [f"{it.name}=={it.version}" for it in files.values()]
-            for found in downloads(self._resolve(resolver, pinned, "--no-deps")):
-                if found.label in files:
-                    self._store.note_address(files[found.label].sha256, found.address)
+            for download in (it for it in downloads(found) if it.label in files):
+                self._store.note_address(files[download.label].sha256, download.address)
             if self._lack_addresses(locked):  # The index has other files now.
-                locked = None
-        if locked is None:
-            locked = self._resolve(resolver, requirements)
+                locked = found
         locked = inspect(self._store, self._context.facts, locked, self._target.platform)
         self.used[key] = self._known[key] = locked
         return locked
 
     def _lack_addresses(self, artifacts: Sequence[Artifact]) -> bool:
         return any(it.sha256 not in self._store.addresses for it in downloads(artifacts))
+
+    def _resolve_near(
+        self, resolver: _Resolver, wanted: Sequence[str], earlier: Sequence[Artifact]
+    ) -> list[Artifact]:
+        """Keeps the earlier versions if they can still be had."""
+        if pins := [f"{it.name}=={it.version}" for it in earlier if isinstance(it, File)]:
+            with tempfile.NamedTemporaryFile("w", suffix=".txt") as file, suppress(Gen2nixError):
+                print(*pins, sep="\n", file=file, flush=True)
+                return self._resolve(resolver, wanted, f"--constraints={file.name}")
+        return self._resolve(resolver, wanted)
 
     def _resolve(self, resolver: _Resolver, wanted: Sequence[str], *flags: str) -> list[Artifact]:
         pylock = resolver(wanted, [*flags, *self._target.uv_flags])

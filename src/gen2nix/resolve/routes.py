@@ -32,7 +32,9 @@ class Routes:
         folder, artifact = context.project.folder, node.artifact
         local = sources.table(folder, extra)
         if isinstance(artifact, Folder):
-            return cls(_joined(sources.table((folder / artifact.path).resolve(), own), local))
+            return cls(
+                sources.joined(sources.table((folder / artifact.path).resolve(), own), local)
+            )
         names = own.intersection((node.facts.source and node.facts.source.routed) or ())
         return cls(local, artifact if names else None, names)
 
@@ -48,6 +50,9 @@ class Routes:
         for path in sorted(self.paths(), reverse=True):
             text = text.replace(repr(str(path)), os.path.relpath(path, project.resolve()))
             text += _content(path)
+        for url in (it["url"] for it in self.local.get("index", [])):
+            is_folder = url.startswith("/")
+            text += os.path.relpath(url, project) if is_folder else console.redact_addresses(url)
         text += self.fetched.sha256 if self.fetched else ""
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
@@ -62,7 +67,7 @@ class Routes:
         for name, listed in own.get("sources", {}).items():
             for source in (it for it in listed if "path" in it and "git" not in it):
                 source |= _inside(context, self.fetched, name, Path(source.pop("path")), top)
-        return _joined(own, self.local)
+        return sources.joined(own, self.local)
 
 
 def _inside(context: Context, fetched: Download, name: str, path: Path, top: Path) -> Table:
@@ -81,12 +86,3 @@ def _content(path: Path) -> str:
     if (path / "pyproject.toml").is_file():
         return repr(read_toml(path / "pyproject.toml").get("project", {}).get("dependencies"))
     return stamp.digest(str(path)) or ""
-
-
-def _joined(first: Table, second: Table) -> Table:
-    if not first or not second:
-        return first or second
-    return {
-        "sources": second["sources"] | first["sources"],
-        "index": first["index"] + second["index"],
-    }

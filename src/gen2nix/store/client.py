@@ -6,11 +6,13 @@ import urllib.request
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 import urllib3
+from urllib3.exceptions import HTTPError
 
 from gen2nix.errors import Gen2nixError
 from gen2nix.programs import uv_settings, uv_variables
@@ -55,11 +57,22 @@ class Client:
             if not (location := response.get_redirect_location()):
                 break
             response.drain_conn()
-            url = urljoin(url, location)
+            url = self._follow(url, location)
+        else:
+            raise HTTPError("the server redirects in a circle")
         try:
             yield response
         finally:
             response.close()
+
+    def _follow(self, url: str, location: str) -> str:
+        try:
+            url = urljoin(url, location)
+            _ = urlsplit(url).port
+        except ValueError as error:
+            raise HTTPError("the server redirects to something that is no address") from error
+        self.logins.learn(url)
+        return request_url(url)
 
     def _get(self, url: str, timeout: int) -> urllib3.BaseHTTPResponse:
         pool, tried = _pool(self._proxy(url), self._is_trusted(url)), set[str | None]()
@@ -73,7 +86,6 @@ class Client:
                 retries=False,
                 redirect=False,
                 preload_content=False,
-                decode_content=False,
             )
             if response.status not in _REFUSALS:
                 if login:
@@ -88,6 +100,10 @@ class Client:
             given = {parts.scheme: own, "no": ",".join(self._settings.get("no-proxy", []))}
         if urllib.request.proxy_bypass_environment(parts.netloc, given):  # type: ignore[attr-defined]
             return None
+        for entry in given.get("no", "").split(","):
+            with suppress(ValueError):
+                if ip_address(parts.hostname or "") in ip_network(entry.strip(), strict=False):
+                    return None
         return given.get(parts.scheme) or given.get("all")
 
     def _is_trusted(self, url: str) -> bool:
@@ -110,6 +126,10 @@ def _pool(proxy: str | None, is_trusted: bool) -> urllib3.PoolManager:
     if proxy is None:
         return urllib3.PoolManager(**options)
     parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    if "@" in parts.path + parts.query + parts.fragment:
+        raise Gen2nixError(
+            "the proxy's password has a /, ? or # in it. Write these as %2F, %3F and %23."
+        )
     if parts.scheme.startswith("socks"):
         from urllib3.contrib.socks import SOCKSProxyManager
 

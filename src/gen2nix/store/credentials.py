@@ -16,7 +16,7 @@ from gen2nix import console
 from gen2nix.programs import process, uv, uv_variables
 from gen2nix.text import without_user
 
-_ADDRESS = re.compile(r"""(git\+)?(https?://[^\s"'/]*@[^\s,;]+)""")
+_ADDRESS = re.compile(r"""(git\+)?(https?://[^\s"/]*@[^\s,;]+)""")
 _REVISION = re.compile(r"(://[^/]*/[^@]*)@.*")
 _CONDA_TOKEN = re.compile(r"/t/([^/]+)(?=/(?:[^/]+/)*(?:noarch|linux-\w+)/[^/]+$)")
 _PORTS = {"http": 80, "https": 443}

@@ -14,7 +14,7 @@ from .records import Source
 # This finder comes first, since the checkout may hold an older file of the same name.
 _FINDER = """\
 import os, sys
-from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 
 FILES = {{{files}}}
 LINKED = {{it: os.path.dirname(it) for it in FILES.values() if not it.startswith({site!a})}}
@@ -31,7 +31,13 @@ class Finder:
                 spec.has_location = True
                 spec.submodule_search_locations = [LINKED.get(file, stem)] if package else None
                 return spec
-            if any(it.startswith(stem + "/") for it in FILES) and not os.path.isdir(stem):
+            below = {{it[len(folder) :]: FILES[it] for it in FILES if it.startswith(stem + "/")}}
+            if below and not os.path.isdir(stem):
+                # A namespace package has its data files in the checkout, and may have other parts.
+                real = {{it.removesuffix(rest) for rest, it in below.items() if it in LINKED}}
+                spec = real and PathFinder.find_spec(name, [*sorted(real), *(path or sys.path)])
+                if spec:
+                    return spec
                 spec = ModuleSpec(name, None)
                 spec.submodule_search_locations = [stem]
                 return spec
