@@ -4,16 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gen2nix.model.base import Table
 from gen2nix.model.pins import Pins
-
-
-class Provider(Table):
-    """The package that supplies a need, in each system."""
-
-    conda: str
-    nixpkgs: list[str]
-    programs: list[str] = []
+from gen2nix.model.providers import Provider
 
 
 @dataclass(frozen=True)
