@@ -9,7 +9,7 @@ from support.facts import TARGET
 from support.project import UNSHARE, Project, python, run
 from support.wheels import compile_c, wheel
 
-from gen2nix import knowledge
+from gen2nix import providers
 from gen2nix.model.conda import name_in
 from gen2nix.model.pins import Pin, Pins
 from gen2nix.model.settings import Environment
@@ -22,7 +22,7 @@ def test_each_row_names_a_package_that_has_its_sonames(tmp_path):
     """The libraries may be in a dependency, since conda-forge splits many off their package."""
     channel, store, pins = Channel(), Store(tmp_path, {}), Pins(format=2)
     wanted, faults = {}, {}
-    for soname, row in knowledge.libraries(Environment()).items():
+    for soname, row in providers.libraries(Environment()).items():
         wanted.setdefault(row.conda, set()).add(soname)
     for spec, lacking in wanted.items():
         solution = channel.solve([spec], TARGET.platform, TARGET.glibc) or []

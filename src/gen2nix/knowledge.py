@@ -1,16 +1,14 @@
 """Reads the tables in data/ into typed records."""
 
 import re
-import tomllib
 from fnmatch import fnmatchcase
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
+from gen2nix.data import read
 from gen2nix.model.artifacts import Artifact
 from gen2nix.model.base import Table
 from gen2nix.model.facts import Facts
-from gen2nix.model.needs import Provider
 from gen2nix.model.packages import Node
 from gen2nix.model.settings import Environment, Rules
 from gen2nix.model.system import System
@@ -55,32 +53,14 @@ class Cuda(Table):
     components: dict[str, Component]
 
 
-class Library(Provider):
-    sonames: list[str]
-    on_request: bool = False
-
-
-@cache
-def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "data" / name).read_text(encoding="utf-8"))
-
-
 @cache
 def cuda() -> Cuda:
-    return Cuda.model_validate(_read("cuda.toml"))
+    return Cuda.model_validate(read("cuda.toml"))
 
 
 @cache
 def system() -> System:
-    return System.model_validate(_read("system.toml"))
-
-
-def libraries(settings: Environment) -> dict[str, Library]:
-    """Returns the known libraries by soname, with the user's `system-packages` on top."""
-    rows = [Library.model_validate(row) for row in _read("libraries.toml")["libraries"]]
-    for soname, package in settings.system_packages.items():
-        rows.append(Library(sonames=[soname], conda=package, nixpkgs=[package]))
-    return {soname: row for row in rows for soname in row.sonames}
+    return System.model_validate(read("system.toml"))
 
 
 @cache
@@ -94,7 +74,7 @@ def toolkit_sonames(release: str | None) -> dict[str, str]:
 
 
 def is_add_on(soname: str) -> bool:
-    return any(fnmatchcase(soname, glob) for glob in _read("libraries.toml")["add-ons"])
+    return any(fnmatchcase(soname, glob) for glob in read("libraries.toml")["add-ons"])
 
 
 def component_of(package: str) -> str | None:
@@ -105,7 +85,7 @@ def component_of(package: str) -> str | None:
 
 def rules(package: str, settings: Environment) -> Rules:
     """Merges a package's rules. The user's lists and tables add to ours; other values replace."""
-    tables = [row for glob, row in _read("packages.toml").items() if fnmatchcase(package, glob)]
+    tables = [row for glob, row in read("packages.toml").items() if fnmatchcase(package, glob)]
     if package in settings.packages:
         tables.append(settings.packages[package].model_dump(by_alias=True, exclude_unset=True))
     merged: dict[str, Any] = {}

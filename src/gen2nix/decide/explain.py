@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from gen2nix import knowledge
+from gen2nix import providers
 from gen2nix.decide import components
 from gen2nix.decide.assign import Decision
 from gen2nix.decide.kinds import opened
@@ -50,7 +50,7 @@ def _lacking(
     packages: Packages, installed: Collection[Node], decision: Decision
 ) -> Iterator[tuple[str, str, str]]:
     """Yields each package with a library that it goes without, and the most telling reason."""
-    rare = [name for name, row in knowledge.libraries(packages.settings).items() if row.on_request]
+    rare = [name for name, row in providers.libraries(packages.settings).items() if row.on_request]
     in_wheels = {name for node in installed for name in node.offers}
     reasons = {}
     for node in installed:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gen2nix import knowledge
+from gen2nix import knowledge, providers
 from gen2nix.decide.components import setting_names
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
@@ -36,7 +36,7 @@ class Suppliers:
         self._dependencies = packages.dependencies
         self._settings = packages.settings
         self._is_offered = system_has
-        self._table = knowledge.libraries(packages.settings)
+        self._table = providers.libraries(packages.settings)
         self._toolkit = knowledge.toolkit_sonames(release)
         self._has_release = release is not None
         self._libpython = {f"libpython{python}.so", f"libpython{python}.so.1.0", "libpython3.so"}

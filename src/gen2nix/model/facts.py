@@ -1,11 +1,24 @@
 """Facts are what one file says of itself. They hold no decision, so no setting changes them."""
 
 import re
+from typing import Literal
 
 from gen2nix.model.base import Stored
 
 # Raising this has all files inspected again, and until then `gpus` and `doctor` have no facts.
 REVISION = 1
+
+
+# A "name" is that of a library or a program as people write it, and a "link" one for -l.
+ClueKind = Literal["header", "module", "link", "program", "cmake", "crate", "name"]
+
+
+class Clue(Stored):
+    """A name by which a package asks for something of the system."""
+
+    kind: ClueKind
+    name: str
+    evidence: str
 
 
 class ElfFile(Stored):

@@ -15,7 +15,7 @@ class Nixpkgs:
         def place(need: Need) -> dict[str, object]:
             if need.provider:
                 found: dict[str, object] = {"attrs": need.provider.nixpkgs}
-                programs = need.provider.programs
+                programs = need.provider.nixpkgs_with
                 return found | {"programs": programs} if programs else found
             if need.name in in_toolkit:
                 return {"cuda": cuda.components[in_toolkit[need.name]].nixpkgs}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from gen2nix import knowledge
+from gen2nix import knowledge, providers
 from gen2nix.decide import components, plugins
 from gen2nix.decide.suppliers import Suppliers, Supply
 from gen2nix.errors import Gen2nixError
@@ -35,7 +35,7 @@ class Links:
 
 
 def needs(packages: Packages, _: Sequence[Need]) -> Iterator[Need]:
-    table = knowledge.libraries(packages.settings)
+    table = providers.libraries(packages.settings)
     for id, links in link(packages, lambda _: True).items():
         for name, supply in links.supplies.items():
             is_met = supply.supplier != "system"

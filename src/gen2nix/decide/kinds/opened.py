@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from gen2nix import knowledge
+from gen2nix import providers
 from gen2nix.decide.kinds.linked import OPENED, Linked
 from gen2nix.model.needs import Library, Need
 from gen2nix.model.packages import Node, Packages
 
 
 def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
-    table = knowledge.libraries(packages.settings)
+    table = providers.libraries(packages.settings)
     common = [soname for soname, row in table.items() if not row.on_request]
     linked = {(it.package, it.name) for it in found if isinstance(it, Linked) and it.is_met}
     for id, node in packages.nodes.items():

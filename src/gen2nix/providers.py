@@ -1,0 +1,84 @@
+"""Looks up the tables of libraries and programs, by any name that a source or a log may use."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cache
+
+from gen2nix.data import read
+from gen2nix.model.facts import Clue, ClueKind
+from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
+from gen2nix.model.settings import Environment
+
+
+@cache
+def library_rows() -> list[LibraryProvider]:
+    table = read("libraries.toml")
+    assumed = (row | {"is-assumed": True} for row in table["libraries"])
+    return [LibraryProvider.model_validate(row) for row in (*assumed, *table["bound"])]
+
+
+@cache
+def program_rows() -> list[ProgramProvider]:
+    return [ProgramProvider.model_validate(row) for row in read("programs.toml")["programs"]]
+
+
+def libraries(settings: Environment) -> dict[str, LibraryProvider]:
+    """Returns the known libraries by soname, with the user's `system-packages` on top."""
+    found = {soname: row for row in reversed(library_rows()) for soname in row.sonames}
+    for soname, package in settings.system_packages.items():
+        row = {"sonames": [soname], "conda": package, "nixpkgs": [package], "is-assumed": True}
+        found[soname] = LibraryProvider.model_validate(row)
+    return found
+
+
+def _names(row: Provider) -> Iterator[tuple[ClueKind, str]]:
+    words = [row.key, *row.aliases, *row.programs]
+    yield from (("program", name) for name in row.programs)
+    yield from (("crate", name) for name in row.crates)
+    yield from (("cmake", name.lower()) for name in row.cmake)
+    if isinstance(row, LibraryProvider):
+        yield from (("link", name) for name in row.link_names)
+        yield from (("module", name) for name in row.modules)
+        words += [*row.link_names, *row.modules]
+    if isinstance(row, ProgramProvider):
+        yield from (("program", name) for name in row.vague)
+    yield from (("name", _word(name)) for name in words)
+
+
+def _word(name: str) -> str:
+    """Returns what libfoo-dev, libfoo, foo-devel and Foo share."""
+    return re.sub(r"^lib|-(dev|devel)$", "", name.lower())
+
+
+@cache
+def _index() -> dict[tuple[ClueKind, str], Provider]:
+    rows: list[Provider] = [*library_rows(), *program_rows()]
+    return {name: row for row in reversed(rows) for name in _names(row)}
+
+
+@cache
+def _of_header(name: str) -> Provider | None:
+    return next(
+        (it for it in library_rows() if any(fnmatchcase(name, g) for g in it.headers)), None
+    )
+
+
+def find(kind: ClueKind, name: str) -> Provider | None:
+    if kind == "header":
+        return _of_header(name)
+    if kind == "name":
+        return _index().get((kind, _word(name)))
+    # meson asks pkg-config and CMake for one name, and a module often has its library's.
+    exact = _index().get((kind, name.lower() if kind == "cmake" else name))
+    return exact or (find("name", name) if kind in ("module", "cmake") else None)
+
+
+def of(clue: Clue) -> Provider | None:
+    return find(clue.kind, clue.name)
+
+
+def program(name: str) -> ProgramProvider:
+    """Returns the table's row of that name or program, or else the system's package of that name."""
+    rows = (row for row in program_rows() if name in (row.key, *row.programs, *row.vague))
+    return next(rows, ProgramProvider(conda=name, nixpkgs=[name], when="both"))
