@@ -10,8 +10,9 @@ from support.project import REPOSITORY
 
 from gen2nix.decide import needs
 from gen2nix.errors import Gen2nixError, StaleError
-from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library, Provider
+from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library
 from gen2nix.model.pins import Pins
+from gen2nix.model.providers import Provider
 from gen2nix.store.store import RefusingStore
 from gen2nix.systems import SYSTEMS
 from gen2nix.systems.pinned.solver import Solver

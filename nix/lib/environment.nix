@@ -13,6 +13,7 @@
   cuda ? false,
   imports ? [ ],
   editable ? false,
+  development ? null, # Only a source's build has this list, of the layers with its libraries.
   passthru ? { },
 }:
 let
@@ -30,6 +31,8 @@ let
   install = package: if editable && package ? editableAttrs then asEditable package else package;
   ranked = builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries);
 
+  isOfABuild = development != null;
+  programs = util.unique (plan.programs or [ ] ++ gather "programs");
   sonames = util.unique (gather "systemLibraries" ++ gather "loads");
   # A system's library may expect the driver, or to be told of the host's folders.
   expectations = map (system.expectations or (_soname: { })) sonames;
@@ -61,8 +64,10 @@ system.mkStep step {
   packages = map (entry: install (packageOf entry)) ranked;
   libraries =
     map packageOf (builtins.filter (entry: entry.exposed or false) entries)
-    ++ map system.library sonames;
-  opened = util.genAttrs (util.unique (gather "loads")) system.library;
+    ++ map system.library sonames
+    ++ util.optionals isOfABuild development;
+  programs = util.optionals (!isOfABuild) (map system.program programs);
+  opened = util.genAttrs (builtins.filter util.isSoname (gather "loads")) system.library;
   startupModule = util.storeProgram ./runtime "startup.py";
   startup = {
     inherit variables defaults driverFinder;

@@ -65,7 +65,7 @@ in
 if entry ? partOf then
   packages.${entry.partOf}
 else if entry ? build then
-  buildFromSource entry common
+  buildFromSource id entry common
 else if entry ? shim && outcome.supplier == "system" then
   shim
 else

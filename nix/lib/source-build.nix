@@ -12,7 +12,7 @@
 let
   record = builtins.fromJSON (builtins.readFile (folder + "/record.json"));
 in
-entry: common:
+id: entry: common:
 let
   inherit (import ./util.nix) optionalAttrs optionals optionalString;
   inherit (entry) build;
@@ -30,9 +30,23 @@ let
     step = "virtualenv.assemble.build";
     ids = build.requires;
     inherit compilers cuda;
+    inherit (inputs) development;
   };
   toolchain = optionals compilers [ system.compilers ] ++ optionals cuda [ system.cudaHome ];
-  development = map system.development (entry.systemLibraries or [ ]);
+  inputs = system.inputsOf id (build.inputs or [ ]);
+  programs = builtins.concatMap system.buildTool (build.programs or [ ]);
+
+  withFile =
+    crate:
+    let
+      rev = builtins.match "git\\+.*#(.*)" (crate.origin or "");
+      file = sources.file "${crate.name}-${crate.version}.crate" crate.sha256;
+    in
+    crate // { src = if rev == null then file else sources.git (builtins.head rev) crate.sha256; };
+  cargo = {
+    crates = map withFile (record.cargo.${id}.crates or [ ]);
+    locks = record.cargo.${id}.locks or { };
+  };
 
   tools = common // {
     inherit buildEnvironment cuda;
@@ -41,8 +55,12 @@ let
     configSettings = build.configSettings or { };
     env = build.env or { };
     gpus = optionals cuda plan.gpus;
-    headerInputs = builtins.concatLists development;
-    buildOnly = [ buildEnvironment ] ++ toolchain;
+    inherit programs;
+    inherit (inputs) development relocateTo;
+    headerInputs =
+      builtins.concatMap system.development (entry.systemLibraries or [ ]) ++ inputs.packages;
+    cargo = optionalAttrs (build.cargo or false) cargo;
+    buildOnly = [ buildEnvironment ] ++ toolchain ++ programs ++ inputs.development;
     plannedVersion = optionalString (entry ? local) entry.version;
   };
 
@@ -80,10 +98,13 @@ system.mkPackage (
   attrs
   // {
     passthru = {
+      compiled = system.compile attrs;
       requirements = system.mkStep "source.backend.unpack source.backend.ask_requirements" (
-        attrs // beforeLinking
+        system.forBuild (attrs // beforeLinking)
       );
-      trialTools = system.mkStep "source.backend.describe_tools" (tools // beforeLinking);
+      trialTools = system.mkStep "source.backend.describe_tools" (
+        system.forBuild (tools // beforeLinking)
+      );
     }
     // optionalAttrs (entry ? editable) {
       editableAttrs = {

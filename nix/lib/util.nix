@@ -39,6 +39,9 @@ rec {
     separator: list: path:
     builtins.any (it: hasPrefix (it + separator) (path + separator)) list;
 
+  # A plan names a library by its soname, or else by the package that provides it.
+  isSoname = name: builtins.match ".*\\.so(\\..*)?" name != null;
+
   atLeast = version: minimum: builtins.compareVersions version minimum >= 0;
 
   # This must agree with `store_name` in the generator, which stores files by this name.

@@ -78,7 +78,29 @@ def of(clue: Clue) -> Provider | None:
     return find(clue.kind, clue.name)
 
 
+def of_soname(soname: str) -> LibraryProvider | None:
+    """Takes libfoo-7.Q16.so.10 for the row that links foo, if no row has that very soname."""
+    stem, rows = soname.removeprefix("lib").partition(".so")[0], library_rows()
+    exact = [row for row in rows if soname in row.sonames]
+    names = (stem, re.sub(r"[-_]?[\d.]+$|-\d.*", "", stem))
+    return next(iter(exact + [row for it in names for row in rows if it in row.link_names]), None)
+
+
+def has_module(name: str) -> bool:
+    return ("module", name) in _index()
+
+
+def known_program(name: str) -> ProgramProvider | None:
+    rows = program_rows()
+    return next((it for it in rows if name in (it.key, *it.programs, *it.vague, *it.aliases)), None)
+
+
 def program(name: str) -> ProgramProvider:
-    """Returns the table's row of that name or program, or else the system's package of that name."""
-    rows = (row for row in program_rows() if name in (row.key, *row.programs, *row.vague))
-    return next(rows, ProgramProvider(conda=name, nixpkgs=[name], when="both"))
+    """Returns the table's row, or else the system's package of that name."""
+    return known_program(name) or ProgramProvider(conda=name, nixpkgs=[name], when="both")
+
+
+def of_setting(name: str) -> list[Provider]:
+    """Returns the rows that `build-inputs` means by a name, or else the system's package of it."""
+    rows = [row for row in (find("name", name), known_program(name)) if row]
+    return rows or [LibraryProvider(conda=name, nixpkgs=[name])]

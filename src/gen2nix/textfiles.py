@@ -21,6 +21,11 @@ def read_text(path: Path) -> str:
         raise Gen2nixError(f"{path} is not UTF-8. Save it in that encoding.") from error
 
 
+def text_of(path: Path) -> str:
+    """Returns the file's text with uniform line ends, or nothing if the file is not there."""
+    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+
+
 def is_utf8(path: str | Path) -> bool:
     return os.fsencode(path).decode(errors="replace") == str(path)
 

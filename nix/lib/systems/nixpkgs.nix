@@ -42,10 +42,9 @@ let
   interpreter = "${pythonPackage}/bin/python${plan.python}";
   shell = "${pkgs.bash}/bin/bash";
 
-  provider =
-    soname:
+  packageFor =
+    name: entry:
     let
-      entry = plan.systemLibraries.${soname};
       found =
         if entry ? python then
           pythonPackage
@@ -53,13 +52,28 @@ let
           cuda.package entry.cuda
         else
           lookUp pkgs entry.attrs;
+      remedy =
+        if util.isSoname name then
+          "Name its attribute in pyproject.toml, as tool.gen2nix.system-packages.\"${name}\"."
+        else
+          "Name another attribute in `programs` or `build-inputs`, and this one in `without`.";
     in
     if found == null then
       util.fail ''
-        ${soname} should come from ${toString (entry.attrs or entry.cuda)}, which this nixpkgs lacks.
-        Name its attribute in pyproject.toml, as tool.gen2nix.system-packages."${soname}".''
+        ${name} should come from ${toString (entry.attrs or entry.cuda)}, which this nixpkgs lacks.
+        ${remedy}''
     else
       found;
+  provider = soname: packageFor soname plan.systemLibraries.${soname};
+  library = soname: (provider soname).lib or (provider soname).out or (provider soname);
+  companions = entry: builtins.filter (it: it != null) [ (lookUp pkgs (entry.programs or [ ])) ];
+  # A `dev` output has the headers or propagates them, and the build's steps follow that.
+  development =
+    soname:
+    companions plan.systemLibraries.${soname} ++ [ ((provider soname).dev or (provider soname)) ];
+  # A build may do without what it asks for, and says so itself if it cannot.
+  isPresent = entry: lookUp pkgs entry.attrs != null;
+  programsOf = package: package.bin or package.out or package;
 
   modulesFor = group: util.optionalString (group != "bootstrap" && group != "tools") tools;
   run =
@@ -106,6 +120,26 @@ let
     runHook post${name}
   '';
 
+  mkPackage =
+    attrs:
+    run (if attrs ? backend then "source" else "install") (
+      {
+        nativeBuildInputs = [ pkgs.autoPatchelfHook ];
+        patchelfFlags = [ "--force-rpath" ];
+        dontBuild = !attrs ? backend;
+        installPhase = phase "Install" "step install.package.install";
+        fixupPhase =
+          phase "Fixup" "source ${util.storeProgram ./. "auto-patchelf.sh"}" + "step install.package.finish";
+      }
+      // util.optionalAttrs (attrs ? backend) {
+        dontUnpack = false;
+        unpackPhase = phase "Unpack" "step source.backend.unpack; sourceRoot=source";
+        buildPhase = phase "Build" "step source.backend.build";
+        installPhase = phase "Install" "step source.backend.install";
+      }
+      // attrs
+    );
+
   cudaHome =
     if cuda.toolkitParts == null then
       null
@@ -134,35 +168,30 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
     }
   }/lib/driver-finder.so";
 
-  library = soname: (provider soname).lib or (provider soname).out or (provider soname);
-  # A `dev` output has the headers or propagates them, and the build's steps follow that.
-  development =
-    soname:
-    let
-      programs = lookUp pkgs (plan.systemLibraries.${soname}.programs or [ ]);
-      package = provider soname;
-    in
-    util.optionals (programs != null) [ programs ] ++ [ (package.dev or package) ];
-
-  mkPackage =
-    attrs:
-    run (if attrs ? backend then "source" else "install") (
-      {
-        nativeBuildInputs = [ pkgs.autoPatchelfHook ];
-        patchelfFlags = [ "--force-rpath" ];
-        dontBuild = !attrs ? backend;
-        installPhase = phase "Install" "step install.package.install";
-        fixupPhase =
-          phase "Fixup" "source ${util.storeProgram ./. "auto-patchelf.sh"}" + "step install.package.finish";
-      }
-      // util.optionalAttrs (attrs ? backend) {
-        dontUnpack = false;
-        unpackPhase = phase "Unpack" "step source.backend.unpack; sourceRoot=source";
-        buildPhase = phase "Build" "step source.backend.build";
-        installPhase = phase "Install" "step source.backend.install";
-      }
-      // attrs
+  inherit library development;
+  inputsOf = _id: names: {
+    packages = builtins.concatMap (name: development name ++ [ (library name) ]) (
+      builtins.filter (name: isPresent plan.systemLibraries.${name}) names
     );
+    development = [ ];
+    relocateTo = "";
+  };
+  buildTool =
+    name:
+    let
+      entry = plan.systemPrograms.${name};
+      package = packageFor name entry;
+      outputs = util.unique ([ (programsOf package) ] ++ util.optionals (package ? lib) [ package.lib ]);
+    in
+    util.optionals (isPresent entry) (outputs ++ companions entry);
+  program = name: {
+    package = programsOf (packageFor name plan.systemPrograms.${name});
+    names = [ ];
+  };
+
+  inherit mkPackage;
+  compile = mkPackage;
+  forBuild = attrs: attrs;
 
   mkShell =
     attrs:

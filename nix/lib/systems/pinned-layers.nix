@@ -7,7 +7,7 @@
   ...
 }:
 let
-  inherit (import ../util.nix) hasPrefix optionals optionalString;
+  inherit (import ../util.nix) hasPrefix optionals optionalString storeName;
 
   seeds = builtins.mapAttrs (_: sources.seed) pins.seeds;
   loaderName =
@@ -30,10 +30,28 @@ let
   usesRuntime = layer: builtins.match "component|libraries|toolkit" layer.kind != null;
   linkTarget = target: if hasPrefix "/" target then target else "${layers.python}/${target}";
 
+  # A source's result has its own layer's path overwritten with the libraries', so both are as long.
+  nameOf =
+    name: layer:
+    if layer.kind == "development" then
+      "lib-devel"
+    else
+      storeName (name + optionalString (layer ? version) "-${layer.version}");
+
+  # Headers stay out of an environment that compiles nothing.
+  toolsOf = entry: map (name: plan.systemPrograms.${name}) (entry.build.programs or [ ]);
+  buildTools = builtins.concatMap toolsOf (builtins.attrValues (plan.packages or { }));
+  isLean =
+    name:
+    if name == "libraries" then
+      !plan.jit
+    else
+      hasPrefix "program-" name && plan ? packages && !builtins.elem name buildTools;
+
   mkLayer =
     name: layer:
     derivation {
-      name = if layer ? version then "${name}-${layer.version}" else name;
+      name = nameOf name layer;
       system = plan.platform;
       builder = seedLoader;
       args = seedOptions ++ [
@@ -42,7 +60,7 @@ let
         "-B"
         (import ./steps.nix).bootstrap
         "bootstrap.layer.build"
-        "bootstrap.conda.link_expected"
+        "bootstrap.conda.meet_expectations"
       ];
       PYTHONHOME = seeds.python;
       PYTHONPATH = elftools;
@@ -62,6 +80,8 @@ let
         compilers = optionalString (layer.kind == "toolkit") layers.compilers;
         driverFinder = optionalString (layer.kind == "toolkit") driverFinder;
         links = builtins.mapAttrs (_: linkTarget) (layer.links or { });
+        commands = layer.commands or [ ];
+        lean = isLean name;
       };
     };
 

@@ -89,14 +89,58 @@ let
   };
   mkStep = steps: overridable (run (builtins.head (util.splitString "\\." steps)) steps);
 
+  hookIn = attrs: name: util.optionals (attrs ? ${name}) [ "install.hooks.run:${name}" ];
+  buildSteps =
+    attrs:
+    [ "source.backend.unpack" ]
+    ++ builtins.concatMap (hookIn attrs) [
+      "postPatch"
+      "preBuild"
+    ]
+    ++ [ "source.backend.build" ];
+
+  # A build has its libraries in a layer of its own, so a change of the shared one does not reach it.
+  forBuild =
+    attrs:
+    removeAttrs attrs [
+      "autoPatchelfIgnoreMissingDeps"
+      "linkedFrom"
+      "relocateTo"
+    ]
+    // {
+      buildInputs = builtins.filter (it: "${it}" != "${attrs.relocateTo}") attrs.buildInputs;
+    };
+  compile =
+    attrs: run "source" (toString (buildSteps attrs ++ [ "source.backend.keep" ])) (forBuild attrs);
+
+  # A fetched source is compiled in one derivation and linked in another. A local package's later
+  # steps need its source tree, and so may the later hooks of an override.
+  buildPackage =
+    attrs:
+    let
+      linking = removeAttrs attrs [
+        "backend"
+        "cargo"
+        "postPatch"
+        "preBuild"
+      ];
+      install = attrs: run (if attrs ? backend then "source" else "install") (packageSteps attrs) attrs;
+      isApart = attrs ? backend && attrs.local == "" && !(attrs ? postInstall || attrs ? postFixup);
+    in
+    install (if isApart then linking // { compiled = compile attrs; } else attrs);
+
   packageSteps =
     attrs:
     let
-      hook = name: util.optionals (attrs ? ${name}) [ "install.hooks.run:${name}" ];
+      hook = hookIn attrs;
       unsupported = builtins.filter (name: attrs ? ${name}) stdenvOnly;
-      prepare = [ "source.backend.unpack" ] ++ hook "postPatch" ++ hook "preBuild";
-      fromSource = prepare ++ [ "source.backend.build source.backend.install" ];
-      install = if attrs ? backend then fromSource else [ "install.package.install" ];
+      install =
+        if attrs ? backend then
+          buildSteps attrs ++ [ "source.backend.install" ]
+        else if attrs ? compiled then
+          [ "install.package.install_compiled" ]
+        else
+          [ "install.package.install" ];
       withFixup = [ "install.binaries.patch" ] ++ hook "postFixup" ++ [ "install.package.finish" ];
       finish = if attrs ? postFixup then withFixup else [ "install.package.finish:link" ];
     in
@@ -125,6 +169,8 @@ assert
     driverFinder
     layers
     mkStep
+    compile
+    forBuild
     ;
   cudaHome = layers.cuda-toolkit or null;
   cudaVariables = { };
@@ -133,15 +179,23 @@ assert
   library = soname: layers.${plan.systemLibraries.${soname}};
   expectations = soname: pins.layers.${plan.systemLibraries.${soname}};
   development = _soname: [ ];
+  inputsOf = id: _names: rec {
+    packages = [ ];
+    development = util.optionals (layers ? "development-${id}") [ layers."development-${id}" ];
+    relocateTo = util.optionalString (development != [ ]) (layers.libraries or "");
+  };
+  buildTool = name: [ layers.${plan.systemPrograms.${name}} ];
+  program = name: {
+    package = layers.${plan.systemPrograms.${name}};
+    names = pins.layers.${plan.systemPrograms.${name}}.programs.${name};
+  };
   component = component: {
     reason = "the plan says so";
     supplier = "system";
     inputs = [ layers.${component.name} ];
   };
 
-  mkPackage = overridable (
-    attrs: run (if attrs ? backend then "source" else "install") (packageSteps attrs) attrs
-  );
+  mkPackage = overridable buildPackage;
 
   mkShell = overridable (
     attrs:

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from packaging.utils import canonicalize_name
 
-from gen2nix import console, knowledge
+from gen2nix import console, knowledge, providers
 from gen2nix.cli import FINE
 from gen2nix.cli.current import Current
 from gen2nix.decide.components import setting_names
@@ -30,14 +30,28 @@ def run(arguments: Namespace) -> int:
         _print_summary(rows)
     elif not rows:
         print(f"{arguments.name or current.name} needs no library beyond glibc, and supplies none.")
-    elif len({row.library for row in rows}) == 1:
+    else:
+        _print_libraries([row for row in rows if row.kind == "library"])
+        for row in (row for row in rows if row.kind != "library"):
+            print(_sentence(row))
+    return FINE
+
+
+def _sentence(row: LibraryRow) -> str:
+    verb = "can use" if row.supplier == "none" else "needs"
+    what = f"the program {row.library}" if row.kind != "input" else row.library
+    purpose = " to build" if row.kind == "tool" else ""
+    return f"{', '.join(row.needed_by) or 'the environment'} {verb} {what}{purpose}: {row.reason}"
+
+
+def _print_libraries(rows: list[LibraryRow]) -> None:
+    if len({row.library for row in rows}) == 1:
         for row in rows:
             print(f"{row.library}\n  supplier:  {_supplier(row)}\n  reason:    {row.reason}")
             print(f"  needed by: {', '.join(row.needed_by) or 'no file links it'}")
-    else:
+    elif rows:
         cells = ((r.library, _supplier(r), some(r.needed_by, 3), r.reason) for r in rows)
         console.print_table(("library", "supplier", "needed by", "reason"), cells)
-    return FINE
 
 
 def _about(name: str, current: Current) -> list[LibraryRow]:
@@ -46,12 +60,16 @@ def _about(name: str, current: Current) -> list[LibraryRow]:
     if name in names.GLIBC:
         return [LibraryRow(library=name, supplier="system", reason="it is part of glibc")]
     if package in packages:
-        return [row for row in record.libraries if package in (row.package, *row.needed_by)]
+        rows = [row for row in record.libraries if package in (row.package, *row.needed_by)]
+        return rows + [row for row in record.libraries if row.library == name and row not in rows]
+    known_rows = providers.find("name", name), providers.known_program(name)
+    keys = {it.key for it in (*known_rows, providers.find("header", name)) if it}
     rows = [
         row
         for row in record.libraries
         if name in (*setting_names(row.library), knowledge.component_of(row.package or ""))
         or row.library.startswith(f"{name}.")
+        or row.library in (name, *keys)
     ]
     if not rows:
         known = [*packages, *(row.library for row in record.libraries)]
@@ -78,6 +96,9 @@ def _print_summary(rows: list[LibraryRow]) -> None:
         supplier = _SUPPLIERS.get(row.supplier, row.supplier)
         if component:
             groups.setdefault(f"{supplier} (CUDA)", set()).add(component)
+        elif row.kind != "library":
+            if row.kind == "program" and row.supplier == "system":
+                groups.setdefault("system (programs)", set()).add(row.library)
         elif row.needed_by != (row.package,):
             groups.setdefault(supplier, set()).add(row.library.partition(".so")[0])
     cells = ((supplier, " ".join(sorted(groups[supplier]))) for supplier in sorted(groups))

@@ -8,7 +8,7 @@ from gen2nix.decide.components import Choice
 from gen2nix.decide.kinds.linked import Linked, Links, is_ignored, link
 from gen2nix.decide.suppliers import Supply
 from gen2nix.errors import Gen2nixError
-from gen2nix.model.needs import Cuda, Deferred, Library, Need, Offer, Solved
+from gen2nix.model.needs import Cuda, Deferred, Input, Library, Need, Offer, Program, Solved
 from gen2nix.model.packages import Packages
 
 
@@ -20,6 +20,7 @@ class Unmet:
     name: str
     cause: str
     is_settled: bool  # Its `ignore-missing` names it.
+    is_library: bool  # The name is a soname, and not a provider's.
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Decision:
     jit: bool
     components: Mapping[str, Choice]
     links: Mapping[str, Links]
+    programs: Mapping[str, str]  # The `programs` setting gives these, each with its reason.
     unmet: Sequence[Unmet]
 
     def system_libraries(self) -> set[str]:
@@ -39,17 +41,18 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
         return isinstance(offer, Deferred) or name in offer.places
 
     links = link(packages, has)
+    own = Links()  # No package has the needs of the environment's settings.
     for need in (it for it in needs if it.provider and not isinstance(it, Linked)):
-        name = next(filter(has, (need.name, *need.alternatives)), None)
-        if name is None and not need.is_optional:
+        if isinstance(offer, Deferred) or offer.meets(need):
+            name = next(filter(has, (need.name, *need.alternatives)), need.name)
+            _note(links.get(need.package, own), need, name)
+        elif not need.is_optional:
+            who = need.package or "the environment"
             raise Gen2nixError(
-                f"{need.package} needs {need.name} ({need.evidence}), which the system lacks for "
-                f"{packages.target}. Change the `system` setting, or lock another version."
+                f"{who} needs {need.name} ({need.evidence}), but {offer.absences[need.name]}. "
+                + ("Lock another version" if need.package else "Check that name")
+                + ', or set system = "nixpkgs".'
             )
-        if name and need.when == "build":
-            links[need.package].supplies[name] = Supply("system", need.evidence)
-        elif name and name not in links[need.package].supplies:
-            links[need.package].loads[name] = need.evidence
 
     jit = packages.settings.jit
     return Decision(
@@ -57,8 +60,20 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
         jit=any(node.rules.jit for node in packages.environment) if jit is None else jit,
         components=components.choose(packages, offer),
         links=links,
+        programs=own.programs,
         unmet=[] if isinstance(offer, Deferred) else _unmet(packages, needs, offer, links),
     )
+
+
+def _note(links: Links, need: Need, name: str) -> None:
+    if isinstance(need, Program):
+        (links.programs if need.when == "run" else links.tools).setdefault(name, need.evidence)
+    elif isinstance(need, Input):
+        links.inputs[name] = need.evidence
+    elif need.when == "build":
+        links.supplies[name] = Supply("system", need.evidence)
+    elif name not in links.supplies:
+        links.loads[name] = need.evidence
 
 
 def _unmet(
@@ -66,10 +81,11 @@ def _unmet(
 ) -> list[Unmet]:
     """Lists what the system was asked for and lacks, where that was no error."""
     found = {}
-    for need in (it for it in needs if it.provider or isinstance(it, Library)):
+    for need in (it for it in needs if it.package and (it.provider or isinstance(it, Library))):
         names, node = (need.name, *need.alternatives), packages.nodes[need.package]
-        if not any(name in offer.places or name in links[node.id].supplies for name in names):
+        if not (offer.meets(need) or any(name in links[node.id].supplies for name in names)):
             cause = offer.absences.get(need.name, "the system lacks it")
             is_settled = any(is_ignored(node, name) for name in names)
-            found[node.id, need.name] = Unmet(node.id, need.name, cause, is_settled)
+            is_library = isinstance(need, Library)
+            found[node.id, need.name] = Unmet(node.id, need.name, cause, is_settled, is_library)
     return [found[key] for key in sorted(found)]

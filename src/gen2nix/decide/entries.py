@@ -50,6 +50,7 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
             part_of=cycle[0] if cycle[0] != id else None,
             system_libraries=links.system_libraries(),
             loads=sorted(links.loads),
+            programs=sorted(links.programs),
             optional_plugins=list(links.plugins),
             copies=links.copies,
             ignore_missing=rules.ignore_missing,
@@ -60,7 +61,7 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
         if id in decision.components:
             entry = _as_component(entry, node, decision.components[id])
         if id in packages.builds:
-            entry = _as_built(entry, node, packages, cycle_of, has_cuda=decision.cuda is not None)
+            entry = _as_built(entry, node, packages, cycle_of, decision)
         entries[id] = entry
     return entries
 
@@ -134,10 +135,10 @@ def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
 
 
 def _as_built(
-    entry: Entry, node: Node, packages: Packages, cycle_of: dict[str, list[str]], has_cuda: bool
+    entry: Entry, node: Node, packages: Packages, cycle_of: dict[str, list[str]], decision: Decision
 ) -> Entry:
     build, is_compiled = packages.builds[node.id], "c" in node.languages
-    cuda = "cuda" in node.languages and has_cuda
+    cuda = "cuda" in node.languages and decision.cuda is not None
     installed = {other.id for other in (*packages.environment, *packages.shell)}
     candidates = [other for other in build.requires if other.id in installed]
     candidates += [other for other in packages.environment if cuda and other.component]
@@ -151,6 +152,9 @@ def _as_built(
         backend_path=build.source.backend_path,
         compilers=is_compiled,
         cuda=cuda,
+        cargo=build.crates is not None,
+        inputs=sorted(decision.links[node.id].inputs),
+        programs=sorted(decision.links[node.id].tools),
         env=dict(sorted(build.env.items())),
         config_settings=dict(sorted(build.config_settings.items())),
         requires=sorted({id for other in build.requires for id in cycle_of[other.id]}),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from gen2nix import providers
 from gen2nix.decide import components
 from gen2nix.decide.assign import Decision
-from gen2nix.decide.kinds import opened
+from gen2nix.decide.kinds import opened, used
 from gen2nix.decide.kinds.linked import OPENED, is_ignored
 from gen2nix.gpu import coverage
 from gen2nix.model.artifacts import Folder, is_public
@@ -21,7 +21,7 @@ _ON_REQUEST = f"{OPENED}, but of a large stack, which only system-libraries brin
 
 
 def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ...]:
-    installed = {node.id: node for node in (*packages.environment, *packages.shell)}
+    installed = {node.id: node for node in packages.installed}
     rows = []
 
     def note(library: str, supplier: str, package: str | None, reason: str, *who: str) -> None:
@@ -36,14 +36,35 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
         for library, supply in links.supplies.items():
             note(library, supply.supplier, supply.package, supply.reason, id)
         for library, evidence in links.loads.items():
-            note(library, "system", None, evidence, id)
+            if library not in links.inputs:
+                note(library, "system", None, evidence, id)
         if id in decision.components:
             for library in components.versioned(node.offers):
                 note(library, "wheel", id, "")
 
     for id, library, reason in _lacking(packages, installed.values(), decision):
         note(library, "none", None, reason, id)
-    return merged(rows)
+    return merged([*rows, *_other_rows(packages, decision)])
+
+
+def _other_rows(packages: Packages, decision: Decision) -> Iterator[LibraryRow]:
+    """Yields what sources are built with, the programs, and those that are only offered."""
+    found: list[tuple[str, ...]] = [
+        ("program", "", "system", *it) for it in decision.programs.items()
+    ]
+    for id, links in decision.links.items():
+        kinds = {"input": links.inputs, "tool": links.tools, "program": links.programs}
+        found += [(kind, id, "system", *it) for kind in kinds for it in kinds[kind].items()]
+    found += [("program", id, "none", *it) for id, *it in _offers(packages, decision)]
+    for kind, id, supplier, name, reason in found:
+        row = {"library": name, "supplier": supplier, "reason": reason, "kind": kind}
+        yield LibraryRow.model_validate(row | {"needed_by": [id] if id else []})
+
+
+def _offers(packages: Packages, decision: Decision) -> list[tuple[str, str, str]]:
+    has = {name for it in decision.links.values() for name in it.programs} | {*decision.programs}
+    offers = used.offers(packages)
+    return [(node.id, row.key, clue.evidence) for node, clue, row in offers if row.key not in has]
 
 
 def _lacking(
@@ -69,7 +90,7 @@ def _lacking(
 
 def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
     names: dict[tuple[str, str], list[str]] = {}
-    for it in (it for it in decision.unmet if not it.is_settled):
+    for it in (it for it in decision.unmet if it.is_library and not it.is_settled):
         names.setdefault((it.package, it.cause), []).append(it.name)
     for (id, cause), lacking in names.items():
         yield (
@@ -77,6 +98,21 @@ def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
             f'system-packages = {{ "{lacking[0]}" = "PACKAGE" }} in [tool.gen2nix], or, if it is '
             f"never used, list it in tool.gen2nix.packages.{packages.nodes[id].name}.ignore-missing"
         )
+    for it in (it for it in decision.unmet if not it.is_library):
+        yield (
+            f"{it.package} may need {it.name}, but {it.cause}. If it does not, list that in "
+            f"tool.gen2nix.packages.{packages.nodes[it.package].name}.without"
+        )
+    for node in packages.nodes.values():
+        settled = (*node.rules.without, *node.rules.build_inputs, *node.rules.programs)
+        for clue in packages.clues(node):
+            if providers.of(clue) is None and clue.name not in settled:
+                key = "build-inputs" if clue.when == "build" else "programs"
+                yield (
+                    f"{node.id} needs {clue.name} ({clue.evidence}), which no table knows. Name "
+                    f"the system's package in tool.gen2nix.packages.{node.name}.{key}, and "
+                    f"{clue.name!r} in `without` there"
+                )
 
 
 def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
@@ -101,8 +137,13 @@ def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
 
 
 def notes(packages: Packages, decision: Decision) -> Iterator[str]:
-    for node in {it.id: it for it in (*packages.environment, *packages.shell)}.values():
+    for node in packages.installed:
         if plugins := decision.links[node.id].plugins:
             lacking = sorted({library for libraries in plugins.values() for library in libraries})
             count = f"{len(plugins)} optional plug-in{'s' * (len(plugins) > 1)}"
             yield f"{node.id}: {count} left unlinked, for want of {some(lacking) or 'a whole file'}"
+    users: dict[str, list[str]] = {}
+    for id, name, _ in sorted(_offers(packages, decision)):
+        users.setdefault(name, []).append(id)
+    if listed := ", ".join(f"{name} (for {some(users[name], 2)})" for name in sorted(users)):
+        yield f"optional programs, which the `programs` setting adds: {listed}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from gen2nix.decide import components
-from gen2nix.decide.kinds import compiler, cuda, glibc, linked, opened
+from gen2nix.decide.kinds import compiler, cuda, glibc, inputs, linked, opened, used
 from gen2nix.model.needs import Need
 from gen2nix.model.packages import Packages
 
@@ -11,8 +11,10 @@ from gen2nix.model.packages import Packages
 KINDS: list[Callable[[Packages, Sequence[Need]], Iterable[Need]]] = [
     glibc.needs,
     linked.needs,
+    inputs.needs,
     compiler.needs,
     opened.needs,
+    used.needs,
     cuda.needs,
 ]
 

@@ -37,12 +37,15 @@ def artifacts(resolved: Resolved) -> list[Download]:
     choices = components.choose(resolved.packages, resolved.offer)
     skipped = {id for id, choice in choices.items() if choice.supplier in spared}
     nodes = (node for id, node in resolved.packages.nodes.items() if id not in skipped)
-    return [*downloads(node.artifact for node in nodes), *resolved.tools]
+    pinned = (build.crates for build in resolved.packages.builds.values() if build.crates)
+    crates = (crate.download for it in pinned for crate in it.crates)
+    return [*downloads(node.artifact for node in nodes), *resolved.tools, *crates]
 
 
 def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> NixPlan:
     packages, settings, offer = resolved.packages, resolved.packages.settings, resolved.offer
     local = [resolved.local[node.id] for node in packages.environment if node.id in resolved.local]
+    inputs = {name for it in decision.links.values() for name in it.inputs if name in offer.places}
     return NixPlan(
         format=FORMAT,
         system=settings.system,
@@ -56,7 +59,11 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         gpus=targets.architectures,
         architectures=targets.variables,
         toolkit=offer.toolkit if isinstance(offer, Deferred) else None,
-        system_libraries={name: offer.places[name] for name in sorted(decision.system_libraries())},
+        system_libraries={
+            name: offer.places[name] for name in sorted(decision.system_libraries() | inputs)
+        },
+        system_programs=dict(sorted(offer.programs.items())),
+        programs=sorted(decision.programs),
         tools={tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in resolved.tools},
         uv=packages.uv.id,
         packages=entries.of_packages(resolved, decision),
@@ -64,7 +71,7 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
 
 
 def _record(resolved: Resolved, decision: Decision) -> Record:
-    selection = resolved.selection
+    selection, builds = resolved.selection, sorted(resolved.packages.builds.items())
     in_environment = {(it.name, it.version, it.label) for it in selection.environment}
     shell = (it for it in selection.shell if (it.name, it.version, it.label) not in in_environment)
     return Record(
@@ -78,5 +85,7 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         shell=tuple(shell),
         locked=dict(sorted(resolved.locked.items())),
         answers=dict(sorted(resolved.answers.items())),
+        learnt={id: it.learnt for id, it in builds if it.learnt.clues or it.learnt.outcome},
+        cargo={id: it.crates for id, it in builds if it.crates},
         libraries=explain.library_rows(resolved.packages, decision),
     )

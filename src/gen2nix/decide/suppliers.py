@@ -81,7 +81,8 @@ class Suppliers:
             return self._nearest(node, wheels)
         is_requested = required or library in node.rules.system_libraries
         brings_cuda = library in self._toolkit and not self._has_release
-        needs_request = self.is_rare(library) or brings_cuda
+        is_bound = library in self._table and not self._table[library].is_assumed
+        needs_request = self.is_rare(library) or brings_cuda or is_bound
         if self._system_has(library) and (is_requested or not needs_request):
             reason = "wheels expect it of the system" if wheels else "no wheel has it"
             return Supply("system", reason)

@@ -36,7 +36,7 @@ def without_exclusions(project: Project) -> Iterator[Project]:
     with scratch.copy_of(project.folder) as copy:
         with edit_toml(copy / "pyproject.toml") as document:
             document.get("tool", {}).get("uv", {}).pop(KEY, None)
-        uv.lock(copy, None, may_download_python=True)
+        uv.lock(copy, uv.Host(), may_download_python=True)
         yield Project(copy)
 
 

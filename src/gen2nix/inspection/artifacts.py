@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from gen2nix import knowledge
 from gen2nix.inspection import source, wheel
 from gen2nix.model.artifacts import Artifact, Download, File, downloads, facts_key
 from gen2nix.model.facts import REVISION, Facts
@@ -20,9 +21,7 @@ def inspect(
         may_be_cached = download.sha256 and key not in facts and store.may_fetch
         if may_be_cached and (cached := cache.load("facts", [REVISION, key])):
             facts[key] = Facts.model_validate(cached)
-        # Only sources are opened again for what older facts lack, since wheels take gigabytes.
-        built = facts[key].source if key in facts else None
-        return key in facts and not (built and built.routed is None and store.may_fetch)
+        return key in facts and not (store.may_fetch and _is_outdated(download, facts[key]))
 
     def learn(download: Download) -> None:
         if not is_known(download):
@@ -39,13 +38,20 @@ def inspect(
     return result
 
 
+def _is_outdated(download: Download, facts: Facts) -> bool:
+    """Tells whether an older gen2nix found these. NVIDIA's wheels are large and have no code."""
+    lacks_routes = facts.source is not None and facts.source.routed is None
+    return lacks_routes or (facts.clues is None and not knowledge.component_of(download.name))
+
+
 def _open(download: Download, platform: str) -> Facts:
     path = store_path(download)
     if download.source == "wheel":
         return wheel.inspect(path, download.label, download.name, platform)
     label = download.file if isinstance(download, File) else f"{download.name}@{download.rev}"
     crlf = _crlf_files(path) if download.source == "git" else ()
-    return Facts(file=label, source=source.inspect(path, label, download.subdirectory), crlf=crlf)
+    found = source.inspect(path, label, download.name, download.subdirectory)
+    return found.model_copy(update={"crlf": crlf})
 
 
 def _crlf_files(tree: Path) -> tuple[str, ...]:

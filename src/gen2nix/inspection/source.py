@@ -8,6 +8,7 @@ import tempfile
 import tomllib
 import zipfile
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,16 +17,19 @@ from packaging.utils import canonicalize_name
 from pydantic import Field, ValidationError
 
 from gen2nix.errors import Gen2nixError
+from gen2nix.inspection import cargo, clues, external
+from gen2nix.inspection.usage import NOT_RUN, Usage
 from gen2nix.model.base import Stored
-from gen2nix.model.facts import Source
+from gen2nix.model.facts import Facts, Source
 from gen2nix.nixlib.steps.bootstrap import extract
 from gen2nix.nixlib.steps.install import archives
+from gen2nix.textfiles import text_of
 
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
-COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
-HEADERS = {".h", ".hh", ".hpp", ".pxd", ".cu", ".cuh"}
 # Without one of these, a backend copies C files and compiles none.
 _BUILD_SCRIPTS = ("setup.py", "meson.build", "CMakeLists.txt", "build.py", "*_build.py")
+_NAMES_AN_EXTENSION = re.compile(r"Extension\(|ext-modules")
+_RUNS_PROGRAMS = re.compile(r"subprocess|os\.(system|popen)|spawn|which\(|find_library|CDLL")
 
 
 class _BuildSystem(Stored):
@@ -42,9 +46,9 @@ class _Pyproject(Stored):
     tool: dict[str, Any] = {}
 
 
-def inspect(path: Path, label: str, subdirectory: str) -> Source:
+def inspect(path: Path, label: str, package: str, subdirectory: str) -> Facts:
     if path.is_dir():
-        return inspect_folder(path, label, subdirectory)
+        return _inspect_fetched(path, label, package, subdirectory)
     with tempfile.TemporaryDirectory() as scratch:
         try:
             tree = archives.unpack(path, Path(scratch, "tree"))
@@ -55,16 +59,28 @@ def inspect(path: Path, label: str, subdirectory: str) -> Source:
                 f"{label} is not a source archive. If a proxy or a login page answered in its "
                 "place, fix that; otherwise lock another version."
             ) from error
-        return inspect_folder(tree, label, subdirectory)
+        return _inspect_fetched(tree, label, package, subdirectory)
 
 
-def inspect_folder(
-    tree: Path, label: str, subdirectory: str = "", suffixes: set[str] | None = None
-) -> Source:
-    """Inspects a source tree. A caller that knows which files count gives their `suffixes`."""
+def _inspect_fetched(tree: Path, label: str, package: str, subdirectory: str) -> Facts:
+    """Also reads the package's modules, as those of a wheel are read."""
     folder = tree / subdirectory
     if subdirectory.startswith("/") or ".." in Path(subdirectory).parts:
         raise Gen2nixError(f"the subdirectory of {label} leads outside it. Fix tool.uv.sources.")
+    paths = (os.path.join(here, name) for here, _, names in os.walk(folder) for name in names)
+    files = sorted(os.path.relpath(path, folder) for path in paths if os.path.isfile(path))
+    facts = inspect_folder(tree, folder, label, files)
+    summary = pyproject_of(folder, label).get("project", {}).get("description", "")
+    usage = Usage(package, (text_of(folder / "PKG-INFO") or f"Summary: {summary}").encode())
+    for file in files:
+        if file.endswith(".py") and not (NOT_RUN.search(file) or clues.is_of_the_build(file)):
+            usage.add(file, (folder / file).read_bytes())
+    update = {"clues": (*(facts.clues or ()), *usage.clues()), "loads": tuple(sorted(usage.loads))}
+    return facts.model_copy(update=update)
+
+
+def inspect_folder(tree: Path, folder: Path, label: str, files: Sequence[str]) -> Facts:
+    """Inspects a package in a tree. The files' paths start from its folder."""
     setup, config = text_of(folder / "setup.py"), text_of(folder / "setup.cfg")
     if not (text_of(folder / "pyproject.toml") or setup):
         raise Gen2nixError(f"{label} has neither pyproject.toml nor setup.py. Check its source.")
@@ -75,18 +91,26 @@ def inspect_folder(
         requires = [*requires, "setuptools>=40.8.0"]
     backend = system.get("build-backend", _LEGACY_BACKEND)
 
-    if suffixes is None:
-        files = (name for _, _, names in os.walk(folder) for name in names)
-        suffixes = {os.path.splitext(name)[1].lower() for name in files}
+    suffixes = {os.path.splitext(file)[1].lower() for file in files}
     scripted = has_build_script(folder) or bool(system.get("backend-path"))
     has_cuda = scripted and (".cu" in suffixes or "CUDA_HOME" in setup or "CUDAExtension" in setup)
-    has_c = scripted and (bool(suffixes & COMPILED) or "cffi" in setup)
-    has_c = has_c or has_cuda or backend.startswith(("mesonpy", "scikit_build"))
-    has_rust = ".rs" in suffixes and any(re.match(r"maturin|setuptools.rust", r) for r in requires)
-    languages = {"c": has_c, "cuda": has_cuda, "rust": has_rust}
+    manifests = cargo.manifests(folder, files, requires)
+    has_go = (
+        scripted and ".go" in suffixes and bool(_RUNS_PROGRAMS.search(setup) or "golang" in setup)
+    )
+    has_c = scripted and (bool(suffixes & clues.COMPILED) or "cffi" in setup)
+    # An extension's sources may lie outside the folder, or be written by the build.
+    has_c = has_c or bool(
+        _NAMES_AN_EXTENSION.search(setup + config + text_of(folder / "pyproject.toml"))
+    )
+    has_c = has_c or has_cuda or has_go or bool(manifests) or external.asks_for_a_compiler(parsed)
+    has_c = has_c or backend.startswith(("mesonpy", "scikit_build"))
+    languages = {"c": has_c, "cuda": has_cuda, "rust": bool(manifests)}
+    found = [*external.clues(parsed), *(clues.find(folder, files) if has_c else ())]
+    found = [cargo.clue(tree, folder, manifests), *found] if manifests else found
     tools = {name: table for name, table in parsed.get("tool", {}).items() if name in str(requires)}
     described = repr((system, tools, setup, config))
-    return Source(
+    source = Source(
         backend=backend,
         requires=tuple(requires),
         backend_path=tuple(system.get("backend-path", [])),
@@ -94,8 +118,11 @@ def inspect_folder(
         imports=tuple(sorted(set(re.findall(r"^(?:from|import) (\w+)", setup, re.MULTILINE)))),
         force_build=tuple(sorted(set(re.findall(r"""["'](\w+_FORCE_BUILD)["']""", setup)))),
         routed=tuple(sorted(_routed(tree, folder))),
+        manifests=manifests,
+        runs_programs=bool(_RUNS_PROGRAMS.search(setup)),
         fingerprint=hashlib.sha256(described.encode()).hexdigest()[:16],
     )
+    return Facts(file=label, source=source, clues=tuple(found))
 
 
 def _routed(tree: Path, folder: Path) -> set[str]:
@@ -118,11 +145,6 @@ def pyproject_of(folder: Path, label: str) -> dict[str, Any]:
         where = f"pyproject.toml of {label}: {'.'.join(map(str, problem['loc']))}"
         raise Gen2nixError(f"{where}: {problem['msg']}. Fix that.") from error
     return parsed
-
-
-def text_of(path: Path) -> str:
-    """Returns the file's text with uniform line ends, or nothing if the file is not there."""
-    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
 
 
 def has_build_script(folder: Path) -> bool:

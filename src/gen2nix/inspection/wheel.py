@@ -16,6 +16,7 @@ from isal.igzip_lib import IsalError
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.inspection import fatbin
+from gen2nix.inspection.usage import NOT_RUN, Usage
 from gen2nix.model.facts import ElfFile, Facts, Shim
 from gen2nix.nixlib.steps.bootstrap import elf, extract, names
 from gen2nix.nixlib.steps.install import archives
@@ -24,10 +25,6 @@ from gen2nix.text import numbers
 _IN_MEMORY = 4 * 2**20
 _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../../include/"}
 
-_OPENS_LIBRARIES = (b"find_library", b"CDLL", b"LoadLibrary", b"dlopen")
-_BY_SHORT_NAME = re.compile(rb"""find_library\(\s*["']([\w.+-]+)["']""")
-_BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
-_NOT_RUN = re.compile(r"(^|/)(tests?|testing|examples?|_?vendor(ed)?)/")
 _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", "Requires-Python:")
 
 # The cast is needed because the type stub of IsalError declares an instance.
@@ -41,7 +38,7 @@ def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
             return _inspect(archive, file_name, package, platform)
     except extract.UnsafeArchiveError as error:
         raise Gen2nixError(f"{file_name} is refused: {error}. Lock another version.") from error
-    except (*_OF_A_BAD_ZIP, struct.error, RuntimeError, ValueError, OSError) as error:
+    except (*_OF_A_BAD_ZIP, struct.error, KeyError, RuntimeError, ValueError, OSError) as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # The disk is at fault, not the file.
         raise Gen2nixError(
@@ -58,11 +55,12 @@ def installed_path(member: str) -> str:
 
 def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
     dist_info = archives.dist_info(archive)
-    files, glibcs, loads, cubins = [], set[str](), set[str](), set[str]()
+    files, glibcs, cubins = [], set[str](), set[str]()
+    usage = Usage(package, archive.read(f"{dist_info}/METADATA"))
     for info in archive.infolist():
         name = info.filename
-        if name.endswith(".py") and info.file_size < _IN_MEMORY and not _NOT_RUN.search(name):
-            loads |= _opened_libraries(archive.read(info))
+        if name.endswith(".py") and info.file_size < _IN_MEMORY and not NOT_RUN.search(name):
+            usage.add(installed_path(name), archive.read(info))
         elif name.endswith(".cubin"):
             cubins |= {f"sm_{arch}" for arch in re.findall(r"[sS]m_?(\d{2,3}[af]?)", name)[-1:]}
         elif not name.endswith(elf.NEVER_NATIVE) and info.file_size >= elf.HEADER_SIZE:
@@ -78,17 +76,11 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
         file=file_name,
         elf=tuple(sorted(files, key=lambda file: file.path)),
         glibc=max(glibcs, key=numbers, default=None),
-        loads=tuple(sorted(loads)),
+        loads=tuple(sorted(usage.loads)),
+        clues=None if knowledge.component_of(package) else usage.clues(),
         cubins=tuple(sorted(cubins)),
         shim=_shim(archive, dist_info) if knowledge.component_of(package) else None,
     )
-
-
-def _opened_libraries(code: bytes) -> set[str]:
-    if not any(word in code for word in _OPENS_LIBRARIES):
-        return set()
-    short = {f"lib{name.decode()}.so" for name in _BY_SHORT_NAME.findall(code)}
-    return short | {name.decode() for name in _BY_FILE_NAME.findall(code)}
 
 
 def _describe(stream: IO[bytes], member: zipfile.ZipInfo, glibcs: set[str]) -> ElfFile | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from gen2nix.inspection import source
+from gen2nix.textfiles import text_of
 
 _OF_NIX = ("nix", "nix.*", "result", "result.*")
 
@@ -60,9 +61,9 @@ def pin_for(folder: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | 
 
 def _keys_outside_pyproject(folder: Path) -> set[str]:
     """Returns the options of setup.cfg, and the keywords and dictionary keys of setup.py."""
-    keys = set(re.findall(r"(?m)^([\w-]+)\s*[=:]", source.text_of(folder / "setup.cfg")))
+    keys = set(re.findall(r"(?m)^([\w-]+)\s*[=:]", text_of(folder / "setup.cfg")))
     with suppress(SyntaxError, ValueError):  # The backend names that fault.
-        for node in ast.walk(ast.parse(source.text_of(folder / "setup.py"))):
+        for node in ast.walk(ast.parse(text_of(folder / "setup.py"))):
             if isinstance(node, ast.keyword) and node.arg:
                 keys.add(node.arg)
             elif isinstance(node, ast.Dict):

@@ -10,7 +10,8 @@ from typing import Any
 
 from gen2nix import console
 from gen2nix.constants import FOLDER, SOURCES
-from gen2nix.errors import Gen2nixError, StaleError
+from gen2nix.errors import BuildFailedError, StaleError
+from gen2nix.inspection.clues import is_code
 from gen2nix.local import discovery, history
 from gen2nix.local.mirror import Mirror
 from gen2nix.local.reads import Verdict, judge
@@ -34,6 +35,7 @@ class Tried:
     answer: Answer  # It has no `reads` yet if the backend first needs more requirements.
     warnings: Sequence[str] = ()
     watched: Watched = field(default_factory=Watched)
+    failure: str | None = None  # This is the log of a build that failed.
 
 
 class LocalPackages(ExitStack):
@@ -51,8 +53,12 @@ class LocalPackages(ExitStack):
         build: Build,
         earlier: Answer | None,
         tools: Callable[[], dict[str, Any]],
+        given: Sequence[str],
     ) -> Tried:
-        """Asks the backend. `earlier` is the recorded answer, whatever its question was."""
+        """Asks the backend, which is `given` some packages of the system.
+
+        `earlier` is the recorded answer, whatever its question was.
+        """
         name, tree = node.name, site.tree
         reads = earlier.reads if earlier else None
         past = reads.history if reads else None
@@ -65,6 +71,7 @@ class LocalPackages(ExitStack):
 
         key = [stamp.own_digest(), str(site.folder), build.question, history.tags(tree, past)]
         key += [it.sha256 for it in downloads(other.artifact for other in build.requires)]
+        key += [*given, build.crates.question if build.crates else ""]
         stored = cache.load("trials", key)
         trace = Trace(**stored) if stored else None
         if trace is None and is_check and earlier and reads and _can_trust(site, reads):
@@ -92,10 +99,11 @@ class LocalPackages(ExitStack):
         console.say(f"Trying the build of {name}, to see what it needs")
         run = trial.run()
         if run.requires is None:
-            raise Gen2nixError(
+            raise BuildFailedError(
                 f"the build backend of {name} fails:\n{process.tail(run.failure or '', 30)}\n"
-                "If it lacks a library, a Python package or a variable, set system-libraries, "
-                f"build-requires or env in [tool.gen2nix.packages.{name}]."
+                "If it lacks a library, a Python package or a variable, set build-inputs, "
+                f"build-requires or env in [tool.gen2nix.packages.{name}].",
+                run.failure or "",
             )
         return observe(trial, run, site)
 
@@ -130,6 +138,8 @@ def _answer(answer: Answer, site: Site, trace: Trace, verdict: Verdict) -> Tried
     top, reads = site.tree.top, verdict.reads
     watched: list[stamp.Subject] = [("listing", str(top / folder)) for folder in trace.listings]
     watched += [("file", str(top / path)) for path in (*trace.scripts, *reads.copied)]
+    if "c" in site.source.languages:  # A new #include may be a new need.
+        watched += [("file", str(top / path)) for path in site.files if is_code(path)]
     folders = {it for folder in trace.listings for it in ancestry(folder)}
     watched += [("file", str(top / it / name)) for it in folders for name in _OF_GIT]
     watched += [("tags", str(top))] if reads.history and reads.history.tags else []
@@ -138,4 +148,4 @@ def _answer(answer: Answer, site: Site, trace: Trace, verdict: Verdict) -> Tried
     unseen = [str(top / path) for path in reads.copied]
     unmarked = [str(top / path) for path in verdict.unmarked]
     answer = answer.model_copy(update={"reads": reads})
-    return Tried(answer, verdict.warnings, Watched(watched, unseen, unmarked))
+    return Tried(answer, verdict.warnings, Watched(watched, unseen, unmarked), trace.failure)

@@ -2,19 +2,17 @@
 
 import hashlib
 import os
-import posixpath
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from gen2nix.inspection import source
 from gen2nix.local.tree import Tree, is_below, join
 from gen2nix.lock import digests
-from gen2nix.model.facts import Source
-
-_NAMES_AN_EXTENSION = re.compile(r"Extension\(|ext-modules")
+from gen2nix.model.facts import Facts, Source
+from gen2nix.textfiles import text_of
 
 
 @dataclass(frozen=True)
@@ -61,13 +59,15 @@ class Site:
         return self.tree.without_litter(present)
 
     @cached_property
+    def facts(self) -> Facts:
+        return source.inspect_folder(
+            self.tree.top, self.folder, str(self.folder), self.inside(self.files)
+        )
+
+    @cached_property
     def source(self) -> Source:
-        suffixes = {posixpath.splitext(path)[1].lower() for path in self.files}
-        names = ("setup.py", "setup.cfg", "pyproject.toml")
-        texts = [source.text_of(self.folder / name) for name in names]
-        if any(map(_NAMES_AN_EXTENSION.search, texts)):  # Its sources may lie outside the folder.
-            suffixes.add(".c")
-        found = source.inspect_folder(self.folder, str(self.folder), suffixes=suffixes)
-        settings = (digests.build_settings(self.folder, found.requires), texts[:2])
+        found = cast(Source, self.facts.source)
+        texts = [text_of(self.folder / name) for name in ("setup.py", "setup.cfg")]
+        settings = (digests.build_settings(self.folder, found.requires), texts)
         fingerprint = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
         return found.model_copy(update={"fingerprint": fingerprint})

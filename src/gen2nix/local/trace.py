@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gen2nix.inspection.source import COMPILED, HEADERS, has_build_script
+from gen2nix.inspection.clues import COMPILED, HEADERS
+from gen2nix.inspection.source import has_build_script
 from gen2nix.local.experiments import Experiments
 from gen2nix.local.site import Site
 from gen2nix.local.tree import Tree, ancestry, is_below, join
@@ -21,7 +22,7 @@ _OF_A_BUILD = (
     *COMPILED,
     *HEADERS,
     *(".py", ".cmake", ".gitignore", "CMakeLists.txt", "MANIFEST.in", "meson.build"),
-    *("hatch.toml", "pyproject.toml", "setup.cfg"),
+    *("hatch.toml", "pyproject.toml", "setup.cfg", ".rs", "Cargo.toml", "Cargo.lock"),
 )
 
 
@@ -78,7 +79,7 @@ def observe(trial: Trial, run: Run, site: Site) -> Trace:
     steering = (
         path
         for path in read - inert
-        if posixpath.splitext(path)[1] not in (*COMPILED, *HEADERS)
+        if posixpath.splitext(path)[1] not in (*COMPILED, *HEADERS, ".rs")
         and posixpath.basename(path) != "pyproject.toml"  # Only some of its keys count.
     )
     links = _links_to(read, trial, run)

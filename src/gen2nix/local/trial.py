@@ -24,7 +24,7 @@ from gen2nix.local.mirror import Mirror
 from gen2nix.local.watch import Accesses, watch
 from gen2nix.model.packages import Build
 from gen2nix.model.record import GitAnswer
-from gen2nix.nixlib.steps.source import git_replay
+from gen2nix.nixlib.steps.source import cargo, git_replay
 from gen2nix.programs import git, process
 
 _TEMPORARY = ("HOME", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
@@ -136,6 +136,9 @@ class Trial:
             **self.build.env,
             "PATH": f"{_install_recorder(scratch)}:{self.tools['variables']['PATH']}",
         }
+        if (crates := self.tools.get("crates")) is not None:
+            variables |= cargo.prepare(crates, scratch / "cargo", variables["PATH"], "/bin/sh")
+            variables |= cargo.registries(crates, self.mirror.top / self.place)
 
         def run(
             cmd: Sequence[str],

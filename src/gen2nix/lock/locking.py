@@ -1,14 +1,29 @@
 """Brings uv.lock up to date, from the generated versions where there is none."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 import tomlkit
 
+from gen2nix.errors import BuildFailedError
 from gen2nix.lock.project import LOCK_VERSION, Project
 from gen2nix.model.artifacts import Artifact
 from gen2nix.programs import uv
 
 _MARK = "# Preferred versions from gen2nix, for uv to complete.\n"
+
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Help:
+    """These supply what the host lacks. `variables` raises the error again if it cannot help."""
+
+    python: Callable[[], str]
+    variables: Callable[[BuildFailedError], dict[str, str]]
 
 
 def has_lock(project: Project) -> bool:
@@ -19,28 +34,33 @@ def has_lock(project: Project) -> bool:
         return stream.read(len(_MARK)) != _MARK.encode()
 
 
-def lock(
-    project: Project, earlier: Iterable[Artifact], python: Callable[[], str], refresh: Sequence[str]
-) -> None:
+def lock(project: Project, earlier: Iterable[Artifact], help: Help, refresh: Sequence[str]) -> None:
     """Locks the project. uv must not take the metadata of `refresh` from its cache."""
     steered = not has_lock(project)
     if steered:
         _write_preferences(project, earlier)
     try:
-        try:
-            uv.lock(project.folder, None, refresh)
-        except uv.NoPythonError:
-            uv.lock(project.folder, python(), refresh)
+        _with(help, lambda host: uv.lock(project.folder, host, refresh))
     finally:
         if steered and not has_lock(project):
             project.lock_path.unlink(missing_ok=True)
 
 
-def is_current(project: Project, python: Callable[[], str]) -> bool:
-    try:
-        return uv.lock_is_current(project.folder, None)
-    except uv.NoPythonError:
-        return uv.lock_is_current(project.folder, python())
+def is_current(project: Project, help: Help) -> bool:
+    return _with(help, partial(uv.lock_is_current, project.folder))
+
+
+def _with(help: Help, call: Callable[[uv.Host], T]) -> T:
+    host = uv.Host()
+    while True:
+        try:
+            return call(host)
+        except uv.NoPythonError:
+            if host.python:
+                raise
+            host = replace(host, python=help.python())
+        except BuildFailedError as error:
+            host = replace(host, variables=help.variables(error))
 
 
 def _write_preferences(project: Project, earlier: Iterable[Artifact]) -> None:

@@ -19,7 +19,7 @@ class _OfPackage(Stored):
 
 
 class File(_OfPackage):
-    source: Literal["wheel", "sdist", "conda"]
+    source: Literal["wheel", "sdist", "conda", "crate"]
     file: str
     sha256: str = ""  # It is empty until the file is fetched, if the lock has none.
     subdirectory: str = ""

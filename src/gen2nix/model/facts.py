@@ -19,6 +19,10 @@ class Clue(Stored):
     kind: ClueKind
     name: str
     evidence: str
+    when: Literal["build", "run"] = "build"
+    is_optional: bool = False  # The package works without it.
+    oldest: str = ""  # No older version will do.
+    marker: str = ""
 
 
 class ElfFile(Stored):
@@ -59,6 +63,8 @@ class Source(Stored):
     force_build: tuple[str, ...] = ()  # These variables keep setup.py from downloading a wheel.
     # Its `tool.uv.sources`, or its workspace's, names these packages. Older facts do not say.
     routed: tuple[str, ...] | None = None
+    manifests: tuple[str, ...] = ()  # It builds the crates of these Cargo.toml files.
+    runs_programs: bool = False  # Its build script does.
     fingerprint: str = ""  # This digests the files that say what the build requires.
 
 
@@ -69,5 +75,6 @@ class Facts(Stored):
     loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
+    clues: tuple[Clue, ...] | None = None  # Older facts lack these.
     shim: Shim | None = None
     source: Source | None = None

@@ -1,6 +1,6 @@
 """What packages need of a system, and what a system offers for that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -26,6 +26,19 @@ class Library(Need):
     """A need for a library, whose name is a soname."""
 
 
+class Input(Need):
+    """A source's need for a library with its headers. Its name is the provider's, as below."""
+
+
+class Opened(Need):
+    """A need for a provider's libraries, whatever their sonames are."""
+
+
+@dataclass(frozen=True)
+class Program(Need):
+    oldest: str = ""
+
+
 class Glibc(Need):
     """A need for glibc, whose name is the oldest version that will do."""
 
@@ -48,8 +61,16 @@ class Solved:
     versions: Mapping[str, str] = field(default_factory=dict)  # The keys are CUDA components.
     component_sonames: Mapping[str, frozenset[str]] = field(default_factory=dict)
     absences: Mapping[str, str] = field(default_factory=dict)  # Each lacking name has its cause.
+    inputs: Mapping[str, Collection[str]] = field(default_factory=dict)  # The keys are sources.
+    programs: Mapping[str, object] = field(default_factory=dict)
     pins: Pins | None = None
     warnings: Sequence[str] = ()
+
+    def meets(self, need: Need) -> bool:
+        if isinstance(need, Input):
+            return need.name in self.inputs.get(need.package, ())
+        names = self.programs if isinstance(need, Program) else self.places
+        return any(name in names for name in (need.name, *need.alternatives))
 
 
 @dataclass(frozen=True)
@@ -58,6 +79,7 @@ class Deferred:
 
     places: Mapping[str, Mapping[str, object]]
     toolkit: Sequence[Sequence[str]] | None = None
+    programs: Mapping[str, object] = field(default_factory=dict)
 
 
 Offer = Solved | Deferred

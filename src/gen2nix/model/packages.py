@@ -2,10 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 
+from packaging.markers import InvalidMarker, Marker
+
 from gen2nix.model.artifacts import Artifact
-from gen2nix.model.facts import Facts, Source
+from gen2nix.model.facts import Clue, Facts, Source
+from gen2nix.model.learnt import Crates, Learnt
+from gen2nix.model.providers import Provider
 from gen2nix.model.settings import Environment, Rules
 from gen2nix.model.target import Target
 
@@ -51,6 +56,11 @@ class Node:
     def languages(self) -> tuple[str, ...]:
         return self.facts.source.languages if self.facts.source else ()
 
+    def goes_without(self, provider: Provider, *more: str) -> bool:
+        """Tells whether its `without` setting names the provider, or one of its programs."""
+        names = (provider.key, *provider.programs, *more)
+        return any(fnmatchcase(name, glob) for name in names for glob in self.rules.without)
+
 
 @dataclass(frozen=True)
 class Build:
@@ -62,6 +72,8 @@ class Build:
     config_settings: dict[str, object]
     question: str  # This digest changes whenever the backend must be asked again.
     answer: tuple[str, ...]  # The backend is known to ask for these requirements.
+    learnt: Learnt
+    crates: Crates | None = None  # A Rust source has none until they are pinned.
 
 
 @dataclass(frozen=True)
@@ -83,6 +95,20 @@ class Packages:
     @cached_property
     def nodes(self) -> Mapping[str, Node]:
         return {node.id: node for scope in self.scopes for node in scope}
+
+    @cached_property
+    def installed(self) -> Sequence[Node]:
+        return list({node.id: node for node in (*self.environment, *self.shell)}.values())
+
+    def clues(self, node: Node) -> Iterator[Clue]:
+        """Yields the package's clues that hold on this platform."""
+        for clue in node.facts.clues or ():
+            try:
+                marker = Marker(clue.marker) if clue.marker else None
+            except InvalidMarker:
+                marker = None
+            if self.target.accepts(marker):
+                yield clue
 
 
 def reachable(start: str, edges: Mapping[str, set[str]]) -> Iterator[str]:

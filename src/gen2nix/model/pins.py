@@ -21,15 +21,26 @@ class Pin(Stored):
 
 
 class Layer(Stored):
-    kind: Literal["libc", "python", "programs", "compilers", "libraries", "component", "toolkit"]
+    kind: Literal[
+        "libc",
+        "python",
+        "programs",
+        "compilers",
+        "libraries",
+        "development",
+        "component",
+        "toolkit",
+    ]
     files: tuple[str, ...]
     version: str | None = None
     uses: tuple[str, ...] = ()
     offers: tuple[str, ...] = ()
+    programs: dict[str, tuple[str, ...]] = {}  # Each provider has these files in bin/.
     # The rest is what data/system.toml says that these packages expect.
     links: dict[str, str] = {}
     host_folders: dict[str, tuple[str, ...]] = Field(default_factory=dict, alias="hostFolders")
     driver: bool = False
+    commands: tuple[tuple[str, ...], ...] = ()
 
 
 class Seed(Stored):

@@ -55,6 +55,9 @@ class BuildEntry:
     backend_path: Sequence[str] = ()
     compilers: bool = False
     cuda: bool = False
+    cargo: bool = False  # record.json has its crates.
+    inputs: Sequence[str] = ()
+    programs: Sequence[str] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     config_settings: Mapping[str, object] = field(default_factory=dict)
     requires: Sequence[str]
@@ -81,6 +84,7 @@ class Entry:
     part_of: str | None = None
     system_libraries: Sequence[str] = ()
     loads: Sequence[str] = ()
+    programs: Sequence[str] = ()
     optional_plugins: Sequence[str] = ()
     copies: Mapping[str, str] = field(default_factory=dict)
     ignore_missing: Sequence[str] = ()
@@ -109,6 +113,8 @@ class NixPlan:
     architectures: Mapping[str, str]
     toolkit: Sequence[Sequence[str]] | None = None
     system_libraries: Mapping[str, object]
+    system_programs: Mapping[str, object] = field(default_factory=dict)
+    programs: Sequence[str] = ()
     tools: Mapping[str, Mapping[str, str]]
     uv: str
     packages: Mapping[str, Entry]

@@ -10,6 +10,7 @@ from pydantic import Field
 from gen2nix.constants import FORMAT
 from gen2nix.model.artifacts import Artifact, Download, downloads
 from gen2nix.model.base import Stored
+from gen2nix.model.learnt import Crates, Learnt
 
 UNNEEDED = "unneeded of "  # This starts the heading of libraries that no file links.
 
@@ -20,6 +21,8 @@ class LibraryRow(Stored):
     package: str | None = None  # This wheel has the library, or the system stands in for it.
     reason: str
     needed_by: tuple[str, ...] = ()
+    # An "input" is a library that a source is built with, and a "tool" a program that builds it.
+    kind: Literal["library", "input", "tool", "program"] = "library"
 
 
 class GitAnswer(Stored):
@@ -74,11 +77,14 @@ class Record(Stored):
     shell: tuple[Artifact, ...] = ()  # The dev shell has these besides `packages`.
     locked: dict[str, tuple[Artifact, ...]] = {}  # The keys are lists of requirements.
     answers: dict[str, Answer] = Field(default_factory=dict, alias="asked")
+    learnt: dict[str, Learnt] = {}
+    cargo: dict[str, Crates] = {}
     libraries: tuple[LibraryRow, ...] = ()
 
     def downloads(self) -> list[Download]:
         locked = (artifact for artifacts in self.locked.values() for artifact in artifacts)
-        return downloads([*self.packages, *self.shell, *locked])
+        crates = (crate.download for it in self.cargo.values() for crate in it.crates)
+        return downloads([*self.packages, *self.shell, *locked, *crates])
 
     def to_stored(self) -> dict[str, Any]:
         """Files each library under the package that needs it, so a bump changes only its own."""
@@ -112,7 +118,11 @@ def merged(rows: Iterable[LibraryRow]) -> tuple[LibraryRow, ...]:
     for row in rows:
         needers.setdefault(row.model_copy(update={"needed_by": ()}), set()).update(row.needed_by)
     found = (row.model_copy(update={"needed_by": tuple(sorted(it))}) for row, it in needers.items())
-    return tuple(sorted(found, key=lambda r: (r.library, r.supplier, r.package or "", r.reason)))
+    return tuple(sorted(found, key=_order))
+
+
+def _order(row: LibraryRow) -> tuple[str, ...]:
+    return row.library, row.supplier, row.package or "", row.reason, row.kind
 
 
 class Inputs(Stored):

@@ -56,6 +56,7 @@ class Resolved:
     earlier: Record | None
     watched: Sequence[Watched]
     warnings: Sequence[str]
+    compiled: Sequence[str] = ()  # Trials have built these store paths.
 
 
 @dataclass(frozen=True)

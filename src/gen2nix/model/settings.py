@@ -29,12 +29,17 @@ def _requirement(text: str) -> str:
 
 Soname = Annotated[str, _like(r"[\w.+-]+\.so[\w.+-]*", '"libpq.so.5"')]
 Name = Annotated[str, _like(r"[A-Za-z0-9][\w.-]*", "a name of letters, digits and dashes")]
+SystemPackage = Annotated[str, _like(r"\w[\w.+*<>=!,-]*", '"libpq"')]
 Variable = Annotated[str, _like(r"[A-Za-z_]\w*", '"CFLAGS"')]
 
 
 class PackageSettings(Table):
     system_libraries: list[Soname] = []
     build_requires: list[Annotated[str, AfterValidator(_requirement)]] = []
+    build_inputs: list[SystemPackage] = []
+    programs: list[SystemPackage] = []
+    without: list[str] = []
+    trial: StrictBool = True
     env: dict[Variable, str] = {}
     ignore_missing: list[str] = []
     optional: list[str] = []
@@ -63,7 +68,8 @@ class Environment(Table):
     python: Annotated[str, _like(r"3\.\d+(\.\d+)?", '"3.12"')] | None = None
     platforms: list[Platform] = Field(default=["x86_64-linux"], min_length=1)
     glibc: Annotated[str, _like(r"2\.\d+", '"2.34"')] | None = None
-    system_packages: dict[Soname, Annotated[str, _like(r"\w[\w.+*<>=!,-]*", '"libpq"')]] = {}
+    system_packages: dict[Soname, SystemPackage] = {}
+    programs: list[SystemPackage] = []
     extras: list[Name] = []
     groups: list[Name] = []
     members: list[Name] = []

@@ -10,6 +10,7 @@ class Expectation(Table):
     links: dict[str, str] = {}
     host_folders: dict[str, list[str]] = {}
     driver: bool = False
+    command: list[str] = []
 
 
 class CondaSets(Table):
@@ -20,6 +21,7 @@ class CondaSets(Table):
     shell: list[str]
     shell_optional: list[str]
     not_for_libraries: list[str]
+    not_for_programs: list[str]
     expects: dict[str, Expectation]
 
 

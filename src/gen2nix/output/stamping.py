@@ -24,6 +24,7 @@ def add_roots(root: Path, plans: Sequence[Plan]) -> dict[str, str]:
         own = paths.setdefault(plan.resolved.name, [])
         copies = (it.copy for it in plan.resolved.local.values() if it.copy)
         own += [nix.store_path("source", copy, tree=True) for copy in copies]
+        own += map(Path, plan.resolved.compiled)
         if plan.nix.platform == nix.HOST_PLATFORM:
             own += map(store_path, [*plan.artifacts, *(plan.pins.downloads() if plan.pins else [])])
             seeds = plan.pins.seeds.values() if plan.pins else ()

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from gen2nix.errors import Gen2nixError
+from gen2nix.errors import BuildFailedError, Gen2nixError
 from gen2nix.programs import process
 
 OLDEST = "2.8"
@@ -105,9 +105,11 @@ def add_tree(folder: Path) -> str:
     return tree_hash(folder)
 
 
-def add_file(file: Path) -> None:
-    """Copies a file into the store under its own name."""
-    _classic("nix-store", f"store {file.name}", "--add-fixed", "sha256", file)
+def add_files(files: Sequence[Path]) -> None:
+    """Copies files into the store under their own names."""
+    for start in range(0, len(files), _PATHS_PER_CALL):
+        batch = files[start : start + _PATHS_PER_CALL]
+        _classic("nix-store", f"store {batch[0].name}", "--add-fixed", "sha256", *batch)
 
 
 def tree_hash(folder: Path) -> str:
@@ -134,7 +136,8 @@ def build(expression: str, argument: object, doing: str) -> Path:
     if result.returncode and (failure := _BUILD_FAILED.search(result.stderr)):
         log = result.stderr[: failure.start()].removesuffix("error: ")
         remedy = process.remedy(log, "")
-        raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(log, 32)}\n{remedy}".rstrip())
+        message = f"Nix cannot {doing}:\n{process.tail(log, 32)}\n{remedy}".rstrip()
+        raise Gen2nixError(message) if remedy else BuildFailedError(message, log)
     return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
 
 

@@ -7,17 +7,19 @@ import sys
 import tempfile
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from gen2nix.errors import Gen2nixError
+from gen2nix.errors import BuildFailedError, Gen2nixError
 from gen2nix.programs import process, uv_variables
 
 # A version manager's wrapper causes the second message, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
 _OUTDATED = re.compile("needs to be updated|No solution found|Hash mismatch")
+_BACKEND_FAILED = "The build backend returned an error"
 _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS.
 _OWN_PYTHON = f"--python={sys.executable}"
 _OR_FREEZE = "Fix that, or use --frozen to take uv.lock as it is."
@@ -42,6 +44,14 @@ class NoPythonError(Gen2nixError):
     """The host has no Python that uv could lock this project with."""
 
 
+@dataclass(frozen=True)
+class Host:
+    """What gen2nix adds to this host for uv to lock with."""
+
+    python: str | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
 @cache
 def executable() -> str:
     try:
@@ -58,9 +68,14 @@ def _failure(problem: str, result: process.Result, *remedy: str) -> str:
 
 
 def _run(
-    arguments: Sequence[str], cwd: Path, stdin: str = "", without: Collection[str] = ()
+    arguments: Sequence[str],
+    cwd: Path,
+    stdin: str = "",
+    without: Collection[str] = (),
+    more: Mapping[str, str] = {},
 ) -> process.Result:
     env = {key: value for key, value in uv_variables.passed().items() if key not in without}
+    env |= more
     env["UV_NO_WRAP"] = "1"  # A line break would hide a secret from `redact`, or a cause from us.
     command = [executable(), "--color=never", *arguments]
     slow = "uv" if arguments[0] == "lock" else None  # It may be running a backend.
@@ -70,8 +85,13 @@ def _run(
     return result
 
 
-def _lock(project: Path, python: str | None, *flags: str) -> process.Result:
-    result = _run(["lock", *flags, *([f"--python={python}"] if python else [])], project)
+def _lock(project: Path, host: Host, *flags: str) -> process.Result:
+    # maturin would download a Rust of its own, which no pin covers and NixOS cannot run.
+    variables = {"MATURIN_NO_INSTALL_RUST": "1", **host.variables}
+    python = [f"--python={host.python}"] if host.python else []
+    result = _run(["lock", *flags, *python], project, more=variables)
+    if result.returncode and _BACKEND_FAILED in result.stderr:
+        raise BuildFailedError(_failure(f"cannot lock {project}", result), result.stderr)
     if result.returncode and _NO_PYTHON.search(result.stderr):
         remedy = "Install one, or name it in UV_PYTHON."
         raise NoPythonError(_failure(f"finds no Python for {project}", result, remedy))
@@ -80,21 +100,21 @@ def _lock(project: Path, python: str | None, *flags: str) -> process.Result:
 
 def lock(
     project: Path,
-    python: str | None,
+    host: Host,
     refresh: Sequence[str] = (),
     *,
     may_download_python: bool = False,
 ) -> None:
     flags = [f"--refresh-package={name}" for name in refresh if "UV_OFFLINE" not in os.environ]
-    result = _lock(project, python, *flags, *([] if may_download_python else [_NO_DOWNLOADS]))
+    result = _lock(project, host, *flags, *([] if may_download_python else [_NO_DOWNLOADS]))
     if result.returncode:
         raise Gen2nixError(_failure(f"cannot lock {project}", result, _OR_FREEZE))
 
 
-def lock_is_current(project: Path, python: str | None) -> bool:
+def lock_is_current(project: Path, host: Host) -> bool:
     """Checks offline first, then online, since uv's cache may lack a source's metadata."""
     for flags in (["--offline"], [_NO_DOWNLOADS]):
-        if (result := _lock(project, python, "--check", *flags)).returncode == 0:
+        if (result := _lock(project, host, "--check", *flags)).returncode == 0:
             return True
     if not _OUTDATED.search(result.stderr):
         raise Gen2nixError(_failure(f"cannot check the lock of {project}", result, _OR_FREEZE))

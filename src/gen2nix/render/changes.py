@@ -43,6 +43,6 @@ def _label(package: Artifact | None, other: Artifact | None) -> str | None:
 
 def _suppliers(record: Record) -> dict[str, str]:
     found: dict[str, set[str]] = {}
-    for row in record.libraries:
+    for row in (it for it in record.libraries if it.kind == "library" or it.supplier != "none"):
         found.setdefault(row.library, set()).add(row.supplier)
     return {library: " and ".join(sorted(kinds)) for library, kinds in found.items()}

@@ -7,18 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from gen2nix import console
-from gen2nix.errors import Gen2nixError, StaleError
+from gen2nix.errors import BuildFailedError, Gen2nixError, StaleError
 from gen2nix.local.describe import describe
 from gen2nix.local.packages import Tried
 from gen2nix.local.site import Site
 from gen2nix.local.trial import checked_answer
 from gen2nix.model.artifacts import Folder
 from gen2nix.model.packages import Packages
-from gen2nix.model.record import Answer
+from gen2nix.model.record import Answer, Record
 from gen2nix.model.resolved import LocalSource, Resolved, Watched
 from gen2nix.programs.nix import HOST_PLATFORM
 from gen2nix.resolve import probe
 from gen2nix.resolve.context import Context
+from gen2nix.resolve.crates import CratePinner
+from gen2nix.resolve.trials import Trials
+from gen2nix.text import some
 
 
 class Backends:
@@ -26,14 +29,22 @@ class Backends:
         self,
         context: Context,
         platform: str,
-        recorded: Mapping[str, Answer],
-        borrowed: Mapping[str, Answer],
+        stored: Record | None,
+        same: Record | None,
+        borrowed: Resolved | None,
     ) -> None:
-        self._context, self._platform, self._recorded = context, platform, recorded
+        """`same` is the stored record if that is for this Python. Crates stay pinned for any."""
+        self._context, self._platform = context, platform
+        self._recorded = same.answers if same else {}
         self._is_native = platform == HOST_PLATFORM
         self._tried: dict[str, Tried] = {}
         self._sources: dict[str, LocalSource] = {}
-        self.answers = {**recorded, **borrowed}
+        self.answers = {**self._recorded, **(borrowed.answers if borrowed else {})}
+        lent = borrowed.packages.builds.items() if borrowed else ()
+        learnt = same.learnt if same and same.system == context.settings.system else {}
+        self.trials = Trials(context, learnt | {id: it.learnt for id, it in lent})
+        crates = {id: it.crates for id, it in lent if it.crates}
+        self.crates = CratePinner(context, stored.cargo if stored else {}, crates)
 
     def current(self, packages: Packages) -> dict[str, Answer]:
         """Returns the answers whose questions still stand."""
@@ -50,7 +61,13 @@ class Backends:
                 self._sources[id] = describe(id, site, reads, store, is_final=is_final)
         return dict(sorted(self._sources.items()))
 
-    def watched(self, sources: Mapping[str, LocalSource]) -> Iterator[Watched]:
+    def compiled(self, packages: Packages) -> list[str]:
+        is_wanted = self._is_native and self._context.store.may_fetch
+        return list(map(str, self.trials.results(packages))) if is_wanted else []
+
+    def watched(self, packages: Packages, sources: Mapping[str, LocalSource]) -> Iterator[Watched]:
+        yield from self.crates.watched(packages)
+        yield Watched(is_whole=not self.trials.warnings)
         yield from (tried.watched for tried in self._tried.values())
         yield Watched(is_whole=all(it.reads and it.reads.is_complete for it in sources.values()))
 
@@ -63,31 +80,61 @@ class Backends:
                     f"git tracks in its folder. Add {HOST_PLATFORM} to the `platforms` setting"
                 )
         yield from (warning for tried in self._tried.values() for warning in tried.warnings)
+        yield from self.trials.warnings.values()
 
     def ask_next(self, resolved: Resolved) -> bool:
-        """Returns whether any backend was left to ask."""
+        """Takes each source one step further. Returns whether any had a step left."""
+        packages = resolved.packages
+        builds, sites = packages.builds, self._sites(packages)
+        rust = {id for id, it in builds.items() if it.source.manifests and it.crates is None}
+        if rust and not self._is_native:
+            raise Gen2nixError(
+                f"the crates of {some(sorted(rust))} for {self._platform} can be pinned only where "
+                f"it is built too. Run `update` on {self._platform}, or add {HOST_PLATFORM} to the "
+                "`platforms` setting and name the package in uv's no-binary-package."
+            )
         if not self._is_native:
             return False
-        context, packages = self._context, resolved.packages
-        builds, sites = packages.builds, self._sites(packages)
-        waiting = (builds.keys() - resolved.answers.keys()) | (sites.keys() - self._tried.keys())
+        unasked = (builds.keys() - resolved.answers.keys()) | (sites.keys() - self._tried.keys())
+        waiting = rust | unasked | set(self.trials.due(packages))
         ready = [id for id in waiting if not waiting & {node.id for node in builds[id].requires}]
-        for id in sorted(ready):
-            if id in sites:
-                tools, earlier = partial(self._trial_tools, resolved, id), self._recorded.get(id)
-                tried = context.local.ask(packages.nodes[id], sites[id], builds[id], earlier, tools)
-                self.answers[id] = tried.answer
-                if tried.answer.reads:
-                    self._tried[id] = tried
-                    del self._sources[id]
-            else:
-                context.store.require_fetching(f"the build of {id} changed")
-                console.say(f"Asking for the build requirements of {id}")
-                doing = f"ask {id} for its build requirements"
-                file = probe.build(context.store, resolved, id, "requirements", doing)
-                requires = checked_answer(id, json.loads(file.read_bytes()))
-                self.answers[id] = Answer(question=builds[id].question, requires=requires)
+        # Compiling comes last, since what the other steps find may still move Python's pins.
+        for id in sorted((rust | unasked).intersection(ready) or ready):
+            try:
+                if id in rust:
+                    self.crates.pin(resolved, id)
+                elif id in sites:
+                    self._try_local(resolved, id, sites[id])
+                elif id in unasked:
+                    self._ask(resolved, id)
+                else:
+                    self.trials.build(resolved, id)
+            except BuildFailedError as error:
+                if not self.trials.learn(resolved, id, error.log):
+                    raise
         return bool(ready)
+
+    def _ask(self, resolved: Resolved, id: str) -> None:
+        store = self._context.store
+        store.require_fetching(f"the build of {id} changed")
+        console.say(f"Asking for the build requirements of {id}")
+        file = probe.build(
+            store, resolved, id, "requirements", f"ask {id} for its build requirements"
+        )
+        requires = checked_answer(id, json.loads(file.read_bytes()))
+        self.answers[id] = Answer(question=resolved.packages.builds[id].question, requires=requires)
+
+    def _try_local(self, resolved: Resolved, id: str, site: Site) -> None:
+        node, build = resolved.packages.nodes[id], resolved.packages.builds[id]
+        tools, earlier = partial(self._trial_tools, resolved, id), self._recorded.get(id)
+        given = sorted(it.name for it in resolved.needs if it.package == id and it.when == "build")
+        tried = self._context.local.ask(node, site, build, earlier, tools, given)
+        if tried.failure and self.trials.learn(resolved, id, tried.failure):
+            return
+        self.answers[id] = tried.answer
+        if tried.answer.reads:
+            self._tried[id] = tried
+            del self._sources[id]
 
     def _sites(self, packages: Packages) -> dict[str, Site]:
         return {

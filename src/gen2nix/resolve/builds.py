@@ -1,7 +1,7 @@
 """Works out what each source is built with."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -11,6 +11,7 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.lock.project import Project
 from gen2nix.model.artifacts import File, Folder
 from gen2nix.model.facts import Source
+from gen2nix.model.learnt import Crates, Learnt
 from gen2nix.model.packages import Build, Node, reachable
 from gen2nix.model.record import Answer
 from gen2nix.model.target import Target
@@ -27,6 +28,8 @@ class BuildPlanner:
     requirements: Requirements
     installed: Sequence[Node]
     answers: Mapping[str, Answer]
+    learnt: Mapping[str, Learnt]
+    crates: Callable[[Node], Crates | None]
 
     def plan_all(self) -> dict[str, Build]:
         builds: dict[str, Build] = {}
@@ -53,12 +56,6 @@ class BuildPlanner:
             raise Gen2nixError(
                 f"{name} has no wheel for {self.target}, and uv's no-build or no-build-package "
                 "forbids building it. Lock a version that has a wheel, or allow the build."
-            )
-        if "rust" in source.languages:
-            raise Gen2nixError(
-                f"{name} has no wheel for {self.target}, and its source is Rust, which gen2nix "
-                "cannot build yet. Lock a version that has a wheel, change the `python` setting, "
-                "or build its wheel with maturin and name that file in tool.uv.sources."
             )
         extra = project.uv_setting_for("extra-build-dependencies", name) or []
         declared = [*source.requires, *node.rules.build_requires]
@@ -90,7 +87,16 @@ class BuildPlanner:
         wanted = self._applicable(name, [*declared, *answer])
         own = self._applicable(name, [*source.requires, *answer])
         requires = self._environment(node, wanted, _names(own), matched, shared)
-        return Build(source, requires, env, config, question, answer)
+        learnt = self._learnt(node, question)
+        return Build(source, requires, env, config, question, answer, learnt, self.crates(node))
+
+    def _learnt(self, node: Node, question: str) -> Learnt:
+        rules = node.rules
+        files = "" if isinstance(node.artifact, Folder) else node.artifact.sha256
+        asked = repr((question, files, rules.build_inputs, rules.system_libraries, rules.without))
+        empty = Learnt(question=hashlib.sha256(asked.encode()).hexdigest()[:16])
+        known = self.learnt.get(node.id, empty)
+        return known if known.question == empty.question else empty
 
     def _applicable(self, package: str, texts: list[str]) -> list[Requirement]:
         try:

@@ -45,7 +45,7 @@ def _environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved
     if selections and not refresh:
         probe.check_python(context, selections[0].target)
     for selection in selections:
-        plans.append(loop.resolve(context, selection, plans[0].answers if plans else {}))
+        plans.append(loop.resolve(context, selection, plans[0] if plans else None))
     return plans
 
 

@@ -27,8 +27,8 @@ class Graph:
                 continue
             else:
                 key, suffix = artifact.path, "local"
-                source = context.checkouts.site(context.project, artifact.path).source
-                facts = Facts(file=artifact.name, source=source)
+                site = context.checkouts.site(context.project, artifact.path)
+                facts = Facts(file=artifact.name, source=site.source, clues=site.facts.clues)
             if (artifact.name, key) not in self._by_identity:
                 versioned = f"{artifact.name}-{artifact.version}"
                 ids = [artifact.name] * plain_names + [versioned, f"{versioned}-{suffix}"]

@@ -1,10 +1,13 @@
 """Builds a Python for uv to lock with if the host has none. uv's own do not run on NixOS."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from gen2nix import console, knowledge
 from gen2nix.constants import KEPT
 from gen2nix.library import LIBRARY
+from gen2nix.model.artifacts import File
 from gen2nix.model.pins import Pins
 from gen2nix.model.target import Target
 from gen2nix.output.writing import make_state_folder
@@ -14,12 +17,12 @@ from gen2nix.resolve.requirements import Requirements
 from gen2nix.store.store import Store
 from gen2nix.systems.pinned.pinning import Pinner
 
-_PYTHON_LAYER = """
+_LAYER = """
   a: let lib = /. + a.lib; in (import (lib + "/systems/pinned-layers.nix") {
     inherit (a) plan pins;
     sources = import (lib + "/sources.nix") { root = lib; generated = lib; };
     driverFinder = null;
-  }).python
+  }).${a.name}
 """
 
 
@@ -40,14 +43,18 @@ def build(context: Context, earlier: Pins | None) -> str:
     store.ensure(tools)
     pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
     pinner.pin_python()
-    pins = pinner.finish(fetch=True)
+    built = layer(target, tools, pinner.finish(fetch=True), "python")
+    make_state_folder(root)
+    nix.keep([built], link)
+    return f"{built}/{program}"
+
+
+def layer(target: Target, tools: Sequence[File], pins: Pins, name: str) -> Path:
+    """Builds a layer of the pinned system, before there is a plan."""
     plan = {
         "platform": target.platform,
         "python": target.series,
         "tools": {tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in tools},
     }
-    arguments = {"lib": str(LIBRARY), "plan": plan, "pins": pins.plain()}
-    layer = nix.build(_PYTHON_LAYER, arguments, f"build Python {target.series}")
-    make_state_folder(root)
-    nix.keep([layer], link)
-    return f"{layer}/{program}"
+    arguments = {"lib": str(LIBRARY), "plan": plan, "pins": pins.plain(), "name": name}
+    return nix.build(_LAYER, arguments, f"build the system's {name}")

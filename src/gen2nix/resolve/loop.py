@@ -1,6 +1,6 @@
 """Gathers in one loop, until no source, backend or system names anything new."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from gen2nix import knowledge
 from gen2nix.constants import FOLDER, SOURCES
@@ -9,7 +9,6 @@ from gen2nix.inspection.artifacts import inspect
 from gen2nix.lock import digests
 from gen2nix.model.artifacts import Download
 from gen2nix.model.packages import Packages, Selection
-from gen2nix.model.record import Answer
 from gen2nix.model.resolved import Resolved
 from gen2nix.programs import git, nix
 from gen2nix.resolve.backends import Backends
@@ -22,14 +21,14 @@ from gen2nix.store import identity
 from gen2nix.systems import SYSTEMS
 
 
-def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answer]) -> Resolved:
-    """Gathers one plan. If it cannot be built here, `borrowed` has another platform's answers."""
+def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -> Resolved:
+    """Gathers one plan. If it cannot be built here, `borrowed` is another platform's."""
     store, target = context.store, selection.target
     generated, stored_name = context.generated, context.stored_name(context.name)
     stored = generated.record(stored_name, target.platform)
     same = stored if stored and stored.python == target.python else None
     requirements = Requirements(context, target, same.locked if same else {})
-    backends = Backends(context, target.platform, same.answers if same else {}, borrowed)
+    backends = Backends(context, target.platform, stored, same, borrowed)
     pins = generated.pins(stored_name, target.platform)
     lock_tool = Requirements(context, target).tool
     system = SYSTEMS[context.settings.system](target, store, pins, lock_tool)
@@ -57,8 +56,12 @@ def resolve(context: Context, selection: Selection, borrowed: Mapping[str, Answe
             offer=offer,
             nix_can_fetch=not git.is_ignored(context.root, f"{FOLDER}/{SOURCES}"),
             earlier=generated.record(context.name, target.platform),
-            watched=[files.watched(packages, requirements.paths), *backends.watched(local)],
+            watched=[
+                files.watched(packages, requirements.paths),
+                *backends.watched(packages, local),
+            ],
             warnings=[*backends.warnings(local), *files.warnings(packages)],
+            compiled=backends.compiled(packages),
         )
         if store.may_fetch and target.platform == nix.HOST_PLATFORM:
             store.ensure(plan.artifacts(resolved))
@@ -85,7 +88,8 @@ def _packages(
     environment, shell = graph.add(selection.environment), graph.add(selection.shell)
     installed = list(graph.nodes.values())[::-1]  # Of two with one name, the environment's is last.
     (uv,) = graph.add([requirements.tool(knowledge.system().uv)], plain_names=False)
-    answers = backends.answers
-    planner = BuildPlanner(context.project, target, graph, requirements, installed, answers)
-    builds = planner.plan_all()
+    known = backends.answers, backends.trials.learnt, backends.crates.current
+    builds = BuildPlanner(
+        context.project, target, graph, requirements, installed, *known
+    ).plan_all()
     return Packages(context.settings, target, environment, shell, uv, builds, graph.dependencies)

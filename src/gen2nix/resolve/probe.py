@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from gen2nix import console, knowledge
 from gen2nix.constants import FOLDER, SOURCES
 from gen2nix.decide.plan import decide
-from gen2nix.errors import Gen2nixError
+from gen2nix.errors import BuildFailedError, Gen2nixError
 from gen2nix.library import LIBRARY
 from gen2nix.model.record import Sources
 from gen2nix.model.resolved import Resolved
@@ -111,7 +112,15 @@ def build(store: Store, resolved: Resolved, id: str, attribute: str, doing: str)
         settings = resolved.packages.settings
         arguments = _arguments(store.root / FOLDER, resolved.name, settings, plan.nix.platform)
         arguments |= {"library": str(LIBRARY), "root": str(store.root), "folder": scratch}
-        return nix.build(f"a: {_STAGED}", arguments | {"id": id, "attribute": attribute}, doing)
+        try:
+            return nix.build(f"a: {_STAGED}", arguments | {"id": id, "attribute": attribute}, doing)
+        except BuildFailedError as error:
+            node = resolved.packages.nodes[id]
+            # Nix puts the derivation's name before each line. Another's failure tells nothing.
+            lines = re.findall(rf"(?m)^{re.escape(node.name)}(?:-\d\S*)?> (.*)", error.log)
+            if not any(line.startswith("error: ") for line in lines):
+                raise Gen2nixError(str(error)) from error
+            raise BuildFailedError(str(error), "\n".join(lines)) from error
 
 
 def decisions(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Brings the lock up to date, and says what it selects on each platform."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 
 from gen2nix.errors import StaleError
 from gen2nix.lock import locking
@@ -13,6 +13,7 @@ from gen2nix.model.target import Target
 from gen2nix.programs import git, nix, uv_variables
 from gen2nix.resolve import host_python
 from gen2nix.resolve.context import Context
+from gen2nix.resolve.host_tools import HostTools
 from gen2nix.resolve.inputs import ProjectFiles
 from gen2nix.state import stamp
 from gen2nix.text import some
@@ -43,11 +44,12 @@ def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Sele
 def _lock(context: Context, refresh: Sequence[str]) -> None:
     project, store, settings = context.project, context.store, context.settings
     generated, name = context.generated, context.stored_name(context.name)
-    python = cache(partial(host_python.build, context, generated.pins(name, nix.HOST_PLATFORM)))
+    pins = generated.pins(name, nix.HOST_PLATFORM)
+    help = locking.Help(partial(host_python.build, context, pins), HostTools(context, pins).after)
     if locking.has_lock(project):
         read_lock(project.lock_path)  # This refuses a newer format, before uv could rewrite it.
         if not store.may_fetch:
-            if locking.is_current(project, python):
+            if locking.is_current(project, help):
                 return
             raise StaleError(f"{project.lock_path} does not match the project and uv's settings")
     # A lock that git ignores is only a cache, so even a check may make it.
@@ -56,7 +58,7 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
     siblings = (n for n, it in context.environments.items() if it.project == settings.project)
     records = [generated.record(n, p) for n in (name, *siblings) for p in generated.platforms(n)]
     versions = [it for record in records if record for it in (*record.packages, *record.shell)]
-    locking.lock(project, versions, python, refresh)
+    locking.lock(project, versions, help, refresh)
 
 
 def _is_as_committed(context: Context) -> bool:

@@ -46,5 +46,5 @@ def _file(file: File, address: GitAddress) -> str:
                 f"the hash of {address.path} in {where} is not the locked one. "
                 f"If that is meant, run `uv lock -P {file.name}`."
             )
-        nix.add_file(path.rename(Path(scratch, nix.store_name(file.file))))
+        nix.add_files([path.rename(Path(scratch, nix.store_name(file.file)))])
     return sha256

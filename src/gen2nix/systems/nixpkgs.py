@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gen2nix import knowledge
-from gen2nix.model.needs import Cuda, Deferred, Library, Need
+from gen2nix.model.needs import Cuda, Deferred, Library, Need, Program
 
 
 class Nixpkgs:
@@ -21,6 +21,8 @@ class Nixpkgs:
                 return {"cuda": cuda.components[in_toolkit[need.name]].nixpkgs}
             return {"python": True}
 
-        places = {it.name: place(it) for it in needs if it.provider or isinstance(it, Library)}
+        programs = {it.name: place(it) for it in needs if isinstance(it, Program)}
+        others = (it for it in needs if not isinstance(it, Program))
+        places = {it.name: place(it) for it in others if it.provider or isinstance(it, Library)}
         parts = [part.nixpkgs for part in cuda.components.values() if part.kind == "toolkit"]
-        return Deferred(places, [*cuda.toolkit.nixpkgs, *parts] if release else None)
+        return Deferred(places, [*cuda.toolkit.nixpkgs, *parts] if release else None, programs)

@@ -18,6 +18,7 @@ from .job import BuildError, Job
 
 class Expectations(Job):
     links: dict[str, str]
+    commands: list[list[str]]
 
 
 def install(package: Path, prefix: Path, zstd: Sequence[str], dropped: Sequence[str]) -> None:
@@ -43,8 +44,11 @@ def install(package: Path, prefix: Path, zstd: Sequence[str], dropped: Sequence[
     shutil.rmtree(tree)
 
 
-def link_expected(job: Expectations) -> None:
-    """Links, in a finished layer, what its packages look for in their prefix and is elsewhere."""
+def meet_expectations(job: Expectations) -> None:
+    """Runs what the packages' scripts would, and links what they look for and is elsewhere."""
+    for program, *arguments in job.commands:
+        if subprocess.call([job.out / "bin" / program, *arguments], env={"HOME": str(job.work)}):
+            raise BuildError(f"{program} fails as it sets up its package")
     for path, target in job.links.items():
         link = job.out / path
         # A hidden file only keeps an empty folder in its package.

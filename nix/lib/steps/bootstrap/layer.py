@@ -14,10 +14,11 @@ from .job import PYTHON, BuildError, Job
 from .link import Linker
 
 _DROPPED = ("*/locale-archive*", "share/doc/*", "share/info/*", "share/man/*", "*.pyc")
+_FOR_BUILDS = ("include/*", "lib/lib*.a", "lib/cmake/*", "*/pkgconfig/*", "share/gir-*")
 _COMPILER_NAMES = {"cc": "gcc", "c++": "g++"}
 _COMPILER_TOOLS = (
-    "ar as c++ c++filt cc cpp g++ gcc gcc-ar gcc-nm gcc-ranlib ld nm objcopy objdump ranlib "
-    "readelf strip"
+    "ar as c++ c++filt cc cpp g++ gcc gcc-ar gcc-nm gcc-ranlib gfortran ld nm objcopy objdump "
+    "ranlib readelf strip"
 )
 # glibc looks at these paths of the host. Each gets a name of the same length that exists nowhere.
 _HOST_PATHS = {
@@ -46,6 +47,7 @@ class Layer(Job):
     runtime_libraries: list[str]
     compilers: str
     driver_finder: str
+    lean: bool
 
 
 def build(job: Layer) -> None:
@@ -57,7 +59,7 @@ def build(job: Layer) -> None:
         parallel.for_each(lambda p: conda.install(p, prefix, zstd, _DROPPED), packages)
     else:  # These go in order, since some of the packages overwrite each other.
         for package in packages:
-            conda.install(package, prefix, zstd, _DROPPED)
+            conda.install(package, prefix, zstd, _DROPPED + _FOR_BUILDS * job.lean)
     if kind == "libc":
         _make_libc(job, prefix)
         return

@@ -24,13 +24,17 @@ class Package(Job):
     optional_plugins: list[str]
     auto_patchelf_ignore_missing_deps: object  # It is a list, or a boolean as in nixpkgs.
     header_inputs: list[Path] = []  # A source may link what these propagate; a wheel has none.
+    development: list[str] = []  # It was built against this layer, and runs with the next.
+    relocate_to: Path | None = None
     runtime_dependencies: list[str] = []
     append_runpaths: list[str] = []
     dont_auto_patchelf: object = False
 
 
 def _linker(job: Package) -> Linker:
-    inputs = with_propagated([*job.build_inputs, *job.header_inputs])
+    inputs = with_propagated(
+        [*job.build_inputs, *job.header_inputs, *filter(None, [job.relocate_to])]
+    )
     by_name = {package.name.partition("-")[2]: package for package in reversed(inputs)}
     plugins = (Path(os.path.normpath(job.site / path)) for path in job.optional_plugins)
     linker = Linker(
@@ -81,19 +85,28 @@ def finish(job: Package, *, link: bool) -> None:
     if link:
         patch(job, linker)
     for path in linker.files:
-        _forget(path, job.build_only)
+        _forget(job, path)
     ignored = job.auto_patchelf_ignore_missing_deps
     audit(linker, job.pname, ignored if isinstance(ignored, list) else ["*"] * bool(ignored))
     offers = {name: folders[0] for name, folders in linker.own.items() if names.is_library(name)}
     offer_libraries(job.out, offers)
 
 
-def _forget(path: Path, store_paths: list[str]) -> None:
+def forget_in_texts(job: Package) -> None:
+    native = set(elf.find_all(job.out, job.platform))
+    for path in job.out.rglob("*"):
+        if path not in native and path.is_file() and not path.is_symlink():
+            _forget(job, path)
+
+
+def _forget(job: Package, path: Path) -> None:
     """Blanks mentions of the build's tools (in assertions, say), which Nix would keep alive."""
-    if not store_paths:
+    if not job.build_only:
         return
     before = after = path.read_bytes()
-    for store_path in store_paths:
+    for layer in job.development if job.relocate_to else ():
+        after = after.replace(layer.encode(), str(job.relocate_to).encode())
+    for store_path in job.build_only:
         digest = os.path.basename(store_path)[:32].encode()
         after = after.replace(digest, b"e" * len(digest))
     if after != before:

@@ -14,6 +14,10 @@ class FromWheel(Package):
     circle: dict[str, str]  # These wheels and this one link each other.
 
 
+class FromSource(Package):
+    compiled: Path  # This folder has the wheel.
+
+
 def install(job: FromWheel) -> None:
     for file_name, path in {job.wheel: str(job.src), **job.circle}.items():
         wheel.install(job, Path(path), file_name, str(job.python))
@@ -26,8 +30,15 @@ def install(job: FromWheel) -> None:
                 break
 
 
+def install_compiled(job: FromSource) -> None:
+    for path in job.compiled.glob("*.whl"):
+        wheel.install(job, path, path.name, str(job.python))
+
+
 def finish(job: Package, *flags: str) -> None:
     """Audits and compiles. The flag "link" links too, so that each ELF file is read only once."""
+    if job.build_only:  # This comes before the bytecode, which would hold the same texts.
+        binaries.forget_in_texts(job)
     parts = [
         lambda: binaries.finish(job, link="link" in flags),
         lambda: bytecode.compile_tree(job.site),

@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +18,7 @@ from ..bootstrap.job import BuildError
 from ..bootstrap.parallel import cores
 from ..install import archives, wheel
 from ..install.inputs import with_propagated
-from . import editable, git_replay, local, sandbox
+from . import cargo, editable, git_replay, local, sandbox
 from .records import Source, Tools
 
 T = TypeVar("T")
@@ -65,6 +68,10 @@ def build(job: Source) -> None:
         local.check_wheel(job, learnt, dist)
 
 
+def keep(job: Source) -> None:
+    shutil.move(job.work / "dist", job.out)
+
+
 def install(job: Source) -> None:
     for path in (job.work / "dist").glob("*.whl"):
         wheel.install(job, path, path.name, job.python)
@@ -82,7 +89,8 @@ def ask_requirements(job: Source) -> None:
 def describe_tools(job: Tools) -> None:
     """Writes how the backend is run, so that `update` can try it on files outside the store."""
     job.out.mkdir()
-    tools = {"python": _python(job), "variables": _variables(job, job.out)}
+    tools: dict[str, object] = {"python": _python(job), "variables": _variables(job, job.out)}
+    tools["crates"] = job.cargo.get("crates")
     (job.out / "tools.json").write_text(json.dumps(tools), encoding="utf-8")
 
 
@@ -91,8 +99,13 @@ def _python(job: Tools) -> str:
 
 
 def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T]) -> T:
-    sandbox.provide_shell(job.work, job.shell, job.build_tools)
     variables = _variables(job, job.work)
+    sandbox.provide_usr(job.work, job.shell, _usr(job, variables))
+    if job.cargo:
+        crates, home = job.cargo["crates"], job.work / "cargo"
+        variables |= cargo.prepare(crates, home, variables["PATH"], str(job.shell))
+        variables |= cargo.registries(crates, project_folder(job))
+        cargo.write_locks(job.cargo["locks"], project_folder(job), job.work)
     if learnt := local.trial(job):
         folder = git_replay.install(job, learnt, local.tree(job), project_folder(job))
         variables["PATH"] = f"{folder}:{variables['PATH']}"
@@ -107,7 +120,7 @@ def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], 
     )
     name = job.pname
     remedy = (
-        f"If it lacks a library, a Python package or a variable, set system-libraries, "
+        f"If it lacks a library, a Python package or a variable, set build-inputs, "
         f"build-requires or env in [tool.gen2nix.packages.{name}] and run `gen2nix update`."
     )
     try:
@@ -120,9 +133,33 @@ def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], 
         git_replay.check_all_were_answered(job.work, name)
 
 
+def _usr(job: Tools, variables: Mapping[str, str]) -> dict[str, list[Path]]:
+    """Returns what /usr is to hold, since build scripts look there for headers and programs."""
+
+    def listed(name: str) -> list[Path]:
+        return [Path(it) for it in variables.get(name, "").split(":") if os.path.isdir(it)]
+
+    headers = listed("CPATH") + _compilers_headers(job)[-1:]
+    programs = [it for it in listed("PATH") if not it.is_relative_to(job.build_environment)]
+    return {"bin": programs, "include": headers, "lib": listed("LIBRARY_PATH")}
+
+
+@cache
+def _compilers_headers(job: Tools) -> list[Path]:
+    """Returns where the compiler looks for headers. The last folder has glibc's and Linux's."""
+    folders = (it / "bin/cc" for it in job.build_only)
+    if (compiler := next(filter(Path.exists, folders), None)) is None:
+        return []
+    command = [str(compiler), "-E", "-Wp,-v", "-xc", os.devnull]
+    said = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    found = [Path(os.path.normpath(it)) for it in re.findall(r"(?m)^ (/\S+)$", said)]
+    return sorted(found, key=lambda folder: (folder / "stdio.h").exists())
+
+
 def _variables(job: Tools, scripts: Path) -> dict[str, str]:
-    inputs = with_propagated([*job.build_inputs, *job.header_inputs])
-    tools = [*job.native_build_inputs, *job.build_tools]
+    own = (it for it in job.build_inputs if it != job.relocate_to)
+    inputs = with_propagated([*job.development, *own, *job.header_inputs])
+    tools = [*job.native_build_inputs, *job.programs, *job.build_tools]
     programs = [job.build_environment, *tools, *inputs]
 
     def folders(packages: Sequence[Path], *names: str) -> str:
@@ -134,11 +171,17 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
     # A search path keeps its folders alive, so one with only pkg-config files stays off it.
     libraries = folders([it for it in inputs if any(it.glob("lib/*.so*"))], "lib")
     variables = {
+        "ACLOCAL_PATH": folders([*tools, *inputs], "share/aclocal"),
+        "CARGO_BUILD_JOBS": str(cores()),
         "CMAKE_BUILD_PARALLEL_LEVEL": str(cores()),
         "CMAKE_PREFIX_PATH": ":".join(map(str, inputs)),
         "CPATH": folders(inputs, "include"),
+        "GOFLAGS": "-buildvcs=false",
+        "GOPROXY": "off",
+        "GOTOOLCHAIN": "local",
         "LDFLAGS": f"-Wl,-rpath,{libraries}" if libraries else "",
         "LIBRARY_PATH": folders(inputs, "lib"),
+        "MATURIN_NO_INSTALL_RUST": "1",
         "MAX_JOBS": str(cores()),
         **dict.fromkeys(_VERSION_VARIABLES, version),
         **os.environ,
@@ -149,6 +192,9 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
         "PYTHONDONTWRITEBYTECODE": "1",
         "SOURCE_DATE_EPOCH": str(_FIRST_ZIP_DATE),
     }
+    if clang := folders([it for it in tools if any(it.glob("lib/libclang.so*"))], "lib"):
+        includes = shlex.join(f"-idirafter{it}" for it in _compilers_headers(job))
+        variables = {"LIBCLANG_PATH": clang, "BINDGEN_EXTRA_CLANG_ARGS": includes} | variables
     if job.gpus:
         variables["PYTORCH_NVCC"] = str(_narrowed_nvcc(job, scripts))
     return {name: value for name, value in variables.items() if value}

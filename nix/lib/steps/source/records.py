@@ -1,6 +1,7 @@
 """What the steps of a source build read."""
 
 from pathlib import Path
+from typing import Any
 
 from ..bootstrap.job import Job
 
@@ -13,8 +14,13 @@ class Tools(Job):
     build_inputs: list[Path]
     header_inputs: list[Path]
     build_tools: list[Path]
+    build_only: list[Path]
+    programs: list[Path]
+    development: list[Path]  # On the pinned system, this layer has the libraries to build with.
+    cargo: dict[str, Any]
     gpus: list[str]
     native_build_inputs: list[Path] = []
+    relocate_to: Path | None = None
 
 
 class Source(Tools):

@@ -1,34 +1,36 @@
-"""Gives a build /bin/sh and /usr/bin/env, which make, ninja, nvcc and many scripts call.
+"""Gives a build /bin/sh, and a /usr of links to its inputs, where many scripts look by name.
 
 Debian's Nix has neither in its sandbox, and only a trusted user may add them. So the build moves
-into a mount namespace of its own: the same tree, with these two links more.
+into a mount namespace of its own: the same tree, with these links more.
 """
 
 import ctypes
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from ..bootstrap.merge import merge
 
 _CLONE_NEWNS_NEWUSER = 0x00020000 | 0x10000000
 _MS_BIND_REC = 0x1000 | 0x4000
 
 
-def provide_shell(work: Path, shell: Path, tools: Sequence[Path]) -> None:
+def provide_usr(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
     if os.path.exists("/usr/bin/env"):
         return
     if os.fork() == 0:  # A child tries first, since a failure half-way cannot be undone.
         try:
-            _enter(work, shell, tools)
+            _enter(work, shell, usr)
             os._exit(0)
         finally:
             os._exit(1)
     if os.wait()[1]:
-        print("note: user namespaces are off, so this build has no /usr/bin/env")
+        print("note: user namespaces are off, so this build has no /usr")
     else:
-        _enter(work, shell, tools)
+        _enter(work, shell, usr)
 
 
-def _enter(work: Path, shell: Path, tools: Sequence[Path]) -> None:
+def _enter(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
     user, group, folder = os.getuid(), os.getgid(), os.getcwd()
     if libc.unshare(_CLONE_NEWNS_NEWUSER):
@@ -44,13 +46,12 @@ def _enter(work: Path, shell: Path, tools: Sequence[Path]) -> None:
         if entry.is_dir() and entry.name not in ("bin", "usr"):
             (root / entry.name).mkdir()
             _mount(libc, bytes(entry), root / entry.name, None, _MS_BIND_REC)
-    links = {"bin/sh": shell, "bin/bash": shell}
-    for tool in tools:
-        if (tool / "bin/env").exists():
-            links["usr/bin/env"] = tool / "bin/env"
-    for name, target in links.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).symlink_to(target)
+    for name, folders in usr.items():
+        merge(folders, root / "usr" / name)
+    (root / "usr/lib64").symlink_to("lib")
+    (root / "bin").mkdir()
+    for name in ("sh", "bash"):
+        (root / "bin" / name).symlink_to(shell)
     os.chroot(root)
     os.chdir(folder)
 

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from ..bootstrap import elf, merge
 from ..bootstrap.job import PYTHON, Job
@@ -20,10 +21,11 @@ class Venv(Job):
     patchelf: str
     packages: list[Path]
     libraries: list[Path]
+    programs: list[dict[str, Any]]  # Each is a package, and the names to take if not all.
     ambient_libraries: list[str]
     driver_finder: str | None
     startup_module: Path
-    startup: dict[str, object]
+    startup: dict[str, Any]
 
 
 def build(job: Venv) -> list[merge.Collision]:
@@ -34,7 +36,17 @@ def build(job: Venv) -> list[merge.Collision]:
     _write_startup(job, folders)
     collisions = merge.merge(job.packages, job.out)
     _adopt_scripts(job)
+    _link_programs(job)
     return collisions
+
+
+def _link_programs(job: Venv) -> None:
+    """A Python package's own program of the same name stays."""
+    for program in job.programs:
+        folder = Path(program["package"], "bin")
+        for name in program["names"] or sorted(it.name for it in folder.glob("[!.]*")):
+            if not os.path.lexists(job.out / "bin" / name):
+                (job.out / "bin" / name).symlink_to(folder / name)
 
 
 def _library_folders(job: Venv) -> list[str]:
@@ -72,6 +84,8 @@ def _copy_interpreter(job: Venv, folders: list[str]) -> None:
 
 def _write_startup(job: Venv, folders: list[str]) -> None:
     settings = {**job.startup, "libraries": folders}
+    if job.programs:
+        settings["path"] = [*settings["path"], str(job.out / "bin")]
     module = job.site / "_gen2nix.py"
     source = job.startup_module.read_text(encoding="utf-8")
     module.write_text(f"{source}\n\nstart({settings!r})\n", encoding="utf-8")

@@ -29,6 +29,10 @@ class Links:
     plugins: dict[str, list[str]] = field(default_factory=dict)  # Each file lacks these libraries.
     copies: dict[str, str] = field(default_factory=dict)  # Each file repeats this CUDA library.
     driver: bool = False
+    # These have the evidence by the provider's name.
+    inputs: dict[str, str] = field(default_factory=dict)
+    tools: dict[str, str] = field(default_factory=dict)
+    programs: dict[str, str] = field(default_factory=dict)
 
     def system_libraries(self) -> list[str]:
         return sorted(name for name, supply in self.supplies.items() if supply.supplier == "system")

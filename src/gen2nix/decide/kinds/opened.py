@@ -10,10 +10,12 @@ from gen2nix.model.packages import Node, Packages
 
 def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
     table = providers.libraries(packages.settings)
-    common = [soname for soname, row in table.items() if not row.on_request]
+    common = [soname for soname, row in table.items() if row.is_assumed and not row.on_request]
     linked = {(it.package, it.name) for it in found if isinstance(it, Linked) and it.is_met}
     for id, node in packages.nodes.items():
-        for first, *others in among(node, common):
+        for first, *others in among(
+            node, [*common, *(it for it in node.rules.loads if it in table and it not in common)]
+        ):
             if (id, first) not in linked:
                 yield Library(id, first, "run", OPENED, table[first], (*others,), is_optional=True)
 

@@ -35,13 +35,16 @@ def _part(package: Path, kind: str) -> Iterator[tarfile.TarFile]:
             yield tarred
 
 
-def libraries(package: Path) -> list[str]:
-    """Returns the shared libraries directly in the package's lib/."""
+def files_in(package: Path, folder: str) -> list[str]:
+    """Returns the names of the files that lie directly in a folder of the package."""
     with _part(package, "info") as tarred:
         stream = tarred.extractfile(next(m for m in tarred if m.name == "info/paths.json"))
         paths = [entry["_path"] for entry in json.load(stream)["paths"]] if stream else []
-    inside = (posixpath.basename(path) for path in paths if posixpath.dirname(path) == "lib")
-    return sorted(filter(names.is_library, inside))
+    return sorted(posixpath.basename(path) for path in paths if posixpath.dirname(path) == folder)
+
+
+def libraries(package: Path) -> list[str]:
+    return list(filter(names.is_library, files_in(package, "lib")))
 
 
 def seed_paths(seed: Seed) -> list[Path]:

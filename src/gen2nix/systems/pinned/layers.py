@@ -1,6 +1,6 @@
 """Says what to ask the channel for, and divides its answer into layers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -9,6 +9,7 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.model.conda import SUBDIRS, CondaPackage, name_in, split_file_name
 from gen2nix.model.packages import reachable
 from gen2nix.model.pins import Layer
+from gen2nix.model.providers import Provider
 from gen2nix.model.target import Target
 from gen2nix.systems.pinned.solver import Request, Solver
 from gen2nix.text import numbers
@@ -18,6 +19,8 @@ from gen2nix.text import numbers
 class Solution:
     layers: dict[str, Layer]
     packages: Sequence[CondaPackage]
+    # The programs of these providers are wanted of the first layer.
+    providers: Sequence[Provider] = ()
 
 
 def _name(file: str) -> str:
@@ -97,17 +100,80 @@ def compilers(solver: Solver, newest: int, runtime: Layer) -> Solution:
     return Solution({"compilers": layer}, packages)
 
 
-def libraries(solver: Solver, specs: list[str], runtime: Layer, earlier: Layer | None) -> Solution:
-    """Solves the libraries. Of the earlier pins, only those move that stand in a spec's way."""
+def _reached(
+    packages: Sequence[CondaPackage], specs: Iterable[str], unwanted: Iterable[str]
+) -> tuple[str, ...]:
+    """Returns the files that the specs lead to, but not through an unwanted package."""
+    globs = list(unwanted)
+    kept = {p.name for p in packages if not any(fnmatchcase(p.name, glob) for glob in globs)}
+    edges = {package.name: kept.intersection(package.needs) for package in packages}
+    wanted = set(reachable("", edges | {"": set(map(name_in, specs))}))
+    return _files(list(packages), lambda package: package.name in wanted)
+
+
+def program(solver: Solver, provider: Provider, oldest: str) -> Solution:
+    """Solves one program apart from all else, so that it moves no pin and nothing moves it."""
+    specs = [provider.conda, *provider.conda_with]
+    packages = solver.solve([*specs, *([f"{name_in(provider.conda)}>={oldest}"] if oldest else [])])
+    if packages is None:
+        return Solution({}, [])
+    files = _reached(packages, specs, knowledge.system().conda.not_for_programs)
+    version = next(it.version for it in packages if it.name == name_in(provider.conda))
+    layer = Layer(kind="programs", files=files, version=version)
+    return Solution({f"program-{provider.key}": layer}, packages, [provider])
+
+
+def compiler(solver: Solver, provider: Provider, compilers: Layer) -> Solution:
+    """Solves one more part of GCC, in a prefix that has the rest again."""
+    packages = solver.solve(
+        [f"{provider.conda}_{SUBDIRS[solver.platform]}", *_exactly(compilers.files)]
+    )
+    layer = Layer(kind="compilers", files=_files(packages or [], bool), version=compilers.version)
+    return Solution(
+        {f"program-{provider.key}": layer} if packages else {}, packages or [], [provider]
+    )
+
+
+def libraries(
+    solver: Solver,
+    specs: Sequence[str],
+    inputs: Mapping[str, Sequence[str]],
+    runtime: Layer,
+    earlier: Sequence[str],
+) -> Solution:
+    """Solves the libraries together with a layer for each source, which has its `inputs`.
+
+    A source is compiled against its own layer, so that another library does not compile it again.
+    Of the earlier pins and of Python's own, only those move that stand in a spec's way.
+    """
     unwanted = knowledge.system().conda.not_for_libraries
-    kept = [it for it in (earlier.files if earlier else ()) if _name(it) not in unwanted]
+    wanted = [[it] for it in dict.fromkeys([*specs, *(s for all in inputs.values() for s in all)])]
+    kept = [[it] for it in _exactly([it for it in earlier if _name(it) not in unwanted])]
     beside = _exactly([file for file in runtime.files if "python" not in _name(file)])
-    packages = solver.best(beside, [[spec] for spec in (*specs, *_exactly(kept))]) or []
-    edges = {package.name: set(package.needs).difference(unwanted) for package in packages}
-    edges[""] = {name_in(spec) for spec in specs}
-    wanted = set(reachable("", edges))
-    files = _files(packages, lambda p: p.name in wanted and p.fn not in runtime.files)
-    return Solution({"libraries": Layer(kind="libraries", files=files)} if files else {}, packages)
+    packages = solver.best(beside, [*wanted, *kept]) or []
+    layers = {}
+    if _unsolved(wanted, packages):
+        fixed = _exactly([it for it in runtime.files if _name(it) == "python"]) + _cxx_runtime(
+            runtime
+        )
+        loose = [*fixed, *map(_name, runtime.files)]
+        moved = solver.best(loose, [*wanted, *([it] for it in beside), *kept]) or []
+        if moved and len(_unsolved(wanted, moved)) < len(_unsolved(wanted, packages)):
+            files = _reached(moved, loose, knowledge.system().conda.left_out)
+            packages, runtime = moved, runtime.model_copy(update={"files": files})
+            layers["python"] = runtime
+    own = tuple(it for it in _reached(packages, specs, unwanted) if it not in runtime.files)
+    layers = ({"libraries": Layer(kind="libraries", files=own)} if own else {}) | layers
+    for id, listed in inputs.items():
+        if files := _reached(
+            packages, listed, [*unwanted, *knowledge.system().conda.not_for_programs]
+        ):
+            layers[f"development-{id}"] = Layer(kind="development", files=files)
+    return Solution(layers, packages)
+
+
+def _unsolved(wanted: Sequence[Request], packages: Sequence[CondaPackage]) -> set[str]:
+    return {name_in(request[0]) for request in wanted} - {package.name for package in packages}
 
 
 def with_expectations(layer: Layer) -> Layer:
@@ -118,7 +184,10 @@ def with_expectations(layer: Layer) -> Layer:
         "links": {path: target for row in rows for path, target in row.links.items()},
         "hostFolders": {name: it for row in rows for name, it in row.host_folders.items()},
         "driver": any(row.driver for row in rows),
+        "commands": [row.command for row in rows if row.command],
     }
+    if layer.kind == "programs":  # It has all its own files, and sets no variable of Python's.
+        expected = {"commands": expected["commands"]}
     return Layer.model_validate(layer.plain() | expected)
 
 

@@ -7,8 +7,9 @@ from functools import partial
 from gen2nix import console, knowledge
 from gen2nix.constants import FORMAT
 from gen2nix.model.artifacts import File
-from gen2nix.model.conda import SUBDIRS, split_file_name
+from gen2nix.model.conda import SUBDIRS, name_in, split_file_name
 from gen2nix.model.pins import Layer, LayerSet, Pin, Pins
+from gen2nix.model.providers import Provider
 from gen2nix.model.target import Target
 from gen2nix.programs import nix
 from gen2nix.store.store import Store, store_path
@@ -49,18 +50,28 @@ class Pinner:
             return solution
 
         self.pin("patchelf", [sets.patchelf], patchelf)
-        suffix = f"_{SUBDIRS[solver.platform]}"
+        return pins.layers["python"]
+
+    def _pin_seeds(self) -> None:
+        sets, pins = knowledge.system().conda, self.pins
+        suffix = f"_{SUBDIRS[self.solver.platform]}"
         for file in (*pins.layers["libc"].files, *pins.layers["python"].files):
             name = split_file_name(file)[0].removesuffix(suffix)
             if name in (*sets.seeds, "sysroot"):
                 earlier, sha256 = self._earlier.seeds.get(name), pins.files[file].sha256
                 kept = earlier if earlier and earlier.sha256 == sha256 else None
                 pins.seeds[name] = kept or archive.unpack_seed(file, sha256)
-        return pins.layers["python"]
 
-    def pin(self, name: str, request: Sequence[str], solve: Callable[[], Solution]) -> None:
+    def pin(
+        self,
+        name: str,
+        request: Sequence[str],
+        solve: Callable[[], Solution],
+        *,
+        anew: bool = False,
+    ) -> None:
         earlier, pins = self._earlier, self.pins
-        if name in earlier.sets and earlier.sets[name].request == tuple(request):
+        if not anew and name in earlier.sets and earlier.sets[name].request == tuple(request):
             pins.sets[name] = earlier.sets[name]
             for kept in earlier.sets[name].layers:
                 pins.layers[kept] = earlier.layers[kept]
@@ -75,13 +86,30 @@ class Pinner:
                 pins.files[package.fn] = Pin(sha256=package.sha256, subdir=package.subdir)
                 self.solver.channel.note(self._store, pins, package.fn)
         self._fetch(used)
-        for layer_name, layer in solution.layers.items():
-            pins.layers[layer_name] = layer.model_copy(update={"offers": self._offers(layer)})
-        pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(solution.layers))
+        if name != "base" and "python" in solution.layers:
+            moved = set(solution.layers["python"].files) - set(pins.layers["python"].files)
+            console.say(f"note: for the {name}, Python's own now has {', '.join(sorted(moved))}")
+        for number, (layer_name, layer) in enumerate(solution.layers.items()):
+            wanted = solution.providers if number == 0 else ()
+            programs = {it.key: names for it in wanted if (names := self._programs(layer, it))}
+            update = {"offers": self._offers(layer), "programs": programs}
+            pins.layers[layer_name] = layer.model_copy(update=update)
+        own = [it for it in solution.layers if it != "python" or name == "base"]
+        pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(own))
+
+    def earlier_files(self, name: str) -> list[str]:
+        layers = self._earlier.sets[name].layers if name in self._earlier.sets else ()
+        return sorted({file for it in layers for file in self._earlier.layers[it].files})
+
+    def earlier_version(self, layer: str) -> str:
+        return (self._earlier.layers[layer].version or "") if layer in self._earlier.layers else ""
 
     def finish(self, *, fetch: bool) -> Pins:
         """Finds the addresses of pins that came without sources.json, and may fill the store."""
         store, pins = self._store, self.pins
+        for file in pins.files.keys() - {file for it in pins.layers.values() for file in it.files}:
+            del pins.files[file]
+        self._pin_seeds()
         for name, pin in pins.files.items():
             # Earlier versions wrote a mirror's token down as micromamba masks it.
             if store.may_fetch and "/t/***" in store.addresses.get(pin.sha256, "/t/***"):
@@ -94,8 +122,9 @@ class Pinner:
             seeds = {path: it for it in pins.seeds.values() for path in archive.seed_paths(it)}
             for seed in {seeds[path] for path in nix.missing(seeds)}:
                 archive.unpack_seed(f"{seed.name}.conda", seed.sha256)
-        if "libraries" in pins.layers:
-            pins.layers["libraries"] = layers.with_expectations(pins.layers["libraries"])
+        for name, layer in pins.layers.items():
+            if name == "libraries" or (name.startswith("program-") and layer.kind == "programs"):
+                pins.layers[name] = layers.with_expectations(layer)
         return pins.model_copy(update={"files": dict(sorted(pins.files.items()))})
 
     def _fetch(self, files: Collection[str]) -> None:
@@ -103,6 +132,15 @@ class Pinner:
         if wheels := [file for file in files if pins.files[file].subdir is None]:
             store.ensure(map(pins.download, wheels))
         self.solver.channel.fetch(store, pins, [file for file in files if file not in wheels])
+
+    def _programs(self, layer: Layer, provider: Provider) -> tuple[str, ...]:
+        """Returns all programs of the provider's own package, and its row's from any other."""
+        named, found = {*provider.programs, *getattr(provider, "vague", ())}, set[str]()
+        for file in layer.files:
+            present = archive.files_in(store_path(self.pins.download(file)), "bin")
+            is_own = split_file_name(file)[0] == name_in(provider.conda)
+            found.update(it for it in present if (is_own and it[0] != ".") or it in named)
+        return tuple(sorted(found or (named if layer.kind == "compilers" else ())))
 
     def _offers(self, layer: Layer) -> tuple[str, ...]:
         if layer.kind not in _OFFERING:

@@ -1,14 +1,16 @@
 """Turns needs into the sets of layers to pin, and the pins into an offer."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import File
 from gen2nix.model.conda import name_in, split_file_name
-from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library, Need, Solved
-from gen2nix.model.pins import Pins
+from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Input, Library, Need, Program, Solved
+from gen2nix.model.pins import Layer, Pins
+from gen2nix.model.providers import ProgramProvider, Provider
 from gen2nix.model.target import Target
 from gen2nix.programs import nix
 from gen2nix.store.store import Store
@@ -37,11 +39,8 @@ class Pinned:
         shell = partial(layers.programs, solver, "shell", sets.shell, sets.shell_optional)
         pinner.pin("shell", sets.shell, shell)
 
-        lacking = (need.provider for need in needs if need.name not in runtime.offers)
-        if specs := sorted({provider.conda for provider in lacking if provider}):
-            earlier = self._pins.layers.get("libraries") if self._pins else None
-            solve = partial(layers.libraries, solver, specs, runtime, earlier)
-            pinner.pin("libraries", [*on_base, *specs], solve)
+        _pin_libraries(pinner, needs, on_base)
+        runtime = pinner.pins.layers["python"]
 
         if release := next((need.name for need in needs if isinstance(need, Cuda)), None):
             versions = {it.name: it.version for it in needs if isinstance(it, CudaComponent)}
@@ -53,20 +52,96 @@ class Pinned:
         gcc = knowledge.cuda().releases.get(cuda or "", system.gcc)
         compilers = partial(layers.compilers, solver, gcc, runtime)
         pinner.pin("compilers", [*on_base, f"gcc {gcc}"], compilers)
+        _pin_programs(pinner, needs)
 
         self._pins = pins = pinner.finish(fetch=self._target.platform == nix.HOST_PLATFORM)
         parts = {name: it for name, it in pins.layers.items() if it.kind == "component"}
-        places = _places(pins, needs)
-        unmet = {it.name: it.provider for it in needs if it.provider and it.name not in places}
-        return Solved(
-            places=places,
-            absences={name: _absence(pins, it.conda) for name, it in unmet.items()},
+        solved = Solved(
+            places=_places(pins, needs),
+            inputs=_inputs(pins, needs),
+            programs=_programs(pins, needs),
             cuda=cuda,
             versions={name: layer.version or "" for name, layer in parts.items()},
             component_sonames={name: frozenset(layer.offers) for name, layer in parts.items()},
             pins=pins,
             warnings=list(_warnings(pins, release, cuda, self._target.platform)),
         )
+        unmet = (it for it in needs if it.provider and not solved.meets(it))
+        return replace(solved, absences={it.name: _absence(pins, it) for it in unmet})
+
+
+def _pin_libraries(pinner: Pinner, needs: Sequence[Need], on_base: Sequence[str]) -> None:
+    runtime, specs, inputs = pinner.pins.layers["python"], set[str](), dict[str, set[str]]()
+    for need in needs:
+        if need.provider and isinstance(need, Input):
+            inputs.setdefault(need.package, set()).update(
+                [need.provider.conda, *need.provider.conda_with]
+            )
+        elif need.provider and not isinstance(need, Program) and need.name not in runtime.offers:
+            specs.add(need.provider.conda)
+    # A second copy of a package would add all its libraries to the closure again.
+    programs = {
+        it.name: it.provider for it in needs if isinstance(it, Program) and it.when == "run"
+    }
+    shared = [
+        it for _, it in sorted(programs.items()) if it and {it.conda, *it.conda_with} <= specs
+    ]
+    by_source = {id: sorted(inputs[id]) for id in sorted(inputs)}
+    request = [*sorted(specs), *(f"programs of {it.key}" for it in shared)]
+    request += [f"to build {id}: {' '.join(listed)}" for id, listed in by_source.items()]
+
+    def solve() -> layers.Solution:
+        earlier = pinner.earlier_files("libraries")
+        found = layers.libraries(pinner.solver, sorted(specs), by_source, runtime, earlier)
+        return replace(found, providers=shared if "libraries" in found.layers else ())
+
+    if request:
+        pinner.pin("libraries", [*on_base, *request], solve)
+
+
+def _pin_programs(pinner: Pinner, needs: Sequence[Need]) -> None:
+    programs, pins = [it for it in needs if isinstance(it, Program)], pinner.pins
+    shared = pins.layers["libraries"].programs if "libraries" in pins.layers else {}
+    # A build must not depend on the libraries' layer, which any new library changes.
+    rows = {it.name: it.provider for it in programs if it.when == "build" or it.name not in shared}
+    for key, row in ((key, row) for key, row in sorted(rows.items()) if row):
+        name, request = (
+            f"program-{key}",
+            [f"glibc {pinner.solver.glibc}", row.conda, *row.conda_with],
+        )
+        oldest = max((it.oldest for it in programs if it.name == key), key=numbers)
+        if isinstance(row, ProgramProvider) and row.is_compiler:
+            gcc = pins.layers["compilers"]
+            solve = partial(layers.compiler, pinner.solver, row, gcc)
+            pinner.pin(name, [*request, f"gcc {gcc.version}"], solve)
+        else:
+            is_too_old = numbers(pinner.earlier_version(name)) < numbers(oldest)
+            pinner.pin(
+                name, request, partial(layers.program, pinner.solver, row, oldest), anew=is_too_old
+            )
+
+
+def _holds(layer: Layer, provider: Provider | None) -> bool:
+    packages = {split_file_name(file)[0] for file in layer.files}
+    return provider is not None and name_in(provider.conda) in packages
+
+
+def _inputs(pins: Pins, needs: Sequence[Need]) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for need in (it for it in needs if isinstance(it, Input)):
+        layer = pins.layers.get(f"development-{need.package}")
+        if layer and _holds(layer, need.provider):
+            found.setdefault(need.package, set()).add(need.name)
+    return found
+
+
+def _programs(pins: Pins, needs: Sequence[Need]) -> dict[str, str]:
+    found = {}
+    for key in (it.name for it in needs if isinstance(it, Program)):
+        for name in ("libraries", f"program-{key}"):
+            if name in pins.layers and key in pins.layers[name].programs:
+                found[key] = name
+    return found
 
 
 def _glibc(target: Target, needs: Sequence[Need]) -> str:
@@ -87,17 +162,25 @@ def _glibc(target: Target, needs: Sequence[Need]) -> str:
 def _places(pins: Pins, needs: Sequence[Need]) -> dict[str, str]:
     """Finds a library's layer by its file name, and any other need's by its package."""
     places: dict[str, str] = {}
-    others = [(it.name, it.provider) for it in needs if not isinstance(it, Library)]
+    others = [it for it in needs if not isinstance(it, Library | Input | Program)]
     for name in filter(pins.layers.__contains__, ("python", "libraries", *pins.layers)):
         layer = pins.layers[name]
-        packages = {split_file_name(file)[0] for file in layer.files}
-        held = (need for need, it in others if it and name_in(it.conda) in packages)
+        held = (
+            it.name
+            for it in others
+            if name in ("python", "libraries") and _holds(layer, it.provider)
+        )
         places = dict.fromkeys((*layer.offers, *held), name) | places
     return places
 
 
-def _absence(pins: Pins, spec: str) -> str:
+def _absence(pins: Pins, need: Need) -> str:
     """Says why the package that should supply a need does not."""
+    spec = need.provider.conda if need.provider else need.name
+    if isinstance(need, Program):
+        if f"program-{need.name}" in pins.layers:
+            return f"conda-forge's {spec} has no program"
+        return f"conda-forge has no {spec}{' ' * bool(need.oldest)}{need.oldest} for the platform"
     for kind in filter(pins.layers.__contains__, ("python", "libraries")):
         for name, version, _ in map(split_file_name, pins.layers[kind].files):
             if name == name_in(spec):

@@ -1,0 +1,126 @@
+"""Finds the programs that Python code runs, and the libraries whose names it puts together.
+
+Such a name is a need only if the package is about that thing: its name or summary says so, or it is
+small and much of what it imports at once deals with it. Any other program is only offered.
+"""
+
+import posixpath
+import re
+from email.parser import BytesHeaderParser
+from functools import cache
+
+from gen2nix import providers
+from gen2nix.model.facts import Clue
+from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
+
+NOT_RUN = re.compile(r"(^|/)(tests?|testing|examples?|_?vendor(ed)?)/")
+
+_OPENS = (b"find_library", b"CDLL", b"LoadLibrary", b"dlopen")
+_RUNS = (b"subprocess", b"which(", b"os.system", b"os.popen")
+_BY_SHORT_NAME = re.compile(rb"""find_library\(\s*["']([\w.+-]+)["']""")
+_BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
+_LITERAL = re.compile(rb"""["']([\w.+-]{1,60})(?=["' %{])""")
+_COMMAND = re.compile(rb"""which\(["']([\w-]+)["']|["']([\w-]+)(?:["'],\s*f?["']| )-""")
+_SMALL = 2**20  # A package with more code than this is about more than one thing.
+
+
+@cache
+def _programs() -> dict[bytes, ProgramProvider]:
+    rows = (row for row in reversed(providers.program_rows()) if row.when != "build")
+    return {name.encode(): row for row in rows for name in (*row.programs, *row.vague)}
+
+
+@cache
+def _libraries() -> dict[str, tuple[str, LibraryProvider]]:
+    rows = (row for row in reversed(providers.library_rows()) if not row.on_request)
+    return {_stem(name): (name, row) for row in rows for name in row.link_names}
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"^lib|(-[\d.]+)?(\.so.*|[-._])?$", "", name)
+
+
+class Usage:
+    """Takes a package's modules one by one."""
+
+    def __init__(self, name: str, metadata: bytes) -> None:
+        summary = str(BytesHeaderParser().parsebytes(metadata).get("Summary", ""))
+        words = re.findall(r"[a-z0-9]+", f"{name} {summary}".lower())
+        bare = re.sub(r"^(python|py)-?|-?(python|py|cffi)$", "", name)
+        self._name, self._words = name, {_stem(it) for it in (*words, bare)}
+        self._is_about_a_program = any(map(self._is_named, _programs().values()))
+        self._size, self._modules = 0, dict[str, bytes]()
+        self._found: dict[tuple[str, str], tuple[Clue, Provider]] = {}
+        self._is_run = False
+        self.loads: set[str] = set()
+
+    def add(self, path: str, code: bytes) -> None:
+        self._size += len(code)
+        if self._size <= _SMALL:
+            self._modules[path] = code
+        if any(word in code for word in _OPENS):
+            self._add_libraries(path, code)
+        runs = any(word in code for word in _RUNS)
+        self._is_run |= runs
+        if runs or self._is_about_a_program:
+            self._add_programs(path, code, runs)
+
+    def clues(self) -> tuple[Clue, ...]:
+        found = []
+        for _, (clue, row) in sorted(self._found.items()):
+            is_needed = self._is_named(row) or self._is_central(clue.name, row)
+            if isinstance(row, ProgramProvider):
+                is_kept = self._is_run and (is_needed or not row.is_incidental)
+            else:
+                is_kept = is_needed
+            found += [clue.model_copy(update={"is_optional": not is_needed})] * is_kept
+        return tuple(found)
+
+    def _add_libraries(self, path: str, code: bytes) -> None:
+        self.loads |= {f"lib{name.decode()}.so" for name in _BY_SHORT_NAME.findall(code)}
+        self.loads |= {name.decode() for name in _BY_FILE_NAME.findall(code)}
+        stems = {_stem(word.decode()) for word in _LITERAL.findall(code)}
+        for name, row in (_libraries()[stem] for stem in sorted(stems & _libraries().keys())):
+            clue = Clue(kind="link", name=name, evidence=f"{path} opens it", when="run")
+            self._found.setdefault(("link", row.key), (clue, row))
+
+    def _add_programs(self, path: str, code: bytes, runs: bool) -> None:
+        for word in sorted(_programs().keys() & _LITERAL.findall(code)):
+            name, row = word.decode(), _programs()[word]
+            is_clear = runs and (name not in row.vague or word in _commands(code))
+            if is_clear or self._is_named(row):
+                clue = Clue(kind="program", name=name, evidence=f"{path} runs {name}", when="run")
+                self._found.setdefault(("program", row.key), (clue, row))
+
+    def _is_named(self, row: Provider) -> bool:
+        links = row.link_names if isinstance(row, LibraryProvider) else row.programs
+        vague = row.vague if isinstance(row, ProgramProvider) else ()
+        labels = {_stem(it.lower()) for it in (row.key, *row.aliases, *links) if it not in vague}
+        return any(
+            (len(it) > 2 and it in self._words) or (len(it) > 4 and it in self._name)
+            for it in labels
+        )
+
+    def _is_central(self, name: str, row: Provider) -> bool:
+        if self._size > _SMALL or (isinstance(row, ProgramProvider) and row.is_incidental):
+            return False
+        if isinstance(row, LibraryProvider) and len(_stem(name)) < 4:
+            return False
+        word = re.compile(rb"(\b|lib)" + re.escape(_stem(name).encode()) + rb"\b")
+        naming = [path for path, code in self._modules.items() if word.search(code)]
+        share = sum(len(self._modules[path]) for path in naming)
+        return 3 * share >= self._size and any(map(self._is_imported_at_once, naming))
+
+    def _is_imported_at_once(self, path: str) -> bool:
+        top, _, rest = path.removeprefix("src/").partition("/")
+        if rest in ("", "__init__.py"):
+            return True
+        entry = self._modules.get(posixpath.join(path.removesuffix(rest), "__init__.py"), b"")
+        module = re.escape(rest.removesuffix(".py").removesuffix("/__init__").replace("/", "."))
+        pattern = rf"^(from|import) ({re.escape(top)}|\.).*\b{module}\b"
+        return bool(re.search(pattern.encode(), entry, re.MULTILINE))
+
+
+def _commands(code: bytes) -> set[bytes]:
+    """Returns the words that are looked for on the path, or that an option follows."""
+    return {first or second for first, second in _COMMAND.findall(code)}

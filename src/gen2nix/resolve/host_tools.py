@@ -1,0 +1,91 @@
+"""Supplies what uv lacks on this host to read a source's metadata, as it must to lock it."""
+
+import os
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from gen2nix import console, knowledge, providers
+from gen2nix.errors import BuildFailedError
+from gen2nix.model.needs import Input, Need, Program
+from gen2nix.model.pins import Pins
+from gen2nix.model.providers import ProgramProvider
+from gen2nix.model.target import Target
+from gen2nix.programs import nix
+from gen2nix.resolve import host_python, trials
+from gen2nix.resolve.context import Context
+from gen2nix.resolve.requirements import Requirements
+from gen2nix.store.store import Store
+from gen2nix.systems.pinned.system import Pinned
+from gen2nix.text import some
+
+_FAILED = re.compile(r"Failed to (?:download and )?build `([\w.-]+)")
+_USUAL = ("cc", "c++", "make", "pkg-config")
+
+
+class HostTools:
+    def __init__(self, context: Context, earlier: Pins | None) -> None:
+        self._context, self._earlier = context, earlier
+        self._needs: list[Need] = []
+        self._tries: dict[str, int] = {}
+
+    def after(self, error: BuildFailedError) -> dict[str, str]:
+        """Returns the variables for uv's next try, or raises the error if no need is to blame."""
+        match = _FAILED.search(error.log)
+        name = match[1] if match else ""
+        rules = knowledge.rules(name, self._context.settings)
+        self._tries[name] = self._tries.get(name, 0) + 1
+        given = [it for it in self._needs if it.package == name]
+        clues = trials.new_clues(error.log, given)
+        rows = [row for clue in clues if (row := providers.of(clue))]
+        if is_first := self._tries[name] == 1:
+            rows += [row for it in rules.build_inputs for row in providers.of_setting(it)]
+        lacks_usual = is_first and not all(map(shutil.which, _USUAL))
+        if not (rows or lacks_usual) or self._tries[name] >= trials.MOST_TRIES:
+            raise BuildFailedError(f"{error}\n{trials.remedy(name)}", error.log) from error
+        kinds = (Program if isinstance(row, ProgramProvider) else Input for row in rows)
+        self._needs += [
+            kind(name, it.key, "build", "", it) for kind, it in zip(kinds, rows, strict=True)
+        ]
+        wanted = some(row.key for row in rows) or "compilers"
+        console.say(f"uv needs {wanted} to lock {name}; taking that from the system")
+        return self._variables(name)
+
+    def _variables(self, name: str) -> dict[str, str]:
+        context = self._context
+        version = context.project.python_candidates(context.settings.python)[0]
+        target = Target(version, nix.HOST_PLATFORM, knowledge.system().glibcs[0])
+        store = Store(context.root, context.store.addresses)  # Even a check may need these.
+        store.client.learn_from_project(context.project.folder)
+        requirements = Requirements(replace(context, store=store), target)
+        tools = requirements.tools(knowledge.system().tools)
+        store.ensure(tools)
+        pins = Pinned(target, store, self._earlier, requirements.tool).offer(self._needs).pins
+        self._earlier = pins = pins or Pins(format=0)
+
+        def build(*names: str) -> list[Path]:
+            present = (it for it in names if it in pins.layers)
+            return [host_python.layer(target, tools, pins, it) for it in present]
+
+        programs = build(*(it for it in pins.layers if it.startswith("program-")))
+        # uv builds several sources in one run, and the one that failed last comes first.
+        libraries = build(*dict.fromkeys(f"development-{it}" for it in (name, *self._tries)))
+        usual = build("shell", *(["compilers"] if shutil.which("cc") is None else []))
+
+        def before(variable: str, layers: list[Path], *folders: str) -> str:
+            ours = (str(layer / folder) for layer in layers for folder in folders)
+            return ":".join(filter(None, [*ours, os.environ.get(variable)]))
+
+        variables = {
+            "PATH": ":".join(
+                [before("PATH", programs + libraries, "bin"), *(f"{it}/bin" for it in usual)]
+            ),
+            "PKG_CONFIG_PATH": before(
+                "PKG_CONFIG_PATH", libraries, "lib/pkgconfig", "share/pkgconfig"
+            ),
+            "CMAKE_PREFIX_PATH": before("CMAKE_PREFIX_PATH", libraries, "."),
+            "CPATH": before("CPATH", libraries, "include"),
+            "LIBRARY_PATH": before("LIBRARY_PATH", libraries, "lib"),
+        }
+        return {variable: value for variable, value in variables.items() if value}
