@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.project import GEN2NIX, UNSHARE, python, run
-from support.wheels import library, sdist, tar, wheel
+from support.wheels import library, tar, wheel
 
 IMPATIENT = {"UV_HTTP_RETRIES": "1", "UV_HTTP_TIMEOUT": "3"}
 NEW = "new-1.0-py3-none-any.whl"
@@ -205,10 +205,3 @@ def test_hostile_archives_are_refused(project, index, kind):
     project.create(["new"], index=index, more=declared)
     assert words in project.gen2nix("update", status=2).stderr
     assert not project.generated.exists()
-
-
-def test_a_rust_sdist_says_what_to_do(project, index):
-    pyproject = '[build-system]\nrequires = ["maturin"]\nbuild-backend = "maturin"'
-    index.add(sdist("crab", {"pyproject.toml": pyproject, "src/lib.rs": ""}))
-    message = project.create(["crab"], index=index).gen2nix("update", status=2).stderr
-    assert "its source is Rust" in message

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from support.crates import MATURIN, manifest
 from support.project import REPOSITORY, SETUPTOOLS, Project, closure, python, run, run_bare
-from support.wheels import compile_c, library, loader, sdist, wheel
+from support.wheels import compile_c, extension, library, loader, sdist, wheel
 
 from gen2nix.nixlib.steps.bootstrap import elf
 
@@ -59,6 +60,7 @@ ELEVEN = {
 def stand_in(base, tmp_path_factory):
     """Returns a function that makes a folder which imports as nixpkgs does."""
     pinned = Project(tmp_path_factory.mktemp("pinned")).create([RUNTIME, "python-magic"])
+    pinned.set('programs = ["jq", "rust"]')
     pinned.gen2nix("update")
 
     def make(versions=EQUAL, release="13.0", overlay="_: { }"):
@@ -100,6 +102,39 @@ def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, inde
     on_nixpkgs(project, stand_in(), [], index, '[tool.uv.workspace]\nmembers = ["a"]\n')
     code = "import ctypes, importlib.metadata as m, importlib.util as u; print(m.version('a'), ctypes.CDLL(u.find_spec('liba').origin).f())"
     assert python(project.build(), code) == "1.5 6"
+
+
+def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique):
+    files = extension("made", f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}")
+    asks = (
+        "from subprocess import check_output as ask\n"
+        "flags = ask(['pkg-config', '--libs', 'sm'], text=True).split()\n"
+        "flags.append('-DV=%d' % int(ask(['j' + 'q', '-n', '12'])))\n"
+    )
+    flags = "extra_link_args=flags, extra_compile_args=flags"
+    index.add(
+        sdist("made", files | {"setup.py": asks + files["setup.py"].replace("libraries=[]", flags)})
+    )
+    runs = "import subprocess\nvalue = int(subprocess.check_output(['jq', '-n', '7']))"
+    opens = "import ctypes.util as u\nfor it in ['magic']: value = u.find_library(it)"
+    index.add(wheel("filters", {"filters.py": runs}), wheel("magics", {"magics.py": opens}))
+    crab = {
+        "pyproject.toml": MATURIN,
+        "Cargo.toml": manifest("crab", more='[dependencies]\nitoa = "1"'),
+    }
+    index.add(
+        sdist(
+            "crab",
+            crab | {"src/main.rs": 'fn main() { print!("{}", itoa::Buffer::new().format(5)) }'},
+        )
+    )
+    on_nixpkgs(project, stand_in(), ["made", "filters", "magics", "crab"], index)
+    assert "running build_ext" not in project.nix("build", "--print-build-logs").stderr
+    environment = project.build()
+    code = "import ctypes, filters, magics, importlib.util as u; print(ctypes.CDLL(u.find_spec('made').origin).f(), filters.value, '-file-5' in magics.value)"
+    assert python(environment, code, {"PATH": "/nowhere"}) == "42 7 True"
+    assert run_bare([environment / "bin/crab"]) == "5"
+    assert not [it for it in closure(environment) if it.endswith("-dev") or "rust" in it]
 
 
 def test_a_small_environment_builds_and_runs(project, index, stand_in):

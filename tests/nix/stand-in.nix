@@ -107,6 +107,9 @@ let
     libice = xLibrary "ice" "libICE.so.6" xorgproto "Xproto.h" "xproto";
     libsm = throw "removed";
     xorg.libSM = xLibrary "sm" "libSM.so.6" pkgs.libice "ice.h" "ice";
+    jq = mkPackage "jq-1" "bin dev out" "linkInto $out/bin ${layers.program-jq}/bin/jq" { };
+    cargo = mkPackage "cargo-1" "out" "linkInto $out/bin ${layers.program-rust}/bin/cargo" { };
+    rustc = mkPackage "rustc-1" "out" "linkInto $out/bin ${layers.program-rust}/bin/rustc" { };
     # Like openssl and curl, this has its library in neither its first output nor `dev`.
     libbar = mkPackage "libbar-1" "bin dev out" ''
       compileLibrary libbar.so.1 'int ice(void); int bar(void) { return ice() + 1; }' \

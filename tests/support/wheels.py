@@ -89,3 +89,10 @@ def sdist(name, files, *, version="1.0", requires=()):
     info += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
     members = {f"{stem}/{path}": content for path, content in (files | {"PKG-INFO": info}).items()}
     return f"{stem}.tar.gz", tar(members)
+
+
+def extension(name, code, libraries=()):
+    """The files of a source with one extension, which ctypes can open."""
+    module = f"Extension({name!r}, ['{name}.c'], libraries={list(libraries)})"
+    setup = f"from setuptools import *\nsetup(name={name!r}, version='1.0', ext_modules=[{module}])"
+    return {"setup.py": setup, f"{name}.c": code}
