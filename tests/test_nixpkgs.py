@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from support import wheels
 from support.crates import MATURIN, manifest
 from support.project import REPOSITORY, SETUPTOOLS, Project, closure, python, run, run_bare
-from support.wheels import compile_c, extension, library, loader, sdist, wheel
+from support.wheels import compile_c, library, loader, sdist, wheel
 
 from gen2nix.nixlib.steps.bootstrap import elf
 
@@ -105,7 +106,9 @@ def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, inde
 
 
 def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique):
-    files = extension("made", f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}")
+    files = wheels.extension(
+        "made", f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}"
+    )
     asks = (
         "from subprocess import check_output as ask\n"
         "flags = ask(['pkg-config', '--libs', 'sm'], text=True).split()\n"

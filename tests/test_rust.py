@@ -33,19 +33,18 @@ def crab(dependencies='answer = "1"', value="answer::V + 2", more="", version='v
     }
 
 
-def crates_of(project):
-    record = json.loads((project.generated / "default/x86_64-linux/record.json").read_text())
+def crates_of(project, platform="x86_64-linux"):
+    record = json.loads((project.generated / f"default/{platform}/record.json").read_text())
     return [f"{it['name']} {it['version']}" for it in record["cargo"]["crab"]["crates"]]
 
 
 def test_an_sdist_without_a_lock_gets_one_that_stays(project, index, registry):
     index.add(sdist("crab", crab()))
-    project.create(["crab"], index=index).set('platforms = ["x86_64-linux", "aarch64-linux"]')
+    project.create(["crab"], index=index)
     environment = project.update_and_build()
     assert run_bare([environment / "bin/crab"]) == "42"
     assert not [it for it in closure(environment) if "rust" in it or "compilers" in it]
     assert "crab needs the program rust to build" in project.gen2nix("why", "cargo").stdout
-    assert project.evaluate('(load { system = "aarch64-linux"; }).environments.default.drvPath')
     mentions = run(["grep", "-rlF", registry.address, "."], cwd=project.generated).stdout
     assert mentions.split() == ["./sources.json"]
 
@@ -120,3 +119,10 @@ def test_a_rust_that_the_system_lacks_and_a_crate_that_the_mirror_lacks(project,
     assert "cargo cannot fetch the crates of crab" in message
     assert "absent" in message
     assert not project.generated.exists()
+
+
+def test_crates_are_pinned_for_a_platform_that_cannot_be_built_here(project, index, registry):
+    index.add(sdist("crab", crab()))
+    more = '[tool.gen2nix]\nsystem = "nixpkgs"\nplatforms = ["aarch64-linux"]'
+    project.create(["crab"], index=index, more=more).gen2nix("update")
+    assert crates_of(project, "aarch64-linux") == ["answer 1.0.0"]

@@ -34,7 +34,7 @@ _ABSENT: list[tuple[ClueKind, str]] = [
     ("program", rf"is {_QUOTED} not installed"),
 ]
 _TOOLCHAINS = {
-    "cargo": r"can't find Rust compiler|Cargo, the Rust package manager|Rust not found",
+    "cargo": r"can't find Rust compiler|Cargo, the Rust package manager|Cargo metadata failed",
     "gfortran": r"No CMAKE_Fortran_COMPILER|[Nn]o Fortran compiler|Unknown compiler.*gfortran",
 }
 _LIBCLANG = "Unable to find libclang"

@@ -15,6 +15,8 @@ from gen2nix.programs import process
 from gen2nix.textfiles import read_toml, text_of
 
 SETTINGS = (".cargo/config.toml", ".cargo/config")
+# These outrank whatever the user's settings say of a Rust of their own.
+OWN_RUST = {"RUSTC": "rustc", "RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": "", "RUSTFLAGS": ""}
 
 _DEFAULT_REGISTRY = re.compile(r"registry\+https://github\.com/rust-lang/[^/]+-index")
 
@@ -88,8 +90,8 @@ class Cargo:
             "CARGO_NET_GIT_FETCH_WITH_CLI": "true",  # git knows the user's logins.
             "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback",
             **os.environ,
+            **OWN_RUST,
             "RUSTC": rustc,
-            **dict.fromkeys(("RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "RUSTFLAGS"), ""),
             "CARGO_TARGET_DIR": str(manifest.with_name("target")),
         }
         command = [cargo, "--color=never", *arguments, f"--manifest-path={manifest}"]

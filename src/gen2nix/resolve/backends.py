@@ -21,7 +21,6 @@ from gen2nix.resolve import probe
 from gen2nix.resolve.context import Context
 from gen2nix.resolve.crates import CratePinner
 from gen2nix.resolve.trials import Trials
-from gen2nix.text import some
 
 
 class Backends:
@@ -87,14 +86,10 @@ class Backends:
         packages = resolved.packages
         builds, sites = packages.builds, self._sites(packages)
         rust = {id for id, it in builds.items() if it.source.manifests and it.crates is None}
-        if rust and not self._is_native:
-            raise Gen2nixError(
-                f"the crates of {some(sorted(rust))} for {self._platform} can be pinned only where "
-                f"it is built too. Run `update` on {self._platform}, or add {HOST_PLATFORM} to the "
-                "`platforms` setting and name the package in uv's no-binary-package."
-            )
         if not self._is_native:
-            return False
+            for id in sorted(rust):
+                self.crates.pin(resolved, id)
+            return bool(rust)
         unasked = (builds.keys() - resolved.answers.keys()) | (sites.keys() - self._tried.keys())
         waiting = rust | unasked | set(self.trials.due(packages))
         ready = [id for id in waiting if not waiting & {node.id for node in builds[id].requires}]

@@ -21,6 +21,7 @@ from gen2nix.programs import cargo, nix
 from gen2nix.programs.cargo import Locked
 from gen2nix.resolve import probe
 from gen2nix.resolve.context import Context
+from gen2nix.resolve.host_tools import HostTools
 from gen2nix.store.store import store_path
 from gen2nix.text import without_user
 from gen2nix.textfiles import read_toml, text_of
@@ -57,8 +58,7 @@ class CratePinner:
     def pin(self, resolved: Resolved, id: str) -> None:
         node, known = resolved.packages.nodes[id], self._known.get(id)
         self._store.require_fetching(f"the crates of {id} changed")
-        tools = probe.build(self._store, resolved, id, "trialTools", f"build the Rust for {id}")
-        path = json.loads((tools / "tools.json").read_bytes())["variables"]["PATH"]
+        path = self._path(resolved, id)
         console.say(f"Fetching the crates of {id}")
         crates, locks = dict[tuple[str, ...], Crate](), dict[str, str]()
         with tempfile.TemporaryDirectory() as scratch:
@@ -80,6 +80,14 @@ class CratePinner:
         pinned = tuple(crates[key] for key in sorted(crates))
         self._known[id] = Crates(question=self._question(node), crates=pinned, locks=locks)
         self._fetched.add(id)
+
+    def _path(self, resolved: Resolved, id: str) -> str:
+        """Returns a search path with the Rust that builds the source, if that runs here."""
+        if resolved.packages.target.platform != nix.HOST_PLATFORM:
+            earlier = self._context.generated.pins(self._context.name, nix.HOST_PLATFORM)
+            return HostTools(self._context, earlier).path_with_rust()
+        tools = probe.build(self._store, resolved, id, "trialTools", f"build the Rust for {id}")
+        return str(json.loads((tools / "tools.json").read_bytes())["variables"]["PATH"])
 
     def _question(self, node: Node) -> str:
         artifact = node.artifact

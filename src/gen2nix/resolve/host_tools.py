@@ -1,4 +1,7 @@
-"""Supplies what uv lacks on this host to read a source's metadata, as it must to lock it."""
+"""Supplies from the pinned system what this host lacks to lock with.
+
+uv runs the backend of a source that does not state its metadata, outside any sandbox.
+"""
 
 import os
 import re
@@ -12,7 +15,7 @@ from gen2nix.model.needs import Input, Need, Program
 from gen2nix.model.pins import Pins
 from gen2nix.model.providers import ProgramProvider
 from gen2nix.model.target import Target
-from gen2nix.programs import nix
+from gen2nix.programs import cargo, nix
 from gen2nix.resolve import host_python, trials
 from gen2nix.resolve.context import Context
 from gen2nix.resolve.requirements import Requirements
@@ -52,6 +55,11 @@ class HostTools:
         console.say(f"uv needs {wanted} to lock {name}; taking that from the system")
         return self._variables(name)
 
+    def path_with_rust(self) -> str:
+        """Returns a search path for pinning the crates of a plan that cannot be built here."""
+        self._needs.append(Program("", "rust", "build", "", providers.program("rust")))
+        return self._variables("")["PATH"]
+
     def _variables(self, name: str) -> dict[str, str]:
         context = self._context
         version = context.project.python_candidates(context.settings.python)[0]
@@ -88,4 +96,5 @@ class HostTools:
             "CPATH": before("CPATH", libraries, "include"),
             "LIBRARY_PATH": before("LIBRARY_PATH", libraries, "lib"),
         }
-        return {variable: value for variable, value in variables.items() if value}
+        of_rust = cargo.OWN_RUST if "program-rust" in pins.layers else {}
+        return {variable: value for variable, value in variables.items() if value} | of_rust
