@@ -1,6 +1,6 @@
 import pytest
 
-from gen2nix import knowledge, settings
+from gen2nix import data, knowledge, settings
 from gen2nix.errors import Gen2nixError
 
 
@@ -42,6 +42,6 @@ def test_the_users_rules_add_to_ours(tmp_path):
 
 
 def test_every_package_in_our_table_is_valid_and_has_a_reason():
-    for name in knowledge._read("packages.toml"):
+    for name in data.read("packages.toml"):
         example = name.replace("*", "").replace("[26]", "6").replace("[56]", "6")
         assert knowledge.rules(example, settings.Environment()).reason

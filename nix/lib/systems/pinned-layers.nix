@@ -38,15 +38,23 @@ let
     else
       storeName (name + optionalString (layer ? version) "-${layer.version}");
 
-  # Headers stay out of an environment that compiles nothing.
+  entries = builtins.attrValues plan.packages;
   toolsOf = entry: map (name: plan.systemPrograms.${name}) (entry.build.programs or [ ]);
-  buildTools = builtins.concatMap toolsOf (builtins.attrValues (plan.packages or { }));
+  # In the plan of an earlier gen2nix, a source has no layer of its own.
+  buildsWithShared =
+    entry:
+    entry ? build
+    && !entry.build ? inputs
+    && builtins.any (it: plan.systemLibraries.${it} == "libraries") (entry.systemLibraries or [ ]);
+  # Headers stay out of an environment that compiles nothing.
   isLean =
     name:
     if name == "libraries" then
-      !plan.jit
+      !plan.jit && !builtins.any buildsWithShared entries
     else
-      hasPrefix "program-" name && plan ? packages && !builtins.elem name buildTools;
+      hasPrefix "program-" name
+      && plan ? packages
+      && !builtins.elem name (builtins.concatMap toolsOf entries);
 
   mkLayer =
     name: layer:

@@ -125,7 +125,8 @@ let
         "preBuild"
       ];
       install = attrs: run (if attrs ? backend then "source" else "install") (packageSteps attrs) attrs;
-      isApart = attrs ? backend && attrs.local == "" && !(attrs ? postInstall || attrs ? postFixup);
+      needsTree = attrs.local != "" || attrs.editable != "" || attrs ? postInstall || attrs ? postFixup;
+      isApart = attrs ? backend && !needsTree;
     in
     install (if isApart then linking // { compiled = compile attrs; } else attrs);
 
