@@ -103,10 +103,12 @@ FILLER = b"x = 1\n" * 100
         ("web", "", {"a.py": RUNS.replace(b"ffmpeg", b"git")}, {}),
         ("gitpython", "", {"a.py": RUNS.replace(b"ffmpeg", b"git")}, {"git": False}),
         ("dot-env", "A dot file", {"a.py": b"import subprocess\nstyle = 'dot'"}, {}),
+        ("gpus", "", {"a.py": b"CDLL(name)\n\nfields = ['uuid']"}, {}),
+        ("ids", "", {"a.py": b"for name in ['uuid']: CDLL(name)"}, {"uuid": False}),
         ("ffmpeg-words", "", {"a.py": b"name = 'ffmpeg'"}, {}),
     ],
 )
-def test_whether_a_program_is_optional(name, summary, modules, expected):
+def test_whether_a_need_at_run_time_is_optional(name, summary, modules, expected):
     usage = Usage(name, f"Summary: {summary}".encode())
     for path, code in modules.items():
         usage.add(path, code)

@@ -13,13 +13,14 @@ from gen2nix import providers
 from gen2nix.model.facts import Clue
 from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
 
-NOT_RUN = re.compile(r"(^|/)(tests?|testing|examples?|_?vendor(ed)?)/")
+NOT_RUN = re.compile(r"(^|/)((tests?|testing|examples?|_?vendor(ed)?)/|conftest\.py$)")
 
 _OPENS = (b"find_library", b"CDLL", b"LoadLibrary", b"dlopen")
 _RUNS = (b"subprocess", b"which(", b"os.system", b"os.popen")
 _BY_SHORT_NAME = re.compile(rb"""find_library\(\s*["']([\w.+-]+)["']""")
 _BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
 _LITERAL = re.compile(rb"""["']([\w.+-]{1,60})(?=["' %{])""")
+_OF_A_LIBRARY = re.compile(rb"^.*(?:lib|dll|dlopen).*\n?.*", re.IGNORECASE | re.MULTILINE)
 _COMMAND = re.compile(rb"""which\(["']([\w-]+)["']|["']([\w-]+)(?:["'],\s*f?["']| )-""")
 _SMALL = 2**20  # A package with more code than this is about more than one thing.
 
@@ -38,6 +39,10 @@ def _libraries() -> dict[str, tuple[str, LibraryProvider]]:
 
 def _stem(name: str) -> str:
     return re.sub(r"^lib|(-[\d.]+)?(\.so.*|[-._])?$", "", name)
+
+
+def _stems(code: bytes) -> set[str]:
+    return {_stem(word.decode()) for word in _LITERAL.findall(code)}
 
 
 class Usage:
@@ -79,10 +84,13 @@ class Usage:
     def _add_libraries(self, path: str, code: bytes) -> None:
         self.loads |= {f"lib{name.decode()}.so" for name in _BY_SHORT_NAME.findall(code)}
         self.loads |= {name.decode() for name in _BY_FILE_NAME.findall(code)}
-        stems = {_stem(word.decode()) for word in _LITERAL.findall(code)}
-        for name, row in (_libraries()[stem] for stem in sorted(stems & _libraries().keys())):
-            clue = Clue(kind="link", name=name, evidence=f"{path} opens it", when="run")
-            self._found.setdefault(("link", row.key), (clue, row))
+        # A word such as "uuid" is a library's name only where the code speaks of libraries.
+        likely = _stems(b"\n".join(_OF_A_LIBRARY.findall(code)))
+        for stem in sorted(_stems(code) & _libraries().keys()):
+            name, row = _libraries()[stem]
+            if stem in likely or self._is_named(row):
+                clue = Clue(kind="link", name=name, evidence=f"{path} opens it", when="run")
+                self._found.setdefault(("link", row.key), (clue, row))
 
     def _add_programs(self, path: str, code: bytes, runs: bool) -> None:
         for word in sorted(_programs().keys() & _LITERAL.findall(code)):

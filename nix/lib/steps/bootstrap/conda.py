@@ -15,6 +15,8 @@ from pathlib import Path
 from .extract import extract_tar, extract_zip, is_zip
 from .job import BuildError, Job
 
+_BY_ENV = re.compile(rb"#! ?/usr/bin/env +([\w.]+)")
+
 
 class Expectations(Job):
     links: dict[str, str]
@@ -42,6 +44,16 @@ def install(package: Path, prefix: Path, zstd: Sequence[str], dropped: Sequence[
         if not os.path.lexists(target):
             shutil.move(source, target)
     shutil.rmtree(tree)
+
+
+def adopt_scripts(prefix: Path) -> None:
+    """Points scripts at the prefix's own interpreters, which conda would have put on PATH."""
+    for script in (*prefix.glob("bin/*"), *prefix.glob("libexec/**/*")):
+        if script.is_file() and not script.is_symlink():
+            with script.open("rb") as stream:
+                match = _BY_ENV.match(stream.read(128))
+            if match and (interpreter := prefix / "bin" / match[1].decode()).exists():
+                script.write_bytes(b"#!" + bytes(interpreter) + script.read_bytes()[match.end() :])
 
 
 def meet_expectations(job: Expectations) -> None:

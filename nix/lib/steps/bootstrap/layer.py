@@ -79,6 +79,7 @@ def build(job: Layer) -> None:
         finish[kind](job)
     if (job.out / "bin/bash").exists() and not (job.out / "bin/sh").exists():
         (job.out / "bin/sh").symlink_to("bash")
+    conda.adopt_scripts(job.out)
     for path in list(job.out.rglob("*")):
         if path.is_symlink() and not path.exists() and kind != "component":
             path.unlink()
