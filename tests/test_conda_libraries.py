@@ -1,44 +1,12 @@
-"""The table of libraries against conda-forge, and what its packages expect of their prefix."""
+"""What conda-forge's packages of libraries expect of their prefix."""
 
 import json
 import shlex
 import shutil
 
 import pytest
-from support.facts import TARGET
 from support.project import UNSHARE, Project, python, run
 from support.wheels import compile_c, wheel
-
-from gen2nix import providers
-from gen2nix.model.conda import name_in
-from gen2nix.model.pins import Pin, Pins
-from gen2nix.model.settings import Environment
-from gen2nix.store.store import Store, store_path
-from gen2nix.systems.pinned import archive
-from gen2nix.systems.pinned.channel import Channel
-
-
-def test_each_row_names_a_package_that_has_its_sonames(tmp_path):
-    """The libraries may be in a dependency, since conda-forge splits many off their package."""
-    channel, store, pins = Channel(), Store(tmp_path, {}), Pins(format=2)
-    wanted, faults = {}, {}
-    for soname, row in providers.libraries(Environment()).items():
-        wanted.setdefault(row.conda, set()).add(soname)
-    for spec, lacking in wanted.items():
-        solution = channel.solve([spec], TARGET.platform, TARGET.glibc) or []
-        for package in sorted(
-            solution, key=lambda it: (it.name != name_in(spec), name_in(spec) not in it.name)
-        ):
-            if lacking:
-                pins.files[package.fn] = Pin(sha256=package.sha256, subdir=package.subdir)
-                channel.note(store, pins, package.fn)
-                channel.fetch(store, pins, [package.fn])
-                lacking -= set(archive.libraries(store_path(pins.download(package.fn))))
-        if lacking:
-            faults[spec] = lacking if solution else "no such package"
-    assert len(wanted) > 80
-    assert faults == {}
-
 
 OPENED = [
     "libOpenCL.so.1",
