@@ -1,5 +1,7 @@
 """What is read from sources, modules and logs, without a build."""
 
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,7 +62,8 @@ BLOCKS = st.recursive(
 
 @given(st.lists(BLOCKS, max_size=3).map("".join))
 def test_the_includes_are_those_that_the_preprocessor_reaches(code):
-    listed = run(["gcc", "-xc", "-nostdinc", "-M", "-MG", "-MT", "", "-"], input=code).stdout
+    command = ["gcc", "-xc", "-nostdinc", f"-I{sys.prefix}", "-M", "-MG", "-MT", "", "-"]
+    listed = run(command, input=code).stdout
     assert set(includes.find(code)) == {word for word in listed.split() if word.endswith(".h")}
 
 

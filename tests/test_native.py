@@ -128,19 +128,27 @@ def test_a_need_that_cannot_be_met_names_its_one_setting(project, index):
     index.add(wheel("plain", {"plain.py": ""}))
     project.create(["plain"], index=index).gen2nix("update")
     before = project.snapshot()
-    code = "#include <histedit.h>\nint f(void) { return !!history_init(); }"
-    index.add(sdist("made", extension("made", code, ["edit"])))
+    code = "#include <utf8proc.h>\nint f(void) { return utf8proc_codepoint_valid(65); }"
+    index.add(sdist("made", extension("made", code, ["utf8proc"])))
     project.edit('["plain"]', '["plain", "made"]')
     message = project.gen2nix("update", status=2).stderr
-    assert "made needs the header histedit.h, which no table knows" in message
+    assert "made needs the header utf8proc.h, which no table knows" in message
     assert "compilation terminated" in message
     assert 'build-inputs = ["PACKAGE"] in [tool.gen2nix.packages.made]' in message
     assert project.snapshot() == before
 
     project.set("packages.made.trial = false")
     project.gen2nix("update")
-    project.edit("trial = false", 'build-inputs = ["libedit"]')
+    project.edit("trial = false", 'build-inputs = ["libutf8proc"]')
     assert python(project.update_and_build(), CALL.format("made")) == "1"
+
+
+def test_code_that_only_older_compilers_take(project, index):
+    index.add(sdist("made", extension("made", 'f(void) { return atoi("42"); }')))
+    assert "trying -fpermissive" in project.create(["made"], index=index).gen2nix("update").stderr
+    assert not compiles(project)
+    assert python(project.build(), CALL.format("made")) == "42"
+    project.gen2nix("update", "--check")
 
 
 def test_a_failure_that_an_override_may_mend_is_a_warning(project, index):
@@ -205,6 +213,12 @@ def test_a_program_comes_where_it_is_needed_and_is_offered_elsewhere(project, in
 
     project.edit('"zstd"', '"no-such-program"')
     assert "conda-forge has no no-such-program" in project.gen2nix("update", status=2).stderr
+
+
+def test_a_program_that_is_a_script_has_its_interpreter(project):
+    project.create().set('programs = ["exiftool"]')
+    exiftool = project.update_and_build() / "bin/exiftool"
+    assert float(run_bare([exiftool, "-ver"], {"PATH": "/nowhere"})) > 12
 
 
 def test_a_library_whose_name_the_code_puts_together(project, index):

@@ -28,7 +28,8 @@ let
   elftools = sources.file plan.tools.pyelftools.wheel plan.tools.pyelftools.sha256;
   runtime = [ "${layers.python}/lib" ];
   usesRuntime = layer: builtins.match "component|libraries|toolkit" layer.kind != null;
-  linkTarget = target: if hasPrefix "/" target then target else "${layers.python}/${target}";
+  linkTarget =
+    target: if hasPrefix "/" target || hasPrefix "./" target then target else "${layers.python}/${target}";
 
   # A source's result has its own layer's path overwritten with the libraries', so both are as long.
   nameOf =

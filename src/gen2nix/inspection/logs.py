@@ -47,6 +47,13 @@ _COMPLAINT = re.compile(
 )
 _OF_CODE = re.compile(r'File "|\b(copying|creating|adding|Compiling|warning|note|running)\b')
 _LAST_LINES = 60
+_OF_A_TOOL = re.compile(
+    r": (fatal )?[Ee]rror\b|^error\[E|undefined reference|CMake Error|[Vv]ersion", re.MULTILINE
+)
+_ONCE_A_WARNING = re.compile(
+    r"error: .*\[-W(implicit-[\w-]+|incompatible-pointer-types|int-conversion|return-mismatch)\]"
+)
+_GONE_FROM_PYTHON = re.compile(r"error: implicit declaration of function .Py[A-Z]")
 _OWN_WORDS = re.compile(r".*(does not build; the lines above|gen2nix).*")
 
 
@@ -83,3 +90,13 @@ def mentioned(log: str) -> Iterator[Clue]:
                 if row and not (isinstance(row, ProgramProvider) and word.lower() in row.vague):
                     yield _clue(kind, word)
                     break
+
+
+def may_be_of_a_version(log: str) -> bool:
+    """Tells whether a compiler or a build tool objects, as it does to a changed interface."""
+    return bool(_OF_A_TOOL.search(log))
+
+
+def is_of_strictness(log: str) -> bool:
+    """A call of a function that Python has dropped would compile, and then fail to load."""
+    return bool(_ONCE_A_WARNING.search(log)) and not _GONE_FROM_PYTHON.search(log)

@@ -160,6 +160,7 @@ def _pick(
         address=address,
         is_replaceable="archive" in entry or address.startswith("/") or not (sha256 or hashes),
         size=file.get("size", 0),
+        uploaded=str(file.get("upload-time", ""))[:10],
         other_hashes=hashes,
     )
 

@@ -26,6 +26,7 @@ class File(_OfPackage):
     # The rest is not written down, since addresses stand only in sources.json.
     address: str = Field(default="", exclude=True)  # It is a URL, or an absolute path.
     size: int = Field(default=0, exclude=True)
+    uploaded: str = Field(default="", exclude=True)  # This is the day, if the index says it.
     other_hashes: dict[str, str] = Field(default_factory=dict, exclude=True)
     # A file can change under its name if its address is direct or local, or the lock has no hash.
     is_replaceable: bool = Field(default=False, exclude=True)

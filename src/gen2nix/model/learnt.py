@@ -12,6 +12,8 @@ class Learnt(Stored):
 
     question: str  # This digest changes whenever they must be run again.
     clues: tuple[Clue, ...] = ()  # Its builds failed for want of these.
+    as_of: str = ""  # It takes the libraries and the tools of this day, since newer ones fail.
+    is_lenient: bool = False  # It has C code that GCC refuses from version 14 on.
     outcome: Literal["built", "failed"] | None = None
     links: tuple[str, ...] | None = None  # What was built links or names these sonames.
 

@@ -20,6 +20,7 @@ class Need:
     alternatives: tuple[str, ...] = ()  # These names serve too, if the system happens to have one.
     is_optional: bool = False
     is_met: bool = False  # A wheel or the driver has it, so no system is asked.
+    as_of: str = ""  # A version from after this day is to be avoided.
 
 
 class Library(Need):

@@ -88,6 +88,8 @@ class BuildPlanner:
         own = self._applicable(name, [*source.requires, *answer])
         requires = self._environment(node, wanted, _names(own), matched, shared)
         learnt = self._learnt(node, question)
+        if learnt.is_lenient:  # To setuptools, CFLAGS stands in place of Python's own flags.
+            env = {"CPPFLAGS" if "setuptools" in source.backend else "CFLAGS": "-fpermissive"} | env
         return Build(source, requires, env, config, question, answer, learnt, self.crates(node))
 
     def _learnt(self, node: Node, question: str) -> Learnt:

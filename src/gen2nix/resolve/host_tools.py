@@ -31,6 +31,7 @@ class HostTools:
     def __init__(self, context: Context, earlier: Pins | None) -> None:
         self._context, self._earlier = context, earlier
         self._needs: list[Need] = []
+        self._absences: list[str] = []
         self._tries: dict[str, int] = {}
 
     def after(self, error: BuildFailedError) -> dict[str, str]:
@@ -46,7 +47,8 @@ class HostTools:
             rows += [row for it in rules.build_inputs for row in providers.of_setting(it)]
         lacks_usual = is_first and not all(map(shutil.which, _USUAL))
         if not (rows or lacks_usual) or self._tries[name] >= trials.MOST_TRIES:
-            raise BuildFailedError(f"{error}\n{trials.remedy(name)}", error.log) from error
+            absent = "".join(f"{it}. " for it in self._absences)
+            raise BuildFailedError(f"{error}\n{absent}{trials.remedy(name)}", error.log) from error
         kinds = (Program if isinstance(row, ProgramProvider) else Input for row in rows)
         self._needs += [
             kind(name, it.key, "build", "", it) for kind, it in zip(kinds, rows, strict=True)
@@ -69,8 +71,9 @@ class HostTools:
         requirements = Requirements(replace(context, store=store), target)
         tools = requirements.tools(knowledge.system().tools)
         store.ensure(tools)
-        pins = Pinned(target, store, self._earlier, requirements.tool).offer(self._needs).pins
-        self._earlier = pins = pins or Pins(format=0)
+        offer = Pinned(target, store, self._earlier, requirements.tool).offer(self._needs)
+        self._earlier = pins = offer.pins or Pins(format=0)
+        self._absences = [f"It needs {key}, but {why}" for key, why in offer.absences.items()]
 
         def build(*names: str) -> list[Path]:
             present = (it for it in names if it in pins.layers)

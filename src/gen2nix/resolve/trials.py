@@ -8,7 +8,7 @@ from gen2nix import console, providers
 from gen2nix.constants import FOLDER
 from gen2nix.errors import BuildFailedError, Gen2nixError
 from gen2nix.inspection import built, logs
-from gen2nix.model.artifacts import Folder
+from gen2nix.model.artifacts import File, Folder
 from gen2nix.model.facts import Clue
 from gen2nix.model.learnt import Learnt
 from gen2nix.model.needs import Input, Need, Program, Solved
@@ -60,6 +60,7 @@ class Trials:
     def __init__(self, context: Context, learnt: Mapping[str, Learnt]) -> None:
         self._context, self.learnt = context, dict(learnt)
         self._tries: dict[str, int] = {}
+        self._first_logs: dict[str, str] = {}  # These are of builds that lacked nothing.
         self.warnings: dict[str, str] = {}
 
     def due(self, packages: Packages) -> Iterator[str]:
@@ -81,11 +82,13 @@ class Trials:
         try:
             result = probe.build(store, resolved, id, "compiled", f"build {id}")
         except BuildFailedError as error:
-            if not self.learn(resolved, id, error.log):
-                self.learnt[id] = learnt.model_copy(update={"outcome": "failed"})
+            if not (self.learn(resolved, id, error.log) or self._concede(resolved, id, error.log)):
+                self.learnt[id] = Learnt(
+                    question=learnt.question, clues=learnt.clues, outcome="failed"
+                )
                 self.warnings[id] = (
                     f"{id} does not build, so `nix build` will fail unless an override mends it. "
-                    f"Its log ends:\n{process.tail(error.log, 30)}"
+                    f"Its log ends:\n{process.tail(self._first_logs[id], 30)}"
                 )
             return
         links = _links(result, resolved, id)
@@ -105,12 +108,36 @@ class Trials:
         self._tries[id] = self._tries.get(id, 0) + 1
         if new and self._tries[id] < MOST_TRIES:
             console.say(f"{id} asks for {some(map(named, new))}; trying again with that")
-            self.learnt[id] = Learnt(question=learnt.question, clues=(*learnt.clues, *new))
+            update = {"clues": (*learnt.clues, *new), "outcome": None, "links": None}
+            self.learnt[id] = learnt.model_copy(update=update)
             return True
         lacking = [*new, *logs.absent(log), *(it for it in learnt.clues if _lacks(resolved, it))]
-        if (lacking or _GO_MODULES in log) and not self._is_overridden(node):
-            raise Gen2nixError(_unmet(node, lacking, log, is_worn_out=bool(new)))
+        if (lacking or _GO_MODULES in log) and not (learnt.as_of or self._is_overridden(node)):
+            raise Gen2nixError(_unmet(resolved, node, lacking, log, is_worn_out=bool(new)))
         return False
+
+    def _concede(self, resolved: Resolved, id: str, log: str) -> bool:
+        """Tries what a source may need that is older than the system: older versions first.
+
+        A lenient compiler would also pass a call that no longer fits its library.
+        """
+        node, learnt = resolved.packages.nodes[id], resolved.packages.builds[id].learnt
+        is_first, log = id not in self._first_logs, self._first_logs.setdefault(id, log)
+        day = node.artifact.uploaded if isinstance(node.artifact, File) else ""
+        own = (it for it in resolved.needs if it.package == id and it.when == "build")
+        has_any = any(isinstance(it, Input | Program) for it in own)
+        may_go_back = day and has_any and isinstance(resolved.offer, Solved)
+        if self._is_overridden(node) or learnt.is_lenient:
+            return False
+        if is_first and may_go_back and logs.may_be_of_a_version(log):
+            console.say(f"{id} fails; trying again with the libraries and tools of {day}, its day")
+            self.learnt[id] = Learnt(question=learnt.question, clues=learnt.clues, as_of=day)
+        elif logs.is_of_strictness(log):
+            console.say(f"{id} has C code that only older compilers take; trying -fpermissive")
+            self.learnt[id] = Learnt(question=learnt.question, clues=learnt.clues, is_lenient=True)
+        else:
+            return False
+        return True
 
     def results(self, packages: Packages) -> list[Path]:
         """Returns the wheels that trials have built, which `nix build` is to find in the store."""
@@ -147,7 +174,9 @@ def _links(result: Path, resolved: Resolved, id: str) -> tuple[str, ...]:
     return tuple(sorted(linked | opened))
 
 
-def _unmet(node: Node, lacking: list[Clue], log: str, *, is_worn_out: bool) -> str:
+def _unmet(
+    resolved: Resolved, node: Node, lacking: list[Clue], log: str, *, is_worn_out: bool
+) -> str:
     ending = process.tail(log, 30)
     if _GO_MODULES in log:
         return (
@@ -156,6 +185,8 @@ def _unmet(node: Node, lacking: list[Clue], log: str, *, is_worn_out: bool) -> s
         )
     row = providers.of(lacking[0])
     cause = f"which the system's {row.key} does not supply" if row else "which no table knows"
+    if row and isinstance(resolved.offer, Solved) and row.key in resolved.offer.absences:
+        cause = f"but {resolved.offer.absences[row.key]}"
     cause = f"even after {MOST_TRIES} tries" if is_worn_out else cause
     advice = f"{remedy(node.name)} If an override supplies it, set trial = false there."
     if lacking[0].oldest:

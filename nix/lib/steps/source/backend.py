@@ -191,6 +191,7 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
         "PYTHONPATH": "",  # It leads to our own tools, which would hide the build's requirements.
         "PYTHONDONTWRITEBYTECODE": "1",
         "SOURCE_DATE_EPOCH": str(_FIRST_ZIP_DATE),
+        "TERM": "dumb",  # Nix gives a build a terminal, and `update` reads the log.
     }
     if clang := folders([it for it in tools if any(it.glob("lib/libclang.so*"))], "lib"):
         includes = shlex.join(f"-idirafter{it}" for it in _compilers_headers(job))

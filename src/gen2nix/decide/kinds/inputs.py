@@ -22,7 +22,7 @@ def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
             if isinstance(need, Program) and isinstance(known, Program):
                 oldest = max(known.oldest, need.oldest, key=numbers)
                 asked[Program, need.name] = replace(known, oldest=oldest)
-        yield from asked.values()
+        yield from (replace(it, as_of=build.learnt.as_of) for it in asked.values())
         inputs = [need for need in asked.values() if isinstance(need, Input)]
         yield from _at_run_time(id, list(inputs), build.learnt.links)
 

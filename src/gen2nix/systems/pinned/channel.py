@@ -69,6 +69,12 @@ class Channel:
             cache.save("solutions", key, [package.plain() for package in packages])
         return packages or None
 
+    def version_on(self, day: str, spec: str, platform: str) -> str | None:
+        """micromamba cannot be asked for this."""
+        if micromamba.is_chosen():
+            return None
+        return self._open(self.address).version_on(day, spec, platform)
+
     def note(self, store: Store, pins: Pins, file: str) -> None:
         store.note_address(pins.files[file].sha256, self._address_of(pins, file))
 

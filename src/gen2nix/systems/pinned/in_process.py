@@ -77,6 +77,15 @@ class Mirror:
             for file in filter(Path.is_file, Path(self._scratch.name).iterdir()):
                 file.unlink(missing_ok=True)
 
+    def version_on(self, day: str, spec: str, platform: str) -> str | None:
+        """Returns the highest version by that day, if it is not the highest of all."""
+        subdirs = [rattler.Subdir(SUBDIRS[platform]), rattler.Subdir("noarch")]
+        with self._reading():
+            asking = self._gateways[0].query([self._channel], subdirs, [_spec(spec)], False)
+            records = [record for listed in asyncio.run(asking) for record in listed]
+        then = max((it.version for it in records if str(it.timestamp)[:10] <= day), default=None)
+        return str(then) if then and any(it.version > then for it in records) else None
+
     def download(self, paths: dict[Path, str]) -> None:
         """Fills each path from its address."""
 

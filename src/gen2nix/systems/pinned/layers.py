@@ -111,10 +111,11 @@ def _reached(
     return _files(list(packages), lambda package: package.name in wanted)
 
 
-def program(solver: Solver, provider: Provider, oldest: str) -> Solution:
+def program(solver: Solver, provider: Provider, oldest: str, day: str) -> Solution:
     """Solves one program apart from all else, so that it moves no pin and nothing moves it."""
-    specs = [provider.conda, *provider.conda_with]
-    packages = solver.solve([*specs, *([f"{name_in(provider.conda)}>={oldest}"] if oldest else [])])
+    floor = [f"{name_in(provider.conda)}>={oldest}"] if oldest else []
+    specs = [solver.as_of(day, provider.conda, floor), *provider.conda_with]
+    packages = solver.solve([*specs, *floor])
     if packages is None:
         return Solution({}, [])
     files = _reached(packages, specs, knowledge.system().conda.not_for_programs)
@@ -140,22 +141,25 @@ def libraries(
     inputs: Mapping[str, Sequence[str]],
     runtime: Layer,
     earlier: Sequence[str],
+    days: Mapping[str, str],
 ) -> Solution:
     """Solves the libraries together with a layer for each source, which has its `inputs`.
 
     A source is compiled against its own layer, so that another library does not compile it again.
-    Of the earlier pins and of Python's own, only those move that stand in a spec's way.
+    Of the earlier pins and of Python's own, only those move that stand in a spec's way. A spec of
+    `days` gets a version of its day.
     """
     unwanted = knowledge.system().conda.not_for_libraries
-    wanted = [[it] for it in dict.fromkeys([*specs, *(s for all in inputs.values() for s in all)])]
+    fixed = _exactly([it for it in runtime.files if _name(it) == "python"]) + _cxx_runtime(runtime)
+    free = days.keys() - {it for it in days if name_in(it) in map(_name, runtime.files)}
+    dated = {spec: solver.as_of(days[spec], spec, fixed) for spec in free}
+    asked = dict.fromkeys([*specs, *(spec for listed in inputs.values() for spec in listed)])
+    wanted = [[dated.get(spec, spec)] for spec in asked]
     kept = [[it] for it in _exactly([it for it in earlier if _name(it) not in unwanted])]
     beside = _exactly([file for file in runtime.files if "python" not in _name(file)])
     packages = solver.best(beside, [*wanted, *kept]) or []
     layers = {}
     if _unsolved(wanted, packages):
-        fixed = _exactly([it for it in runtime.files if _name(it) == "python"]) + _cxx_runtime(
-            runtime
-        )
         loose = [*fixed, *map(_name, runtime.files)]
         moved = solver.best(loose, [*wanted, *([it] for it in beside), *kept]) or []
         if moved and len(_unsolved(wanted, moved)) < len(_unsolved(wanted, packages)):
@@ -180,14 +184,17 @@ def with_expectations(layer: Layer) -> Layer:
     """Adds what the packages expect. It is no part of a request, so a new entry moves no pin."""
     table, names = knowledge.system().conda.expects, list(map(_name, layer.files))
     rows = [row for glob, row in table.items() if any(fnmatchcase(it, glob) for it in names)]
+    links = {path: target for row in rows for path, target in row.links.items()}
     expected = {
-        "links": {path: target for row in rows for path, target in row.links.items()},
+        "links": links,
         "hostFolders": {name: it for row in rows for name, it in row.host_folders.items()},
         "driver": any(row.driver for row in rows),
         "commands": [row.command for row in rows if row.command],
     }
     if layer.kind == "programs":  # It has all its own files, and sets no variable of Python's.
         expected = {"commands": expected["commands"]}
+    if layer.kind == "development":
+        expected = {"links": {path: to for path, to in links.items() if to.startswith("./")}}
     return Layer.model_validate(layer.plain() | expected)
 
 

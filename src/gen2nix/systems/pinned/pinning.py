@@ -123,7 +123,8 @@ class Pinner:
             for seed in {seeds[path] for path in nix.missing(seeds)}:
                 archive.unpack_seed(f"{seed.name}.conda", seed.sha256)
         for name, layer in pins.layers.items():
-            if name == "libraries" or (name.startswith("program-") and layer.kind == "programs"):
+            is_program = name.startswith("program-") and layer.kind == "programs"
+            if is_program or layer.kind in ("libraries", "development"):
                 pins.layers[name] = layers.with_expectations(layer)
         return pins.model_copy(update={"files": dict(sorted(pins.files.items()))})
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gen2nix.model.conda import CondaPackage
+from gen2nix.model.conda import CondaPackage, name_in
 from gen2nix.systems.pinned.channel import Channel
 
 Request = Sequence[str]  # These specs are tried in turn.
@@ -17,6 +17,12 @@ class Solver:
 
     def solve(self, specs: Sequence[str]) -> list[CondaPackage] | None:
         return self.channel.solve(specs, self.platform, self.glibc)
+
+    def as_of(self, day: str, spec: str, beside: Sequence[str] = ()) -> str:
+        """Narrows the spec to the versions of that day, if one of them can still be had."""
+        version = self.channel.version_on(day, spec, self.platform) if day else None
+        narrowed = f"{name_in(spec)}<={version}"
+        return narrowed if version and self.solve([narrowed, *beside]) else spec
 
     def best(
         self, required: Sequence[str], optional: Sequence[Request]

@@ -30,8 +30,17 @@ class Pinned:
                 "Change the `python` setting or .python-version."
             )
         self._target, self._store, self._pins, self._lock_tool = target, store, earlier, lock_tool
+        self._undated: dict[str, Pins | None] = {}  # Each source's day came after these pins.
+
+    def _follow_days(self, needs: Sequence[Need]) -> None:
+        """Takes the pins back if older versions were tried for a source, and did not help it."""
+        dated = {need.package for need in needs if need.as_of}
+        for id in [it for it in self._undated if it not in dated][::-1]:
+            self._pins = self._undated.pop(id)
+        self._undated |= dict.fromkeys(sorted(dated - self._undated.keys()), self._pins)
 
     def offer(self, needs: Sequence[Need]) -> Solved:
+        self._follow_days(needs)
         glibc, system = _glibc(self._target, needs), knowledge.system()
         pinner = Pinner(self._store, self._target, glibc, self._pins, self._lock_tool)
         solver, runtime, sets = pinner.solver, pinner.pin_python(), system.conda
@@ -89,10 +98,14 @@ def _pin_libraries(pinner: Pinner, needs: Sequence[Need], on_base: Sequence[str]
     by_source = {id: sorted(inputs[id]) for id in sorted(inputs)}
     request = [*sorted(specs), *(f"programs of {it.key}" for it in shared)]
     request += [f"to build {id}: {' '.join(listed)}" for id, listed in by_source.items()]
+    dated = (it for it in needs if isinstance(it, Input) and it.as_of)
+    latest_first = sorted(dated, key=lambda it: it.as_of, reverse=True)
+    days = {it.provider.conda: it.as_of for it in latest_first if it.provider}
+    request += [f"{spec} as of {day}" for spec, day in sorted(days.items())]
 
     def solve() -> layers.Solution:
         earlier = pinner.earlier_files("libraries")
-        found = layers.libraries(pinner.solver, sorted(specs), by_source, runtime, earlier)
+        found = layers.libraries(pinner.solver, sorted(specs), by_source, runtime, earlier, days)
         return replace(found, providers=shared if "libraries" in found.layers else ())
 
     if request:
@@ -105,10 +118,8 @@ def _pin_programs(pinner: Pinner, needs: Sequence[Need]) -> None:
     # A build must not depend on the libraries' layer, which any new library changes.
     rows = {it.name: it.provider for it in programs if it.when == "build" or it.name not in shared}
     for key, row in ((key, row) for key, row in sorted(rows.items()) if row):
-        name, request = (
-            f"program-{key}",
-            [f"glibc {pinner.solver.glibc}", row.conda, *row.conda_with],
-        )
+        name = f"program-{key}"
+        request = [f"glibc {pinner.solver.glibc}", row.conda, *row.conda_with]
         oldest = max((it.oldest for it in programs if it.name == key), key=numbers)
         if isinstance(row, ProgramProvider) and row.is_compiler:
             gcc = pins.layers["compilers"]
@@ -116,9 +127,9 @@ def _pin_programs(pinner: Pinner, needs: Sequence[Need]) -> None:
             pinner.pin(name, [*request, f"gcc {gcc.version}"], solve)
         else:
             is_too_old = numbers(pinner.earlier_version(name)) < numbers(oldest)
-            pinner.pin(
-                name, request, partial(layers.program, pinner.solver, row, oldest), anew=is_too_old
-            )
+            day = min((it.as_of for it in programs if it.name == key and it.as_of), default="")
+            solve = partial(layers.program, pinner.solver, row, oldest, day)
+            pinner.pin(name, request + [f"as of {day}"] * bool(day), solve, anew=is_too_old)
 
 
 def _holds(layer: Layer, provider: Provider | None) -> bool:
@@ -126,11 +137,18 @@ def _holds(layer: Layer, provider: Provider | None) -> bool:
     return provider is not None and name_in(provider.conda) in packages
 
 
+def _lacking(layer: Layer | None, need: Need) -> list[str]:
+    """Returns those packages of a library and of its headers that a source's layer lacks."""
+    packages = {split_file_name(file)[0] for file in layer.files} if layer else set()
+    specs = [need.provider.conda, *need.provider.conda_with] if need.provider else []
+    return [spec for spec in specs if name_in(spec) not in packages]
+
+
 def _inputs(pins: Pins, needs: Sequence[Need]) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for need in (it for it in needs if isinstance(it, Input)):
         layer = pins.layers.get(f"development-{need.package}")
-        if layer and _holds(layer, need.provider):
+        if layer and not _lacking(layer, need):
             found.setdefault(need.package, set()).add(need.name)
     return found
 
@@ -181,6 +199,9 @@ def _absence(pins: Pins, need: Need) -> str:
         if f"program-{need.name}" in pins.layers:
             return f"conda-forge's {spec} has no program"
         return f"conda-forge has no {spec}{' ' * bool(need.oldest)}{need.oldest} for the platform"
+    if isinstance(need, Input):
+        spec = _lacking(pins.layers.get(f"development-{need.package}"), need)[0]
+        return f"conda-forge has no {spec} that fits the platform and the other pins"
     for kind in filter(pins.layers.__contains__, ("python", "libraries")):
         for name, version, _ in map(split_file_name, pins.layers[kind].files):
             if name == name_in(spec):
