@@ -92,6 +92,14 @@ def test_a_log_complains_in_its_own_words():
     assert logs.absent("FileNotFoundError: [Errno 2] No such file or directory: 'README.md'") == []
 
 
+def test_a_header_that_another_lacks_leads_to_its_library():
+    log = (
+        "In file included from /a/include/glib-2.0/glib/galloca.h:34,\n     from own.c:3:\n"
+        "/a/include/glib-2.0/glib/gtypes.h:34:10: fatal error: generated.h: No such file\n"
+    )
+    assert keys(logs.mentioned(log))[0] == "libglib"
+
+
 RUNS = b"import subprocess\nsubprocess.run(['ffmpeg', '-i', name])\n"
 FILLER = b"x = 1\n" * 100
 
@@ -108,6 +116,9 @@ FILLER = b"x = 1\n" * 100
         ("dot-env", "A dot file", {"a.py": b"import subprocess\nstyle = 'dot'"}, {}),
         ("gpus", "", {"a.py": b"CDLL(name)\n\nfields = ['uuid']"}, {}),
         ("ids", "", {"a.py": b"for name in ['uuid']: CDLL(name)"}, {"uuid": False}),
+        ("ghostscript", "", {"a.py": b"find_library('gs')"}, {"gs": False}),
+        ("gitpython", "", {"a.py": b"os.popen('which ' + 'git')"}, {"git": False, "which": False}),
+        ("web", "", {"a.py": b"os.popen('which ' + 'git')"}, {}),
         ("ffmpeg-words", "", {"a.py": b"name = 'ffmpeg'"}, {}),
     ],
 )

@@ -46,6 +46,7 @@ _COMPLAINT = re.compile(
     re.IGNORECASE,
 )
 _OF_CODE = re.compile(r'File "|\b(copying|creating|adding|Compiling|warning|note|running)\b')
+_INCLUDERS = re.compile(r"In file included from .*\n(?: +from .*\n)*.*fatal error: .*No such file")
 _LAST_LINES = 60
 _OF_A_TOOL = re.compile(
     r": (fatal )?[Ee]rror\b|^error\[E|undefined reference|CMake Error|[Vv]ersion", re.MULTILINE
@@ -77,6 +78,11 @@ def absent(log: str) -> list[Clue]:
 
 def mentioned(log: str) -> Iterator[Clue]:
     """Yields the names that our tables know in the complaints at the end of the log."""
+    # A library that came only as another's dependency may lack some of its headers.
+    for chain in _INCLUDERS.findall(log):
+        for path in re.findall(r"/include/(\S+?):", chain):
+            names = (path, path.partition("/")[2])
+            yield from (_clue("header", it) for it in names if providers.find("header", it))
     lines = _OWN_WORDS.sub("", log).splitlines()[-_LAST_LINES:]
     complaints = {n for n, line in enumerate(lines) if _COMPLAINT.search(line)}
     # A sentence may go on in the next line.

@@ -22,6 +22,7 @@ _BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
 _LITERAL = re.compile(rb"""["']([\w.+-]{1,60})(?=["' %{])""")
 _OF_A_LIBRARY = re.compile(rb"^.*(?:lib|dll|dlopen).*\n?.*", re.IGNORECASE | re.MULTILINE)
 _COMMAND = re.compile(rb"""which\(["']([\w-]+)["']|["']([\w-]+)(?:["'],\s*f?["']| )-""")
+_WHICH = re.compile(rb"""[(\[]\s*f?["']which["' ]""")
 _SMALL = 2**20  # A package with more code than this is about more than one thing.
 
 
@@ -57,6 +58,7 @@ class Usage:
         self._size, self._modules = 0, dict[str, bytes]()
         self._found: dict[tuple[str, str], tuple[Clue, Provider]] = {}
         self._is_run = False
+        self._asks_which = ""  # This module has the program `which` look for another.
         self.loads: set[str] = set()
 
     def add(self, path: str, code: bytes) -> None:
@@ -67,6 +69,8 @@ class Usage:
             self._add_libraries(path, code)
         runs = any(word in code for word in _RUNS)
         self._is_run |= runs
+        if runs and _WHICH.search(code):
+            self._asks_which = path
         if runs or self._is_about_a_program:
             self._add_programs(path, code, runs)
 
@@ -79,6 +83,9 @@ class Usage:
             else:
                 is_kept = is_needed
             found += [clue.model_copy(update={"is_optional": not is_needed})] * is_kept
+        if self._asks_which and any(it.kind == "program" and not it.is_optional for it in found):
+            evidence = f"{self._asks_which} runs which"
+            found.append(Clue(kind="program", name="which", evidence=evidence, when="run"))
         return tuple(found)
 
     def _add_libraries(self, path: str, code: bytes) -> None:
@@ -101,7 +108,7 @@ class Usage:
                 self._found.setdefault(("program", row.key), (clue, row))
 
     def _is_named(self, row: Provider) -> bool:
-        links = row.link_names if isinstance(row, LibraryProvider) else row.programs
+        links = [*row.link_names, row.conda] if isinstance(row, LibraryProvider) else row.programs
         vague = row.vague if isinstance(row, ProgramProvider) else ()
         labels = {_stem(it.lower()) for it in (row.key, *row.aliases, *links) if it not in vague}
         return any(
