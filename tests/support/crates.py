@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from support.server import Handler, Server
 from support.wheels import tar
 
 MATURIN = '[build-system]\nrequires = ["maturin"]\nbuild-backend = "maturin"\n'
@@ -14,17 +13,14 @@ def manifest(name, version="1.0.0", more=""):
     return f'[package]\nname = "{name}"\nversion = "{version}"\nedition = "2021"\n{more}\n'
 
 
-class Registry:
+class Registry(Server):
     def __init__(self):
         self.versions, self.files, self.downloads = {}, {}, []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.registry = self
-        self.address = f"http://127.0.0.1:{self._server.server_port}"
+        super().__init__(_Handler)
         self.settings = (
             '[source.crates-io]\nreplace-with = "mirror"\n'
             f'[source.mirror]\nregistry = "sparse+{self.address}/index/"\n'
         )
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def add(self, name, version, files):
         members = {"Cargo.toml": manifest(name, version)} | files
@@ -35,17 +31,10 @@ class Registry:
             entry | {"cksum": hashlib.sha256(data).hexdigest()}
         )
 
-    def close(self):
-        self._server.shutdown()
-        self._server.server_close()
 
-
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
+class _Handler(Handler):
     def do_GET(self):
-        registry, name = self.server.registry, self.path.rpartition("/")[2]
+        registry, name = self.server.owner, self.path.rpartition("/")[2]
         if name == "config.json":
             body = json.dumps({"dl": f"{registry.address}/files"}).encode()
         elif self.path in registry.files:
@@ -53,7 +42,4 @@ class _Handler(BaseHTTPRequestHandler):
             body = registry.files[self.path]
         else:
             body = "\n".join(map(json.dumps, registry.versions.get(name, []))).encode()
-        self.send_response(200 if body else 404)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        self.answer(200 if body else 404, body)

@@ -1,26 +1,21 @@
 """Git repositories over HTTP on loopback, with LFS, which can ask for a password."""
 
-import base64
 import hashlib
 import json
 import os
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.project import Project
+from support.server import Handler, Server
 
 
-class GitServer:
+class GitServer(Server):
     def __init__(self, folder):
         self.folder = folder
         self.login = None  # This is "user:password".
         self.requests = []
         self.large_files = {}
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.git = self
-        self.address = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        super().__init__(_Handler)
 
     def add(self, name, files, submodules=None):
         """Commits to a repository, and returns its address and the commit.
@@ -42,34 +37,23 @@ class GitServer:
         self.large_files[oid] = data
         return f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(data)}\n"
 
-    def close(self):
-        self._server.shutdown()
-        self._server.server_close()
 
-
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-    def do_POST(self):
-        self.do_GET()
-
+class _Handler(Handler):
     def do_GET(self):
-        git = self.server.git
+        git = self.server.owner
         git.requests.append(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        expected = git.login and "Basic " + base64.b64encode(git.login.encode()).decode()
-        if expected and self.headers.get("Authorization") != expected:
-            self._send(401, {"WWW-Authenticate": 'Basic realm="git"'})
+        if self.lacks(git.login):
+            self.answer(401)
         elif self.path.startswith("/large/"):
-            self._send(200, {}, git.large_files[self.path.removeprefix("/large/")])
+            self.answer(200, git.large_files[self.path.removeprefix("/large/")])
         elif self.path.endswith("/info/lfs/objects/batch"):
             objects = [
                 it | {"actions": {"download": {"href": f"{git.address}/large/{it['oid']}"}}}
                 for it in json.loads(body)["objects"]
             ]
             kind = {"Content-Type": "application/vnd.git-lfs+json"}
-            self._send(200, kind, json.dumps({"objects": objects}).encode())
+            self.answer(200, json.dumps({"objects": objects}).encode(), kind)
         else:
             self._ask_git(git, body)
 
@@ -91,11 +75,4 @@ class _Handler(BaseHTTPRequestHandler):
         )
         head, _, content = done.stdout.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
-        self._send(int(headers.pop("Status", "200").split()[0]), headers, content)
-
-    def _send(self, status, headers, body=b""):
-        self.send_response(status)
-        for name, value in (headers | {"Content-Length": str(len(body))}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+        self.answer(int(headers.pop("Status", "200").split()[0]), content, headers)

@@ -4,13 +4,14 @@ import base64
 import gzip
 import hashlib
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 
+from support.server import Handler, Server
 
-class Index:
+
+class Index(Server):
     def __init__(self, tls=None):
         """`tls` is an SSLContext for the server."""
         self.below = {}  # folder: another index, which this server has there
@@ -26,13 +27,8 @@ class Index:
         self.downloads = []
         self.stalling = threading.Event()
         self.closing = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.index = self
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.address = f"http{'s' * bool(tls)}://127.0.0.1:{self._server.server_port}"
+        super().__init__(_Handler, tls)
         self.url = f"{self.address}/simple"
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def add(self, *built):
         self.files.update(built)
@@ -48,8 +44,7 @@ class Index:
 
     def close(self):
         self.closing.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().close()
 
     def page(self, project):
         links = []
@@ -64,23 +59,16 @@ class Index:
         return "".join(links).encode()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-    def do_HEAD(self):
-        self.do_GET()
-
+class _Handler(Handler):
     def do_GET(self):
-        index = self.server.index
+        index = self.server.owner
         kind, _, name = unquote(urlsplit(self.path).path).strip("/").partition("/")
         if kind in index.below:
             index = index.below[kind]
             kind, _, name = name.partition("/")
         if header := self.headers.get("Authorization"):
             index.logins_seen.add(base64.b64decode(header.split()[1]).decode())
-        expected = index.login and "Basic " + base64.b64encode(index.login.encode()).decode()
-        if expected and self.headers.get("Authorization") != expected:
+        if self.lacks(index.login):
             self._send(401)
         elif kind == "simple":
             self._send(200 if index.page(name) else 404, index.page(name), "text/html")
@@ -110,13 +98,8 @@ class _Handler(BaseHTTPRequestHandler):
                 index.closing.wait(60)
 
     def _send(self, status, body=b"", kind="application/octet-stream", cut=None):
-        self.send_response(status)
-        if self.server.index.compresses:
+        headers = {"Content-Type": kind}
+        if self.server.owner.compresses:
             body = gzip.compress(body)
-            self.send_header("Content-Encoding", "gzip")
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("WWW-Authenticate", 'Basic realm="index"')
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body[:cut])
+            headers["Content-Encoding"] = "gzip"
+        self.answer(status, body, headers, cut)
