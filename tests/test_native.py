@@ -239,3 +239,32 @@ def test_older_facts_are_gathered_again(project, index):
     project.write({"nix/generated/facts.json": json.dumps(facts)})
     project.gen2nix("update")
     assert project.snapshot() == before
+
+
+GO = """
+import subprocess
+from setuptools import setup
+subprocess.check_call(["go", "build", "-o", "gopher"])
+setup(name="gopher", version="1.0", py_modules=[], data_files=[("bin", ["gopher"])])
+"""
+
+
+@pytest.mark.slow
+def test_go_builds_what_it_carries_and_names_what_it_does_not(project, index):
+    files = {"setup.py": GO, "go.mod": "module gopher\ngo 1.20\n"}
+    index.add(
+        sdist(
+            "gopher", files | {"a.go": 'package main\nimport "fmt"\nfunc main() { fmt.Print(42) }'}
+        )
+    )
+    environment = project.create(["gopher==1.0"], index=index).update_and_build()
+    assert run_bare([environment / "bin/gopher"]) == "42"
+
+    files["go.mod"] += "require m.example/far v1.0.0\n"
+    files["go.sum"] = "".join(
+        f"m.example/far v1.0.0{it} h1:{'A' * 43}=\n" for it in ("", "/go.mod")
+    )
+    code = 'package main\nimport _ "m.example/far"\nfunc main() {}'
+    index.add(sdist("far", files | {"a.go": code, "setup.py": GO.replace("gopher", "far")}))
+    project.edit("gopher==1.0", "far")
+    assert "far needs Go modules" in project.gen2nix("update", status=2).stderr

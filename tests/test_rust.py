@@ -126,3 +126,18 @@ def test_crates_are_pinned_for_a_platform_that_cannot_be_built_here(project, ind
     more = '[tool.gen2nix]\nsystem = "nixpkgs"\nplatforms = ["aarch64-linux"]'
     project.create(["crab"], index=index, more=more).gen2nix("update")
     assert crates_of(project, "aarch64-linux") == ["answer 1.0.0"]
+
+
+@pytest.mark.slow
+def test_bindgen_gets_libclang_and_the_headers(project, index):
+    script = """fn main() {
+        let out = std::env::var("OUT_DIR").unwrap() + "/c.rs";
+        bindgen::builder().header_contents("c.h", "#include <stdio.h>\\n#include <stdint.h>")
+            .allowlist_var("INT8_MAX").generate().unwrap().write_to_file(out).unwrap();
+    }"""
+    files = crab('[build-dependencies]\nbindgen = "0.70"', "INT8_MAX")
+    files["src/main.rs"] += 'include!(concat!(env!("OUT_DIR"), "/c.rs"));'
+    index.add(sdist("crab", files | {"build.rs": script}))
+    environment = project.create(["crab"], index=index).update_and_build()
+    assert run_bare([environment / "bin/crab"]) == "127"
+    assert not [it for it in closure(environment) if "clang" in it]

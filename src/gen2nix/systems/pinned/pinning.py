@@ -91,7 +91,12 @@ class Pinner:
             console.say(f"note: for the {name}, Python's own now has {', '.join(sorted(moved))}")
         for number, (layer_name, layer) in enumerate(solution.layers.items()):
             wanted = solution.providers if number == 0 else ()
-            programs = {it.key: names for it in wanted if (names := self._programs(layer, it))}
+            # A build tool may be a library alone, as libclang is.
+            programs = {
+                it.key: names
+                for it in wanted
+                if (names := self._programs(layer, it)) or getattr(it, "when", "") == "build"
+            }
             update = {"offers": self._offers(layer), "programs": programs}
             pins.layers[layer_name] = layer.model_copy(update=update)
         own = [it for it in solution.layers if it != "python" or name == "base"]
