@@ -7,7 +7,12 @@
   ...
 }:
 let
-  inherit (import ../util.nix) hasPrefix optionals optionalString storeName;
+  inherit (import ../util.nix)
+    hasPrefix
+    optionals
+    optionalString
+    storeName
+    ;
 
   seeds = builtins.mapAttrs (_: sources.seed) pins.seeds;
   loaderName =
@@ -29,7 +34,8 @@ let
   runtime = [ "${layers.python}/lib" ];
   usesRuntime = layer: builtins.match "component|libraries|toolkit" layer.kind != null;
   linkTarget =
-    target: if hasPrefix "/" target || hasPrefix "./" target then target else "${layers.python}/${target}";
+    target:
+    if hasPrefix "/" target || hasPrefix "./" target then target else "${layers.python}/${target}";
 
   # A source's result has its own layer's path overwritten with the libraries', so both are as long.
   nameOf =
