@@ -8,6 +8,8 @@ from gen2nix.model.facts import Clue, ClueKind
 from gen2nix.model.providers import ProgramProvider
 
 _NAME = r"([\w.+/-]*[\w+])"
+# A search that may start inside a word takes quadratic time on a very long one.
+_WORD = rf"(?<![\w.+/-]){_NAME}"
 _QUOTED = rf"""[`'"‘]{_NAME}[`'"’]"""  # noqa: RUF001 (compilers print these quotes)
 # Each line says for certain that something is absent.
 _ABSENT: list[tuple[ClueKind, str]] = [
@@ -25,7 +27,7 @@ _ABSENT: list[tuple[ClueKind, str]] = [
     ("cmake", rf"configuration file provided by\s+{_QUOTED}"),
     ("link", rf"(?:cannot find|unable to find library) -l{_NAME}"),
     ("link", rf"ERROR: C\S* shared or static library {_QUOTED} not found"),
-    ("program", rf"{_NAME}: (?:command not found|not found$)"),
+    ("program", rf"{_WORD}: (?:command not found|not found$)"),
     ("program", rf"(?:env|make\S*): {_QUOTED}: No such file"),
     ("program", rf"make\S*: {_NAME}: No such file"),
     ("program", r"No such file or directory: '([\w+-]+)'"),
@@ -55,7 +57,7 @@ _ONCE_A_WARNING = re.compile(
     r"error: .*\[-W(implicit-[\w-]+|incompatible-pointer-types|int-conversion|return-mismatch)\]"
 )
 _GONE_FROM_PYTHON = re.compile(r"error: implicit declaration of function .Py[A-Z]")
-_OWN_WORDS = re.compile(r".*(does not build; the lines above|gen2nix).*")
+_OWN_WORDS = re.compile(r"^.*(does not build; the lines above|gen2nix).*", re.MULTILINE)
 
 
 def _clue(kind: ClueKind, name: str, oldest: str = "") -> Clue:
@@ -89,7 +91,7 @@ def mentioned(log: str) -> Iterator[Clue]:
     for line in (
         lines[n] for n in sorted(complaints | {n + 1 for n in complaints}) if n < len(lines)
     ):
-        for word in re.findall(r"[\w.+/-]*[\w+]", line) if not _OF_CODE.search(line) else ():
+        for word in re.findall(_WORD, line) if not _OF_CODE.search(line) else ():
             kinds: list[ClueKind] = ["header"] if word.endswith(".h") else ["program", "name"]
             for kind in kinds if len(word) > 2 else ():
                 row = providers.find(kind, word)
