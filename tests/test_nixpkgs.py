@@ -219,13 +219,14 @@ def test_the_manuals_override_brings_a_split_packages_library_and_headers(projec
     )
     nixpkgs = stand_in()
     more = '[tool.gen2nix.packages.foo]\nignore-missing = ["libbar.so.1"]\n'
+    overlay = """pkgs:
+        let withBar = it: it.overrideAttrs (old: { buildInputs = old.buildInputs ++ [ pkgs.libbar ]; });
+        in final: prev: { foo = withBar prev.foo; made = withBar prev.made; }"""
+    project.write({"overlay.nix": overlay})
     on_nixpkgs(project, nixpkgs, ["foo", "made"], index, more)
     environment = project.build_expression(f"""
-        let
-          pkgs = import {nixpkgs} {{ }};
-          withBar = it: it.overrideAttrs (old: {{ buildInputs = old.buildInputs ++ [ pkgs.libbar ]; }});
-          overlay = final: prev: {{ foo = withBar prev.foo; made = withBar prev.made; }};
-        in (load {{ inherit pkgs overlay; }}).environments.default""")
+        let pkgs = import {nixpkgs} {{ }};
+        in (load {{ inherit pkgs; overlay = import ./overlay.nix pkgs; }}).environments.default""")
     # Each has a process of its own, since a library that one has loaded would serve the other.
     assert python(environment, "import foo; print(foo.value)") == "31"
     assert python(environment, "import made; print(made.value)") == "31"

@@ -153,8 +153,8 @@ class Trials:
         flake, ours = self._context.checkouts.flake, self._context.root / FOLDER
         files = (flake.top / path for path in flake.unignored(".") if path.endswith(".nix"))
         texts = (text_of(file) for file in files if not file.is_relative_to(ours))
-        pattern = rf"""\.["']?{re.escape(node.id)}["']?\.overrideAttrs"""
-        return any(re.search(pattern, text) for text in texts)
+        named = re.compile(rf"""\w\."?{re.escape(node.id)}(?![\w-])""")
+        return any("overrideAttrs" in text and named.search(text) for text in texts)
 
 
 def _lacks(resolved: Resolved, clue: Clue) -> bool:
