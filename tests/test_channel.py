@@ -202,7 +202,8 @@ def test_one_more_library_moves_only_the_pins_in_its_way(home, mirror):
     mirror.add("kept", "2")
     solver = Solver(Channel(), TARGET.platform, "2.34")
     runtime = Layer(kind="python", files=(mirror.add("libgcc"),))
-    solution = layers.libraries(solver, ["absent", "kept", "moved", "new"], runtime, earlier)
+    specs = ["absent", "kept", "moved", "new"]
+    solution = layers.libraries(solver, specs, {}, runtime, earlier.files, {})
     assert solution.layers["libraries"].files == (earlier.files[0], *moved)
 
 
@@ -239,6 +240,8 @@ def test_an_address_with_a_masked_token_is_found_anew(home):
     )
     pinner = Pinner(store, TARGET, "2.34", None, pytest.fail)
     pinner.pins.files["a-1-0.conda"] = Pin(sha256="hash", subdir="noarch")
+    pinner.pins.layers["libc"] = Layer(kind="libc", files=())
+    pinner.pins.layers["python"] = Layer(kind="python", files=("a-1-0.conda",))
     pinner.finish(fetch=False)
     assert store.addresses == {"hash": "https://mirror.example/conda-forge/noarch/a-1-0.conda"}
 

@@ -18,6 +18,7 @@ from gen2nix.gpu.architectures import Code
 from gen2nix.host import checks
 from gen2nix.inspection import fatbin
 from gen2nix.model.facts import ElfFile, Facts, Source
+from gen2nix.model.learnt import Learnt
 from gen2nix.model.needs import Deferred
 from gen2nix.model.packages import Build
 from gen2nix.nixlib.steps.bootstrap import elf
@@ -108,7 +109,8 @@ def test_each_wanted_gpu_gets_code_that_runs_or_a_warning(wanted, release):
 def test_gpus_that_nvcc_lacks_are_refused_only_where_a_source_must_be_compiled():
     wheels = packages([], gpus=["sm_70"])
     assert gpus.targets(wheels, "13.0").variables == {}
-    build = Build(Source(backend="b", requires=(), languages=("cuda",)), [], {}, {}, "", ())
+    source = Source(backend="b", requires=(), languages=("cuda",))
+    build = Build(source, [], {}, {}, "", (), Learnt(question=""))
     with pytest.raises(Gen2nixError, match=r"kernel is built from CUDA source.*none of sm_70"):
         gpus.targets(replace(wheels, builds={"kernel": build}), "13.0")
 

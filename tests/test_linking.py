@@ -24,7 +24,7 @@ def test_packages_that_link_each_other_share_a_derivation(project, index):
 
 
 def test_an_unknown_library_is_an_error_that_names_its_remedy(project, index):
-    needy = library("libneedy.so", value=3, needs=["libjq.so.1"])
+    needy = library("libneedy.so", value=3, needs=["libgraphite2.so.3"])
     index.add(
         wheel(
             "needy", {"needy/__init__.py": loader("libneedy.so", "f"), "needy/libneedy.so": needy}
@@ -32,11 +32,11 @@ def test_an_unknown_library_is_an_error_that_names_its_remedy(project, index):
     )
     project.create(["needy"], index=index)
     message = project.gen2nix("update", status=2).stderr
-    assert "needy/libneedy.so needs libjq.so.1" in message
-    assert 'system-packages = { "libjq.so.1"' in message
+    assert "needy/libneedy.so needs libgraphite2.so.3" in message
+    assert 'system-packages = { "libgraphite2.so.3"' in message
     assert not project.generated.exists()
 
-    project.set('system-packages = { "libjq.so.1" = "jq" }')
+    project.set('system-packages = { "libgraphite2.so.3" = "graphite2" }')
     assert python(project.update_and_build(), "import needy; print(needy.value)") == "3"
 
 

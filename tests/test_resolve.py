@@ -98,14 +98,16 @@ def test_a_new_kind_of_need_is_one_finder_in_the_table(project, index, monkeypat
         pass
 
     def finder(packages, found):
-        jq = Provider(conda="jq", nixpkgs=["jq"])
-        yield from (Program(id, "jq", "build", "its backend runs it", jq) for id in packages.builds)
+        bc = Provider(conda="bc", nixpkgs=["bc"])
+        yield from (Program(id, "bc", "build", "its backend runs it", bc) for id in packages.builds)
 
     monkeypatch.setattr(needs, "KINDS", [*needs.KINDS, finder])
-    index.add(source("top", code="b'value = ' + subprocess.check_output(['jq', '-n', '6 * 7'])"))
+    index.add(
+        source("top", code="b'value = ' + subprocess.check_output(['bc'], input=b'6 * 7\\n')")
+    )
     update.update(request_of(project.create(["top"], index=index)))
     assert python(project.build(), "import top; print(top.value)") == "42"
-    (row,) = project.json("why", "jq")
+    (row,) = project.json("why", "bc")
     assert (row["supplier"], row["reason"]) == ("system", "its backend runs it")
 
 

@@ -51,6 +51,7 @@ def test_bytecode_is_used_as_it_is(linked):
 def test_why_names_supplier_reason_and_users(linked):
     row = {
         "library": "libbase.so.1",
+        "kind": "library",
         "supplier": "wheel",
         "package": "base",
         "reason": "a dependency has it",
