@@ -229,3 +229,11 @@ def test_the_oldest_and_newest_python_with_the_glibc_that_wheels_ask_for(
     assert (
         python(project.update_and_build(), code) == f"5 {version.replace('.', ' ')} glibc {glibc}"
     )
+
+
+def test_uv_gets_a_python_of_the_new_range_and_not_of_the_locks(project):
+    no_python = {"UV_PYTHON_PREFERENCE": "only-managed"}
+    project.create(python=">=3.11").gen2nix("update", env=no_python)
+    project.edit(">=3.11", "==3.12.*")
+    assert "no Python 3.12 for uv" in project.gen2nix("update", env=no_python).stderr
+    assert python(project.build(), "import sys; print(sys.version[:4])") == "3.12"

@@ -159,10 +159,13 @@ class Project:
             edges.setdefault(entry["name"], set()).update(d["name"] for ds in lists for d in ds)
         return edges
 
-    def python_candidates(self, wanted: str | None) -> list[str]:
-        """Returns the wanted Python, or else all that the project allows, newest first."""
+    def python_candidates(self, wanted: str | None, *, is_locked: bool = True) -> list[str]:
+        """Returns the wanted Python, or else all that the project allows, newest first.
+
+        Until uv has locked, the lock may hold an earlier range than pyproject.toml.
+        """
         known = knowledge.system().pythons
-        if self.lock_path.is_file():
+        if is_locked and self.lock_path.is_file():
             sources = [self.lock]
         else:
             folders = (self.folder, *self.member_folders())

@@ -28,7 +28,7 @@ _LAYER = """
 
 def build(context: Context, earlier: Pins | None) -> str:
     system, root = knowledge.system(), context.root
-    version = context.project.python_candidates(context.settings.python)[0]
+    version = context.project.python_candidates(context.settings.python, is_locked=False)[0]
     target = Target(version, nix.HOST_PLATFORM, system.glibcs[0])
     # The root leads to a file that names the Python, since build backends would follow a link to
     # a folder and pack all that is in it.

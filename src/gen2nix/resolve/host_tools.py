@@ -64,7 +64,7 @@ class HostTools:
 
     def _variables(self, name: str) -> dict[str, str]:
         context = self._context
-        version = context.project.python_candidates(context.settings.python)[0]
+        version = context.project.python_candidates(context.settings.python, is_locked=False)[0]
         target = Target(version, nix.HOST_PLATFORM, knowledge.system().glibcs[0])
         store = Store(context.root, context.store.addresses)  # Even a check may need these.
         store.client.learn_from_project(context.project.folder)
