@@ -26,21 +26,30 @@ _LAYER = """
 """
 
 
-def build(context: Context, earlier: Pins | None) -> str:
-    system, root = knowledge.system(), context.root
+def host_target(context: Context) -> Target:
     version = context.project.python_candidates(context.settings.python, is_locked=False)[0]
-    target = Target(version, nix.HOST_PLATFORM, system.glibcs[0])
+    return Target(version, nix.HOST_PLATFORM, knowledge.system().glibcs[0])
+
+
+def fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements, Sequence[File]]:
+    """Fetches what builds a layer, into a store of its own, since even a check may need one."""
+    store = Store(context.root, context.store.addresses)
+    store.client.learn_from_project(context.project.folder)
+    requirements = Requirements(replace(context, store=store), target)
+    tools = requirements.tools(knowledge.system().tools)
+    store.ensure(tools)
+    return store, requirements, tools
+
+
+def build(context: Context, earlier: Pins | None) -> str:
+    target, root = host_target(context), context.root
     # The root leads to a file that names the Python, since build backends would follow a link to
     # a folder and pack all that is in it.
     link, program = root / KEPT / f"python{target.python}", f"bin/python{target.series}"
     if link.exists():
         return f"{link.read_text()}/{program}"
     console.say(f"This host has no Python {target.series} for uv; building the system's")
-    store = Store(root, context.store.addresses)  # Even a check needs this Python.
-    store.client.learn_from_project(context.project.folder)
-    requirements = Requirements(replace(context, store=store), target)
-    tools = requirements.tools(system.tools)
-    store.ensure(tools)
+    store, requirements, tools = fetch_tools(context, target)
     pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
     pinner.pin_python()
     built = layer(target, tools, pinner.finish(fetch=True), "python")

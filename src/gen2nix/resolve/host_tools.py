@@ -6,7 +6,6 @@ uv runs the backend of a source that does not state its metadata, outside any sa
 import os
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 from gen2nix import console, knowledge, providers
@@ -14,12 +13,9 @@ from gen2nix.errors import BuildFailedError
 from gen2nix.model.needs import Input, Need, Program
 from gen2nix.model.pins import Pins
 from gen2nix.model.providers import ProgramProvider
-from gen2nix.model.target import Target
-from gen2nix.programs import cargo, nix
+from gen2nix.programs import cargo
 from gen2nix.resolve import host_python, trials
 from gen2nix.resolve.context import Context
-from gen2nix.resolve.requirements import Requirements
-from gen2nix.store.store import Store
 from gen2nix.systems.pinned.system import Pinned
 from gen2nix.text import some
 
@@ -63,14 +59,8 @@ class HostTools:
         return self._variables("")["PATH"]
 
     def _variables(self, name: str) -> dict[str, str]:
-        context = self._context
-        version = context.project.python_candidates(context.settings.python, is_locked=False)[0]
-        target = Target(version, nix.HOST_PLATFORM, knowledge.system().glibcs[0])
-        store = Store(context.root, context.store.addresses)  # Even a check may need these.
-        store.client.learn_from_project(context.project.folder)
-        requirements = Requirements(replace(context, store=store), target)
-        tools = requirements.tools(knowledge.system().tools)
-        store.ensure(tools)
+        target = host_python.host_target(self._context)
+        store, requirements, tools = host_python.fetch_tools(self._context, target)
         offer = Pinned(target, store, self._earlier, requirements.tool).offer(self._needs)
         self._earlier = pins = offer.pins or Pins(format=0)
         self._absences = [f"It needs {key}, but {why}" for key, why in offer.absences.items()]
