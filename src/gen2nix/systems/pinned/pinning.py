@@ -9,7 +9,7 @@ from gen2nix.constants import FORMAT
 from gen2nix.model.artifacts import File
 from gen2nix.model.conda import SUBDIRS, name_in, split_file_name
 from gen2nix.model.pins import Layer, LayerSet, Pin, Pins
-from gen2nix.model.providers import Provider
+from gen2nix.model.providers import ProgramProvider, Provider
 from gen2nix.model.target import Target
 from gen2nix.programs import nix
 from gen2nix.store.store import Store, store_path
@@ -95,7 +95,8 @@ class Pinner:
             programs = {
                 it.key: names
                 for it in wanted
-                if (names := self._programs(layer, it)) or getattr(it, "when", "") == "build"
+                if (names := self._programs(layer, it))
+                or (isinstance(it, ProgramProvider) and it.when == "build")
             }
             update = {"offers": self._offers(layer), "programs": programs}
             pins.layers[layer_name] = layer.model_copy(update=update)
