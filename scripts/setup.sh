@@ -1,10 +1,10 @@
 # Sourced by `run` and `test`: installs what is missing, and says so first.
-# `needed` may name more Debian packages, as PROGRAM:PACKAGE; `extras` those of gen2nix.
+# `needed` may name more Debian packages, as PROGRAM:PACKAGE or /PATH:PACKAGE; `extras` those of gen2nix.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
-has() { command -v "$1" >/dev/null; }
+has() { [[ $1 == /* && -e $1 ]] || command -v "$1" >/dev/null; }
 
 packages=()
 for pair in nix:nix-bin git:git update-ca-certificates:ca-certificates ${needed-}; do

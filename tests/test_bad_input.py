@@ -112,6 +112,8 @@ def test_init_in_a_member_names_the_workspace(project):
         ("3.11  # team", "3.11"),
         ("cpython@3.12", "3.12"),
         ("3.12.99", "3.12.99"),
+        ("3.13t", "3.13t"),
+        ("cpython-3.13.5+freethreaded-linux-x86_64-gnu", "3.13.5t"),
     ],
 )
 def test_python_version_files(tmp_path, text, first):
@@ -119,6 +121,11 @@ def test_python_version_files(tmp_path, text, first):
         {"pyproject.toml": '[project]\nrequires-python = "<3.14"', ".python-version": text}
     )
     assert UvProject(tmp_path).python_candidates(None)[0] == first
+
+
+def test_a_free_threaded_python_that_does_not_exist_is_an_error(generated):
+    generated.set('python = "3.12t"')
+    assert "the first is 3.13t" in generated.gen2nix("update", status=2).stderr
 
 
 def test_a_patch_level_that_does_not_exist_is_said(generated):

@@ -119,6 +119,8 @@ FILLER = b"x = 1\n" * 100
         ("ghostscript", "", {"a.py": b"find_library('gs')"}, {"gs": False}),
         ("gitpython", "", {"a.py": b"os.popen('which ' + 'git')"}, {"git": False, "which": False}),
         ("web", "", {"a.py": b"os.popen('which ' + 'git')"}, {}),
+        ("a", "", {"a.py": b"from gi.repository import (\n Gst, Mine)"}, {"Gst": False}),
+        ("a", "", {"a.py": b"gi.require_version('Gtk', '4.0')"}, {"Gtk-4.0": False}),
         ("ffmpeg-words", "", {"a.py": b"name = 'ffmpeg'"}, {}),
     ],
 )

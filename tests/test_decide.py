@@ -167,3 +167,35 @@ def test_each_opened_library_is_either_supplied_or_told(offered):
     supplied, told = list(decision.links["a"].loads), [it.name for it in decision.unmet]
     assert set(supplied) <= offered and offered.isdisjoint(told)
     assert sorted(it.partition(".")[0] for it in supplied + told) == ["libnuma", "libpq", "libxml2"]
+
+
+def versions(name, *majors):
+    return node(name, {f"libcore{it}.so": [f"libavcodec.so.{it}"] for it in majors})
+
+
+@given(st.lists(st.sets(st.sampled_from([1, 58, 60, 61, 62]), min_size=1), min_size=1, max_size=3))
+def test_wheels_with_a_file_for_each_version_agree_on_one(choices):
+    nodes = [versions(f"p{number}", 2, 60, *it) for number, it in enumerate(choices)]
+    shared = set.intersection(*({60, *it} for it in choices))
+    assert run(nodes).system_libraries() == {f"libavcodec.so.{max(shared)}"}
+
+
+def test_without_passes_a_version_over():
+    both = replace(versions("a", 61, 62), rules=Rules(without=["ffmpeg-8"]))
+    assert run([both]).system_libraries() == {"libavcodec.so.61"}
+
+
+@pytest.mark.parametrize(
+    ("files", "without", "renderer", "driver"),
+    [
+        ({"_a.abi3.so": ["libGL.so.1"]}, [], {"mesa"}, True),
+        ({"_a.abi3.so": ["libGL.so.1"]}, ["mesa"], set(), True),
+        ({"_a.abi3.so": ["libvulkan.so.1"]}, [], {"lavapipe"}, True),
+        ({"libQt5Gui-0123abcd.so.5": ["libGL.so.1"]}, [], set(), False),
+        ({"plugins/libqxcb.so": ["libGL.so.1"]}, [], set(), False),
+        ({"libodbc-0123abcd.so.2": []}, [], set(), True),
+    ],
+)
+def test_only_a_package_that_renders_gets_a_renderer(files, without, renderer, driver):
+    decision = run([replace(node("a", files), rules=Rules(without=without))])
+    assert (set(decision.links["a"].loads), decision.links["a"].driver) == (renderer, driver)

@@ -1,12 +1,11 @@
 """The search for the host's driver, on made-up hosts: a new root with only the store and a layout."""
 
-import shlex
-from functools import cache
-
 import pytest
+from support import hosts
+from support.hosts import FOREIGN, mock
 from support.index import Index
-from support.project import UNSHARE, Project, run
-from support.wheels import compile_c, library, wheel
+from support.project import Project, run
+from support.wheels import library, wheel
 
 # These are the DT_NEEDED lists of driver 580.178.04.
 NEEDS = {
@@ -34,20 +33,7 @@ print(call(linked, "which"), call("libnvidia-ml.so.1", "f"), call("libcudart.so.
 if len(sys.argv) == 1:
     subprocess.run([sys.executable, "-c", os.environ["REPORT"], "child"])
 """
-FOREIGN = b"the host's own, which must never be opened"
 TRITON = {"triton/backends/nvidia/driver.py": ""}
-
-
-@cache
-def mock(name, needs, runpath="", code="int f(void) { return 1; }"):
-    links = {need: empty(need) for need in needs.split()}
-    flags = ["-nostdlib", *([f"-Wl,--enable-new-dtags,-rpath,{runpath}"] if runpath else [])]
-    return compile_c(code, name=name, links=links, flags=flags)
-
-
-@cache
-def empty(name):
-    return compile_c("", name=name, flags=["-nostdlib"])
 
 
 def driver(folder, number=1, runpath=""):
@@ -80,29 +66,7 @@ def environment(base, tmp_path_factory):
 
 
 def on_host(root, environment, files, variables=(), code=REPORT):
-    Project(root).write(files)
-    for folder in ("nix", "proc", "home"):
-        (root / folder).mkdir(parents=True, exist_ok=True)
-    inside = [environment / "bin/python", "-c", code]
-    start = "import os, sys; os.chroot('.'); os.execv(sys.argv[1], sys.argv[1:])"
-    command = [
-        "env",
-        "-i",
-        "HOME=/home",
-        f"REPORT={code}",
-        *variables,
-        inside[0],
-        "-c",
-        start,
-        *inside,
-    ]
-    script = f"mount --rbind /nix nix && mount --rbind /proc proc && exec {shlex.join(map(str, command))}"
-    done = run(
-        [*UNSHARE, script],
-        cwd=root,
-    )
-    assert done.stderr == ""
-    return done.stdout.splitlines()
+    return hosts.on_host(root, environment, files, code, [f"REPORT={code}", *variables])
 
 
 @pytest.mark.parametrize(

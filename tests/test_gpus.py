@@ -196,7 +196,7 @@ def test_a_cuda_extension_builds_from_its_sdist_for_the_gpus_setting(project, in
     code = "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec('kernel').origin).version())"
     assert python(environment, code) == "13000"
     with next(environment.glob("lib/*/site-packages/kernel.*.so")).open("rb") as stream:
-        assert list(fatbin.read(stream, *elf.read(stream).fatbin)) == ["sm_90"]
+        assert list(fatbin.read(stream, *elf.read(stream).sections[".nv_fatbin"])) == ["sm_90"]
     assert not [
         path for path in closure(environment) if "cuda-toolkit" in path or "compilers" in path
     ]

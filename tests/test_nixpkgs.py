@@ -178,7 +178,7 @@ def test_a_small_environment_builds_and_runs(project, index, stand_in):
     site = environment / "lib/python3.12/site-packages"
     assert (site / "user/plugins/libp.so").read_bytes() == plugin
     hooked = (project.build(".#default.packageSet.user") / "patched-by-hook").read_text().split()
-    assert sorted(Path(path).name for path in hooked) == ["libuser.so", "tool"]
+    assert sorted(Path(path).name for path in hooked) == ["libuser.so"]
     assert "cuda_cudart" in str((site / "nvidia/cu13/lib/libcudart.so.13").resolve())
     assert project.json("why", "libcudart.so.13")[0]["reason"].startswith("nixpkgs has 13.0.96")
     assert "release 13.0" in project.develop("sh", "-c", "$CUDA_HOME/bin/nvcc --version").stdout
@@ -289,6 +289,11 @@ def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(project,
     listed = project.develop("sh", "-c", script).stdout.split()
     assert {"cublas_v2.h", "libcublas.so"} <= set(listed)
     assert "libcublas_static.a" not in listed
+
+    # torch finds the driver's stub in this way.
+    project.write({"main.c": "int cuInit(int); int main() { return cuInit(0); }"})
+    stubs = "$(dirname $(realpath $CUDA_HOME/lib64/libcudart_static.a))/stubs"
+    project.develop("sh", "-c", f"$CC main.c -L{stubs} -lcuda")
 
 
 def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index, stand_in):

@@ -44,4 +44,4 @@ def test_the_users_rules_add_to_ours(tmp_path):
 def test_every_package_in_our_table_is_valid_and_has_a_reason():
     for name in data.read("packages.toml"):
         example = name.replace("*", "").replace("[26]", "6").replace("[56]", "6")
-        assert knowledge.rules(example, settings.Environment()).reason
+        assert knowledge.rules(example, settings.Environment(), "0.0.1").reason

@@ -19,6 +19,7 @@ _spec.loader.exec_module(check_tables)
 LIBRARIES, PROGRAMS = providers.library_rows(), providers.program_rows()
 # Two rows have each of these names for the linker, and this one is meant to win.
 SHARED_LINKS = {"crypt": "libxcrypt", "mpi": "openmpi", "xml2": "libxml2"}
+SHARED_LINKS |= dict.fromkeys(providers.find("link", "avcodec").links, "libavcodec")
 
 
 def claims(row):

@@ -124,6 +124,29 @@ def test_flashinfer_compiles_under_an_empty_environment(environment):
     assert [tool.startswith("/nix/store/") for tool in tools] == [True, True]
 
 
+def test_inductor_links_against_the_drivers_stub(environment):
+    code = """
+import os, subprocess
+from torch._inductor.cpp_builder import CppBuilder, CppTorchDeviceOptions
+open("a.cpp", "w").write("#include <cuda.h>\\nint f() { return cuInit(0); }")
+builder = CppBuilder("a", os.path.abspath("a.cpp"), CppTorchDeviceOptions(device_type="cuda", aot_mode=True), os.getcwd())
+builder.build()
+subprocess.run(["readelf", "-d", builder.get_target_file_path()])
+"""
+    assert "Shared library: [libcuda.so.1]" in python(environment, code)
+
+
+def test_every_cache_belongs_to_the_toolchain(environment, tmp_path):
+    code = """
+import os, torch._inductor.codecache as inductor, cutlass.base_dsl.cache_helpers as cute
+print(inductor._HEADER_DIR, inductor._HEADER_LOCK_DIR, cute.get_default_generated_ir_path())
+print(os.environ["TRTLLM_DG_CACHE_DIR"], os.environ["TRITON_CACHE_DIR"])
+"""
+    folders = python(environment, code, {"XDG_CACHE_HOME": tmp_path}).split()
+    toolchains = [Path(it).relative_to(tmp_path / "gen2nix/jit").parts[0] for it in set(folders)]
+    assert toolchains == toolchains[:1] * 5
+
+
 def test_the_shell_compiles_and_leaves_host_programs_working(repository, tmp_path):
     variables = {"FLASHINFER_CUDA_ARCH_LIST": "9.0a", "FLASHINFER_WORKSPACE_BASE": str(tmp_path)}
     assert "True" in repository.develop("python", "-c", FLASHINFER, env=variables).stdout.split()
@@ -189,7 +212,7 @@ def test_the_parser_agrees_with_cuobjdump(environment, file):
     with path.open("rb") as stream:
         ours = [
             code
-            for codes in fatbin.fat_binaries(stream, *elf.read(stream).fatbin)
+            for codes in fatbin.fat_binaries(stream, *elf.read(stream).sections[".nv_fatbin"])
             for code in codes
         ]
     assert ours

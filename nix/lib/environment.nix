@@ -31,18 +31,37 @@ let
   install = package: if editable && package ? editableAttrs then asEditable package else package;
   ranked = builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries);
 
+  startupFiles = [
+    "__init__.py"
+    "caches.py"
+    "directory.py"
+    "libraries.py"
+    "read_only.py"
+    "report.py"
+  ];
+
   isOfABuild = development != null;
   programs = util.unique (plan.programs or [ ] ++ gather "programs");
-  sonames = util.unique (gather "systemLibraries" ++ gather "loads");
+  loads = gather "loads" ++ util.optionals (!isOfABuild) plan.loads or [ ];
+  sonames = util.unique (gather "systemLibraries" ++ loads);
   # A system's library may expect the driver, or to be told of the host's folders.
-  expectations = map (system.expectations or (_soname: { })) sonames;
+  expectationsOf = system.expectations or (_soname: { });
+  expectations = map expectationsOf sonames;
+  linksOf =
+    soname:
+    util.genAttrs (expectationsOf soname).besidePython or [ ] (
+      path: "${system.library soname}/${path}"
+    );
 
   hasToolkit = cuda && system.cudaHome != null;
   hasCompilers = compilers && system.compilers != null;
   toolchain =
     util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ system.compilers ];
   toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
-  needsDriver = hasToolkit || builtins.any (it: it.driver or false) (entries ++ expectations);
+  needsDriver =
+    hasToolkit
+    || !isOfABuild && plan.driver or false
+    || builtins.any (it: it.driver or false) (entries ++ expectations);
   driverFinder = util.optionalString needsDriver system.driverFinder;
 
   variables =
@@ -67,8 +86,12 @@ system.mkStep step {
     ++ map system.library sonames
     ++ util.optionals isOfABuild development;
   programs = util.optionals (!isOfABuild) (map system.program programs);
-  opened = util.genAttrs (builtins.filter util.isSoname (gather "loads")) system.library;
-  startupModule = util.storeProgram ./runtime "startup.py";
+  opened = util.genAttrs (builtins.filter util.isSoname loads) system.library;
+  links = builtins.foldl' (all: it: all // it) { } (map linksOf sonames);
+  writableCopies = map (entry: install (packageOf entry)) (
+    builtins.filter (entry: entry.writableCopy or false) entries
+  );
+  startupModules = util.genAttrs startupFiles (util.storeProgram ./runtime/startup);
   startup = {
     inherit variables defaults driverFinder;
     inherit (system) certificates;

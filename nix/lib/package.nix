@@ -35,6 +35,8 @@ let
     buildOnly = [ ];
     copies = util.gatherSets members "copies";
     optionalPlugins = gather "optionalPlugins";
+    untouched = gather "untouched";
+    programLibraries = util.unique (map system.library (gather "programLoads"));
     autoPatchelfIgnoreMissingDeps = gather "ignoreMissing";
   };
 

@@ -5,6 +5,8 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, Literal
 
+from packaging.specifiers import SpecifierSet
+
 from gen2nix.data import read
 from gen2nix.model.artifacts import Artifact
 from gen2nix.model.base import Table
@@ -83,9 +85,10 @@ def component_of(package: str) -> str | None:
     return match[1] if match and match[1] in cuda().components else None
 
 
-def rules(package: str, settings: Environment) -> Rules:
+def rules(package: str, settings: Environment, version: str | None = None) -> Rules:
     """Merges a package's rules. The user's lists and tables add to ours; other values replace."""
     tables = [row for glob, row in read("packages.toml").items() if fnmatchcase(package, glob)]
+    tables = [it for it in tables if "versions" not in it or _is_among(version, it["versions"])]
     if package in settings.packages:
         tables.append(settings.packages[package].model_dump(by_alias=True, exclude_unset=True))
     merged: dict[str, Any] = {}
@@ -98,8 +101,13 @@ def rules(package: str, settings: Environment) -> Rules:
     return Rules.model_validate(merged)
 
 
+def _is_among(version: str | None, versions: str) -> bool:
+    return version is not None and SpecifierSet(versions).contains(version, prereleases=True)
+
+
 def node(id: str, artifact: Artifact, facts: Facts, settings: Environment) -> Node:
     component = component_of(artifact.name)
     kind = cuda().components[component].kind if component else None
     is_compiler = kind == "compiler" and artifact.source == "wheel"
-    return Node(id, artifact, facts, rules(artifact.name, settings), component, is_compiler)
+    known = rules(artifact.name, settings, artifact.version)
+    return Node(id, artifact, facts, known, component, is_compiler)

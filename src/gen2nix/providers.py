@@ -40,6 +40,7 @@ def _names(row: Provider) -> Iterator[tuple[ClueKind, str]]:
     if isinstance(row, LibraryProvider):
         yield from (("link", name) for name in row.link_names)
         yield from (("module", name) for name in row.modules)
+        yield from (("typelib", it) for name in row.typelibs for it in (name, name.split("-")[0]))
         words += [*row.link_names, *row.modules]
     if isinstance(row, ProgramProvider):
         yield from (("program", name) for name in row.vague)

@@ -101,6 +101,7 @@ let
 
     zlib = mkPackage "zlib-1" "out dev static" "copyLibraries ${layers.python} libz" { };
     file = mkPackage "file-5" "out dev man" "copyLibraries ${layers.libraries} libmagic" { };
+    fribidi = mkPackage "fribidi-1" "out dev" "" { };
     numactl = mkPackage "numactl-2" "out dev man" "" { };
     openblas = openblasWith 64;
     openblasCompat = openblasWith 32;

@@ -1,8 +1,11 @@
-/* Leads the dynamic loader to the host's GPU driver, and to nothing else of the host's.
+/* Leads the dynamic loader to the host's drivers, and to nothing else of the host's.
  *
  * An environment's interpreter names this file in DT_AUDIT (see rtld-audit(7)). It sets no
  * variable, so host programs are untouched, and it looks at the host only when a driver library is
  * asked for. It uses no C library, which the loader would have to load a second time.
+ *
+ * NVIDIA's driver is known by its names. Any other is known by who opens it: a dispatcher, such as
+ * libEGL or libodbc. Such a driver is then "admitted", and may have the host's libraries too.
  */
 #include <asm/unistd.h>
 #include <link.h>
@@ -20,6 +23,7 @@
 enum { PATH_SIZE = 4096, AT_FDCWD = -100, O_CLOEXEC = 02000000, LA_SER_ORIG = 1 };
 enum { SEEK_END = 2, PROT_READ = 1, MAP_PRIVATE = 2 };
 
+static const char *const dispatchers[] = {DISPATCHERS, NULL};
 static const char *const driver_prefixes[] = {DRIVER_PREFIXES, NULL};
 static const char *const glibc_names[] = {GLIBC_NAMES, NULL};
 
@@ -32,7 +36,14 @@ static const char usual_folders[] =
     "/usr/lib64:/usr/lib64/nvidia:"                    /* Fedora */
     "/usr/lib";                                        /* Arch */
 
+/* A host names its ODBC drivers from a folder that only its own libodbc knows. */
+static const char odbc_folders[] = "/usr/lib/" TRIPLE "/odbc:/usr/lib64/odbc:/usr/lib/odbc";
+
+/* This bit of an object's cookie, which is otherwise its link map, marks it as admitted. */
+enum { ADMITTED = 1 };
+
 static char override[PATH_SIZE], library_path[4 * PATH_SIZE], found[PATH_SIZE];
+static int is_admitting, wants_software;
 
 static long call(long number, long a, long b, long c, long d, long e) {
 #if defined(__x86_64__)
@@ -166,28 +177,61 @@ static int search_beside(const char *library, const char *name) {
   return is_usable(0);
 }
 
+static const char *string_of(const struct link_map *map, const ElfW(Dyn) *wanted) {
+  const ElfW(Dyn) *entry = map->l_ld;
+  while (entry->d_tag != DT_STRTAB) entry++;
+  uintptr_t strings = entry->d_un.d_ptr;
+  /* The loader has relocated this address, unless the dynamic section is read-only. */
+  if (strings < map->l_addr) strings += map->l_addr;
+  return (const char *)(strings + wanted->d_un.d_val);
+}
+
 /* Returns the DT_RPATH of the program, which comes first in the loader's list of objects. */
 static const char *program_folders(const struct link_map *map) {
   while (map->l_prev) map = map->l_prev;
-  uintptr_t strings = 0, offset = 0;
-  for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-    if (entry->d_tag == DT_STRTAB) strings = entry->d_un.d_ptr;
-    if (entry->d_tag == DT_RPATH) offset = entry->d_un.d_val;
-  }
-  /* The loader has relocated this address, unless the dynamic section is read-only. */
-  if (strings < map->l_addr) strings += map->l_addr;
-  return offset ? (const char *)(strings + offset) : "";
+  for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == DT_RPATH) return string_of(map, entry);
+  return "";
+}
+
+static int links(const struct link_map *map, const char *name) {
+  for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+    if (entry->d_tag == DT_NEEDED && equal(string_of(map, entry), name)) return 1;
+  return 0;
+}
+
+static int search_host(const char *name) {
+  return search_folders(library_path, name, 0) ||
+         search_folders("/run/opengl-driver/lib", name, 0) || search_cache(name) ||
+         search_folders(usual_folders, name, 0);
 }
 
 /* Returns the path of a driver library on this host, or NULL. Python calls this too. */
 const char *gen2nix_find_driver(const char *name) {
   if (equal(name, "libcuda.so")) name = "libcuda.so.1";
   if (equal(name, "libnvidia-ml.so")) name = "libnvidia-ml.so.1";
-  if (*override) return search_folders(override, name, 1) ? found : NULL;
-  int hit = search_folders(library_path, name, 0) ||
-            search_folders("/run/opengl-driver/lib", name, 0) || search_cache(name) ||
-            search_folders(usual_folders, name, 0);
-  return hit ? found : NULL;
+  return (*override ? search_folders(override, name, 1) : search_host(name)) ? found : NULL;
+}
+
+static int exists(const char *path) { return !call(__NR_faccessat, AT_FDCWD, (long)path, 0, 0, 0); }
+
+/* Our Mesa renders in software, so the host's comes first where it has a GPU to drive. It gets one
+ * try, since it may need a newer glibc than ours, and GLX and EGL each ask again after a failure. */
+static int prefers_hosts_mesa(const char *name) {
+  static int tries[2];
+  int is_egl = equal(name, "libEGL_mesa.so.0");
+  if (!(is_egl || equal(name, "libGLX_mesa.so.0")) || tries[is_egl]++) return 0;
+  return !wants_software && (exists("/dev/dri/renderD128") || exists("/dev/dxg"));
+}
+
+/* Finds a driver for a dispatcher, or a library for an admitted driver. */
+static int search_admitted(const struct link_map *asker, int is_driver, const char *name) {
+  if (prefers_hosts_mesa(name) && search_host(name)) return 1;
+  if (equal(name, "libGLX_indirect.so.0")) name = "libGLX_mesa.so.0"; /* This is GLX's last try. */
+  if (search_folders(program_folders(asker), name, 0)) return 1;
+  if (starts_with_any(name, glibc_names)) return 0;
+  if (is_driver && search_beside(asker->l_name, name)) return 1;
+  return search_host(name) || search_folders(odbc_folders, name, 0);
 }
 
 /* glibc hands the environment to constructors. It is copied: programs overwrite theirs. */
@@ -198,23 +242,36 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
       copy(override, override + sizeof override, value, 0);
     if ((value = after(*variables, "LD_LIBRARY_PATH=")))
       copy(library_path, library_path + sizeof library_path, value, 0);
+    if ((value = after(*variables, "LIBGL_ALWAYS_SOFTWARE=")))
+      wants_software = equal(value, "1") || equal(value, "true");
   }
 }
 
 unsigned la_version(unsigned version) { return version; }
 
+/* The loader holds its lock from the search for an object until this call. */
+unsigned la_objopen(struct link_map *map, long namespace, uintptr_t *cookie) {
+  (void)namespace;
+  if (is_admitting && !after(map->l_name, STORE)) *cookie |= ADMITTED;
+  return 0;
+}
+
 const char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
-  const struct link_map *asker = (const struct link_map *)*cookie;
+  const struct link_map *asker = (const struct link_map *)(*cookie & ~(uintptr_t)ADMITTED);
   int for_driver = starts_with_any(file_name(name), driver_prefixes);
   /* A later stage means that the host has no driver: no search path may offer a stub instead. */
   if (stage != LA_SER_ORIG) return for_driver ? NULL : name;
+  const char *asker_name = file_name(asker->l_name);
+  int by_admitted = *cookie & ADMITTED;
+  is_admitting = by_admitted || (starts_with_any(asker_name, dispatchers) && !links(asker, name));
   if (name != file_name(name)) return name;
 
-  int by_driver = starts_with_any(file_name(asker->l_name), driver_prefixes);
+  int by_driver = starts_with_any(asker_name, driver_prefixes);
   if (for_driver) {
     if (by_driver && search_beside(asker->l_name, name)) return found;
     return gen2nix_find_driver(name) ? found : name;
   }
+  if (is_admitting) return search_admitted(asker, by_admitted, name) ? found : name;
   /* NixOS gives each driver library a DT_RUNPATH, which hides the program's DT_RPATH and leads to
    * libraries for another glibc. So ours come first, and glibc's parts do so whoever asks. */
   int is_ours_first = by_driver || starts_with_any(name, glibc_names);

@@ -21,7 +21,7 @@ let
 
   cuda = import ./nixpkgs-cuda.nix (context // { inherit lookUp; });
 
-  pythonName = "python${builtins.replaceStrings [ "." ] [ "" ] plan.python}";
+  pythonName = "python${builtins.replaceStrings [ "." "t" ] [ "" "FreeThreading" ] plan.python}";
   # The result of `withPackages` has only a wrapper, and an environment copies the interpreter.
   chosen = if python == null then lookUp pkgs [ pythonName ] else python.python or python;
   # Unlike the version, this tells PyPy and a free-threaded build from the usual one.

@@ -43,7 +43,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     update.add_argument("--check", action="store_true", help="only say whether it is stale")
 
     listing = command("list", "show what the lock selects; offline", "listing")
-    listing.add_argument("--python", type=_like(r"3\.\d+(\.\d+)?", "3.12"), metavar="V")
+    listing.add_argument("--python", type=_like(r"3\.\d+(\.\d+)?t?", "3.12"), metavar="V")
     listing.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
     listing.add_argument("--glibc", type=_like(r"2\.\d+", "2.34"), metavar="V")
     for flag in ("extra", "group", "member"):
@@ -59,7 +59,9 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     for sub in (why, gpus):
         sub.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
 
-    command("doctor", "check this host against the environment")
+    doctor = command("doctor", "check this host against the environment")
+    traced = "after `--`: run it in the environment, and list what it did not find"
+    doctor.add_argument("command", nargs="*", metavar="COMMAND", help=traced)
 
     exclude = command("exclude", "for plain uv: the wheels that a host's CUDA toolkit can replace")
     exclude.add_argument("--toolkit", required=True, metavar="DIR")

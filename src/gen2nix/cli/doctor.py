@@ -8,14 +8,18 @@ from gen2nix import console, settings, update
 from gen2nix.cli import FINE, FOUND
 from gen2nix.cli.current import Current
 from gen2nix.errors import Gen2nixError
-from gen2nix.host import checks, nix_setup
+from gen2nix.host import checks, nix_setup, tracing
 from gen2nix.host.checks import Finding
+from gen2nix.programs import nix
 from gen2nix.resolve import probe
 from gen2nix.state import stamp
 
 
 def run(arguments: Namespace) -> int:
-    findings = [*nix_setup.check_nix(), *_check_environment(arguments)]
+    if arguments.command:
+        findings = list(_check_command(arguments))
+    else:
+        findings = [*nix_setup.check_nix(), *_check_environment(arguments)]
     failed = any(finding.status == "fail" for finding in findings)
     if arguments.json:
         console.print_json({"ok": not failed, "checks": [it._asdict() for it in findings]})
@@ -25,6 +29,12 @@ def run(arguments: Namespace) -> int:
             if finding.remedy:
                 print(f"{'':<18} {finding.remedy}")
     return FOUND if failed else FINE
+
+
+def _check_command(arguments: Namespace) -> Iterator[Finding]:
+    current = Current.load(arguments)
+    built = nix.build_output(Path(arguments.project), current.name)
+    return tracing.trace(built, arguments.command, current.settings, quietly=arguments.json)
 
 
 def _check_environment(arguments: Namespace) -> Iterator[Finding]:

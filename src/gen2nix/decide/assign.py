@@ -8,7 +8,17 @@ from gen2nix.decide.components import Choice
 from gen2nix.decide.kinds.linked import Linked, Links, is_ignored, link
 from gen2nix.decide.suppliers import Supply
 from gen2nix.errors import Gen2nixError
-from gen2nix.model.needs import Cuda, Deferred, Input, Library, Need, Offer, Program, Solved
+from gen2nix.model.needs import (
+    Cuda,
+    Deferred,
+    HostDrivers,
+    Input,
+    Library,
+    Need,
+    Offer,
+    Program,
+    Solved,
+)
 from gen2nix.model.packages import Packages
 
 
@@ -29,11 +39,12 @@ class Decision:
     jit: bool
     components: Mapping[str, Choice]
     links: Mapping[str, Links]
-    programs: Mapping[str, str]  # The `programs` setting gives these, each with its reason.
+    own: Links  # No package has the needs of the environment's settings.
     unmet: Sequence[Unmet]
 
     def system_libraries(self) -> set[str]:
-        return {name for it in self.links.values() for name in (*it.system_libraries(), *it.loads)}
+        every = (*self.links.values(), self.own)
+        return {name for it in every for name in (*it.system_libraries(), *it.loads)}
 
 
 def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
@@ -41,7 +52,9 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
         return isinstance(offer, Deferred) or name in offer.places
 
     links = link(packages, has)
-    own = Links()  # No package has the needs of the environment's settings.
+    own = Links()
+    for id in {it.package for it in needs if isinstance(it, HostDrivers)}:
+        links.get(id, own).driver = True
     for need in (it for it in needs if it.provider and not isinstance(it, Linked)):
         if isinstance(offer, Deferred) or offer.meets(need):
             name = next(filter(has, (need.name, *need.alternatives)), need.name)
@@ -60,7 +73,7 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
         jit=any(node.rules.jit for node in packages.environment) if jit is None else jit,
         components=components.choose(packages, offer),
         links=links,
-        programs=own.programs,
+        own=own,
         unmet=[] if isinstance(offer, Deferred) else _unmet(packages, needs, offer, links),
     )
 
@@ -73,7 +86,7 @@ def _note(links: Links, need: Need, name: str) -> None:
     elif need.when == "build":
         links.supplies[name] = Supply("system", need.evidence)
     elif name not in links.supplies:
-        links.loads[name] = need.evidence
+        links.loads.setdefault(name, need.evidence)
 
 
 def _unmet(

@@ -7,6 +7,7 @@ from gen2nix import knowledge
 from gen2nix.decide import components, cycles
 from gen2nix.decide.assign import Decision
 from gen2nix.decide.components import Choice
+from gen2nix.decide.kinds import opened
 from gen2nix.model.artifacts import Folder
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import BuildEntry, ComponentEntry, Entry, FolderEntry, ShimEntry, TrialEntry
@@ -50,7 +51,10 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
             part_of=cycle[0] if cycle[0] != id else None,
             system_libraries=links.system_libraries(),
             loads=sorted(links.loads),
+            program_loads=opened.by_programs(node, links.loads),
             programs=sorted(links.programs),
+            untouched=rules.untouched,
+            writable_copy=rules.writable_copy,
             optional_plugins=list(links.plugins),
             copies=links.copies,
             ignore_missing=rules.ignore_missing,

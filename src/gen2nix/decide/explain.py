@@ -42,6 +42,8 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
             for library in components.versioned(node.offers):
                 note(library, "wheel", id, "")
 
+    for library, evidence in decision.own.loads.items():
+        note(library, "system", None, evidence)
     for id, library, reason in _lacking(packages, installed.values(), decision):
         note(library, "none", None, reason, id)
     return merged([*rows, *_other_rows(packages, decision)])
@@ -50,7 +52,7 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
 def _other_rows(packages: Packages, decision: Decision) -> Iterator[LibraryRow]:
     """Yields what sources are built with, the programs, and those that are only offered."""
     found: list[tuple[str, ...]] = [
-        ("program", "", "system", *it) for it in decision.programs.items()
+        ("program", "", "system", *it) for it in decision.own.programs.items()
     ]
     for id, links in decision.links.items():
         kinds = {"input": links.inputs, "tool": links.tools, "program": links.programs}
@@ -62,7 +64,7 @@ def _other_rows(packages: Packages, decision: Decision) -> Iterator[LibraryRow]:
 
 
 def _offers(packages: Packages, decision: Decision) -> list[tuple[str, str, str]]:
-    has = {name for it in decision.links.values() for name in it.programs} | {*decision.programs}
+    has = {name for it in (*decision.links.values(), decision.own) for name in it.programs}
     offers = used.offers(packages)
     return [(node.id, row.key, clue.evidence) for node, clue, row in offers if row.key not in has]
 

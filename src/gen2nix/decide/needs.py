@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from gen2nix.decide import components
-from gen2nix.decide.kinds import compiler, cuda, glibc, inputs, linked, opened, used
+from gen2nix.decide.kinds import compiler, cuda, drivers, glibc, inputs, linked, opened, used
 from gen2nix.model.needs import Need
 from gen2nix.model.packages import Packages
 
@@ -15,6 +15,7 @@ KINDS: list[Callable[[Packages, Sequence[Need]], Iterable[Need]]] = [
     compiler.needs,
     opened.needs,
     used.needs,
+    drivers.needs,
     cuda.needs,
 ]
 

@@ -16,22 +16,27 @@ def optional_files(
     linked_by_others: Collection[str],
     is_rare: Callable[[str], bool],
     python: str,
+    lost: Collection[str],
 ) -> set[str]:
-    """Returns those files with `unmet` needs that the rest of the wheel works without."""
+    """Returns those files with `unmet` needs that the rest of the wheel works without.
+
+    A file that links a version of `lost` is an alternative to one that links another version.
+    """
     files = node.facts.elf
     working = [file for file in files if file.path not in unmet and not file.damage]
     has_extension = any(file.is_extension for file in working)
 
     def is_declared(file: ElfFile) -> bool:
         other_python = re.search(rf"\.cpython-(?!{python.replace('.', '')}-)", file.name)
-        return bool(other_python) or any(fnmatchcase(file.path, g) for g in node.rules.optional)
+        is_listed = any(fnmatchcase(file.path, glob) for glob in node.rules.optional)
+        return bool(other_python) or is_listed or any(need in lost for need in file.needs)
 
     def needs_only_rare(file: ElfFile) -> bool:
         return bool(unmet.get(file.path)) and all(map(is_rare, unmet[file.path]))
 
     def is_entrance(file: ElfFile) -> bool:
         """Tells whether Python, the user or another package reaches the file directly."""
-        if file.is_extension and not _PLUGIN_PATH.search(file.path.rpartition("/")[0] + "/"):
+        if file.is_extension and not is_in_a_plugin_folder(file):
             return not (has_extension and needs_only_rare(file))
         return file.path.startswith("../../../bin/") or file.name in linked_by_others
 
@@ -57,6 +62,10 @@ def optional_files(
         return is_declared(file) or (not is_required(file) and looks_optional(file))
 
     return {file.path for file in files if file.path in unmet and is_optional(file)}
+
+
+def is_in_a_plugin_folder(file: ElfFile) -> bool:
+    return bool(_PLUGIN_PATH.search(file.path.rpartition("/")[0] + "/"))
 
 
 def _family(file: ElfFile) -> str:

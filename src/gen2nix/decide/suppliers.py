@@ -32,7 +32,7 @@ class Suppliers:
         release: str | None,
         system_has: Callable[[str], bool],
     ) -> None:
-        python = packages.target.series
+        python = packages.target.flavour
         self._dependencies = packages.dependencies
         self._settings = packages.settings
         self._is_offered = system_has
@@ -40,6 +40,7 @@ class Suppliers:
         self._toolkit = knowledge.toolkit_sonames(release)
         self._has_release = release is not None
         self._libpython = {f"libpython{python}.so", f"libpython{python}.so.1.0", "libpython3.so"}
+        self._scope = scope
         self._originals: dict[str | None, tuple[str, str]] = {
             file.checksum: (file.name, node.id)
             for node in scope
@@ -66,6 +67,17 @@ class Suppliers:
         if library in self._table:
             return self._table[library].on_request
         return knowledge.is_add_on(library)
+
+    def rank(self, node: Node, library: str, *, may_be_rare: bool) -> tuple[int, int] | None:
+        """Ranks the versions of a library. One prefix holds one, so the most linked comes first."""
+        row = self._table.get(library)
+        if row is None or node.goes_without(row, library) or not self._system_has(library):
+            return None
+        if row.on_request and not may_be_rare:
+            return None
+        rows = providers.library_rows()
+        users = sum(library in other.links for other in self._scope)
+        return -users, rows.index(row) if row in rows else -1
 
     def find(self, node: Node, library: str, *, required: bool) -> Supply | None:
         forced = self._settings.libraries

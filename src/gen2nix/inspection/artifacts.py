@@ -41,7 +41,8 @@ def inspect(
 def _is_outdated(download: Download, facts: Facts) -> bool:
     """Tells whether an older gen2nix found these. NVIDIA's wheels are large and have no code."""
     lacks_routes = facts.source is not None and facts.source.routed is None
-    return lacks_routes or (facts.clues is None and not knowledge.component_of(download.name))
+    lacks_more = facts.clues is None or facts.opens is None
+    return lacks_routes or (lacks_more and not knowledge.component_of(download.name))
 
 
 def _open(download: Download, platform: str) -> Facts:

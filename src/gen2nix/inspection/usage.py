@@ -10,19 +10,21 @@ from email.parser import BytesHeaderParser
 from functools import cache
 
 from gen2nix import providers
-from gen2nix.model.facts import Clue
+from gen2nix.model.facts import Clue, Opens
 from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
 
 NOT_RUN = re.compile(r"(^|/)((tests?|testing|examples?|_?vendor(ed)?)/|conftest\.py$)")
 
-_OPENS = (b"find_library", b"CDLL", b"LoadLibrary", b"dlopen")
+_OPENS = (b"find_library", b"load_library", b"CDLL", b"LoadLibrary", b"dlopen")
 _RUNS = (b"subprocess", b"which(", b"os.system", b"os.popen")
-_BY_SHORT_NAME = re.compile(rb"""find_library\(\s*["']([\w.+-]+)["']""")
+_BY_SHORT_NAME = re.compile(rb"""(?:find|load)_library\(\s*["']([\w.+-]+)["']""")
 _BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
 _LITERAL = re.compile(rb"""["']([\w.+-]{1,60})(?=["' %{])""")
 _OF_A_LIBRARY = re.compile(rb"^.*(?:lib|dll|dlopen).*\n?.*", re.IGNORECASE | re.MULTILINE)
 _COMMAND = re.compile(rb"""which\(["']([\w-]+)["']|["']([\w-]+)(?:["'],\s*f?["']| )-""")
 _WHICH = re.compile(rb"""[(\[]\s*f?["']which["' ]""")
+_BY_VERSION = re.compile(rb"""require_versions?\(\{?\s*["'](\w+)["'][,:]\s*["']([\d.]+)["']""")
+_FROM_GI = re.compile(rb"from gi\.repository import (\([^)]*|.*)")
 _SMALL = 2**20  # A package with more code than this is about more than one thing.
 
 
@@ -57,6 +59,7 @@ class Usage:
         self._is_about_a_program = any(map(self._is_named, _programs().values()))
         self._size, self._modules = 0, dict[str, bytes]()
         self._found: dict[tuple[str, str], tuple[Clue, Provider]] = {}
+        self._typelibs: dict[str, Clue] = {}
         self._is_run = False
         self._asks_which = ""  # This module has the program `which` look for another.
         self.loads: set[str] = set()
@@ -67,12 +70,22 @@ class Usage:
             self._modules[path] = code
         if any(word in code for word in _OPENS):
             self._add_libraries(path, code)
+        if b"gi.repository" in code or b"require_version" in code:
+            self._add_typelibs(path, code)
         runs = any(word in code for word in _RUNS)
         self._is_run |= runs
         if runs and _WHICH.search(code):
             self._asks_which = path
         if runs or self._is_about_a_program:
             self._add_programs(path, code, runs)
+
+    def add_native(self, opens: Opens) -> None:
+        for name in opens.names:
+            row = providers.of_soname(name)
+            if row and not row.on_request and self._is_named(row):
+                evidence = f"{opens.path} may open it"
+                clue = Clue(kind="link", name=row.link_names[0], evidence=evidence, when="run")
+                self._found.setdefault(("link", row.key), (clue, row))
 
     def clues(self) -> tuple[Clue, ...]:
         found = []
@@ -86,7 +99,7 @@ class Usage:
         if self._asks_which and any(it.kind == "program" and not it.is_optional for it in found):
             evidence = f"{self._asks_which} runs which"
             found.append(Clue(kind="program", name="which", evidence=evidence, when="run"))
-        return tuple(found)
+        return (*found, *(self._typelibs[name] for name in sorted(self._typelibs)))
 
     def _add_libraries(self, path: str, code: bytes) -> None:
         self.loads |= {f"lib{name.decode()}.so" for name in _BY_SHORT_NAME.findall(code)}
@@ -98,6 +111,16 @@ class Usage:
             if stem in likely or self._is_named(row):
                 clue = Clue(kind="link", name=name, evidence=f"{path} opens it", when="run")
                 self._found.setdefault(("link", row.key), (clue, row))
+
+    def _add_typelibs(self, path: str, code: bytes) -> None:
+        imported = {
+            name: b"" for line in _FROM_GI.findall(code) for name in re.findall(rb"\w+", line)
+        }
+        for name, version in (imported | dict(_BY_VERSION.findall(code))).items():
+            typelib = b"-".join(filter(None, [name, version])).decode()
+            if providers.find("typelib", typelib):
+                clue = Clue(kind="typelib", name=typelib, evidence=f"{path} imports it", when="run")
+                self._typelibs.setdefault(typelib, clue)
 
     def _add_programs(self, path: str, code: bytes, runs: bool) -> None:
         for word in sorted(_programs().keys() & _LITERAL.findall(code)):

@@ -15,9 +15,9 @@ from isal.igzip_lib import IsalError
 
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
-from gen2nix.inspection import fatbin
+from gen2nix.inspection import fatbin, native
 from gen2nix.inspection.usage import NOT_RUN, Usage
-from gen2nix.model.facts import ElfFile, Facts, Shim
+from gen2nix.model.facts import ElfFile, Facts, Opens, Shim
 from gen2nix.nixlib.steps.bootstrap import elf, extract, names
 from gen2nix.nixlib.steps.install import archives
 from gen2nix.text import numbers
@@ -56,6 +56,7 @@ def installed_path(member: str) -> str:
 def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
     dist_info = archives.dist_info(archive)
     files, glibcs, cubins = [], set[str](), set[str]()
+    opens: list[Opens] | None = None if knowledge.component_of(package) else []
     usage = Usage(package, archive.read(f"{dist_info}/METADATA"))
     for info in archive.infolist():
         name = info.filename
@@ -70,31 +71,38 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
                 with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
                     member.seek(0)
                     shutil.copyfileobj(member, copy, 2**18)
-                    if file := _describe(copy, info, glibcs):
+                    if file := _describe(copy, info, glibcs, opens):
                         files.append(file)
+    for it in opens or ():
+        usage.add_native(it)
     return Facts(
         file=file_name,
         elf=tuple(sorted(files, key=lambda file: file.path)),
         glibc=max(glibcs, key=numbers, default=None),
         loads=tuple(sorted(usage.loads)),
         clues=None if knowledge.component_of(package) else usage.clues(),
+        opens=None if opens is None else tuple(sorted(opens, key=lambda it: it.path)),
         cubins=tuple(sorted(cubins)),
         shim=_shim(archive, dist_info) if knowledge.component_of(package) else None,
     )
 
 
-def _describe(stream: IO[bytes], member: zipfile.ZipInfo, glibcs: set[str]) -> ElfFile | None:
+def _describe(
+    stream: IO[bytes], member: zipfile.ZipInfo, glibcs: set[str], opens: list[Opens] | None
+) -> ElfFile | None:
     path = installed_path(member.filename)
     is_nvidias = posixpath.basename(path).startswith(("libcu", "libnv", "libnccl"))
     is_library = names.is_library(posixpath.basename(path))
     try:
         info = elf.read(stream)
-        kernels = fatbin.read(stream, *info.fatbin) if info.fatbin else {}
+        kernels = fatbin.read(stream, *code) if (code := info.sections.get(".nv_fatbin")) else {}
     except (elf.DamagedElfError, fatbin.DamagedFatbinError) as error:
         is_data = not is_library and not path.startswith(_SCHEMES["scripts"])
         return None if is_data else ElfFile(path=path, damage=str(error))
     if info.is_foreign:
         return None
+    if opens is not None:
+        opens += native.opens(stream, info, path)
     for need in info.versions_needed.keys() & names.GLIBC:
         glibcs.update(v[6:] for v in info.versions_needed[need] if re.match(r"GLIBC_\d", v))
     return ElfFile(

@@ -14,8 +14,10 @@ from packaging.utils import canonicalize_name
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.source import pyproject_of
+from gen2nix.model.settings import PYTHON_PATTERN
 from gen2nix.model.target import NEWEST_PATCH
 from gen2nix.programs import uv_settings, uv_variables
+from gen2nix.text import numbers
 from gen2nix.textfiles import read_text, read_toml
 
 LOCK_VERSION = 1
@@ -175,6 +177,14 @@ class Project:
         except InvalidSpecifier as error:
             raise Gen2nixError(f"requires-python of {self.folder}: {error}. Fix it.") from error
         wanted, limits = (wanted, SpecifierSet()) if wanted else self._python_version_file()
+        ending = "t" * (wanted or "").endswith("t")
+        if wanted and ending:
+            wanted = wanted.removesuffix("t")
+            if numbers(wanted) < numbers(first := knowledge.system().free_threaded[0]):
+                raise Gen2nixError(
+                    f"there is no free-threaded Python {wanted}; the first is {first}. "
+                    "Change the `python` setting or .python-version."
+                )
         candidates = []
         for request in [wanted] if wanted else known[::-1]:
             series, *patch = request.rsplit(".", request.count(".") - 1)
@@ -182,7 +192,7 @@ class Project:
             fit = next((p for p in patches if f"{series}.{p}" in allowed & limits), None)
             if fit is not None:
                 is_any = fit == str(NEWEST_PATCH) and not patch
-                candidates.append(series if is_any else f"{series}.{fit}")
+                candidates.append((series if is_any else f"{series}.{fit}") + ending)
         if not candidates:
             tried = f"Python {wanted}" if wanted else f"Python {known[0]} to {known[-1]}"
             tried = f"Python {limits}" if limits else tried
@@ -198,14 +208,14 @@ class Project:
         lines = read_text(path).splitlines() if path.is_file() else []
         request = next(filter(None, (line.partition("#")[0].strip() for line in lines)), "")
         version = re.sub(r"^(?:c?python|cp)[-@]?|-linux.*", "", request.lower())
-        version = re.sub(r"^3(\d+)$", r"3.\1", version)
-        if re.fullmatch(r"3\.\d+(\.\d+)?", version):
+        version = re.sub(r"^3(\d+t?)$", r"3.\1", version.replace("+freethreaded", "t"))
+        if re.fullmatch(PYTHON_PATTERN, version):
             return version, SpecifierSet()
         try:
             return None, SpecifierSet("" if version in ("3", "any", "default") else version)
         except InvalidSpecifier:
             raise Gen2nixError(
-                f"{path} asks for {request!r}, and gen2nix has only plain CPython versions. "
+                f"{path} asks for {request!r}, and gen2nix has only CPython, as 3.12 or 3.14t. "
                 'Set python = "3.12", or the like, in [tool.gen2nix].'
             ) from None
 

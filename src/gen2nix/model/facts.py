@@ -10,7 +10,7 @@ REVISION = 1
 
 
 # A "name" is that of a library or a program as people write it, and a "link" one for -l.
-ClueKind = Literal["header", "module", "link", "program", "cmake", "crate", "name"]
+ClueKind = Literal["header", "module", "link", "program", "cmake", "crate", "typelib", "name"]
 
 
 class Clue(Stored):
@@ -41,6 +41,14 @@ class ElfFile(Stored):
     def is_extension(self) -> bool:
         tagged = re.search(r"\.(cpython-[^.]+|abi3)\.so$", self.name)
         return bool(tagged or re.fullmatch(r"(?!lib)\w+\.so", self.name))
+
+
+class Opens(Stored):
+    """A native file's strings have these names, or it declares that it opens one of them."""
+
+    path: str
+    names: tuple[str, ...]
+    is_declared: bool = False
 
 
 class Shim(Stored):
@@ -76,5 +84,6 @@ class Facts(Stored):
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
     clues: tuple[Clue, ...] | None = None  # Older facts lack these.
+    opens: tuple[Opens, ...] | None = None  # Older facts lack these too.
     shim: Shim | None = None
     source: Source | None = None

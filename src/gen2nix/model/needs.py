@@ -40,6 +40,10 @@ class Program(Need):
     oldest: str = ""
 
 
+class HostDrivers(Need):
+    """A need for the host's drivers of a library, which no system supplies."""
+
+
 class Glibc(Need):
     """A need for glibc, whose name is the oldest version that will do."""
 

@@ -38,6 +38,7 @@ class Layer(Stored):
     programs: dict[str, tuple[str, ...]] = {}  # Each provider has these files in bin/.
     # The rest is what data/system.toml says that these packages expect.
     links: dict[str, str] = {}
+    beside_python: tuple[str, ...] = Field(default=(), alias="besidePython")
     host_folders: dict[str, tuple[str, ...]] = Field(default_factory=dict, alias="hostFolders")
     driver: bool = False
     commands: tuple[tuple[str, ...], ...] = ()

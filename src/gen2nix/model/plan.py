@@ -84,8 +84,11 @@ class Entry:
     part_of: str | None = None
     system_libraries: Sequence[str] = ()
     loads: Sequence[str] = ()
+    program_loads: Sequence[str] = ()
     programs: Sequence[str] = ()
     optional_plugins: Sequence[str] = ()
+    untouched: Sequence[str] = ()
+    writable_copy: bool = False
     copies: Mapping[str, str] = field(default_factory=dict)
     ignore_missing: Sequence[str] = ()
     driver: bool = False
@@ -115,6 +118,8 @@ class NixPlan:
     system_libraries: Mapping[str, object]
     system_programs: Mapping[str, object] = field(default_factory=dict)
     programs: Sequence[str] = ()
+    loads: Sequence[str] = ()
+    driver: bool = False
     tools: Mapping[str, Mapping[str, str]]
     uv: str
     packages: Mapping[str, Entry]

@@ -30,7 +30,12 @@ class LibraryProvider(Provider):
     links: list[str] = []  # The linker's -l takes these, and the stems of the sonames.
     headers: list[str] = []  # These are globs.
     modules: list[str] = []  # pkg-config knows these.
+    typelibs: list[str] = []  # PyGObject imports these, each with its version.
+    runs_with: list[str] = []  # These conda packages have its data and its plug-ins.
+    opens_drivers: bool = False  # It hands the work to a driver of the host.
+    renderer: str = ""  # This row has a driver that needs no hardware.
     on_request: bool = False
+    is_incidental: bool = False  # Much native code looks for it and works without it.
     is_assumed: bool = False  # Wheels expect it of a host, so any mention brings it in.
 
     @property

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, StrictBool, StrictInt
 from gen2nix.model.base import Table
 
 Platform = Literal["x86_64-linux", "aarch64-linux"]
+PYTHON_PATTERN = r"3\.\d+(\.\d+)?t?"
 GPU_PATTERN = r"sm_\d{2,3}[af]?"
 
 
@@ -43,6 +44,8 @@ class PackageSettings(Table):
     env: dict[Variable, str] = {}
     ignore_missing: list[str] = []
     optional: list[str] = []
+    untouched: list[str] = []
+    writable_copy: StrictBool = False
     sources: list[str] = []
     priority: StrictInt = 0
 
@@ -51,8 +54,10 @@ class Rules(PackageSettings):
     """All that is known of a package beyond its files: our table, and the user's settings."""
 
     reason: str = ""
+    versions: str = ""
     jit: bool = False
     driver: bool = False
+    typelibs: bool = False
     match_runtime: bool = False
     build_with: list[str] = []
     loads: list[str] = []
@@ -65,10 +70,11 @@ class Rules(PackageSettings):
 class Environment(Table):
     project: str = "."
     system: Literal["pinned", "nixpkgs"] = "pinned"
-    python: Annotated[str, _like(r"3\.\d+(\.\d+)?", '"3.12"')] | None = None
+    python: Annotated[str, _like(PYTHON_PATTERN, '"3.12" or "3.14t"')] | None = None
     platforms: list[Platform] = Field(default=["x86_64-linux"], min_length=1)
     glibc: Annotated[str, _like(r"2\.\d+", '"2.34"')] | None = None
     system_packages: dict[Soname, SystemPackage] = {}
+    system_libraries: list[Soname] = []
     programs: list[SystemPackage] = []
     extras: list[Name] = []
     groups: list[Name] = []

@@ -8,6 +8,7 @@ class Expectation(Table):
 
     reason: str
     links: dict[str, str] = {}
+    beside_python: list[str] = []
     host_folders: dict[str, list[str]] = {}
     driver: bool = False
     command: list[str] = []
@@ -27,9 +28,15 @@ class CondaSets(Table):
 
 class System(Table):
     pythons: list[str]
+    free_threaded: list[str]
     glibcs: list[str]
     gcc: int
     tools: list[str]
+    tools_lacking: dict[str, list[str]]
     uv: str
     patchelf_wheel: str
     conda: CondaSets
+
+    def tools_for(self, flavour: str) -> list[str]:
+        lacking = self.tools_lacking.get(flavour, [])
+        return [tool for tool in self.tools if tool.partition("==")[0] not in lacking]

@@ -15,7 +15,7 @@ NEWEST_PATCH = 99
 
 @dataclass(frozen=True)
 class Target:
-    python: str  # It has a patch level only where the project demands one.
+    python: str  # It has a patch level only where the project demands one, and "t" for no GIL.
     platform: str
     glibc: str
 
@@ -23,12 +23,29 @@ class Target:
         return f"Python {self.python} on {self.platform} with glibc {self.glibc}"
 
     @property
+    def version(self) -> str:
+        return self.python.removesuffix("t")
+
+    @property
+    def is_free_threaded(self) -> bool:
+        return self.python.endswith("t")
+
+    @property
     def series(self) -> str:
-        return ".".join(self.python.split(".")[:2])
+        return ".".join(self.version.split(".")[:2])
+
+    @property
+    def flavour(self) -> str:
+        """Returns what follows "python" in the names of the interpreter's files."""
+        return self.series + "t" * self.is_free_threaded
+
+    @property
+    def abi(self) -> str:
+        return "cp" + self.flavour.replace(".", "")
 
     @property
     def full_version(self) -> str:
-        return self.python if self.python != self.series else f"{self.python}.{NEWEST_PATCH}"
+        return self.version if self.version != self.series else f"{self.series}.{NEWEST_PATCH}"
 
     @property
     def machine(self) -> str:
@@ -39,6 +56,11 @@ class Target:
         level = max(n for n in _UV_LEVELS if n <= max(17, int(self.glibc.split(".")[1])))
         platform = f"{self.machine}-manylinux_2_{level}"
         return [f"--python-version={self.full_version}", f"--python-platform={platform}"]
+
+    @property
+    def locking_flags(self) -> list[str]:
+        """No flag asks uv for a free-threaded Python's wheels, so it is asked for every wheel."""
+        return [self.uv_flags[0], "--universal"] if self.is_free_threaded else self.uv_flags
 
     def accepts(self, marker: str | Marker | None) -> bool:
         values = {
@@ -69,7 +91,7 @@ class Target:
         version = tuple(map(int, self.series.split(".")))
         interpreter = "cp" + self.series.replace(".", "")
         ordered = [
-            *tags.cpython_tags(version, [interpreter], platforms),
+            *tags.cpython_tags(version, [self.abi], platforms),
             *tags.compatible_tags(version, interpreter, platforms),
         ]
         return {tag: -position for position, tag in reversed(list(enumerate(ordered)))}

@@ -141,6 +141,13 @@ def build(expression: str, argument: object, doing: str) -> Path:
     return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
 
 
+def build_output(flake: Path, name: str) -> Path:
+    """Builds a package of the flake, so with the user's overrides."""
+    doing = f"build {name}"
+    result = run("build", "--no-link", "--json", f".#{name}", cwd=flake, slow=f"Nix to {doing}")
+    return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
+
+
 def keep(paths: Sequence[Path], link: Path) -> str:
     """Guards the paths against garbage collection, for as long as the link stays."""
     expression = 'a: builtins.toFile "gen2nix-files" (toString (map builtins.storePath a))'

@@ -36,7 +36,7 @@ def fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements, 
     store = Store(context.root, context.store.addresses)
     store.client.learn_from_project(context.project.folder)
     requirements = Requirements(replace(context, store=store), target)
-    tools = requirements.tools(knowledge.system().tools)
+    tools = requirements.tools(knowledge.system().tools_for(target.flavour))
     store.ensure(tools)
     return store, requirements, tools
 
@@ -45,10 +45,10 @@ def build(context: Context, earlier: Pins | None) -> str:
     target, root = host_target(context), context.root
     # The root leads to a file that names the Python, since build backends would follow a link to
     # a folder and pack all that is in it.
-    link, program = root / KEPT / f"python{target.python}", f"bin/python{target.series}"
+    link, program = root / KEPT / f"python{target.python}", f"bin/python{target.flavour}"
     if link.exists():
         return f"{link.read_text()}/{program}"
-    console.say(f"This host has no Python {target.series} for uv; building the system's")
+    console.say(f"This host has no Python {target.flavour} for uv; building the system's")
     store, requirements, tools = fetch_tools(context, target)
     pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
     pinner.pin_python()
@@ -62,7 +62,7 @@ def layer(target: Target, tools: Sequence[File], pins: Pins, name: str) -> Path:
     """Builds a layer of the pinned system, before there is a plan."""
     plan = {
         "platform": target.platform,
-        "python": target.series,
+        "python": target.flavour,
         "tools": {tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in tools},
     }
     arguments = {"lib": str(LIBRARY), "plan": plan, "pins": pins.plain(), "name": name}

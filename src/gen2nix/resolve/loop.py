@@ -37,7 +37,7 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
 
     while True:
         requirements.used.clear()
-        tools = requirements.tools(knowledge.system().tools)
+        tools = requirements.tools(knowledge.system().tools_for(target.flavour))
         packages = _packages(context, selection, requirements, backends)
         found = needs.find(packages)
         offer = system.offer(found)

@@ -51,7 +51,8 @@ _LOCKED_INPUT = """
 _PYTHONS = """
   a: let
     pkgs = import (/. + a.nixpkgs) { inherit (a) system; config = { }; };
-    has = series: pkgs."python${builtins.replaceStrings [ "." ] [ "" ] series}" or null != null;
+    name = builtins.replaceStrings [ "." "t" ] [ "" "FreeThreading" ];
+    has = series: pkgs."python${name series}" or null != null;
   in builtins.filter (series: (builtins.tryEval (has series)).value) a.pythons
 """
 
@@ -82,15 +83,15 @@ def check_python(context: Context, target: Target) -> None:
     if context.settings.system != "nixpkgs" or not is_new or not context.store.may_fetch:
         return
     arguments: dict[str, object] = {"system": target.platform}
-    arguments["pythons"] = knowledge.system().pythons
+    arguments["pythons"] = knowledge.system().pythons + knowledge.system().free_threaded
     try:
         arguments["nixpkgs"] = users_nixpkgs(context.root)
         pythons = nix.evaluate(_PYTHONS, arguments, "list the Pythons of nixpkgs")
     except Gen2nixError:
         return  # A plan of wheels needs no nixpkgs, and whatever does need it reports this.
-    if target.series not in pythons:
+    if target.flavour not in pythons:
         console.warn(
-            f"{context.name} is for Python {target.series}, which your nixpkgs lacks; it has "
+            f"{context.name} is for Python {target.flavour}, which your nixpkgs lacks; it has "
             f"{', '.join(pythons) or 'none that gen2nix knows'}. Change the `python` setting, take "
             "a nixpkgs that has it, or pass `python` to `load`."
         )

@@ -111,6 +111,6 @@ class Requirements:
         return self._resolve(resolver, wanted)
 
     def _resolve(self, resolver: _Resolver, wanted: Sequence[str], *flags: str) -> list[Artifact]:
-        pylock = resolver(wanted, [*flags, *self._target.uv_flags])
+        pylock = resolver(wanted, [*flags, *self._target.locking_flags])
         artifacts = select.select(self._context.project, pylock, self._target, lambda _: False)
         return [identity.with_hash(artifact, []) for artifact in artifacts]

@@ -153,7 +153,7 @@ class Trials:
         flake, ours = self._context.checkouts.flake, self._context.root / FOLDER
         files = (flake.top / path for path in flake.unignored(".") if path.endswith(".nix"))
         texts = (text_of(file) for file in files if not file.is_relative_to(ours))
-        named = re.compile(rf"""\w\."?{re.escape(node.id)}(?![\w-])""")
+        named = re.compile(rf"""[\w)]\s*\."?{re.escape(node.id)}(?![\w-])""")
         return any("overrideAttrs" in text and named.search(text) for text in texts)
 
 

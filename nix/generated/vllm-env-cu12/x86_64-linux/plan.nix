@@ -15,6 +15,7 @@
   gpus = [ ];
   architectures = { };
   systemLibraries = {
+    "libfribidi.so.0" = "libraries";
     "libgcc_s.so.1" = "python";
     "libgomp.so.1.0.0" = "python";
     "libstdc++.so.6" = "python";
@@ -268,6 +269,7 @@
       atRunTime = {
         caches = {
           FLASHINFER_WORKSPACE_BASE = "flashinfer";
+          TRTLLM_DG_CACHE_DIR = "deep-gemm";
         };
         writable = {
           "flashinfer.jit.env" = "FLASHINFER_CUBIN_DIR";
@@ -901,6 +903,11 @@
       version = "4.4.2";
       wheel = "nvidia_cutlass_dsl-4.4.2-py3-none-any.whl";
       sha256 = "7cfb9ef19062b055b9372c7a627004724e2755e4c8b16c3cc88807d64501a4ae";
+      atRunTime = {
+        caches = {
+          CUTE_DSL_CACHE_DIR = "cute-dsl";
+        };
+      };
     };
     nvidia-cutlass-dsl-libs-base = {
       version = "4.4.2";
@@ -1101,6 +1108,7 @@
         "libstdc++.so.6"
         "libz.so.1"
       ];
+      loads = [ "libfribidi.so.0" ];
     };
     prometheus-client = {
       version = "0.24.1";
@@ -1374,6 +1382,8 @@
         caches = {
           TORCH_EXTENSIONS_DIR = "torch-extensions";
           TORCHINDUCTOR_CACHE_DIR = "inductor";
+          "torch._inductor.codecache:_HEADER_DIR" = "inductor-headers";
+          "torch._inductor.codecache:_HEADER_LOCK_DIR" = "inductor-headers/locks";
         };
       };
     };

@@ -40,6 +40,9 @@
     [ "cuda_nvrtc" ]
   ];
   systemLibraries = {
+    "libfribidi.so.0" = {
+      attrs = [ "fribidi" ];
+    };
     "libgcc_s.so.1" = {
       attrs = [ "stdenv.cc.cc" ];
     };
@@ -323,6 +326,7 @@
       atRunTime = {
         caches = {
           FLASHINFER_WORKSPACE_BASE = "flashinfer";
+          TRTLLM_DG_CACHE_DIR = "deep-gemm";
         };
         writable = {
           "flashinfer.jit.env" = "FLASHINFER_CUBIN_DIR";
@@ -1029,6 +1033,11 @@
       version = "4.5.2";
       wheel = "nvidia_cutlass_dsl-4.5.2-py3-none-any.whl";
       sha256 = "68ed1b63ca74aae87955012da9dfd7fdaae471329d0028b229b841c7192ccf52";
+      atRunTime = {
+        caches = {
+          CUTE_DSL_CACHE_DIR = "cute-dsl";
+        };
+      };
     };
     nvidia-cutlass-dsl-libs-base = {
       version = "4.5.2";
@@ -1246,6 +1255,7 @@
         "libstdc++.so.6"
         "libz.so.1"
       ];
+      loads = [ "libfribidi.so.0" ];
     };
     prometheus-client = {
       version = "0.27.0";
@@ -1557,6 +1567,8 @@
         caches = {
           TORCH_EXTENSIONS_DIR = "torch-extensions";
           TORCHINDUCTOR_CACHE_DIR = "inductor";
+          "torch._inductor.codecache:_HEADER_DIR" = "inductor-headers";
+          "torch._inductor.codecache:_HEADER_LOCK_DIR" = "inductor-headers/locks";
         };
       };
     };

@@ -15,6 +15,7 @@
   gpus = [ ];
   architectures = { };
   systemLibraries = {
+    "libfribidi.so.0" = "libraries";
     "libgcc_s.so.1" = "python";
     "libgomp.so.1.0.0" = "python";
     "libnuma.so.1" = "libraries";
@@ -286,6 +287,7 @@
       atRunTime = {
         caches = {
           FLASHINFER_WORKSPACE_BASE = "flashinfer";
+          TRTLLM_DG_CACHE_DIR = "deep-gemm";
         };
         writable = {
           "flashinfer.jit.env" = "FLASHINFER_CUBIN_DIR";
@@ -917,6 +919,11 @@
       version = "4.5.2";
       wheel = "nvidia_cutlass_dsl-4.5.2-py3-none-any.whl";
       sha256 = "68ed1b63ca74aae87955012da9dfd7fdaae471329d0028b229b841c7192ccf52";
+      atRunTime = {
+        caches = {
+          CUTE_DSL_CACHE_DIR = "cute-dsl";
+        };
+      };
     };
     nvidia-cutlass-dsl-libs-base = {
       version = "4.5.2";
@@ -1130,6 +1137,7 @@
         "libstdc++.so.6"
         "libz.so.1"
       ];
+      loads = [ "libfribidi.so.0" ];
     };
     prometheus-client = {
       version = "0.27.0";
@@ -1441,6 +1449,8 @@
         caches = {
           TORCH_EXTENSIONS_DIR = "torch-extensions";
           TORCHINDUCTOR_CACHE_DIR = "inductor";
+          "torch._inductor.codecache:_HEADER_DIR" = "inductor-headers";
+          "torch._inductor.codecache:_HEADER_LOCK_DIR" = "inductor-headers/locks";
         };
       };
     };

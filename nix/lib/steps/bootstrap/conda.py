@@ -59,7 +59,8 @@ def adopt_scripts(prefix: Path) -> None:
 def meet_expectations(job: Expectations) -> None:
     """Runs what the packages' scripts would, and links what they look for and is elsewhere."""
     for program, *arguments in job.commands:
-        if subprocess.call([job.out / "bin" / program, *arguments], env={"HOME": str(job.work)}):
+        command = [str(job.out / "bin" / program), *arguments]
+        if subprocess.call(command, cwd=job.out, env={"HOME": str(job.work)}):
             raise BuildError(f"{program} fails as it sets up its package")
     for path, target in job.links.items():
         link = job.out / path

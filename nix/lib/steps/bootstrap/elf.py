@@ -1,4 +1,4 @@
-"""Reads ELF files, and makes the edits that patchelf cannot."""
+"""Reads ELF files, and changes the tag of a dynamic entry."""
 
 import os
 import struct
@@ -15,8 +15,8 @@ NEVER_NATIVE = (".py", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".inl", ".json", ".t
 MAX_DYNAMIC_ENTRIES = 10_000
 
 _LINKING_SECTIONS = ("SHT_DYNAMIC", "SHT_GNU_verneed", "SHT_GNU_verdef")
+_PLACED_SECTIONS = (".nv_fatbin", ".note.dlopen", ".rodata")
 
-DT_NEEDED = 1
 DT_RPATH = 15
 DT_RUNPATH = 29
 DT_AUDIT = 0x6FFFFEFC
@@ -33,7 +33,7 @@ class Elf(NamedTuple):
     has_runpath: bool
     versions_needed: dict[str, tuple[str, ...]]
     versions_defined: frozenset[str]
-    fatbin: tuple[int, int] | None  # These are the offset and the size of the GPU code.
+    sections: dict[str, tuple[int, int]]  # Those that `update` reads have an offset and a size.
 
     @property
     def is_foreign(self) -> bool:
@@ -64,7 +64,7 @@ def read_path(path: Path) -> Elf:
         return read(stream)
 
 
-def _open(stream: IO[bytes]) -> Any:
+def open_file(stream: IO[bytes]) -> Any:
     """Hides the sections that linking does not read, lest a fault there count as damage."""
     # Most packages hold no ELF file, so a late import saves a cold build of vLLM 6 s.
     from elftools.elf.elffile import ELFFile
@@ -80,13 +80,13 @@ def _linking_sections(file: Any) -> Iterator[Any]:
         file.stream.seek(file["e_shoff"] + index * file["e_shentsize"])
         header = file.structs.Elf_Shdr.parse_stream(file.stream)
         name = file.get_section(file.get_shstrndx()).get_string(header["sh_name"])
-        if header["sh_type"] in _LINKING_SECTIONS or name == ".nv_fatbin":
+        if header["sh_type"] in _LINKING_SECTIONS or name in _PLACED_SECTIONS:
             yield file.get_section(index)
 
 
 def _read(stream: IO[bytes]) -> Elf:
     size = stream.seek(0, os.SEEK_END)
-    file = _open(stream)
+    file = open_file(stream)
     if file["e_shoff"] + file["e_shnum"] * file["e_shentsize"] > size:
         raise DamagedElfError("it ends before its section table")
     interpreter = None
@@ -105,7 +105,7 @@ def _read(stream: IO[bytes]) -> Elf:
 
     needed_versions = {}
     defined_versions = set()
-    fatbin = None
+    sections = {}
     for section in file.iter_sections():
         if section["sh_type"] in ("SHT_GNU_verneed", "SHT_GNU_verdef"):
             if section["sh_info"] > min(section["sh_size"], MAX_DYNAMIC_ENTRIES):
@@ -116,8 +116,8 @@ def _read(stream: IO[bytes]) -> Elf:
                     needed_versions[entry.name] = tuple(strong)
                 else:
                     defined_versions.add(next(versions).name)
-        elif section.name == ".nv_fatbin" and section["sh_type"] != "SHT_NOBITS":
-            fatbin = (section["sh_offset"], section["sh_size"])
+        elif section.name in _PLACED_SECTIONS and section["sh_type"] != "SHT_NOBITS":
+            sections[section.name] = (section["sh_offset"], section["sh_size"])
 
     runpath = [tag.runpath for tag in tags if tag["d_tag"] == "DT_RUNPATH"]
     rpath = [tag.rpath for tag in tags if tag["d_tag"] == "DT_RPATH"]
@@ -129,49 +129,18 @@ def _read(stream: IO[bytes]) -> Elf:
         has_runpath=bool(runpath),
         versions_needed=needed_versions,
         versions_defined=frozenset(defined_versions),
-        fatbin=fatbin,
+        sections=sections,
     )
 
 
 def retag(path: Path, old: int, new: int) -> None:
     """Changes the tag of the first dynamic entry that has `old`, in place."""
     with path.open("r+b") as stream:
-        dynamic = next(_open(stream).iter_segments("PT_DYNAMIC"))
+        dynamic = next(open_file(stream).iter_segments("PT_DYNAMIC"))
         stream.seek(dynamic["p_offset"])
         tags = [tag for tag, _ in struct.iter_unpack("<qQ", stream.read(dynamic["p_filesz"]))]
         stream.seek(dynamic["p_offset"] + 16 * tags.index(old))
         stream.write(struct.pack("<q", new))
-
-
-def fix_shared_page(path: Path) -> None:
-    """Undoes a fault of patchelf in programs that are not position-independent.
-
-    It can move the dynamic section, which the loader writes to, into a page that the code's
-    segment then maps read-only. That one page goes to the first segment, with both rights.
-    """
-    with path.open("r+b") as stream:
-        file = _open(stream)
-        if file["e_type"] != "ET_EXEC":
-            return
-        segments = list(enumerate(segment.header for segment in file.iter_segments()))
-        loads = [(index, header) for index, header in segments if header.p_type == "PT_LOAD"]
-        if len(loads) < 2:
-            return
-        first, second = loads[0][1], loads[1][1]
-        boundary = -(-(first.p_vaddr + first.p_memsz) // first.p_align) * first.p_align
-        overlap = boundary - second.p_vaddr
-        same_mapping = first.p_vaddr - first.p_offset == second.p_vaddr - second.p_offset
-        if not (same_mapping and first.p_flags & ~second.p_flags and 0 < overlap < second.p_filesz):
-            return
-        first.p_flags |= second.p_flags
-        first.p_filesz = first.p_memsz = boundary - first.p_vaddr
-        for name in ("p_offset", "p_vaddr", "p_paddr"):
-            second[name] += overlap
-        for name in ("p_filesz", "p_memsz"):
-            second[name] -= overlap
-        for index, header in loads[:2]:
-            stream.seek(file["e_phoff"] + index * file["e_phentsize"])
-            stream.write(file.structs.Elf_Phdr.build(header))
 
 
 def find_all(root: Path, platform: str) -> Iterator[Path]:

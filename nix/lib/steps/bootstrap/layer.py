@@ -9,8 +9,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from . import conda, merge, parallel
-from .job import PYTHON, BuildError, Job
+from . import conda, libc, merge, parallel, toolchain
+from .job import PYTHON, Job
 from .link import Linker
 
 _DROPPED = ("*/locale-archive*", "share/doc/*", "share/info/*", "share/man/*", "*.pyc")
@@ -20,13 +20,6 @@ _COMPILER_TOOLS = (
     "ar as c++ c++filt cc cpp g++ gcc gcc-ar gcc-nm gcc-ranlib gfortran ld nm objcopy objdump "
     "ranlib readelf strip"
 )
-# glibc looks at these paths of the host. Each gets a name of the same length that exists nowhere.
-_HOST_PATHS = {
-    b"/etc/ld.so.cache\0": b"/.no/ld.so.cache\0",
-    b"/etc/ld.so.preload\0": b"/.no/ld.so.preload\0",
-    b"/lib64/\0/usr/lib64/\0": b"/.no64/\0/.no/lib64/\0",
-    b"/usr/lib64/gconv": b"/.no/lib64/gconv",
-}
 # nvcc keeps its name as the first argument, since CMake looks for that in its banner.
 _NVCC = """#!{python} -IS
 import os, sys
@@ -61,7 +54,7 @@ def build(job: Layer) -> None:
         for package in packages:
             conda.install(package, prefix, zstd, _DROPPED + _FOR_BUILDS * job.lean)
     if kind == "libc":
-        _make_libc(job, prefix)
+        libc.make(next(prefix.glob("*/sysroot")), job.out, job.platform)
         return
 
     linker = Linker(
@@ -94,24 +87,6 @@ def _own_patchelf(job: Layer) -> list[str]:
     return [str(job.loader), "--library-path", folders, f"{copy}/bin/patchelf"]
 
 
-def _make_libc(job: Layer, prefix: Path) -> None:
-    """Keeps the run-time part of the sysroot, with a loader that cannot see the host."""
-    sysroot = next(prefix.glob("*/sysroot"))
-    (job.out / "lib").mkdir(parents=True)
-    replaced = set()
-    for source in sorted((sysroot / "lib64").glob("*.so.[0-9]*")):
-        data = source.read_bytes()
-        for old, new in _HOST_PATHS.items():
-            if old in data:
-                replaced.add(old)
-                data = data.replace(old, new)
-        target = job.out / "lib" / source.name
-        target.write_bytes(data)
-        target.chmod(0o755)
-    if replaced != set(_HOST_PATHS):
-        raise BuildError("this glibc looks for the host's libraries in an unknown way")
-
-
 def _python(job: Layer) -> None:
     library = job.out / "lib" / PYTHON
     (library / "EXTERNALLY-MANAGED").write_text(
@@ -131,7 +106,7 @@ def _compilers(job: Layer) -> None:
         if not os.path.lexists(folder / name):
             (folder / name).symlink_to(triple + _COMPILER_NAMES.get(name, name))
 
-    runtime = ":".join([str(job.loader.parent), *job.runtime_libraries])
+    runtime = ":".join([str(job.loader.parent), *job.runtime_libraries, *libc.folders(job.loader)])
     specs = next(job.out.glob("lib/gcc/*/*/specs"))
     text = specs.read_text()
     text = re.sub(rf"-rpath[ =]{re.escape(str(job.out))}/lib", "", text)
@@ -156,6 +131,7 @@ def _toolkit(job: Layer) -> None:
     target = next(job.out.glob("targets/*")).relative_to(job.out)
     (job.out / "include").symlink_to(target / "include")
     (job.out / "lib64").symlink_to(target / "lib")
+    toolchain.copy_static_runtime(job.out / target / "lib")
     with (job.out / "bin/nvcc.profile").open("a") as profile:
         profile.write(
             f"LIBRARIES =+ $(_SPACE_) -Xlinker -rpath={job.out}/lib"

@@ -8,11 +8,12 @@ import json
 import os
 import subprocess
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from . import elf, names, parallel
+from . import elf, libc, names, parallel, programs
 from .job import BuildError
 
 _MANIFEST = "nix-support/gen2nix-libraries.json"
@@ -39,6 +40,7 @@ class Edit:
     path: Path
     search_path: list[str]
     suppliers: list[Path]  # These folders hold the file's needs, for autoPatchelfHook.
+    is_program: bool
     set_interpreter: bool
     renames: dict[str, str]
 
@@ -55,6 +57,7 @@ class Linker:
     program_folders: Sequence[str] = ()
     appended: Sequence[str] = ()
     build_only: Sequence[str] = ()  # These store paths must not stay on a search path.
+    is_of_a_wheel: bool = False
 
     @cached_property
     def files(self) -> dict[Path, elf.Elf]:
@@ -84,7 +87,7 @@ class Linker:
     def linked_files(self) -> Iterable[tuple[Path, elf.Elf]]:
         """Yields the files to link, which leaves out static programs and optional plug-ins."""
         for path, info in self.files.items():
-            if path not in self.untouched and (info.needed or info.interpreter):
+            if path not in self.untouched and info.needed:
                 yield path, info
 
     def resolve(self, path: Path, info: elf.Elf, need: str) -> Path | None:
@@ -108,19 +111,37 @@ class Linker:
 
     def apply(self, edits: Sequence[Edit], patchelf: Sequence[str]) -> None:
         def patch(edit: Edit) -> None:
+            before, search_path = self.files[edit.path], ":".join(edit.search_path)
             calls = [["--replace-needed", old, new] for old, new in edit.renames.items()]
-            calls.append(["--force-rpath", "--set-rpath", ":".join(edit.search_path)])
-            if edit.set_interpreter:
-                calls[-1] += ["--set-interpreter", str(self.loader)]
+            calls += [["--force-rpath", "--set-rpath", search_path]] * (not edit.is_program)
             for options in calls:
                 if subprocess.run([*patchelf, *options, edit.path], check=False).returncode:
                     raise BuildError(f"patchelf could not change {edit.path}")
+            if edit.is_program:
+                loader = self.loader if edit.set_interpreter else before.interpreter
+                entries = {elf.DT_RPATH: search_path}
+                programs.edit(edit.path, str(loader), entries, may_copy_itself=self.is_of_a_wheel)
 
         parallel.for_each(patch, sorted(edits, key=lambda edit: -edit.path.stat().st_size))
-        for path, info in self.linked_files():  # This includes what autoPatchelfHook changed.
-            if info.interpreter:
-                elf.fix_shared_page(path)
-        self.files.update({edit.path: elf.read_path(edit.path) for edit in edits})
+        self.files.update({edit.path: self._checked(edit) for edit in edits})
+
+    def _checked(self, edit: Edit) -> elf.Elf:
+        """Reads a rewritten file, and fails unless it is as planned and the loader can map it."""
+        before = self.files[edit.path]
+        planned = {edit.renames.get(need, need) for need in before.needed}, before.versions_defined
+        with suppress(elf.DamagedElfError):
+            after = elf.read_path(edit.path)
+            # The loader's status is 2 for a library, and 0 for a program.
+            if (
+                (set(after.needed), after.versions_defined) == planned
+                and list(after.search_path) == edit.search_path
+                and subprocess.call([self.loader, "--verify", edit.path]) in (0, 2)
+            ):
+                return after
+        raise BuildError(
+            f"{edit.path} did not survive a change of its search path. To leave it as it is, list "
+            "it in its package's `untouched` setting."
+        )
 
     def _edit(self, path: Path, info: elf.Elf) -> Edit | None:
         origins = [entry for entry in info.search_path if _is_origin(entry)]
@@ -134,8 +155,8 @@ class Linker:
         program = _is_program(path, info)
         set_interpreter = program and not self._is_kept(info.interpreter or "")
         extra = [*self.program_folders, *self.appended] if program else list(self.appended)
-        if program and self.ambient:
-            extra += map(str, [self.loader.parent, *self.ambient])
+        if program:
+            extra += map(str, [self.loader.parent, *self.ambient, *libc.folders(self.loader)])
 
         def is_met(need: str) -> bool:
             found = self.resolve(path, info, need)
@@ -157,7 +178,7 @@ class Linker:
         added = [self._entry(folder, path) for folder in suppliers if folder not in reached]
         search_path = list(dict.fromkeys([*map(str, first), *origins, *added, *extra]))
         suppliers = list(dict.fromkeys(first + suppliers))
-        return Edit(path, search_path, suppliers, set_interpreter, renames)
+        return Edit(path, search_path, suppliers, program, set_interpreter, renames)
 
     def _supplier(self, path: Path, origins: list[str], need: str) -> Path | None:
         if names.is_driver(need) or need in names.GLIBC:

@@ -29,6 +29,18 @@ DRIVER_PREFIXES = (
     "libnvtracebuf.so",
 )
 
+# These libraries open the host's drivers for graphics, OpenCL and databases.
+DISPATCHERS = ("libEGL.", "libGLX.", "libOpenCL", "libgbm.", "libodbc", "libvulkan.")
+
+# These modules of a host's glibc know its users, groups and host names. Those that glibc itself
+# ships are left out, since they call its private functions.
+NAME_SERVICES = (
+    *("aad", "authd", "cache", "cache_oslogin", "centrifydc", "himmelblau", "kanidm", "ldap"),
+    *("altfiles", "extrausers", "lsass", "oslogin", "slurm", "sss", "systemd", "vas4", "winbind"),
+    *(f"mdns{family}{scope}" for family in ("", "4", "6") for scope in ("", "_minimal")),
+    *("docker", "libvirt", "libvirt_guest", "myhostname", "mymachines", "resolve", "wins"),
+)
+
 GLIBC = frozenset(
     {
         "ld-linux-aarch64.so.1",

@@ -1,6 +1,7 @@
 """Builds the driver finder, and joins nixpkgs' CUDA packages."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -20,7 +21,12 @@ class Toolkit(Job):
 
 def build_driver_finder(job: DriverFinder) -> None:
     (job.out / "lib").mkdir(parents=True)
-    lists = {"DRIVER_PREFIXES": names.DRIVER_PREFIXES, "GLIBC_NAMES": sorted(names.GLIBC)}
+    lists = {
+        "DISPATCHERS": names.DISPATCHERS,
+        "DRIVER_PREFIXES": names.DRIVER_PREFIXES,
+        "GLIBC_NAMES": sorted(names.GLIBC),
+        "STORE": [f"{job.out.parent}/"],
+    }
     macros = [f"-D{macro}={','.join(map(json.dumps, it))}" for macro, it in lists.items()]
     output = job.out / "lib/driver-finder.so"
     flags = "-O2 -shared -fPIC -nostdlib -ffreestanding -fno-stack-protector -fno-builtin -s"
@@ -34,6 +40,16 @@ def join_toolkit(job: Toolkit) -> None:
         sources = [part / folder for part in job.parts if (part / folder).is_dir()]
         merge.merge(sources, job.out / folder, real={job.out / "lib/stubs"})
     (job.out / "lib64").symlink_to("lib")
+    copy_static_runtime(job.out / "lib")
     # The loader looks for a versioned name, the linker for a bare one: keep only the latter.
     for stub in Path(job.out / "lib/stubs").glob("*.so.*"):
         stub.unlink()
+
+
+def copy_static_runtime(folder: Path) -> None:
+    """torch follows a link to this archive, and then looks for the driver's stub beside it."""
+    archive = folder / "libcudart_static.a"
+    if archive.is_symlink():
+        source = archive.resolve()
+        archive.unlink()
+        shutil.copyfile(source, archive)

@@ -5,10 +5,9 @@ import stat
 import tarfile
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from isal import isal_zlib
 
 from ..bootstrap.extract import UnsafeArchiveError, extract_tar, extract_zip, is_zip, leads_out
 
@@ -24,12 +23,15 @@ class Member(NamedTuple):
 
 
 # This has zipfile read through ISA-L, with which vLLM's wheels install in 38 s, and not 46 s.
-_zipfile: Any = zipfile
-_standard = _zipfile._get_decompressor
-_zipfile.crc32 = isal_zlib.crc32
-_zipfile._get_decompressor = lambda method: (
-    isal_zlib.decompressobj(-15) if method == zipfile.ZIP_DEFLATED else _standard(method)
-)
+with suppress(ImportError):  # It has no wheel for one of the Pythons.
+    from isal import isal_zlib
+
+    _zipfile: Any = zipfile
+    _standard = _zipfile._get_decompressor
+    _zipfile.crc32 = isal_zlib.crc32
+    _zipfile._get_decompressor = lambda method: (
+        isal_zlib.decompressobj(-15) if method == zipfile.ZIP_DEFLATED else _standard(method)
+    )
 
 
 def check(members: Iterable[Member]) -> None:

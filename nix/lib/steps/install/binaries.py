@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..bootstrap import elf, names
@@ -22,6 +23,8 @@ class Package(Job):
     linked_from: dict[str, str]
     copies: dict[str, str]
     optional_plugins: list[str]
+    untouched: list[str]  # These are globs.
+    program_libraries: list[str]  # The package's programs open libraries of these by name.
     auto_patchelf_ignore_missing_deps: object  # It is a list, or a boolean as in nixpkgs.
     header_inputs: list[Path] = []  # A source may link what these propagate; a wheel has none.
     development: list[str] = []  # It was built against this layer, and runs with the next.
@@ -37,6 +40,11 @@ def _linker(job: Package) -> Linker:
     )
     by_name = {package.name.partition("-")[2]: package for package in reversed(inputs)}
     plugins = (Path(os.path.normpath(job.site / path)) for path in job.optional_plugins)
+    as_they_are = (
+        path
+        for path in (elf.find_all(job.out, job.platform) if job.untouched else ())
+        if any(fnmatchcase(os.path.relpath(path, job.site), glob) for glob in job.untouched)
+    )
     linker = Linker(
         root=job.out,
         platform=job.platform,
@@ -44,10 +52,11 @@ def _linker(job: Package) -> Linker:
         inputs=inputs,
         ambient=job.ambient_libraries,
         chosen={need: by_name[name] for need, name in job.linked_from.items() if name in by_name},
-        untouched=frozenset(plugins),
-        program_folders=[f"{package}/lib" for package in job.runtime_dependencies],
+        untouched=frozenset([*plugins, *as_they_are]),
+        program_folders=[f"{it}/lib" for it in job.runtime_dependencies + job.program_libraries],
         appended=job.append_runpaths,
         build_only=job.build_only,
+        is_of_a_wheel=True,
     )
     for path in job.copies:
         linker.own.setdefault(os.path.basename(path), [(job.site / path).parent])
@@ -59,12 +68,13 @@ def _linker(job: Package) -> Linker:
 def write_hook_calls(job: Package) -> None:
     """Writes the calls of nixpkgs' autoPatchelf, one for each set of files with the same folders.
 
-    The hook replaces a search path whole, so the $ORIGIN entries go back in as appended ones.
+    The hook replaces a search path whole, so the $ORIGIN entries go back in as appended ones. It
+    gets no program, since patchelf damages some.
     """
     groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Edit]] = {}
     for edit in _linker(job).edits():
         origins = tuple(entry for entry in edit.search_path if entry.startswith("$"))
-        if not edit.renames:
+        if not (edit.renames or edit.is_program):
             groups.setdefault((tuple(map(str, edit.suppliers)), origins), []).append(edit)
     calls = [
         shlex.join(["patchGroup", ":".join(folders), ":".join(origins)])

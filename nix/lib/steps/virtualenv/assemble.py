@@ -5,26 +5,27 @@ import platform
 import py_compile
 import re
 import shutil
-import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..bootstrap import elf, merge
+from ..bootstrap import elf, libc, merge, programs
 from ..bootstrap.job import PYTHON, Job
 from ..bootstrap.link import offered_libraries
 
-_ANY_PYTHON = re.compile(rb"#!\s*\S*(?:/env\s+|/)python(?:3(?:\.\d+)?)?(?=\s)")
+_ANY_PYTHON = re.compile(rb"#!\s*\S*(?:/env\s+|/)python(?:3(?:\.\d+t?)?)?(?=\s)")
 
 
 class Venv(Job):
     python: Path
-    patchelf: str
     packages: list[Path]
     libraries: list[Path]
     programs: list[dict[str, Any]]  # Each is a package, and the names to take if not all.
     ambient_libraries: list[str]
     driver_finder: str | None
-    startup_module: Path
+    links: dict[str, str]  # A library of the system looks for these paths in this prefix.
+    startup_modules: dict[str, str]
+    writable_copies: list[Path]
     startup: dict[str, Any]
 
 
@@ -37,6 +38,9 @@ def build(job: Venv) -> list[merge.Collision]:
     collisions = merge.merge(job.packages, job.out)
     _adopt_scripts(job)
     _link_programs(job)
+    for path, target in job.links.items():
+        if not os.path.lexists(job.out / path):
+            (job.out / path).symlink_to(target)
     return collisions
 
 
@@ -63,16 +67,15 @@ def _copy_interpreter(job: Venv, folders: list[str]) -> None:
     python = job.out / "bin" / PYTHON
     shutil.copyfile(base, python)
     python.chmod(0o755)
-    origin = str(base.resolve().parent)
-    inherited = [entry.replace("$ORIGIN", origin) for entry in elf.read_path(base).search_path]
-    search_path = ":".join(dict.fromkeys(map(os.path.normpath, inherited + folders)))
-    subprocess.run([job.patchelf, "--force-rpath", "--set-rpath", search_path, python], check=True)
-    if driver := job.driver_finder:
-        # patchelf cannot add DT_AUDIT, but it puts a new DT_NEEDED first, and both are strings.
-        subprocess.run([job.patchelf, "--add-needed", driver, python], check=True)
-        elf.retag(python, elf.DT_NEEDED, elf.DT_AUDIT)
-    elf.fix_shared_page(python)
-    for alias in ("python", "python3"):
+    origin, info = str(base.resolve().parent), elf.read_path(base)
+    last = libc.folders(Path(info.interpreter or ""))
+    inherited = [it.replace("$ORIGIN", origin) for it in info.search_path if it not in last]
+    search_path = dict.fromkeys(map(os.path.normpath, inherited + folders + last))
+    entries = {elf.DT_RPATH: ":".join(search_path)}
+    if job.driver_finder:
+        entries[elf.DT_AUDIT] = job.driver_finder
+    programs.edit(python, info.interpreter or "", entries, may_copy_itself=False)
+    for alias in {"python", "python3", PYTHON.removesuffix("t")} - {PYTHON}:
         python.with_name(alias).symlink_to(PYTHON)
     (job.out / "pyvenv.cfg").write_text(
         f"home = {base.parent}\n"
@@ -83,14 +86,38 @@ def _copy_interpreter(job: Venv, folders: list[str]) -> None:
 
 
 def _write_startup(job: Venv, folders: list[str]) -> None:
-    settings = {**job.startup, "libraries": folders}
+    typelibs = (os.path.join(folder, "girepository-1.0") for folder in folders)
+    sites = (package / job.site.relative_to(job.out) for package in job.writable_copies)
+    settings = job.startup | {
+        "libraries": folders,
+        "typelibs": list(filter(os.path.isdir, typelibs)),
+        "writableCopies": {name: str(site) for site in sites for name in _modules(site)},
+    }
     if job.programs:
         settings["path"] = [*settings["path"], str(job.out / "bin")]
-    module = job.site / "_gen2nix.py"
-    source = job.startup_module.read_text(encoding="utf-8")
-    module.write_text(f"{source}\n\nstart({settings!r})\n", encoding="utf-8")
-    py_compile.compile(str(module), invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    # The package's other modules stay out of site-packages, where tools list what is installed.
+    others = job.out / "nix-support/startup"
+    others.mkdir(parents=True)
+    for name, source in job.startup_modules.items():
+        module, text = others / name, Path(source).read_text(encoding="utf-8")
+        if name == "__init__.py":
+            module = job.site / "_gen2nix.py"
+            text += f"\n\n__path__ = __spec__.submodule_search_locations = [{str(others)!r}]\n"
+            # Without `__file__`, the `trace` module passes over the hook that each import runs.
+            text += f"__package__ = __name__\ndel __file__\nstart({settings!r})\n"
+        module.write_text(text, encoding="utf-8")
+        mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
+        py_compile.compile(str(module), invalidation_mode=mode)
     (job.site / "00-gen2nix.pth").write_text("import _gen2nix\n")
+
+
+def _modules(folder: Path) -> Iterator[str]:
+    """Yields the outermost modules and packages. Other wheels may share a namespace package."""
+    for path in sorted(folder.glob("*")):
+        if path.suffix in (".py", ".so") or (path / "__init__.py").exists():
+            yield path.name.partition(".")[0]
+        elif path.name.isidentifier():
+            yield from (f"{path.name}.{name}" for name in _modules(path))
 
 
 def _adopt_scripts(job: Venv) -> None:

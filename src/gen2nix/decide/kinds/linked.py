@@ -1,13 +1,14 @@
 """Finds the libraries that ELF files link or `system-libraries` names. Wheels may supply them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from gen2nix import knowledge, providers
-from gen2nix.decide import components, plugins
+from gen2nix.decide import alternatives, components, plugins
 from gen2nix.decide.suppliers import Suppliers, Supply
 from gen2nix.errors import Gen2nixError
+from gen2nix.model.facts import ElfFile
 from gen2nix.model.needs import Library, Need
 from gen2nix.model.packages import Node, Packages
 from gen2nix.nixlib.steps.bootstrap import names
@@ -57,7 +58,7 @@ def link(packages: Packages, system_has: Callable[[str], bool]) -> dict[str, Lin
         linked = {name for node in scope for name in node.links - node.offers}
         for node in scope:
             if node.id not in links:
-                links[node.id] = _link(node, suppliers, linked, packages.target.series, problems)
+                links[node.id] = _link(node, suppliers, linked, packages.target.flavour, problems)
     if problems:
         more = len(problems) - _MOST_PROBLEMS
         raise Gen2nixError("\n".join(problems[:_MOST_PROBLEMS] + [f"and {more} more"] * (more > 0)))
@@ -68,19 +69,36 @@ def is_ignored(node: Node, library: str) -> bool:
     return any(fnmatchcase(library, pattern) for pattern in node.rules.ignore_missing)
 
 
+def _is_untouched(node: Node, path: str) -> bool:
+    return any(fnmatchcase(path, glob) for glob in node.rules.untouched)
+
+
+def _lacking(
+    node: Node, files: Sequence[ElfFile], suppliers: Suppliers, chosen: Collection[str]
+) -> dict[str, list[str]]:
+    """Returns the files that do not link as things stand, each with what it lacks."""
+    unmet = {}
+    for file in files:
+        names = (name for name in file.needs if not is_ignored(node, name))
+        lacking = [
+            name for name in names if not suppliers.find(node, name, required=name in chosen)
+        ]
+        if lacking or file.damage:
+            unmet[file.path] = lacking
+    return unmet
+
+
 def _link(
     node: Node, suppliers: Suppliers, linked: set[str], python: str, problems: list[str]
 ) -> Links:
-    unmet = {}
-    for file in node.facts.elf:
-        required = (name for name in file.needs if not is_ignored(node, name))
-        lacking = [name for name in required if not suppliers.find(node, name, required=False)]
-        if lacking or file.damage:
-            unmet[file.path] = lacking
-    optional = plugins.optional_files(node, unmet, linked, suppliers.is_rare, python)
+    files = [file for file in node.facts.elf if not _is_untouched(node, file.path)]
+    unmet = _lacking(node, files, suppliers, ())
+    chosen, lost = alternatives.choose(node, unmet, suppliers)
+    unmet = _lacking(node, files, suppliers, chosen) if chosen else unmet
+    optional = plugins.optional_files(node, unmet, linked, suppliers.is_rare, python, lost)
 
     links = Links(plugins={path: unmet[path] for path in sorted(optional)})
-    wanted = [(f.path, n) for f in node.facts.elf if f.path not in optional for n in f.needs]
+    wanted = [(f.path, n) for f in files if f.path not in optional for n in f.needs]
     for path, library in wanted:
         if supply := suppliers.find(node, library, required=not is_ignored(node, library)):
             links.supplies[library] = supply
@@ -94,7 +112,7 @@ def _link(
     problems += [
         f"{node.facts.file}: {file.path} is damaged: {file.damage}. Lock another version, or, if "
         f"the file is never used, list it in tool.gen2nix.packages.{node.name}.optional."
-        for file in node.facts.elf
+        for file in files
         if file.damage and file.path not in optional
     ]
 

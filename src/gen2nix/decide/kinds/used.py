@@ -36,6 +36,9 @@ def _lacking(packages: Packages, node: Node) -> Iterator[tuple[Clue, Provider]]:
     """Passes over what is turned off, and what the package's own wheels carry."""
     for clue in (it for it in packages.clues(node) if it.when == "run"):
         row = providers.of(clue)
+        # Much code has a back end for GTK, of no use without PyGObject.
+        if clue.kind == "typelib" and not any(it.rules.typelibs for it in packages.installed):
+            continue
         if row is None or node.goes_without(row, clue.name):
             continue
         near = {node.name, *reachable(node.name, packages.dependencies)}

@@ -57,15 +57,16 @@ def _tell_lacking(
 def base(solver: Solver, target: Target) -> Solution:
     sets = knowledge.system().conda
     required = [f"python={target.series}.*", f"{_sysroot(solver)}={solver.glibc}", *sets.python]
-    optional = [[f"python=={target.python}"]] if target.python != target.series else []
+    required += [f"python_abi={target.series}=*_{target.abi}"] * target.is_free_threaded
+    optional = [[f"python=={target.version}"]] if target.version != target.series else []
     packages = solver.best([*required, *(s for s in sets.seeds if s != "python")], optional)
     if packages is None:
         raise Gen2nixError(
-            f"conda-forge has no Python {target.series} with glibc {solver.glibc} for "
+            f"conda-forge has no Python {target.flavour} with glibc {solver.glibc} for "
             f'{target.platform}. Change the `python` setting, or set system = "nixpkgs".'
         )
     version = next(package.version for package in packages if package.name == "python")
-    if optional and version != target.python:
+    if optional and version != target.version:
         console.warn(f"conda-forge has no Python {target.python}; taking {version}")
     left_out = [*sets.left_out, "sysroot_*", "kernel-headers_*"]
     runtime = _files(packages, lambda p: not any(fnmatchcase(p.name, glob) for glob in left_out))
@@ -187,6 +188,7 @@ def with_expectations(layer: Layer) -> Layer:
     links = {path: target for row in rows for path, target in row.links.items()}
     expected = {
         "links": links,
+        "besidePython": [path for row in rows for path in row.beside_python],
         "hostFolders": {name: it for row in rows for name, it in row.host_folders.items()},
         "driver": any(row.driver for row in rows),
         "commands": [row.command for row in rows if row.command],

@@ -10,7 +10,7 @@ from gen2nix.model.artifacts import File
 from gen2nix.model.conda import name_in, split_file_name
 from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Input, Library, Need, Program, Solved
 from gen2nix.model.pins import Layer, Pins
-from gen2nix.model.providers import ProgramProvider, Provider
+from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
 from gen2nix.model.target import Target
 from gen2nix.programs import nix
 from gen2nix.store.store import Store
@@ -44,7 +44,10 @@ class Pinned:
         glibc, system = _glibc(self._target, needs), knowledge.system()
         pinner = Pinner(self._store, self._target, glibc, self._pins, self._lock_tool)
         solver, runtime, sets = pinner.solver, pinner.pin_python(), system.conda
-        on_base = [f"python {runtime.version}", f"glibc {glibc}"]
+        on_base = [
+            f"python {runtime.version}{'t' * self._target.is_free_threaded}",
+            f"glibc {glibc}",
+        ]
         shell = partial(layers.programs, solver, "shell", sets.shell, sets.shell_optional)
         pinner.pin("shell", sets.shell, shell)
 
@@ -88,6 +91,9 @@ def _pin_libraries(pinner: Pinner, needs: Sequence[Need], on_base: Sequence[str]
             )
         elif need.provider and not isinstance(need, Program) and need.name not in runtime.offers:
             specs.add(need.provider.conda)
+            specs.update(
+                need.provider.runs_with if isinstance(need.provider, LibraryProvider) else ()
+            )
     # A second copy of a package would add all its libraries to the closure again.
     programs = {
         it.name: it.provider for it in needs if isinstance(it, Program) and it.when == "run"

@@ -1,0 +1,56 @@
+"""Gives packages that compile at run time their folders in the user's cache."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from . import cache, set_default, settings
+from .libraries import find_driver
+
+
+@contextmanager
+def _if_writable() -> Iterator[None]:
+    """Passes over a cache that is not writable. The package will say so if it must compile."""
+    with suppress(OSError):
+        yield
+
+
+def _link(target: str, link: str) -> None:
+    """Makes a link, safely even where several processes start at once."""
+    os.makedirs(os.path.dirname(link), exist_ok=True)
+    if not os.path.lexists(link):
+        with suppress(FileExistsError):
+            os.symlink(target, link)
+
+
+@_if_writable()
+def name_driver_folder(_module: Any, variable: str) -> None:
+    """Names a folder with the driver alone: the host's own would bring its libc to the linker."""
+    driver = find_driver()
+    if driver:
+        folder = cache("driver" + driver.replace("/", "-"))
+        for name in ("libcuda.so.1", "libcuda.so"):
+            _link(driver, os.path.join(folder, name))
+        set_default(variable, folder)
+
+
+@_if_writable()
+def make_writable(module: Any, attribute: str) -> None:
+    """Points a module's folder in the store at a writable tree of links to its files."""
+    value = getattr(module, attribute, None)
+    source = os.path.realpath(value) if value else ""
+    if value is None or not source.startswith(settings["store"]):
+        return
+    mirror = cache(source.removeprefix(settings["store"]).split("/")[1])
+    done = os.path.join(mirror, ".complete")
+    if not os.path.exists(done):
+        for folder, _, files in os.walk(source):
+            for file in files:
+                _link(os.path.join(folder, file), mirror + folder[len(source) :] + "/" + file)
+        _link(source, done)
+    setattr(module, attribute, type(value)(mirror))
+
+
+def set_cache(module: Any, attribute: str) -> None:
+    setattr(module, attribute, cache(settings["caches"][f"{module.__name__}:{attribute}"]))

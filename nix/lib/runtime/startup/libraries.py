@@ -1,0 +1,72 @@
+"""Leads code that opens a library by name to the store, or to the host's GPU driver."""
+
+import os
+import sys
+
+from . import settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def find_driver(name: str = "libcuda.so.1") -> "str | None":
+    """Returns where the loader will find a library of the host's GPU driver, and loads none."""
+    if not settings.get("driverFinder"):
+        return None
+    import ctypes
+
+    find = ctypes.CDLL(settings["driverFinder"]).gen2nix_find_driver
+    find.restype = ctypes.c_char_p
+    path = find(os.fsencode(name))
+    return os.fsdecode(path) if path else None
+
+
+def _find_library(name: str) -> "str | None":
+    """Answers from the store, where the standard function asks the host's ldconfig."""
+    stem = f"lib{name}.so"
+    folders: list[str] = settings["libraries"]
+    for folder in folders:
+        files = [file for file in os.listdir(folder) if file.startswith(f"{stem}.")]
+        if files:
+            return os.path.join(folder, min(files, key=lambda file: (len(file), file)))
+        if os.path.exists(os.path.join(folder, stem)):
+            return os.path.join(folder, stem)
+    driver = find_driver(stem) if name in ("cuda", "nvidia-ml") else None
+    if driver is None and (folder := os.environ.get("GEN2NIX_REPORT", "")):
+        from .report import note
+
+        note(folder, "library", stem, sys._getframe(1).f_code.co_filename)
+    return driver
+
+
+def fix_find_library(module: "Any") -> None:
+    module.find_library = _find_library
+
+
+def fix_ctypes(module: "Any") -> None:
+    """Finds bare names even where _ctypes has a RUNPATH, which hides the interpreter's path."""
+    dlopen = module._dlopen
+
+    def open_library(name: "Any", *rest: "Any") -> "Any":
+        try:
+            return dlopen(name, *rest)
+        except OSError:
+            if isinstance(name, str) and "/" not in name:
+                for folder in settings["libraries"]:
+                    if os.path.exists(os.path.join(folder, name)):
+                        return dlopen(os.path.join(folder, name), *rest)
+            raise
+
+    module._dlopen = open_library
+
+
+def fix_gi(module: "Any") -> None:
+    """Has PyGObject read GI_TYPELIB_PATH, which is then put back for the host's programs."""
+    before = os.environ.get("GI_TYPELIB_PATH")
+    os.environ["GI_TYPELIB_PATH"] = ":".join(filter(None, [before, *settings["typelibs"]]))
+    module.Repository.get_default()
+    if before is None:
+        del os.environ["GI_TYPELIB_PATH"]
+    else:
+        os.environ["GI_TYPELIB_PATH"] = before

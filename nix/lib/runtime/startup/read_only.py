@@ -1,0 +1,87 @@
+"""Keeps the store's read-only modes, and its date of 1970, from tripping packages up."""
+
+import functools
+import os
+import stat
+import sys
+
+from . import cache_home, settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from importlib.machinery import ModuleSpec
+    from typing import Any
+
+
+def is_in_store(path: "Any") -> bool:
+    if not isinstance(path, (str, bytes, os.PathLike)):
+        return False
+    return os.path.realpath(os.fsdecode(path)).startswith(f"{settings['store']}/")
+
+
+def _is_from_store(path: "Any") -> bool:
+    """Asks for the date first, which is quick: Nix gives every file the same."""
+    return not isinstance(path, int) and os.stat(path).st_mtime == 1 and is_in_store(path)
+
+
+def fix_shutil(module: "Any") -> None:
+    """Makes a copy of a file of the store what a copy of a file that uv installed would be."""
+
+    def fixed(copy: "Callable[..., None]") -> "Callable[..., None]":
+        @functools.wraps(copy)
+        def copy_as_own(src: "Any", dst: "Any", *, follow_symlinks: bool = True) -> None:
+            copy(src, dst, follow_symlinks=follow_symlinks)
+            if (follow_symlinks or not os.path.islink(src)) and _is_from_store(src):
+                os.chmod(dst, os.stat(dst).st_mode | stat.S_IWUSR)
+                os.utime(dst)
+
+        return copy_as_own
+
+    module.copymode, module.copystat = fixed(module.copymode), fixed(module.copystat)
+
+
+def fix_zipfile(module: "Any") -> None:
+    """Lets a file of the store into a zip archive, whose dates start in 1980."""
+    describe = module.ZipInfo.from_file.__func__
+
+    @functools.wraps(describe)
+    def from_file(cls: "Any", filename: "Any", *rest: "Any", **options: "Any") -> "Any":
+        if not _is_from_store(filename):
+            return describe(cls, filename, *rest, **options)
+        info = describe(cls, filename, *rest, **options | {"strict_timestamps": False})
+        info.external_attr |= stat.S_IWUSR << 16
+        return info
+
+    module.ZipInfo.from_file = classmethod(from_file)
+
+
+def find_copy(name: str, site: str) -> "ModuleSpec | None":
+    """Finds a module in the user's own copy of its package's folder, which the first use makes."""
+    from importlib.machinery import PathFinder
+
+    package = site.removeprefix(settings["store"]).split("/")[1]
+    copy = os.path.join(cache_home(), "writable", package)
+    try:
+        if not os.path.isdir(copy):
+            _copy(site, copy)
+    except OSError as error:
+        print(f"gen2nix: {name} stays read-only: {error}. Set XDG_CACHE_HOME.", file=sys.stderr)
+        return None
+    return PathFinder.find_spec(name, [os.path.join(copy, *name.split(".")[:-1])])
+
+
+def _copy(site: str, copy: str) -> None:
+    """Several processes may start at once, so the copy takes its place whole."""
+    import shutil
+    import tempfile
+
+    os.makedirs(os.path.dirname(copy), exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(copy)) as scratch:
+        # The store's bytecode is never checked against its source, which may now change.
+        shutil.copytree(site, f"{scratch}/site", ignore=shutil.ignore_patterns("__pycache__"))
+        try:
+            os.rename(f"{scratch}/site", copy)
+        except OSError:
+            if not os.path.isdir(copy):
+                raise
