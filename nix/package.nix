@@ -13,6 +13,7 @@ let
     packages.pyyaml
     packages.rich
     packages.setuptools
+    packages.shtab
     packages.tomlkit
     packages.urllib3
     packages.zstandard

@@ -209,7 +209,7 @@ def test_a_program_comes_where_it_is_needed_and_is_offered_elsewhere(project, in
     assert not (environment / "bin/jq").exists()
     which = "import shutil; print(shutil.which('zstdcat'))"
     assert python(environment, which) == f"{environment}/bin/zstdcat"
-    assert project.develop("sh", "-c", "command -v zstd").stdout.endswith("-default-dev/bin/zstd\n")
+    assert project.develop("sh", "-c", "readlink $(which zstd)").stdout.endswith("-dev/bin/zstd\n")
 
     project.edit('"zstd"', '"no-such-program"')
     assert "conda-forge has no no-such-program" in project.gen2nix("update", status=2).stderr

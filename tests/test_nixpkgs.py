@@ -105,6 +105,16 @@ def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, inde
     assert python(project.build(), code) == "1.5 6"
 
 
+def test_the_daily_loop(project, index, stand_in):
+    index.add(wheel("later", {"later.py": "print(5)"}))
+    on_nixpkgs(project, stand_in(), [], index)
+    project.set('checks.imports = "python -m later"\ncommand = ["python", "-m", "later"]')
+    assert project.develop("sh", "-ec", "uv add later; python -m later").stdout == "5\n"
+    assert python(project.folder / ".venv", "import later") == "5"
+    assert project.nix("run").stdout == "5\n"
+    assert "> 5" in project.nix("flake", "check", "--print-build-logs").stderr
+
+
 def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique):
     files = wheels.extension(
         "made", f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}"

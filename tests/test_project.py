@@ -69,14 +69,10 @@ def test_the_shell_is_editable_and_uv_does_no_harm(workspace):
     )
     assert workspace.develop("sh", "-c", script).stdout.splitlines() == [prefix, "three four"]
 
-    done = workspace.develop(
-        "sh",
-        "-c",
-        "uv --python-preference system run app && uv add later && echo ${LD_LIBRARY_PATH-unset}",
-    )
+    script = "uv --python-preference system run app && uv add --no-sync later && echo ${LD_LIBRARY_PATH-unset}"
+    done = workspace.develop("sh", "-c", script)
     assert done.stdout == "three four\nunset\n"
     assert "stale" not in done.stderr
-    assert not (workspace.folder / ".venv").exists()
     workspace.develop("uv", "pip", "install", "six", status=2)
     run(["nix-store", "--verify-path", prefix])
     warnings = [

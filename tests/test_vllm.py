@@ -150,9 +150,7 @@ print(os.environ["TRTLLM_DG_CACHE_DIR"], os.environ["TRITON_CACHE_DIR"])
 def test_the_shell_compiles_and_leaves_host_programs_working(repository, tmp_path):
     variables = {"FLASHINFER_CUDA_ARCH_LIST": "9.0a", "FLASHINFER_WORKSPACE_BASE": str(tmp_path)}
     assert "True" in repository.develop("python", "-c", FLASHINFER, env=variables).stdout.split()
-    script = (
-        "git --version && ls / && which nvcc c++ uv && echo $CUDA_HOME ${LD_LIBRARY_PATH-unset}"
-    )
+    script = "git --version && ls / && which nvcc c++ && realpath $(which uv) && echo $CUDA_HOME ${LD_LIBRARY_PATH-unset}"
     *_, nvcc, compiler, uv, home, library_path = repository.develop(
         "sh", "-c", script
     ).stdout.split()

@@ -41,17 +41,18 @@ let
         let
           folder = plans.${name}.${system};
           plan = import (folder + "/plan.nix");
+          # The pinned system hands a derivation only `env`, and stdenv all other attributes.
+          mkFixedStep =
+            step: hash: attrs:
+            context.system.mkStep step (attrs // (if plan.system == "pinned" then { env = hash; } else hash));
           sources = import ./sources.nix {
-            inherit root generated mayFetch;
-            # The pinned system hands a derivation only `env`, and stdenv all other attributes.
-            mkFixedStep =
-              step: hash: attrs:
-              context.system.mkStep step (attrs // (if plan.system == "pinned" then { env = hash; } else hash));
+            inherit root generated;
+            inherit mayFetch mkFixedStep;
           };
           # Each part of the library takes from this what it names.
           context = {
             inherit name plan folder;
-            inherit checkout sources;
+            inherit checkout sources mkFixedStep;
             inherit pkgs python cudaPackages;
             inherit overlay allowStale;
             system = import (./systems + "/${plan.system}.nix") context;
@@ -67,6 +68,8 @@ let
     {
       environments = outputsOf "environment";
       shells = outputsOf "shell";
+      apps = builtins.mapAttrs (_: it: it.app) scopes;
+      checks = builtins.mapAttrs (_: it: it.checks) scopes;
     };
 
   flakeOutputs =
@@ -80,12 +83,25 @@ let
         program = "${environment}/bin/${script}";
       };
       addApps = all: environment: util.genAttrs environment.scripts (app environment) // all;
-      appsOf = it: builtins.foldl' addApps { } (builtins.attrValues (withDefault it.environments));
+      scriptsOf = it: builtins.foldl' addApps { } (builtins.attrValues (withDefault it.environments));
+      # The checks of the environment that `nix build` takes need no prefix.
+      checksOf =
+        it:
+        let
+          first = if it.checks ? default then "default" else builtins.head (builtins.attrNames it.checks);
+          named = environment: check: {
+            name = util.optionalString (environment != first) "${environment}-" + check;
+            value = it.checks.${environment}.${check};
+          };
+          of = environment: map (named environment) (builtins.attrNames it.checks.${environment});
+        in
+        builtins.listToAttrs (builtins.concatMap of (builtins.attrNames it.checks));
     in
     {
       packages = builtins.mapAttrs (_: it: withDefault it.environments) loaded;
       devShells = builtins.mapAttrs (_: it: withDefault it.shells) loaded;
-      apps = builtins.mapAttrs (_: appsOf) loaded;
+      apps = builtins.mapAttrs (_: it: withDefault it.apps // scriptsOf it) loaded;
+      checks = builtins.mapAttrs (_: checksOf) loaded;
     };
 in
 {

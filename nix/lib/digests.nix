@@ -68,7 +68,10 @@ in
         { key, ... }:
         isBelow [ "tool.gen2nix.envs.${environment}" ] key
         || isBelow [ "tool.gen2nix" ] key && !isBelow [ "tool.gen2nix.envs" ] key;
-      texts = map textOf (builtins.filter applies (leaves "" (builtins.readFile path)));
+      found = builtins.filter applies (leaves "" (builtins.readFile path));
+      sorted = builtins.attrNames (util.genAttrs (map textOf found) (_: null));
+      # Of all the lists, only a command depends on its order.
+      commands = builtins.filter (it: builtins.match ".*\\.command" it.key != null) found;
     in
-    digest (joinLines (builtins.attrNames (util.genAttrs texts (_: null))));
+    digest (joinLines (sorted ++ map textOf (builtins.sort (a: b: a.key < b.key) commands)));
 }

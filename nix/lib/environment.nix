@@ -76,7 +76,10 @@ let
         CUDA_PATH = "${system.cudaHome}";
       }
     );
-  defaults = util.optionalAttrs hasToolkit plan.architectures // atRunTime "variables";
+  defaults =
+    util.optionalAttrs hasToolkit plan.architectures
+    // atRunTime "variables"
+    // util.optionalAttrs (!isOfABuild) plan.variables or { };
 in
 system.mkStep step {
   inherit name imports driverFinder;
@@ -106,5 +109,6 @@ system.mkStep step {
   passthru = passthru // {
     inherit toolchain;
     shellVariables = variables;
+    editables = map (entry: install (packageOf entry)) (builtins.filter (it: it ? editable) ranked);
   };
 }

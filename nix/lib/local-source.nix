@@ -58,6 +58,24 @@ let
     && baseNameOf file != "__init__.py"
     && builtins.pathExists "${dirOf file}/__init__.py";
 
+  modulesBelow =
+    prefix:
+    let
+      types = builtins.readDir (at "${folder.path}/${prefix}");
+      visit =
+        name:
+        let
+          relative = prefix + name;
+        in
+        if !isOwn relative || isLitter relative types.${name} then
+          [ ]
+        else if types.${name} == "directory" then
+          modulesBelow "${relative}/"
+        else
+          util.optionals (types.${name} == "regular" && builtins.match ".*\\.py" name != null) [ relative ];
+    in
+    builtins.concatMap visit (builtins.attrNames types);
+
   # With `?submodules=1` the flake has the submodules itself.
   needsCopy = folder ? copy && !(folder ? submodules && builtins.all hasFiles folder.submodules);
 in
@@ -71,9 +89,25 @@ in
   }
   // util.optionalAttrs needsCopy { unseen = sources.snapshot folder.copy; };
 
-  # An editable build takes less, so that an edit leaves the dev shell as it is: only the entries
-  # that the wheel comes from, and with `layoutOnly` the layout of the packages, not their code.
-  editableSource =
-    layoutOnly:
-    own (relative: file: (!folder ? entries || isTaken relative) && !(layoutOnly && isCode file));
+  # An editable build takes less, so that an edit leaves the dev shell as it is. One with
+  # compiled code goes without the modules that it only copies. Any other takes only the entries
+  # that its wheel comes from, and with "layout" the layout of the packages, not their code.
+  editableAttrs =
+    entry:
+    let
+      isCopied = module: !isBelow entry.steering module;
+      stubs = util.optionals (entry ? steering && hasFiles folder.path) (
+        builtins.filter isCopied (modulesBelow "")
+      );
+      isStub = util.genAttrs stubs (_: true);
+      isNeeded = file: !(entry.editable == "layout" && isCode file);
+    in
+    if entry.editable == "compiled" then
+      {
+        inherit stubs;
+        isCompiled = true;
+        src = own (relative: _: !isStub ? ${relative});
+      }
+    else
+      { src = own (relative: file: (!folder ? entries || isTaken relative) && isNeeded file); };
 }

@@ -1,4 +1,4 @@
-# A scope is all that one plan yields on one system: packages, environment and dev shell.
+# A scope is all that one plan yields on one system: packages, environment, dev shell, checks and app.
 {
   name,
   plan,
@@ -8,7 +8,12 @@
   ...
 }@context:
 let
-  inherit (import ./util.nix) fail genAttrs optionalString;
+  inherit (import ./util.nix)
+    fail
+    genAttrs
+    optionals
+    optionalString
+    ;
 
   changed = import ./staleness.nix context;
   unlessStale =
@@ -29,7 +34,6 @@ let
 
   idsWhere = test: builtins.filter (id: test plan.packages.${id}) (builtins.attrNames plan.packages);
   usedIn = use: idsWhere (entry: !entry ? use || entry.use == use);
-  shellIds = usedIn "shell";
 
   decisions = genAttrs (idsWhere (entry: entry ? shim)) (id: {
     inherit (system.component plan.packages.${id}.component) supplier reason;
@@ -58,19 +62,34 @@ let
       packageSet = packages;
     };
   };
+
+  shell = import ./shell.nix (
+    context
+    // {
+      inherit changed;
+      uv = packages.${plan.uv};
+      environment = mkEnvironment {
+        name = "${name}-dev";
+        ids = usedIn "shell";
+        compilers = true;
+        cuda = true;
+        editable = true;
+      };
+    }
+  );
+
+  start = system.mkStep "environment.command.write" {
+    name = "${name}-command";
+    inherit environment;
+    inherit (plan) scripts;
+    command = plan.command or (optionals (builtins.length plan.scripts == 1) plan.scripts);
+  };
 in
 {
-  inherit environment;
-  shell = import ./shell.nix {
-    inherit name system changed;
-    environment = mkEnvironment {
-      name = "${name}-dev";
-      ids = shellIds;
-      compilers = true;
-      cuda = true;
-      editable = true;
-    };
-    uv = packages.${plan.uv};
-    hasEditables = builtins.any (id: plan.packages.${id} ? editable) shellIds;
+  inherit environment shell;
+  checks = import ./checks.nix (context // { inherit shell unlessStale; });
+  app = {
+    type = "app";
+    program = "${start}/bin/start";
   };
 }

@@ -1,36 +1,54 @@
-# A dev shell around an environment: its programs, the compilers, and a uv that does no harm.
+# A dev shell around an environment. Its programs are in one profile, which `gen2nix sync` can swap.
 {
   name,
+  plan,
+  folder,
   system,
+  mkFixedStep,
   environment,
   uv,
-  hasEditables,
   changed, # This is the file whose change made the plan stale, or null.
+  ...
 }:
 let
-  inherit (import ./util.nix) readProgram storeProgram;
+  util = import ./util.nix;
 
-  guardedUv = system.mkStep "environment.program.write" {
-    name = "uv-guard";
-    program = "uv";
-    text = ''
-      #!${system.shell}
-      real_uv=${uv}/bin/uv
-      environment=${environment}
-      ${readProgram ./runtime "uv-guard.sh"}
-    '';
-  };
-  programs = [
-    guardedUv
-    environment
-  ]
-  ++ environment.toolchain;
-  enter = "${system.python} -I -S ${storeProgram ./runtime "enter_shell.py"}";
-  arguments = [
-    name
-    (toString hasEditables)
-    (toString changed)
+  modules = [
+    "__init__.py"
+    "dot_venv.py"
+    "enter.py"
+    "launcher.py"
+    "links.py"
+    "uv.py"
+    "uv_words.py"
   ];
+  defaults = plan.variables or { };
+
+  # Nix looks for its interactive bash only after it has built the shell, and so this flake.
+  bashFlake =
+    mkFixedStep "environment.bash_flake.build"
+      ((import ./fixed-outputs.nix).hashed "recursive" "a1e2976e0877cf821aff5cef0f5e66a5f02fd5e41f2e0eb89c172215abd6e4bd")
+      { name = "source"; };
+
+  profile = system.mkStep "environment.profile.build" {
+    name = "${name}-profile";
+    inherit environment;
+    inherit (environment) editables;
+    programs = map system.program plan.shellPrograms or [ ];
+    modules = util.genAttrs modules (util.storeProgram ./runtime/shell);
+    variables = defaults // environment.shellVariables;
+    settings = {
+      inherit name defaults;
+      bashFlake = util.optionalString (plan.system == "pinned") bashFlake;
+      inherit (plan) platform;
+      inherit (environment) toolchain;
+      project = plan.project or ".";
+      plan = util.storeProgram folder "plan.nix";
+      bash = system.shell;
+      uv = "${uv}/bin/uv";
+    };
+  };
+
   quote = text: "'${builtins.replaceStrings [ "'" ] [ "'\\''" ] text}'";
 in
 system.mkShell {
@@ -41,9 +59,7 @@ system.mkShell {
     UV_PYTHON_DOWNLOADS = "never";
   };
   shellHook = ''
-    export PATH=${builtins.concatStringsSep ":" (map (p: "${p}/bin") programs)}:$PATH
-    GEN2NIX_PROJECT_ROOT=$(${enter} ${toString (map quote arguments)})
-    export GEN2NIX_PROJECT_ROOT
+    eval "$(${profile}/libexec/enter $$ ${quote (toString changed)})"
   '';
-  passthru = { inherit environment; };
+  passthru = { inherit environment profile; };
 }

@@ -89,6 +89,8 @@ let
       surroundings = "";
       unseen = "";
       editable = "";
+      stubs = [ ];
+      isCompiled = false;
     }
     // files;
 
@@ -107,9 +109,8 @@ system.mkPackage (
       );
     }
     // optionalAttrs (entry ? editable) {
-      editableAttrs = {
+      editableAttrs = local.editableAttrs entry // {
         editable = entry.folder.top or entry.folder.path;
-        src = local.editableSource (entry.editable == "layout");
       };
     };
   }

@@ -23,7 +23,10 @@ def load(root: Path) -> dict[str, Environment]:
         )
     path = root / "pyproject.toml"
     if not path.is_file():
-        raise Gen2nixError(f"{root} has no pyproject.toml. Name a uv project with --project.")
+        raise Gen2nixError(
+            f"{root} has no pyproject.toml. Name a uv project with --project, or start "
+            "one with `gen2nix init`."
+        )
     tool = _table(read_toml(path).get("tool", {}), "tool")
     shared = dict(_table(tool.get("gen2nix", {}), "tool.gen2nix"))
     tables = _table(shared.pop("envs", {}), "tool.gen2nix.envs")

@@ -31,8 +31,12 @@ def is_utf8(path: str | Path) -> bool:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise Gen2nixError(f"{path} is not valid TOML: {error}. Fix that line.") from error
 

@@ -8,9 +8,9 @@ from gen2nix.decide.plan import decide
 from gen2nix.errors import StaleError
 from gen2nix.local.checkouts import Checkouts
 from gen2nix.model.plan import Plan
-from gen2nix.output import marking, report, staleness, stamping, writing
+from gen2nix.output import flake, marking, report, staleness, stamping, writing
 from gen2nix.output.folder import Generated
-from gen2nix.programs import nix, uv_variables
+from gen2nix.programs import nix, uv, uv_variables
 from gen2nix.render.folder import Contents, render
 from gen2nix.resolve.context import Request
 from gen2nix.resolve.gather import gather
@@ -19,8 +19,23 @@ from gen2nix.store.store import RefusingStore, Store
 from gen2nix.text import some
 
 
-def read_request(root: Path, only: str | None, *, frozen: bool) -> Request:
-    environments, generated = settings.load(root), Generated(root)
+def read_ahead(root: Path) -> Generated:
+    """Does the part of an update that rests on neither the project nor its lock."""
+    generated = Generated(root)
+    nix.require()
+    uv.executable()
+    stamp.own_digest()
+    generated.facts()
+    for name in generated.environments():
+        generated.record(name, nix.HOST_PLATFORM)
+    return generated
+
+
+def read_request(
+    folder: str | Path, only: str | None, *, frozen: bool, generated: Generated | None = None
+) -> Request:
+    root = Path(folder)
+    environments, generated = settings.load(root), generated or Generated(root)
     chosen = settings.choose(environments, only)
     generated.check_can_write()
     return Request(root, environments, chosen, frozen, generated)
@@ -32,22 +47,22 @@ def _plan(request: Request, kind: type[Store], checkouts: Checkouts) -> tuple[li
     return plans, render(plans, gathered)
 
 
-def update(request: Request) -> list[dict[str, Any]]:
-    """Returns what changed, by environment and platform."""
+def update(request: Request, *, is_quiet: bool = False) -> list[dict[str, Any]]:
+    """Returns what changed, by environment and platform. `is_quiet` is for no user's checkout."""
     root = request.root
     with writing.locked(request.generated):
         nix.require()
         checkouts = Checkouts(root)
         plans, contents = _plan(request, Store, checkouts)
         _, stamps = stamp.valid_stamps(str(root))
-        roots = stamping.add_roots(root, plans)
+        roots = stamping.add_roots(root, plans, flake.provide_stand_in(root))
         writing.replace(request.generated, contents)
         checkouts.mark(marking.needed(root, contents, plans))
         rows = [report.tell(plan) for plan in plans]
         checkouts.check_flake_is_visible()
         stamps |= {name: stamping.stamp_of(root, name, plans, roots[name]) for name in roots}
         stamping.save(root, list(request.environments), stamps)
-    if checkouts.marked:
+    if checkouts.marked and not is_quiet:
         console.say(marking.account(root, checkouts))
     return rows
 

@@ -3,7 +3,10 @@
 import argparse
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from gen2nix.constants import FOLDER
 
 
 def _like(pattern: str, example: str, prefix: str = "") -> Callable[[str], str]:
@@ -17,30 +20,66 @@ def _like(pattern: str, example: str, prefix: str = "") -> Callable[[str], str]:
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
+    arguments = make_parser().parse_args(argv)
+    arguments.project = arguments.project or _find_project(arguments.module)
+    return arguments
+
+
+def _find_project(command: str) -> str:
+    """Returns this folder, or as uv does the project above, if gen2nix has been used there."""
+    here = folder = os.getcwd()
+    while folder != "/" and not os.path.exists(f"{folder}/pyproject.toml"):
+        folder = os.path.dirname(folder)
+    return folder if command != "init" and os.path.isdir(f"{folder}/{FOLDER}") else here
+
+
+def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParser:
+    """`completers` says how a shell completes each kind of path."""
+
+    def add_path(parser: argparse.ArgumentParser, name: str, **options: Any) -> None:
+        vars(parser.add_argument(name, **options))["complete"] = completers.get(options["metavar"])
+
+    def add_shared(parser: argparse.ArgumentParser, default: str | None) -> None:
+        where = "the folder with pyproject.toml (default: this one, or the project above it)"
+        add_path(
+            parser, "--project", type=os.path.realpath, default=default, metavar="DIR", help=where
+        )
+        parser.add_argument(
+            "--env", default=default, metavar="NAME", help="one of tool.gen2nix.envs"
+        )
+
     parser = argparse.ArgumentParser(
         prog="gen2nix",
         description="Turns uv.lock into Nix derivations.",
         epilog="Exit status: 0 fine, 1 a check found something, 2 could not do the job.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    _add_shared(parser, os.getcwd(), None)
+    add_shared(parser, None)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, text: str, module: str = "") -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text)
         sub.set_defaults(module=module or name)
-        _add_shared(sub, argparse.SUPPRESS, argparse.SUPPRESS)
-        sub.add_argument("--json", action="store_true", help="print the result as JSON")
+        if name not in ("completion", "run"):
+            add_shared(sub, argparse.SUPPRESS)
+            sub.add_argument("--json", action="store_true", help="print the result as JSON")
         return sub
 
-    init = command("init", "add the settings and a flake to a uv project")
+    init = command("init", "add the settings and a flake to a uv project, or start one")
     systems = ["pinned", "nixpkgs"]
     init.add_argument("--system", choices=systems, help="who supplies Python and CUDA")
     init.add_argument("--envrc", action="store_true", help="also write an .envrc for direnv")
 
     update = command("update", "lock if needed, then regenerate nix/generated")
-    update.add_argument("--frozen", action="store_true", help="take uv.lock as it is")
     update.add_argument("--check", action="store_true", help="only say whether it is stale")
+    sync = command("sync", "update, build the dev environment, and point .venv at it")
+    sync.add_argument("--after", action="store_true", help=argparse.SUPPRESS)
+    for sub in (update, sync):
+        sub.add_argument("--frozen", action="store_true", help="take uv.lock as it is")
+
+    script = command("run", "run a PEP 723 script in an environment built for it")
+    script.usage = "gen2nix run SCRIPT.py [ARGS]"
+    add_path(script, "words", nargs=argparse.REMAINDER, metavar="SCRIPT.py [ARGS]")
 
     listing = command("list", "show what the lock selects; offline", "listing")
     listing.add_argument("--python", type=_like(r"3\.\d+(\.\d+)?t?", "3.12"), metavar="V")
@@ -64,19 +103,14 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     doctor.add_argument("command", nargs="*", metavar="COMMAND", help=traced)
 
     exclude = command("exclude", "for plain uv: the wheels that a host's CUDA toolkit can replace")
-    exclude.add_argument("--toolkit", required=True, metavar="DIR")
+    add_path(exclude, "--toolkit", required=True, metavar="DIR")
     mode = exclude.add_mutually_exclusive_group()
     mode.add_argument("--write", action="store_true", help="put the list into pyproject.toml")
     mode.add_argument("--check", action="store_true", help="judge the list that is there")
-    return parser.parse_args(argv)
 
-
-def _add_shared(parser: argparse.ArgumentParser, project: str, env: str | None) -> None:
-    where = "the folder with pyproject.toml (default: this one)"
-    parser.add_argument(
-        "--project", type=os.path.realpath, default=project, metavar="DIR", help=where
-    )
-    parser.add_argument("--env", default=env, metavar="NAME", help="one of tool.gen2nix.envs")
+    completion = command("completion", "print the code by which a shell completes these commands")
+    completion.add_argument("shell", choices=["bash", "fish", "zsh"])
+    return parser
 
 
 class _Version(argparse.Action):

@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
 
 def _check_command(arguments: Namespace) -> Iterator[Finding]:
     current = Current.load(arguments)
-    built = nix.build_output(Path(arguments.project), current.name)
+    built = nix.build_output(Path(arguments.project), current.name, f"build {current.name}")
     return tracing.trace(built, arguments.command, current.settings, quietly=arguments.json)
 
 

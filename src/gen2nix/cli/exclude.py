@@ -29,8 +29,8 @@ def run(arguments: Namespace) -> int:
 
     with plain_uv.without_exclusions(project) as whole:
         pylock = select.export(whole, chosen, default_groups=True)
-        target = select.choose_target(whole, [pylock], chosen, HOST_PLATFORM)
-        packages = {package.name: package for package in select.from_lock(whole, pylock, target)}
+        target, (selected,) = select.choose_target(whole, [pylock], chosen, HOST_PLATFORM)
+        packages = {package.name: package for package in selected}
         edges = {name: others for name, others in whole.dependencies().items() if name in packages}
         judged = {name for name in listed if name in packages} if arguments.check else set()
         names = {name for name in packages if knowledge.component_of(name) or name == "torch"}

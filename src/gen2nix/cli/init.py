@@ -1,6 +1,7 @@
 """`gen2nix init`."""
 
 import json
+import os
 import posixpath
 import re
 from argparse import Namespace
@@ -13,26 +14,11 @@ from gen2nix import console, settings
 from gen2nix.cli import FINE
 from gen2nix.local import discovery
 from gen2nix.local.checkouts import Checkouts
+from gen2nix.lock import starting
 from gen2nix.lock.project import Project
+from gen2nix.output import flake
 from gen2nix.programs import git
 from gen2nix.textfiles import edit_toml, read_text, read_toml, write_whole
-
-_FLAKES = {
-    "pinned": """\
-{
-  # packages, devShells and apps. `gen2nix update` writes nix/generated.
-  outputs = { self }: (import ./nix/generated).flakeOutputs { };
-}
-""",
-    "nixpkgs": """\
-{
-  inputs.nixpkgs.url = "github:nixos/nixpkgs/nixos-unstable";
-
-  # packages, devShells and apps. `gen2nix update` writes nix/generated.
-  outputs = { self, nixpkgs }: (import ./nix/generated).flakeOutputs { inherit nixpkgs; };
-}
-""",
-}
 
 _ADVICE = """\
 flake.nix exists, and was left alone. Add this to its outputs, for each system:
@@ -43,6 +29,8 @@ flake.nix exists, and was left alone. Add this to its outputs, for each system:
   {{
     packages.default = python.environments.{name};
     devShells.default = python.shells.{name};
+    apps.default = python.apps.{name};
+    checks = python.checks.{name};
   }}
 """
 
@@ -51,7 +39,9 @@ _ENVRC = "watch_file pyproject.toml uv.lock nix/generated/*/*/plan.nix\nuse flak
 
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
-    pyproject, flake = root / "pyproject.toml", root / "flake.nix"
+    pyproject, flake_nix = root / "pyproject.toml", root / "flake.nix"
+    if root.is_dir() and not os.path.lexists(pyproject):
+        starting.start(root)
     settings.load(root)
     written = []
     is_new = "gen2nix" not in read_toml(pyproject).get("tool", {})
@@ -69,17 +59,23 @@ def run(arguments: Namespace) -> int:
     name, chosen = settings.first(settings.load(root), arguments.env)
 
     advice = None
-    if not _is_vacant(flake) and flake.exists() and "nix/generated" not in read_text(flake):
+    if (
+        not _is_vacant(flake_nix)
+        and flake_nix.exists()
+        and "nix/generated" not in read_text(flake_nix)
+    ):
         argument = "pkgs" if chosen.system == "nixpkgs" else "system"
         advice = _ADVICE.format(argument=argument, name=name)
-    files = {"flake.nix": _FLAKES[chosen.system]} | ({".envrc": _ENVRC} if arguments.envrc else {})
+    files = {"flake.nix": flake.text(root, chosen.system)} | (
+        {".envrc": _ENVRC} if arguments.envrc else {}
+    )
     for file, text in files.items():
         if _is_vacant(root / file):
             write_whole(root / file, text.encode())
             written.append(file)
     checkouts = Checkouts(root)
     optional = [root / it for it in files if not git.is_ignored(root, it)]
-    checkouts.mark([pyproject, flake, *optional])
+    checkouts.mark([pyproject, flake_nix, *optional])
     marked = sorted(posixpath.basename(path) for path in checkouts.marked)
 
     if arguments.json:
@@ -97,7 +93,7 @@ def run(arguments: Namespace) -> int:
         )
     if not (root / ".envrc").exists():
         print("For direnv, `gen2nix init --envrc` writes an .envrc.")
-    print("Next: `gen2nix update`, then `nix build` or `nix develop`.")
+    print("Next: `gen2nix sync` and `nix develop`, or `gen2nix update` and `nix build`.")
     return FINE
 
 
@@ -118,7 +114,7 @@ def _name_packages(document: tomlkit.TOMLDocument, keys: dict[str, Any]) -> None
 
 
 def _has_nixpkgs(root: Path) -> bool:
-    if not (root / "flake.nix").is_file():
+    if not (root / "flake.nix").is_file() or flake.names_stand_in(root):
         return False
     try:
         lock = json.loads((root / "flake.lock").read_bytes())

@@ -20,8 +20,7 @@ def run(arguments: Namespace) -> int:
     project = Project(root / chosen.project)
     pylock = select.export(project, chosen)
     platform = arguments.platform or chosen.platforms[0]
-    target = select.choose_target(project, [pylock], chosen, platform)
-    packages = select.from_lock(project, pylock, target)
+    target, (packages,) = select.choose_target(project, [pylock], chosen, platform)
     rows = [{column: getattr(package, column, None) for column in _COLUMNS} for package in packages]
     if arguments.json:
         console.print_json(rows)

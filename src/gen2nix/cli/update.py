@@ -10,19 +10,8 @@ from gen2nix.state import stamp
 
 
 def run(arguments: Namespace) -> int:
-    stale, plans = None, []
-    if not stamp.is_fresh(arguments.project, arguments.env, in_store=not arguments.check):
-        from pathlib import Path
-
-        from gen2nix import update
-
-        root = Path(arguments.project)
-        request = update.read_request(root, arguments.env, frozen=arguments.frozen)
-        if arguments.check:
-            stale = update.check(request)
-        else:
-            plans = update.update(request)
-
+    stale = _check(arguments) if arguments.check else None
+    plans = [] if arguments.check else update_if_needed(arguments)
     if arguments.json:
         result = {"stale": bool(stale), "reason": stale} if arguments.check else {"plans": plans}
         print(json.dumps(result, indent=2))
@@ -30,12 +19,32 @@ def run(arguments: Namespace) -> int:
         print(f"{FOLDER} is stale: {stale}. Run `gen2nix update`.")
     else:
         for plan in plans:
-            _print_changes(plan)
+            print_changes(plan)
         print(f"{FOLDER} is up to date.")
     return FOUND if stale else FINE
 
 
-def _print_changes(plan: dict[str, Any]) -> None:
+def update_if_needed(arguments: Namespace) -> list[dict[str, Any]]:
+    if stamp.is_fresh(arguments.project, arguments.env, in_store=True):
+        return []
+    from gen2nix import update
+
+    return update.update(
+        update.read_request(arguments.project, arguments.env, frozen=arguments.frozen)
+    )
+
+
+def _check(arguments: Namespace) -> str | None:
+    if stamp.is_fresh(arguments.project, arguments.env, in_store=False):
+        return None
+    from gen2nix import update
+
+    return update.check(
+        update.read_request(arguments.project, arguments.env, frozen=arguments.frozen)
+    )
+
+
+def print_changes(plan: dict[str, Any]) -> None:
     heading = f"{plan['environment']} on {plan['platform']}:"
     if plan["new"]:
         print(heading, f"new, with {len(plan['changes'])} packages")

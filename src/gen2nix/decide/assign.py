@@ -17,6 +17,7 @@ from gen2nix.model.needs import (
     Need,
     Offer,
     Program,
+    ShellProgram,
     Solved,
 )
 from gen2nix.model.packages import Packages
@@ -40,6 +41,7 @@ class Decision:
     components: Mapping[str, Choice]
     links: Mapping[str, Links]
     own: Links  # No package has the needs of the environment's settings.
+    shell: Links
     unmet: Sequence[Unmet]
 
     def system_libraries(self) -> set[str]:
@@ -52,13 +54,14 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
         return isinstance(offer, Deferred) or name in offer.places
 
     links = link(packages, has)
-    own = Links()
+    own, shell = Links(), Links()
     for id in {it.package for it in needs if isinstance(it, HostDrivers)}:
         links.get(id, own).driver = True
     for need in (it for it in needs if it.provider and not isinstance(it, Linked)):
         if isinstance(offer, Deferred) or offer.meets(need):
             name = next(filter(has, (need.name, *need.alternatives)), need.name)
-            _note(links.get(need.package, own), need, name)
+            whose = shell if isinstance(need, ShellProgram) else links.get(need.package, own)
+            _note(whose, need, name)
         elif not need.is_optional:
             who = need.package or "the environment"
             raise Gen2nixError(
@@ -74,6 +77,7 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
         components=components.choose(packages, offer),
         links=links,
         own=own,
+        shell=shell,
         unmet=[] if isinstance(offer, Deferred) else _unmet(packages, needs, offer, links),
     )
 

@@ -107,10 +107,11 @@ def _of_folder(node: Node, folder: Folder, source: LocalSource) -> Entry:
         copy=source.copy,
         submodules=source.submodules,
     )
-    # Compiled code cannot follow the checkout, so the shell gets such a package as built.
-    is_editable = folder.editable and "c" not in node.languages
-    editable = ("layout" if source.is_static else "whole") if is_editable else None
-    return Entry(version=version, folder=files, local=trial, editable=editable)
+    entry = Entry(version=version, folder=files, local=trial)
+    if folder.editable and "c" in node.languages:
+        return replace(entry, editable="compiled", steering=reads.steering)
+    editable = "layout" if source.is_static else "whole"
+    return replace(entry, editable=editable) if folder.editable else entry
 
 
 def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:

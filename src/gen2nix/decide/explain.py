@@ -51,9 +51,8 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
 
 def _other_rows(packages: Packages, decision: Decision) -> Iterator[LibraryRow]:
     """Yields what sources are built with, the programs, and those that are only offered."""
-    found: list[tuple[str, ...]] = [
-        ("program", "", "system", *it) for it in decision.own.programs.items()
-    ]
+    named = decision.shell.programs | decision.own.programs
+    found: list[tuple[str, ...]] = [("program", "", "system", *it) for it in named.items()]
     for id, links in decision.links.items():
         kinds = {"input": links.inputs, "tool": links.tools, "program": links.programs}
         found += [(kind, id, "system", *it) for kind in kinds for it in kinds[kind].items()]

@@ -1,5 +1,9 @@
 """Puts one plan together from what was gathered for it."""
 
+import posixpath
+
+from packaging.utils import canonicalize_name
+
 from gen2nix.constants import FORMAT
 from gen2nix.decide import components, entries, explain, gpus
 from gen2nix.decide.assign import Decision, assign
@@ -46,6 +50,7 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
     packages, settings, offer = resolved.packages, resolved.packages.settings, resolved.offer
     local = [resolved.local[node.id] for node in packages.environment if node.id in resolved.local]
     inputs = {name for it in decision.links.values() for name in it.inputs if name in offer.places}
+    scripts = sorted({script for source in local for script in source.scripts})
     return NixPlan(
         format=FORMAT,
         system=settings.system,
@@ -55,7 +60,11 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         cuda=decision.cuda,
         jit=decision.jit,
         imports=settings.imports,
-        scripts=sorted({script for source in local for script in source.scripts}),
+        scripts=scripts,
+        project=None if (folder := posixpath.normpath(settings.project)) == "." else folder,
+        command=settings.command or (_own_script(resolved) if len(scripts) > 1 else []),
+        checks=dict(sorted(settings.checks.items())),
+        variables=dict(sorted(settings.variables.items())),
         gpus=targets.architectures,
         architectures=targets.variables,
         toolkit=offer.toolkit if isinstance(offer, Deferred) else None,
@@ -64,12 +73,22 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         },
         system_programs=dict(sorted(offer.programs.items())),
         programs=sorted(decision.own.programs),
+        shell_programs=sorted(decision.shell.programs),
         loads=sorted(decision.own.loads),
         driver=decision.own.driver,
         tools={tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in resolved.tools},
         uv=packages.uv.id,
         packages=entries.of_packages(resolved, decision),
     )
+
+
+def _own_script(resolved: Resolved) -> list[str]:
+    """Picks among several scripts: the root's only one, or the one of the root's name."""
+    for root in (it for it in resolved.packages.environment if it.artifact.label == "."):
+        scripts = resolved.local[root.id].scripts
+        fits = [it for it in scripts if canonicalize_name(it) == root.name] or list(scripts)
+        return fits if len(fits) == 1 else []
+    return []
 
 
 def _record(resolved: Resolved, decision: Decision) -> Record:

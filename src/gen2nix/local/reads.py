@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gen2nix.constants import FOLDER
+from gen2nix.local import steering
 from gen2nix.local.site import Site
 from gen2nix.local.trace import Trace
 from gen2nix.local.tree import ancestry, is_below, join
@@ -54,6 +55,7 @@ def judge(name: str, site: Site, trace: Trace, sources: Sequence[str]) -> Verdic
         outside=tuple(sorted({*outside, *trace.probed})),
         requires_dist=tuple(trace.requires_dist) if has_dynamic_dependencies else None,
         copied=tuple(sorted(copied)),
+        steering=steering.modules(site, trace, read, named),
         is_complete=trace.failure is None,
     )
     warnings = list(_warnings(name, site, trace, sorted(left_out), read))

@@ -65,9 +65,13 @@ class Site:
         )
 
     @cached_property
+    def build_settings(self) -> list[digests.Leaf]:
+        return digests.build_settings(self.folder, cast(Source, self.facts.source).requires)
+
+    @cached_property
     def source(self) -> Source:
         found = cast(Source, self.facts.source)
         texts = [text_of(self.folder / name) for name in ("setup.py", "setup.cfg")]
-        settings = (digests.build_settings(self.folder, found.requires), texts)
+        settings = (self.build_settings, texts)
         fingerprint = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
         return found.model_copy(update={"fingerprint": fingerprint})

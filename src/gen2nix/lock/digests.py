@@ -10,6 +10,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 
 from gen2nix.library import LIBRARY
@@ -45,13 +46,20 @@ def of_file(path: Path) -> Digests:
 
 def of_settings(root: Path, environment: str) -> str:
     """Returns one digest of the settings that apply to an environment."""
-    texts = (
-        f"{key}={value}"
+    leaves = [
+        (key, value)
         for key, value in _leaves("", read_toml(root / "pyproject.toml"))
         if _is_below(key, [f"tool.gen2nix.envs.{environment}"])
         or (_is_below(key, ["tool.gen2nix"]) and not _is_below(key, ["tool.gen2nix.envs"]))
-    )
-    return _digest("\n".join(sorted(set(texts))))
+    ]
+    texts = sorted({f"{key}={value}" for key, value in leaves})
+    # Of all the lists, only a command depends on its order.
+    texts += [
+        f"{key}={value}"
+        for key, value in sorted(leaves, key=itemgetter(0))
+        if key.endswith(".command")
+    ]
+    return _digest("\n".join(texts))
 
 
 def build_settings(folder: Path, requires: Sequence[str]) -> list[Leaf]:

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from gen2nix.model.settings import PYTHON_PATTERN
 from gen2nix.model.target import NEWEST_PATCH
 from gen2nix.programs import uv_settings, uv_variables
 from gen2nix.text import numbers
-from gen2nix.textfiles import read_text, read_toml
+from gen2nix.textfiles import parse_toml, read_text, read_toml
 
 LOCK_VERSION = 1
 
@@ -226,13 +226,17 @@ def local_path(entry: dict[str, Any]) -> str | None:
     return path
 
 
+# `update` reads a lock before uv does and after, and vLLM's takes 0.1 s to parse.
+_parse_lock = lru_cache(maxsize=1)(parse_toml)
+
+
 def read_lock(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise Gen2nixError(
             f"{path} does not exist. Run `uv lock`, or `gen2nix update` without "
             "--frozen. For a member of a workspace, name the workspace's root."
         )
-    lock = read_toml(path)
+    lock = _parse_lock(read_text(path), path)
     if "version" not in lock:
         raise Gen2nixError(
             f"{path} is {'not a lock of uv' if lock else 'empty'}. Restore it with git, or "

@@ -95,24 +95,28 @@ def from_lock(project: Project, pylock: Pylock, target: Target) -> list[Artifact
 
 def choose_target(
     project: Project, pylocks: Sequence[Pylock], settings: Environment, platform: str
-) -> Target:
-    """Picks the newest Python, with the oldest glibc, of those that build the fewest sdists."""
+) -> tuple[Target, list[list[Artifact]]]:
+    """Picks the newest Python, with the oldest glibc, of those that build the fewest sdists.
+
+    Returns it with what each of the locks selects for it.
+    """
     targets = [
         Target(python, platform, glibc)
         for python in project.python_candidates(settings.python)
         for glibc in ([settings.glibc] if settings.glibc else knowledge.system().glibcs)
     ]
-    sdists = {}
+    selected, sdists = {}, {}
     for target in targets:
         try:
-            selected = [p for pylock in pylocks for p in from_lock(project, pylock, target)]
+            selected[target] = [from_lock(project, pylock, target) for pylock in pylocks]
         except NoFileError:
             continue
-        sdists[target] = sum(package.source == "sdist" for package in selected)
+        sdists[target] = sum(it.source == "sdist" for part in selected[target] for it in part)
         if not sdists[target]:
             break
     hopeful = max(targets, key=lambda target: target.glibc)  # An error is about this target.
-    return min(sdists, key=sdists.__getitem__, default=hopeful)
+    best = min(sdists, key=sdists.__getitem__, default=hopeful)
+    return best, selected.get(best) or [from_lock(project, pylock, best) for pylock in pylocks]
 
 
 def _pick(

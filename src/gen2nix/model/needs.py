@@ -40,6 +40,10 @@ class Program(Need):
     oldest: str = ""
 
 
+class ShellProgram(Program):
+    """A need for a program that only the dev shell gets."""
+
+
 class HostDrivers(Need):
     """A need for the host's drivers of a library, which no system supplies."""
 

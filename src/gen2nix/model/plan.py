@@ -79,6 +79,7 @@ class Entry:
     sha256: str | None = None
     subdirectory: str = ""
     editable: str | None = None
+    steering: Sequence[str] | None = None
     links: Mapping[str, str] = field(default_factory=dict)
     cycle: Sequence[str] = field(default=(), metadata={"key": "circle"})
     part_of: str | None = None
@@ -112,12 +113,17 @@ class NixPlan:
     jit: bool
     imports: Sequence[str]
     scripts: Sequence[str]
+    project: str | None = None
+    command: Sequence[str] = ()
+    checks: Mapping[str, str] = field(default_factory=dict)
+    variables: Mapping[str, str] = field(default_factory=dict)
     gpus: Sequence[str]
     architectures: Mapping[str, str]
     toolkit: Sequence[Sequence[str]] | None = None
     system_libraries: Mapping[str, object]
     system_programs: Mapping[str, object] = field(default_factory=dict)
     programs: Sequence[str] = ()
+    shell_programs: Sequence[str] = ()
     loads: Sequence[str] = ()
     driver: bool = False
     tools: Mapping[str, Mapping[str, str]]

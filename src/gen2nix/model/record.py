@@ -55,6 +55,8 @@ class Reads(Stored):
     copied: tuple[str, ...] = ()  # The flake cannot see these files. They start from the top too.
     history: History | None = None
     requires_dist: tuple[str, ...] | None = None  # Only dynamic dependencies have these digests.
+    # A build of compiled code does more with these modules than to copy them. None stands for all.
+    steering: tuple[str, ...] | None = None
     is_complete: bool = False  # The trial got as far as a wheel.
 
 

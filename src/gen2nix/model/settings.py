@@ -1,11 +1,12 @@
 """The shape of [tool.gen2nix]."""
 
 import re
+import shlex
 from typing import Annotated, Literal
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from pydantic import AfterValidator, Field, StrictBool, StrictInt
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt
 
 from gen2nix.model.base import Table
 
@@ -28,10 +29,16 @@ def _requirement(text: str) -> str:
     return text
 
 
+def _words(command: object) -> object:
+    return shlex.split(command) if isinstance(command, str) else command
+
+
 Soname = Annotated[str, _like(r"[\w.+-]+\.so[\w.+-]*", '"libpq.so.5"')]
 Name = Annotated[str, _like(r"[A-Za-z0-9][\w.-]*", "a name of letters, digits and dashes")]
 SystemPackage = Annotated[str, _like(r"\w[\w.+*<>=!,-]*", '"libpq"')]
 Variable = Annotated[str, _like(r"[A-Za-z_]\w*", '"CFLAGS"')]
+Text = Annotated[str, _like(r"[^\0]*", "text without a NUL")]
+CheckName = Annotated[str, _like(r"[A-Za-z0-9][\w-]*", '"tests" or "type-check"')]
 
 
 class PackageSettings(Table):
@@ -76,6 +83,10 @@ class Environment(Table):
     system_packages: dict[Soname, SystemPackage] = {}
     system_libraries: list[Soname] = []
     programs: list[SystemPackage] = []
+    shell_programs: list[SystemPackage] = []
+    variables: dict[Variable, Text] = {}
+    checks: dict[CheckName, Annotated[str, _like(r"\s*[^\s\0][^\0]*", '"pytest -q"')]] = {}
+    command: Annotated[list[Text], BeforeValidator(_words)] = []
     extras: list[Name] = []
     groups: list[Name] = []
     members: list[Name] = []

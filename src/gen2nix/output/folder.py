@@ -70,6 +70,10 @@ class Generated:
         return {key: url for it in self.sources.addresses.values() for key, url in it.items()}
 
     def facts(self) -> dict[str, Facts]:
+        return dict(self._facts)
+
+    @cached_property
+    def _facts(self) -> dict[str, Facts]:
         def parse(stored: dict[str, Any]) -> dict[str, Facts]:
             groups = stored["files"].values() if stored["revision"] == REVISION else []
             return {key: Facts.model_validate(it) for group in groups for key, it in group.items()}

@@ -1,5 +1,6 @@
 """Tells the user of a new plan: what changed, and what deserves a look."""
 
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,8 +25,11 @@ def tell(plan: Plan) -> dict[str, Any]:
     notes = [*plan.notes, *_collisions(plan.wheels)] if changed else []
     for warning in plan.warnings:
         console.warn(f"{name}: {warning}")
+    # One new package is no reason to repeat what was said of the others.
+    names = {it["name"] for it in changed}
     for note in notes:
-        console.say(f"note: {note}")
+        if earlier is None or names.intersection(re.findall(r"[\w.+-]*\w", note)):
+            console.say(f"note: {note}")
     return {
         "environment": name,
         "platform": plan.nix.platform,

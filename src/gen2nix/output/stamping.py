@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,11 @@ from gen2nix.systems.pinned.archive import seed_paths
 _UNSEEN = f"{KEPT}/unseen"  # The dev shell reads this.
 
 
-def add_roots(root: Path, plans: Sequence[Plan]) -> dict[str, str]:
+def add_roots(root: Path, plans: Sequence[Plan], shared: Sequence[Path]) -> dict[str, str]:
     """Roots each environment's files, and returns the name of their list in the store."""
     paths: dict[str, list[Path]] = {}
     for plan in plans:
-        own = paths.setdefault(plan.resolved.name, [])
+        own = paths.setdefault(plan.resolved.name, list(shared))
         copies = (it.copy for it in plan.resolved.local.values() if it.copy)
         own += [nix.store_path("source", copy, tree=True) for copy in copies]
         own += map(Path, plan.resolved.compiled)
@@ -51,6 +52,8 @@ def save(root: Path, environments: list[str], stamps: dict[str, Any]) -> None:
     stamps = {name: it for name, it in stamps.items() if name in environments}
     stored = {"written": stamp.written(str(root)), "environments": environments, "stamps": stamps}
     (root / stamp.STAMP).write_text(json.dumps(stored), encoding="ascii")
+    # A dev shell starts this gen2nix if its PATH has none.
+    (root / KEPT / "interpreter").write_bytes(os.fsencode(sys.executable))
     for link in Path(stamp.root_link(str(root), "")).iterdir():
         if link.name not in environments:
             link.unlink()

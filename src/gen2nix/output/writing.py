@@ -83,6 +83,9 @@ def _replace(generated: Generated, contents: Mapping[str, bytes], scratch: Path)
     for name, data in contents.items():
         (staging / name).parent.mkdir(parents=True, exist_ok=True)
         (staging / name).write_bytes(data)
+        if (target / name).is_file() and (target / name).read_bytes() == data:
+            before = (target / name).stat()  # direnv reloads when a file's date changes.
+            os.utime(staging / name, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     target.parent.mkdir(exist_ok=True)
     if not target.exists():

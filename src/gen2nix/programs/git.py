@@ -45,6 +45,11 @@ def _fields(text: str) -> list[str]:
     return text.split("\0")[:-1]
 
 
+def init(folder: Path) -> None:
+    if shutil.which("git"):
+        _do(folder, "init", "--quiet")
+
+
 def top(folder: Path) -> Path | None:
     answer = _ask(folder, "rev-parse", "--show-toplevel")
     return Path(answer.removesuffix("\n")) if answer else None

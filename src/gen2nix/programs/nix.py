@@ -6,13 +6,13 @@ import os
 import re
 import tempfile
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from gen2nix.errors import BuildFailedError, Gen2nixError
-from gen2nix.programs import process
+from gen2nix.programs import nix_log, process
 
 OLDEST = "2.8"
 HOST_PLATFORM = f"{os.uname().machine}-linux"
@@ -23,8 +23,14 @@ STORE_REMEDY = (
 )
 # Nix says the second from 2.29 on.
 _BUILD_FAILED = re.compile(r"builder for '|Cannot build '[^\n]*\n\s*Reason: builder ")
+# The flake lacks what was asked for, or Nix refuses its path.
+_NO_OUTPUT = re.compile("does not provide attribute|not a valid URL|invalid URL")
 _BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
 _PATHS_PER_CALL = 500
+
+
+class NoOutputError(Gen2nixError):
+    """The flake cannot give the output that was asked for."""
 
 
 @cache
@@ -46,20 +52,32 @@ def has_store_on_disk() -> bool:
     return bool(result.returncode) or os.path.exists(json.loads(result.stdout))
 
 
+@cache
 def require() -> None:
     """Stops before any work if there is no Nix whose files gen2nix could open."""
     if not has_store_on_disk():
         raise Gen2nixError(f"{STORE_ELSEWHERE}. {STORE_REMEDY}")
 
 
-def run(*arguments: str | Path, **options: Any) -> process.Result:
-    features = ["--extra-experimental-features", "nix-command flakes"]
-    return process.run([executable(), *features, *arguments], **options)
+def run(
+    *arguments: str | Path, log: Callable[[str], str] | None = None, **options: Any
+) -> process.Result:
+    """`log` is one of the readers of `nix_log`."""
+    command = [executable(), "--extra-experimental-features", "nix-command flakes"]
+    if log:
+        return process.follow([*command, *nix_log.FLAGS, *arguments], log, **options)
+    return process.run([*command, *arguments], **options)
 
 
 def _output(result: process.Result, doing: str) -> str:
     if result.returncode:
-        remedy = process.remedy(result.stderr, "`gen2nix doctor` checks Nix's set-up.")
+        is_of_a_build = _BUILD_FAILED.search(result.stderr)
+        usual = (
+            "Fix that and run this again."
+            if is_of_a_build
+            else "`gen2nix doctor` checks Nix's set-up."
+        )
+        remedy = process.remedy(result.stderr, usual)
         raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(result.stderr, 40)}\n{remedy}")
     return result.stdout.strip()
 
@@ -138,13 +156,23 @@ def build(expression: str, argument: object, doing: str) -> Path:
         remedy = process.remedy(log, "")
         message = f"Nix cannot {doing}:\n{process.tail(log, 32)}\n{remedy}".rstrip()
         raise Gen2nixError(message) if remedy else BuildFailedError(message, log)
-    return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
+    return _built(result, doing)
 
 
-def build_output(flake: Path, name: str) -> Path:
-    """Builds a package of the flake, so with the user's overrides."""
-    doing = f"build {name}"
-    result = run("build", "--no-link", "--json", f".#{name}", cwd=flake, slow=f"Nix to {doing}")
+def build_output(flake: Path, name: str, doing: str) -> Path:
+    """Builds an output of the flake, so with the user's overrides, and shows what Nix works on."""
+    flags = ["--no-link", "--json", "--no-warn-dirty"]
+    result = run("build", *flags, f".#{name}", cwd=flake, log=nix_log.Builds())
+    if result.returncode and _NO_OUTPUT.search(result.stderr):
+        raise NoOutputError(f"Nix cannot {doing}:\n{process.tail(result.stderr)}")
+    return _built(result, doing)
+
+
+def build_shown(expression: str, argument: object, doing: str) -> Path:
+    return _built(call(expression, argument, "build", "--no-link", log=nix_log.Builds()), doing)
+
+
+def _built(result: process.Result, doing: str) -> Path:
     return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
 
 
@@ -153,6 +181,10 @@ def keep(paths: Sequence[Path], link: Path) -> str:
     expression = 'a: builtins.toFile "gen2nix-files" (toString (map builtins.storePath a))'
     doing = "keep the fetched files (if they were just collected, run this again)"
     listing: str = evaluate(expression, sorted(map(str, set(paths))), doing)
-    link.parent.mkdir(parents=True, exist_ok=True)
-    _classic("nix-store", doing, "--realise", listing, "--indirect", "--add-root", link)
+    add_root(Path(listing), link, doing)
     return listing
+
+
+def add_root(path: Path, link: Path, doing: str) -> None:
+    link.parent.mkdir(parents=True, exist_ok=True)
+    _classic("nix-store", doing, "--realise", path, "--indirect", "--add-root", link)

@@ -4,9 +4,11 @@ import base64
 import json
 import tempfile
 from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.programs import nix, process
+from gen2nix.programs import nix, nix_log, process
 
 
 def _trying_once(timeout: int) -> list[str]:
@@ -16,9 +18,9 @@ def _trying_once(timeout: int) -> list[str]:
     return [word for option, value in options.items() for word in ("--option", option, str(value))]
 
 
-def _prefetch(url: str, name: str, *flags: str) -> process.Result:
+def _prefetch(url: str, name: str, *flags: str, **options: Any) -> process.Result:
     named = ["--json", "--name", nix.store_name(name)]
-    return nix.run("store", "prefetch-file", *named, *flags, "--", url)
+    return nix.run("store", "prefetch-file", *named, *flags, "--", url, **options)
 
 
 def _hash(result: process.Result) -> str:
@@ -28,7 +30,8 @@ def _hash(result: process.Result) -> str:
 def try_one(url: str, name: str, sha256: str, timeout: int) -> str | None:
     """Returns the file's hash, or None if anything went wrong."""
     expected = ["--expected-hash", sha256] if sha256 else []
-    result = _prefetch(url, name, *_trying_once(timeout), *expected)
+    log = partial(nix_log.of_download, name)
+    result = _prefetch(url, name, *_trying_once(timeout), *expected, log=log)
     return None if result.returncode else _hash(result)
 
 

@@ -4,7 +4,9 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from gen2nix import console
@@ -28,25 +30,61 @@ def run(
     slow: str | None = None,
 ) -> Result:
     """Runs a command. `slow` names work that may hang, whose latest output is shown meanwhile."""
-    with subprocess.Popen(
-        command,
-        cwd=cwd,
-        env=env,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="surrogateescape",
-    ) as process:
-        _running.add(process)
-        try:
-            output, errors = _wait(process, slow) if slow else process.communicate(stdin)
-        except BaseException:
-            process.terminate()
-            raise
-        finally:
-            _running.discard(process)
+    with (
+        subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="surrogateescape",
+        ) as process,
+        _stoppable(process),
+    ):
+        output, errors = _wait(process, slow) if slow else process.communicate(stdin)
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def follow(
+    command: Sequence[str | Path],
+    each_line: Callable[[str], str],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Result:
+    """Runs a command. `each_line` gets its standard error as that comes, and says what to keep."""
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8") as output,
+        subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="surrogateescape",
+        ) as process,
+        _stoppable(process),
+    ):
+        errors = "".join(map(each_line, process.stderr or ()))
+        status = process.wait()
+        output.seek(0)
+        return subprocess.CompletedProcess(command, status, output.read(), errors)
+
+
+@contextmanager
+def _stoppable(process: subprocess.Popen[str]) -> Iterator[None]:
+    _running.add(process)
+    try:
+        yield
+    except BaseException:
+        process.terminate()
+        raise
+    finally:
+        _running.discard(process)
 
 
 def _wait(process: subprocess.Popen[str], work: str) -> tuple[str, str]:

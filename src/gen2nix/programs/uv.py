@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import tempfile
 import tomllib
@@ -14,7 +15,7 @@ from typing import Any
 from urllib.parse import quote
 
 from gen2nix.errors import BuildFailedError, Gen2nixError
-from gen2nix.programs import process, uv_variables
+from gen2nix.programs import git, process, uv_variables
 
 # A version manager's wrapper causes the second message, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
@@ -119,6 +120,22 @@ def lock_is_current(project: Path, host: Host) -> bool:
     if not _OUTDATED.search(result.stderr):
         raise Gen2nixError(_failure(f"cannot check the lock of {project}", result, _OR_FREEZE))
     return False
+
+
+def start_project(folder: Path, *, is_bare: bool) -> None:
+    flags = ["--no-pin-python", "--no-workspace", _NO_DOWNLOADS, *["--bare"] * is_bare]
+    flags += [] if (folder / ".python-version").exists() else [_OWN_PYTHON]
+    flags += ["--vcs=git"] if shutil.which("git") and git.top(folder) is None else []
+    if not re.fullmatch(r"[A-Za-z0-9]([\w. -]*[A-Za-z0-9])?", folder.name, re.ASCII):
+        flags.append("--name=app")  # uv names the project after its folder, if that is a name.
+    if (result := _run(["init", *flags], folder)).returncode:
+        raise Gen2nixError(_failure("cannot start a project", result, "Run `uv init` yourself."))
+
+
+def add_requirements(project: Path, file: Path) -> None:
+    result = _run(["add", "--frozen", _NO_DOWNLOADS, f"--requirements={file}"], project)
+    if result.returncode:
+        raise Gen2nixError(_failure(f"cannot take {file}", result, "Fix that and run this again."))
 
 
 def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:

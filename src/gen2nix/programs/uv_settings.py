@@ -154,6 +154,10 @@ def read(path: Path) -> dict[str, Any]:
         settings = tools.get("uv", {}) if isinstance(tools, dict) else tools
     if not isinstance(settings, dict):
         raise Gen2nixError(f"{path}: tool.uv must be a table. Write it as [tool.uv].")
+    return checked(settings, path, prefix)
+
+
+def checked(settings: dict[str, Any], path: Path, prefix: str) -> dict[str, Any]:
     try:
         _Settings.model_validate(settings)
     except ValidationError as error:

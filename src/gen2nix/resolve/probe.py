@@ -16,17 +16,19 @@ from gen2nix.model.record import Sources
 from gen2nix.model.resolved import Resolved
 from gen2nix.model.settings import Environment
 from gen2nix.model.target import Target
+from gen2nix.output import flake
 from gen2nix.programs import nix
 from gen2nix.render.folder import downloads_of, plan_files, sources_file
 from gen2nix.resolve.context import Context
 from gen2nix.store.store import Store
 
-_ENVIRONMENT = """
+_LOADED = """
   ((import (/. + a.folder)).load {
     inherit (a) system;
     nixpkgs = if a.nixpkgs == null then null else /. + a.nixpkgs;
-  }).environments.${a.name}
+  })
 """
+_ENVIRONMENT = _LOADED.rstrip() + ".environments.${a.name}"
 
 _STAGED = """
   (((import (/. + a.library)) {
@@ -61,6 +63,11 @@ def users_nixpkgs(root: Path) -> str:
     """Returns GEN2NIX_NIXPKGS, or else the path of the flake's locked `nixpkgs` input."""
     if given := os.environ.get("GEN2NIX_NIXPKGS"):
         return os.path.abspath(given)
+    if flake.names_stand_in(root):
+        raise Gen2nixError(
+            "the nixpkgs system needs your nixpkgs, and flake.nix has only a stand-in. Give that "
+            "input the real address, pass it to `flakeOutputs`, and run `nix flake lock`."
+        )
     try:
         lock = json.loads((root / "flake.lock").read_bytes())
         lock["nodes"][lock["root"]]["inputs"]["nixpkgs"]
@@ -140,3 +147,10 @@ def output_path(folder: Path, name: str, settings: Environment, platform: str) -
     expression = f"a: {_ENVIRONMENT}.outPath"
     # Without git, a plain evaluation would copy the project's whole folder into the store.
     return Path(nix.evaluate(expression, arguments, f"evaluate {name}", "--read-only"))
+
+
+def build_without_flake(root: Path, name: str, settings: Environment, *, shell: bool) -> Path:
+    """Builds an environment, or its shell's profile, straight from the generated folder."""
+    part = _LOADED.rstrip() + ".shells.${a.name}.profile" if shell else _ENVIRONMENT
+    arguments = _arguments(root / FOLDER, name, settings, nix.HOST_PLATFORM)
+    return nix.build_shown(f"a: {part}", arguments, f"build {name}")

@@ -31,14 +31,11 @@ def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Sele
     flake.look_again_at(context.project.lock_path)
     project = Project(context.project.folder, flake.is_shared)
 
-    pylocks = [from_uv.export(project, settings)] * 2
+    pylocks = [from_uv.export(project, settings)]
     if project.has_groups():
-        pylocks[1] = from_uv.export(project, settings, default_groups=True)
-    targets = [from_uv.choose_target(project, pylocks, settings, it) for it in platforms]
-    return project, [
-        Selection(target, *(from_uv.from_lock(project, it, target) for it in pylocks))
-        for target in targets
-    ]
+        pylocks.append(from_uv.export(project, settings, default_groups=True))
+    chosen = (from_uv.choose_target(project, pylocks, settings, it) for it in platforms)
+    return project, [Selection(target, parts[0], parts[-1]) for target, parts in chosen]
 
 
 def _lock(context: Context, refresh: Sequence[str]) -> None:

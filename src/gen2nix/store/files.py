@@ -7,7 +7,6 @@ rest: it can log in as uv does, and its errors are the same on every version of 
 import hashlib
 import math
 import os
-import shutil
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
@@ -16,6 +15,7 @@ from typing import IO
 
 from urllib3.exceptions import HTTPError, SSLError
 
+from gen2nix import progress
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import Download, File
 from gen2nix.programs import nix, nix_downloads
@@ -57,7 +57,10 @@ def fetch_together(group: Sequence[Download], client: Client) -> bool:
     """Tries a group once. If that fails, `fetch` retries each file, and can name the cause."""
     files = [(request_url(it.address), it.label, it.sha256) for it in group]
     is_public = not any(client.is_needed(url) for url, _, _ in files)
-    return is_public and nix_downloads.try_several(files, _timeout())
+    have_all = is_public and nix_downloads.try_several(files, _timeout())
+    for it in group if have_all else ():
+        progress.received(it.label, getattr(it, "size", 0))
+    return have_all
 
 
 def fetch(file: File, address: str, client: Client) -> str:
@@ -71,6 +74,7 @@ def fetch(file: File, address: str, client: Client) -> str:
         found := nix_downloads.try_one(url, name, file.sha256, _timeout())
     ):
         sha256 = found
+        progress.received(name, nix.store_path(name, sha256).stat().st_size)
     else:
         with tempfile.TemporaryFile() as copy:  # Without a name, no kill leaves it behind.
             _download(file, url, client, copy)
@@ -103,7 +107,9 @@ def _download(file: File, url: str, client: Client, copy: IO[bytes]) -> None:
         try:
             with client.open(url, _timeout()) as response:
                 if response.status == 200:
-                    shutil.copyfileobj(response, copy, 2**20)
+                    while chunk := response.read(2**20):
+                        copy.write(chunk)
+                        progress.received(file.file, copy.tell())
                     copy.truncate()
                     return
         except HTTPError as error:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
-from gen2nix import console
+from gen2nix import progress
 from gen2nix.errors import StaleError
 from gen2nix.model.artifacts import Download, File, GitAddress, GitTree
 from gen2nix.programs import nix, process
@@ -72,6 +72,10 @@ class Store:
         self.client.logins.learn([it.address for it in downloads])
         missing = nix.missing(store_path(it) for it in downloads if it.sha256)
         hashed, stopped = {}, threading.Event()
+        sizes = [
+            getattr(it, "size", 0) for it in downloads if not it.sha256 or store_path(it) in missing
+        ]
+        size = sum(sizes) if all(sizes) else None
 
         def work(group: Sequence[Download]) -> None:
             absent = [it for it in group if not it.sha256 or store_path(it) in missing]
@@ -82,11 +86,11 @@ class Store:
                 is_here = have_all or download not in absent
                 hashed[id(download)] = download if is_here else self._fetch(download)
                 use(hashed[id(download)])
-                advance()
+                meter.done = len(hashed)
 
         pool = ThreadPoolExecutor(_AT_A_TIME)
         try:
-            with console.progress(what, len(downloads)) as advance:
+            with progress.downloading(what, len(downloads), size) as meter:
                 futures = [pool.submit(work, group) for group in files.in_groups(downloads)]
                 for done in as_completed(futures):
                     done.result()

@@ -12,6 +12,7 @@
     "vllm"
   ];
   scripts = [ ];
+  project = "envs/vllm-cu12";
   gpus = [ ];
   architectures = { };
   systemLibraries = {

@@ -12,6 +12,7 @@
     "vllm"
   ];
   scripts = [ ];
+  project = "envs/vllm";
   gpus = [ ];
   architectures = { };
   toolkit = [

@@ -18,13 +18,11 @@ from ..bootstrap.job import BuildError
 from ..bootstrap.parallel import cores
 from ..install import archives, wheel
 from ..install.inputs import with_propagated
-from . import cargo, editable, git_replay, local, sandbox
+from . import cargo, compiled_editable, editable, git_replay, local, sandbox
 from .records import Source, Tools
 
 T = TypeVar("T")
 
-# Zip files cannot hold the store's date of 1970.
-_FIRST_ZIP_DATE = 315532800
 # Backends that would ask git for the version take it from these.
 _VERSION_VARIABLES = (
     "PDM_BUILD_SCM_VERSION",
@@ -45,10 +43,9 @@ def unpack(job: Source) -> None:
             archives.unpack(source, job.work / "unpacked").rename(tree)
         except UnsafeArchiveError as error:
             raise BuildError(f"{source.name} cannot be unpacked: {error}") from error
-    for path in [tree, *tree.rglob("*")]:
-        if not path.is_symlink():
-            path.chmod(path.stat().st_mode | 0o200)
-            os.utime(path, (_FIRST_ZIP_DATE, _FIRST_ZIP_DATE))
+    if job.is_compiled:
+        compiled_editable.add_stubs(job)
+    local.make_writable(tree)
 
 
 def project_folder(job: Source) -> Path:
@@ -59,7 +56,7 @@ def build(job: Source) -> None:
     dist = job.work / "dist"
     dist.mkdir()
     settings = job.config_settings or None
-    if job.editable is not None:
+    if job.editable is not None and not job.is_compiled:
         editable.remember_modules(job)
         _call(job, lambda backend: backend.build_editable(str(dist), settings))
     else:
@@ -76,7 +73,7 @@ def install(job: Source) -> None:
     for path in (job.work / "dist").glob("*.whl"):
         wheel.install(job, path, path.name, job.python)
     if job.editable is not None:
-        editable.redirect(job)
+        (compiled_editable if job.is_compiled else editable).redirect(job)
 
 
 def ask_requirements(job: Source) -> None:
@@ -190,7 +187,7 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
         "PKG_CONFIG_PATH": folders(inputs, "lib/pkgconfig", "share/pkgconfig"),
         "PYTHONPATH": "",  # It leads to our own tools, which would hide the build's requirements.
         "PYTHONDONTWRITEBYTECODE": "1",
-        "SOURCE_DATE_EPOCH": str(_FIRST_ZIP_DATE),
+        "SOURCE_DATE_EPOCH": str(local.FIRST_ZIP_DATE),
         "TERM": "dumb",  # Nix gives a build a terminal, and `update` reads the log.
     }
     if clang := folders([it for it in tools if any(it.glob("lib/libclang.so*"))], "lib"):

@@ -58,26 +58,42 @@ def _modules(tree: Path) -> dict[str, str]:
 
 
 def redirect(job: Source) -> None:
-    built_in = str(local.tree(job))
+    built_in, folders = str(local.tree(job)), list[str]()
     for path in job.site.glob("*.pth"):
-        lines = [
-            f"import sys; sys.path.append({_in_checkout(job, line.removeprefix(built_in))})"
-            if line.startswith(built_in)
-            else line
-            for line in path.read_text(encoding="utf-8").splitlines()
-        ]
+        lines = path.read_text(encoding="utf-8").splitlines()
+        ours = {it: it.removeprefix(built_in) for it in lines if it.startswith(built_in)}
+        lines = [path_line(job, ours[it]) if it in ours else it for it in lines]
         path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        folders += ours.values()
 
     literal = re.compile(rf"""(['"]){re.escape(built_in)}(.*?)\1""")
     for path in job.site.glob("*.py"):
-        text = literal.sub(lambda m: _in_checkout(job, m[2]), path.read_text(encoding="utf-8"))
-        path.write_text(text, encoding="utf-8")
+        text = path.read_text(encoding="utf-8")
+        path.write_text(literal.sub(lambda m: in_checkout(job, m[2]), text), encoding="utf-8")
+        # A backend's finder names each top-level package or module by its path.
+        named = (rest.removesuffix("/__init__.py") for _, rest in literal.findall(text))
+        folders += [posixpath.dirname(it) for it in named if _is_outermost(Path(built_in + it))]
     _serve_generated_modules(job, Path(built_in))
-    _write_direct_url(job)
+    describe(job, folders)
 
 
-def _write_direct_url(job: Source) -> None:
-    """Marks the install as editable, as PEP 660 demands. The start-up module fills in the root."""
+def _is_outermost(path: Path) -> bool:
+    is_module = (path / "__init__.py").exists() or (path.parent / f"{path.stem}.py").exists()
+    return is_module and not path.with_name("__init__.py").exists()
+
+
+def path_line(job: Source, rest: str) -> str:
+    return f"import sys; sys.path.append({in_checkout(job, rest)})"
+
+
+def describe(job: Source, folders: list[str]) -> None:
+    """Marks the install as editable, as PEP 660 demands, and lists its folders for `.venv`.
+
+    The start-up module fills in the root.
+    """
+    (job.out / "nix-support").mkdir(exist_ok=True)
+    listed = [posixpath.normpath(f"{job.editable}/{it}") for it in folders]
+    (job.out / "nix-support/editable-folders.json").write_text(json.dumps(listed))
     folder = posixpath.normpath(f"{job.editable}/{job.place}")
     url = f"file:///$GEN2NIX_PROJECT_ROOT/{quote(folder)}".removesuffix("/.")
     for info in job.site.glob("*.dist-info"):
@@ -87,7 +103,7 @@ def _write_direct_url(job: Source) -> None:
             record.write(f"{info.name}/direct_url.json,,\n")
 
 
-def _in_checkout(job: Source, rest: str) -> str:
+def in_checkout(job: Source, rest: str) -> str:
     """Returns Python code for a path in the checkout, which the dev shell names in a variable."""
     relative = f"/{job.editable}{rest}"
     root = "__import__('os').environ.get('GEN2NIX_PROJECT_ROOT', '/no-project')"
@@ -102,12 +118,12 @@ def _serve_generated_modules(job: Source, tree: Path) -> None:
     for path in (Path(it) for it, sha256 in _modules(tree).items() if before.get(it) != sha256):
         if path.is_symlink() and path.resolve().is_relative_to(tree):
             # setuptools' strict mode makes a tree of links to the package's own files.
-            target = _in_checkout(job, f"/{path.resolve().relative_to(tree)}")
+            target = in_checkout(job, f"/{path.resolve().relative_to(tree)}")
         else:
             copy = job.site / f"{name}.d" / path.relative_to(tree)
             copy.parent.mkdir(parents=True, exist_ok=True)
             target = ascii(str(shutil.copyfile(path, copy)))
-        files.append(f"{_in_checkout(job, f'/{path.relative_to(tree)}')}: {target}")
+        files.append(f"{in_checkout(job, f'/{path.relative_to(tree)}')}: {target}")
     if files:
         (job.site / f"{name}.py").write_text(
             _FINDER.format(files=", ".join(files), site=str(job.site))

@@ -12,6 +12,7 @@ from . import metadata
 from .records import Source, Trial
 
 _PLACEHOLDER = b"$Format:"  # git's export-subst fills in this placeholder.
+FIRST_ZIP_DATE = 315532800  # Zip files cannot hold the store's date of 1970.
 
 
 def tree(job: Source) -> Path:
@@ -28,7 +29,7 @@ def unpack(job: Source, learnt: Trial) -> Path:
     folder = top / job.place
     for part, target in ((job.src, folder), (job.surroundings, top), (job.unseen, top)):
         if part:
-            _add(part, target)
+            add(part, target)
     if folder != top:
         (job.work / "source").symlink_to(folder)
 
@@ -54,7 +55,7 @@ def check_wheel(job: Source, learnt: Trial, dist: Path) -> None:
         )
 
 
-def _add(source: Path, target: Path) -> None:
+def add(source: Path, target: Path) -> None:
     """Adds the files that the target lacks. Empty folders are left out, as git has none."""
     for here, folders, files in os.walk(source):
         folder = target / os.path.relpath(here, source)
@@ -65,6 +66,13 @@ def _add(source: Path, target: Path) -> None:
             if _is_wanted(Path(here, name), folder / name):
                 (folder / name).unlink(missing_ok=True)
                 shutil.copy(Path(here, name), folder / name, follow_symlinks=False)
+
+
+def make_writable(tree: Path) -> None:
+    for path in [tree, *tree.rglob("*")]:
+        if not path.is_symlink():
+            path.chmod(path.stat().st_mode | 0o200)
+            os.utime(path, (FIRST_ZIP_DATE, FIRST_ZIP_DATE))
 
 
 def _is_wanted(file: Path, present: Path) -> bool:

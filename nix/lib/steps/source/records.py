@@ -36,6 +36,8 @@ class Source(Tools):
     surroundings: Path | None
     unseen: Path | None
     editable: str | None
+    is_compiled: bool  # This editable is made from a wheel.
+    stubs: list[str]
 
 
 class Trial(Job):

@@ -36,21 +36,32 @@ def build(job: Venv) -> list[merge.Collision]:
     _copy_interpreter(job, folders)
     _write_startup(job, folders)
     collisions = merge.merge(job.packages, job.out)
+    _unfold_metadata(job)
     _adopt_scripts(job)
-    _link_programs(job)
+    link_programs(job.programs, job.out / "bin")
     for path, target in job.links.items():
         if not os.path.lexists(job.out / path):
             (job.out / path).symlink_to(target)
     return collisions
 
 
-def _link_programs(job: Venv) -> None:
-    """A Python package's own program of the same name stays."""
-    for program in job.programs:
+def _unfold_metadata(job: Venv) -> None:
+    """Turns each dist-info into a folder of links, since uv passes over one that is a link."""
+    for folder in filter(Path.is_symlink, list(job.site.glob("*.dist-info"))):
+        source = os.readlink(folder)
+        folder.unlink()
+        folder.mkdir()
+        for name in os.listdir(source):
+            os.symlink(f"{source}/{name}", f"{folder}/{name}")
+
+
+def link_programs(programs: list[dict[str, Any]], target: Path) -> None:
+    """A program of the same name that is there already, such as a Python package's, stays."""
+    for program in programs:
         folder = Path(program["package"], "bin")
         for name in program["names"] or sorted(it.name for it in folder.glob("[!.]*")):
-            if not os.path.lexists(job.out / "bin" / name):
-                (job.out / "bin" / name).symlink_to(folder / name)
+            if not os.path.lexists(target / name):
+                (target / name).symlink_to(folder / name)
 
 
 def _library_folders(job: Venv) -> list[str]:

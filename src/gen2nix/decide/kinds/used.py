@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gen2nix import providers
 from gen2nix.model.facts import Clue
-from gen2nix.model.needs import Need, Opened, Program
+from gen2nix.model.needs import Need, Opened, Program, ShellProgram
 from gen2nix.model.packages import Node, Packages, reachable
 from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
 
@@ -13,6 +13,8 @@ def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
     for name in packages.settings.programs:
         row = providers.program(name)
         yield Program("", row.key, "run", "the `programs` setting names it", row)
+    for row in map(providers.program, packages.settings.shell_programs):
+        yield ShellProgram("", row.key, "run", "the `shell-programs` setting names it", row)
     has = {(it.package, it.provider.key) for it in found if it.provider}
     for node in packages.installed:
         for row in map(providers.program, node.rules.programs):

@@ -95,9 +95,7 @@ def _pin_libraries(pinner: Pinner, needs: Sequence[Need], on_base: Sequence[str]
                 need.provider.runs_with if isinstance(need.provider, LibraryProvider) else ()
             )
     # A second copy of a package would add all its libraries to the closure again.
-    programs = {
-        it.name: it.provider for it in needs if isinstance(it, Program) and it.when == "run"
-    }
+    programs = {it.name: it.provider for it in needs if type(it) is Program and it.when == "run"}
     shared = [
         it for _, it in sorted(programs.items()) if it and {it.conda, *it.conda_with} <= specs
     ]

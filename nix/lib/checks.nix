@@ -1,0 +1,48 @@
+# The `checks` setting as derivations. Each runs its command as the dev shell would.
+{
+  name,
+  plan,
+  checkout,
+  sources,
+  system,
+  shell,
+  unlessStale,
+  ...
+}:
+let
+  util = import ./util.nix;
+
+  tracked = import ./local-source.nix {
+    inherit sources;
+    root = checkout.tracked;
+    folder = {
+      path = ".";
+      exclude = [ "nix/generated" ];
+    };
+  };
+  # An editable is imported from the checkout, so that must have the files which git lacks too.
+  copyOf = entry: {
+    tree = sources.snapshot entry.folder.copy;
+    place = entry.folder.top or entry.folder.path;
+  };
+  hasCopy = entry: entry ? editable && entry.folder ? copy;
+  project = plan.project or ".";
+in
+builtins.mapAttrs (
+  check: command:
+  system.mkStep "source.check.run" {
+    name = "${name}-${check}";
+    command = unlessStale command;
+    inherit (system) shell;
+    path = map (it: "${it}/bin") ([ shell.profile ] ++ shell.environment.toolchain);
+    variables = plan.variables or { } // shell.environment.shellVariables;
+    project = if util.hasPrefix ".." project then "." else project;
+    parts = [
+      {
+        tree = tracked.attrs.src;
+        place = ".";
+      }
+    ]
+    ++ map copyOf (builtins.filter hasCopy (builtins.attrValues plan.packages));
+  }
+) plan.checks or { }

@@ -1,0 +1,74 @@
+"""Runs as a dev shell starts, and prints the shell code that sets it up."""
+
+import os
+import sys
+
+from . import KEPT, links, read, say, settings
+
+
+def main(arguments: list[str]) -> None:
+    process, changed = arguments
+    root, profile = _find_root(), settings["profile"]
+    if changed := changed or (_changed_out_of_sight(root) if root else ""):
+        say(f"nix/generated is stale ({changed} changed); run `gen2nix update`")
+    if not root and settings["hasEditables"]:
+        say("enter the shell from inside the project to import it")
+    if root and _has_this_plan(root):
+        try:
+            link = links.point_shell(root)
+            profile = profile if ":" in link else link  # PATH has no way to quote a colon.
+            if not links.is_off() and (obstacle := links.point_dot_venv(root)):
+                say(obstacle)
+        except OSError as error:
+            say(f"{error.filename}: {error.strerror}. This shell and .venv will not follow a sync")
+
+    folders = ":".join(f"{it}/bin" for it in (profile, *settings["toolchain"]))
+    lines = [f'PATH={_quote(folders)}:"$PATH"']
+    variables = {name: it for name, it in settings["defaults"].items() if name not in os.environ}
+    variables |= {"GEN2NIX_PROJECT_ROOT": root, "GEN2NIX_SHELL": settings["name"]}
+    variables["SHELL"] = _users_shell(process)
+    lines += [f"{name}={_quote(value)}" for name, value in variables.items()]
+    sys.stdout.buffer.write(os.fsencode("".join(f"export {line}\n" for line in lines)))
+
+
+def _quote(text: str) -> str:
+    return "'" + text.replace("'", "'\\''") + "'"
+
+
+def _find_root() -> str:
+    folder = os.getcwd()
+    while not os.path.isdir(os.path.join(folder, "nix/generated", settings["name"])):
+        if folder == "/":
+            return ""
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _has_this_plan(root: str) -> bool:
+    """Tells this project from another, in whose folder `nix develop ../this` was run."""
+    plan = read(f"{root}/nix/generated/{settings['name']}/{settings['platform']}/plan.nix")
+    return plan.splitlines() == read(settings["plan"]).splitlines()
+
+
+def _changed_out_of_sight(root: str) -> str:
+    """Returns a changed untracked input. Nix cannot judge those, so `update` lists them."""
+    for entry in os.fsdecode(read(f"{root}/{KEPT}/unseen/{settings['name']}")).split("\0"):
+        known, _, path = entry.partition(" ")
+        if path and _digest(os.path.join(root, path)) != known:
+            return path
+    return ""
+
+
+def _digest(path: str) -> str:
+    import hashlib  # That takes 5 ms, and most projects have no such input.
+
+    return hashlib.sha256(read(path)).hexdigest()
+
+
+def _users_shell(process: str) -> str:
+    """Nix has replaced SHELL with the sandbox's, but the kernel knows what bash started with."""
+    entries = os.fsdecode(read(f"/proc/{process}/environ")).split("\0")
+    shells = [it.removeprefix("SHELL=") for it in entries if it.startswith("SHELL=")]
+    shells += [f"{folder}/bash" for folder in os.environ.get("PATH", "").split(":")]
+    usable = (it for it in shells if it.startswith("/") and os.access(it, os.X_OK))
+    return str(next(usable, settings["bash"]))

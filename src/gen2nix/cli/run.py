@@ -1,0 +1,60 @@
+"""`gen2nix run`. A script that has run before starts with nothing heavy imported."""
+
+import hashlib
+import os
+import re
+import sys
+from argparse import Namespace
+
+from gen2nix.errors import Gen2nixError
+from gen2nix.programs.uv_variables import shaping
+
+_BLOCK = re.compile(rb"(?m)^# /// script$\s((?:^#(?: .*)?$\s)*)^# ///$")
+_OPENING = re.compile(rb"(?m)^# /// script\s*$")
+
+
+def run(arguments: Namespace) -> int:
+    words = arguments.words[1:] if arguments.words[:1] == ["--"] else arguments.words
+    if not words:
+        raise Gen2nixError("name the script, as in `gen2nix run SCRIPT.py`.")
+    script = os.path.realpath(words[0])
+    if not os.path.isfile(script):
+        raise Gen2nixError(f"{words[0]} is no file. For a program of the project, use `nix run`.")
+    block, lock = _block(script), _read(f"{script}.lock")
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = os.path.join(os.path.realpath(home), "gen2nix/scripts", _digest(script))
+    link = os.path.join(folder, "environments", _digest(block, lock, shaping()))
+    # A package from a folder or a file can change while the block stays as it is.
+    if not os.path.exists(link) or re.search(rb"\bpath\s*=|file:", block):
+        from gen2nix.script import build
+
+        build(script, block, lock, folder, link)
+
+    programs = os.path.join(os.readlink(link), "bin")
+    os.environ["PATH"] = f"{programs}:{os.environ.get('PATH', os.defpath)}"
+    sys.stderr.flush()
+    os.execv(f"{programs}/python", [f"{programs}/python", "--", *words])
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:24]
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb") as stream:
+            return b"\n".join(stream.read().removeprefix(b"\xef\xbb\xbf").splitlines())
+    except FileNotFoundError:
+        return b""
+
+
+def _block(script: str) -> bytes:
+    """Returns the TOML of the script's metadata, as PEP 723 defines that."""
+    text = re.sub(rb"(?m)^(# ///(?: script)?)[ \t]+$", rb"\1", _read(script))
+    blocks = _BLOCK.findall(text)
+    if len(_OPENING.findall(text)) > len(blocks) or len(blocks) > 1:
+        raise Gen2nixError(
+            f"{script} must have one `# /// script` block. Start each of its lines with `# `, and "
+            "end it with `# ///`."
+        )
+    return re.sub(rb"(?m)^# ?", b"", b"".join(blocks))

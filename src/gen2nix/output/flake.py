@@ -1,0 +1,64 @@
+"""The flake that `init` writes, and the stand-in for nixpkgs that it may name."""
+
+import base64
+import json
+import tempfile
+from pathlib import Path
+
+from gen2nix.nixlib.steps.environment import bash_flake
+from gen2nix.programs import git, nix
+from gen2nix.textfiles import text_of, write_whole
+
+_FLAKE = """\
+{{
+{inputs}  # packages, devShells, apps and checks. `gen2nix update` writes nix/generated.
+  outputs = {{ self, {more} }}: (import ./nix/generated).flakeOutputs {{ {arguments}}};
+}}
+"""
+_NIXPKGS = '  inputs.nixpkgs.url = "github:nixos/nixpkgs/nixos-unstable";\n\n'
+_STAND_IN = """\
+  # `nix develop` takes its bash from the input of this name. This stand-in, which the dev shell
+  # builds, gives it the host's. Put the real address here once you use nixpkgs yourself.
+  inputs.nixpkgs.url = "path:{}";
+
+"""
+
+
+def stand_in() -> Path:
+    return nix.store_path("source", bash_flake.SHA256, tree=True)
+
+
+def text(root: Path, system: str) -> str:
+    if system == "nixpkgs":
+        return _FLAKE.format(inputs=_NIXPKGS, more="nixpkgs", arguments="inherit nixpkgs; ")
+    # Without a shared lock, Nix would look for the stand-in before anything has built it.
+    inputs = "" if git.is_ignored(root, "flake.lock") else _STAND_IN.format(stand_in())
+    return _FLAKE.format(inputs=inputs, more="...", arguments="")
+
+
+def names_stand_in(root: Path) -> bool:
+    return f'"path:{stand_in()}"' in text_of(root / "flake.nix")
+
+
+def provide_stand_in(root: Path) -> list[Path]:
+    """Puts it into the store and the flake's lock, if the flake names it. Returns what to keep."""
+    if not names_stand_in(root):
+        return []
+    if nix.missing([stand_in()]):
+        with tempfile.TemporaryDirectory() as scratch:
+            bash_flake.write(Path(scratch, "source"))
+            nix.add_tree(Path(scratch, "source"))
+    if not (root / "flake.lock").exists():
+        write_whole(root / "flake.lock", _lock().encode())
+    return [stand_in()]
+
+
+def _lock() -> str:
+    """Returns a lock that every version of Nix takes as it is."""
+    original = {"path": str(stand_in()), "type": "path"}
+    digest = base64.b64encode(bytes.fromhex(bash_flake.SHA256)).decode()
+    nodes = {
+        "nixpkgs": {"locked": {"narHash": f"sha256-{digest}", **original}, "original": original},
+        "root": {"inputs": {"nixpkgs": "nixpkgs"}},
+    }
+    return json.dumps({"nodes": nodes, "root": "root", "version": 7}, indent=2) + "\n"
