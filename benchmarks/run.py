@@ -17,11 +17,11 @@ from bench import REPOSITORY, UV, Bench
 from cold_rows import cold, floor
 from measure import run
 from scale_rows import scale
-from warm_rows import bump, nix_itself, sizes, start_up, unchanged
+from warm_rows import bump, daily, nix_itself, sizes, start_up, unchanged
 
 PARTS = {
     part.__name__: part
-    for part in (cold, floor, start_up, unchanged, nix_itself, bump, sizes, scale)
+    for part in (cold, floor, start_up, unchanged, nix_itself, daily, bump, sizes, scale)
 }
 NIX_CONFIG = """
 extra-experimental-features = nix-command flakes

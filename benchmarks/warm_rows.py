@@ -1,15 +1,17 @@
 """The rows that start from the built environment."""
 
 import os
+import shutil
+import statistics
 from functools import partial
 from pathlib import Path
 
-from bench import GEN2NIX, UV, Bench
+from bench import GEN2NIX, REPOSITORY, UV, Bench
 from measure import Command, alternate, gigabytes, median, report, run, total
 
 BUMPS = [f"tqdm==4.66.{patch}" for patch in range(1, 6)]
-EMPTY_SHELL = """{
-  outputs = _: let system = "x86_64-linux"; in {
+SMALL = ["humanize", "inflection", "semver", "tomli_w", "xmltodict"]
+EMPTY_SHELL = """_: let system = "x86_64-linux"; in {
     devShells.${system}.default = derivation {
       inherit system;
       name = "empty";
@@ -17,8 +19,7 @@ EMPTY_SHELL = """{
       builder =
         ((import ./nix/generated).load { inherit system; }).environments.default.systemSet.shell;
     };
-  };
-}"""
+  }"""
 
 
 def _seconds(folder: Path, *commands: Command) -> float:
@@ -54,7 +55,8 @@ def nix_itself(bench: Bench) -> None:
     megabytes = run(evaluate, bench.vllm).megabytes
     report("memory of evaluation, beside the limit", megabytes, 80, 1, "MB")
 
-    (one / "flake.nix").write_text(EMPTY_SHELL)
+    inputs = (one / "flake.nix").read_text().partition("outputs =")[0]  # Both get the same bash.
+    (one / "flake.nix").write_text(f"{inputs}outputs = {EMPTY_SHELL};\n}}")
     for folder in folders:  # Nix caches the evaluation of a clean checkout.
         (folder / ".gitignore").write_text("result*\n")
         run(["git", "add", "-A"], folder)
@@ -62,6 +64,43 @@ def nix_itself(bench: Bench) -> None:
     enter = ["nix", "develop", "--command", "true"]
     times = alternate(*(partial(_seconds, it, enter) for it in folders), runs=21)
     report("nix develop, beside an empty shell", *times, 2)
+
+
+def _add_and_import(bench: Bench, folder: Path, work: str) -> None:
+    """Times `uv add` of a package that neither side has yet, up to its first import."""
+    plain = bench.scratch / f"plain-{folder.name}"
+    ignored = shutil.ignore_patterns(".*", "nix", "flake.*", "result*")
+    shutil.copytree(folder, plain, ignore=ignored)
+    cache = {"UV_CACHE_DIR": str(bench.scratch / "uv")}
+    run([UV, "sync"], plain, cache)
+    run(["nix", "develop", "--command", "true"], folder)
+    times = []
+    for package in SMALL:
+        timed = f"TIMEFORMAT=%R; {{ time {{ uv add {package} && python -c 'import {package}'; }} 2>/dev/null; }} 2>&1"
+        ours = run(["nix", "develop", "--command", "bash", "-c", timed], folder).output
+        path = f"{plain}/.venv/bin:{Path(UV).parent}:{os.environ['PATH']}"
+        theirs = run(["bash", "-c", timed], plain, cache | {"PATH": path}).output
+        times.append((float(ours), float(theirs)))
+    report(
+        f"uv add to the first import, {work}", *map(statistics.median, zip(*times, strict=True)), 2
+    )
+    run(["nix", "develop", "--command", "uv", "remove", *SMALL], folder)
+    shutil.rmtree(plain)
+
+
+def daily(bench: Bench) -> None:
+    _add_and_import(bench, bench.vllm, "vLLM")
+    service = bench.scratch / "service"
+    shutil.copytree(REPOSITORY / "examples/web-service", service)
+    for command in (["git", "init", "-q"], [*GEN2NIX, "init"], [*GEN2NIX, "sync"]):
+        run(command, service)
+    _add_and_import(bench, service, "the web service")
+
+    block = '# /// script\n# requires-python = "==3.12.*"\n# dependencies = ["httpx"]\n# ///\n'
+    (bench.scratch / "script.py").write_text(f"{block}import httpx\n")
+    commands = [*GEN2NIX, "run", "script.py"], [UV, "run", "--compile-bytecode", "script.py"]
+    times = alternate(*(partial(_seconds, bench.scratch, it) for it in commands), runs=21)
+    report("a script's second run", *times)
 
 
 def bump(bench: Bench) -> None:
