@@ -31,15 +31,6 @@ let
   install = package: if editable && package ? editableAttrs then asEditable package else package;
   ranked = builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries);
 
-  startupFiles = [
-    "__init__.py"
-    "caches.py"
-    "directory.py"
-    "libraries.py"
-    "read_only.py"
-    "report.py"
-  ];
-
   isOfABuild = development != null;
   programs = util.unique (plan.programs or [ ] ++ gather "programs");
   loads = gather "loads" ++ util.optionals (!isOfABuild) plan.loads or [ ];
@@ -94,7 +85,7 @@ system.mkStep step {
   writableCopies = map (entry: install (packageOf entry)) (
     builtins.filter (entry: entry.writableCopy or false) entries
   );
-  startupModules = util.genAttrs startupFiles (util.storeProgram ./runtime/startup);
+  startupModules = util.storeModules ./runtime/startup;
   startup = {
     inherit variables defaults driverFinder;
     inherit (system) certificates;

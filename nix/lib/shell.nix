@@ -13,15 +13,6 @@
 let
   util = import ./util.nix;
 
-  modules = [
-    "__init__.py"
-    "dot_venv.py"
-    "enter.py"
-    "launcher.py"
-    "links.py"
-    "uv.py"
-    "uv_words.py"
-  ];
   defaults = plan.variables or { };
 
   # Nix looks for its interactive bash only after it has built the shell, and so this flake.
@@ -35,7 +26,7 @@ let
     inherit environment;
     inherit (environment) editables;
     programs = map system.program plan.shellPrograms or [ ];
-    modules = util.genAttrs modules (util.storeProgram ./runtime/shell);
+    modules = util.storeModules ./runtime/shell;
     variables = defaults // environment.shellVariables;
     settings = {
       inherit name defaults;

@@ -65,6 +65,16 @@ rec {
       path = programPath folder name;
     };
 
+  # These give the Python files of one of this library's folders, by name and in the store.
+  modulesIn =
+    folder:
+    let
+      files = builtins.attrNames (builtins.readDir folder);
+      matches = map (builtins.match "([a-z_]+\\.py)(\\.src)?") files;
+    in
+    map builtins.head (builtins.filter builtins.isList matches);
+  storeModules = folder: genAttrs (modulesIn folder) (storeProgram folder);
+
   fail = message: throw "gen2nix: ${message}";
 
   warn = message: builtins.trace "gen2nix: warning: ${message}";

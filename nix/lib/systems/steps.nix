@@ -1,7 +1,7 @@
 # Each group of steps gets a Python program that runs them. A derivation depends only on the groups
 # that its program carries, and on `gen2nix-tools`, which has `bootstrap` and `install` compiled.
 let
-  inherit (import ../util.nix) readProgram;
+  inherit (import ../util.nix) hasPrefix modulesIn readProgram;
 
   carried = {
     bootstrap = [ "bootstrap" ];
@@ -22,13 +22,12 @@ let
     group:
     let
       folder = ../steps + "/${group}";
-      files = builtins.attrNames (builtins.readDir folder);
-      names = map (builtins.match "([a-z][a-z_]*\\.py)(\\.src)?") files;
+      names = builtins.filter (name: !hasPrefix "_" name) (modulesIn folder);
     in
     map (name: [
       "${group}/${name}"
       (readProgram folder name)
-    ]) (map builtins.head (builtins.filter builtins.isList names));
+    ]) names;
 in
 # The program writes its modules out first, since Nix cannot rename the files of a folder.
 builtins.mapAttrs (

@@ -72,13 +72,15 @@ class Store:
         self.client.logins.learn([it.address for it in downloads])
         missing = nix.missing(store_path(it) for it in downloads if it.sha256)
         hashed, stopped = {}, threading.Event()
-        sizes = [
-            getattr(it, "size", 0) for it in downloads if not it.sha256 or store_path(it) in missing
-        ]
+
+        def is_absent(download: Download) -> bool:
+            return not download.sha256 or store_path(download) in missing
+
+        sizes = [getattr(it, "size", 0) for it in filter(is_absent, downloads)]
         size = sum(sizes) if all(sizes) else None
 
         def work(group: Sequence[Download]) -> None:
-            absent = [it for it in group if not it.sha256 or store_path(it) in missing]
+            absent = list(filter(is_absent, group))
             have_all = len(absent) > 1 and files.fetch_together(absent, self.client)
             for download in group:
                 if stopped.is_set():

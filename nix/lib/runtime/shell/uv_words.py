@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from functools import cache
 from typing import NamedTuple
 
 from . import settings
@@ -15,6 +16,7 @@ class Option(NamedTuple):
     words: list[str]
 
 
+@cache
 def _known(*command: str) -> dict[str, tuple[str, bool]]:
     """Returns the long form of each option, and whether it takes a value."""
     words = [settings["uv"], *command, "-h"]

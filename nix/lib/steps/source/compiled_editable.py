@@ -78,16 +78,17 @@ def add_stubs(job: Source) -> None:
 
 
 def redirect(job: Source) -> None:
-    origins = dict(_origins(job))
-    modules = _modules(job, origins)
+    installed = _installed(job)
+    origins = dict(_origins(job, installed))
+    modules = _modules(installed, origins)
     built: dict[str, list[str]] = {}
-    for path in _installed(job):
+    for path in installed:
         words = built.setdefault(path.partition("/")[0], [".so"])
         if path not in origins and _module_of(path) is None and not path.endswith(".pyi"):
             words.append(posixpath.basename(path).partition(".")[0].removeprefix("lib"))
 
     # Type checkers are to find the checkout's files, and no copy of them here.
-    compiled = {_module_of(path) for path in _installed(job) if path.endswith(".so")}
+    compiled = {_module_of(path) for path in installed if path.endswith(".so")}
     for path in origins:
         if path.endswith((".py", ".pyi", "py.typed")) and _module_of(path) not in compiled:
             (job.site / path).unlink()
@@ -116,12 +117,12 @@ def _module_of(path: str) -> str | None:
     return ".".join(parts) if parts else None
 
 
-def _origins(job: Source) -> Iterator[tuple[str, str]]:
+def _origins(job: Source, installed: list[str]) -> Iterator[tuple[str, str]]:
     """Yields each installed file that is a copy, with the path that it has in the checkout."""
     tree, by_name = local.tree(job), dict[str, list[str]]()
     for path in json.loads((job.work / "files.json").read_bytes()):
         by_name.setdefault(posixpath.basename(path), []).append(path)
-    for path in _installed(job):
+    for path in installed:
         data = (job.site / path).read_bytes()
         named = (it for it in by_name.get(posixpath.basename(path), ()) if (tree / it).exists())
         equal = [it for it in named if (tree / it).read_bytes() == data]
@@ -131,10 +132,10 @@ def _origins(job: Source) -> Iterator[tuple[str, str]]:
             yield path, min(fits, key=len)
 
 
-def _modules(job: Source, origins: dict[str, str]) -> dict[str, tuple[str, str | None]]:
+def _modules(installed: list[str], origins: dict[str, str]) -> dict[str, tuple[str, str | None]]:
     """Returns the file of each module here, and in the checkout. A compiled one ranks first."""
     found: dict[str, tuple[str, str | None]] = {}
-    for path in sorted(_installed(job), key=lambda it: it.endswith(".so")):
+    for path in sorted(installed, key=lambda it: it.endswith(".so")):
         if name := _module_of(path):
             found[name] = path, origins.get(path) if path.endswith(".py") else None
     return found
