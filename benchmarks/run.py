@@ -15,13 +15,14 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from bench import REPOSITORY, UV, Bench
 from cold_rows import cold, floor
+from image_rows import image
 from measure import run
 from scale_rows import scale
 from warm_rows import bump, daily, nix_itself, sizes, start_up, unchanged
 
 PARTS = {
     part.__name__: part
-    for part in (cold, floor, start_up, unchanged, nix_itself, daily, bump, sizes, scale)
+    for part in (cold, floor, start_up, unchanged, nix_itself, daily, bump, image, sizes, scale)
 }
 NIX_CONFIG = """
 extra-experimental-features = nix-command flakes

@@ -5,6 +5,7 @@ let
   python = pkgs.python3.withPackages (packages: [
     packages.inotify-simple
     packages.isal
+    packages.packageurl-python
     packages.packaging
     packages.pydantic
     packages.pyelftools

@@ -5,7 +5,6 @@ import os
 import shutil
 import uuid
 from contextlib import closing
-from functools import partial
 
 import pytest
 from support.channel import Mirror
@@ -49,7 +48,7 @@ def pin(home, mirror):
     """Pins and fetches a new package, which only this mirror has."""
     file = mirror.add("tool")
     pinner = Pinner(Store(home.folder, {}), TARGET, "2.34", None, pytest.fail)
-    pinner.pin("tool", [], partial(layers.programs, pinner.solver, "tool", ["tool"], []))
+    pinner.pin("tool", [], lambda it: layers.programs(it, "tool", ["tool"], []))
     assert store_path(pinner.pins.download(file)).read_bytes() == mirror.files[file]
 
 

@@ -12,7 +12,9 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from support import wheels
+from support.bills import Bill
 from support.crates import MATURIN, manifest
+from support.images import Box
 from support.project import REPOSITORY, SETUPTOOLS, Project, closure, python, run, run_bare
 from support.wheels import compile_c, library, loader, sdist, wheel
 
@@ -115,7 +117,7 @@ def test_the_daily_loop(project, index, stand_in):
     assert "> 5" in project.nix("flake", "check", "--print-build-logs").stderr
 
 
-def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique):
+def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique, tmp_path):
     files = wheels.extension(
         "made", f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}"
     )
@@ -148,6 +150,17 @@ def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique
     assert python(environment, code, {"PATH": "/nowhere"}) == "42 7 True"
     assert run_bare([environment / "bin/crab"]) == "5"
     assert not [it for it in closure(environment) if it.endswith("-dev") or "rust" in it]
+
+    bill = Bill(project, environment)
+    assert "itoa" in bill.needs("crab")
+    assert bill["itoa"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
+    assert (bill["nss-cacert"]["version"], bill["nss-cacert"]["licenses"]) == (
+        "3",
+        [{"expression": "MPL-2.0"}],
+    )
+    assert "libsm" in bill.needs("made")
+    box = Box(project.build(".#default.image"), tmp_path / "box")
+    assert box.python(code) == "42 7 True"
 
 
 def test_a_small_environment_builds_and_runs(project, index, stand_in):
@@ -304,6 +317,34 @@ def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(project,
     project.write({"main.c": "int cuInit(int); int main() { return cuInit(0); }"})
     stubs = "$(dirname $(realpath $CUDA_HOME/lib64/libcudart_static.a))/stubs"
     project.develop("sh", "-c", f"$CC main.c -L{stubs} -lcuda")
+
+
+def test_a_kernel_is_built_ahead_and_linked(project, index, stand_in):
+    core = """
+import os, pathlib, subprocess, types
+class Spec:
+    jit_library_path = pathlib.Path("release.so")
+    def build(self, verbose):
+        code = "#include <cuda_runtime.h>\\nint f() { int it; cudaRuntimeGetVersion(&it); return it; }"
+        flags = "-shared -fPIC -I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcudart -o release.so"
+        subprocess.run(f"$CC -xc - {flags}", input=code.encode(), shell=True, check=True)
+jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: {"release": Spec()})
+"""
+    files = {
+        "torch.py": "dtype = None",
+        "flashinfer/__init__.py": "__version__ = '1.0'",
+        "flashinfer/aot.py": "def register_default_modules(): pass",
+        "flashinfer/jit/core.py": core,
+        "flashinfer/jit/env.py": "def has_flashinfer_jit_cache(): return False",
+        "flashinfer/jit/utils.py": "filename_safe_dtype_map = {}",
+    }
+    index.add(wheel("flashinfer-python", files, requires=[RUNTIME]))
+    on_nixpkgs(project, stand_in(), ["flashinfer-python"], index)
+    project.set('gpus = ["sm_90"]\njit = false\nprecompile = ["release"]')
+    environment = project.update_and_build()
+    code = "import ctypes, flashinfer_jit_cache as it; print(ctypes.CDLL(it.get_jit_cache_dir() + '/release/release.so').f())"
+    assert python(environment, code) == "13000"
+    assert not [it for it in closure(environment) if "gcc-wrapper" in it or "cuda-toolkit" in it]
 
 
 def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index, stand_in):

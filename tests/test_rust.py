@@ -4,6 +4,8 @@ import json
 import os
 
 import pytest
+from packageurl import PackageURL
+from support.bills import Bill
 from support.crates import MATURIN, Registry, manifest
 from support.project import Project, closure, run, run_bare
 from support.wheels import sdist
@@ -104,8 +106,13 @@ def test_a_git_source_with_a_crate_from_git_that_wants_a_c_library(project, regi
         "crab", crab(f'far = {{ git = "{address}", rev = "{commit}" }}', "far::v()")
     )
     project.create(["crab"], more=f'[tool.uv.sources]\ncrab = {{ git = "{source}" }}')
-    assert run_bare([project.update_and_build() / "bin/crab"]) == "yaml 0"
+    environment = project.update_and_build()
+    assert run_bare([environment / "bin/crab"]) == "yaml 0"
     assert crates_of(project) == ["far 0.3.0"]
+    bill = Bill(project, environment)
+    assert {"far", "yaml"} <= bill.needs("crab")
+    origin = PackageURL.from_string(bill["far"]["purl"]).qualifiers["vcs_url"]
+    assert origin == f"git+{address}@{commit}"
 
 
 def test_a_rust_that_the_system_lacks_and_a_crate_that_the_mirror_lacks(project, index, registry):

@@ -54,6 +54,7 @@ def test_each_group_rebuilds_only_what_runs_it(project, index, tmp_path):
     sources = {"environment", "made", "app"}
     expected = {
         "environment": {"environment"},
+        "image": set(),
         "virtualenv": sources,
         "source": sources,
         "install": sources | {"pure"},

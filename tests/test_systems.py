@@ -23,7 +23,9 @@ PINS = Pins.model_validate_json(
 
 
 def offer(system, found, target=TARGET):
-    return SYSTEMS[system](target, RefusingStore(REPOSITORY, {}), PINS, pytest.fail).offer(found)
+    return SYSTEMS[system](target, RefusingStore(REPOSITORY, {}), PINS, pytest.fail, None).offer(
+        found
+    )
 
 
 def linking(*sonames):

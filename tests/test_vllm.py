@@ -1,9 +1,12 @@
 """The main job, on the real lock: `update`, `nix build .#vllm-env`, and what that promises."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from support import images
+from support.bills import Bill, properties
 from support.project import REPOSITORY, Project, closure, python, run, run_bare
 
 from gen2nix.inspection import fatbin
@@ -20,6 +23,13 @@ spec = gen_quantization_module()
 spec.build(verbose=False)
 print(spec.jit_library_path.exists(), (spec.jit_library_path.parent / "build.ninja").read_text())
 """
+AHEAD = """
+from flashinfer.jit.{0} import gen_{0}_module
+spec = gen_{0}_module()
+assert spec.is_aot
+print(spec.get_library_path().resolve())
+"""
+WITHOUT_JIT = {"FLASHINFER_DISABLE_JIT": "1", "FLASHINFER_CUDA_ARCH_LIST": "9.0a"}
 
 
 @pytest.fixture(scope="module")
@@ -85,12 +95,73 @@ def test_who_supplies_what(repository, environment):
     )
 
 
-def test_a_setting_moves_cublas_to_its_wheel(repository, tmp_path):
-    copy = Project(tmp_path)
+def with_settings(folder, settings):
     for name in ("envs/vllm", "nix"):
-        shutil.copytree(REPOSITORY / name, tmp_path / name, symlinks=True)
-    settings = '[tool.gen2nix.envs.vllm-env]\nproject = "envs/vllm"\nlibraries.cublas = "wheel"\n'
-    copy.write({"pyproject.toml": settings})
+        shutil.copytree(REPOSITORY / name, folder / name, symlinks=True)
+    table = f'[tool.gen2nix.envs.vllm-env]\nproject = "envs/vllm"\n{settings}\n'
+    Project(folder).write({"pyproject.toml": table})
+    return Project(folder)
+
+
+def test_the_bill_names_what_really_supplies_each_package(repository, environment):
+    bill = Bill(repository, environment, "--env", "vllm-env")
+    assert "nvidia-cublas" not in bill
+    assert properties(bill["libcublas"], "replaces") == ["pkg:pypi/nvidia-cublas@13.1.0.3"]
+    assert {"libcublas", "nvidia-cudnn-cu13", "sympy", "libstdcxx"} <= bill.needs("torch")
+    assert "libopenblasp-r0" in [it["name"] for it in bill["opencv-python-headless"]["components"]]
+    assert "gcc_impl_linux-64" in bill
+    unlicensed = [it["name"] for it in bill.components if "licenses" not in it]
+    assert len(unlicensed) < 0.05 * len(bill.components), unlicensed
+
+
+def test_kernels_are_built_ahead_and_need_no_compiler(repository, tmp_path):
+    settings = 'gpus = ["sm_90"]\njit = false\nprecompile = ["quantization", "sampeling"]'
+    copy, it = with_settings(tmp_path, settings), "(load { }).environments.vllm-env"
+    copy.gen2nix("update")
+    failed = copy.try_expression("build", f"{it}.kernels.sampeling", "-L", "--no-link", status=1)
+    assert re.search(r"no kernel 'sampeling'.*\n.*> +sampling\n", failed.stderr)
+
+    copy.edit(', "sampeling"', "")
+    copy.gen2nix("update")
+    built = copy.build_expression(it)
+    (tmp_path / "driver").mkdir()
+    stub = copy.build_expression(f"{it}.systemSet.cudaHome") / "lib64/stubs/libcuda.so"
+    (tmp_path / "driver/libcuda.so.1").symlink_to(stub)
+    variables = WITHOUT_JIT | {"GEN2NIX_DRIVER_PATH": tmp_path / "driver"}
+    found = python(
+        built, AHEAD.format("quantization") + "spec.build_and_load().packbits", variables
+    )
+    assert found.splitlines()[-1].startswith("/nix/store/")
+    assert not [path for path in closure(built) if re.search("-(compilers|kernel-env)", path)]
+    assert str(stub.parents[2]) not in closure(built)
+
+
+@pytest.mark.slow
+def test_the_image_imports_in_an_empty_box_and_has_its_kernels(repository, tmp_path):
+    decode = (
+        "batch_decode_with_kv_cache_dtype_q_bf16_dtype_kv_e5m2_dtype_o_bf16_dtype_idx_i32"
+        "_head_dim_qk_512_head_dim_vo_512_posenc_0_use_swa_True_use_logits_cap_False"
+    )
+    settings = (
+        f'gpus = ["sm_90"]\njit = false\nprune-gpus = true\nprecompile = ["sampling", "{decode}"]'
+    )
+    copy = with_settings(tmp_path / "project", settings)
+    copy.gen2nix("update")
+    image = copy.build_expression("(load { }).environments.vllm-env.image")
+    assert len(images.layers(image)) <= 100
+    box = images.Box(image, tmp_path / "box")
+    assert box.variables["NVIDIA_REQUIRE_CUDA"] == "cuda>=13.0"
+    more = [word for item in WITHOUT_JIT.items() for word in ("--setenv", *item)]
+    found = box.python("import vllm, flashinfer" + AHEAD.format("sampling"), more)
+    assert found.endswith(
+        "-flashinfer-sampling/" + SITE + "/flashinfer_jit_cache/jit_cache/sampling/sampling.so"
+    )
+    assert list(box.root.glob(f"nix/store/*/{SITE}/flashinfer_jit_cache/jit_cache/{decode}/*.so"))
+    shutil.rmtree(tmp_path / "box")
+
+
+def test_a_setting_moves_cublas_to_its_wheel(repository, tmp_path):
+    copy = with_settings(tmp_path, 'libraries.cublas = "wheel"')
     assert "~ libcublas.so.13: system -> wheel" in copy.gen2nix("update").stdout
     moved = copy.build_expression("(load { }).environments.vllm-env")
     found = [

@@ -38,6 +38,8 @@ let
   tidyLock = text: spaceTables (joinLines (statements (clean text))) + "\n";
 in
 {
+  inherit leaves;
+
   # This gives the digests of each way to read the file, the quickest first. One must match.
   ofFile =
     path:

@@ -14,6 +14,7 @@
   imports ? [ ],
   editable ? false,
   development ? null, # Only a source's build has this list, of the layers with its libraries.
+  kernels ? [ ],
   passthru ? { },
 }:
 let
@@ -74,7 +75,7 @@ let
 in
 system.mkStep step {
   inherit name imports driverFinder;
-  packages = map (entry: install (packageOf entry)) ranked;
+  packages = map (entry: install (packageOf entry)) ranked ++ kernels;
   libraries =
     map packageOf (builtins.filter (entry: entry.exposed or false) entries)
     ++ map system.library sonames
@@ -99,6 +100,12 @@ system.mkStep step {
   };
   passthru = passthru // {
     inherit toolchain;
+    parts = {
+      inherit kernels needsDriver;
+      packages = util.genAttrs (map (entry: entry.id) ranked) (id: packages.${id});
+      libraries = util.unique (map system.library sonames);
+      programs = util.unique (map (name: (system.program name).package) programs);
+    };
     shellVariables = variables;
     editables = map (entry: install (packageOf entry)) (builtins.filter (it: it ? editable) ranked);
   };

@@ -49,6 +49,7 @@ let
     // {
       inherit (entry) wheel;
       src = sources.file entry.wheel entry.sha256;
+      pruned = gather "pruned";
       circle = builtins.listToAttrs (map wheelOf (builtins.tail members));
     }
   );

@@ -1,4 +1,4 @@
-# A scope is all that one plan yields on one system: packages, environment, dev shell, checks and app.
+# A scope is all that one plan yields on one system: packages, environment, image, shell, checks, app.
 {
   name,
   plan,
@@ -48,6 +48,8 @@ let
       driverStub = optionalString (system.cudaHome != null) "${system.cudaHome}/lib64/stubs/libcuda.so";
     };
 
+  kernels = import ./kernels.nix (context // { inherit packages mkEnvironment; });
+
   environment = mkEnvironment {
     inherit name;
     # The refusal stands in an input of the derivation, so that the flake can still be listed.
@@ -55,8 +57,11 @@ let
     ids = usedIn "environment";
     compilers = plan.jit;
     cuda = plan.jit;
+    kernels = builtins.attrValues kernels;
     passthru = {
-      inherit decisions checkImports;
+      inherit decisions checkImports kernels;
+      image = import ./image.nix (context // { inherit environment command start; });
+      inventory = import ./inventory.nix (context // { inherit environment; }) [ environment ];
       systemSet = system;
       inherit (plan) scripts;
       packageSet = packages;
@@ -78,11 +83,11 @@ let
     }
   );
 
+  command = plan.command or (optionals (builtins.length plan.scripts == 1) plan.scripts);
   start = system.mkStep "environment.command.write" {
     name = "${name}-command";
-    inherit environment;
+    inherit environment command;
     inherit (plan) scripts;
-    command = plan.command or (optionals (builtins.length plan.scripts == 1) plan.scripts);
   };
 in
 {

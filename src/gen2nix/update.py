@@ -1,5 +1,7 @@
 """`update` and `update --check` gather, decide, render, and then write or compare."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from gen2nix.resolve.context import Request
 from gen2nix.resolve.gather import gather
 from gen2nix.state import stamp
 from gen2nix.store.store import RefusingStore, Store
+from gen2nix.systems.pinned import upgrade
 from gen2nix.text import some
 
 
@@ -39,6 +42,14 @@ def read_request(
     chosen = settings.choose(environments, only)
     generated.check_can_write()
     return Request(root, environments, chosen, frozen, generated)
+
+
+def upgrading(request: Request, globs: Sequence[str]) -> Request:
+    """Returns the request with leave to move these packages of the pinned system, or all."""
+    stored, names = request.generated, map(request.stored_name, request.chosen)
+    pinned = (stored.pins(name, it) for name in names for it in stored.platforms(name))
+    upgrade.check_names(globs, filter(None, pinned))
+    return replace(request, upgrade=globs)
 
 
 def _plan(request: Request, kind: type[Store], checkouts: Checkouts) -> tuple[list[Plan], Contents]:

@@ -57,6 +57,7 @@ builtins.mapAttrs component {
   # This is the layout of nixpkgs 25.05. Later ones keep the runtime in one output.
   cuda_cudart = cudaPackage "cuda_cudart" "out dev lib static stubs" ''
     copyLibraries ${layers.cuda-runtime} libcudart
+    ln -s libcudart.so.13 $out/lib/libcudart.so
     linkInto $out/lib ${layers.cuda-runtime}/lib/*.a
     linkInto $out/lib/stubs ${layers.cuda-toolkit}/lib64/stubs/libcuda.so
     ln -s libcuda.so $out/lib/stubs/libcuda.so.1

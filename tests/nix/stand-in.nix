@@ -96,7 +96,10 @@ let
     bash = layers.shell;
     coreutils = layers.shell;
     pkg-config = layers.shell;
-    cacert = layers.python;
+    cacert = mkPackage "nss-cacert-3" "out" ''
+      install -D ${layers.python}/ssl/cacert.pem $out/etc/ssl/certs/ca-bundle.crt
+    '' { meta.license.spdxId = "MPL-2.0"; };
+    tzdata = layers.python;
     autoPatchelfHook = "${./stand-in-hook}";
 
     zlib = mkPackage "zlib-1" "out dev static" "copyLibraries ${layers.python} libz" { };

@@ -41,6 +41,7 @@ let
       chosen;
   interpreter = "${pythonPackage}/bin/python${plan.python}";
   shell = "${pkgs.bash}/bin/bash";
+  certificates = "${pkgs.cacert}/etc/ssl/certs/ca-bundle.crt";
 
   packageFor =
     name: entry:
@@ -157,7 +158,26 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
   compilers = cuda.stdenv.cc;
   # nixpkgs' nvcc knows only its own headers.
   cudaVariables.NVCC_PREPEND_FLAGS = "-I${cudaHome}/include -L${cudaHome}/lib";
-  certificates = "${pkgs.cacert}/etc/ssl/certs/ca-bundle.crt";
+  inherit certificates;
+  basics = {
+    inherit certificates;
+    python = pythonPackage;
+    tools = [
+      pkgs.bash
+      pkgs.coreutils
+    ];
+    timeZones = pkgs.tzdata;
+  };
+  describe =
+    packages:
+    import ./nixpkgs-meta.nix (
+      packages
+      ++ [
+        pythonPackage
+        pkgs.stdenv.cc
+        pkgs.cacert
+      ]
+    );
 
   driverFinder = "${
     mkStep "bootstrap.toolchain.build_driver_finder" {

@@ -176,6 +176,12 @@ assert
   cudaHome = layers.cuda-toolkit or null;
   cudaVariables = { };
   certificates = null;
+  basics = {
+    inherit (layers) python;
+    tools = [ shellLayer ];
+    certificates = "${layers.python}/ssl/cacert.pem";
+    timeZones = layers.python;
+  };
 
   library = soname: layers.${plan.systemLibraries.${soname}};
   expectations = soname: pins.layers.${plan.systemLibraries.${soname}};

@@ -16,6 +16,10 @@ let
       "virtualenv"
       "environment"
     ];
+    image = [
+      "bootstrap"
+      "image"
+    ];
   };
 
   modulesOf =

@@ -71,7 +71,10 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     init.add_argument("--envrc", action="store_true", help="also write an .envrc for direnv")
 
     update = command("update", "lock if needed, then regenerate nix/generated")
-    update.add_argument("--check", action="store_true", help="only say whether it is stale")
+    aim = update.add_mutually_exclusive_group()
+    aim.add_argument("--check", action="store_true", help="only say whether it is stale")
+    newer = "take newer builds of these packages of the pinned system, or of all"
+    aim.add_argument("--upgrade-system", nargs="*", action="extend", metavar="NAME", help=newer)
     sync = command("sync", "update, build the dev environment, and point .venv at it")
     sync.add_argument("--after", action="store_true", help=argparse.SUPPRESS)
     for sub in (update, sync):
@@ -97,6 +100,12 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     gpus.add_argument("--target", action="append", type=gpu, metavar="SM", help="exit 1 on a gap")
     for sub in (why, gpus):
         sub.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
+
+    kernels = command("kernels", "list what FlashInfer has compiled, as the `precompile` setting")
+    add_path(kernels, "folders", nargs="*", metavar="DIR", help="a cache (default: this user's)")
+
+    sbom = command("sbom", "build the environment, and print its bill of materials as CycloneDX")
+    sbom.add_argument("--image", action="store_true", help="add what only its image has")
 
     doctor = command("doctor", "check this host against the environment")
     traced = "after `--`: run it in the environment, and list what it did not find"

@@ -71,4 +71,6 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
     uses_gpu = record.cuda or any(row.supplier == "driver" for row in record.libraries)
     if uses_gpu or any(file.kernels for it in facts.values() for file in it.elf):
         report = checks.ask_gpu(built)
-        yield from checks.check_gpu(report, record.cuda, facts, checks.has_gpu_device())
+        yield from checks.check_gpu(
+            report, record.cuda, facts, checks.has_gpu_device(), record.pruned
+        )

@@ -21,6 +21,10 @@ def run(arguments: Namespace) -> int:
         if jit or found.cubins or any(file.kernels for file in found.elf):
             rows[name] = {it: coverage.status(found, it, release, jit=jit) for it in targets}
     gaps = coverage.gaps(facts, targets, release)
+    gpus = (coverage.Gpu(target, release) for target in targets)
+    lost = [(name, it.target) for it in gpus for name in coverage.lost(current.record.pruned, it)]
+    for name, target in lost:
+        rows[name][target] = "pruned"
 
     if arguments.json:
         packages = [{"package": name, "status": status} for name, status in rows.items()]
@@ -41,4 +45,6 @@ def run(arguments: Namespace) -> int:
             print(
                 'Their kernels fail there with "no kernel image is available". Lock other versions.'
             )
-    return FOUND if gaps else FINE
+        for name, target in lost:
+            print(f"gap: {name} is pruned of its kernels for {target}. Add that to `gpus`.")
+    return FOUND if gaps or lost else FINE

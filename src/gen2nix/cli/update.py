@@ -20,18 +20,21 @@ def run(arguments: Namespace) -> int:
     else:
         for plan in plans:
             print_changes(plan)
+        has_moved = any(it["kind"] == "pin" for plan in plans for it in plan["changes"])
+        if arguments.upgrade_system is not None and not has_moved:
+            print("The channel has no newer build that fits.")
         print(f"{FOLDER} is up to date.")
     return FOUND if stale else FINE
 
 
 def update_if_needed(arguments: Namespace) -> list[dict[str, Any]]:
-    if stamp.is_fresh(arguments.project, arguments.env, in_store=True):
+    upgrade = getattr(arguments, "upgrade_system", None)
+    if upgrade is None and stamp.is_fresh(arguments.project, arguments.env, in_store=True):
         return []
     from gen2nix import update
 
-    return update.update(
-        update.read_request(arguments.project, arguments.env, frozen=arguments.frozen)
-    )
+    request = update.read_request(arguments.project, arguments.env, frozen=arguments.frozen)
+    return update.update(request if upgrade is None else update.upgrading(request, upgrade))
 
 
 def _check(arguments: Namespace) -> str | None:

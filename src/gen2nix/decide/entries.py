@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gen2nix import knowledge
-from gen2nix.decide import components, cycles
+from gen2nix.decide import components, cycles, kernels
 from gen2nix.decide.assign import Decision
 from gen2nix.decide.components import Choice
 from gen2nix.decide.kinds import opened
@@ -16,6 +16,8 @@ from gen2nix.model.resolved import LocalSource, Resolved
 from gen2nix.nixlib.steps.bootstrap import names
 
 _USES = {(True, False): "environment", (False, True): "shell", (False, False): "build"}
+_LARGE = 4
+_UNWEIGHED = 64  # NVIDIA's wheels and compiled sources are taken to be so large.
 _SUPPLIERS = {"system": "From the system:", "wheel": "From the wheel:", "open": "The wheel's, or"}
 
 
@@ -46,6 +48,8 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
             _origin(node, resolved.local),
             name=node.name if node.name != id else None,
             use=_USES.get((id in in_environment, id in in_shell)),
+            megabytes=_megabytes(node) if id in in_environment else 0,
+            pruned=kernels.pruned(node, packages.settings, decision.cuda),
             links={name: other for name, other in wheel_links[id].items() if other not in cycle},
             cycle=cycle[1:] if cycle[0] == id else (),
             part_of=cycle[0] if cycle[0] != id else None,
@@ -68,6 +72,13 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
             entry = _as_built(entry, node, packages, cycle_of, decision)
         entries[id] = entry
     return entries
+
+
+def _megabytes(node: Node) -> int:
+    """Weighs a package for the image's layers, so roughly that few bumps change the result."""
+    is_compiled = "c" in node.languages and not isinstance(node.artifact, Folder)
+    size = (node.facts.size or 0) >> 20 or _UNWEIGHED * bool(node.component or is_compiled)
+    return 1 << size.bit_length() - 1 if size >= _LARGE else 0
 
 
 def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:

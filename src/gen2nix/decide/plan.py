@@ -5,7 +5,7 @@ import posixpath
 from packaging.utils import canonicalize_name
 
 from gen2nix.constants import FORMAT
-from gen2nix.decide import components, entries, explain, gpus
+from gen2nix.decide import components, entries, explain, gpus, kernels
 from gen2nix.decide.assign import Decision, assign
 from gen2nix.model.artifacts import Download, downloads
 from gen2nix.model.needs import Deferred
@@ -67,6 +67,7 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         variables=dict(sorted(settings.variables.items())),
         gpus=targets.architectures,
         architectures=targets.variables,
+        kernels=kernels.to_precompile(packages, targets),
         toolkit=offer.toolkit if isinstance(offer, Deferred) else None,
         system_libraries={
             name: offer.places[name] for name in sorted(decision.system_libraries() | inputs)
@@ -108,5 +109,10 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         answers=dict(sorted(resolved.answers.items())),
         learnt={id: it.learnt for id, it in builds if it.learnt.clues or it.learnt.outcome},
         cargo={id: it.crates for id, it in builds if it.crates},
+        pruned={
+            node.name: tuple(pruned)
+            for node in resolved.packages.environment
+            if (pruned := kernels.pruned(node, resolved.packages.settings, decision.cuda))
+        },
         libraries=explain.library_rows(resolved.packages, decision),
     )

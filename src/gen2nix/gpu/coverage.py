@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from gen2nix.gpu.architectures import Code
 from gen2nix.model.facts import ElfFile, Facts
 
-Status = Literal["native", "ptx", "jit", "missing", "unused", "unknown"]
+Status = Literal["native", "ptx", "jit", "missing", "pruned", "unused", "unknown"]
 
 
 class Gap(NamedTuple):
@@ -81,3 +81,8 @@ def status(facts: Facts, target: str, release: str | None = None, *, jit: bool) 
     if running:
         return "native" if "sm" in running else "ptx"
     return "unknown" if facts.shim else "unused"
+
+
+def lost(pruned: Mapping[str, Sequence[str]], gpu: Gpu) -> list[str]:
+    """Names the packages from which `prune-gpus` took kernels that the GPU could run."""
+    return [name for name, codes in pruned.items() if gpu.runs(list(map(Code.parse, codes)))]

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from glob import glob
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -37,7 +37,11 @@ def has_gpu_device() -> bool:
 
 
 def check_gpu(
-    report: Mapping[str, Any], release: str | None, facts: Mapping[str, Facts], has_device: bool
+    report: Mapping[str, Any],
+    release: str | None,
+    facts: Mapping[str, Facts],
+    has_device: bool,
+    pruned: Mapping[str, Sequence[str]] = {},
 ) -> Iterator[Finding]:
     if "driver" not in report:
         remedy = (
@@ -70,7 +74,11 @@ def check_gpu(
 
     for name, target in dict.fromkeys((it["name"], it["target"]) for it in report.get("gpus", [])):
         gpu = coverage.Gpu(target, release, compiles_ptx=not is_older)
-        yield _check_kernels(f"{name} ({target})", gpu, facts)
+        if lost := coverage.lost(pruned, gpu):
+            detail = f"`prune-gpus` took the kernels for {name} ({target}) from {some(lost)}"
+            yield Finding("kernels", "fail", detail, f"Add {target} to the `gpus` setting.")
+        else:
+            yield _check_kernels(f"{name} ({target})", gpu, facts)
 
     if "error" in report:
         remedy = (

@@ -42,6 +42,7 @@ def _is_outdated(download: Download, facts: Facts) -> bool:
     """Tells whether an older gen2nix found these. NVIDIA's wheels are large and have no code."""
     lacks_routes = facts.source is not None and facts.source.routed is None
     lacks_more = facts.clues is None or facts.opens is None
+    lacks_more |= download.source == "wheel" and facts.size is None
     return lacks_routes or (lacks_more and not knowledge.component_of(download.name))
 
 

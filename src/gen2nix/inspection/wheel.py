@@ -19,7 +19,7 @@ from gen2nix.inspection import fatbin, native
 from gen2nix.inspection.usage import NOT_RUN, Usage
 from gen2nix.model.facts import ElfFile, Facts, Opens, Shim
 from gen2nix.nixlib.steps.bootstrap import elf, extract, names
-from gen2nix.nixlib.steps.install import archives
+from gen2nix.nixlib.steps.install import archives, cubins
 from gen2nix.text import numbers
 
 _IN_MEMORY = 4 * 2**20
@@ -55,15 +55,15 @@ def installed_path(member: str) -> str:
 
 def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
     dist_info = archives.dist_info(archive)
-    files, glibcs, cubins = [], set[str](), set[str]()
+    files, glibcs, loose = [], set[str](), set[str]()
     opens: list[Opens] | None = None if knowledge.component_of(package) else []
     usage = Usage(package, archive.read(f"{dist_info}/METADATA"))
     for info in archive.infolist():
         name = info.filename
         if name.endswith(".py") and info.file_size < _IN_MEMORY and not NOT_RUN.search(name):
             usage.add(installed_path(name), archive.read(info))
-        elif name.endswith(".cubin"):
-            cubins |= {f"sm_{arch}" for arch in re.findall(r"[sS]m_?(\d{2,3}[af]?)", name)[-1:]}
+        elif architecture := cubins.architecture(name):
+            loose.add(architecture)
         elif not name.endswith(elf.NEVER_NATIVE) and info.file_size >= elf.HEADER_SIZE:
             with archive.open(info) as member:
                 if not elf.is_native(member.read(elf.HEADER_SIZE), platform):
@@ -82,7 +82,10 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
         loads=tuple(sorted(usage.loads)),
         clues=None if knowledge.component_of(package) else usage.clues(),
         opens=None if opens is None else tuple(sorted(opens, key=lambda it: it.path)),
-        cubins=tuple(sorted(cubins)),
+        cubins=tuple(sorted(loose)),
+        size=None
+        if knowledge.component_of(package)
+        else sum(it.file_size for it in archive.infolist()),
         shim=_shim(archive, dist_info) if knowledge.component_of(package) else None,
     )
 

@@ -1,6 +1,7 @@
 """What both solvers know of conda: its platforms, its packages, and the machine to solve for."""
 
 import re
+from collections.abc import Iterable
 
 from gen2nix.model.base import Stored
 
@@ -32,3 +33,8 @@ def name_in(spec: str) -> str:
 def split_file_name(file: str) -> list[str]:
     """Returns the name, the version and the build."""
     return file.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+
+
+def exactly(files: Iterable[str]) -> list[str]:
+    """Returns the specs that only these files meet."""
+    return ["=".join(split_file_name(file)) for file in files]

@@ -85,5 +85,6 @@ class Facts(Stored):
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
     clues: tuple[Clue, ...] | None = None  # Older facts lack these.
     opens: tuple[Opens, ...] | None = None  # Older facts lack these too.
+    size: int | None = None  # A wheel unpacks to so many bytes. Older facts and NVIDIA's lack it.
     shim: Shim | None = None
     source: Source | None = None

@@ -73,6 +73,7 @@ class Solved:
     inputs: Mapping[str, Collection[str]] = field(default_factory=dict)  # The keys are sources.
     programs: Mapping[str, object] = field(default_factory=dict)
     pins: Pins | None = None
+    moves: Sequence[tuple[str, str | None, str | None]] = ()  # An upgrade moved these pins.
     warnings: Sequence[str] = ()
 
     def meets(self, need: Need) -> bool:

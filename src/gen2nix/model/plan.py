@@ -77,6 +77,8 @@ class Entry:
     folder: FolderEntry | None = None
     local: TrialEntry | None = None
     sha256: str | None = None
+    megabytes: int = 0  # It is a power of two, and only a large package has it.
+    pruned: Sequence[str] = ()
     subdirectory: str = ""
     editable: str | None = None
     steering: Sequence[str] | None = None
@@ -102,6 +104,12 @@ class Entry:
     build: BuildEntry | None = None
 
 
+@dataclass(frozen=True)
+class Kernels:
+    names: Sequence[str]
+    requires: Sequence[str]  # These packages compile them.
+
+
 @dataclass(frozen=True, kw_only=True)
 class NixPlan:
     format: int
@@ -119,6 +127,7 @@ class NixPlan:
     variables: Mapping[str, str] = field(default_factory=dict)
     gpus: Sequence[str]
     architectures: Mapping[str, str]
+    kernels: Kernels | None = None
     toolkit: Sequence[Sequence[str]] | None = None
     system_libraries: Mapping[str, object]
     system_programs: Mapping[str, object] = field(default_factory=dict)

@@ -81,6 +81,7 @@ class Record(Stored):
     answers: dict[str, Answer] = Field(default_factory=dict, alias="asked")
     learnt: dict[str, Learnt] = {}
     cargo: dict[str, Crates] = {}
+    pruned: dict[str, tuple[str, ...]] = {}  # Each package lacks these of its loose kernels.
     libraries: tuple[LibraryRow, ...] = ()
 
     def downloads(self) -> list[Download]:

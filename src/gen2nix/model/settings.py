@@ -65,6 +65,7 @@ class Rules(PackageSettings):
     jit: bool = False
     driver: bool = False
     typelibs: bool = False
+    precompile_with: list[str] | None = None
     match_runtime: bool = False
     build_with: list[str] = []
     loads: list[str] = []
@@ -93,5 +94,7 @@ class Environment(Table):
     jit: StrictBool | None = None
     imports: list[Annotated[str, _like(r"\w+(\.\w+)*", '"vllm" or "torch.nn"')]] = []
     gpus: list[Annotated[str, _like(GPU_PATTERN, '"sm_90"')]] = []
+    precompile: list[Annotated[str, _like(r"\w[\w.-]*", '"sampling"')]] = []
+    prune_gpus: StrictBool = False
     libraries: dict[str, Literal["auto", "system", "wheel"]] = {}
     packages: dict[Annotated[str, AfterValidator(canonicalize_name)], PackageSettings] = {}

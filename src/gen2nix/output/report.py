@@ -10,9 +10,10 @@ from typing import Any
 from gen2nix import console
 from gen2nix.inspection.wheel import installed_path
 from gen2nix.model.artifacts import File
+from gen2nix.model.needs import Solved
 from gen2nix.model.packages import Node
 from gen2nix.model.plan import Plan
-from gen2nix.render.changes import changes
+from gen2nix.render.changes import change, changes
 from gen2nix.state import cache
 from gen2nix.store.store import store_path
 from gen2nix.text import some
@@ -23,6 +24,8 @@ def tell(plan: Plan) -> dict[str, Any]:
     name, earlier = plan.resolved.name, plan.resolved.earlier
     changed = changes(earlier, plan.record)
     notes = [*plan.notes, *_collisions(plan.wheels)] if changed else []
+    if isinstance(offer := plan.resolved.offer, Solved):
+        changed += [change("pin", *move) for move in offer.moves]
     for warning in plan.warnings:
         console.warn(f"{name}: {warning}")
     # One new package is no reason to repeat what was said of the others.

@@ -8,8 +8,9 @@ import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gen2nix.errors import BuildFailedError, Gen2nixError
 from gen2nix.programs import nix_log, process
@@ -115,6 +116,24 @@ def missing(paths: Iterable[Path]) -> set[Path]:
         flags = ["--check-validity", "--print-invalid"]
         absent.update(map(Path, _classic("nix-store", "read its store", *flags, *batch).split()))
     return absent
+
+
+class PathInfo(NamedTuple):
+    sha256: str  # This is the hash of its archive.
+    references: set[str]
+
+
+def closure(roots: Sequence[str]) -> dict[str, PathInfo]:
+    """Unlike the JSON of `nix path-info`, this text has kept its form in every version."""
+    paths = _classic("nix-store", "list a closure", "--query", "--requisites", *roots).split()
+    lines, found = (
+        iter(_classic("nix-store", "read its store", "--dump-db", *paths).split("\n")),
+        {},
+    )
+    for path in lines:
+        sha256, _size, _deriver, count = islice(lines, 4)
+        found[path] = PathInfo(sha256, set(islice(lines, int(count))))
+    return found
 
 
 def add_tree(folder: Path) -> str:

@@ -9,22 +9,22 @@ Change = dict[str, str | None]
 def changes(old: Record | None, new: Record) -> list[Change]:
     before, after = _packages(old), _packages(new)
     found = [
-        _change("package", name, _label(was, now), _label(now, was))
+        change("package", name, _label(was, now), _label(now, was))
         for name in sorted(before.keys() | after.keys())
         for was, now in [(before.get(name), after.get(name))]
     ]
     if old is not None:
         keys = ("system", "python", "glibc", "cuda")
-        found += [_change("system", key, getattr(old, key), getattr(new, key)) for key in keys]
+        found += [change("system", key, getattr(old, key), getattr(new, key)) for key in keys]
         had, has = _suppliers(old), _suppliers(new)
         for library in sorted(had.keys() | has.keys()):
             pair = (had.get(library), has.get(library))
             if set(pair) != {None, "wheel"}:  # A wheel's own libraries come and go with it.
-                found.append(_change("supplier", library, *pair))
-    return [change for change in found if change["old"] != change["new"]]
+                found.append(change("supplier", library, *pair))
+    return [it for it in found if it["old"] != it["new"]]
 
 
-def _change(kind: str, name: str, old: str | None, new: str | None) -> Change:
+def change(kind: str, name: str, old: str | None, new: str | None) -> Change:
     return {"kind": kind, "name": name, "old": old, "new": new}
 
 

@@ -1,6 +1,7 @@
 """What the gathering starts from, and the objects through which it has its effects."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gen2nix.local.checkouts import Checkouts
@@ -21,6 +22,8 @@ class Request:
     chosen: dict[str, Environment]
     frozen: bool
     generated: Generated
+    # These globs name the pins to renew, and an empty list names all.
+    upgrade: Sequence[str] | None = field(default=None, kw_only=True)
 
     def stored_name(self, name: str) -> str:
         """Returns the name that the environment is stored as, so a renamed one keeps its pins."""

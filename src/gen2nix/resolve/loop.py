@@ -31,7 +31,7 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
     backends = Backends(context, target.platform, stored, same, borrowed)
     pins = generated.pins(stored_name, target.platform)
     lock_tool = Requirements(context, target).tool
-    system = SYSTEMS[context.settings.system](target, store, pins, lock_tool)
+    system = SYSTEMS[context.settings.system](target, store, pins, lock_tool, context.upgrade)
     files = ProjectFiles(context)
     selection = _fetch(context, selection, stored.downloads() if stored else [])
 

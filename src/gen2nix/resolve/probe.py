@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from gen2nix.programs import nix
 from gen2nix.render.folder import downloads_of, plan_files, sources_file
 from gen2nix.resolve.context import Context
 from gen2nix.store.store import Store
+from gen2nix.textfiles import text_of
 
 _LOADED = """
   ((import (/. + a.folder)).load {
@@ -154,3 +156,17 @@ def build_without_flake(root: Path, name: str, settings: Environment, *, shell: 
     part = _LOADED.rstrip() + ".shells.${a.name}.profile" if shell else _ENVIRONMENT
     arguments = _arguments(root / FOLDER, name, settings, nix.HOST_PLATFORM)
     return nix.build_shown(f"a: {part}", arguments, f"build {name}")
+
+
+def build_part(root: Path, name: str, settings: Environment, part: str) -> Path:
+    """Builds an attribute of an environment: if it can the flake's, with the overrides."""
+    if (root / "flake.nix").is_file():
+        with suppress(nix.NoOutputError):
+            return nix.build_output(root, f"{name}.{part}", f"build {name}")
+    if "overlay" in text_of(root / "flake.nix"):
+        raise Gen2nixError(
+            "the flake has an overlay, and does not give the environment that it applies to. Add "
+            f"`packages.{name} = python.environments.{name};` to its outputs."
+        )
+    arguments = _arguments(root / FOLDER, name, settings, nix.HOST_PLATFORM)
+    return nix.build_shown(f"a: {_ENVIRONMENT}.{part}", arguments, f"build {name}")

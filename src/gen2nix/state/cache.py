@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import Any
 
 
+def folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gen2nix")
+
+
 def _path(kind: str, key: object) -> Path:
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return home / "gen2nix" / kind / _digest(json.dumps(key))
+    return folder() / kind / _digest(json.dumps(key))
 
 
 def _digest(text: str) -> str:

@@ -16,8 +16,10 @@ class System(Protocol):
     def offer(self, needs: Sequence[Need]) -> Offer: ...
 
 
-# Each gets the target, the store, the earlier pins, and a function that locks one of our own tools.
-SYSTEMS: dict[str, Callable[[Target, Store, Pins | None, Callable[[str], File]], System]] = {
+# Each gets the target, the store, the earlier pins, a function that locks one of our own tools, and
+# the pins to renew.
+Maker = Callable[[Target, Store, Pins | None, Callable[[str], File], Sequence[str] | None], System]
+SYSTEMS: dict[str, Maker] = {
     "nixpkgs": lambda *_: Nixpkgs(),
     "pinned": Pinned,
 }

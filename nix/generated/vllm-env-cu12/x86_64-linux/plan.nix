@@ -51,6 +51,7 @@
       version = "3.13.3";
       wheel = "aiohttp-3.13.3-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "9ae8dd55c8e6c4257eae3a20fd2c8f41edaea5992ed67156642493b8daf3cecc";
+      megabytes = 4;
     };
     aiosignal = {
       version = "1.4.0";
@@ -81,6 +82,7 @@
       version = "0.1.9";
       wheel = "apache_tvm_ffi-0.1.9-cp312-abi3-manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "f45eb43499acac45ff6c93564f0ff2d3ca27b69656d540fd56ce59d51c0b4c65";
+      megabytes = 4;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -151,12 +153,14 @@
       version = "46.0.5";
       wheel = "cryptography-46.0.5-cp311-abi3-manylinux_2_34_x86_64.whl";
       sha256 = "4c3341037c136030cb46e4b1e17b7418ea4cbd9dd207e4a6f3b2b24e0d4ac731";
+      megabytes = 8;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     cuda-bindings = {
       version = "12.9.4";
       wheel = "cuda_bindings-12.9.4-cp312-cp312-manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "fda147a344e8eaeca0c6ff113d2851ffca8f7dfc0a6c932374ee5c47caa649c8";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -176,6 +180,7 @@
       version = "14.0.1";
       wheel = "cupy_cuda12x-14.0.1-cp312-cp312-manylinux2014_x86_64.whl";
       sha256 = "9f0c81c3509f77be3ae8444759d5b314201b2dfcbbf2ae0d0b5fb7a61f20893c";
+      megabytes = 256;
       links = {
         "libcublas.so.12" = "nvidia-cublas-cu12";
         "libcufft.so.11" = "nvidia-cufft-cu12";
@@ -267,6 +272,7 @@
       version = "0.6.4";
       wheel = "flashinfer_python-0.6.4-py3-none-any.whl";
       sha256 = "105596b505892ae330af84e250ee0eb6fc2c3a22e8dc42bd46de1b90d36004c8";
+      megabytes = 32;
       atRunTime = {
         caches = {
           FLASHINFER_WORKSPACE_BASE = "flashinfer";
@@ -305,6 +311,7 @@
       version = "1.78.0";
       wheel = "grpcio-1.78.0-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "12a771591ae40bc65ba67048fa52ef4f0e6db8279e595fd349f9dfddeef571f9";
+      megabytes = 8;
       systemLibraries = [ "libstdc++.so.6" ];
     };
     grpcio-reflection = {
@@ -321,6 +328,7 @@
       version = "1.4.2";
       wheel = "hf_xet-1.4.2-cp37-abi3-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "77e8c180b7ef12d8a96739a4e1e558847002afe9ea63b6f6358b2271a8bdda1c";
+      megabytes = 8;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     httpcore = {
@@ -412,11 +420,13 @@
       version = "1.3.0";
       wheel = "llguidance-1.3.0-cp39-abi3-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "bc17e9dd602c3879bf91664a64bf72f54c74dbfbeb24ccfab6a5fe435b12f7aa";
+      megabytes = 4;
     };
     llvmlite = {
       version = "0.44.0";
       wheel = "llvmlite-0.44.0-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "c0143a5ef336da14deaa8ec26c5449ad5b6a2b564df82fcef4be040b9cacfea9";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -457,6 +467,7 @@
       version = "1.10.0";
       wheel = "mistral_common-1.10.0-py3-none-any.whl";
       sha256 = "c594d1a05202b61e8f0d867ec6064df4c5e5d492c2c2bdb6fd8fb4872c6afd8b";
+      megabytes = 32;
     };
     model-hosting-container-standards = {
       version = "0.1.14";
@@ -487,6 +498,7 @@
       version = "3.6.1";
       wheel = "networkx-3.6.1-py3-none-any.whl";
       sha256 = "d47fbf302e7d9cbbb9e2555a0d267983d2aa476bac30e90dfbe5669bd57f3762";
+      megabytes = 4;
     };
     ninja = {
       version = "1.13.0";
@@ -501,6 +513,7 @@
       version = "0.61.2";
       wheel = "numba-0.61.2-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "5b1bb509d01f23d70325d3a5a0e237cbc9544dd50e50588bc581ba860c213546";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libgomp.so.1.0.0"
@@ -513,6 +526,7 @@
       version = "2.2.6";
       wheel = "numpy-2.2.6-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "fd83c01228a688733f1ded5201c678f0c53ecc1006ffbc404db9f7a899ac6249";
+      megabytes = 32;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -525,6 +539,7 @@
       version = "12.8.4.1";
       wheel = "nvidia_cublas_cu12-12.8.4.1-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "8ac4e771d5a348c551b2a426eda6193c19aa630236b418086020df5ba9667142";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -567,6 +582,7 @@
       version = "12.8.90";
       wheel = "nvidia_cuda_cupti_cu12-12.8.90-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "ea0cb07ebda26bb9b29ba82cda34849e73c166c18162d3913575b0c9db9a6182";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -604,6 +620,7 @@
       version = "12.8.93";
       wheel = "nvidia_cuda_nvrtc_cu12-12.8.93-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
       sha256 = "a7756528852ef889772a84c6cd89d41dfa74667e24cca16bb31f8f061e3e9994";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -648,6 +665,7 @@
       version = "12.8.90";
       wheel = "nvidia_cuda_runtime_cu12-12.8.90-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "adade8dcbd0edf427b7204d480d6066d33902cab2a4707dcfc48a2d0fd44ab90";
+      megabytes = 64;
       driver = true;
       exposed = true;
       component = {
@@ -677,6 +695,7 @@
       version = "9.10.2.21";
       wheel = "nvidia_cudnn_cu12-9.10.2.21-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "949452be657fa16687d0930933f032835951ef0892b37d2d53824d1a84dc97a8";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -689,6 +708,7 @@
       version = "1.18.0";
       wheel = "nvidia_cudnn_frontend-1.18.0-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "6c023539ca6de99234cf5102c3ec0d6af817f5396fc93028a22ba5b834a35b8a";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -700,6 +720,7 @@
       version = "11.3.3.83";
       wheel = "nvidia_cufft_cu12-11.3.3.83-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "4d2dd21ec0b88cf61b62e6b43564355e5222e4a3fb394cac0db101f2dd0d4f74";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -738,6 +759,7 @@
       version = "1.13.1.3";
       wheel = "nvidia_cufile_cu12-1.13.1.3-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "1d069003be650e131b21c932ec3d8969c1715379251f8d23a1860554b1cb24fc";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -779,6 +801,7 @@
       version = "10.3.9.90";
       wheel = "nvidia_curand_cu12-10.3.9.90-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "b32331d4f4df5d6eefa0554c565b626c7216f87a06a4f56fab27c3b68a830ec9";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -810,6 +833,7 @@
       version = "11.7.3.90";
       wheel = "nvidia_cusolver_cu12-11.7.3.90-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "4376c11ad263152bd50ea295c05370360776f8c3427b30991df774f9fb26c450";
+      megabytes = 64;
       links = {
         "libcublas.so.12" = "nvidia-cublas-cu12";
         "libcublasLt.so.12" = "nvidia-cublas-cu12";
@@ -859,6 +883,7 @@
       version = "12.5.8.93";
       wheel = "nvidia_cusparse_cu12-12.5.8.93-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "1ec05d76bbbd8b61b06a80e1eaf8cf4959c3d4ce8e711b65ebd0443bb0ebb13b";
+      megabytes = 64;
       links = {
         "libnvJitLink.so.12" = "nvidia-nvjitlink-cu12";
       };
@@ -893,6 +918,7 @@
       version = "0.7.1";
       wheel = "nvidia_cusparselt_cu12-0.7.1-py3-none-manylinux2014_x86_64.whl";
       sha256 = "f1bb701d6b930d5a7cea44c19ceb973311500847f81b634d802b7b539dc55623";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -914,6 +940,7 @@
       version = "4.4.2";
       wheel = "nvidia_cutlass_dsl_libs_base-4.4.2-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "22e37b58f7a6f2f43bba533c4df8a088012122e0b4e9a632eca23937adeafb39";
+      megabytes = 128;
     };
     nvidia-ml-py = {
       version = "13.590.48";
@@ -926,6 +953,7 @@
       version = "2.27.5";
       wheel = "nvidia_nccl_cu12-2.27.5-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "ad730cf15cb5d25fe849c6e6ca9eb5b76db16a80f13f425ac68d8e2e55624457";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -939,6 +967,7 @@
       version = "12.8.93";
       wheel = "nvidia_nvjitlink_cu12-12.8.93-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
       sha256 = "81ff63371a7ebd6e6451970684f916be2eab07321b73c9d244dc2b4da7f73b88";
+      megabytes = 64;
       driver = true;
       exposed = true;
       component = {
@@ -968,6 +997,7 @@
       version = "3.4.5";
       wheel = "nvidia_nvshmem_cu12-3.4.5-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "042f2500f24c021db8a06c5eec2539027d57460e1c1a762055a6554f72c369bd";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -990,6 +1020,7 @@
       version = "12.8.90";
       wheel = "nvidia_nvtx_cu12-12.8.90-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "5b17e2001cc0d751a5bc2c6ec6d26ad95913324a4adb86788c944f8ce9ba441f";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1027,12 +1058,14 @@
       version = "0.0.8";
       wheel = "openai_harmony-0.0.8-cp38-abi3-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "c007d277218a50db8839e599ed78e0fffe5130f614c3f6d93ae257f282071a29";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     opencv-python-headless = {
       version = "4.13.0.92";
       wheel = "opencv_python_headless-4.13.0.92-cp37-abi3-manylinux_2_28_x86_64.whl";
       sha256 = "0bd48544f77c68b2941392fcdf9bcd2b9cdf00e98cb8c29b2455d194763cf99e";
+      megabytes = 128;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1088,6 +1121,7 @@
       version = "0.2.11";
       wheel = "outlines_core-0.2.11-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "86df9740368866295077346440d911df4972da2b3f1f54b8125e6f329e8a8891";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     packaging = {
@@ -1104,6 +1138,7 @@
       version = "12.1.1";
       wheel = "pillow-12.1.1-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "7aac39bcf8d4770d089588a2e1dd111cbaa42df5a94be3114222057d68336bd0";
+      megabytes = 16;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1151,6 +1186,7 @@
       version = "26.2.16";
       wheel = "pycountry-26.2.16-py3-none-any.whl";
       sha256 = "115c4baf7cceaa30f59a4694d79483c9167dbce7a9de4d3d571c5f3ea77c305a";
+      megabytes = 16;
     };
     pycparser = {
       version = "3.0";
@@ -1166,6 +1202,7 @@
       version = "2.41.5";
       wheel = "pydantic_core-2.41.5-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "eceb81a8d74f9267ef4081e246ffd6d129da5d87e37a77c9bde550cb04870c1c";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     pydantic-extra-types = {
@@ -1182,6 +1219,7 @@
       version = "2.19.2";
       wheel = "pygments-2.19.2-py3-none-any.whl";
       sha256 = "86540386c03d588bb81d44bc3928634ff26449851e99741617ecb9037ee5ec0b";
+      megabytes = 4;
     };
     pyjwt = {
       version = "2.12.1";
@@ -1226,6 +1264,7 @@
       version = "2.54.0";
       wheel = "ray-2.54.0-cp312-cp312-manylinux2014_x86_64.whl";
       sha256 = "a972afd5aa3dda99d0b2f369b5f62e5dd95865ab7d37bf2e0a0e0d2cfbd9b325";
+      megabytes = 128;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1333,6 +1372,7 @@
       version = "1.14.0";
       wheel = "sympy-1.14.0-py3-none-any.whl";
       sha256 = "e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5";
+      megabytes = 16;
     };
     tabulate = {
       version = "0.10.0";
@@ -1349,6 +1389,7 @@
       version = "0.22.2";
       wheel = "tokenizers-0.22.2-cp39-abi3-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "369cc9fc8cc10cb24143873a0d95438bb8ee257bb80c71989e3ee290e8d72c67";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1358,6 +1399,7 @@
       version = "2.10.0";
       wheel = "torch-2.10.0-3-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "98c01b8bb5e3240426dcde1446eed6f40c778091c8544767ef1168fc663a05a6";
+      megabytes = 1024;
       links = {
         "libcublas.so.12" = "nvidia-cublas-cu12";
         "libcublasLt.so.12" = "nvidia-cublas-cu12";
@@ -1409,6 +1451,7 @@
       version = "2.10.0";
       wheel = "torchaudio-2.10.0-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "0e77b2956448d63790a99beed0b74ac8b8cd3a94dcdd9ad01974411078f46278";
+      megabytes = 8;
       links = {
         "libc10_cuda.so" = "torch";
         "libcudart.so.12" = "nvidia-cuda-runtime-cu12";
@@ -1427,6 +1470,7 @@
       version = "0.25.0";
       wheel = "torchvision-0.25.0-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "f25aa9e380865b11ea6e9d99d84df86b9cc959f1a007cd966fc6f1ab2ed0e248";
+      megabytes = 16;
       links = {
         "libc10.so" = "torch";
         "libc10_cuda.so" = "torch";
@@ -1454,11 +1498,13 @@
       version = "4.57.6";
       wheel = "transformers-4.57.6-py3-none-any.whl";
       sha256 = "4c9e9de11333ddfe5114bc872c9f370509198acf0b87a832a0ab9458e2bd0550";
+      megabytes = 32;
     };
     triton = {
       version = "3.6.0";
       wheel = "triton-3.6.0-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "74caf5e34b66d9f3a429af689c1c7128daba1d8208df60e81106b115c00d6fca";
+      megabytes = 512;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1511,11 +1557,13 @@
       version = "0.22.1";
       wheel = "uvloop-0.22.1-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "7b5b1ac819a3f946d3b2ee07f09149578ae76066d70b44df3fa990add49a82e4";
+      megabytes = 8;
     };
     vllm = {
       version = "0.17.1";
       wheel = "vllm-0.17.1-cp38-abi3-manylinux_2_31_x86_64.whl";
       sha256 = "c52e892309532b4e51cb94d022c5e3c0087300cdb56e4645708601443299d871";
+      megabytes = 1024;
       links = {
         "libc10.so" = "torch";
         "libc10_cuda.so" = "torch";
@@ -1550,6 +1598,7 @@
       version = "0.1.29";
       wheel = "xgrammar-0.1.29-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "79e6e4f5cd33be77418cf91efc482f2b3d773d309891224383bc8a4948ad7b07";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"

@@ -97,6 +97,7 @@
       version = "3.14.5";
       wheel = "aiohttp-3.14.5-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "abfda5cb094a829f7bc25216a32f7db2e85cc65bd59910f8e7b40b3d9b224764";
+      megabytes = 4;
     };
     aiosignal = {
       version = "1.4.0";
@@ -117,6 +118,7 @@
       version = "2.25.0";
       wheel = "anthropic-2.25.0-py3-none-any.whl";
       sha256 = "59470fb899e8312fccb0b63314d97787f8b5ac2b2298cf4c8c21afd29a010f2e";
+      megabytes = 8;
     };
     anyio = {
       version = "4.16.0";
@@ -127,6 +129,7 @@
       version = "0.1.9";
       wheel = "apache_tvm_ffi-0.1.9-cp312-abi3-manylinux_2_24_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "87cacce81df55685fc6a76e1e3c5db1200e85e87bf5974b692c59d131b7bc622";
+      megabytes = 4;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -198,12 +201,14 @@
       version = "51.0.1";
       wheel = "cryptography-51.0.1-cp311-abi3-manylinux_2_34_aarch64.whl";
       sha256 = "5aab91224c3816f77309554a2ffa0d00df12c335fee028e17d448678a2bd71c3";
+      megabytes = 8;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     cuda-bindings = {
       version = "13.5.1";
       wheel = "cuda_bindings-13.5.1-cp312-cp312-manylinux_2_24_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "956b02834f51bbc18149f1b064ec494027bd30af164cbedcb2f836958ef36ddc";
+      megabytes = 32;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -213,6 +218,7 @@
       version = "1.3.1";
       wheel = "cuda_core-1.3.1-cp312-cp312-manylinux_2_24_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "7461cd981e1ac4f942f15560a79f74a1320957e3d052a499fa931a662826d643";
+      megabytes = 16;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -305,6 +311,7 @@
       version = "0.5.0";
       wheel = "fastsafetensors-0.5.0-cp312-cp312-manylinux_2_26_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "dff56f2e405948404703c5e14ef349b9b613def88ffbe6542602c592cad6dd94";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -319,11 +326,13 @@
       version = "0.6.12";
       wheel = "flashinfer_cubin-0.6.12-py3-none-any.whl";
       sha256 = "01de132c493bb21d5df42ebe6890966cf83b40aa970dae06b2a3c0bed85f13ec";
+      megabytes = 1024;
     };
     flashinfer-python = {
       version = "0.6.12";
       wheel = "flashinfer_python-0.6.12-py3-none-any.whl";
       sha256 = "0c7a01e586b4796810d974cbf13a9c0eb2ade6a94d12e3220cf7782a1c09b8d3";
+      megabytes = 64;
       atRunTime = {
         caches = {
           FLASHINFER_WORKSPACE_BASE = "flashinfer";
@@ -362,6 +371,7 @@
       version = "1.86.1";
       wheel = "grpcio-1.86.1-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "97486fc0edbdb0eaf772cc48b9d202753f4cc6d5f0256f8f709183daa18f998c";
+      megabytes = 16;
       systemLibraries = [ "libstdc++.so.6" ];
     };
     h11 = {
@@ -373,6 +383,7 @@
       version = "1.8.2";
       wheel = "hf_xet-1.8.2-cp38-abi3-manylinux_2_28_aarch64.whl";
       sha256 = "c2fa65c06d2f9c39083c2eb13b128d9c40f8ae4a40eb526eb7ae36dc18f8400e";
+      megabytes = 8;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     httpcore = {
@@ -465,11 +476,13 @@
       version = "1.7.6";
       wheel = "llguidance-1.7.6-cp39-abi3-manylinux_2_31_aarch64.whl";
       sha256 = "e70fa25ed550c2b50c2fd70baa9e2808b4ecb859d01e453bd5459aff62ba38c3";
+      megabytes = 4;
     };
     llvmlite = {
       version = "0.47.0";
       wheel = "llvmlite-0.47.0-cp312-cp312-manylinux_2_27_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "003bcf7fa579e14db59c1a1e113f93ab8a06b56a4be31c7f08264d1d4072d077";
+      megabytes = 128;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -515,6 +528,7 @@
       version = "1.13.1";
       wheel = "mistral_common-1.13.1-py3-none-any.whl";
       sha256 = "98b4d0755b8d90bf4691fa8f1b70cb3b4a8cd4dc1653c4ed08ef3d1c7d2c29af";
+      megabytes = 32;
     };
     ml-dtypes = {
       version = "0.7.0";
@@ -549,6 +563,7 @@
       version = "3.7";
       wheel = "networkx-3.7-py3-none-any.whl";
       sha256 = "e3fd2c13a7814cee3746340d8d7f8598a67f16a58bf47fb7f8793fab6efca1b0";
+      megabytes = 4;
     };
     ninja = {
       version = "1.13.2";
@@ -563,6 +578,7 @@
       version = "0.65.0";
       wheel = "numba-0.65.0-cp312-cp312-manylinux_2_27_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "da8e371e328c06d0010c3d8b44b21858652831b85bcfba78cb22c042e22dbd8e";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libgomp.so.1.0.0"
@@ -574,6 +590,7 @@
       version = "2.3.5";
       wheel = "numpy-2.3.5-cp312-cp312-manylinux_2_27_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "8b973c57ff8e184109db042c842423ff4f60446239bd585a5131cc47f06f789d";
+      megabytes = 32;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -585,6 +602,7 @@
       version = "13.1.0.3";
       wheel = "nvidia_cublas-13.1.0.3-py3-none-manylinux_2_27_aarch64.whl";
       sha256 = "c86fc7f7ae36d7528288c5d88098edcb7b02c633d262e7ddbb86b0ad91be5df2";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -624,6 +642,7 @@
       version = "13.3.5.0.6";
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "6f30b8076b3e69951c459c94ae190bde51924b320076ebaec376d36848b4c76e";
+      megabytes = 64;
       circle = [
         "nvidia-cuda-crt"
         "nvidia-cuda-nvcc"
@@ -638,6 +657,7 @@
       version = "13.5.79";
       wheel = "nvidia_cuda_crt-13.5.79-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "48b30da5298f3f937e6b889397d1f2d2755af2eefedfb8550eab02b35da97056";
+      megabytes = 64;
       partOf = "nvidia-cuda-cccl";
       driver = true;
     };
@@ -646,6 +666,7 @@
       version = "13.0.85";
       wheel = "nvidia_cuda_cupti-13.0.85-py3-none-manylinux_2_25_aarch64.whl";
       sha256 = "796bd679890ee55fb14a94629b698b6db54bcfd833d391d5e94017dd9d7d3151";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -680,6 +701,7 @@
       version = "13.2.86";
       wheel = "nvidia_cuda_nvcc-13.2.86-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "909140a1f942b943982b2eff120e618c94e29d75d9e33f5cd074f0e64eb411e8";
+      megabytes = 64;
       partOf = "nvidia-cuda-cccl";
       systemLibraries = [
         "libgcc_s.so.1"
@@ -692,6 +714,7 @@
       version = "13.0.88";
       wheel = "nvidia_cuda_nvrtc-13.0.88-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "d27f20a0ca67a4bb34268a5e951033496c5b74870b868bacd046b1b8e0c3267b";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -728,6 +751,7 @@
       version = "13.0.96";
       wheel = "nvidia_cuda_runtime-13.0.96-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "ef9bcbe90493a2b9d810e43d249adb3d02e98dd30200d86607d8d02687c43f55";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -763,6 +787,7 @@
       version = "13.2.86";
       wheel = "nvidia_cuda_tileiras-13.2.86-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "5f79c6a9bf8583dae105cd67b985555f39f4576416664a86383ba892e8c346c9";
+      megabytes = 64;
       partOf = "nvidia-cuda-cccl";
       driver = true;
     };
@@ -771,6 +796,7 @@
       version = "9.19.0.56";
       wheel = "nvidia_cudnn_cu13-9.19.0.56-py3-none-manylinux_2_27_aarch64.whl";
       sha256 = "6ed29ffaee1176c612daf442e4dd6cfeb6a0caa43ddcbeb59da94953030b1be4";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -820,6 +846,7 @@
       version = "1.28.0";
       wheel = "nvidia_cudnn_frontend-1.28.0-cp312-cp312-manylinux_2_27_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "060b0c021f6841312ad26dd837a51b4941d4e0d2a547d87455bd974c173da075";
+      megabytes = 16;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -831,6 +858,7 @@
       version = "12.0.0.61";
       wheel = "nvidia_cufft-12.0.0.61-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "2708c852ef8cd89d1d2068bdbece0aa188813a0c934db3779b9b1faa8442e5f5";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -865,6 +893,7 @@
       version = "1.15.1.6";
       wheel = "nvidia_cufile-1.15.1.6-py3-none-manylinux_2_27_aarch64.whl";
       sha256 = "bdc0deedc61f548bddf7733bdc216456c2fdb101d020e1ab4b88d232d5e2f6d1";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -902,6 +931,7 @@
       version = "10.4.0.35";
       wheel = "nvidia_curand-10.4.0.35-py3-none-manylinux_2_27_aarch64.whl";
       sha256 = "133df5a7509c3e292aaa2b477afd0194f06ce4ea24d714d616ff36439cee349a";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -929,6 +959,7 @@
       version = "12.0.4.66";
       wheel = "nvidia_cusolver-12.0.4.66-py3-none-manylinux_2_27_aarch64.whl";
       sha256 = "02c2457eaa9e39de20f880f4bd8820e6a1cfb9f9a34f820eb12a155aa5bc92d2";
+      megabytes = 64;
       links = {
         "libcublas.so.13" = "nvidia-cublas";
         "libcublasLt.so.13" = "nvidia-cublas";
@@ -974,6 +1005,7 @@
       version = "12.6.3.3";
       wheel = "nvidia_cusparse-12.6.3.3-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "80bcc4662f23f1054ee334a15c72b8940402975e0eab63178fc7e670aa59472c";
+      megabytes = 64;
       links = {
         "libnvJitLink.so.13" = "nvidia-nvjitlink";
       };
@@ -1005,6 +1037,7 @@
       version = "0.8.0";
       wheel = "nvidia_cusparselt_cu13-0.8.0-py3-none-manylinux2014_aarch64.whl";
       sha256 = "400c6ed1cf6780fc6efedd64ec9f1345871767e6a1a0a552a1ea0578117ea77c";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -1043,11 +1076,13 @@
       version = "4.5.2";
       wheel = "nvidia_cutlass_dsl_libs_base-4.5.2-cp312-cp312-manylinux_2_28_aarch64.whl";
       sha256 = "d2a3c412287e356fbe48fe9f845d6d33cd35dea5e20d7e4f628c20957967cacd";
+      megabytes = 128;
     };
     nvidia-cutlass-dsl-libs-cu13 = {
       version = "4.5.2";
       wheel = "nvidia_cutlass_dsl_libs_cu13-4.5.2-cp312-cp312-manylinux_2_28_aarch64.whl";
       sha256 = "3032405dff28892340f96b467e744a822079cae454dce534fc17b77e85190e42";
+      megabytes = 128;
       priority = 1;
     };
     nvidia-ml-py = {
@@ -1061,6 +1096,7 @@
       version = "2.28.9";
       wheel = "nvidia_nccl_cu13-2.28.9-py3-none-manylinux_2_18_aarch64.whl";
       sha256 = "01c873ba1626b54caa12272ed228dc5b2781545e0ae8ba3f432a8ef1c6d78643";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1073,6 +1109,7 @@
       version = "13.0.88";
       wheel = "nvidia_nvjitlink-13.0.88-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "e931536ccc7d467a98ba1d8b89ff7fa7f1fa3b13f2b0069118cd7f47bff07d0c";
+      megabytes = 64;
       driver = true;
       exposed = true;
       component = {
@@ -1099,6 +1136,7 @@
       version = "3.4.5";
       wheel = "nvidia_nvshmem_cu13-3.4.5-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "6dc2a197f38e5d0376ad52cd1a2a3617d3cdc150fd5966f4aee9bcebb1d68fe9";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1120,6 +1158,7 @@
       version = "13.0.85";
       wheel = "nvidia_nvtx-13.0.85-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "cb7780edb6b14107373c835bf8b72e7a178bac7367e23da7acb108f973f157a6";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1151,6 +1190,7 @@
       version = "13.2.86";
       wheel = "nvidia_nvvm-13.2.86-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "a502dcc2859f17a925adba495c222d44a221b9eb10e7d111a7046dc2cc883b69";
+      megabytes = 64;
       partOf = "nvidia-cuda-cccl";
       driver = true;
     };
@@ -1158,17 +1198,20 @@
       version = "3.76.1";
       wheel = "openai-3.76.1-py3-none-any.whl";
       sha256 = "7f19d5b371e35f9b95d78b1c2102ce50081dae78ff322d920bdc5b1a9de25eb8";
+      megabytes = 8;
     };
     openai-harmony = {
       version = "0.0.8";
       wheel = "openai_harmony-0.0.8-cp38-abi3-manylinux_2_17_aarch64.manylinux2014_aarch64.whl";
       sha256 = "e4f709815924ec325b9a890e6ab2bbb0ceec8e319a4e257328eb752cf36b2efc";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     opencv-python-headless = {
       version = "5.1.0.95";
       wheel = "opencv_python_headless-5.1.0.95-cp37-abi3-manylinux_2_28_aarch64.whl";
       sha256 = "11d9753e15b8b3c56e6aa765139f722ca19ff26016d43bc81035f5d122731a81";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1234,6 +1277,7 @@
       version = "0.2.14";
       wheel = "outlines_core-0.2.14-cp312-cp312-manylinux_2_28_aarch64.whl";
       sha256 = "1de34681c7e0e7e1551fc9036e4fa3c57986336c905a10536591ceb6d869c258";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     packaging = {
@@ -1250,6 +1294,7 @@
       version = "13.0.0";
       wheel = "pillow-13.0.0-cp312-cp312-manylinux_2_27_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "8bf295fe459343bc6093c8e5e0df60bfa189e0fcb775a22e2c2488fdeccc6c0d";
+      megabytes = 16;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1297,6 +1342,7 @@
       version = "26.2.16";
       wheel = "pycountry-26.2.16-py3-none-any.whl";
       sha256 = "115c4baf7cceaa30f59a4694d79483c9167dbce7a9de4d3d571c5f3ea77c305a";
+      megabytes = 16;
     };
     pycparser = {
       version = "3.12";
@@ -1312,6 +1358,7 @@
       version = "2.50.5";
       wheel = "pydantic_core-2.50.5-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "07a62d44515d674d750cfd86b7ce1dd93111be870f378d7c27b37aeb78d0cb4a";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     pydantic-extra-types = {
@@ -1333,6 +1380,7 @@
       version = "2.21.1";
       wheel = "pygments-2.21.1-py3-none-any.whl";
       sha256 = "25abec17e464ad42ce80606a0f2f9d9097c59868e168ec41f28620c1d74f15e6";
+      megabytes = 4;
     };
     pyjwt = {
       version = "2.15.1";
@@ -1474,6 +1522,7 @@
       version = "1.14.0";
       wheel = "sympy-1.14.0-py3-none-any.whl";
       sha256 = "e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5";
+      megabytes = 16;
     };
     tabulate = {
       version = "0.10.0";
@@ -1490,6 +1539,7 @@
       version = "0.1.9";
       wheel = "tilelang-0.1.9-cp38-abi3-manylinux_2_34_aarch64.whl";
       sha256 = "77ab0ee2f40f66ea015b6b21426d482751e28cbc635ef9d1198cbd6502454a7c";
+      megabytes = 128;
       links = {
         "libtvm_ffi.so" = "apache-tvm-ffi";
         "libz3.so" = "z3-solver";
@@ -1508,6 +1558,7 @@
       version = "0.22.2";
       wheel = "tokenizers-0.22.2-cp39-abi3-manylinux_2_17_aarch64.manylinux2014_aarch64.whl";
       sha256 = "2249487018adec45d6e3554c71d46eb39fa8ea67156c640f7513eb26f318cec7";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1526,6 +1577,7 @@
       version = "3.9.10.post20261216";
       wheel = "tokenspeed_triton-3.9.10.post20261216-cp312-abi3-manylinux_2_27_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "d0bac877f8a21d5dc86fff8460b6dee4c907273ad7e9426b50ea7675d7ce3b9f";
+      megabytes = 256;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1542,6 +1594,7 @@
       version = "2.11.0";
       wheel = "torch-2.11.0-cp312-cp312-manylinux_2_28_aarch64.whl";
       sha256 = "f99924682ef0aa6a4ab3b1b76f40dc6e273fca09f367d15a524266db100a723f";
+      megabytes = 512;
       links = {
         "libcublas.so.13" = "nvidia-cublas";
         "libcublasLt.so.13" = "nvidia-cublas";
@@ -1594,6 +1647,7 @@
       version = "2.11.0";
       wheel = "torchaudio-2.11.0-cp312-cp312-manylinux_2_28_aarch64.whl";
       sha256 = "bc653defca1c16154398517a1adc98d0fb7f1dd08e58ced217558d213c2c6e29";
+      megabytes = 8;
       links = {
         "libc10.so" = "torch";
         "libc10_cuda.so" = "torch";
@@ -1612,6 +1666,7 @@
       version = "0.26.0";
       wheel = "torchvision-0.26.0-cp312-cp312-manylinux_2_28_aarch64.whl";
       sha256 = "406557718e62fdf10f5706e88d8a5ec000f872da913bf629aab9297622585547";
+      megabytes = 16;
       links = {
         "libc10.so" = "torch";
         "libc10_cuda.so" = "torch";
@@ -1639,11 +1694,13 @@
       version = "4.57.6";
       wheel = "transformers-4.57.6-py3-none-any.whl";
       sha256 = "4c9e9de11333ddfe5114bc872c9f370509198acf0b87a832a0ab9458e2bd0550";
+      megabytes = 32;
     };
     triton = {
       version = "3.6.0";
       wheel = "triton-3.6.0-cp312-cp312-manylinux_2_27_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "374f52c11a711fd062b4bfbb201fd9ac0a5febd28a96fb41b4a0f51dde3157f4";
+      megabytes = 512;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1701,11 +1758,13 @@
       version = "0.24.0";
       wheel = "uvloop-0.24.0-cp312-cp312-manylinux2014_aarch64.manylinux_2_17_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "7826b3a9b81656f85886cc2b704a01540e7e021c55aeed0c7772b0c70d77f8da";
+      megabytes = 16;
     };
     vllm = {
       version = "0.23.0";
       wheel = "vllm-0.23.0-2-cp38-abi3-manylinux_2_28_aarch64.whl";
       sha256 = "b597c1c71e8732d751233942675c4d74f623743ac9262a505b256ce2ec97fe05";
+      megabytes = 512;
       links = {
         "libc10.so" = "torch";
         "libc10_cuda.so" = "torch";
@@ -1743,6 +1802,7 @@
       version = "0.2.5.post1";
       wheel = "xgrammar-0.2.5.post1-cp312-cp312-manylinux_2_26_aarch64.manylinux_2_28_aarch64.whl";
       sha256 = "a9ed1f4f8d5073fee71760067d7453b0d5ed98158521bf40a6ffebeef3166129";
+      megabytes = 64;
       links = {
         "libtvm_ffi.so" = "apache-tvm-ffi";
       };
@@ -1760,6 +1820,7 @@
       version = "4.15.4.0";
       wheel = "z3_solver-4.15.4.0-py3-none-manylinux_2_34_aarch64.whl";
       sha256 = "62c7e9cbdd711932301f29919ad9158de9b2f58b4d281dd259bbcd0a2f408ba1";
+      megabytes = 32;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"

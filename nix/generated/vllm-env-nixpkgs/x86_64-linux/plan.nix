@@ -97,6 +97,7 @@
       version = "3.14.5";
       wheel = "aiohttp-3.14.5-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "20f085697d7e911f1f73c43ed03fafbed1e7121797e2eb5428efa80398060584";
+      megabytes = 4;
     };
     aiosignal = {
       version = "1.4.0";
@@ -117,6 +118,7 @@
       version = "2.25.0";
       wheel = "anthropic-2.25.0-py3-none-any.whl";
       sha256 = "59470fb899e8312fccb0b63314d97787f8b5ac2b2298cf4c8c21afd29a010f2e";
+      megabytes = 8;
     };
     anyio = {
       version = "4.16.0";
@@ -127,6 +129,7 @@
       version = "0.1.9";
       wheel = "apache_tvm_ffi-0.1.9-cp312-abi3-manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "f45eb43499acac45ff6c93564f0ff2d3ca27b69656d540fd56ce59d51c0b4c65";
+      megabytes = 4;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -198,12 +201,14 @@
       version = "51.0.1";
       wheel = "cryptography-51.0.1-cp311-abi3-manylinux_2_34_x86_64.whl";
       sha256 = "17805e0fa1d90997b0841d4091e7f96b333af9ad5807f6dfee3ea2e630f5ed54";
+      megabytes = 8;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     cuda-bindings = {
       version = "13.5.1";
       wheel = "cuda_bindings-13.5.1-cp312-cp312-manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "fb2dc7ec757658eaa49cabb6cc940fef6c52e896dfd1c26e13f34f389240e31b";
+      megabytes = 16;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -213,6 +218,7 @@
       version = "1.3.1";
       wheel = "cuda_core-1.3.1-cp312-cp312-manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "20860d7953dcdf8c01c649f0b3f89d06b0d8ecd20937075f35df61e75af597f5";
+      megabytes = 16;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -305,6 +311,7 @@
       version = "0.5.0";
       wheel = "fastsafetensors-0.5.0-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "cf8085203d83abbf2ea37edfb4b007cf1de521ab1cd29b46935f611d68c80d7d";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -319,11 +326,13 @@
       version = "0.6.12";
       wheel = "flashinfer_cubin-0.6.12-py3-none-any.whl";
       sha256 = "01de132c493bb21d5df42ebe6890966cf83b40aa970dae06b2a3c0bed85f13ec";
+      megabytes = 1024;
     };
     flashinfer-python = {
       version = "0.6.12";
       wheel = "flashinfer_python-0.6.12-py3-none-any.whl";
       sha256 = "0c7a01e586b4796810d974cbf13a9c0eb2ade6a94d12e3220cf7782a1c09b8d3";
+      megabytes = 64;
       atRunTime = {
         caches = {
           FLASHINFER_WORKSPACE_BASE = "flashinfer";
@@ -362,6 +371,7 @@
       version = "1.86.1";
       wheel = "grpcio-1.86.1-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "9c0c24336610a4a02607336b73ddd12d8751cbff6fb1d6e3ba937ef30a3bffb5";
+      megabytes = 16;
       systemLibraries = [ "libstdc++.so.6" ];
     };
     h11 = {
@@ -373,6 +383,7 @@
       version = "1.8.2";
       wheel = "hf_xet-1.8.2-cp38-abi3-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "37ca99065226ae1795d51108603d3b7822e2f95b6e643aa10a10ab59d0704802";
+      megabytes = 8;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     httpcore = {
@@ -465,11 +476,13 @@
       version = "1.7.6";
       wheel = "llguidance-1.7.6-cp39-abi3-manylinux_2_31_x86_64.whl";
       sha256 = "ceec951d29a74309984e3be0fe7f5f56c1362434cd937abd517b259a60908b1e";
+      megabytes = 4;
     };
     llvmlite = {
       version = "0.47.0";
       wheel = "llvmlite-0.47.0-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "5853bf26160857c0c2573415ff4efe01c4c651e59e2c55c2a088740acfee51cd";
+      megabytes = 128;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -515,6 +528,7 @@
       version = "1.13.1";
       wheel = "mistral_common-1.13.1-py3-none-any.whl";
       sha256 = "98b4d0755b8d90bf4691fa8f1b70cb3b4a8cd4dc1653c4ed08ef3d1c7d2c29af";
+      megabytes = 32;
     };
     ml-dtypes = {
       version = "0.7.0";
@@ -549,6 +563,7 @@
       version = "3.7";
       wheel = "networkx-3.7-py3-none-any.whl";
       sha256 = "e3fd2c13a7814cee3746340d8d7f8598a67f16a58bf47fb7f8793fab6efca1b0";
+      megabytes = 4;
     };
     ninja = {
       version = "1.13.2";
@@ -563,6 +578,7 @@
       version = "0.65.0";
       wheel = "numba-0.65.0-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "a52d92ffd297c10364bce60cd1fcb88f99284ab5df085f2c6bcd1cb33b529a6f";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libgomp.so.1.0.0"
@@ -575,6 +591,7 @@
       version = "2.3.5";
       wheel = "numpy-2.3.5-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "0d8163f43acde9a73c2a33605353a4f1bc4798745a8b1d73183b28e5b435ae28";
+      megabytes = 32;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -586,6 +603,7 @@
       version = "13.1.0.3";
       wheel = "nvidia_cublas-13.1.0.3-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "ee8722c1f0145ab246bccb9e452153b5e0515fd094c3678df50b2a0888b8b171";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -625,6 +643,7 @@
       version = "13.3.5.0.6";
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326";
+      megabytes = 64;
       circle = [
         "nvidia-cuda-crt"
         "nvidia-cuda-nvcc"
@@ -639,6 +658,7 @@
       version = "13.5.79";
       wheel = "nvidia_cuda_crt-13.5.79-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "3f0bb34086652b99925eba59087b095fd10d5f9569c25bcb73e666ba4ebebb94";
+      megabytes = 64;
       partOf = "nvidia-cuda-cccl";
       driver = true;
     };
@@ -647,6 +667,7 @@
       version = "13.0.85";
       wheel = "nvidia_cuda_cupti-13.0.85-py3-none-manylinux_2_25_x86_64.whl";
       sha256 = "4eb01c08e859bf924d222250d2e8f8b8ff6d3db4721288cf35d14252a4d933c8";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -681,6 +702,7 @@
       version = "13.2.86";
       wheel = "nvidia_cuda_nvcc-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "7d3f56c8d705bad35bbba69eb0470d90856fd5d4dc48c6a6173aaf1e9f887cf5";
+      megabytes = 64;
       partOf = "nvidia-cuda-cccl";
       systemLibraries = [
         "libgcc_s.so.1"
@@ -693,6 +715,7 @@
       version = "13.0.88";
       wheel = "nvidia_cuda_nvrtc-13.0.88-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
       sha256 = "ad9b6d2ead2435f11cbb6868809d2adeeee302e9bb94bcf0539c7a40d80e8575";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -733,6 +756,7 @@
       version = "13.0.96";
       wheel = "nvidia_cuda_runtime-13.0.96-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548";
+      megabytes = 64;
       driver = true;
       exposed = true;
       component = {
@@ -764,6 +788,7 @@
       version = "13.2.86";
       wheel = "nvidia_cuda_tileiras-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "832f360aa8ce478ff878c4e6630cd767349a597ea54382e7c07a835b0daead96";
+      megabytes = 64;
       partOf = "nvidia-cuda-cccl";
       driver = true;
     };
@@ -772,6 +797,7 @@
       version = "9.19.0.56";
       wheel = "nvidia_cudnn_cu13-9.19.0.56-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "d20e1734305e9d68889a96e3f35094d733ff1f83932ebe462753973e53a572bf";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -821,6 +847,7 @@
       version = "1.28.0";
       wheel = "nvidia_cudnn_frontend-1.28.0-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "335c916be758a8d5533104e04fc4a15f9c30a419b103ecd2b6fd0d23e1d532e4";
+      megabytes = 16;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -832,6 +859,7 @@
       version = "12.0.0.61";
       wheel = "nvidia_cufft-12.0.0.61-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "6c44f692dce8fd5ffd3e3df134b6cdb9c2f72d99cf40b62c32dde45eea9ddad3";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -866,6 +894,7 @@
       version = "1.15.1.6";
       wheel = "nvidia_cufile-1.15.1.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "08a3ecefae5a01c7f5117351c64f17c7c62efa5fffdbe24fc7d298da19cd0b44";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -903,6 +932,7 @@
       version = "10.4.0.35";
       wheel = "nvidia_curand-10.4.0.35-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -930,6 +960,7 @@
       version = "12.0.4.66";
       wheel = "nvidia_cusolver-12.0.4.66-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "0a759da5dea5c0ea10fd307de75cdeb59e7ea4fcb8add0924859b944babf1112";
+      megabytes = 64;
       links = {
         "libcublas.so.13" = "nvidia-cublas";
         "libcublasLt.so.13" = "nvidia-cublas";
@@ -975,6 +1006,7 @@
       version = "12.6.3.3";
       wheel = "nvidia_cusparse-12.6.3.3-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "2b3c89c88d01ee0e477cb7f82ef60a11a4bcd57b6b87c33f789350b59759360b";
+      megabytes = 64;
       links = {
         "libnvJitLink.so.13" = "nvidia-nvjitlink";
       };
@@ -1006,6 +1038,7 @@
       version = "0.8.0";
       wheel = "nvidia_cusparselt_cu13-0.8.0-py3-none-manylinux2014_x86_64.whl";
       sha256 = "25e30a8a7323935d4ad0340b95a0b69926eee755767e8e0b1cf8dd85b197d3fd";
+      megabytes = 64;
       systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
@@ -1044,11 +1077,13 @@
       version = "4.5.2";
       wheel = "nvidia_cutlass_dsl_libs_base-4.5.2-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "15ef6a59193667e663934ef4873f8ccad37455e9b7c3c419c3072113b8aedf61";
+      megabytes = 128;
     };
     nvidia-cutlass-dsl-libs-cu13 = {
       version = "4.5.2";
       wheel = "nvidia_cutlass_dsl_libs_cu13-4.5.2-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "80f0cd402e0f1d1571e5aed33bfa17dbc9cb90cc5b1352f0f806b4788558e80e";
+      megabytes = 128;
       priority = 1;
     };
     nvidia-ml-py = {
@@ -1062,6 +1097,7 @@
       version = "2.28.9";
       wheel = "nvidia_nccl_cu13-2.28.9-py3-none-manylinux_2_18_x86_64.whl";
       sha256 = "e4553a30f34195f3fa1da02a6da3d6337d28f2003943aa0a3d247bbc25fefc42";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1074,6 +1110,7 @@
       version = "13.0.88";
       wheel = "nvidia_nvjitlink-13.0.88-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
       sha256 = "13a74f429e23b921c1109976abefacc69835f2f433ebd323d3946e11d804e47b";
+      megabytes = 64;
       driver = true;
       exposed = true;
       component = {
@@ -1100,6 +1137,7 @@
       version = "3.4.5";
       wheel = "nvidia_nvshmem_cu13-3.4.5-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "290f0a2ee94c9f3687a02502f3b9299a9f9fe826e6d0287ee18482e78d495b80";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1121,6 +1159,7 @@
       version = "13.0.85";
       wheel = "nvidia_nvtx-13.0.85-py3-none-manylinux1_x86_64.manylinux_2_5_x86_64.whl";
       sha256 = "4936d1d6780fbe68db454f5e72a42ff64d1fd6397df9f363ae786930fd5c1cd4";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1152,6 +1191,7 @@
       version = "13.2.86";
       wheel = "nvidia_nvvm-13.2.86-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
       sha256 = "a9244f3209922d655612c11ebb4117ea1f80983cb2b215c9cccded127282cebc";
+      megabytes = 64;
       partOf = "nvidia-cuda-cccl";
       driver = true;
     };
@@ -1159,17 +1199,20 @@
       version = "3.76.1";
       wheel = "openai-3.76.1-py3-none-any.whl";
       sha256 = "7f19d5b371e35f9b95d78b1c2102ce50081dae78ff322d920bdc5b1a9de25eb8";
+      megabytes = 8;
     };
     openai-harmony = {
       version = "0.0.8";
       wheel = "openai_harmony-0.0.8-cp38-abi3-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "c007d277218a50db8839e599ed78e0fffe5130f614c3f6d93ae257f282071a29";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     opencv-python-headless = {
       version = "5.1.0.95";
       wheel = "opencv_python_headless-5.1.0.95-cp37-abi3-manylinux_2_28_x86_64.whl";
       sha256 = "7d387d4a64abe0c737440d38b5a90822f9bbcc10c8ce06a35904d6ecf7a2fb30";
+      megabytes = 128;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1235,6 +1278,7 @@
       version = "0.2.14";
       wheel = "outlines_core-0.2.14-cp312-cp312-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "3bb2060c240c4507f334965a8948dbeeb22007560d797f6debd92346c0b620cb";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     packaging = {
@@ -1251,6 +1295,7 @@
       version = "13.0.0";
       wheel = "pillow-13.0.0-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "42d63be3af4f9b951b199b0a9d23365d37ab14687e6d77b74940432c8515c4ca";
+      megabytes = 16;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1298,6 +1343,7 @@
       version = "26.2.16";
       wheel = "pycountry-26.2.16-py3-none-any.whl";
       sha256 = "115c4baf7cceaa30f59a4694d79483c9167dbce7a9de4d3d571c5f3ea77c305a";
+      megabytes = 16;
     };
     pycparser = {
       version = "3.12";
@@ -1313,6 +1359,7 @@
       version = "2.50.5";
       wheel = "pydantic_core-2.50.5-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "470bbc2495367f60d3ca849a8039e4c164701d10637e7743f4427d92651bdb6d";
+      megabytes = 4;
       systemLibraries = [ "libgcc_s.so.1" ];
     };
     pydantic-extra-types = {
@@ -1334,6 +1381,7 @@
       version = "2.21.1";
       wheel = "pygments-2.21.1-py3-none-any.whl";
       sha256 = "25abec17e464ad42ce80606a0f2f9d9097c59868e168ec41f28620c1d74f15e6";
+      megabytes = 4;
     };
     pyjwt = {
       version = "2.15.1";
@@ -1421,6 +1469,7 @@
       version = "0.2.3";
       wheel = "sentencepiece-0.2.3-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "cc3189b79c1ffda767f71b04238c27ac746f3b7abc263eab9a41c4cf46aee49e";
+      megabytes = 4;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1475,6 +1524,7 @@
       version = "1.14.0";
       wheel = "sympy-1.14.0-py3-none-any.whl";
       sha256 = "e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5";
+      megabytes = 16;
     };
     tabulate = {
       version = "0.10.0";
@@ -1491,6 +1541,7 @@
       version = "0.1.9";
       wheel = "tilelang-0.1.9-cp38-abi3-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "4bbccfe9035aed775ffafb6dc25a5994504b24e2c5d95d0f39643edfafa7bf12";
+      megabytes = 128;
       links = {
         "libtvm_ffi.so" = "apache-tvm-ffi";
         "libz3.so" = "z3-solver";
@@ -1509,6 +1560,7 @@
       version = "0.22.2";
       wheel = "tokenizers-0.22.2-cp39-abi3-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "369cc9fc8cc10cb24143873a0d95438bb8ee257bb80c71989e3ee290e8d72c67";
+      megabytes = 8;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1527,6 +1579,7 @@
       version = "3.9.10.post20261216";
       wheel = "tokenspeed_triton-3.9.10.post20261216-cp312-abi3-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "5906eff065c1136c3f341ff956be46dd2b00251e104b41d2abfebb4567a1c8f0";
+      megabytes = 256;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1543,6 +1596,7 @@
       version = "2.11.0";
       wheel = "torch-2.11.0-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "0f68f4ac6d95d12e896c3b7a912b5871619542ec54d3649cf48cc1edd4dd2756";
+      megabytes = 1024;
       links = {
         "libcublas.so.13" = "nvidia-cublas";
         "libcublasLt.so.13" = "nvidia-cublas";
@@ -1594,6 +1648,7 @@
       version = "2.11.0";
       wheel = "torchaudio-2.11.0-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "6503c0bdb29daf2e6281bb70ea2dfe2c3553b782b619eb5d73bdadd8a3f7cecf";
+      megabytes = 8;
       links = {
         "libc10.so" = "torch";
         "libc10_cuda.so" = "torch";
@@ -1612,6 +1667,7 @@
       version = "0.26.0";
       wheel = "torchvision-0.26.0-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "d61a5abb6b42a0c0c311996c2ac4b83a94418a97182c83b055a2a4ae985e05aa";
+      megabytes = 16;
       links = {
         "libc10.so" = "torch";
         "libc10_cuda.so" = "torch";
@@ -1639,11 +1695,13 @@
       version = "4.57.6";
       wheel = "transformers-4.57.6-py3-none-any.whl";
       sha256 = "4c9e9de11333ddfe5114bc872c9f370509198acf0b87a832a0ab9458e2bd0550";
+      megabytes = 32;
     };
     triton = {
       version = "3.6.0";
       wheel = "triton-3.6.0-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "74caf5e34b66d9f3a429af689c1c7128daba1d8208df60e81106b115c00d6fca";
+      megabytes = 512;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
@@ -1701,11 +1759,13 @@
       version = "0.24.0";
       wheel = "uvloop-0.24.0-cp312-cp312-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "d4b46b9b381bdab5fcd12b0757a96333c8c89b5ea97613a73b71f9ffef8d9956";
+      megabytes = 8;
     };
     vllm = {
       version = "0.23.0";
       wheel = "vllm-0.23.0-2-cp38-abi3-manylinux_2_28_x86_64.whl";
       sha256 = "872aeb7c36a1ea942216af067ce870ffdf960804e829367e1b4eb36d4831c03c";
+      megabytes = 512;
       links = {
         "libc10.so" = "torch";
         "libc10_cuda.so" = "torch";
@@ -1743,6 +1803,7 @@
       version = "0.2.5.post1";
       wheel = "xgrammar-0.2.5.post1-cp312-cp312-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl";
       sha256 = "8df76e57eabf0576023826bd179dd2dddb56c1663dab74fd64086452487b795b";
+      megabytes = 64;
       links = {
         "libtvm_ffi.so" = "apache-tvm-ffi";
       };
@@ -1760,6 +1821,7 @@
       version = "4.15.4.0";
       wheel = "z3_solver-4.15.4.0-py3-none-manylinux_2_17_x86_64.manylinux2014_x86_64.whl";
       sha256 = "7e103a6f203f505b8b8b8e5c931cc407c95b61556512d4921c1ddc0b3f41b08e";
+      megabytes = 64;
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"

@@ -1,5 +1,6 @@
 """Builds the user's environment, reports its collisions, and checks its imports."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -18,6 +19,10 @@ class ImportCheck(Job):
     environment: Path
     imports: list[str]
     driver_stub: Path | None
+
+
+class Inventory(Job):
+    inventory: dict[str, object]
 
 
 def build(job: Environment) -> None:
@@ -72,3 +77,7 @@ def import_check(job: ImportCheck) -> None:
         variables["GEN2NIX_DRIVER_PATH"] = str(job.work)
     _check_imports(job.environment / "bin/python", job.imports, job.work, variables)
     job.out.touch()
+
+
+def write_inventory(job: Inventory) -> None:
+    job.out.write_text(json.dumps(job.inventory))

@@ -12,6 +12,7 @@ class FromWheel(Package):
     wheel: str
     src: Path
     circle: dict[str, str]  # These wheels and this one link each other.
+    pruned: list[str]  # The loose kernels for these architectures are left out.
 
 
 class FromSource(Package):
@@ -20,7 +21,7 @@ class FromSource(Package):
 
 def install(job: FromWheel) -> None:
     for file_name, path in {job.wheel: str(job.src), **job.circle}.items():
-        wheel.install(job, Path(path), file_name, str(job.python))
+        wheel.install(job, Path(path), file_name, str(job.python), job.pruned)
     # A private copy of a CUDA library becomes a link to the environment's, so that one is loaded.
     for path, library in job.copies.items():
         for offers in map(offered_libraries, job.build_inputs):

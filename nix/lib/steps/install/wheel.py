@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from installer.sources import WheelFile
 from ..bootstrap import parallel
 from ..bootstrap.extract import UnsafeArchiveError
 from ..bootstrap.job import PYTHON, BuildError, Job
-from . import archives, entry_points
+from . import archives, cubins, entry_points
 
 _COST_OF_A_FILE = 32 * 2**10  # So many bytes take as long to write.
 _BATCH = (4 * 2**20, 64 * 2**20)
@@ -30,12 +30,14 @@ _BATCH = (4 * 2**20, 64 * 2**20)
 _CACHE, _DISGUISED = "__pycache__/", "__pycache__\0/"
 
 
-def install(job: Job, path: Path, file_name: str, python: str) -> None:
+def install(
+    job: Job, path: Path, file_name: str, python: str, pruned: Collection[str] = ()
+) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             archives.check_zip(archive)
             archive.filename = file_name  # installer reads the name and version from it.
-            _install(job, archive, path, python)
+            _install(job, archive, path, python, pruned)
     except (UnsafeArchiveError, zipfile.BadZipFile, InstallerError, ValueError, KeyError) as error:
         cause = "its metadata is not UTF-8" if isinstance(error, UnicodeError) else error.args[-1]
         raise BuildError(
@@ -43,7 +45,9 @@ def install(job: Job, path: Path, file_name: str, python: str) -> None:
         ) from error
 
 
-def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> None:
+def _install(
+    job: Job, archive: zipfile.ZipFile, path: Path, python: str, pruned: Collection[str]
+) -> None:
     dist_info, site = archives.dist_info(archive), str(job.site)
     rows = csv.reader(io.StringIO(archive.read(f"{dist_info}/RECORD").decode(), newline=""))
     hashes = {row[0]: Hash.parse(row[1]) for row in rows if len(row) == 3 and "=" in row[1]}
@@ -64,6 +68,7 @@ def _install(job: Job, archive: zipfile.ZipFile, path: Path, python: str) -> Non
             skipped = {f"{dist_info}/INSTALLER"}
             for ending in ("", ".exe", ".pya", "-script.py"):  # The entry point takes their place.
                 skipped |= {f"{self.data_dir}/scripts/{script}{ending}" for script in scripts}
+            skipped |= {it for it in archive.namelist() if cubins.architecture(it) in pruned}
             for info in archive.infolist():
                 name, is_script = (
                     info.filename,

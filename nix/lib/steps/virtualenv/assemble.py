@@ -4,7 +4,6 @@ import os
 import platform
 import py_compile
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from ..bootstrap import elf, libc, merge, programs
 from ..bootstrap.job import PYTHON, Job
 from ..bootstrap.link import offered_libraries
+from . import debug_info
 
 _ANY_PYTHON = re.compile(rb"#!\s*\S*(?:/env\s+|/)python(?:3(?:\.\d+t?)?)?(?=\s)")
 
@@ -76,7 +76,7 @@ def _library_folders(job: Venv) -> list[str]:
 def _copy_interpreter(job: Venv, folders: list[str]) -> None:
     base = job.python
     python = job.out / "bin" / PYTHON
-    shutil.copyfile(base, python)
+    debug_info.copy_without(base, python)
     python.chmod(0o755)
     origin, info = str(base.resolve().parent), elf.read_path(base)
     last = libc.folders(Path(info.interpreter or ""))

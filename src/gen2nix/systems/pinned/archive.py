@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import zstandard
 
@@ -35,11 +36,15 @@ def _part(package: Path, kind: str) -> Iterator[tarfile.TarFile]:
             yield tarred
 
 
+def info(package: Path, file: str) -> dict[str, Any]:
+    with _part(package, "info") as tarred:
+        stream: Any = tarred.extractfile(next(it for it in tarred if it.name == f"info/{file}"))
+        return dict(json.load(stream))
+
+
 def files_in(package: Path, folder: str) -> list[str]:
     """Returns the names of the files that lie directly in a folder of the package."""
-    with _part(package, "info") as tarred:
-        stream = tarred.extractfile(next(m for m in tarred if m.name == "info/paths.json"))
-        paths = [entry["_path"] for entry in json.load(stream)["paths"]] if stream else []
+    paths = [entry["_path"] for entry in info(package, "paths.json")["paths"]]
     return sorted(posixpath.basename(path) for path in paths if posixpath.dirname(path) == folder)
 
 

@@ -29,7 +29,8 @@ _SECRET = re.compile(r"://[^/]*?([^/:]*)@|/t/([^/]+)")
 class Channel:
     """It reads no setting and no index before it must, since most runs solve nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_cached: bool = True) -> None:
+        self._is_cached = is_cached
         self._opened: dict[str, Mirror] = {}
 
     @cached_property
@@ -57,7 +58,7 @@ class Channel:
         mirrors = self._condarc.mirrors()
         without_logins = [_SECRET.sub("", mirror) for mirror in mirrors]
         key = [micromamba.is_chosen(), without_logins, platform, glibc, sorted(specs)]
-        known = cache.load("solutions", key, _FRESH_FOR)
+        known = self._is_cached and cache.load("solutions", key, _FRESH_FOR)
         if known:  # A failure is not kept, since the user may fill the mirror and try again.
             return [CondaPackage.model_validate(package) for package in known]
         if micromamba.is_chosen():

@@ -14,6 +14,7 @@ from rattler import exceptions, package_streaming
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.conda import CHANNEL, LINUX, SUBDIRS, CondaPackage
 from gen2nix.programs import process
+from gen2nix.state import cache
 from gen2nix.systems.pinned.condarc import Condarc
 
 # rattler limits a whole request, and cannot tell a stalled one from a slow one. These are seconds.
@@ -129,7 +130,7 @@ class Mirror:
 
 def _cache_folder() -> Path | None:
     """Returns None if it cannot be written, which then only costs time."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gen2nix/repodata")
+    folder = cache.folder() / "repodata"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     return folder if os.access(folder, os.W_OK) else None

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from gen2nix import console, knowledge
 from gen2nix.errors import Gen2nixError
-from gen2nix.model.conda import SUBDIRS, CondaPackage, name_in, split_file_name
+from gen2nix.model.conda import SUBDIRS, CondaPackage, exactly, name_in, split_file_name
 from gen2nix.model.packages import reachable
 from gen2nix.model.pins import Layer
 from gen2nix.model.providers import Provider
@@ -27,12 +27,8 @@ def _name(file: str) -> str:
     return split_file_name(file)[0]
 
 
-def _exactly(files: Sequence[str]) -> list[str]:
-    return ["=".join(split_file_name(file)) for file in files]
-
-
 def _cxx_runtime(layer: Layer) -> list[str]:
-    return _exactly([it for it in layer.files if _name(it) in ("libgcc", "libstdcxx")])
+    return exactly([it for it in layer.files if _name(it) in ("libgcc", "libstdcxx")])
 
 
 def _files(packages: list[CondaPackage], keep: Callable[[CondaPackage], bool]) -> tuple[str, ...]:
@@ -128,7 +124,7 @@ def program(solver: Solver, provider: Provider, oldest: str, day: str) -> Soluti
 def compiler(solver: Solver, provider: Provider, compilers: Layer) -> Solution:
     """Solves one more part of GCC, in a prefix that has the rest again."""
     packages = solver.solve(
-        [f"{provider.conda}_{SUBDIRS[solver.platform]}", *_exactly(compilers.files)]
+        [f"{provider.conda}_{SUBDIRS[solver.platform]}", *exactly(compilers.files)]
     )
     layer = Layer(kind="compilers", files=_files(packages or [], bool), version=compilers.version)
     return Solution(
@@ -151,13 +147,13 @@ def libraries(
     `days` gets a version of its day.
     """
     unwanted = knowledge.system().conda.not_for_libraries
-    fixed = _exactly([it for it in runtime.files if _name(it) == "python"]) + _cxx_runtime(runtime)
+    fixed = exactly([it for it in runtime.files if _name(it) == "python"]) + _cxx_runtime(runtime)
     free = days.keys() - {it for it in days if name_in(it) in map(_name, runtime.files)}
     dated = {spec: solver.as_of(days[spec], spec, fixed) for spec in free}
     asked = dict.fromkeys([*specs, *(spec for listed in inputs.values() for spec in listed)])
     wanted = [[dated.get(spec, spec)] for spec in asked]
-    kept = [[it] for it in _exactly([it for it in earlier if _name(it) not in unwanted])]
-    beside = _exactly([file for file in runtime.files if "python" not in _name(file)])
+    kept = [[it] for it in exactly([it for it in earlier if _name(it) not in unwanted])]
+    beside = exactly([file for file in runtime.files if "python" not in _name(file)])
     packages = solver.best(beside, [*wanted, *kept]) or []
     layers = {}
     if _unsolved(wanted, packages):

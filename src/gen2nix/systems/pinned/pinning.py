@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 
 from gen2nix import console, knowledge
 from gen2nix.constants import FORMAT
+from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import File
-from gen2nix.model.conda import SUBDIRS, name_in, split_file_name
+from gen2nix.model.conda import SUBDIRS, exactly, name_in, split_file_name
 from gen2nix.model.pins import Layer, LayerSet, Pin, Pins
 from gen2nix.model.providers import ProgramProvider, Provider
 from gen2nix.model.target import Target
@@ -17,6 +20,7 @@ from gen2nix.systems.pinned import archive, layers
 from gen2nix.systems.pinned.channel import Channel
 from gen2nix.systems.pinned.layers import Solution
 from gen2nix.systems.pinned.solver import Solver
+from gen2nix.systems.pinned.upgrade import Upgrade
 
 _OFFERING = ("python", "libraries", "component")
 
@@ -29,19 +33,20 @@ class Pinner:
         glibc: str,
         earlier: Pins | None,
         lock_tool: Callable[[str], File],
+        upgrade: Upgrade | None = None,
     ) -> None:
-        self._store, self._target = store, target
+        self._store, self._target, self._upgrade = store, target, upgrade
         self._earlier = earlier or Pins(format=FORMAT)
         self._patchelf_wheel = partial(lock_tool, knowledge.system().patchelf_wheel)
-        self.solver = Solver(Channel(), target.platform, glibc)
+        self.solver = Solver(Channel(is_cached=upgrade is None), target.platform, glibc)
         self.pins = Pins(format=FORMAT)
 
     def pin_python(self) -> Layer:
         sets, solver, pins = knowledge.system().conda, self.solver, self.pins
         request = [f"python {self._target.python}", f"glibc {solver.glibc}"]
-        self.pin("base", request, partial(layers.base, solver, self._target))
+        self.pin("base", request, partial(layers.base, target=self._target))
 
-        def patchelf() -> Solution:
+        def patchelf(solver: Solver) -> Solution:
             solution = layers.programs(solver, "patchelf", [sets.patchelf], [])
             if not solution.layers:
                 wheel = self._patchelf_wheel()
@@ -66,12 +71,16 @@ class Pinner:
         self,
         name: str,
         request: Sequence[str],
-        solve: Callable[[], Solution],
+        solve: Callable[[Solver], Solution],
         *,
         anew: bool = False,
     ) -> None:
-        earlier, pins = self._earlier, self.pins
-        if not anew and name in earlier.sets and earlier.sets[name].request == tuple(request):
+        earlier, pins, upgrade = self._earlier, self.pins, self._upgrade_of(name, request)
+        if (
+            not (anew or upgrade)
+            and name in earlier.sets
+            and earlier.sets[name].request == tuple(request)
+        ):
             pins.sets[name] = earlier.sets[name]
             for kept in earlier.sets[name].layers:
                 pins.layers[kept] = earlier.layers[kept]
@@ -79,7 +88,7 @@ class Pinner:
             return
         self._store.require_fetching(f"the system's {name} changed")
         console.say(f"Solving the system's {name} for {self._target.platform}")
-        solution = solve()
+        solution = self._renew(name, solve, upgrade) if upgrade else solve(self.solver)
         used = {file for layer in solution.layers.values() for file in layer.files}
         for package in solution.packages:
             if package.fn in used:
@@ -103,7 +112,38 @@ class Pinner:
         own = [it for it in solution.layers if it != "python" or name == "base"]
         pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(own))
 
-    def earlier_files(self, name: str) -> list[str]:
+    def _upgrade_of(self, name: str, request: Sequence[str]) -> Upgrade | None:
+        """Returns the upgrade if it reaches a set that would else stay as it is."""
+        upgrade, earlier = self._upgrade, self._earlier
+        if upgrade is None or name in upgrade.solved or name not in earlier.sets:
+            return None
+        # What is solved beside Python must fit its new files, and names its new version.
+        is_beside = name != "base" and request[0].startswith("python ")
+        if earlier.sets[name].request[is_beside:] != tuple(request[is_beside:]):
+            return None
+        follows = is_beside and earlier.layers["python"].files != self.pins.layers["python"].files
+        return upgrade if follows or any(map(upgrade.frees, self._files(name))) else None
+
+    def _renew(self, name: str, solve: Callable[[Solver], Solution], upgrade: Upgrade) -> Solution:
+        before = [it for it in self._files(name) if self._earlier.files[it].subdir]
+        solver = replace(self.solver, held=exactly(filterfalse(upgrade.frees, before)))
+        solution = solve(solver) if not solver.held or solver.solve([]) else Solution({}, [])
+        if not solution.layers.keys() >= set(self._earlier.sets[name].layers):
+            raise Gen2nixError(
+                f"the channel no longer has what the system's {name} needs beside its other pins. "
+                "Run `gen2nix update --upgrade-system` with no name."
+            )
+        after = {file for layer in solution.layers.values() for file in layer.files}
+        upgrade.tell_held_back(self.solver, before, after)
+        upgrade.solved.add(name)
+        return solution
+
+    def preferred(self, name: str) -> list[str]:
+        """Returns the earlier files of a set, but for those that are to be upgraded."""
+        upgrade = self._upgrade
+        return [it for it in self._files(name) if not (upgrade and upgrade.frees(it))]
+
+    def _files(self, name: str) -> list[str]:
         layers = self._earlier.sets[name].layers if name in self._earlier.sets else ()
         return sorted({file for it in layers for file in self._earlier.layers[it].files})
 

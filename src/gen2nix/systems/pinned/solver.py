@@ -14,9 +14,10 @@ class Solver:
     channel: Channel
     platform: str
     glibc: str
+    held: Sequence[str] = ()  # Every solution must meet these specs too.
 
     def solve(self, specs: Sequence[str]) -> list[CondaPackage] | None:
-        return self.channel.solve(specs, self.platform, self.glibc)
+        return self.channel.solve([*specs, *self.held], self.platform, self.glibc)
 
     def as_of(self, day: str, spec: str, beside: Sequence[str] = ()) -> str:
         """Narrows the spec to the versions of that day, if one of them can still be had."""

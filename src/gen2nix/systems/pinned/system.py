@@ -16,12 +16,19 @@ from gen2nix.programs import nix
 from gen2nix.store.store import Store
 from gen2nix.systems.pinned import layers
 from gen2nix.systems.pinned.pinning import Pinner
+from gen2nix.systems.pinned.solver import Solver
+from gen2nix.systems.pinned.upgrade import Upgrade, moves
 from gen2nix.text import numbers
 
 
 class Pinned:
     def __init__(
-        self, target: Target, store: Store, earlier: Pins | None, lock_tool: Callable[[str], File]
+        self,
+        target: Target,
+        store: Store,
+        earlier: Pins | None,
+        lock_tool: Callable[[str], File],
+        upgrade: Sequence[str] | None = None,
     ) -> None:
         known = knowledge.system().pythons
         if target.series not in known:
@@ -30,6 +37,7 @@ class Pinned:
                 "Change the `python` setting or .python-version."
             )
         self._target, self._store, self._pins, self._lock_tool = target, store, earlier, lock_tool
+        self._upgrade, self._first = None if upgrade is None else Upgrade(upgrade), earlier
         self._undated: dict[str, Pins | None] = {}  # Each source's day came after these pins.
 
     def _follow_days(self, needs: Sequence[Need]) -> None:
@@ -42,13 +50,17 @@ class Pinned:
     def offer(self, needs: Sequence[Need]) -> Solved:
         self._follow_days(needs)
         glibc, system = _glibc(self._target, needs), knowledge.system()
-        pinner = Pinner(self._store, self._target, glibc, self._pins, self._lock_tool)
-        solver, runtime, sets = pinner.solver, pinner.pin_python(), system.conda
+        pinner = Pinner(
+            self._store, self._target, glibc, self._pins, self._lock_tool, self._upgrade
+        )
+        runtime, sets = pinner.pin_python(), system.conda
         on_base = [
             f"python {runtime.version}{'t' * self._target.is_free_threaded}",
             f"glibc {glibc}",
         ]
-        shell = partial(layers.programs, solver, "shell", sets.shell, sets.shell_optional)
+        shell = partial(
+            layers.programs, name="shell", required=sets.shell, optional=sets.shell_optional
+        )
         pinner.pin("shell", sets.shell, shell)
 
         _pin_libraries(pinner, needs, on_base)
@@ -58,11 +70,11 @@ class Pinned:
             versions = {it.name: it.version for it in needs if isinstance(it, CudaComponent)}
             wanted = sorted(f"{name} {version}" for name, version in versions.items())
             request = [*on_base, f"cuda {release}", *wanted]
-            pinner.pin("cuda", request, partial(layers.cuda, solver, release, versions, runtime))
+            pinner.pin("cuda", request, lambda it: layers.cuda(it, release, versions, runtime))
         toolkit = pinner.pins.layers.get("cuda-toolkit")
         cuda = toolkit.version if toolkit else None
         gcc = knowledge.cuda().releases.get(cuda or "", system.gcc)
-        compilers = partial(layers.compilers, solver, gcc, runtime)
+        compilers = partial(layers.compilers, newest=gcc, runtime=runtime)
         pinner.pin("compilers", [*on_base, f"gcc {gcc}"], compilers)
         _pin_programs(pinner, needs)
 
@@ -76,6 +88,7 @@ class Pinned:
             versions={name: layer.version or "" for name, layer in parts.items()},
             component_sonames={name: frozenset(layer.offers) for name, layer in parts.items()},
             pins=pins,
+            moves=moves(self._first, pins) if self._upgrade and self._first else (),
             warnings=list(_warnings(pins, release, cuda, self._target.platform)),
         )
         unmet = (it for it in needs if it.provider and not solved.meets(it))
@@ -107,9 +120,9 @@ def _pin_libraries(pinner: Pinner, needs: Sequence[Need], on_base: Sequence[str]
     days = {it.provider.conda: it.as_of for it in latest_first if it.provider}
     request += [f"{spec} as of {day}" for spec, day in sorted(days.items())]
 
-    def solve() -> layers.Solution:
-        earlier = pinner.earlier_files("libraries")
-        found = layers.libraries(pinner.solver, sorted(specs), by_source, runtime, earlier, days)
+    def solve(solver: Solver) -> layers.Solution:
+        earlier = pinner.preferred("libraries")
+        found = layers.libraries(solver, sorted(specs), by_source, runtime, earlier, days)
         return replace(found, providers=shared if "libraries" in found.layers else ())
 
     if request:
@@ -127,12 +140,12 @@ def _pin_programs(pinner: Pinner, needs: Sequence[Need]) -> None:
         oldest = max((it.oldest for it in programs if it.name == key), key=numbers)
         if isinstance(row, ProgramProvider) and row.is_compiler:
             gcc = pins.layers["compilers"]
-            solve = partial(layers.compiler, pinner.solver, row, gcc)
+            solve = partial(layers.compiler, provider=row, compilers=gcc)
             pinner.pin(name, [*request, f"gcc {gcc.version}"], solve)
         else:
             is_too_old = numbers(pinner.earlier_version(name)) < numbers(oldest)
             day = min((it.as_of for it in programs if it.name == key and it.as_of), default="")
-            solve = partial(layers.program, pinner.solver, row, oldest, day)
+            solve = partial(layers.program, provider=row, oldest=oldest, day=day)
             pinner.pin(name, request + [f"as of {day}"] * bool(day), solve, anew=is_too_old)
 
 

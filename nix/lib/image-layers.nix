@@ -1,0 +1,101 @@
+# Cuts an environment into an image's layers. A layer's derivation names only what it holds and
+# the system below it, so a bump packs only its package's layer and the environment's again.
+{
+  plan,
+  system,
+  environment,
+  mkLayer,
+  base,
+  projectFiles,
+  ...
+}:
+let
+  inherit (builtins) filter length partition;
+  inherit (import ./util.nix) optionals;
+  inherit (environment) parts;
+
+  # Docker allows 127, and users may want to add some.
+  limit = 100;
+  buckets = 24;
+
+  entryOf = id: plan.packages.${id};
+  pathsOf = map (id: parts.packages.${id});
+  whole = label: closure: { inherit label closure; };
+
+  byOrigin = partition (id: entryOf id ? folder || entryOf id ? local) (
+    builtins.attrNames parts.packages
+  );
+  bySupplier = partition (id: environment.decisions.${id}.supplier or "" == "system") byOrigin.wrong;
+  locked = bySupplier.wrong;
+
+  # Only a build can see a closure, so each of these leaves out what the ones before it hold.
+  closures = [
+    (whole "python" [ system.basics.python ])
+    (base // { label = "base"; })
+  ]
+  ++ map (id: whole id (pathsOf [ id ])) bySupplier.right
+  ++ [
+    (whole "compilers" (filter (it: it == system.compilers) environment.toolchain))
+    (whole "toolkit" (filter (it: it != system.compilers) environment.toolchain))
+    (whole "libraries" parts.libraries)
+    (whole "programs" parts.programs)
+  ];
+  stack = earlier: layer: earlier ++ [ (mkLayer (layer // { inherit earlier; })) ];
+  ofSystem = builtins.foldl' stack [ ] (filter (it: it.closure != [ ]) closures);
+
+  ofKernels = optionals (parts.kernels != [ ]) [
+    (mkLayer {
+      label = "kernels";
+      paths = parts.kernels;
+    })
+  ];
+
+  room = limit - length ofSystem - length ofKernels - 2;
+  megabytes = id: (entryOf id).megabytes or 0;
+  bySize = builtins.sort (a: b: megabytes a > megabytes b) locked;
+  take = count: list: builtins.genList (builtins.elemAt list) (min count (length list));
+  min = a: b: if a < b then a else b;
+  alone =
+    if length locked <= room then
+      bySize
+    else
+      take (room - buckets) (filter (id: megabytes id > 0) bySize);
+
+  # The others share a layer by the hash of their name, so a new one moves no other.
+  bucketOf =
+    id:
+    let
+      digits = builtins.substring 0 6 (builtins.hashString "sha256" id);
+      number = (builtins.fromTOML "it = 0x${digits}").it;
+    in
+    toString (number - number / buckets * buckets);
+  shared = builtins.groupBy bucketOf (filter (id: !builtins.elem id alone) locked);
+
+  holding =
+    label: ids:
+    mkLayer {
+      inherit label;
+      paths = pathsOf ids;
+    };
+  ofPackages =
+    map (id: holding id [ id ]) alone
+    ++ builtins.attrValues (builtins.mapAttrs (number: holding "packages-${number}") shared)
+    ++ ofKernels;
+
+  project = mkLayer {
+    label = "project";
+    paths = pathsOf byOrigin.right;
+    copies = projectFiles;
+  };
+  rest = mkLayer {
+    label = "environment";
+    closure = [ environment ];
+    earlier = ofSystem ++ ofPackages ++ [ project ];
+  };
+in
+ofSystem
+++ ofPackages
+++ [
+  rest
+  project
+]

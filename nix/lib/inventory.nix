@@ -1,0 +1,33 @@
+# Says which store path is which part of an environment, for `gen2nix sbom`. Only the `roots` are
+# built for it.
+{
+  name,
+  plan,
+  system,
+  environment,
+  ...
+}:
+roots:
+let
+  pathOf = package: builtins.unsafeDiscardStringContext "${package}";
+  isReplaced = id: environment.decisions.${id}.supplier or "" == "system";
+  ids = builtins.attrNames environment.parts.packages;
+  ofPackage = id: {
+    path = pathOf environment.parts.packages.${id};
+    source = pathOf (environment.parts.packages.${id}.src or "");
+    replaced = isReplaced id;
+  };
+  suppliers = map (id: (system.component plan.packages.${id}.component).inputs) (
+    builtins.filter isReplaced ids
+  );
+  used = builtins.concatLists suppliers ++ environment.toolchain ++ environment.parts.libraries;
+in
+system.mkStep "environment.environment.write_inventory" {
+  name = "${name}-inventory";
+  inventory = {
+    inherit roots;
+    packages = (import ./util.nix).genAttrs ids ofPackage;
+    layers = builtins.mapAttrs (_: pathOf) (system.layers or { });
+    described = (system.describe or (_: { })) (roots ++ used ++ environment.parts.programs);
+  };
+}

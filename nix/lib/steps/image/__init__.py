@@ -1,0 +1,1 @@
+"""These steps pack an environment as an OCI image."""

@@ -1,0 +1,1 @@
+"""Describes a built environment as a CycloneDX bill of materials."""
