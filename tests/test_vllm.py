@@ -124,6 +124,9 @@ def test_kernels_are_built_ahead_and_need_no_compiler(repository, tmp_path):
     copy.edit(', "sampeling"', "")
     copy.gen2nix("update")
     built = copy.build_expression(it)
+    copy.try_expression(
+        "build", f"{it}.kernels.quantization", "--no-link", "--rebuild", "--cores", "1"
+    )
     (tmp_path / "driver").mkdir()
     stub = copy.build_expression(f"{it}.systemSet.cudaHome") / "lib64/stubs/libcuda.so"
     (tmp_path / "driver/libcuda.so.1").symlink_to(stub)

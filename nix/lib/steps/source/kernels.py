@@ -20,6 +20,8 @@ def build(job: Kernel) -> None:
     folders = [package / "bin" for package in job.tools]
     sandbox.provide_usr(job.work, job.shell, {"bin": folders})
     variables = {
+        # nvcc puts its process id into the symbol table, so two builds would differ.
+        "FLASHINFER_EXTRA_LDFLAGS": "-s",
         "HOME": str(job.work),
         "MAX_JOBS": str(cores()),
         "PATH": ":".join(map(str, folders)),
