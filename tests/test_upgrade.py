@@ -54,7 +54,9 @@ def test_one_package_moves_and_nothing_else(project, index):
     assert changed == {PINS.removeprefix("nix/generated/"), "sources.json"}
     assert (project.folder / "uv.lock").read_bytes() == lock
     assert newest[key][0] in python(project.build(), "import ssl; print(ssl.OPENSSL_VERSION)")
-    assert "no newer build" in project.gen2nix("update", "--upgrade-system", "openssl").stdout
+    again = project.gen2nix("update", "--upgrade-system", "openssl")
+    assert "no newer build" in again.stdout
+    assert "would move python" not in again.stderr
 
     listed = project.gen2nix("update", "--upgrade-system").stdout
     assert [line.split()[1] for line in listed.splitlines() if "~" in line] == ["sed:", "tzdata:"]

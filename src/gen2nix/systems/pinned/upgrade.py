@@ -26,10 +26,12 @@ class Upgrade:
     ) -> None:
         """Names the pins that keep a named package from its newest version."""
         held = exactly(it for it in before if not self.frees(it))
+        # No upgrade takes Python to another series.
+        pythons = (version for name, version, _ in map(split_file_name, after) if name == "python")
+        series = [f"python={it.rpartition('.')[0]}.*" for it in pythons]
         for name, version, _ in map(split_file_name, filter(self.frees, after) if held else ()):
             newer = f"{name}>{version}"
-            # A newer Python than the solved one is of another series, which no name can ask for.
-            if name != "python" and (found := solver.best([newer], [[it] for it in held])):
+            if found := solver.best([newer, *series], [[it] for it in held]):
                 granted = exactly(package.fn for package in found)
                 if moved := [it.partition("=")[0] for it in held if it not in granted]:
                     console.say(
