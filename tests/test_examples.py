@@ -1,18 +1,14 @@
 """The README's loop, and the projects of examples/, as the manual shows them."""
 
-import json
 import os
 import re
 import shutil
-import socket
-import subprocess
 import sys
-import time
-import urllib.request
 from pathlib import Path
 
 import pytest
 from support.project import REPOSITORY, run
+from support.service import ask
 
 EXAMPLES = REPOSITORY / "examples"
 
@@ -50,21 +46,8 @@ def test_the_manual_shows_the_files_as_they_are():
 def test_the_web_service_is_checked_and_serves(example):
     project = example("web-service")
     project.nix("flake", "check")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     project.nix("run", ".", "--", "--version")
-    command = ["nix", "run", ".", "--", f"--port={port}"]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with subprocess.Popen(command, cwd=project.folder) as server:
-        try:
-            while server.poll() is None:
-                try:
-                    answer = json.load(direct.open(f"http://127.0.0.1:{port}/greet/you"))
-                    break
-                except OSError:
-                    time.sleep(0.1)
-        finally:
-            server.terminate()
+    answer = ask(["nix", "run", ".", "--"], "/greet/you", cwd=project.folder)
     assert answer == {"message": "Hello, you"}
 
     project.edit('{name}"}', '{name}!"}', "src/greeter/__init__.py")

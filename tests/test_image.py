@@ -2,13 +2,8 @@
 
 import gzip
 import io
-import json
 import os
 import shutil
-import socket
-import subprocess
-import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,6 +12,7 @@ from hypothesis import strategies as st
 from support import images
 from support.images import Box
 from support.project import REPOSITORY, closure, run
+from support.service import ask
 from support.wheels import library, loader, wheel
 
 from gen2nix.nixlib.steps.image import blob
@@ -34,22 +30,6 @@ subprocess.run("echo $GREETING $(TZ=Asia/Tokyo /usr/bin/env date +%z)", shell=Tr
 """
 
 
-def ask(box, path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with subprocess.Popen(box.command(*box.entry, f"--port={port}")) as server:
-        try:
-            while server.poll() is None:
-                try:
-                    return json.load(direct.open(f"http://127.0.0.1:{port}{path}"))
-                except OSError:
-                    time.sleep(0.1)
-        finally:
-            server.terminate()
-    return None
-
-
 def packed_again(before, after):
     """Returns the labels of the layers whose derivations differ."""
     new = set(closure(after)) - set(closure(before))
@@ -65,7 +45,7 @@ def test_a_service_runs_in_an_empty_box_and_a_bump_changes_little(project, tmp_p
     project.gen2nix("update")
     image = project.build(IMAGE)
     box = Box(image, tmp_path / "box")
-    assert ask(box, "/greet/you") == {"message": "Hello, you"}
+    assert ask(box.command(*box.entry), "/greet/you") == {"message": "Hello, you"}
     assert box.python(SURROUNDINGS).split() == ["4242", "app", "Hello", "+0900"]
     assert run(box.command("jq", "-n", "1 + 1")).stdout == "2\n"
     assert not any(name.startswith("NVIDIA") for name in box.variables)

@@ -25,7 +25,7 @@ let
   byOrigin = partition (id: entryOf id ? folder || entryOf id ? local) (
     builtins.attrNames parts.packages
   );
-  bySupplier = partition (id: environment.decisions.${id}.supplier or "" == "system") byOrigin.wrong;
+  bySupplier = partition environment.isReplaced byOrigin.wrong;
   locked = bySupplier.wrong;
 
   # Only a build can see a closure, so each of these leaves out what the ones before it hold.

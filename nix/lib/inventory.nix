@@ -10,7 +10,7 @@
 roots:
 let
   pathOf = package: builtins.unsafeDiscardStringContext "${package}";
-  isReplaced = id: environment.decisions.${id}.supplier or "" == "system";
+  inherit (environment) isReplaced;
   ids = builtins.attrNames environment.parts.packages;
   ofPackage = id: {
     path = pathOf environment.parts.packages.${id};

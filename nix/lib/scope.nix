@@ -1,4 +1,4 @@
-# A scope is all that one plan yields on one system: packages, environment, image, shell, checks, app.
+# A scope is what one plan yields on one system: packages, environment, image, shell, checks, app.
 {
   name,
   plan,
@@ -62,6 +62,7 @@ let
       inherit decisions checkImports kernels;
       image = import ./image.nix (context // { inherit environment command start; });
       inventory = import ./inventory.nix (context // { inherit environment; }) [ environment ];
+      isReplaced = id: decisions.${id}.supplier or "" == "system";
       systemSet = system;
       inherit (plan) scripts;
       packageSet = packages;

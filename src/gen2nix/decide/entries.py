@@ -77,8 +77,8 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
 def _megabytes(node: Node) -> int:
     """Weighs a package for the image's layers, so roughly that few bumps change the result."""
     is_compiled = "c" in node.languages and not isinstance(node.artifact, Folder)
-    size = (node.facts.size or 0) >> 20 or _UNWEIGHED * bool(node.component or is_compiled)
-    return 1 << size.bit_length() - 1 if size >= _LARGE else 0
+    size = _UNWEIGHED if node.component or is_compiled else (node.facts.size or 0) // 2**20
+    return 2 ** (size.bit_length() - 1) if size >= _LARGE else 0
 
 
 def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:

@@ -56,7 +56,8 @@ def installed_path(member: str) -> str:
 def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
     dist_info = archives.dist_info(archive)
     files, glibcs, loose = [], set[str](), set[str]()
-    opens: list[Opens] | None = None if knowledge.component_of(package) else []
+    is_component = knowledge.component_of(package) is not None
+    opens: list[Opens] | None = None if is_component else []
     usage = Usage(package, archive.read(f"{dist_info}/METADATA"))
     for info in archive.infolist():
         name = info.filename
@@ -80,13 +81,11 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
         elf=tuple(sorted(files, key=lambda file: file.path)),
         glibc=max(glibcs, key=numbers, default=None),
         loads=tuple(sorted(usage.loads)),
-        clues=None if knowledge.component_of(package) else usage.clues(),
+        clues=None if is_component else usage.clues(),
         opens=None if opens is None else tuple(sorted(opens, key=lambda it: it.path)),
         cubins=tuple(sorted(loose)),
-        size=None
-        if knowledge.component_of(package)
-        else sum(it.file_size for it in archive.infolist()),
-        shim=_shim(archive, dist_info) if knowledge.component_of(package) else None,
+        size=None if is_component else sum(it.file_size for it in archive.infolist()),
+        shim=_shim(archive, dist_info) if is_component else None,
     )
 
 

@@ -126,10 +126,8 @@ class PathInfo(NamedTuple):
 def closure(roots: Sequence[str]) -> dict[str, PathInfo]:
     """Unlike the JSON of `nix path-info`, this text has kept its form in every version."""
     paths = _classic("nix-store", "list a closure", "--query", "--requisites", *roots).split()
-    lines, found = (
-        iter(_classic("nix-store", "read its store", "--dump-db", *paths).split("\n")),
-        {},
-    )
+    listing = _classic("nix-store", "read its store", "--dump-db", *paths)
+    lines, found = iter(listing.splitlines()), {}
     for path in lines:
         sha256, _size, _deriver, count = islice(lines, 4)
         found[path] = PathInfo(sha256, set(islice(lines, int(count))))

@@ -154,8 +154,12 @@ def output_path(folder: Path, name: str, settings: Environment, platform: str) -
 def build_without_flake(root: Path, name: str, settings: Environment, *, shell: bool) -> Path:
     """Builds an environment, or its shell's profile, straight from the generated folder."""
     part = _LOADED.rstrip() + ".shells.${a.name}.profile" if shell else _ENVIRONMENT
+    return _build_loaded(root, name, settings, part)
+
+
+def _build_loaded(root: Path, name: str, settings: Environment, expression: str) -> Path:
     arguments = _arguments(root / FOLDER, name, settings, nix.HOST_PLATFORM)
-    return nix.build_shown(f"a: {part}", arguments, f"build {name}")
+    return nix.build_shown(f"a: {expression}", arguments, f"build {name}")
 
 
 def build_part(root: Path, name: str, settings: Environment, part: str) -> Path:
@@ -168,5 +172,4 @@ def build_part(root: Path, name: str, settings: Environment, part: str) -> Path:
             "the flake has an overlay, and does not give the environment that it applies to. Add "
             f"`packages.{name} = python.environments.{name};` to its outputs."
         )
-    arguments = _arguments(root / FOLDER, name, settings, nix.HOST_PLATFORM)
-    return nix.build_shown(f"a: {_ENVIRONMENT}.{part}", arguments, f"build {name}")
+    return _build_loaded(root, name, settings, f"{_ENVIRONMENT}.{part}")
