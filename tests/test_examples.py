@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -62,7 +63,8 @@ def test_the_workspace_follows_python_at_once_and_c_after_a_sync(example):
     project.edit("/ len(", "* len(", "packages/fastsum/fastsum/__init__.py")
     assert run(report).stdout == "6.0\n"
     assert "Building" not in project.gen2nix("sync").stderr
-    project.edit("sum = 0", "sum = 10", "packages/fastsum/sum.c")
+    # The comment makes a source that no earlier run has left built in the store.
+    project.edit("sum = 0;", f"sum = 10; // {uuid.uuid4()}", "packages/fastsum/sum.c")
     assert "Building fastsum-0.1.0" in project.gen2nix("sync").stderr
     assert run(report).stdout == "26.0\n"
 
