@@ -18,6 +18,21 @@ UV = uv.executable()
 BUILD = ["nix", "build"]
 
 
+def own_store(folder: Path) -> dict[str, str]:
+    """Returns the variables for a Nix store and caches in this folder."""
+    return {
+        "NIX_STORE_DIR": str(folder / "store"),
+        "NIX_STATE_DIR": str(folder / "state"),
+        "NIX_LOG_DIR": str(folder / "log"),
+        "XDG_CACHE_HOME": str(folder / "cache"),
+    }
+
+
+def remove(folder: Path) -> None:
+    run(["chmod", "-R", "u+w", folder], folder.parent)
+    shutil.rmtree(folder)
+
+
 class Bench:
     def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
@@ -73,7 +88,7 @@ class Bench:
         os.sync()
 
     def forget_facts(self) -> None:
-        for kind in ("facts", "tops"):
+        for kind in ("facts", "outlines", "tops"):
             shutil.rmtree(self.scratch / "cache/gen2nix" / kind, ignore_errors=True)
         (self.vllm / "nix/generated/facts.json").unlink()
 
@@ -82,9 +97,7 @@ class Bench:
         parts = ["cudaHome", "layers.libraries", "layers.patchelf", "layers.shell"]
         layers = [f".#default.systemSet.{part}" for part in parts]
         run([*BUILD, "-o", self.scratch / "system", *layers], self.vllm)
-        archives = [
-            p for p in self.store.iterdir() if p.name.endswith((".conda", "-seed", "-parts"))
-        ]
+        archives = [p for p in self.store.iterdir() if p.name.endswith((".conda", "-seed"))]
         run(["nix-store", "--realise", *archives, "--add-root", self.scratch / "root"], self.vllm)
         (self.vllm / "result").unlink(missing_ok=True)
         if wheels:

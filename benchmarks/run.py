@@ -1,4 +1,4 @@
-"""Measures gen2nix beside uv on envs/vllm, in a Nix store of its own. docs/speed.md has the method.
+"""Measures gen2nix beside uv, in Nix stores of its own. docs/speed.md has the method.
 
 Run `scripts/run` once first, for the lock.
 """
@@ -6,15 +6,16 @@ Run `scripts/run` once first, for the lock.
 import argparse
 import os
 import platform
-import shutil
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-from bench import REPOSITORY, UV, Bench
+from bench import REPOSITORY, UV, Bench, own_store, remove
 from cold_rows import cold, floor
+from first_rows import first_run
 from image_rows import image
 from measure import run
 from scale_rows import scale
@@ -22,7 +23,10 @@ from warm_rows import bump, daily, nix_itself, sizes, start_up, unchanged
 
 PARTS = {
     part.__name__: part
-    for part in (cold, floor, start_up, unchanged, nix_itself, daily, bump, image, sizes, scale)
+    for part in (
+        *(first_run, cold, floor, start_up, unchanged, nix_itself),
+        *(daily, bump, image, sizes, scale),
+    )
 }
 NIX_CONFIG = """
 extra-experimental-features = nix-command flakes
@@ -52,27 +56,23 @@ def main() -> int:
         parser.error("envs/vllm has no lock yet. Run `scripts/run` first.")
     scratch = Path(tempfile.mkdtemp(prefix="bench", dir=arguments.scratch)).resolve()
     os.environ.update(
-        NIX_STORE_DIR=str(scratch / "store"),
-        NIX_STATE_DIR=str(scratch / "state"),
-        NIX_LOG_DIR=str(scratch / "log"),
+        own_store(scratch),
         NIX_REMOTE="local",
         NIX_CONFIG=NIX_CONFIG,
-        XDG_CACHE_HOME=str(scratch / "cache"),
         UV_SYSTEM_CERTS="1",
     )
     print(describe_machine(), flush=True)
     status = 0
     try:
-        bench = Bench(scratch)
+        bench = cache(lambda: Bench(scratch))  # That builds vLLM, which the first run does without.
         for name in (name for name in PARTS if name in arguments.only):
             try:
-                PARTS[name](bench)
+                PARTS[name](scratch if PARTS[name] is first_run else bench())
             except SystemExit as failure:  # The other rows are still worth having.
                 print(f"{name} was not measured: {failure}", flush=True)
                 status = 1
     finally:
-        run(["chmod", "-R", "u+w", scratch], scratch.parent)
-        shutil.rmtree(scratch)
+        remove(scratch)
     return status
 
 

@@ -75,3 +75,13 @@ def git_server(tmp_path):
 def unique():
     """Text that makes a file new to the store and to every cache."""
     return f"# {uuid.uuid4()}\n"
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A home folder with no settings or caches of conda's."""
+    for name in list(os.environ):
+        if name.startswith(("CONDA", "MAMBA", "XDG_", "GEN2NIX_MICRO")) or "proxy" in name.lower():
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return Project(tmp_path)

@@ -93,7 +93,7 @@ def test_the_author_builds_develops_and_checks(author):
     assert (checks["nix"]["remedy"] is None) == nix_is_at_least("2.24")
 
 
-def test_a_teammate_builds_from_the_committed_files(author, teammate):
+def test_a_teammate_builds_from_the_committed_files(author, teammate, tmp_path):
     expected = author.build()
     read_only = teammate("nix", "eval", "--read-only", "--raw", ".#default.outPath")
     assert read_only.stdout == str(expected)
@@ -104,6 +104,18 @@ def test_a_teammate_builds_from_the_committed_files(author, teammate):
     teammate("nix", "build")
     assert teammate("readlink", "result").stdout.strip() == str(expected)
     assert teammate("result/bin/python", "-I", "-c", CODE).stdout.strip() == PRINTED
+
+    # The compilers come at their first use, here from an editor's Python outside the shell.
+    store, code = tmp_path / "nix/store", "import os; exit(os.system('$CC a.c && ./a.out') >> 8)"
+    teammate("nix", "develop", "--command", "true")
+    assert not [*store.glob("*-gcc_impl*.conda"), *store.glob("*-compilers-[0-9]*[0-9]")]
+    assert not list(store.glob("*-seed/**/locale-archive"))
+    (tmp_path / "clone/a.c").write_text("int main() { return 7; }")
+    offline = teammate(".venv/bin/python", "-c", code, network=False, status=1).stderr
+    assert "the compilers could not be built. Check the network" in offline
+    assert "building the compilers" in teammate(".venv/bin/python", "-c", code, status=7).stderr
+    teammate("nix-store", "--gc")
+    assert teammate(".venv/bin/python", "-c", code, network=False, status=7).stderr == ""
 
 
 def test_a_machine_that_reaches_only_a_binary_cache(author, teammate, tmp_path):

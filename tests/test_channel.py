@@ -34,21 +34,13 @@ def mirror():
         yield served
 
 
-@pytest.fixture
-def home(tmp_path, monkeypatch):
-    """A home folder with no settings or caches of conda's."""
-    for name in list(os.environ):
-        if name.startswith(("CONDA", "MAMBA", "XDG_", "GEN2NIX_MICRO")) or "proxy" in name.lower():
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    return Project(tmp_path)
-
-
 def pin(home, mirror):
     """Pins and fetches a new package, which only this mirror has."""
     file = mirror.add("tool")
-    pinner = Pinner(Store(home.folder, {}), TARGET, "2.34", None, pytest.fail)
+    store = Store(home.folder, {})
+    pinner = Pinner(store, TARGET, "2.34", None, pytest.fail)
     pinner.pin("tool", [], lambda it: layers.programs(it, "tool", ["tool"], []))
+    pinner.solver.channel.fetch(store, pinner.pins, [file])
     assert store_path(pinner.pins.download(file)).read_bytes() == mirror.files[file]
 
 

@@ -41,6 +41,15 @@ def test_a_wheel_links_its_sibling_and_works_alone(linked):
     assert not [path for path in closure(environment) if "compilers" in path or ".whl" in path]
 
 
+def test_only_the_modules_that_pytest_rewrites_lack_bytecode(project, index):
+    modules = ["a/test_util", "a/tests/helper", "a/tests/test_one", "a/tests/b/test_two"]
+    index.add(wheel("a", {f"{it}.py": "v = 1" for it in modules}))
+    environment = project.create(["a"], index=index).update_and_build()
+    package = next(environment.glob("lib/*/site-packages/a")).resolve()
+    assert {it.name.split(".")[0] for it in package.rglob("*.pyc")} == {"test_util", "helper"}
+    assert python(environment, "from a.tests.b.test_two import v; print(v)") == "1"
+
+
 def test_bytecode_is_used_as_it_is(linked):
     done = run([linked.build() / "bin/python", "-v", "-c", "import pure, argparse"])
     loaded = [line for line in done.stderr.splitlines() if line.startswith("# code object from")]

@@ -35,6 +35,7 @@ builtins.mapAttrs (
     command = unlessStale command;
     inherit (system) shell;
     path = map (it: "${it}/bin") ([ shell.profile ] ++ shell.environment.toolchain);
+    inherit (system) compilers; # The sandbox cannot build them on demand.
     variables = plan.variables or { } // shell.environment.shellVariables;
     project = if util.hasPrefix ".." project then "." else project;
     parts = [

@@ -10,6 +10,7 @@
   ids,
   step ? "environment.environment.build",
   compilers ? false,
+  onDemand ? false, # The compilers may be built at their first use.
   cuda ? false,
   imports ? [ ],
   editable ? false,
@@ -47,8 +48,10 @@ let
 
   hasToolkit = cuda && system.cudaHome != null;
   hasCompilers = compilers && system.compilers != null;
-  toolchain =
-    util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ system.compilers ];
+  # The toolkit needs the real ones anyway.
+  cc =
+    if onDemand && !hasToolkit then system.compilersOnDemand or system.compilers else system.compilers;
+  toolchain = util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ cc ];
   toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
   needsDriver =
     hasToolkit
@@ -58,8 +61,8 @@ let
 
   variables =
     util.optionalAttrs hasCompilers {
-      CC = "${system.compilers}/bin/cc";
-      CXX = "${system.compilers}/bin/c++";
+      CC = "${cc}/bin/cc";
+      CXX = "${cc}/bin/c++";
     }
     // util.optionalAttrs hasToolkit (
       system.cudaVariables

@@ -78,6 +78,7 @@ let
         name = "${name}-dev";
         ids = usedIn "shell";
         compilers = true;
+        onDemand = !plan.jit;
         cuda = true;
         editable = true;
       };

@@ -1,4 +1,4 @@
-# Finds files by name and hash. Addresses come from sources.json, and never change an output path.
+# Finds files by name and hash. Addresses come from sources.json, and change no package's output path.
 {
   root,
   generated,
@@ -82,23 +82,29 @@ in
   # A snapshot holds the files that the flake cannot see, as `update` last saw them.
   snapshot = expectedTree "source";
 
-  # A seed is an unpacked conda package. Before 2.24, Nix cannot unpack one, and `update` has to.
+  # A seed is an unpacked conda package, without the folders that no first build reads. Before 2.24,
+  # Nix cannot unpack one, and `update` has to.
   seed =
     seed:
     let
       unpack =
-        name: url: sha256:
-        copyTree name (builtins.fetchTarball { inherit name url sha256; });
+        name: url: sha256: leftOut:
+        builtins.path {
+          inherit name;
+          path = builtins.fetchTarball { inherit name url sha256; };
+          filter = path: _: !builtins.elem (baseNameOf path) leftOut;
+        };
+      keptHash = seed.keptHash or seed.treeHash;
       name = storeName "${seed.name}-seed";
       partsName = storeName "${seed.name}-parts";
-      parts = unpack partsName addresses.${seed.sha256} seed.partsHash;
+      parts = unpack partsName addresses.${seed.sha256} seed.partsHash [ ];
       inner = "file://${builtins.unsafeDiscardStringContext parts}/pkg-${seed.name}.tar.zst";
       # A read-only evaluation copies nothing, and needs no seed either.
       hasParts = builtins.seq parts (hasTree partsName seed.partsHash);
       canFetch = mayFetch && addresses ? ${seed.sha256} && nixIsAtLeast "2.24";
-      shouldUnpack = canFetch && !hasTree name seed.treeHash && hasParts;
+      shouldUnpack = canFetch && !hasTree name keptHash && hasParts;
     in
-    builtins.seq (if shouldUnpack then unpack name inner seed.treeHash else null) (
-      expectedTree name seed.treeHash
-    );
+    builtins.seq (
+      if shouldUnpack then unpack name inner seed.treeHash (seed.leftOut or [ ]) else null
+    ) (expectedTree name keptHash);
 }

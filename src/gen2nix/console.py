@@ -29,7 +29,8 @@ def redact_addresses(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(redact(message), file=sys.stderr, flush=True)
+    # One write keeps the lines of two threads apart.
+    print(f"{redact(message)}\n", end="", file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:

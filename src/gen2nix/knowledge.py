@@ -85,6 +85,11 @@ def component_of(package: str) -> str | None:
     return match[1] if match and match[1] in cuda().components else None
 
 
+def is_toolkit_wheel(artifact: Artifact) -> bool:
+    component = component_of(artifact.name) if artifact.source == "wheel" else None
+    return component is not None and cuda().components[component].kind == "toolkit"
+
+
 def rules(package: str, settings: Environment, version: str | None = None) -> Rules:
     """Merges a package's rules. The user's lists and tables add to ours; other values replace."""
     tables = [row for glob, row in read("packages.toml").items() if fnmatchcase(package, glob)]

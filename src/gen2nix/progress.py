@@ -3,8 +3,9 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from gen2nix import console
 
@@ -14,14 +15,14 @@ _current: "list[Meter]" = []
 
 
 class Meter:
-    def __init__(self, files: int, size: int | None) -> None:
-        self.files, self.size = files, size
-        self.done = 0
-        self.received: dict[str, int] = {}
+    def __init__(self, what: str, names: Sequence[str], size: int | None) -> None:
+        self.what, self.files, self.size = what, len(names), size
+        self.done, self.is_over = 0, False
+        self.received = dict.fromkeys(names, 0)
         self._start = time.monotonic()
 
     def bytes(self) -> int:
-        return sum(self.received.copy().values())  # Other threads add to it meanwhile.
+        return sum(self.received.values())
 
     def share(self) -> float:
         return self.bytes() / self.size if self.size else self.done / self.files
@@ -41,29 +42,32 @@ def _amount(size: float) -> str:
 
 def received(file: str, size: int) -> None:
     """Notes how much of a file has arrived so far."""
-    for meter in _current:
+    for meter in (it for it in list(_current) if file in it.received):
         meter.received[file] = size
 
 
 @contextmanager
-def downloading(what: str, files: int, size: int | None) -> Iterator[Meter]:
-    """`size` is the number of bytes to come, if that is known."""
-    meter = Meter(files, size)
+def downloading(what: str, names: Sequence[str], size: int | None) -> Iterator[Meter]:
+    """`size` is the number of bytes to come, if known. Several threads may each have a meter."""
+    meter = Meter(what, names, size)
     _current.append(meter)
     try:
-        with (_bar if sys.stderr.isatty() else _lines)(what, meter):
+        with (bars.showing if sys.stderr.isatty() else _lines)(meter):
             yield meter
     finally:
         _current.remove(meter)
 
 
 @contextmanager
-def _lines(what: str, meter: Meter) -> Iterator[None]:
+def _lines(meter: Meter) -> Iterator[None]:
+    def tell() -> None:
+        console.say(f"  {meter.what}: {meter}")
+
     def repeat() -> None:
         while not is_over.wait(_SECONDS_BETWEEN_LINES):
-            console.say(f"  {meter}")
+            tell()
 
-    console.say(f"{what} ({meter.files})")
+    console.say(f"{meter.what} ({meter.files})")
     is_over, thread = threading.Event(), threading.Thread(target=repeat)
     thread.start()
     try:
@@ -71,21 +75,50 @@ def _lines(what: str, meter: Meter) -> Iterator[None]:
     finally:
         is_over.set()
         thread.join()
-    if meter.received:
-        console.say(f"  {meter}")
+    if meter.bytes():
+        tell()
 
 
-@contextmanager
-def _bar(what: str, meter: Meter) -> Iterator[None]:
-    from rich.console import Console
-    from rich.live import Live
-    from rich.progress_bar import ProgressBar
-    from rich.table import Table
+class _Bars:
+    """A terminal has one live area, with a row for each meter. The last to end takes it down."""
 
-    def row() -> Table:
+    def __init__(self) -> None:
+        self._meters: list[Meter] = []
+        self._live: Any = None
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def showing(self, meter: Meter) -> Iterator[None]:
+        from rich.console import Console
+        from rich.live import Live
+
+        with self._lock:
+            self._meters.append(meter)
+            if self._live is None:
+                self._live = Live(get_renderable=self._rows, console=Console(stderr=True))
+                self._live.start(refresh=True)
+        try:
+            yield
+        finally:
+            with self._lock:
+                meter.is_over = True
+                if all(it.is_over for it in self._meters):
+                    self.stop()
+
+    def stop(self) -> None:
+        with self._lock:
+            if self._live:
+                self._live.stop()
+            self._live, self._meters = None, []
+
+    def _rows(self) -> Any:
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+
         table = Table.grid(padding=(0, 1))
-        table.add_row(what, ProgressBar(1, meter.share(), width=12), str(meter))
+        for meter in self._meters:
+            table.add_row(meter.what, ProgressBar(1, meter.share(), width=12), str(meter))
         return table
 
-    with Live(get_renderable=row, console=Console(stderr=True)):
-        yield
+
+bars = _Bars()

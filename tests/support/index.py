@@ -25,6 +25,7 @@ class Index(Server):
         self.query = ""  # what the address of every file must end in
         self.faults = {}  # file: what its next downloads get, in turn; the last one stays
         self.downloads = []
+        self.gives_ranges = False
         self.stalling = threading.Event()
         self.closing = threading.Event()
         super().__init__(_Handler, tls)
@@ -80,6 +81,10 @@ class _Handler(Handler):
             self.end_headers()
         elif name not in index.files:
             self._send(404)
+        elif index.gives_ranges and (asked := self.headers.get("Range")):
+            data, (first, last) = index.files[name], map(int, asked[6:].split("-"))
+            headers = {"Content-Range": f"bytes {first}-{last}/{len(data)}"}
+            self.answer(206, data[first : last + 1], headers)
         else:
             self._download(index, name)
 

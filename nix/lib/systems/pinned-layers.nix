@@ -63,43 +63,50 @@ let
       && plan ? packages
       && !builtins.elem name (builtins.concatMap toolsOf entries);
 
-  mkLayer =
-    name: layer:
+  onSeeds =
+    name: steps: attrs:
     derivation {
-      name = nameOf name layer;
+      inherit name;
       system = plan.platform;
       builder = seedLoader;
-      args = seedOptions ++ [
-        "${seeds.python}/bin/python${plan.python}"
-        "-S"
-        "-B"
-        (import ./steps.nix).bootstrap
-        "bootstrap.layer.build"
-        "bootstrap.conda.meet_expectations"
-      ];
+      args =
+        seedOptions
+        ++ [
+          "${seeds.python}/bin/python${plan.python}"
+          "-S"
+          "-B"
+          (import ./steps.nix).bootstrap
+        ]
+        ++ steps;
       PYTHONHOME = seeds.python;
       PYTHONPATH = elftools;
       PYTHONHASHSEED = "0";
       PYTHONUTF8 = "1";
       passAsFile = [ "gen2nixAttrs" ];
-      gen2nixAttrs = builtins.toJSON {
-        inherit (plan) platform;
-        inherit (layer) kind;
-        packages = map (file: sources.file file pins.files.${file}.sha256) layer.files;
-        uses = map (other: layers.${other}) (layer.uses or [ ]);
-        zstd = [ seedLoader ] ++ seedOptions ++ [ "${seeds.zstd}/bin/zstd" ];
-        loader = optionalString (name != "libc") "${layers.libc}/lib/${loaderName}";
-        patchelf = optionals (name != "libc" && name != "patchelf") [ "${layers.patchelf}/bin/patchelf" ];
-        ambientLibraries = optionals (usesRuntime layer) runtime;
-        runtimeLibraries = optionals (layer.kind == "compilers") runtime;
-        compilers = optionalString (layer.kind == "toolkit") layers.compilers;
-        driverFinder = optionalString (layer.kind == "toolkit") driverFinder;
-        links = builtins.mapAttrs (_: linkTarget) (layer.links or { });
-        commands = layer.commands or [ ];
-        lean = isLean name;
-      };
+      gen2nixAttrs = builtins.toJSON (attrs // { inherit (plan) platform; });
     };
 
-  layers = builtins.mapAttrs mkLayer pins.layers;
+  mkLibc =
+    name: layer: onSeeds (nameOf name layer) [ "bootstrap.libc.build" ] { sysroot = dirOf seedLibc; };
+
+  mkLayer =
+    name: layer:
+    onSeeds (nameOf name layer) [ "bootstrap.layer.build" "bootstrap.conda.meet_expectations" ] {
+      inherit (layer) kind;
+      packages = map (file: sources.file file pins.files.${file}.sha256) layer.files;
+      uses = map (other: layers.${other}) (layer.uses or [ ]);
+      zstd = [ seedLoader ] ++ seedOptions ++ [ "${seeds.zstd}/bin/zstd" ];
+      loader = "${layers.libc}/lib/${loaderName}";
+      patchelf = optionals (name != "patchelf") [ "${layers.patchelf}/bin/patchelf" ];
+      ambientLibraries = optionals (usesRuntime layer) runtime;
+      runtimeLibraries = optionals (layer.kind == "compilers") runtime;
+      compilers = optionalString (layer.kind == "toolkit") layers.compilers;
+      driverFinder = optionalString (layer.kind == "toolkit") driverFinder;
+      links = builtins.mapAttrs (_: linkTarget) (layer.links or { });
+      commands = layer.commands or [ ];
+      lean = isLean name;
+    };
+
+  layers = builtins.mapAttrs (name: if name == "libc" then mkLibc name else mkLayer name) pins.layers;
 in
 layers

@@ -151,6 +151,13 @@ let
       toString (install ++ hook "postInstall" ++ finish);
 
   compilers = layers.compilers or null;
+  # The stand-ins keep the compilers' derivation in the store, and depend on none of its output.
+  compilersOnDemand = mkStep "environment.compilers.build" {
+    name = "compilers-on-demand";
+    program = util.storeProgram ../runtime "compiler.py";
+    derivation = builtins.unsafeDiscardOutputDependency compilers.drvPath;
+    compilers = builtins.unsafeDiscardStringContext compilers.outPath;
+  };
   driverFinder = "${
     mkStep "bootstrap.toolchain.build_driver_finder" {
       name = "driver-finder";
@@ -167,6 +174,7 @@ assert
     python
     shell
     compilers
+    compilersOnDemand
     driverFinder
     layers
     mkStep

@@ -41,6 +41,8 @@ builtins.mapAttrs (
     bundle = builtins.toFile "gen2nix-${name}.json" modules;
   in
   builtins.toFile "gen2nix-${name}.py" ''
+    import gc
+    gc.disable()
     import json, os, pathlib, sys
     sys.path[0] = os.environ["NIX_BUILD_TOP"] + "/.steps"
     for name, text in json.loads(pathlib.Path("${bundle}").read_bytes()):

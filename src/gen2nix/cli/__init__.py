@@ -49,10 +49,11 @@ def _explain(error: OSError, where: str | None) -> str:
 def _stop(message: str, status: int) -> int:
     import threading
 
-    from gen2nix import console
+    from gen2nix import console, progress
     from gen2nix.programs import process
 
     process.stop_all()
+    progress.bars.stop()
     console.say(f"error: {message}")
     # A download's thread would hold up the exit, and the solver's would panic during it.
     if threading.active_count() > 1 or status == INTERRUPTED:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen2nix import settings
+from gen2nix.decide import components
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import downloads, facts_key
 from gen2nix.model.facts import Facts
@@ -40,4 +41,9 @@ class Current:
         keys = {it.name: facts_key(it, self.platform) for it in downloads(self.record.packages)}
         if not known.keys() >= set(keys.values()):
             raise Gen2nixError("nix/generated/facts.json is incomplete. Run `gen2nix update`.")
-        return {name: known[key] for name, key in keys.items()}
+        pins = self.generated.pins(self.name, self.platform)
+        replaced = {row.package for row in self.record.libraries if row.supplier == "system"}
+        return {
+            name: components.as_supplied(name, known[key], pins) if name in replaced else known[key]
+            for name, key in keys.items()
+        }

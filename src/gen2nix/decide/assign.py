@@ -70,10 +70,9 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
                 + ', or set system = "nixpkgs".'
             )
 
-    jit = packages.settings.jit
     return Decision(
         cuda=next((need.name for need in needs if isinstance(need, Cuda)), None),
-        jit=any(node.rules.jit for node in packages.environment) if jit is None else jit,
+        jit=packages.jit,
         components=components.choose(packages, offer),
         links=links,
         own=own,

@@ -7,8 +7,11 @@ from typing import Literal
 
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
+from gen2nix.model.artifacts import Download, downloads
+from gen2nix.model.facts import Facts
 from gen2nix.model.needs import Offer, Solved
 from gen2nix.model.packages import Node, Packages
+from gen2nix.model.pins import Pins
 from gen2nix.model.settings import Environment
 from gen2nix.text import numbers, suggestion
 
@@ -77,6 +80,21 @@ def choose(packages: Packages, offer: Offer) -> dict[str, Choice]:
             key, _ = setting_for(packages.nodes[id], packages.settings)
             choices[id] = _compare(packages.nodes[id], key, choice.rule, release, offer)
     return choices
+
+
+def only_outlined(packages: Packages, offer: Offer) -> list[Download]:
+    """Returns the wheels that stay, though they were left unopened for the system to replace."""
+    outlined = [node for node in packages.nodes.values() if node.facts.is_outline]
+    choices = choose(packages, offer) if outlined else {}
+    return downloads(node.artifact for node in outlined if choices[node.id].supplier != "system")
+
+
+def as_supplied(package: str, facts: Facts, pins: Pins | None) -> Facts:
+    """Gives a replaced wheel the kernels of the libraries that run in its place."""
+    layer = pins.layers.get(knowledge.component_of(package) or "") if pins else None
+    if layer is None or layer.kernels is None:
+        return facts
+    return facts.model_copy(update={"elf": layer.kernels})
 
 
 def _rule(node: Node, release: str | None, settings: Environment) -> Choice:

@@ -130,7 +130,13 @@ def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
         )
     for name in sorted(settings.packages.keys() - {node.name for node in packages.nodes.values()}):
         yield f"tool.gen2nix.packages.{name} names no package of this environment"
-    facts = {node.name: node.facts for node in packages.environment}
+    pins = resolved.offer.pins if isinstance(resolved.offer, Solved) else None
+    facts = {
+        it.name: components.as_supplied(it.name, it.facts, pins)
+        if it.facts.is_outline
+        else it.facts
+        for it in packages.environment
+    }
     gaps = coverage.gaps(facts, settings.gpus, decision.cuda)
     for package, target in sorted({(gap.package, gap.target) for gap in gaps}):
         yield f"{package} lacks kernels for {target}; see `gen2nix gpus --target {target}`"

@@ -17,6 +17,7 @@ KINDS: list[Callable[[Packages, Sequence[Need]], Iterable[Need]]] = [
     used.needs,
     drivers.needs,
     cuda.needs,
+    compiler.users,
 ]
 
 

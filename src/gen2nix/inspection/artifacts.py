@@ -1,34 +1,69 @@
 """Knows the facts of artifacts, and opens only those whose facts it lacks."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
+from urllib3.exceptions import HTTPError
+
 from gen2nix import knowledge
+from gen2nix.errors import Gen2nixError
 from gen2nix.inspection import source, wheel
 from gen2nix.model.artifacts import Artifact, Download, File, downloads, facts_key
 from gen2nix.model.facts import REVISION, Facts
 from gen2nix.state import cache
+from gen2nix.store import ranges
 from gen2nix.store.store import Store, store_path
 
 
 def inspect(
-    store: Store, facts: dict[str, Facts], artifacts: Sequence[Artifact], platform: str
+    store: Store,
+    facts: dict[str, Facts],
+    artifacts: Sequence[Artifact],
+    platform: str,
+    *,
+    outlines: bool = False,
 ) -> tuple[Artifact, ...]:
-    """Adds to the facts and to the store's addresses. Returns the artifacts with their hashes."""
+    """Adds to the facts and to the store's addresses. Returns the artifacts with their hashes.
+
+    With `outlines`, a wheel that the CUDA toolkit may replace gets only an outline.
+    """
+
+    def is_outlined(download: Download) -> bool:
+        return outlines and knowledge.is_toolkit_wheel(download)
+
+    def kind(download: Download) -> str:
+        return "outlines" if is_outlined(download) else "facts"
 
     def is_known(download: Download) -> bool:
         key = facts_key(download, platform)
-        may_be_cached = download.sha256 and key not in facts and store.may_fetch
-        if may_be_cached and (cached := cache.load("facts", [REVISION, key])):
-            facts[key] = Facts.model_validate(cached)
-        return key in facts and not (store.may_fetch and _is_outdated(download, facts[key]))
+        known = facts.get(key)
+        known = None if known and known.is_outline and not is_outlined(download) else known
+        may_be_cached = download.sha256 and not known and store.may_fetch
+        if may_be_cached and (cached := cache.load(kind(download), [REVISION, key])):
+            facts[key] = known = Facts.model_validate(cached)
+        return known is not None and not (store.may_fetch and _is_outdated(download, known))
+
+    def keep(download: Download, found: Facts) -> None:
+        facts[facts_key(download, platform)] = found
+        cache.save(kind(download), [REVISION, facts_key(download, platform)], found.plain())
 
     def learn(download: Download) -> None:
         if not is_known(download):
-            key = facts_key(download, platform)
-            facts[key] = _open(download, platform)
-            cache.save("facts", [REVISION, key], facts[key].plain())
+            keep(download, _open(download, platform, is_outlined(download)))
 
+    def outline_remotely(download: Download) -> None:
+        """Where this fails, the whole file is fetched, and that names any fault."""
+        if download.sha256 and not store_path(download).exists():
+            with suppress(HTTPError, Gen2nixError):
+                stream = ranges.open_remote(store.address_of(download), store.client)
+                keep(download, wheel.outline(stream, download.label, platform))
+
+    if store.may_fetch:
+        afar = [it for it in downloads(artifacts) if is_outlined(it) and not is_known(it)]
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(outline_remotely, afar))
     unknown = [it for it in downloads(artifacts) if not is_known(it)]
     hashed = store.fetch("Fetching and inspecting", unknown, learn)
     result = tuple(hashed.get(id(artifact), artifact) for artifact in artifacts)
@@ -46,8 +81,10 @@ def _is_outdated(download: Download, facts: Facts) -> bool:
     return lacks_routes or (lacks_more and not knowledge.component_of(download.name))
 
 
-def _open(download: Download, platform: str) -> Facts:
+def _open(download: Download, platform: str, is_outlined: bool) -> Facts:
     path = store_path(download)
+    if is_outlined:
+        return wheel.outline(path, download.label, platform)
     if download.source == "wheel":
         return wheel.inspect(path, download.label, download.name, platform)
     label = download.file if isinstance(download, File) else f"{download.name}@{download.rev}"

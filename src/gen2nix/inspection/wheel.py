@@ -8,6 +8,8 @@ import struct
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
@@ -32,10 +34,31 @@ _OF_A_BAD_ZIP = (zipfile.BadZipFile, zlib.error, cast(type[Exception], IsalError
 
 
 def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
+    with _opened(path, file_name) as archive:
+        return _inspect(archive, file_name, package, platform)
+
+
+def outline(file: Path | IO[bytes], file_name: str, platform: str) -> Facts:
+    """Reads what the shim for one of NVIDIA's wheels takes, which is a few kilobytes of it."""
+    with _opened(file, file_name) as archive:
+        files = [
+            ElfFile(path=installed_path(info.filename), checksum=_checksum(info))
+            for info in archive.infolist()
+            if names.is_library(posixpath.basename(info.filename))
+            and elf.is_native(archive.open(info).read(elf.HEADER_SIZE), platform)
+        ]
+        shim = _shim(archive, archives.dist_info(archive))
+    return Facts(
+        file=file_name, elf=tuple(sorted(files, key=lambda it: it.path)), shim=shim
+    ).outline()
+
+
+@contextmanager
+def _opened(file: Path | IO[bytes], file_name: str) -> Iterator[zipfile.ZipFile]:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(file) as archive:
             archives.check_zip(archive)
-            return _inspect(archive, file_name, package, platform)
+            yield archive
     except extract.UnsafeArchiveError as error:
         raise Gen2nixError(f"{file_name} is refused: {error}. Lock another version.") from error
     except (*_OF_A_BAD_ZIP, struct.error, KeyError, RuntimeError, ValueError, OSError) as error:
@@ -93,7 +116,6 @@ def _describe(
     stream: IO[bytes], member: zipfile.ZipInfo, glibcs: set[str], opens: list[Opens] | None
 ) -> ElfFile | None:
     path = installed_path(member.filename)
-    is_nvidias = posixpath.basename(path).startswith(("libcu", "libnv", "libnccl"))
     is_library = names.is_library(posixpath.basename(path))
     try:
         info = elf.read(stream)
@@ -111,9 +133,14 @@ def _describe(
         path=path,
         needs=tuple(sorted(set(map(posixpath.basename, info.needed)) - names.GLIBC)),
         program=not is_library,
-        checksum=f"{member.CRC:08x}-{member.file_size}" if is_nvidias else None,
+        checksum=_checksum(member),
         kernels=kernels,
     )
+
+
+def _checksum(member: zipfile.ZipInfo) -> str | None:
+    is_nvidias = posixpath.basename(member.filename).startswith(("libcu", "libnv", "libnccl"))
+    return f"{member.CRC:08x}-{member.file_size}" if is_nvidias else None
 
 
 def _shim(archive: zipfile.ZipFile, dist_info: str) -> Shim:

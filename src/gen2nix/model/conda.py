@@ -19,6 +19,7 @@ class CondaPackage(Stored):
     fn: str
     subdir: str
     sha256: str
+    size: int = 0
     depends: tuple[str, ...] = ()
 
     @property

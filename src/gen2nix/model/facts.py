@@ -87,4 +87,11 @@ class Facts(Stored):
     opens: tuple[Opens, ...] | None = None  # Older facts lack these too.
     size: int | None = None  # A wheel unpacks to so many bytes. Older facts and NVIDIA's lack it.
     shim: Shim | None = None
+    is_outline: bool = False
     source: Source | None = None
+
+    def outline(self) -> "Facts":
+        """Keeps what counts of a wheel that the system replaces, and is had without a download."""
+        libraries = (it for it in self.elf if not (it.program or it.damage))
+        files = tuple(ElfFile(path=it.path, checksum=it.checksum) for it in libraries)
+        return Facts(file=self.file, elf=files, shim=self.shim, is_outline=True)

@@ -48,6 +48,10 @@ class HostDrivers(Need):
     """A need for the host's drivers of a library, which no system supplies."""
 
 
+class Compilers(Need):
+    """A need for the system's compilers, which are otherwise fetched only at their first use."""
+
+
 class Glibc(Need):
     """A need for glibc, whose name is the oldest version that will do."""
 
@@ -73,6 +77,7 @@ class Solved:
     inputs: Mapping[str, Collection[str]] = field(default_factory=dict)  # The keys are sources.
     programs: Mapping[str, object] = field(default_factory=dict)
     pins: Pins | None = None
+    postponed: Collection[str] = ()  # The store need not have these files of the pins yet.
     moves: Sequence[tuple[str, str | None, str | None]] = ()  # An upgrade moved these pins.
     warnings: Sequence[str] = ()
 

@@ -87,6 +87,12 @@ class Packages:
     dependencies: Mapping[str, set[str]]  # The lock gives these by name.
 
     @property
+    def jit(self) -> bool:
+        """Tells whether the environment carries the compilers."""
+        jit = self.settings.jit
+        return any(node.rules.jit for node in self.environment) if jit is None else jit
+
+    @property
     def scopes(self) -> list[Sequence[Node]]:
         """Returns the scopes. A scope is a set of packages that are installed together."""
         builds = (build.requires for build in self.builds.values())

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from gen2nix.model.artifacts import File
 from gen2nix.model.base import Stored
+from gen2nix.model.facts import ElfFile
 
 _CONDA_FILE = re.compile(r".+-[^-]+-[^-]+\.(conda|tar\.bz2)")
 
@@ -18,6 +19,7 @@ _CONDA_FILE = re.compile(r".+-[^-]+-[^-]+\.(conda|tar\.bz2)")
 class Pin(Stored):
     sha256: str
     subdir: str | None = None  # This is the channel's subdirectory. A wheel has none.
+    size: int = 0
 
 
 class Layer(Stored):
@@ -36,6 +38,7 @@ class Layer(Stored):
     uses: tuple[str, ...] = ()
     offers: tuple[str, ...] = ()
     programs: dict[str, tuple[str, ...]] = {}  # Each provider has these files in bin/.
+    kernels: tuple[ElfFile, ...] | None = None  # These files of a CUDA component hold GPU code.
     # The rest is what data/system.toml says that these packages expect.
     links: dict[str, str] = {}
     beside_python: tuple[str, ...] = Field(default=(), alias="besidePython")
@@ -49,6 +52,8 @@ class Seed(Stored):
     sha256: str
     partsHash: str
     treeHash: str
+    leftOut: tuple[str, ...] = ()  # What has one of these names is not kept.
+    keptHash: str | None = None
     libraries: str | None = None
 
 
@@ -81,7 +86,8 @@ class Pins(Stored):
         return next((f"names {name!r}, which is no conda package" for name in odd), None)
 
     def download(self, file: str) -> File:
-        return File(name=file, source="conda", file=file, sha256=self.files[file].sha256)
+        pin = self.files[file]
+        return File(name=file, source="conda", file=file, sha256=pin.sha256, size=pin.size)
 
     def downloads(self) -> list[File]:
         return list(map(self.download, self.files))

@@ -18,6 +18,7 @@ class CondaSets(Table):
     python: list[str]
     left_out: list[str]
     seeds: list[str]
+    not_in_seeds: list[str]
     patchelf: str
     shell: list[str]
     shell_optional: list[str]

@@ -3,17 +3,18 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from gen2nix.constants import KEPT
+from gen2nix.model.needs import Offer, Solved
 from gen2nix.model.plan import Plan
 from gen2nix.output import writing
 from gen2nix.programs import nix
 from gen2nix.state import stamp
 from gen2nix.store.store import store_path
-from gen2nix.systems.pinned.archive import seed_paths
+from gen2nix.systems.pinned import seeds
 
 _UNSEEN = f"{KEPT}/unseen"  # The dev shell reads this.
 
@@ -27,11 +28,17 @@ def add_roots(root: Path, plans: Sequence[Plan], shared: Sequence[Path]) -> dict
         own += [nix.store_path("source", copy, tree=True) for copy in copies]
         own += map(Path, plan.resolved.compiled)
         if plan.nix.platform == nix.HOST_PLATFORM:
-            own += map(store_path, [*plan.artifacts, *(plan.pins.downloads() if plan.pins else [])])
-            seeds = plan.pins.seeds.values() if plan.pins else ()
-            own += [path for seed in seeds for path in seed_paths(seed)]
+            own += [*map(store_path, plan.artifacts), *_of_system(plan.resolved.offer)]
     links = {name: Path(stamp.root_link(str(root), name)) for name in paths}
     return {name: os.path.basename(nix.keep(paths[name], links[name])) for name in paths}
+
+
+def _of_system(offer: Offer) -> Iterator[Path]:
+    if isinstance(offer, Solved) and offer.pins:
+        yield from (
+            store_path(it) for it in offer.pins.downloads() if it.file not in offer.postponed
+        )
+        yield from map(seeds.path_of, offer.pins.seeds.values())
 
 
 def stamp_of(root: Path, name: str, plans: Sequence[Plan], files: str) -> dict[str, Any] | None:

@@ -34,7 +34,7 @@ def run(
         subprocess.Popen(
             command,
             cwd=cwd,
-            env=env,
+            env=os.environ if env is None else env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -60,7 +60,7 @@ def follow(
         subprocess.Popen(
             command,
             cwd=cwd,
-            env=env,
+            env=os.environ if env is None else env,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.PIPE,

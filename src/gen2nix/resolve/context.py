@@ -43,3 +43,8 @@ class Context(Request):
     facts: dict[str, Facts]
     checkouts: Checkouts
     local: LocalPackages
+
+    @property
+    def takes_outlines(self) -> bool:
+        """Tells whether `update` learns which wheels are replaced. On nixpkgs only Nix does."""
+        return self.settings.system == "pinned"

@@ -1,6 +1,6 @@
 """Every package of one plan: the environment's, the dev shell's, and those that build them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from gen2nix import knowledge
 from gen2nix.model.artifacts import Artifact, Folder, facts_key
@@ -10,8 +10,9 @@ from gen2nix.resolve.context import Context
 
 
 class Graph:
-    def __init__(self, context: Context, platform: str) -> None:
-        self._context, self._platform = context, platform
+    def __init__(self, context: Context, platform: str, staying: Collection[str]) -> None:
+        """Of the toolkit's wheels, only the `staying` hashes count with more than an outline."""
+        self._context, self._platform, self._staying = context, platform, staying
         self._by_identity: dict[object, Node] = {}
         self.nodes: dict[str, Node] = {}
         self.dependencies = context.project.dependencies()
@@ -23,6 +24,9 @@ class Graph:
             if not isinstance(artifact, Folder):
                 key, suffix = facts_key(artifact, self._platform), artifact.sha256
                 facts = context.facts[key]
+                # Another environment may have had it opened, and that must not change this plan.
+                if context.takes_outlines and knowledge.is_toolkit_wheel(artifact):
+                    facts = facts if artifact.sha256 in self._staying else facts.outline()
             elif artifact.virtual:
                 continue
             else:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from gen2nix import console, knowledge, providers
 from gen2nix.errors import BuildFailedError
-from gen2nix.model.needs import Input, Need, Program
+from gen2nix.model.needs import Compilers, Input, Need, Program
 from gen2nix.model.pins import Pins
 from gen2nix.model.providers import ProgramProvider
 from gen2nix.programs import cargo
@@ -26,7 +26,7 @@ _USUAL = ("cc", "c++", "make", "pkg-config")
 class HostTools:
     def __init__(self, context: Context, earlier: Pins | None) -> None:
         self._context, self._earlier = context, earlier
-        self._needs: list[Need] = []
+        self._needs: list[Need] = [Compilers("", "compilers", "build", "")]
         self._absences: list[str] = []
         self._tries: dict[str, int] = {}
 
@@ -36,7 +36,7 @@ class HostTools:
         name = match[1] if match else ""
         rules = knowledge.rules(name, self._context.settings)
         self._tries[name] = self._tries.get(name, 0) + 1
-        given = [it for it in self._needs if it.package == name]
+        given = [it for it in self._needs if it.package == name and it.provider]
         clues = trials.new_clues(error.log, given)
         rows = [row for clue in clues if (row := providers.of(clue))]
         if is_first := self._tries[name] == 1:

@@ -1,16 +1,16 @@
 """Gathers in one loop, until no source, backend or system names anything new."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from gen2nix import knowledge
-from gen2nix.constants import FOLDER, SOURCES
-from gen2nix.decide import needs, plan
+from gen2nix.decide import components, needs, plan
 from gen2nix.inspection.artifacts import inspect
 from gen2nix.lock import digests
 from gen2nix.model.artifacts import Download
 from gen2nix.model.packages import Packages, Selection
 from gen2nix.model.resolved import Resolved
-from gen2nix.programs import git, nix
+from gen2nix.programs import nix
 from gen2nix.resolve.backends import Backends
 from gen2nix.resolve.builds import BuildPlanner
 from gen2nix.resolve.context import Context
@@ -33,14 +33,27 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
     lock_tool = Requirements(context, target).tool
     system = SYSTEMS[context.settings.system](target, store, pins, lock_tool, context.upgrade)
     files = ProjectFiles(context)
-    selection = _fetch(context, selection, stored.downloads() if stored else [])
+    tool_names = knowledge.system().tools_for(target.flavour)
 
+    # These wait for different servers. The system is here, where an interrupt lets it clean up.
+    pool = ThreadPoolExecutor()
+    fetching = pool.submit(_fetch, context, selection, stored.downloads() if stored else [])
+    locking = pool.map(requirements.tools, [tool_names, [knowledge.system().uv]])
+    pool.shutdown(wait=False)
+    system.prepare()
+    selection, _ = fetching.result(), list(locking)
+
+    staying = set[str]()
     while True:
         requirements.used.clear()
-        tools = requirements.tools(knowledge.system().tools_for(target.flavour))
-        packages = _packages(context, selection, requirements, backends)
+        tools = requirements.tools(tool_names)
+        packages = _packages(context, selection, requirements, backends, staying)
         found = needs.find(packages)
         offer = system.offer(found)
+        if unopened := components.only_outlined(packages, offer):
+            inspect(store, context.facts, unopened, target.platform)
+            staying.update(it.sha256 for it in unopened)
+            continue
         local = backends.sources(packages)
         resolved = Resolved(
             name=context.name,
@@ -54,7 +67,7 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
             local=local,
             needs=found,
             offer=offer,
-            nix_can_fetch=not git.is_ignored(context.root, f"{FOLDER}/{SOURCES}"),
+            nix_can_fetch=store.nix_can_fetch,
             earlier=generated.record(context.name, target.platform),
             watched=[
                 files.watched(packages, requirements.paths),
@@ -73,18 +86,28 @@ def _fetch(context: Context, selection: Selection, earlier: Sequence[Download]) 
     """Returns the selection with every hash, once the facts of all its files are known."""
     store, platform = context.store, selection.target.platform
     valid = identity.still_valid(store, [*selection.environment, *selection.shell], earlier)
+    both = {
+        repr(it): identity.with_hash(it, valid) for it in (*selection.environment, *selection.shell)
+    }
+    found = inspect(
+        store, context.facts, [*both.values()], platform, outlines=context.takes_outlines
+    )
+    hashed = dict(zip(both, found, strict=True))
     environment, shell = (
-        inspect(store, context.facts, [identity.with_hash(it, valid) for it in part], platform)
-        for part in (selection.environment, selection.shell)
+        tuple(hashed[repr(it)] for it in part) for part in (selection.environment, selection.shell)
     )
     identity.note_validators(store, [*environment, *shell], valid)
     return Selection(selection.target, environment, shell)
 
 
 def _packages(
-    context: Context, selection: Selection, requirements: Requirements, backends: Backends
+    context: Context,
+    selection: Selection,
+    requirements: Requirements,
+    backends: Backends,
+    staying: set[str],
 ) -> Packages:
-    target, graph = selection.target, Graph(context, selection.target.platform)
+    target, graph = selection.target, Graph(context, selection.target.platform, staying)
     environment, shell = graph.add(selection.environment), graph.add(selection.shell)
     installed = list(graph.nodes.values())[::-1]  # Of two with one name, the environment's is last.
     (uv,) = graph.add([requirements.tool(knowledge.system().uv)], plain_names=False)

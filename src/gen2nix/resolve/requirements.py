@@ -93,7 +93,10 @@ class Requirements:
                 self._store.note_address(files[download.label].sha256, download.address)
             if self._lack_addresses(locked):  # The index has other files now.
                 locked = found
-        locked = inspect(self._store, self._context.facts, locked, self._target.platform)
+        context, platform = self._context, self._target.platform
+        locked = inspect(
+            self._store, context.facts, locked, platform, outlines=context.takes_outlines
+        )
         self.used[key] = self._known[key] = locked
         return locked
 

@@ -3,7 +3,7 @@
 import os
 import ssl
 import urllib.request
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from ipaddress import ip_address, ip_network
@@ -50,10 +50,12 @@ class Client:
         return is_special or self.logins.are_needed(url)
 
     @contextmanager
-    def open(self, url: str, timeout: int) -> Iterator[urllib3.BaseHTTPResponse]:
+    def open(
+        self, url: str, timeout: int, headers: Mapping[str, str] = {}
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
         """Follows redirects itself, since each host gets its own login, proxy and trust."""
         for _ in range(_MOST_REDIRECTS):
-            response = self._get(url, timeout)
+            response = self._get(url, timeout, headers)
             if not (location := response.get_redirect_location()):
                 break
             response.drain_conn()
@@ -74,14 +76,14 @@ class Client:
         self.logins.learn(url)
         return request_url(url)
 
-    def _get(self, url: str, timeout: int) -> urllib3.BaseHTTPResponse:
+    def _get(self, url: str, timeout: int, headers: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
         pool, tried = _pool(self._proxy(url), self._is_trusted(url)), set[str | None]()
         for login in (it for it in self.logins.to_try(url) if it not in tried):
             tried.add(login)
             response = pool.request(
                 "GET",
                 url,
-                headers={"Authorization": login} if login else {},
+                headers={**headers, "Authorization": login} if login else headers,
                 timeout=timeout,
                 retries=False,
                 redirect=False,

@@ -28,6 +28,14 @@ def without_credentials(url: str) -> str:
     return _CONDA_TOKEN.sub("", without_user(url)) if url.startswith("http") else url
 
 
+def in_netrc(url: str) -> Iterator[tuple[str, str]]:
+    """Yields each user and password that a netrc file has for the server."""
+    for file in (os.environ.get("NETRC") or Path.home() / ".netrc", "/etc/nix/netrc"):
+        with suppress(OSError, ValueError, netrc.NetrcParseError):
+            if login := netrc.netrc(str(file)).authenticators(urlsplit(url).hostname or ""):
+                yield login[0], login[2]
+
+
 def _origin(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.hostname}:{parts.port or _PORTS.get(parts.scheme)}/"
@@ -136,10 +144,7 @@ class Logins:
         yield from (_basic(it.user, it.password) for it in neighbours if it.password)
         if host == "huggingface.co" and (token := os.environ.get("HF_TOKEN")):
             yield None if os.environ.get("UV_NO_HF_TOKEN") else f"Bearer {token}"
-        for file in (os.environ.get("NETRC") or Path.home() / ".netrc", "/etc/nix/netrc"):
-            with suppress(OSError, ValueError, netrc.NetrcParseError):
-                login = netrc.netrc(str(file)).authenticators(host)
-                yield _basic(login[0], login[2]) if login and place.user in ("", login[0]) else None
+        yield from (_basic(*it) for it in in_netrc(url) if place.user in ("", it[0]))
         yield uv.stored_login(url, place.user)
         for other in dict.fromkeys([place, *neighbours]):
             if self.has_keyring and (other.user or other.authenticate == "always"):

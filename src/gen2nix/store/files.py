@@ -9,7 +9,7 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -24,6 +24,7 @@ from gen2nix.store.client import Client, request_url
 _FIRST_PAUSE = 0.5
 _SMALL = 2 * 2**20
 _GROUP = 16
+_UPGRADE = "gen2nix update --upgrade-system"
 # With one of these set, uv signs its requests to that server with a cloud's credentials.
 _SIGNED = ("UV_AZURE_ENDPOINT_URL", "UV_GCS_ENDPOINT_URL", "UV_S3_ENDPOINT_URL")
 
@@ -45,7 +46,7 @@ def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
     alone, small = list[list[Download]](), list[Download]()
     for it in sorted(downloads, key=lambda it: -getattr(it, "size", 0)):
         is_small = isinstance(it, File) and 0 < it.size <= _SMALL and not it.other_hashes
-        if is_small and it.sha256 and it.address.startswith(("http://", "https://")):
+        if is_small and it.sha256 and not it.address.startswith("/"):
             small.append(it)
         else:
             alone.append([it])
@@ -53,10 +54,12 @@ def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
     return alone + [small[start::count] for start in range(count)]
 
 
-def fetch_together(group: Sequence[Download], client: Client) -> bool:
+def fetch_together(
+    group: Sequence[Download], address_of: Callable[[Download], str], client: Client
+) -> bool:
     """Tries a group once. If that fails, `fetch` retries each file, and can name the cause."""
-    files = [(request_url(it.address), it.label, it.sha256) for it in group]
-    is_public = not any(client.is_needed(url) for url, _, _ in files)
+    files = [(request_url(address_of(it)), it.label, it.sha256) for it in group]
+    is_public = all(url.startswith("http") and not client.is_needed(url) for url, _, _ in files)
     have_all = is_public and nix_downloads.try_several(files, _timeout())
     for it in group if have_all else ():
         progress.received(it.label, getattr(it, "size", 0))
@@ -89,11 +92,11 @@ def _add(file: File, path: Path, origin: str) -> str:
     if file.sha256 not in ("", sha256):
         # uv keeps the hash of a direct address through a mere refresh.
         relock = f"uv lock -P {file.name}" if file.is_replaceable else "uv lock --refresh"
-        remedy = "delete pins.json" if file.source == "conda" else f"run `{relock}`"
+        remedy = _UPGRADE if file.source == "conda" else relock
         raise Gen2nixError(
             f"cannot fetch {file.file} from {origin}: its hash is not the locked one. The file "
             "changed, or a proxy sent a page in its place. Open that address; if the change is "
-            f"meant, {remedy}."
+            f"meant, run `{remedy}`."
         )
     nix_downloads.add(path.as_uri(), file.file)
     return sha256
@@ -134,7 +137,7 @@ def _final_cause(status: int, file: File, url: str) -> str | None:
     if file.source == "conda" and status in (401, 403, 404, 410):
         return (
             "the channel does not give it. Check the mirror and its login in your .condarc, or "
-            "delete pins.json to take the builds that it has."
+            f"run `{_UPGRADE}` to take the builds that it has."
         )
     signed = next((it for it in _SIGNED if url.startswith(os.environ.get(it) or " ")), None)
     if signed and 400 <= status < 500:

@@ -4,13 +4,15 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from gen2nix import progress
+from gen2nix.constants import FOLDER, SOURCES
 from gen2nix.errors import StaleError
 from gen2nix.model.artifacts import Download, File, GitAddress, GitTree
-from gen2nix.programs import nix, process
+from gen2nix.programs import git, nix
 from gen2nix.store import files, git_trees
 from gen2nix.store.client import Client
 from gen2nix.store.credentials import without_credentials
@@ -39,6 +41,11 @@ class Store:
         self.client = Client()
         self._with_credentials: dict[str, str] = {}
 
+    @cached_property
+    def nix_can_fetch(self) -> bool:
+        """Tells whether a flake sees the addresses."""
+        return not git.is_ignored(self.root, f"{FOLDER}/{SOURCES}")
+
     def require_fetching(self, why: str) -> None:
         """Stops a check here, before a step that only a real update may take."""
         if not self.may_fetch:
@@ -54,10 +61,13 @@ class Store:
     def add_tree(self, folder: Path) -> str:
         return nix.add_tree(folder) if self.may_fetch else nix.tree_hash(folder)
 
-    def ensure(self, downloads: Iterable[Download]) -> None:
+    def ensure(self, downloads: Iterable[Download], what: str = "Fetching") -> None:
         """Fetches those downloads that the store lacks."""
         paths = {store_path(download): download for download in downloads}
-        self.fetch("Fetching", [paths[path] for path in sorted(nix.missing(paths))], lambda _: None)
+        self.fetch(what, [paths[path] for path in sorted(nix.missing(paths))], lambda _: None)
+
+    def address_of(self, download: Download) -> str:
+        return download.address or (self.addresses | self._with_credentials)[download.sha256]
 
     def fetch(
         self, what: str, downloads: Sequence[Download], use: Callable[[Download], None]
@@ -81,7 +91,9 @@ class Store:
 
         def work(group: Sequence[Download]) -> None:
             absent = list(filter(is_absent, group))
-            have_all = len(absent) > 1 and files.fetch_together(absent, self.client)
+            have_all = len(absent) > 1 and files.fetch_together(
+                absent, self.address_of, self.client
+            )
             for download in group:
                 if stopped.is_set():
                     return
@@ -90,20 +102,19 @@ class Store:
                 use(hashed[id(download)])
                 meter.done = len(hashed)
 
-        pool = ThreadPoolExecutor(_AT_A_TIME)
+        pool, groups = ThreadPoolExecutor(_AT_A_TIME), files.in_groups(downloads)
         try:
-            with progress.downloading(what, len(downloads), size) as meter:
-                futures = [pool.submit(work, group) for group in files.in_groups(downloads)]
+            with progress.downloading(what, [it.label for it in downloads], size) as meter:
+                futures = [pool.submit(work, group) for group in groups]
                 for done in as_completed(futures):
                     done.result()
         finally:
             stopped.set()
             pool.shutdown(wait=False, cancel_futures=True)
-            process.stop_all()
         return hashed
 
     def _fetch(self, download: Download) -> Download:
-        address = download.address or (self.addresses | self._with_credentials)[download.sha256]
+        address = self.address_of(download)
         if address.startswith("path:"):
             address = os.path.normpath(self.root / address.removeprefix("path:"))
         # A file that lies in a repository is fetched as that repository is.

@@ -13,6 +13,9 @@ from gen2nix.systems.pinned.system import Pinned
 
 
 class System(Protocol):
+    def prepare(self) -> None:
+        """Does what rests on no need, while the wheels are fetched."""
+
     def offer(self, needs: Sequence[Need]) -> Offer: ...
 
 

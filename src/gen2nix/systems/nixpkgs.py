@@ -7,6 +7,9 @@ from gen2nix.model.needs import Cuda, Deferred, Library, Need, Program
 
 
 class Nixpkgs:
+    def prepare(self) -> None:
+        """Nix fetches all of this system."""
+
     def offer(self, needs: Sequence[Need]) -> Deferred:
         cuda = knowledge.cuda()
         release = next((need.name for need in needs if isinstance(need, Cuda)), None)

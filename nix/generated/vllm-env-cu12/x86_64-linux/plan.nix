@@ -540,10 +540,6 @@
       wheel = "nvidia_cublas_cu12-12.8.4.1-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "8ac4e771d5a348c551b2a426eda6193c19aa630236b418086020df5ba9667142";
       megabytes = 64;
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
       driver = true;
       exposed = true;
       component = {
@@ -583,7 +579,6 @@
       wheel = "nvidia_cuda_cupti_cu12-12.8.90-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "ea0cb07ebda26bb9b29ba82cda34849e73c166c18162d3913575b0c9db9a6182";
       megabytes = 64;
-      systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -621,10 +616,6 @@
       wheel = "nvidia_cuda_nvrtc_cu12-12.8.93-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
       sha256 = "a7756528852ef889772a84c6cd89d41dfa74667e24cca16bb31f8f061e3e9994";
       megabytes = 64;
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
       driver = true;
       exposed = true;
       component = {
@@ -721,7 +712,6 @@
       wheel = "nvidia_cufft_cu12-11.3.3.83-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "4d2dd21ec0b88cf61b62e6b43564355e5222e4a3fb394cac0db101f2dd0d4f74";
       megabytes = 64;
-      systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -760,11 +750,6 @@
       wheel = "nvidia_cufile_cu12-1.13.1.3-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "1d069003be650e131b21c932ec3d8969c1715379251f8d23a1860554b1cb24fc";
       megabytes = 64;
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
-      optionalPlugins = [ "nvidia/cufile/lib/libcufile_rdma.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -802,7 +787,6 @@
       wheel = "nvidia_curand_cu12-10.3.9.90-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "b32331d4f4df5d6eefa0554c565b626c7216f87a06a4f56fab27c3b68a830ec9";
       megabytes = 64;
-      systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -834,16 +818,6 @@
       wheel = "nvidia_cusolver_cu12-11.7.3.90-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "4376c11ad263152bd50ea295c05370360776f8c3427b30991df774f9fb26c450";
       megabytes = 64;
-      links = {
-        "libcublas.so.12" = "nvidia-cublas-cu12";
-        "libcublasLt.so.12" = "nvidia-cublas-cu12";
-        "libcusparse.so.12" = "nvidia-cusparse-cu12";
-        "libnvJitLink.so.12" = "nvidia-nvjitlink-cu12";
-      };
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
       driver = true;
       exposed = true;
       component = {
@@ -884,10 +858,6 @@
       wheel = "nvidia_cusparse_cu12-12.5.8.93-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "1ec05d76bbbd8b61b06a80e1eaf8cf4959c3d4ce8e711b65ebd0443bb0ebb13b";
       megabytes = 64;
-      links = {
-        "libnvJitLink.so.12" = "nvidia-nvjitlink-cu12";
-      };
-      systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -1021,10 +991,6 @@
       wheel = "nvidia_nvtx_cu12-12.8.90-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "5b17e2001cc0d751a5bc2c6ec6d26ad95913324a4adb86788c944f8ce9ba441f";
       megabytes = 64;
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
       driver = true;
       exposed = true;
       component = {

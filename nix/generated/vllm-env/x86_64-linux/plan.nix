@@ -566,10 +566,6 @@
       wheel = "nvidia_cublas-13.1.0.3-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "ee8722c1f0145ab246bccb9e452153b5e0515fd094c3678df50b2a0888b8b171";
       megabytes = 64;
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
       driver = true;
       exposed = true;
       component = {
@@ -628,7 +624,6 @@
       wheel = "nvidia_cuda_cupti-13.0.85-py3-none-manylinux_2_25_x86_64.whl";
       sha256 = "4eb01c08e859bf924d222250d2e8f8b8ff6d3db4721288cf35d14252a4d933c8";
       megabytes = 64;
-      systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -674,10 +669,6 @@
       wheel = "nvidia_cuda_nvrtc-13.0.88-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
       sha256 = "ad9b6d2ead2435f11cbb6868809d2adeeee302e9bb94bcf0539c7a40d80e8575";
       megabytes = 64;
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
       driver = true;
       exposed = true;
       component = {
@@ -777,7 +768,6 @@
       wheel = "nvidia_cufft-12.0.0.61-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "6c44f692dce8fd5ffd3e3df134b6cdb9c2f72d99cf40b62c32dde45eea9ddad3";
       megabytes = 64;
-      systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -810,11 +800,6 @@
       wheel = "nvidia_cufile-1.15.1.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "08a3ecefae5a01c7f5117351c64f17c7c62efa5fffdbe24fc7d298da19cd0b44";
       megabytes = 64;
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
-      optionalPlugins = [ "nvidia/cu13/lib/libcufile_rdma.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -846,7 +831,6 @@
       wheel = "nvidia_curand-10.4.0.35-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "1aee33a5da6e1db083fe2b90082def8915f30f3248d5896bcec36a579d941bfc";
       megabytes = 64;
-      systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -872,16 +856,6 @@
       wheel = "nvidia_cusolver-12.0.4.66-py3-none-manylinux_2_27_x86_64.whl";
       sha256 = "0a759da5dea5c0ea10fd307de75cdeb59e7ea4fcb8add0924859b944babf1112";
       megabytes = 64;
-      links = {
-        "libcublas.so.13" = "nvidia-cublas";
-        "libcublasLt.so.13" = "nvidia-cublas";
-        "libcusparse.so.12" = "nvidia-cusparse";
-        "libnvJitLink.so.13" = "nvidia-nvjitlink";
-      };
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
       driver = true;
       exposed = true;
       component = {
@@ -916,10 +890,6 @@
       wheel = "nvidia_cusparse-12.6.3.3-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "2b3c89c88d01ee0e477cb7f82ef60a11a4bcd57b6b87c33f789350b59759360b";
       megabytes = 64;
-      links = {
-        "libnvJitLink.so.13" = "nvidia-nvjitlink";
-      };
-      systemLibraries = [ "libgcc_s.so.1" ];
       driver = true;
       exposed = true;
       component = {
@@ -1045,10 +1015,6 @@
       wheel = "nvidia_nvtx-13.0.85-py3-none-manylinux1_x86_64.manylinux_2_5_x86_64.whl";
       sha256 = "4936d1d6780fbe68db454f5e72a42ff64d1fd6397df9f363ae786930fd5c1cd4";
       megabytes = 64;
-      systemLibraries = [
-        "libgcc_s.so.1"
-        "libstdc++.so.6"
-      ];
       driver = true;
       exposed = true;
       component = {

@@ -14,7 +14,7 @@ HEADER_SIZE = 20
 NEVER_NATIVE = (".py", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".inl", ".json", ".txt", ".cubin")
 MAX_DYNAMIC_ENTRIES = 10_000
 
-_LINKING_SECTIONS = ("SHT_DYNAMIC", "SHT_GNU_verneed", "SHT_GNU_verdef")
+_LINKING_SECTIONS = (6, 0x6FFFFFFD, 0x6FFFFFFE)  # These are DYNAMIC, GNU_verdef and GNU_verneed.
 _PLACED_SECTIONS = (".nv_fatbin", ".note.dlopen", ".rodata")
 
 DT_RPATH = 15
@@ -76,11 +76,12 @@ def open_file(stream: IO[bytes]) -> Any:
 
 
 def _linking_sections(file: Any) -> Iterator[Any]:
+    """Looks at each header's name and type alone, since parsing them all takes half of a read."""
+    table: Any = file.num_sections() and file.get_section(file.get_shstrndx())
     for index in range(file.num_sections()):
         file.stream.seek(file["e_shoff"] + index * file["e_shentsize"])
-        header = file.structs.Elf_Shdr.parse_stream(file.stream)
-        name = file.get_section(file.get_shstrndx()).get_string(header["sh_name"])
-        if header["sh_type"] in _LINKING_SECTIONS or name in _PLACED_SECTIONS:
+        name, kind = struct.unpack("<II", file.stream.read(8))
+        if kind in _LINKING_SECTIONS or table.get_string(name) in _PLACED_SECTIONS:
             yield file.get_section(index)
 
 

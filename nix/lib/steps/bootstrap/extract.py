@@ -1,7 +1,9 @@
 """Unpacks archives that are trusted, or that were checked."""
 
+import shutil
 import tarfile
 import zipfile
+from collections.abc import Callable, Container
 from pathlib import Path
 
 
@@ -13,9 +15,14 @@ def leads_out(path: str) -> bool:
     return path.startswith("/") or ".." in path.split("/")
 
 
-def extract_tar(archive: tarfile.TarFile, target: Path) -> None:
+def extract_tar(
+    archive: tarfile.TarFile,
+    target: Path,
+    skipped: Container[str] = (),
+    hard_link: Callable[[Path, Path], object] = shutil.copyfile,
+) -> None:
     """Unpacks files, folders and links, in order, without owners, times or special bits."""
-    for info in archive:
+    for info in (it for it in archive if it.name not in skipped):
         path = target / info.name
         if leads_out(info.name):
             raise UnsafeArchiveError(f"the path {info.name!r} leads outside it")
@@ -28,7 +35,7 @@ def extract_tar(archive: tarfile.TarFile, target: Path) -> None:
             path.symlink_to(info.linkname)
             continue
         if info.islnk():
-            path.write_bytes((target / info.linkname).read_bytes())
+            hard_link(target / info.linkname, path)
         else:
             archive.makefile(info, str(path))
         path.chmod(0o755 if info.mode & 0o100 else 0o644)

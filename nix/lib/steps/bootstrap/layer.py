@@ -6,20 +6,15 @@ This runs on the unpatched seed Python, since nothing else exists yet.
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
-from . import conda, libc, merge, parallel, toolchain
+from . import bytecode, conda, libc, merge, names, toolchain
 from .job import PYTHON, Job
 from .link import Linker
 
 _DROPPED = ("*/locale-archive*", "share/doc/*", "share/info/*", "share/man/*", "*.pyc")
 _FOR_BUILDS = ("include/*", "lib/lib*.a", "lib/cmake/*", "*/pkgconfig/*", "share/gir-*")
 _COMPILER_NAMES = {"cc": "gcc", "c++": "g++"}
-_COMPILER_TOOLS = (
-    "ar as c++ c++filt cc cpp g++ gcc gcc-ar gcc-nm gcc-ranlib gfortran ld nm objcopy objdump "
-    "ranlib readelf strip"
-)
 # nvcc keeps its name as the first argument, since CMake looks for that in its banner.
 _NVCC = """#!{python} -IS
 import os, sys
@@ -44,19 +39,9 @@ class Layer(Job):
 
 
 def build(job: Layer) -> None:
-    kind, zstd = job.kind, job.zstd
-    prefix = job.work / "prefix" if kind == "libc" else job.out
-    prefix.mkdir()
-    packages = sorted(job.packages, key=lambda package: -package.stat().st_size)
-    if kind == "component":
-        parallel.for_each(lambda p: conda.install(p, prefix, zstd, _DROPPED), packages)
-    else:  # These go in order, since some of the packages overwrite each other.
-        for package in packages:
-            conda.install(package, prefix, zstd, _DROPPED + _FOR_BUILDS * job.lean)
-    if kind == "libc":
-        libc.make(next(prefix.glob("*/sysroot")), job.out, job.platform)
-        return
-
+    kind = job.kind
+    job.out.mkdir()
+    conda.install(job.packages, job.out, job.zstd, _DROPPED + _FOR_BUILDS * job.lean)
     linker = Linker(
         root=job.out,
         platform=job.platform,
@@ -92,17 +77,14 @@ def _python(job: Layer) -> None:
     (library / "EXTERNALLY-MANAGED").write_text(
         "[externally-managed]\nError=This Python is in the Nix store. Use `uv add` instead.\n"
     )
-    # Like pip and uv, this passes over a file that does not compile.
-    compileall = ["-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash", str(library)]
-    python = job.out / "bin" / PYTHON
-    subprocess.run([python, "-B", *compileall], env={"PYTHONHASHSEED": "0"}, check=False)
+    bytecode.compile_tree(library)
 
 
 def _compilers(job: Layer) -> None:
     """Gives the tools plain names, and has their output use the store's loader and libraries."""
     folder = job.out / "bin"
     triple = next(folder.glob("*-linux-gnu-gcc")).name.removesuffix("gcc")
-    for name in _COMPILER_TOOLS.split():
+    for name in (*names.COMPILER_TOOLS, "gfortran"):
         if not os.path.lexists(folder / name):
             (folder / name).symlink_to(triple + _COMPILER_NAMES.get(name, name))
 

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from . import names
-from .job import BuildError
+from .job import BuildError, Job
 
 # glibc looks at these paths of the host. Each gets a name of the same length that exists nowhere.
 _HOST_PATHS = {
@@ -21,8 +21,14 @@ _CHARSETS = b"/.no/lib64/gconv/gconv-modules.cache\0"
 _ASSERTION = b"status == __GCONV_OK || status == __GCONV_EMPTY_INPUT || status == __GCONV_ILLEGAL"
 
 
-def make(sysroot: Path, out: Path, platform: str) -> None:
+class Libc(Job):
+    sysroot: Path
+    platform: str
+
+
+def build(job: Libc) -> None:
     """Keeps the run-time part, with a loader that sees nothing of the host but its directory."""
+    sysroot, out, platform = job.sysroot, job.out, job.platform
     lib, cache = out / "lib", out / "gconv.cache"
     shutil.copytree(sysroot / "usr/lib64/gconv", lib / "gconv")
     replaced = set()

@@ -1,4 +1,4 @@
-"""Tells what the name of a library says about its supplier."""
+"""Knows libraries and programs by their names."""
 
 import re
 
@@ -57,6 +57,11 @@ GLIBC = frozenset(
         "libthread_db.so.1",
         "libutil.so.1",
     }
+)
+
+COMPILER_TOOLS = (
+    *("c++", "cc", "cpp", "g++", "gcc", "gcc-ar", "gcc-nm", "gcc-ranlib"),
+    *("ar", "as", "c++filt", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip"),
 )
 
 _OTHER_LIBC = re.compile(r"libc\.musl-.*|ld-musl-.*|libc\.so(\.(7|12|\d+\.\d+))?")

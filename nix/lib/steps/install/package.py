@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..bootstrap import parallel
+from ..bootstrap import bytecode, parallel
 from ..bootstrap.link import offered_libraries
-from . import binaries, bytecode, wheel
+from . import binaries, wheel
 from .binaries import Package
 
 

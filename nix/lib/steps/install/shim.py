@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from ..bootstrap import bytecode
 from ..bootstrap.job import BuildError, Job
 from ..bootstrap.link import offer_libraries, offered_libraries
-from . import bytecode
 
 
 class Shim(Job):

@@ -4,9 +4,9 @@ import shutil
 import zipfile
 from pathlib import Path
 
+from ..bootstrap import bytecode
 from ..bootstrap.extract import extract_zip
 from ..bootstrap.job import Job
-from . import bytecode
 
 
 class Tools(Job):

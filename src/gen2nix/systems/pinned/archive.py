@@ -1,27 +1,28 @@
-"""Looks into conda packages, and unpacks the seeds into the store."""
+"""Looks into conda packages."""
 
 import json
 import posixpath
+import shutil
 import tarfile
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import zstandard
 
-from gen2nix.errors import Gen2nixError
-from gen2nix.model.pins import Seed
-from gen2nix.nixlib.steps.bootstrap import extract, names
-from gen2nix.nixlib.steps.install import archives
-from gen2nix.programs import nix
+from gen2nix.inspection import fatbin
+from gen2nix.model.facts import ElfFile
+from gen2nix.nixlib.steps.bootstrap import elf, extract, names
 from gen2nix.state import cache
+
+_NO_CODE = (elf.DamagedElfError, fatbin.DamagedFatbinError)
 
 
 @contextmanager
-def _part(package: Path, kind: str) -> Iterator[tarfile.TarFile]:
+def part(package: Path, kind: str) -> Iterator[tarfile.TarFile]:
     """Opens the "info" or "pkg" archive inside a .conda file, or the whole of a .tar.bz2."""
     if not extract.is_zip(package):
         with tarfile.open(package) as tarred:
@@ -37,7 +38,7 @@ def _part(package: Path, kind: str) -> Iterator[tarfile.TarFile]:
 
 
 def info(package: Path, file: str) -> dict[str, Any]:
-    with _part(package, "info") as tarred:
+    with part(package, "info") as tarred:
         stream: Any = tarred.extractfile(next(it for it in tarred if it.name == f"info/{file}"))
         return dict(json.load(stream))
 
@@ -52,36 +53,17 @@ def libraries(package: Path) -> list[str]:
     return list(filter(names.is_library, files_in(package, "lib")))
 
 
-def seed_paths(seed: Seed) -> list[Path]:
-    return [
-        nix.store_path(f"{seed.name}-parts", seed.partsHash, tree=True),
-        nix.store_path(f"{seed.name}-seed", seed.treeHash, tree=True),
-    ]
-
-
-def unpack_seed(file: str, sha256: str) -> Seed:
-    """Puts into the store just what Nix's own fetchTarball gives, from 2.24 on."""
-    known = cache.load("seeds", sha256)
-    if known and not nix.missing(seed_paths(seed := Seed.model_validate(known))):
-        return seed
-    if not file.endswith(".conda"):
-        raise Gen2nixError(f"{file} is in conda's old format. Use a mirror that has .conda files.")
-    name, package = file.removesuffix(".conda"), nix.store_path(file, sha256)
-    with tempfile.TemporaryDirectory() as scratch:
-        parts = Path(scratch, nix.store_name(f"{name}-parts"))
-        with zipfile.ZipFile(package) as zipped:
-            zipped.extractall(parts)
-        with _part(package, "pkg") as tarred:
-            extract.extract_tar(tarred, Path(scratch, "tree"))
-        tree = archives.only_folder(Path(scratch, "tree"))
-        tree = tree.rename(Path(scratch, nix.store_name(f"{name}-seed")))
-        libc = next(tree.glob("**/sysroot/lib64"), None)
-        seed = Seed(
-            name=name,
-            sha256=sha256,
-            partsHash=nix.add_tree(parts),
-            treeHash=nix.add_tree(tree),
-            libraries=str(libc.relative_to(tree)) if libc else None,
-        )
-    cache.save("seeds", sha256, seed.plain())
-    return seed
+def kernels(package: Path) -> list[ElfFile]:
+    """Returns the package's libraries that hold GPU code."""
+    known = cache.load("kernels", package.name)
+    if known is not None:
+        return list(map(ElfFile.model_validate, known))
+    found = []
+    with part(package, "pkg") as tarred:
+        for member in (it for it in tarred if it.isfile() and names.is_library(it.name)):
+            with tempfile.TemporaryFile() as copy, suppress(*_NO_CODE):
+                shutil.copyfileobj(cast(IO[bytes], tarred.extractfile(member)), copy, 2**18)
+                if code := elf.read(copy).sections.get(".nv_fatbin"):
+                    found.append(ElfFile(path=member.name, kernels=fatbin.read(copy, *code)))
+    cache.save("kernels", package.name, [it.plain() for it in found])
+    return found

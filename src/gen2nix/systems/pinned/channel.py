@@ -2,7 +2,8 @@
 
 import re
 import tempfile
-from collections.abc import Sequence
+import urllib.request
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,13 +17,14 @@ from gen2nix.model.conda import CondaPackage
 from gen2nix.model.pins import Pins
 from gen2nix.programs import micromamba, nix
 from gen2nix.state import cache
+from gen2nix.store.credentials import in_netrc
 from gen2nix.store.store import Store, store_path
 from gen2nix.systems.pinned import condarc
 
 if TYPE_CHECKING:
     from gen2nix.systems.pinned.in_process import Mirror
 
-_FRESH_FOR = 6 * 3600
+_FRESH_FOR, _USABLE_FOR = 6 * 3600, 30 * 24 * 3600
 _SECRET = re.compile(r"://[^/]*?([^/:]*)@|/t/([^/]+)")
 
 
@@ -58,15 +60,14 @@ class Channel:
         mirrors = self._condarc.mirrors()
         without_logins = [_SECRET.sub("", mirror) for mirror in mirrors]
         key = [micromamba.is_chosen(), without_logins, platform, glibc, sorted(specs)]
-        known = self._is_cached and cache.load("solutions", key, _FRESH_FOR)
-        if known:  # A failure is not kept, since the user may fill the mirror and try again.
-            return [CondaPackage.model_validate(package) for package in known]
+        if self._is_cached and (known := _known_solution(key)):
+            return known
         if micromamba.is_chosen():
             found = micromamba.solve(specs, platform, glibc)
         else:
             found = self._open(self.address).solve(specs, platform, glibc)
         packages = sorted(found or [], key=lambda package: package.name)
-        if packages:
+        if packages:  # A failure is not kept, since the user may fill the mirror and try again.
             cache.save("solutions", key, [package.plain() for package in packages])
         return packages or None
 
@@ -91,8 +92,21 @@ class Channel:
         recorded = dict(store.addresses)
         for file in missing if self._condarc.mirrors() else ():
             self.note(store, pins, file)
-        store.ensure(map(pins.download, missing))
+        store.ensure(map(pins.download, missing), "Fetching the system")
         store.addresses.update(recorded)  # One machine's mirror is no reason to change the team's.
+
+    def is_open_to_nix(self, store: Store, addresses: Iterable[str]) -> bool:
+        """Tells whether a build can fetch these. Nix's daemon lacks our logins and proxies."""
+        has_proxy = urllib.request.getproxies_environment().keys() - {"no"}
+        if has_proxy or not store.nix_can_fetch or self._is_beyond_nix():
+            return False
+        ours = tuple(self._condarc.mirrors() or [""])
+        return all(
+            it.startswith("http")
+            and it.startswith(ours)
+            and not (store.client.is_needed(it) or any(in_netrc(it)))
+            for it in addresses
+        )
 
     def _is_beyond_nix(self) -> bool:
         """Tells whether .condarc sets up the connection, which Nix would know nothing of."""
@@ -119,6 +133,16 @@ class Channel:
             has_login = bool(_secrets(address))
             self._opened[address] = _in_process().Mirror(address, self._condarc, has_login)
         return self._opened[address]
+
+
+def _known_solution(key: object) -> list[CondaPackage]:
+    """Returns a recent solution, or an older one that the store has, which spares a new Python."""
+    known = [
+        CondaPackage.model_validate(it) for it in cache.load("solutions", key, _USABLE_FOR) or ()
+    ]
+    largest = max(known, key=lambda it: it.size, default=None)
+    is_stored = largest and nix.store_path(largest.fn, largest.sha256).exists()
+    return known if is_stored or cache.load("solutions", key, _FRESH_FOR) else []
 
 
 def _secrets(*addresses: str) -> list[str]:

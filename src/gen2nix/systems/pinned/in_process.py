@@ -138,15 +138,17 @@ def _cache_folder() -> Path | None:
 
 @contextmanager
 def _environment(variables: dict[str, str]) -> Iterator[None]:
-    """A client reads these variables as it is made, and has no argument for a certificate."""
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
+    """A client reads these variables as it is made, and has no argument for a certificate.
+
+    Other threads read `os.environ` meanwhile, which these calls leave alone.
+    """
+    for name, value in variables.items():
+        os.putenv(name, value)
     try:
         yield
     finally:
         for name in variables:
-            del os.environ[name]
-        os.environ.update(before)
+            os.putenv(name, os.environ[name]) if name in os.environ else os.unsetenv(name)
 
 
 def _virtual(name: str, version: str, build: str = "0") -> rattler.GenericVirtualPackage:
@@ -173,5 +175,6 @@ def _package(record: rattler.RepoDataRecord) -> CondaPackage:
         fn=record.file_name,
         subdir=record.subdir,
         sha256=record.sha256.hex(),
+        size=record.size or 0,
         depends=tuple(record.depends),
     )

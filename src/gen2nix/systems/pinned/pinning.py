@@ -1,7 +1,9 @@
 """Solves the sets of layers whose request changed, and keeps the rest as they are."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import filterfalse
@@ -10,19 +12,22 @@ from gen2nix import console, knowledge
 from gen2nix.constants import FORMAT
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import File
-from gen2nix.model.conda import SUBDIRS, exactly, name_in, split_file_name
+from gen2nix.model.conda import exactly, name_in, split_file_name
 from gen2nix.model.pins import Layer, LayerSet, Pin, Pins
 from gen2nix.model.providers import ProgramProvider, Provider
 from gen2nix.model.target import Target
-from gen2nix.programs import nix
 from gen2nix.store.store import Store, store_path
-from gen2nix.systems.pinned import archive, layers
+from gen2nix.systems.pinned import archive, layers, seeds
 from gen2nix.systems.pinned.channel import Channel
 from gen2nix.systems.pinned.layers import Solution
 from gen2nix.systems.pinned.solver import Solver
 from gen2nix.systems.pinned.upgrade import Upgrade
 
 _OFFERING = ("python", "libraries", "component")
+
+
+def base_request(target: Target, glibc: str) -> tuple[str, ...]:
+    return f"python {target.python}", f"glibc {glibc}"
 
 
 class Pinner:
@@ -34,16 +39,18 @@ class Pinner:
         earlier: Pins | None,
         lock_tool: Callable[[str], File],
         upgrade: Upgrade | None = None,
+        channel: Channel | None = None,
     ) -> None:
         self._store, self._target, self._upgrade = store, target, upgrade
         self._earlier = earlier or Pins(format=FORMAT)
         self._patchelf_wheel = partial(lock_tool, knowledge.system().patchelf_wheel)
-        self.solver = Solver(Channel(is_cached=upgrade is None), target.platform, glibc)
+        self.solver = Solver(channel or Channel(), target.platform, glibc)
         self.pins = Pins(format=FORMAT)
+        self.postponed: frozenset[str] = frozenset()  # `finish` left these files for Nix to fetch.
 
     def pin_python(self) -> Layer:
         sets, solver, pins = knowledge.system().conda, self.solver, self.pins
-        request = [f"python {self._target.python}", f"glibc {solver.glibc}"]
+        request = base_request(self._target, solver.glibc)
         self.pin("base", request, partial(layers.base, target=self._target))
 
         def patchelf(solver: Solver) -> Solution:
@@ -56,16 +63,6 @@ class Pinner:
 
         self.pin("patchelf", [sets.patchelf], patchelf)
         return pins.layers["python"]
-
-    def _pin_seeds(self) -> None:
-        sets, pins = knowledge.system().conda, self.pins
-        suffix = f"_{SUBDIRS[self.solver.platform]}"
-        for file in (*pins.layers["libc"].files, *pins.layers["python"].files):
-            name = split_file_name(file)[0].removesuffix(suffix)
-            if name in (*sets.seeds, "sysroot"):
-                earlier, sha256 = self._earlier.seeds.get(name), pins.files[file].sha256
-                kept = earlier if earlier and earlier.sha256 == sha256 else None
-                pins.seeds[name] = kept or archive.unpack_seed(file, sha256)
 
     def pin(
         self,
@@ -92,9 +89,11 @@ class Pinner:
         used = {file for layer in solution.layers.values() for file in layer.files}
         for package in solution.packages:
             if package.fn in used:
-                pins.files[package.fn] = Pin(sha256=package.sha256, subdir=package.subdir)
+                pin = Pin(sha256=package.sha256, subdir=package.subdir, size=package.size)
+                pins.files[package.fn] = pin
                 self.solver.channel.note(self._store, pins, package.fn)
-        self._fetch(used)
+        if solution.providers or any(it.kind in _OFFERING for it in solution.layers.values()):
+            self._fetch(used)
         if name != "base" and "python" in solution.layers:
             moved = set(solution.layers["python"].files) - set(pins.layers["python"].files)
             console.say(f"note: for the {name}, Python's own now has {', '.join(sorted(moved))}")
@@ -150,12 +149,14 @@ class Pinner:
     def earlier_version(self, layer: str) -> str:
         return (self._earlier.layers[layer].version or "") if layer in self._earlier.layers else ""
 
-    def finish(self, *, fetch: bool) -> Pins:
-        """Finds the addresses of pins that came without sources.json, and may fill the store."""
+    def finish(self, *, fetch: bool, idle: Collection[str] = ()) -> Pins:
+        """Finds the addresses of pins that came without sources.json, and may fill the store.
+
+        The `idle` layers may never be built, so their files are left to Nix if it can fetch them.
+        """
         store, pins = self._store, self.pins
         for file in pins.files.keys() - {file for it in pins.layers.values() for file in it.files}:
             del pins.files[file]
-        self._pin_seeds()
         for name, pin in pins.files.items():
             # Earlier versions wrote a mirror's token down as micromamba masks it.
             if store.may_fetch and "/t/***" in store.addresses.get(pin.sha256, "/t/***"):
@@ -163,16 +164,39 @@ class Pinner:
                     self._patchelf_wheel()
                 else:
                     self.solver.channel.note(store, pins, name)
-        if store.may_fetch and fetch:
-            self._fetch(pins.files)
-            seeds = {path: it for it in pins.seeds.values() for path in archive.seed_paths(it)}
-            for seed in {seeds[path] for path in nix.missing(seeds)}:
-                archive.unpack_seed(f"{seed.name}.conda", seed.sha256)
+        if in_store := store.may_fetch and fetch:
+            needed = {file for n, it in pins.layers.items() if n not in idle for file in it.files}
+            others = {
+                file: store.addresses[pins.files[file].sha256]
+                for file in pins.files.keys() - needed
+            }
+            if others and self.solver.channel.is_open_to_nix(store, others.values()):
+                self.postponed = frozenset(others)
+            self._fetch(pins.files.keys() - self.postponed)
+        pins.seeds.update(
+            seeds.provide(pins, self.solver.platform, self._earlier, in_store=in_store)
+        )
+        if store.may_fetch:
+            self._note_kernels()
         for name, layer in pins.layers.items():
             is_program = name.startswith("program-") and layer.kind == "programs"
             if is_program or layer.kind in ("libraries", "development"):
                 pins.layers[name] = layers.with_expectations(layer)
         return pins.model_copy(update={"files": dict(sorted(pins.files.items()))})
+
+    def _note_kernels(self) -> None:
+        """A component's libraries run in place of a wheel's, which is then never downloaded."""
+        pins = self.pins
+
+        def note(name: str) -> None:
+            paths = (store_path(pins.download(file)) for file in pins.layers[name].files)
+            found = tuple(file for path in paths for file in archive.kernels(path))
+            pins.layers[name] = pins.layers[name].model_copy(update={"kernels": found})
+
+        new = [n for n, it in pins.layers.items() if it.kind == "component" and it.kernels is None]
+        self._fetch([file for name in new for file in pins.layers[name].files])
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(note, new))
 
     def _fetch(self, files: Collection[str]) -> None:
         store, pins = self._store, self.pins

@@ -8,14 +8,25 @@ from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import File
 from gen2nix.model.conda import name_in, split_file_name
-from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Input, Library, Need, Program, Solved
+from gen2nix.model.needs import (
+    Compilers,
+    Cuda,
+    CudaComponent,
+    Glibc,
+    Input,
+    Library,
+    Need,
+    Program,
+    Solved,
+)
 from gen2nix.model.pins import Layer, Pins
 from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
 from gen2nix.model.target import Target
 from gen2nix.programs import nix
 from gen2nix.store.store import Store
-from gen2nix.systems.pinned import layers
-from gen2nix.systems.pinned.pinning import Pinner
+from gen2nix.systems.pinned import layers, seeds
+from gen2nix.systems.pinned.channel import Channel
+from gen2nix.systems.pinned.pinning import Pinner, base_request
 from gen2nix.systems.pinned.solver import Solver
 from gen2nix.systems.pinned.upgrade import Upgrade, moves
 from gen2nix.text import numbers
@@ -38,6 +49,7 @@ class Pinned:
             )
         self._target, self._store, self._pins, self._lock_tool = target, store, earlier, lock_tool
         self._upgrade, self._first = None if upgrade is None else Upgrade(upgrade), earlier
+        self._channel = Channel(is_cached=upgrade is None)  # It holds the index once that is read.
         self._undated: dict[str, Pins | None] = {}  # Each source's day came after these pins.
 
     def _follow_days(self, needs: Sequence[Need]) -> None:
@@ -47,22 +59,46 @@ class Pinned:
             self._pins = self._undated.pop(id)
         self._undated |= dict.fromkeys(sorted(dated - self._undated.keys()), self._pins)
 
-    def offer(self, needs: Sequence[Need]) -> Solved:
-        self._follow_days(needs)
-        glibc, system = _glibc(self._target, needs), knowledge.system()
+    def prepare(self) -> None:
+        """Pins and fetches what every plan starts from, unless that must wait for the needs."""
+        target, earlier = self._target, self._pins
+        if target.platform != nix.HOST_PLATFORM or self._upgrade or not self._store.may_fetch:
+            return
+        glibc = _glibc(target, ())  # Few wheels need a newer one than their tags say.
+        if earlier and "base" in earlier.sets:
+            is_same = earlier.sets["base"].request == base_request(target, glibc)
+            if not is_same or all(seeds.path_of(it).exists() for it in earlier.seeds.values()):
+                return
+        pins = self._start(glibc).finish(fetch=True)
+        self._pins = earlier or pins
+
+    def _start(self, glibc: str) -> Pinner:
+        sets = knowledge.system().conda
         pinner = Pinner(
-            self._store, self._target, glibc, self._pins, self._lock_tool, self._upgrade
+            self._store,
+            self._target,
+            glibc,
+            self._pins,
+            self._lock_tool,
+            self._upgrade,
+            self._channel,
         )
-        runtime, sets = pinner.pin_python(), system.conda
-        on_base = [
-            f"python {runtime.version}{'t' * self._target.is_free_threaded}",
-            f"glibc {glibc}",
-        ]
+        pinner.pin_python()
         shell = partial(
             layers.programs, name="shell", required=sets.shell, optional=sets.shell_optional
         )
         pinner.pin("shell", sets.shell, shell)
+        return pinner
 
+    def offer(self, needs: Sequence[Need]) -> Solved:
+        self._follow_days(needs)
+        glibc, system = _glibc(self._target, needs), knowledge.system()
+        pinner = self._start(glibc)
+        runtime = pinner.pins.layers["python"]
+        on_base = [
+            f"python {runtime.version}{'t' * self._target.is_free_threaded}",
+            f"glibc {glibc}",
+        ]
         _pin_libraries(pinner, needs, on_base)
         runtime = pinner.pins.layers["python"]
 
@@ -78,7 +114,9 @@ class Pinned:
         pinner.pin("compilers", [*on_base, f"gcc {gcc}"], compilers)
         _pin_programs(pinner, needs)
 
-        self._pins = pins = pinner.finish(fetch=self._target.platform == nix.HOST_PLATFORM)
+        idle = [] if any(isinstance(it, Compilers) for it in needs) else ["compilers"]
+        is_here = self._target.platform == nix.HOST_PLATFORM
+        self._pins = pins = pinner.finish(fetch=is_here, idle=idle)
         parts = {name: it for name, it in pins.layers.items() if it.kind == "component"}
         solved = Solved(
             places=_places(pins, needs),
@@ -88,6 +126,7 @@ class Pinned:
             versions={name: layer.version or "" for name, layer in parts.items()},
             component_sonames={name: frozenset(layer.offers) for name, layer in parts.items()},
             pins=pins,
+            postponed=pinner.postponed,
             moves=moves(self._first, pins) if self._upgrade and self._first else (),
             warnings=list(_warnings(pins, release, cuda, self._target.platform)),
         )

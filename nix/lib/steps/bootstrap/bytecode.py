@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..bootstrap import parallel
+from . import parallel
 
 _COST_OF_A_FILE = 2**10  # This many bytes take as long to compile.
 _BATCH = (48 * 2**10, 2 * 2**20)
@@ -18,10 +18,15 @@ def compile_tree(root: Path) -> None:
         os.path.join(folder, name)
         for folder, _, files in os.walk(root)
         for name in files
-        if name.endswith(".py")
+        if name.endswith(".py") and not _is_test(folder.removeprefix(str(root)), name)
     )
     weighed = ((os.lstat(path).st_size + _COST_OF_A_FILE, path) for path in sources)
     parallel.for_each(_compile, parallel.batches(weighed, *_BATCH))
+
+
+def _is_test(folder: str, name: str) -> bool:
+    """pytest rewrites such a module, and never reads its bytecode. They are 3/4 of pandas."""
+    return name.startswith("test_") and "tests" in folder.split("/")
 
 
 def _compile(paths: Sequence[str]) -> None:

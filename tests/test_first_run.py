@@ -1,0 +1,132 @@
+"""`update` fetches only what a build needs, and keeps what it learnt for the next project."""
+
+import hashlib
+import io
+import os
+import random
+import time
+from contextlib import closing
+
+import pytest
+from support.channel import Mirror
+from support.project import python
+from support.wheels import library, wheel
+
+from gen2nix.inspection.artifacts import inspect
+from gen2nix.model.artifacts import File
+from gen2nix.programs import nix
+from gen2nix.state import cache
+from gen2nix.store import ranges
+from gen2nix.store.client import Client
+from gen2nix.store.store import Store, store_path
+from gen2nix.systems.pinned.channel import Channel
+
+NAME, VERSION = "nvidia-cuda-runtime", "13.0.96"
+
+
+@pytest.fixture
+def runtime(index, unique):
+    """Serves a wheel that the toolkit can replace, and returns its name."""
+    files = {"nvidia/__init__.py": unique, "nvidia/cu13/include/padding.h": os.urandom(2**20)}
+    files["nvidia/cu13/lib/libcudart.so.13"] = library("libcudart.so.13", needs=["libz.so.1"])
+    return index.add(wheel(NAME, files, version=VERSION))
+
+
+def test_a_replaced_wheel_is_downloaded_only_once_it_stays(project, index, runtime):
+    index.gives_ranges = True
+    project.create([NAME], index=index).uv("lock")
+    index.downloads.clear()
+    environment, first = project.update_and_build(), project.snapshot()
+    assert index.downloads == []
+    code = "import ctypes as c; v = c.c_int(); c.CDLL('libcudart.so.13').cudaRuntimeGetVersion(c.byref(v))"
+    assert python(environment, f"{code}; print(v.value)") == "13000"
+
+    setting = 'libraries.cuda-runtime = "wheel"'
+    project.set(setting)
+    code = "import ctypes; print(ctypes.CDLL('libcudart.so.13').f())"
+    assert (python(project.update_and_build(), code), index.downloads) == ("0", [runtime])
+
+    # That the wheel has been opened meanwhile changes no decision.
+    project.edit(setting, "")
+    project.gen2nix("update")
+    changed = {name for name, text in project.snapshot().items() if first[name] != text}
+    assert changed <= {"facts.json", "sources.json"}
+
+
+def test_a_server_without_ranges_gives_the_same_facts(index, runtime, tmp_path, monkeypatch):
+    sha256 = hashlib.sha256(index.files[runtime]).hexdigest()
+    address = f"{index.address}/files/{runtime}"
+    file = File(name=NAME, source="wheel", file=runtime, sha256=sha256, address=address)
+
+    def facts(label, *, outlines):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / label))
+        found = {}
+        inspect(Store(tmp_path, {}), found, [file], "x86_64-linux", outlines=outlines)
+        return found.popitem()[1]
+
+    index.gives_ranges = True
+    from_afar = facts("ranges", outlines=True)
+    assert (index.downloads, [it.name for it in from_afar.elf]) == ([], ["libcudart.so.13"])
+    index.gives_ranges = False
+    assert facts("whole", outlines=True) == from_afar == facts("opened", outlines=False).outline()
+    assert store_path(file).exists()
+
+
+def test_a_remote_file_reads_as_a_local_one(index):
+    index.gives_ranges, chance = True, random.Random(17)
+    index.files["data"] = data = chance.randbytes(300_000)
+    remote, local = ranges.open_remote(f"{index.address}/files/data", Client()), io.BytesIO(data)
+    for _ in range(100):
+        offset, size = chance.randrange(len(data) + 10), chance.choice([-1, 0, 1, 5000, 100_000])
+        place = chance.choice([(offset, os.SEEK_SET), (-min(offset, len(data)), os.SEEK_END)])
+        assert (remote.seek(*place), remote.read(size)) == (local.seek(*place), local.read(size))
+
+
+@pytest.mark.parametrize(
+    ("files", "variables", "is_open"),
+    [
+        ({}, {}, True),
+        ({}, {"no_proxy": "localhost"}, True),
+        ({".condarc": "channel_alias: https://conda.example"}, {}, True),
+        ({".condarc": "channel_alias: https://conda.example/t/token"}, {}, False),
+        ({".condarc": "channel_alias: https://me:secret@conda.example"}, {}, False),
+        ({".condarc": "channel_alias: https://other.example"}, {}, False),
+        ({".condarc": "channel_alias: https://conda.example\nssl_verify: false"}, {}, False),
+        ({".netrc": "machine conda.example login me password secret"}, {}, False),
+        ({".gitignore": "sources.json"}, {}, False),
+        ({}, {"https_proxy": "http://proxy.example"}, False),
+    ],
+)
+def test_compilers_wait_only_where_nix_can_fetch_them(home, monkeypatch, files, variables, is_open):
+    home.write(files)
+    home.git("init", "-q")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    address = "https://conda.example/conda-forge/linux-64/gcc-1-0.conda"
+    assert Channel().is_open_to_nix(Store(home.folder, {}), [address]) == is_open
+
+
+def test_an_older_solution_serves_while_the_store_has_it(home):
+    def version(days_later):
+        for entry in (cache.folder() / "solutions").glob("*"):
+            os.utime(entry, (time.time() - days_later * 86400,) * 2)
+        return Channel().solve(["tool"], "x86_64-linux", "2.34")[0].version
+
+    with closing(Mirror()) as mirror:
+        home.write({".condarc": f"channel_alias: {mirror.address}"})
+        mirror.add("tool", "1")
+        assert version(0) == "1"
+        file = mirror.add("tool", "2")
+        assert (version(0), version(2)) == ("1", "2")
+        home.write({file: mirror.files[file]})
+        nix.add_files([home.folder / file])
+        mirror.add("tool", "3")
+        assert (version(2), version(40)) == ("2", "3")
+
+
+def test_a_check_compiles_though_the_shell_has_not(project):
+    project.write({"a.c": "int main() { return 0; }"})
+    project.create().set('checks = { compiles = "cc a.c && ./a.out" }')
+    project.git("add", "-A")
+    project.gen2nix("update")
+    project.nix("flake", "check")
