@@ -9,6 +9,7 @@ import pytest
 from support.project import GEN2NIX, HATCH, UNSHARE, Project, python, run
 from support.wheels import sdist
 
+from gen2nix.lock import pythons
 from gen2nix.lock.project import Project as UvProject
 
 PLAN = "nix/generated/default/x86_64-linux"
@@ -120,7 +121,7 @@ def test_python_version_files(tmp_path, text, first):
     Project(tmp_path).write(
         {"pyproject.toml": '[project]\nrequires-python = "<3.14"', ".python-version": text}
     )
-    assert UvProject(tmp_path).python_candidates(None)[0] == first
+    assert pythons.candidates(UvProject(tmp_path), None)[0] == first
 
 
 def test_a_free_threaded_python_that_does_not_exist_is_an_error(generated):

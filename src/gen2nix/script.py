@@ -9,6 +9,7 @@ import tomlkit
 
 from gen2nix import settings, update
 from gen2nix.errors import Gen2nixError
+from gen2nix.lock import pythons
 from gen2nix.lock.project import Project
 from gen2nix.programs import git, nix, uv_settings
 from gen2nix.resolve import probe
@@ -61,7 +62,7 @@ def _update(root: Path, pyproject: dict[str, Any]) -> None:
         if "No solution found" not in str(error) or "Python" not in str(error):
             raise
         wanted = settings.first(settings.load(root), None)[1].python
-        newest = Project(root).python_candidates(wanted, is_locked=False)[0].removesuffix("t")
+        newest = pythons.candidates(Project(root), wanted, is_locked=False)[0].removesuffix("t")
         pyproject["project"]["requires-python"] = f"=={newest}.*"
         attempt()
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from urllib3.exceptions import HTTPError
@@ -29,48 +30,60 @@ def inspect(
 
     With `outlines`, a wheel that the CUDA toolkit may replace gets only an outline.
     """
-
-    def is_outlined(download: Download) -> bool:
-        return outlines and knowledge.is_toolkit_wheel(download)
-
-    def kind(download: Download) -> str:
-        return "outlines" if is_outlined(download) else "facts"
-
-    def is_known(download: Download) -> bool:
-        key = facts_key(download, platform)
-        known = facts.get(key)
-        known = None if known and known.is_outline and not is_outlined(download) else known
-        may_be_cached = download.sha256 and not known and store.may_fetch
-        if may_be_cached and (cached := cache.load(kind(download), [REVISION, key])):
-            facts[key] = known = Facts.model_validate(cached)
-        return known is not None and not (store.may_fetch and _is_outdated(download, known))
-
-    def keep(download: Download, found: Facts) -> None:
-        facts[facts_key(download, platform)] = found
-        cache.save(kind(download), [REVISION, facts_key(download, platform)], found.plain())
-
-    def learn(download: Download) -> None:
-        if not is_known(download):
-            keep(download, _open(download, platform, is_outlined(download)))
-
-    def outline_remotely(download: Download) -> None:
-        """Where this fails, the whole file is fetched, and that names any fault."""
-        if download.sha256 and not store_path(download).exists():
-            with suppress(HTTPError, Gen2nixError):
-                stream = ranges.open_remote(store.address_of(download), store.client)
-                keep(download, wheel.outline(stream, download.label, platform))
-
-    if store.may_fetch:
-        afar = [it for it in downloads(artifacts) if is_outlined(it) and not is_known(it)]
+    inspector = _Inspector(store, facts, platform, outlines)
+    unknown = [it for it in downloads(artifacts) if not inspector.knows(it)]
+    if afar := [it for it in unknown if store.may_fetch and inspector.is_outlined(it)]:
         with ThreadPoolExecutor(8) as pool:
-            list(pool.map(outline_remotely, afar))
-    unknown = [it for it in downloads(artifacts) if not is_known(it)]
-    hashed = store.fetch("Fetching and inspecting", unknown, learn)
+            list(pool.map(inspector.outline_remotely, afar))
+        unknown = [it for it in unknown if not inspector.knows(it)]
+    hashed = store.fetch("Fetching and inspecting", unknown, inspector.learn)
     result = tuple(hashed.get(id(artifact), artifact) for artifact in artifacts)
     for download in downloads(result):
         if download.address:
             store.note_address(download.sha256, download.address)
     return result
+
+
+@dataclass(frozen=True)
+class _Inspector:
+    store: Store
+    facts: dict[str, Facts]
+    platform: str
+    takes_outlines: bool
+
+    def is_outlined(self, download: Download) -> bool:
+        return self.takes_outlines and knowledge.is_toolkit_wheel(download)
+
+    def knows(self, download: Download) -> bool:
+        key, may_fetch = facts_key(download, self.platform), self.store.may_fetch
+        known = self.facts.get(key)
+        if known and known.is_outline and not self.is_outlined(download):
+            known = None
+        may_be_cached = download.sha256 and not known and may_fetch
+        if may_be_cached and (cached := cache.load(*self._entry(download))):
+            self.facts[key] = known = Facts.model_validate(cached)
+        return known is not None and not (may_fetch and _is_outdated(download, known))
+
+    def learn(self, download: Download) -> None:
+        if not self.knows(download):
+            self._keep(download, _open(download, self.platform, self.is_outlined(download)))
+
+    def outline_remotely(self, download: Download) -> None:
+        """Where this fails, the whole file is fetched, and that names any fault."""
+        # No hash covers a part of a file, so one that can change under its name is read whole.
+        is_fixed = isinstance(download, File) and download.sha256 and not download.is_replaceable
+        if is_fixed and not store_path(download).exists():
+            with suppress(HTTPError, Gen2nixError):
+                stream = ranges.open_remote(self.store.address_of(download), self.store.client)
+                self._keep(download, wheel.outline(stream, download.label, self.platform))
+
+    def _keep(self, download: Download, found: Facts) -> None:
+        self.facts[facts_key(download, self.platform)] = found
+        cache.save(*self._entry(download), found.plain())
+
+    def _entry(self, download: Download) -> tuple[str, object]:
+        kind = "outlines" if self.is_outlined(download) else "facts"
+        return kind, [REVISION, facts_key(download, self.platform)]
 
 
 def _is_outdated(download: Download, facts: Facts) -> bool:

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 from gen2nix import knowledge
 from gen2nix.errors import Gen2nixError
-from gen2nix.lock import scratch
+from gen2nix.lock import pythons, scratch
 from gen2nix.lock.project import Project, local_path
 from gen2nix.model.artifacts import Artifact, File, Folder, GitAddress, GitTree
 from gen2nix.model.settings import Environment
@@ -102,7 +102,7 @@ def choose_target(
     """
     targets = [
         Target(python, platform, glibc)
-        for python in project.python_candidates(settings.python)
+        for python in pythons.candidates(project, settings.python)
         for glibc in ([settings.glibc] if settings.glibc else knowledge.system().glibcs)
     ]
     selected, sdists = {}, {}

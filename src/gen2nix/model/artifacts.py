@@ -54,7 +54,7 @@ class GitTree(_OfPackage):
 
 
 class GitAddress(NamedTuple):
-    """The address of a git source is `URL[#lfs][#REV:PATH]`. nix/lib/git-source.nix reads it too.
+    """The address of a git source is `URL[#lfs][#REV:PATH]`. nix/lib/sources.nix reads it too.
 
     A commit and a path make it the address of a `File`: a wheel or an sdist in the repository.
     """

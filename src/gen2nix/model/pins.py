@@ -71,6 +71,11 @@ class Pins(Stored):
     seeds: dict[str, Seed] = {}
     files: dict[str, Pin] = {}
 
+    @property
+    def cuda(self) -> str | None:
+        """Returns the release of the toolkit, if there is one."""
+        return self.layers["cuda-toolkit"].version if "cuda-toolkit" in self.layers else None
+
     def fault(self) -> str | None:
         """Returns what a hand edit or a merge has broken, if anything."""
         layers = [name for it in self.sets.values() for name in it.layers]

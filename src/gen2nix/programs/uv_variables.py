@@ -64,7 +64,8 @@ INDEXES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_INDEX"
 def passed() -> dict[str, str]:
     found = {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
     # A dev shell names its own Python, which the project may be about to rule out.
-    if "GEN2NIX_SHELL" in found and found.get("UV_PYTHON", "").startswith("/nix/store/"):
+    store = found.get("NIX_STORE_DIR", "/nix/store")
+    if "GEN2NIX_SHELL" in found and found.get("UV_PYTHON", "").startswith(f"{store}/"):
         del found["UV_PYTHON"]
     return found
 

@@ -11,7 +11,7 @@ from gen2nix.local.packages import LocalPackages
 from gen2nix.lock.project import Project
 from gen2nix.model.resolved import Gathered, Resolved
 from gen2nix.programs import uv_variables
-from gen2nix.resolve import loop, probe, selecting
+from gen2nix.resolve import loop, nixpkgs, selecting
 from gen2nix.resolve.context import Context, Request
 from gen2nix.state import stamp
 from gen2nix.store.store import Store
@@ -43,7 +43,7 @@ def _environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved
     context, plans = replace(context, project=project), list[Resolved]()
     context.store.client.learn_from_project(project.folder, project.local_folders())
     if selections and not refresh:
-        probe.check_python(context, selections[0].target)
+        nixpkgs.check_python(context, selections[0].target)
     for selection in selections:
         plans.append(loop.resolve(context, selection, plans[0] if plans else None))
     return plans

@@ -7,6 +7,7 @@ from pathlib import Path
 from gen2nix import console, knowledge
 from gen2nix.constants import KEPT
 from gen2nix.library import LIBRARY
+from gen2nix.lock import pythons
 from gen2nix.model.artifacts import File
 from gen2nix.model.pins import Pins
 from gen2nix.model.target import Target
@@ -27,7 +28,7 @@ _LAYER = """
 
 
 def host_target(context: Context) -> Target:
-    version = context.project.python_candidates(context.settings.python, is_locked=False)[0]
+    version = pythons.candidates(context.project, context.settings.python, is_locked=False)[0]
     return Target(version, nix.HOST_PLATFORM, knowledge.system().glibcs[0])
 
 

@@ -1,23 +1,20 @@
 """Gathers in one loop, until no source, backend or system names anything new."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from gen2nix import knowledge
 from gen2nix.decide import components, needs, plan
 from gen2nix.inspection.artifacts import inspect
 from gen2nix.lock import digests
-from gen2nix.model.artifacts import Download
 from gen2nix.model.packages import Packages, Selection
 from gen2nix.model.resolved import Resolved
 from gen2nix.programs import nix
+from gen2nix.resolve import fetching
 from gen2nix.resolve.backends import Backends
 from gen2nix.resolve.builds import BuildPlanner
 from gen2nix.resolve.context import Context
 from gen2nix.resolve.graph import Graph
 from gen2nix.resolve.inputs import ProjectFiles
 from gen2nix.resolve.requirements import Requirements
-from gen2nix.store import identity
 from gen2nix.systems import SYSTEMS
 
 
@@ -33,20 +30,12 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
     lock_tool = Requirements(context, target).tool
     system = SYSTEMS[context.settings.system](target, store, pins, lock_tool, context.upgrade)
     files = ProjectFiles(context)
-    tool_names = knowledge.system().tools_for(target.flavour)
+    selection = fetching.ahead(context, selection, stored, requirements, system)
 
-    # These wait for different servers. The system is here, where an interrupt lets it clean up.
-    pool = ThreadPoolExecutor()
-    fetching = pool.submit(_fetch, context, selection, stored.downloads() if stored else [])
-    locking = pool.map(requirements.tools, [tool_names, [knowledge.system().uv]])
-    pool.shutdown(wait=False)
-    system.prepare()
-    selection, _ = fetching.result(), list(locking)
-
-    staying = set[str]()
+    staying = set[str]()  # The system could not replace the toolkit's wheels with these hashes.
     while True:
         requirements.used.clear()
-        tools = requirements.tools(tool_names)
+        tools = requirements.tools(knowledge.system().tools_for(target.flavour))
         packages = _packages(context, selection, requirements, backends, staying)
         found = needs.find(packages)
         offer = system.offer(found)
@@ -80,24 +69,6 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
             store.ensure(plan.artifacts(resolved))
         if not backends.ask_next(resolved):
             return resolved
-
-
-def _fetch(context: Context, selection: Selection, earlier: Sequence[Download]) -> Selection:
-    """Returns the selection with every hash, once the facts of all its files are known."""
-    store, platform = context.store, selection.target.platform
-    valid = identity.still_valid(store, [*selection.environment, *selection.shell], earlier)
-    both = {
-        repr(it): identity.with_hash(it, valid) for it in (*selection.environment, *selection.shell)
-    }
-    found = inspect(
-        store, context.facts, [*both.values()], platform, outlines=context.takes_outlines
-    )
-    hashed = dict(zip(both, found, strict=True))
-    environment, shell = (
-        tuple(hashed[repr(it)] for it in part) for part in (selection.environment, selection.shell)
-    )
-    identity.note_validators(store, [*environment, *shell], valid)
-    return Selection(selection.target, environment, shell)
 
 
 def _packages(

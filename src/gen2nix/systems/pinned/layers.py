@@ -12,7 +12,6 @@ from gen2nix.model.pins import Layer
 from gen2nix.model.providers import Provider
 from gen2nix.model.target import Target
 from gen2nix.systems.pinned.solver import Request, Solver
-from gen2nix.text import numbers
 
 
 @dataclass
@@ -27,7 +26,7 @@ def _name(file: str) -> str:
     return split_file_name(file)[0]
 
 
-def _cxx_runtime(layer: Layer) -> list[str]:
+def cxx_runtime(layer: Layer) -> list[str]:
     return exactly([it for it in layer.files if _name(it) in ("libgcc", "libstdcxx")])
 
 
@@ -39,7 +38,7 @@ def _sysroot(solver: Solver) -> str:
     return f"sysroot_{SUBDIRS[solver.platform]}"
 
 
-def _tell_lacking(
+def tell_lacking(
     solver: Solver, whole: str, specs: Iterable[str], packages: Sequence[CondaPackage]
 ) -> None:
     """No package was found to need these, so this is said once, as the set is solved."""
@@ -79,14 +78,14 @@ def programs(solver: Solver, name: str, required: list[str], optional: list[str]
     packages = solver.best(required, [[spec] for spec in optional])
     if packages is None:
         return Solution({}, [])
-    _tell_lacking(solver, f"the system's {name}", optional, packages)
+    tell_lacking(solver, f"the system's {name}", optional, packages)
     return Solution({name: Layer(kind="programs", files=_files(packages, bool))}, packages)
 
 
 def compilers(solver: Solver, newest: int, runtime: Layer) -> Solution:
     """Solves the compilers against the very libstdc++ that programs will run with."""
     gxx = f"gxx_impl_{SUBDIRS[solver.platform]}"
-    specs = [f"{gxx}<{newest + 1}", f"{_sysroot(solver)}={solver.glibc}", *_cxx_runtime(runtime)]
+    specs = [f"{gxx}<{newest + 1}", f"{_sysroot(solver)}={solver.glibc}", *cxx_runtime(runtime)]
     packages = solver.solve(specs)
     if packages is None:
         raise Gen2nixError(
@@ -147,7 +146,7 @@ def libraries(
     `days` gets a version of its day.
     """
     unwanted = knowledge.system().conda.not_for_libraries
-    fixed = exactly([it for it in runtime.files if _name(it) == "python"]) + _cxx_runtime(runtime)
+    fixed = exactly([it for it in runtime.files if _name(it) == "python"]) + cxx_runtime(runtime)
     free = days.keys() - {it for it in days if name_in(it) in map(_name, runtime.files)}
     dated = {spec: solver.as_of(days[spec], spec, fixed) for spec in free}
     asked = dict.fromkeys([*specs, *(spec for listed in inputs.values() for spec in listed)])
@@ -194,60 +193,3 @@ def with_expectations(layer: Layer) -> Layer:
     if layer.kind == "development":
         expected = {"links": {path: to for path, to in links.items() if to.startswith("./")}}
     return Layer.model_validate(layer.plain() | expected)
-
-
-def cuda(solver: Solver, release: str, versions: dict[str, str], runtime: Layer) -> Solution:
-    """Solves the toolkit nearest to the release, with the wheels' `versions` where they exist."""
-    known = knowledge.cuda()
-    major, minor = numbers(release)
-    candidates = {release, *(other for other in known.releases if numbers(other)[0] == major)}
-    for candidate in sorted(candidates, key=lambda r: (abs(numbers(r)[1] - minor), -numbers(r)[1])):
-        required = [f"cuda-version={candidate}", *known.toolkit.conda, *_cxx_runtime(runtime)]
-        if solver.solve(required):
-            optional = _cuda_requests(candidate, versions if candidate == release else {})
-            packages = solver.best(required, optional) or []
-            # Only some components keep their headers in a package apart.
-            asked = (request[-1] for request in optional if not request[-1].endswith("-dev"))
-            _tell_lacking(solver, f"CUDA {candidate}", asked, packages)
-            kept = [package for package in packages if package.fn not in runtime.files]
-            return Solution(_cuda_layers(candidate, kept), packages)
-    return Solution({}, [])
-
-
-def _cuda_requests(release: str, versions: dict[str, str]) -> list[Request]:
-    known = knowledge.cuda()
-    optional: list[Request] = []
-    headers: list[Request] = []
-    for name, component in known.components.items():
-        if component.kind == "toolkit" or name in versions:
-            exact = [f"{component.conda}={versions[name]}"] if name in versions else []
-            loose = f"{component.conda}={release}" if component.pin_release else component.conda
-            optional.append([*exact, loose])
-            headers.append([f"{component.conda}-dev"])
-    return [*optional, *headers, *([spec] for spec in known.toolkit.conda_optional)]
-
-
-def _cuda_layers(release: str, packages: list[CondaPackage]) -> dict[str, Layer]:
-    """Makes a layer for each component, so that an environment carries only those it uses."""
-    by_name = {package.name: package for package in packages}
-    components = {n: c for n, c in knowledge.cuda().components.items() if c.conda in by_name}
-    owners = {c.conda + suffix: name for name, c in components.items() for suffix in ("", "-dev")}
-    layers = {}
-    for name, component in components.items():
-        edges = {p.name: set(p.needs) for p in packages if owners.get(p.name, name) == name}
-        edges[""] = {component.conda, f"{component.conda}-dev"}
-        reached = [other for other in reachable("", edges) if other in by_name]
-        layers[name] = Layer(
-            kind="component",
-            files=tuple(sorted(by_name[n].fn for n in reached if owners.get(n, name) == name)),
-            version=by_name[component.conda].version,
-            uses=tuple(sorted({owners[n] for n in reached if n in owners} - {name})),
-        )
-    taken = {file for layer in layers.values() for file in layer.files}
-    layers["cuda-toolkit"] = Layer(
-        kind="toolkit",
-        files=_files(packages, lambda package: package.fn not in taken),
-        version=release,
-        uses=tuple(sorted(components)),
-    )
-    return layers

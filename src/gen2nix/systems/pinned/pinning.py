@@ -1,7 +1,6 @@
 """Solves the sets of layers whose request changed, and keeps the rest as they are."""
 
 import os
-import re
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,18 +11,15 @@ from gen2nix import console, knowledge
 from gen2nix.constants import FORMAT
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.artifacts import File
-from gen2nix.model.conda import exactly, name_in, split_file_name
+from gen2nix.model.conda import exactly
 from gen2nix.model.pins import Layer, LayerSet, Pin, Pins
-from gen2nix.model.providers import ProgramProvider, Provider
 from gen2nix.model.target import Target
-from gen2nix.store.store import Store, store_path
-from gen2nix.systems.pinned import archive, layers, seeds
+from gen2nix.store.store import Store
+from gen2nix.systems.pinned import contents, layers, seeds
 from gen2nix.systems.pinned.channel import Channel
 from gen2nix.systems.pinned.layers import Solution
 from gen2nix.systems.pinned.solver import Solver
 from gen2nix.systems.pinned.upgrade import Upgrade
-
-_OFFERING = ("python", "libraries", "component")
 
 
 def base_request(target: Target, glibc: str) -> tuple[str, ...]:
@@ -92,22 +88,16 @@ class Pinner:
                 pin = Pin(sha256=package.sha256, subdir=package.subdir, size=package.size)
                 pins.files[package.fn] = pin
                 self.solver.channel.note(self._store, pins, package.fn)
-        if solution.providers or any(it.kind in _OFFERING for it in solution.layers.values()):
+        if solution.providers or any(
+            it.kind in contents.OFFERING for it in solution.layers.values()
+        ):
             self._fetch(used)
         if name != "base" and "python" in solution.layers:
             moved = set(solution.layers["python"].files) - set(pins.layers["python"].files)
             console.say(f"note: for the {name}, Python's own now has {', '.join(sorted(moved))}")
         for number, (layer_name, layer) in enumerate(solution.layers.items()):
             wanted = solution.providers if number == 0 else ()
-            # A build tool may be a library alone, as libclang is.
-            programs = {
-                it.key: names
-                for it in wanted
-                if (names := self._programs(layer, it))
-                or (isinstance(it, ProgramProvider) and it.when == "build")
-            }
-            update = {"offers": self._offers(layer), "programs": programs}
-            pins.layers[layer_name] = layer.model_copy(update=update)
+            pins.layers[layer_name] = contents.with_offers(pins, layer, wanted)
         own = [it for it in solution.layers if it != "python" or name == "base"]
         pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(own))
 
@@ -165,17 +155,10 @@ class Pinner:
                 else:
                     self.solver.channel.note(store, pins, name)
         if in_store := store.may_fetch and fetch:
-            needed = {file for n, it in pins.layers.items() if n not in idle for file in it.files}
-            others = {
-                file: store.addresses[pins.files[file].sha256]
-                for file in pins.files.keys() - needed
-            }
-            if others and self.solver.channel.is_open_to_nix(store, others.values()):
-                self.postponed = frozenset(others)
+            self.postponed = self._postponable(idle)
             self._fetch(pins.files.keys() - self.postponed)
-        pins.seeds.update(
-            seeds.provide(pins, self.solver.platform, self._earlier, in_store=in_store)
-        )
+        found = seeds.provide(pins, self.solver.platform, self._earlier, in_store=in_store)
+        pins.seeds.update(found)
         if store.may_fetch:
             self._note_kernels()
         for name, layer in pins.layers.items():
@@ -184,39 +167,26 @@ class Pinner:
                 pins.layers[name] = layers.with_expectations(layer)
         return pins.model_copy(update={"files": dict(sorted(pins.files.items()))})
 
+    def _postponable(self, idle: Collection[str]) -> frozenset[str]:
+        store, pins = self._store, self.pins
+        needed = {file for name, it in pins.layers.items() if name not in idle for file in it.files}
+        others = frozenset(pins.files.keys() - needed)
+        addresses = [store.addresses[pins.files[file].sha256] for file in others]
+        is_open = others and self.solver.channel.is_open_to_nix(store, addresses)
+        return others if is_open else frozenset()
+
     def _note_kernels(self) -> None:
-        """A component's libraries run in place of a wheel's, which is then never downloaded."""
         pins = self.pins
-
-        def note(name: str) -> None:
-            paths = (store_path(pins.download(file)) for file in pins.layers[name].files)
-            found = tuple(file for path in paths for file in archive.kernels(path))
-            pins.layers[name] = pins.layers[name].model_copy(update={"kernels": found})
-
-        new = [n for n, it in pins.layers.items() if it.kind == "component" and it.kernels is None]
-        self._fetch([file for name in new for file in pins.layers[name].files])
+        new = {
+            n: it for n, it in pins.layers.items() if it.kind == "component" and it.kernels is None
+        }
+        self._fetch([file for layer in new.values() for file in layer.files])
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(note, new))
+            read = pool.map(partial(contents.with_kernels, pins), new.values())
+            pins.layers.update(zip(new, read, strict=True))
 
     def _fetch(self, files: Collection[str]) -> None:
         store, pins = self._store, self.pins
         if wheels := [file for file in files if pins.files[file].subdir is None]:
             store.ensure(map(pins.download, wheels))
         self.solver.channel.fetch(store, pins, [file for file in files if file not in wheels])
-
-    def _programs(self, layer: Layer, provider: Provider) -> tuple[str, ...]:
-        """Returns all programs of the provider's own package, and its row's from any other."""
-        named, found = {*provider.programs, *getattr(provider, "vague", ())}, set[str]()
-        for file in layer.files:
-            present = archive.files_in(store_path(self.pins.download(file)), "bin")
-            is_own = split_file_name(file)[0] == name_in(provider.conda)
-            found.update(it for it in present if (is_own and it[0] != ".") or it in named)
-        return tuple(sorted(found or (named if layer.kind == "compilers" else ())))
-
-    def _offers(self, layer: Layer) -> tuple[str, ...]:
-        if layer.kind not in _OFFERING:
-            return ()
-        paths = (store_path(self.pins.download(file)) for file in layer.files)
-        names = {name for path in paths for name in archive.libraries(path)}
-        # Nothing links libfoo.so.1.2.345 by that name.
-        return tuple(sorted(n for n in names if not re.search(r"\.so\.\d+\.\d+\.[1-9]", n)))
