@@ -1,6 +1,5 @@
 """Gathers in one loop, until no source, backend or system names anything new."""
 
-
 from gen2nix import knowledge
 from gen2nix.decide import components, needs, plan
 from gen2nix.inspection.artifacts import inspect

@@ -9,6 +9,7 @@ import subprocess
 import tarfile
 import zipfile
 from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from . import parallel
@@ -61,9 +62,12 @@ def _entries(tree: Path) -> list[dict[str, str]]:
 def _relocate(tree: Path, prefix: Path, is_dropped: Callable[[str], object]) -> None:
     """Leaves only what is to be installed, with its placeholder for the prefix replaced."""
     for entry in _entries(tree):
+        file = tree / entry["_path"]
         if is_dropped(entry["_path"]):
-            (tree / entry["_path"]).unlink(missing_ok=True)
-        elif "prefix_placeholder" in entry and not (file := tree / entry["_path"]).is_symlink():
+            with suppress(OSError):  # Most were never unpacked, and a folder goes only if empty.
+                file.unlink()
+                os.removedirs(file.parent)
+        elif "prefix_placeholder" in entry and file.is_file() and not file.is_symlink():
             replace = replace_in_binary if entry.get("file_mode") == "binary" else bytes.replace
             old = entry["prefix_placeholder"].encode()
             file.write_bytes(replace(file.read_bytes(), old, bytes(prefix)))

@@ -1,6 +1,5 @@
 """Solves the CUDA toolkit, and divides it into a layer for each component."""
 
-
 from gen2nix import knowledge
 from gen2nix.model.conda import CondaPackage
 from gen2nix.model.packages import reachable
