@@ -148,7 +148,10 @@ def _environment(variables: dict[str, str]) -> Iterator[None]:
         yield
     finally:
         for name in variables:
-            os.putenv(name, os.environ[name]) if name in os.environ else os.unsetenv(name)
+            if name in os.environ:
+                os.putenv(name, os.environ[name])
+            else:
+                os.unsetenv(name)
 
 
 def _virtual(name: str, version: str, build: str = "0") -> rattler.GenericVirtualPackage:
