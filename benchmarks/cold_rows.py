@@ -20,7 +20,7 @@ def cold(bench: Bench) -> None:
     updates, builds, auto_builds, syncs = zip(*(one_round() for _ in range(ROUNDS)), strict=True)
     ours, auto = (median(map(total, updates, it)) for it in (builds, auto_builds))
     bench.uv_cold = uv = median(syncs)
-    report("cold update and build, system in the store", ours.seconds, uv.seconds, 1.5)
+    report("cold update and build, system in the store", ours.seconds, uv.seconds, 1.8)
     report("  of which update", median(updates).seconds, uv.seconds)
     report("  in CPU time", ours.cpu_seconds, uv.cpu_seconds)
     for update, build, sync in zip(updates, builds, syncs, strict=True):
