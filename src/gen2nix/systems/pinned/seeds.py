@@ -33,8 +33,8 @@ def provide(pins: Pins, platform: str, earlier: Pins, *, in_store: bool) -> dict
 
     def known(name: str) -> Seed | None:
         seed, sha256 = earlier.seeds.get(name), pins.files[files[name]].sha256
-        # An earlier gen2nix kept each seed whole.
-        if seed and seed.sha256 == sha256 and (seed.keptHash or not in_store):
+        # One that an earlier gen2nix pinned whole stays so, for the plans that still build on it.
+        if seed and seed.sha256 == sha256:
             return seed
         cached = cache.load("seeds", [sha256, sets.not_in_seeds])
         return Seed.model_validate(cached) if cached else None
@@ -46,7 +46,8 @@ def provide(pins: Pins, platform: str, earlier: Pins, *, in_store: bool) -> dict
         seed, file = seeds[name], files[name]
         if seed and path_of(seed) not in missing:
             return seed
-        return _unpack(file, pins.files[file].sha256, seed.leftOut if seed else sets.not_in_seeds)
+        new = _unpack(file, pins.files[file].sha256, seed.leftOut if seed else sets.not_in_seeds)
+        return seed or new
 
     with ThreadPoolExecutor() as pool:
         return dict(zip(files, pool.map(stored, files), strict=True))
