@@ -163,8 +163,8 @@ def test_a_build_requirement_gets_its_direct_address_back(project, index):
 def test_a_value_that_uv_only_warns_of_does_not_stop_a_build(project, index):
     index.add(sdist("made", files("made", ["helper"])), tool("helper", 1))
     project.create(["made"], index=index).uv("lock")
-    project.edit("[[tool.uv.index]]", '[tool.uv]\nnative-tls = "true"\n[[tool.uv.index]]')
-    assert "cannot read the value of native-tls" in project.gen2nix("update", "--frozen").stderr
+    project.edit("[[tool.uv.index]]", '[tool.uv]\nsystem-certs = "true"\n[[tool.uv.index]]')
+    assert "cannot read the value of system-certs" in project.gen2nix("update", "--frozen").stderr
     assert python(project.build(), "import made; print(made.v[0])") == "1"
 
 
