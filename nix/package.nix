@@ -15,6 +15,7 @@ let
     packages.rich
     packages.setuptools
     packages.shtab
+    packages.tomli
     packages.tomlkit
     packages.urllib3
     packages.zstandard

@@ -1,10 +1,10 @@
 """Builds the environment of a PEP 723 script, from a project of its own in the user's cache."""
 
 import fcntl
-import tomllib
 from pathlib import Path
 from typing import Any
 
+import tomli
 import tomlkit
 
 from gen2nix import settings, update
@@ -94,6 +94,6 @@ def _pyproject(script: Path, block: bytes, lock: bytes) -> dict[str, Any]:
 
 def _parse(data: bytes, what: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(data.decode())
+        return tomli.loads(data.decode())
     except ValueError as error:
         raise Gen2nixError(f"{what} is not valid TOML in UTF-8: {error}. Fix that.") from error

@@ -3,12 +3,12 @@
 import codecs
 import os
 import shutil
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import tomli
 import tomlkit
 
 from gen2nix.errors import Gen2nixError
@@ -36,8 +36,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        return tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
         raise Gen2nixError(f"{path} is not valid TOML: {error}. Fix that line.") from error
 
 

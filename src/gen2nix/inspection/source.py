@@ -5,7 +5,6 @@ import os
 import re
 import tarfile
 import tempfile
-import tomllib
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import tomli
 from packaging.utils import canonicalize_name
 from pydantic import Field, ValidationError
 
@@ -128,17 +128,17 @@ def inspect_folder(tree: Path, folder: Path, label: str, files: Sequence[str]) -
 def _routed(tree: Path, folder: Path) -> set[str]:
     names = set[str]()
     for level in (it for it in (folder, *folder.parents) if it.is_relative_to(tree)):
-        with suppress(tomllib.TOMLDecodeError, KeyError, TypeError):
-            parsed = tomllib.loads(text_of(level / "pyproject.toml"))
+        with suppress(tomli.TOMLDecodeError, KeyError, TypeError):
+            parsed = tomli.loads(text_of(level / "pyproject.toml"))
             names.update(map(canonicalize_name, parsed["tool"]["uv"]["sources"]))
     return names
 
 
 def pyproject_of(folder: Path, label: str) -> dict[str, Any]:
     try:
-        parsed = tomllib.loads(text_of(folder / "pyproject.toml"))
+        parsed = tomli.loads(text_of(folder / "pyproject.toml"))
         _Pyproject.model_validate(parsed)
-    except tomllib.TOMLDecodeError as error:
+    except tomli.TOMLDecodeError as error:
         raise Gen2nixError(f"pyproject.toml of {label} is not valid TOML: {error}.") from error
     except ValidationError as error:
         problem = error.errors()[0]

@@ -7,11 +7,12 @@ label that a bump does not change, so that two branches change lines that lie ap
 import hashlib
 import json
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 from pathlib import Path
+
+import tomli
 
 from gen2nix.library import LIBRARY
 from gen2nix.textfiles import read_text, read_toml
@@ -26,7 +27,7 @@ _NAME = re.compile(r'name = "([^"]*)"')
 
 @cache
 def _keys() -> dict[str, list[str]]:
-    return tomllib.loads(read_text(LIBRARY / "inputs.toml"))
+    return tomli.loads(read_text(LIBRARY / "inputs.toml"))
 
 
 def of_file(path: Path) -> Digests:

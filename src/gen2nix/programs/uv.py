@@ -6,13 +6,14 @@ import re
 import shutil
 import sys
 import tempfile
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+
+import tomli
 
 from gen2nix.errors import BuildFailedError, Gen2nixError
 from gen2nix.programs import git, process, uv_variables
@@ -145,7 +146,7 @@ def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
     if result.returncode:
         remedy = "Check the extras, groups and members, and that `uv lock` has run."
         raise Gen2nixError(_failure(f"cannot select from {project / 'uv.lock'}", result, remedy))
-    return tomllib.loads(result.stdout)
+    return tomli.loads(result.stdout)
 
 
 def resolve(
@@ -160,9 +161,9 @@ def resolve(
         arguments = ["pip", "compile", *common, *flags]
         result = _run(arguments, cwd, without=(*_NOT_FOR_BUILDS, *without))
     if result.returncode:
-        wanted = tomllib.loads(files["pyproject.toml"])["project"]["dependencies"]
+        wanted = tomli.loads(files["pyproject.toml"])["project"]["dependencies"]
         raise Gen2nixError(_failure(f"cannot lock {', '.join(wanted)}", result))
-    return tomllib.loads(result.stdout)
+    return tomli.loads(result.stdout)
 
 
 @cache

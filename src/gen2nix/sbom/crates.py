@@ -1,9 +1,10 @@
 """Describes the crates that a package was built from."""
 
 import tarfile
-import tomllib
 from collections.abc import Iterator, Sequence
 from typing import Any
+
+import tomli
 
 from gen2nix.model.learnt import Crate
 from gen2nix.sbom.component import Component, purl
@@ -31,10 +32,10 @@ def _purl(crate: Crate) -> str:
 
 def _manifest(crate: Crate) -> dict[str, Any]:
     if crate.manifest:
-        return tomllib.loads(crate.manifest)
+        return tomli.loads(crate.manifest)
     with tarfile.open(store_path(crate.download)) as archive:
         stream: Any = archive.extractfile(f"{crate.name}-{crate.version}/Cargo.toml")
-        return tomllib.loads(stream.read().decode("utf-8-sig"))
+        return tomli.loads(stream.read().decode("utf-8-sig"))
 
 
 def _needs(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
