@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from gen2nix import console, settings
 from gen2nix.decide.plan import decide
-from gen2nix.errors import StaleError
+from gen2nix.errors import Gen2nixError, StaleError
 from gen2nix.local.checkouts import Checkouts
 from gen2nix.model.plan import Plan
 from gen2nix.output import flake, marking, report, staleness, stamping, writing
@@ -44,12 +46,25 @@ def read_request(
     return Request(root, environments, chosen, frozen, generated)
 
 
-def upgrading(request: Request, globs: Sequence[str]) -> Request:
-    """Returns the request with leave to move these packages of the pinned system, or all."""
+def upgrading(
+    request: Request, system: Sequence[str] | None = None, build: Sequence[str] | None = None
+) -> Request:
+    """Returns the request with leave to move the named pins. An empty list names all."""
     stored, names = request.generated, map(request.stored_name, request.chosen)
-    pinned = (stored.pins(name, it) for name in names for it in stored.platforms(name))
-    upgrade.check_names(globs, filter(None, pinned))
-    return replace(request, upgrade=globs)
+    plans = [(name, platform) for name in names for platform in stored.platforms(name)]
+    if system is not None:
+        upgrade.check_names(system, filter(None, (stored.pins(*plan) for plan in plans)))
+    if build is not None:
+        build = list(map(canonicalize_name, build))
+        records = filter(None, (stored.record(*plan) for plan in plans))
+        sources = sorted({name for record in records for name in record.source_names()})
+        for name in build:
+            if name not in sources:
+                raise Gen2nixError(
+                    f"--upgrade-build: {name} is not built from source here. "
+                    + (f"Choose from {some(sources, 20)}." if sources else "No package is.")
+                )
+    return replace(request, upgrade=system, upgrade_build=build)
 
 
 def _plan(request: Request, kind: type[Store], checkouts: Checkouts) -> tuple[list[Plan], Contents]:

@@ -8,6 +8,11 @@ from typing import Any
 
 from gen2nix.constants import FOLDER
 
+_UPGRADES = {
+    "--upgrade-system": "take newer builds of these packages of the pinned system, or of all",
+    "--upgrade-build": "take newer build requirements and crates for these packages, or for all",
+}
+
 
 def _like(pattern: str, example: str, prefix: str = "") -> Callable[[str], str]:
     def check(text: str) -> str:
@@ -71,10 +76,9 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     init.add_argument("--envrc", action="store_true", help="also write an .envrc for direnv")
 
     update = command("update", "lock if needed, then regenerate nix/generated")
-    aim = update.add_mutually_exclusive_group()
-    aim.add_argument("--check", action="store_true", help="only say whether it is stale")
-    newer = "take newer builds of these packages of the pinned system, or of all"
-    aim.add_argument("--upgrade-system", nargs="*", action="extend", metavar="NAME", help=newer)
+    update.add_argument("--check", action="store_true", help="only say whether it is stale")
+    for flag, newer in _UPGRADES.items():
+        update.add_argument(flag, nargs="*", action="extend", metavar="NAME", help=newer)
     sync = command("sync", "update, build the dev environment, and point .venv at it")
     sync.add_argument("--after", action="store_true", help=argparse.SUPPRESS)
     for sub in (update, sync):

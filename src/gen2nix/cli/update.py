@@ -6,6 +6,7 @@ from typing import Any
 
 from gen2nix.cli import FINE, FOUND
 from gen2nix.constants import FOLDER
+from gen2nix.errors import Gen2nixError
 from gen2nix.state import stamp
 
 
@@ -28,16 +29,23 @@ def run(arguments: Namespace) -> int:
 
 
 def update_if_needed(arguments: Namespace) -> list[dict[str, Any]]:
-    upgrade = getattr(arguments, "upgrade_system", None)
-    if upgrade is None and stamp.is_fresh(arguments.project, arguments.env, in_store=True):
+    upgrades = _upgrades(arguments)
+    if not upgrades and stamp.is_fresh(arguments.project, arguments.env, in_store=True):
         return []
     from gen2nix import update
 
     request = update.read_request(arguments.project, arguments.env, frozen=arguments.frozen)
-    return update.update(request if upgrade is None else update.upgrading(request, upgrade))
+    return update.update(update.upgrading(request, **upgrades))
+
+
+def _upgrades(arguments: Namespace) -> dict[str, list[str]]:
+    given = {kind: getattr(arguments, f"upgrade_{kind}", None) for kind in ("system", "build")}
+    return {kind: names for kind, names in given.items() if names is not None}
 
 
 def _check(arguments: Namespace) -> str | None:
+    for kind in _upgrades(arguments):
+        raise Gen2nixError(f"--upgrade-{kind} is not allowed with --check. Give one of the two.")
     if stamp.is_fresh(arguments.project, arguments.env, in_store=False):
         return None
     from gen2nix import update

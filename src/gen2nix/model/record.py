@@ -89,6 +89,11 @@ class Record(Stored):
         crates = (crate.download for it in self.cargo.values() for crate in it.crates)
         return downloads([*self.packages, *self.shell, *locked, *crates])
 
+    def source_names(self) -> set[str]:
+        """Returns the packages that are built from source."""
+        locked = (artifact for artifacts in self.locked.values() for artifact in artifacts)
+        return {it.name for it in (*self.packages, *self.shell, *locked) if it.source != "wheel"}
+
     def to_stored(self) -> dict[str, Any]:
         """Files each library under the package that needs it, so a bump changes only its own."""
         stored = self.plain()

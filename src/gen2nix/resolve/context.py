@@ -24,6 +24,13 @@ class Request:
     generated: Generated
     # These globs name the pins to renew, and an empty list names all.
     upgrade: Sequence[str] | None = field(default=None, kw_only=True)
+    # These packages take newer build requirements and crates, and an empty list names all.
+    upgrade_build: Sequence[str] | None = field(default=None, kw_only=True)
+
+    def renews_build_of(self, package: str) -> bool:
+        if self.upgrade_build is None:
+            return False
+        return not self.upgrade_build or package in self.upgrade_build
 
     def stored_name(self, name: str) -> str:
         """Returns the name that the environment is stored as, so a renamed one keeps its pins."""
