@@ -10,6 +10,11 @@ let
   checkout = import ./checkout.nix root;
   platforms = util.unique (builtins.concatMap builtins.attrNames (builtins.attrValues plans));
 
+  # One overlay serves all plans, so it may name a package that only some of them have.
+  allPackages = builtins.concatMap (
+    folder: builtins.attrNames (import (folder + "/plan.nix")).packages
+  ) (builtins.concatMap builtins.attrValues (builtins.attrValues plans));
+
   isCuda = name: builtins.match "(cuda|cudnn|cccl|libcu|libnv|libnpp|nccl).*" name != null;
   # This imports nixpkgs with no unfree package allowed but CUDA's.
   importNixpkgs =
@@ -54,7 +59,7 @@ let
             inherit name plan folder;
             inherit checkout sources mkFixedStep;
             inherit pkgs python cudaPackages;
-            inherit overlay allowStale;
+            inherit overlay allowStale allPackages;
             system = import (./systems + "/${plan.system}.nix") context;
           };
         in

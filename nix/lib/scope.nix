@@ -5,6 +5,7 @@
   system,
   overlay,
   allowStale,
+  allPackages,
   ...
 }@context:
 let
@@ -30,7 +31,9 @@ let
   mkPackage = import ./package.nix (context // { inherit packages buildFromSource; });
 
   planned = builtins.mapAttrs mkPackage plan.packages;
-  packages = planned // overlay packages planned;
+  packages = (import ./overrides.nix).applyOverlay plan allPackages planned (
+    overlay packages planned
+  );
 
   idsWhere = test: builtins.filter (id: test plan.packages.${id}) (builtins.attrNames plan.packages);
   usedIn = use: idsWhere (entry: !entry ? use || entry.use == use);

@@ -32,6 +32,8 @@ rec {
 
   splitString = separator: text: builtins.filter builtins.isString (builtins.split separator text);
 
+  characters = text: builtins.genList (n: builtins.substring n 1 text) (builtins.stringLength text);
+
   hasPrefix = prefix: text: builtins.substring 0 (builtins.stringLength prefix) text == prefix;
 
   # This tells whether a path, or a dotted key, is one of a list or lies below one.

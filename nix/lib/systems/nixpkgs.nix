@@ -111,9 +111,37 @@ let
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
     buildCommand = "step install.tools.build";
   };
+
+  inherit (import ../overrides.nix) allBut;
+  hooksOf = builtins.concatMap (phase: [
+    "pre${phase}"
+    "post${phase}"
+  ]);
+  ofBuilding = [
+    "patches"
+  ]
+  ++ hooksOf [
+    "Unpack"
+    "Patch"
+    "Build"
+  ];
+  ofAllPhases =
+    ofBuilding
+    ++ hooksOf [
+      "Configure"
+      "Install"
+      "Fixup"
+    ];
+  skippedIn =
+    package:
+    util.optionals (package.dontUnpack && package.dontBuild) ofBuilding
+    ++ util.optionals package.dontConfigure (hooksOf [ "Configure" ]);
+
   mkStep =
     steps: attrs:
-    run (builtins.head (util.splitString "\\." steps)) (attrs // { buildCommand = "step ${steps}"; });
+    allBut (_: ofAllPhases) "It is built in one step, without stdenv's phases." (
+      run (builtins.head (util.splitString "\\." steps)) (attrs // { buildCommand = "step ${steps}"; })
+    );
 
   phase = name: body: ''
     runHook pre${name}
@@ -209,18 +237,30 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
     names = [ ];
   };
 
-  inherit mkPackage;
+  mkPackage =
+    attrs:
+    allBut skippedIn "A source has `preBuild`, and a wheel, which is only installed, `postInstall`." (
+      mkPackage attrs
+    );
   compile = mkPackage;
   forBuild = attrs: attrs;
 
   mkShell =
     attrs:
-    pkgs.stdenvNoCC.mkDerivation (
-      attrs
-      // {
-        buildCommand = ": > $out";
-        # stdenv's date of 1980 is for builds, not for people's own work.
-        shellHook = "unset SOURCE_DATE_EPOCH\n${attrs.shellHook}";
-      }
-    );
+    allBut
+      (_: [
+        "inputsFrom"
+        "packages"
+      ])
+      "Give the shell its programs as `nativeBuildInputs`."
+      (
+        pkgs.stdenvNoCC.mkDerivation (
+          attrs
+          // {
+            buildCommand = ": > $out";
+            # stdenv's date of 1980 is for builds, not for people's own work.
+            shellHook = "unset SOURCE_DATE_EPOCH\n${attrs.shellHook}";
+          }
+        )
+      );
 }

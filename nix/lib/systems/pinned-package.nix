@@ -1,16 +1,26 @@
 # The steps of one package on the pinned system, with the hooks of an override among them.
-{ run, hooks }:
+{ run }:
 let
   util = import ../util.nix;
 
-  stdenvOnly = [
-    "patches"
-    "buildPhase"
-    "installPhase"
-    "preConfigure"
-    "preInstall"
-    "preFixup"
-  ];
+  # The steps read these attributes of an override. A wheel has no build to run hooks before.
+  takes =
+    attrs:
+    [
+      "appendRunpaths"
+      "autoPatchelfIgnoreMissingDeps"
+      "buildInputs"
+      "dontAutoPatchelf"
+      "nativeBuildInputs"
+      "postFixup"
+      "postInstall"
+      "runtimeDependencies"
+      "src"
+    ]
+    ++ util.optionals (attrs ? backend) [
+      "postPatch"
+      "preBuild"
+    ];
 
   hookIn = attrs: name: util.optionals (attrs ? ${name}) [ "install.hooks.run:${name}" ];
   buildSteps =
@@ -57,7 +67,6 @@ let
     attrs:
     let
       hook = hookIn attrs;
-      unsupported = builtins.filter (name: attrs ? ${name}) stdenvOnly;
       install =
         if attrs ? backend then
           buildSteps attrs ++ [ "source.backend.install" ]
@@ -68,11 +77,13 @@ let
       withFixup = [ "install.binaries.patch" ] ++ hook "postFixup" ++ [ "install.package.finish" ];
       finish = if attrs ? postFixup then withFixup else [ "install.package.finish:link" ];
     in
-    if unsupported != [ ] then
-      util.fail "${attrs.pname} sets ${toString unsupported}; the pinned system runs only ${toString hooks}."
-    else
-      toString (install ++ hook "postInstall" ++ finish);
+    toString (install ++ hook "postInstall" ++ finish);
 in
 {
-  inherit buildPackage compile forBuild;
+  inherit
+    buildPackage
+    compile
+    forBuild
+    takes
+    ;
 }

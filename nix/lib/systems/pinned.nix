@@ -24,13 +24,20 @@ let
     "postFixup"
   ];
 
+  # An override may change the attributes that are there, and add those that are `known`.
   overridable =
-    make: attrs:
-    make (removeAttrs attrs [ "passthru" ])
+    known: make: attrs:
+    make (
+      removeAttrs attrs [
+        "meta"
+        "passthru"
+      ]
+    )
     // attrs.passthru or { }
+    // builtins.intersectAttrs { meta = null; } attrs
     // {
       overrideAttrs =
-        change: overridable make (attrs // (if builtins.isFunction change then change attrs else change));
+        change: overridable known make ((import ../overrides.nix).onlyKnown known attrs change);
     };
 
   run =
@@ -79,9 +86,9 @@ let
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
   };
-  mkStep = steps: overridable (run (builtins.head (util.splitString "\\." steps)) steps);
+  mkStep = steps: overridable [ ] (run (builtins.head (util.splitString "\\." steps)) steps);
 
-  package = import ./pinned-package.nix { inherit run hooks; };
+  package = import ./pinned-package.nix { inherit run; };
 
   compilers = layers.compilers or null;
   # The stand-ins keep the compilers' derivation in the store, and depend on none of its output.
@@ -142,9 +149,9 @@ assert
     inputs = [ layers.${component.name} ];
   };
 
-  mkPackage = overridable package.buildPackage;
+  mkPackage = attrs: overridable (package.takes attrs) package.buildPackage attrs;
 
-  mkShell = overridable (
+  mkShell = overridable [ "nativeBuildInputs" ] (
     attrs:
     let
       programs = map (it: "${it}/bin:") (attrs.nativeBuildInputs or [ ]);
