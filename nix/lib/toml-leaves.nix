@@ -24,7 +24,20 @@ let
   );
 
   isString = token: start token == "\"" || start token == "'";
-  parse = token: (builtins.fromTOML "it = ${token}\n").it;
+  # Nix lacks two escapes of TOML 1.1.
+  olderEscapes = {
+    e = "\\u001B";
+    x = "\\u00";
+  };
+  olderEscape = letter: olderEscapes.${letter} or "\\${letter}";
+  olderPart = part: if builtins.isString part then part else olderEscape (builtins.head part);
+  asOlderToml =
+    token:
+    if start token == "\"" then
+      builtins.concatStringsSep "" (map olderPart (builtins.split "\\\\(.)" token))
+    else
+      token;
+  parse = token: (builtins.fromTOML "it = ${asOlderToml token}\n").it;
   valueOf =
     token:
     if isString token then

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
+_READ_FIRST = ("GLIBC_TUNABLES", "LC_", "LD_", "LOCPATH", "MALLOC_", "PYTHON")
+
 settings: "dict[str, Any]" = {}
 _after_import: "dict[str, list[Callable[[Any], None]]]" = {}
 
@@ -151,8 +153,21 @@ def _fix_standard_library() -> None:
         _after("ssl", _fix_ssl)
 
 
+def _restart_with(defaults: "dict[str, str]") -> None:
+    """Starts Python anew if it lacks a variable that it, the loader or glibc has read by now."""
+    early = {
+        name: value
+        for name, value in defaults.items()
+        if name not in os.environ and (name.startswith(_READ_FIRST) or name in ("LANG", "TZ"))
+    }
+    # A program that embeds Python is not ours to restart.
+    if early and os.path.realpath("/proc/self/exe") == os.path.realpath(sys.executable):
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | early)
+
+
 def start(given: "dict[str, Any]") -> None:
     settings.update(given)
+    _restart_with(given.get("defaults", {}))
     watcher: Any = _ImportWatcher
     sys.meta_path.insert(0, watcher)
     _fix_standard_library()
