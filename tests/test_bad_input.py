@@ -93,7 +93,7 @@ def test_a_backend_that_answers_nonsense_or_hangs(project, index, where, unique)
     said = create(
         "print('waiting for a licence', flush=True); __import__('time').sleep(12); return []"
     )
-    assert "waiting for a licence" in said.gen2nix("update").stderr
+    assert "waiting for a licence" in said.gen2nix("update", status=None).stderr
 
 
 def test_init_in_a_member_names_the_workspace(project):

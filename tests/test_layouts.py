@@ -41,6 +41,17 @@ def shell(project, script):
     run(["bash", "-ec", commit + expand(script)], cwd=project.folder, env=VARIABLES)
 
 
+def update(project):
+    """Runs the `git add` that `update` may ask for, and returns what it said."""
+    done = project.gen2nix("update", status=None)
+    if done.returncode:
+        command = done.stderr.splitlines()[-1].strip()
+        assert command.startswith("git add "), done.stderr
+        shell(project, command)
+        project.gen2nix("update")
+    return done.stderr
+
+
 def installed(environment):
     """A compiled file differs with its compiler, so only its name counts. uv has uv_build built in."""
     site = environment / "lib/python3.12/site-packages"
@@ -73,7 +84,10 @@ def test_built_as_uv_builds_it(name, base, tmp_path):
     shutil.copytree(project.folder.parent, untouched.folder.parent, symlinks=True)
 
     project.gen2nix("init")
-    said = project.gen2nix("update").stderr
+    if "sources" in case:
+        assert "which git ignores" in project.gen2nix("update", status=2).stderr
+        project.set(f"packages.app.sources = {case['sources']}")
+    said = update(project)
     assert case["warns"] in said if "warns" in case else "warning" not in said, said
     project.nix("build")
     expected = by_uv(untouched, tmp_path / "first")
@@ -86,7 +100,8 @@ def test_built_as_uv_builds_it(name, base, tmp_path):
         project.gen2nix("update", "--check", status=1)
         before, expected = expected, by_uv(untouched, tmp_path / "second")
         assert expected != before
-        assert installed(project.update_and_build()) == expected
+        update(project)
+        assert installed(project.build()) == expected
 
     # Nix reads a clean checkout in another way, and a commit must make nothing stale.
     shell(project, "git add -A -- ':!result' || git add -A; git commit -qm generated")

@@ -156,5 +156,6 @@ def test_a_project_with_compiled_code_builds_before_its_first_commit(project):
     code = (
         "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec('app.libc').origin).f())"
     )
+    project.git("rm", "--cached", "data.bin")
     assert python(project.update_and_build(), code) == "3"
     assert "?? data.bin" in project.git("status", "--porcelain")

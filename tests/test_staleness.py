@@ -214,7 +214,7 @@ def test_variables_of_uv_sync_change_nothing(project, index):
     index.add(wheel("devtool", {"devtool.py": ""}))
     project.write({"src/app/__init__.py": ""})
     project.create(index=index, more=f'{HATCH}[dependency-groups]\ndev = ["devtool"]')
-    variables = dict.fromkeys(("UV_NO_EDITABLE", "UV_DEV", "UV_NO_SOURCES", "UV_FROZEN"), "1")
+    variables = dict.fromkeys(("UV_NO_EDITABLE", "UV_DEV", "UV_NO_SOURCES"), "1")
     project.gen2nix("update", env=variables | {"UV_NO_GROUP": "dev", "UV_WORKING_DIR": "/"})
     before = project.snapshot()
     shutil.rmtree(project.folder / ".gen2nix")
@@ -222,7 +222,7 @@ def test_variables_of_uv_sync_change_nothing(project, index):
     assert project.snapshot() == before
 
 
-def test_a_commit_moves_no_version_and_a_shallow_clone_is_current(project, tmp_path):
+def test_a_commit_makes_nothing_stale_and_a_shallow_clone_is_current(project, tmp_path):
     project.write({"src/app/__init__.py": ""})
     project.create(more=SETUPTOOLS.replace('"setuptools"', '"setuptools", "setuptools-scm"'))
     project.edit('version = "1.0"', 'dynamic = ["version"]')
@@ -240,7 +240,8 @@ def test_a_commit_moves_no_version_and_a_shallow_clone_is_current(project, tmp_p
     project.gen2nix("update")
     assert project.git("status", "--porcelain") == ""
     code = "import app, importlib.metadata as m, os; print(m.version('app'), *sorted(os.listdir(app.__path__[0]))[2:])"
-    assert python(project.build(), code) == "2.0 later.csv"
+    version, added = python(project.build(), code).split()
+    assert (version.partition("+")[0], added) == ("2.1.dev1", "later.csv")
     run(["git", "clone", "-q", "--depth=1", f"file://{project.folder}", tmp_path / "clone"])
     Project(tmp_path / "clone").gen2nix("update", "--check")
     project.git("tag", "v2.1")

@@ -10,10 +10,10 @@ from support.wheels import wheel
 
 def test_requirements_become_a_project(project, index):
     index.add(wheel("dep", {"dep.py": "v = 1"}), wheel("dep", {"dep.py": "v = 2"}, version="2.0"))
-    lines = f"# Mine.\r\n--extra-index-url {index.url}\r\ndep==1.0  # pinned\r\n-r more.txt\r\n"
+    lines = "# Mine.\r\ndep==1.0  # pinned\r\n-r more.txt\r\n"
     files = {"requirements.txt": codecs.BOM_UTF16_LE + lines.encode("utf-16-le"), "more.txt": "six"}
     project.write(files | {".python-version": "3.12"})
-    assert "[[tool.uv.index]]" in project.gen2nix("init").stderr
+    project.gen2nix("init")
     pyproject = tomllib.loads((project.folder / "pyproject.toml").read_text())
     assert pyproject["project"]["dependencies"] == ["dep==1.0", "six"]
     project.edit("[tool.gen2nix]", f'[[tool.uv.index]]\nurl = "{index.url}"\n[tool.gen2nix]')
@@ -25,6 +25,7 @@ def test_requirements_become_a_project(project, index):
     ("files", "message"),
     [
         ({"a/requirements.txt": "not a requirement !"}, "cannot take"),
+        ({"a/requirements.txt": "-i https://index.example\nsix"}, "[[tool.uv.index]]"),
         ({"a/setup.py": ""}, "uv init --bare"),
         ({"a/b.py": "", "pyproject.toml": '[project]\nname = "above"'}, "lies in the project at"),
     ],

@@ -191,7 +191,7 @@ def test_a_newer_format_is_refused_and_foreign_files_stay(linked):
     linked.set("jit = false")
     linked.gen2nix("update")
     assert (linked.generated / "NOTES.md").read_text() == "mine"
-    linked.edit('"format": 2', '"format": 3', "nix/generated/default/x86_64-linux/record.json")
+    linked.edit('"format": 3', '"format": 4', "nix/generated/default/x86_64-linux/record.json")
     assert "Upgrade gen2nix" in linked.gen2nix("update", status=2).stderr
 
 

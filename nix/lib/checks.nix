@@ -15,6 +15,8 @@ let
   tracked = import ./local-source.nix {
     inherit sources;
     root = checkout.tracked;
+    # Tests may need a tracked .env.test, and a check's result holds nothing.
+    isNamed = relative: builtins.match "\\.env.+|uv\\.toml" (baseNameOf relative) != null;
     folder = {
       path = ".";
       exclude = [ "nix/generated" ];
@@ -36,7 +38,9 @@ builtins.mapAttrs (
     inherit (system) shell;
     path = map (it: "${it}/bin") ([ shell.profile ] ++ shell.environment.toolchain);
     inherit (system) compilers; # The sandbox cannot build them on demand.
-    variables = plan.variables or { } // shell.environment.shellVariables;
+    # The sandbox has nothing to sync from, and `unlessStale` has seen to the lock.
+    variables = plan.variables or { } // shell.environment.shellVariables // { UV_NO_SYNC = "1"; };
+    generatedData = "${shell.profile}/generated-data.json";
     project = if util.hasPrefix ".." project then "." else project;
     parts = [
       {

@@ -3,8 +3,6 @@
   name,
   plan,
   system,
-  checkout,
-  sources,
   environment,
   command,
   start,
@@ -72,34 +70,13 @@ let
     closure = system.basics.tools ++ [ system.basics.timeZones ];
   };
 
-  # A project that is no package is not in its environment, and its command needs its files.
-  folder = plan.project or ".";
-  isProject = entry: entry.folder.path or null == folder;
-  hasFiles =
-    !util.hasPrefix ".." folder && !builtins.any isProject (builtins.attrValues plan.packages);
-  nixFolder = checkout.tracked + "/${folder}/nix";
-  hasOwnNix =
-    builtins.pathExists nixFolder && removeAttrs (builtins.readDir nixFolder) [ "generated" ] != { };
-  files = import ./local-source.nix {
-    inherit sources;
-    root = checkout.tracked;
-    folder = {
-      path = folder;
-      exclude = [
-        "flake.lock"
-        "flake.nix"
-        (if hasOwnNix then "nix/generated" else "nix")
-        "uv.lock"
-        "uv.toml"
-      ];
-    };
-  };
+  files = import ./image-files.nix context;
 
   layers = import ./image-layers.nix (
     context
     // {
       inherit mkLayer base;
-      projectFiles = util.optionalAttrs hasFiles { app = files.attrs.src; };
+      projectFiles = util.optionalAttrs (files != null) { app = files; };
     }
   );
 
@@ -122,22 +99,16 @@ let
   // {
     PATH = "${environment}/bin:${plan.variables.PATH or "/usr/bin"}";
   };
-
-  projectName =
-    let
-      leaves = (import ./digests.nix).leaves "" (builtins.readFile (checkout.root + "/pyproject.toml"));
-    in
-    (util.findFirst (it: it.key == "project.name") { value = name; } leaves).value;
 in
 mkStep "image.layout.write" "${name}-image" [ ] {
   inherit layers;
   inherit start; # Its build refuses a command that the environment lacks.
   inherit (plan) platform;
-  repository = if name == "default" then projectName else name;
+  repository = if name == "default" then plan.image.projectName or name else name;
   config = {
     Env = builtins.attrValues (builtins.mapAttrs (key: value: "${key}=${value}") variables);
     User = "${user}:${user}";
-    WorkingDir = if hasFiles then "/app" else home;
+    WorkingDir = if files != null then "/app" else home;
   }
   // (if command == [ ] then { Cmd = [ "python" ]; } else { Entrypoint = command; });
 }

@@ -4,6 +4,7 @@
   root,
   sources,
   folder,
+  isNamed ? _: false, # This tells which of the files that may hold secrets are wanted.
 }:
 let
   util = import ./util.nix;
@@ -17,11 +18,13 @@ let
   isLitter =
     relative: type:
     let
-      pattern = if type == "symlink" then "result(-.*)?|\\.venv" else "\\.(env|venv|direnv|gen2nix)";
+      isLike = pattern: builtins.match pattern (baseNameOf relative) != null;
+      ofTools = if type == "symlink" then "result(-.*)?|\\.venv" else "\\.(venv|direnv|gen2nix)";
+      mayBeSecret = isLike "\\.env.*|\\.(git-credentials|netrc|npmrc|pypirc)|pip\\.conf|uv\\.toml";
     in
-    builtins.match "__pycache__|\\.git" (baseNameOf relative) != null
-    || !isTaken relative && builtins.match pattern (baseNameOf relative) != null;
-  isTaken = isBelow (folder.entries or [ ]);
+    isLike "__pycache__|\\.git"
+    || !isTaken relative && (isLike ofTools || mayBeSecret && !isNamed relative);
+  isTaken = isBelow (folder.entries or [ ] ++ folder.outside or [ ]);
 
   # Only a plan of format 1 has `include`.
   isOwn =
@@ -80,6 +83,7 @@ let
   needsCopy = folder ? copy && !(folder ? submodules && builtins.all hasFiles folder.submodules);
 in
 {
+  inherit own;
   attrs = {
     src = own (_: _: true);
   }

@@ -77,6 +77,7 @@ let
   # `update` learnt this from a local package's trial build.
   learnt = removeAttrs entry.local (optionals allowStale [ "requiresDist" ]) // {
     git = if entry.local ? git then record.git.${entry.local.git} else { };
+    laterGit = if entry.local ? laterGit then record.git.${entry.local.laterGit} else { };
     entries = entry.folder.entries or [ ];
   };
 

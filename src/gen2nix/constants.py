@@ -5,7 +5,7 @@ SOURCES = "sources.json"
 FLAKE_FILES = ("flake.lock", "flake.nix", "pyproject.toml")
 HEADER = "# Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.\n"
 # Every generated file states this version. A later gen2nix must read it, or migrate it.
-FORMAT = 2
+FORMAT = 3
 
 STATE = ".gen2nix"  # This folder belongs to one checkout, and git ignores it.
 # This holds garbage-collector roots and stamps. hatchling packs every folder that the project's own

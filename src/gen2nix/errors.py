@@ -1,8 +1,18 @@
 """The failures that reach the user as a message, not as a traceback."""
 
+from typing import Any
+
 
 class Gen2nixError(Exception):
     """The job cannot be done. The message names the cause and the next step."""
+
+
+class UnbuildablePlanError(Gen2nixError):
+    """The plans are written, and Nix cannot build one of them as things stand."""
+
+    def __init__(self, message: str, plans: list[dict[str, Any]]) -> None:
+        super().__init__(message)
+        self.plans = plans  # These are the entries of `update --json`.
 
 
 class StaleError(Exception):

@@ -15,4 +15,6 @@ def library_files() -> dict[str, bytes]:
         if path.is_file() and "__pycache__" not in path.parts and path.stat().st_size:
             ending = "" if path.suffix == ".nix" else ".src"
             files[f"{COPY}/{path.relative_to(LIBRARY)}{ending}"] = path.read_bytes()
+    # Line ends would otherwise differ between clones, and with them every derivation.
+    files[f"{COPY}/.gitattributes"] = b"* text eol=lf\n"
     return files | {CONTENTS: "".join(f"{name}\n" for name in files).encode()}

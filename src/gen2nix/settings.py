@@ -7,12 +7,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.model.settings import Environment, PackageSettings
+from gen2nix.model.base import Table
+from gen2nix.model.settings import Environment, Image, PackageSettings
 from gen2nix.text import suggestion
 from gen2nix.textfiles import is_utf8, read_toml
 
 # These would collide with the other entries of nix/generated.
 _RESERVED_NAMES = {"lib"}
+_TABLES: dict[str, type[Table]] = {"image": Image, "packages": PackageSettings}
 
 
 def load(root: Path) -> dict[str, Environment]:
@@ -83,7 +85,7 @@ def _validate(table: dict[str, Any], where: str) -> Environment:
             path = [str(part) for part in problem["loc"] if part != "[key]"]
             message = problem["msg"].removeprefix("Value error, ").splitlines()[0] + "."
             if problem["type"] == "extra_forbidden":
-                model = PackageSettings if len(path) > 1 else Environment
+                model = _TABLES.get(path[0], Environment) if len(path) > 1 else Environment
                 known = [name.replace("_", "-") for name in model.model_fields]
                 hint = suggestion(path[-1], [*known, "envs"])
                 message = "unknown key." + (hint or f" The keys are {', '.join(known)}.")

@@ -21,5 +21,19 @@ def without_user(url: str) -> str:
     return re.sub(r"^(https?://)[^/]*@", r"\1", url)
 
 
+def as_regex(glob: str) -> str:
+    """Translates a glob over paths for Nix, whose POSIX expressions `fnmatch` does not write."""
+    wildcards = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    parts = []
+    for token in re.findall(r"(?s)\*\*/?|\[!?[\w.-]+\]|.", glob):
+        if token in wildcards:
+            parts.append(wildcards[token])
+        elif len(token) > 1:
+            parts.append(token.replace("[!", "[^"))
+        else:
+            parts.append(f"\\{token}" if token in ".+()|^$[{\\" else token)
+    return "".join(parts)
+
+
 def numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)))

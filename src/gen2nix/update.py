@@ -8,17 +8,19 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from gen2nix import console, settings
+from gen2nix.constants import FOLDER
 from gen2nix.decide.plan import decide
-from gen2nix.errors import Gen2nixError, StaleError
+from gen2nix.errors import Gen2nixError, StaleError, UnbuildablePlanError
 from gen2nix.local.checkouts import Checkouts
 from gen2nix.model.plan import Plan
 from gen2nix.output import flake, marking, report, staleness, stamping, writing
 from gen2nix.output.folder import Generated
 from gen2nix.programs import nix, uv, uv_variables
 from gen2nix.render.folder import Contents, render
+from gen2nix.resolve import renaming
 from gen2nix.resolve.context import Request
 from gen2nix.resolve.gather import gather
-from gen2nix.state import stamp
+from gen2nix.state import scratch, stamp
 from gen2nix.store.store import RefusingStore, Store
 from gen2nix.systems.pinned import upgrade
 from gen2nix.text import some
@@ -43,7 +45,8 @@ def read_request(
     environments, generated = settings.load(root), generated or Generated(root)
     chosen = settings.choose(environments, only)
     generated.check_can_write()
-    return Request(root, environments, chosen, frozen, generated)
+    renamed = renaming.find(root, environments, generated)
+    return Request(root, environments, chosen, frozen, generated, renamed)
 
 
 def upgrading(
@@ -73,35 +76,65 @@ def _plan(request: Request, kind: type[Store], checkouts: Checkouts) -> tuple[li
     return plans, render(plans, gathered)
 
 
-def update(request: Request, *, is_quiet: bool = False) -> list[dict[str, Any]]:
-    """Returns what changed, by environment and platform. `is_quiet` is for no user's checkout."""
+def update(
+    request: Request, *, for_shell: bool = False, is_quiet: bool = False
+) -> list[dict[str, Any]]:
+    """Returns what changed, by environment and platform. `is_quiet` is for no user's checkout.
+
+    With `for_shell`, files that git does not track stop nothing, and another update is waited for.
+    """
     root = request.root
-    with writing.locked(request.generated):
+    with writing.locked(request.generated, wait=for_shell), scratch.for_this_run():
         nix.require()
+        for new, old in request.renamed.items():
+            console.say(f"note: {new} looks like {old} under a new name, and takes over its pins")
         checkouts = Checkouts(root)
         plans, contents = _plan(request, Store, checkouts)
         _, stamps = stamp.valid_stamps(str(root))
         roots = stamping.add_roots(root, plans, flake.provide_stand_in(root))
         writing.replace(request.generated, contents)
-        checkouts.mark(marking.needed(root, contents, plans))
-        rows = [report.tell(plan) for plan in plans]
+        checkouts.mark(marking.ours(root, contents))
+        checkouts.forget_line_ends(root / FOLDER / name for name in contents)
+        rows = [report.tell(plan, with_builds=request.upgrade_build is not None) for plan in plans]
         checkouts.check_flake_is_visible()
-        stamps |= {name: stamping.stamp_of(root, name, plans, roots[name]) for name in roots}
+        for name, files in roots.items():
+            own = [plan for plan in plans if plan.resolved.name == name]
+            untracked = checkouts.untracked(marking.needed(root, own))
+            stamps[name] = stamping.stamp_of(root, name, own)
+            stamps[name] |= {"files": files, "is_frozen": request.frozen, "untracked": untracked}
+            if any(plan.failures for plan in own):
+                del stamps[name]
         stamping.save(root, list(request.environments), stamps)
     if checkouts.marked and not is_quiet:
-        console.say(marking.account(root, checkouts))
+        console.say(marking.account(checkouts))
+
+    if problem := _obstacle(plans, checkouts):
+        if not for_shell or any(plan.failures for plan in plans):
+            raise UnbuildablePlanError(f"{FOLDER} is written, but {problem}", rows)
+        console.say(f"note: .venv does without this, but {problem}")
     return rows
 
 
+def _obstacle(plans: Sequence[Plan], checkouts: Checkouts) -> str | None:
+    """Returns what is known to keep the plans from building."""
+    if failures := [failure for plan in plans for failure in plan.failures]:
+        return "\n".join(dict.fromkeys(failures))
+    untracked = checkouts.untracked(marking.needed(checkouts.root, plans))
+    return marking.request_to_add(checkouts, untracked) if untracked else None
+
+
 def check(request: Request) -> str | None:
-    """Returns why the output is stale, if it is."""
+    """Returns why the output is stale or will not build, if so."""
     try:
         for name, chosen in request.chosen.items():
             staleness.require_plans(request.generated, name, request.stored_name(name), chosen)
         checkouts = Checkouts(request.root)
-        plans, contents = _plan(request, RefusingStore, checkouts)
-        if unmarked := checkouts.untracked(marking.needed(request.root, contents, plans)):
+        with scratch.for_this_run():
+            plans, contents = _plan(request, RefusingStore, checkouts)
+        if unmarked := checkouts.untracked(marking.ours(request.root, contents)):
             raise StaleError(f"git does not track {some(unmarked)}")
+        if problem := _obstacle(plans, checkouts):
+            return problem
         staleness.require_same(request.generated, contents)
         checkouts.check_flake_is_visible()
     except StaleError as error:

@@ -71,7 +71,12 @@ class Project:
         self.write({"pyproject.toml": text})
         self.git("init", "-q")
         self.gen2nix("init")
+        self.track()
         return self
+
+    def track(self, *paths):
+        """Lets Nix see the files, as `update` asks a user to."""
+        self.git("add", "--intent-to-add", "--", *(paths or ["."]))
 
     def write(self, files):
         for name, content in files.items():
@@ -103,7 +108,9 @@ class Project:
         return json.loads(self.gen2nix(*arguments, "--json", **options).stdout)
 
     def uv(self, *arguments, **options):
-        return run([uv.executable(), *arguments], cwd=self.folder, **options)
+        done = run([uv.executable(), *arguments], cwd=self.folder, **options)
+        run(["git", "add", "--intent-to-add", "uv.lock"], cwd=self.folder, status=None)
+        return done
 
     def nix(self, *arguments, **options):
         return run(["nix", *arguments], cwd=self.folder, **options)

@@ -80,7 +80,9 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     for flag, newer in _UPGRADES.items():
         update.add_argument(flag, nargs="*", action="extend", metavar="NAME", help=newer)
     sync = command("sync", "update, build the dev environment, and point .venv at it")
-    sync.add_argument("--after", action="store_true", help=argparse.SUPPRESS)
+    sync.add_argument("--inexact", action="store_true", help="keep what else .venv has")
+    for flag in ("--after", "--if-changed"):  # The dev shell's uv passes these.
+        sync.add_argument(flag, action="store_true", help=argparse.SUPPRESS)
     for sub in (update, sync):
         sub.add_argument("--frozen", action="store_true", help="take uv.lock as it is")
 

@@ -12,12 +12,14 @@ import tomlkit
 
 from gen2nix import console, settings
 from gen2nix.cli import FINE
+from gen2nix.errors import Gen2nixError
 from gen2nix.local import discovery
 from gen2nix.local.checkouts import Checkouts
 from gen2nix.lock import starting
 from gen2nix.lock.project import Project
+from gen2nix.model.settings import Environment
 from gen2nix.output import flake
-from gen2nix.programs import git
+from gen2nix.programs import git, nix
 from gen2nix.textfiles import edit_toml, read_text, read_toml, write_whole
 
 _ADVICE = """\
@@ -40,13 +42,19 @@ _ENVRC = "watch_file pyproject.toml uv.lock nix/generated/*/*/plan.nix\nuse flak
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
     pyproject, flake_nix = root / "pyproject.toml", root / "flake.nix"
+    made: list[Path] = []
     if root.is_dir() and not os.path.lexists(pyproject):
+        before = set(root.iterdir())
         starting.start(root)
+        for entry in set(root.iterdir()) - before - {root / ".git"}:
+            made += entry.rglob("*") if entry.is_dir() else [entry]
     settings.load(root)
     written = []
     is_new = "gen2nix" not in read_toml(pyproject).get("tool", {})
     if is_new:
         Project(root).check()
+    else:
+        _check_agrees(root, arguments)
     packages = discovery.pin_for(root, even_if_virtual=True)
     if is_new or packages:
         system = arguments.system or ("nixpkgs" if _has_nixpkgs(root) else "pinned")
@@ -73,9 +81,9 @@ def run(arguments: Namespace) -> int:
         if _is_vacant(root / file):
             write_whole(root / file, text.encode())
             written.append(file)
+            made.append(root / file)
     checkouts = Checkouts(root)
-    optional = [root / it for it in files if not git.is_ignored(root, it)]
-    checkouts.mark([pyproject, flake_nix, *optional])
+    checkouts.mark(it for it in made if it == flake_nix or not git.is_ignored(root, str(it)))
     marked = sorted(posixpath.basename(path) for path in checkouts.marked)
 
     if arguments.json:
@@ -91,10 +99,22 @@ def run(arguments: Namespace) -> int:
             f"Marked {', '.join(marked)} as intended for adding (git add -N): "
             "a flake sees only what git knows."
         )
+    if checkouts.untracked([pyproject]):
+        print("A flake sees only what git tracks, so `git add` your own files.")
     if not (root / ".envrc").exists():
         print("For direnv, `gen2nix init --envrc` writes an .envrc.")
     print("Next: `gen2nix sync` and `nix develop`, or `gen2nix update` and `nix build`.")
     return FINE
+
+
+def _check_agrees(root: Path, arguments: Namespace) -> None:
+    """`init` changes no setting that is there, so a flag that asks for another is refused."""
+    _, chosen = settings.first(settings.load(root), arguments.env)
+    if arguments.system not in (None, chosen.system):
+        raise Gen2nixError(
+            f"--system {arguments.system} differs from the settings, which have {chosen.system}. "
+            "Change `system` in [tool.gen2nix] of pyproject.toml."
+        )
 
 
 def _is_vacant(path: Path) -> bool:
@@ -127,6 +147,8 @@ def _has_nixpkgs(root: Path) -> bool:
 def _add_settings(document: tomlkit.TOMLDocument, system: str, environment: str | None) -> None:
     table = tomlkit.table()
     table["system"] = system
+    if nix.HOST_PLATFORM not in Environment().platforms:
+        table["platforms"] = [nix.HOST_PLATFORM]
     if environment:
         table["envs"] = {environment: {"project": "."}}
     document.setdefault("tool", tomlkit.table(is_super_table=True))["gen2nix"] = table

@@ -24,16 +24,17 @@ def run(arguments: Namespace) -> int:
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = os.path.join(os.path.realpath(home), "gen2nix/scripts", _digest(script))
     link = os.path.join(folder, "environments", _digest(block, lock, shaping()))
+    variables = dict(os.environ)  # The build adds credentials, which are not for the script.
     # A package from a folder or a file can change while the block stays as it is.
     if not os.path.exists(link) or re.search(rb"\bpath\s*=|file:", block):
-        from gen2nix.script import build
+        from gen2nix.script.build import build
 
         build(script, block, lock, folder, link)
 
     programs = os.path.join(os.readlink(link), "bin")
-    os.environ["PATH"] = f"{programs}:{os.environ.get('PATH', os.defpath)}"
+    variables["PATH"] = f"{programs}:{os.environ.get('PATH', os.defpath)}"
     sys.stderr.flush()
-    os.execv(f"{programs}/python", [f"{programs}/python", "--", *words])
+    os.execve(f"{programs}/python", [f"{programs}/python", "--", *words], variables)
 
 
 def _digest(*values: object) -> str:
@@ -51,8 +52,9 @@ def _read(path: str) -> bytes:
 def _block(script: str) -> bytes:
     """Returns the TOML of the script's metadata, as PEP 723 defines that."""
     text = re.sub(rb"(?m)^(# ///(?: script)?)[ \t]+$", rb"\1", _read(script))
-    blocks = _BLOCK.findall(text)
-    if len(_OPENING.findall(text)) > len(blocks) or len(blocks) > 1:
+    blocks, first = _BLOCK.findall(text), _OPENING.search(text)
+    # As in uv, only the first opening line must be closed. A later one may lie in a string.
+    if len(blocks) > 1 or (first and not _BLOCK.match(text, first.start())):
         raise Gen2nixError(
             f"{script} must have one `# /// script` block. Start each of its lines with `# `, and "
             "end it with `# ///`."

@@ -7,6 +7,7 @@ from gen2nix import console
 from gen2nix.cli import FINE
 from gen2nix.cli.current import Current
 from gen2nix.errors import Gen2nixError
+from gen2nix.local import visible
 from gen2nix.lock.project import Project
 from gen2nix.programs import nix
 from gen2nix.resolve import probe
@@ -24,7 +25,8 @@ def run(arguments: Namespace) -> int:
         raise Gen2nixError(f"{project.lock_path} does not exist. Run `gen2nix update`.")
 
     part = "image.inventory" if arguments.image else "inventory"
-    built = probe.build_part(root, name, current.settings, part)
+    with visible.to_nix(root) as flake:
+        built = probe.build_part(flake, name, current.settings, part)
     inventory = Inventory.model_validate_json(built.read_bytes())
     pins, store = generated.pins(name, current.platform), Store(root, generated.addresses())
     bill = Bill(inventory, current.record, pins, store)

@@ -6,36 +6,66 @@ from typing import Any
 
 from gen2nix.cli import FINE, FOUND
 from gen2nix.constants import FOLDER
-from gen2nix.errors import Gen2nixError
+from gen2nix.errors import Gen2nixError, UnbuildablePlanError
+from gen2nix.programs import uv_variables
 from gen2nix.state import stamp
 
 
 def run(arguments: Namespace) -> int:
-    stale = _check(arguments) if arguments.check else None
-    plans = [] if arguments.check else update_if_needed(arguments)
+    if arguments.check:
+        return _run_check(arguments)
+    try:
+        plans = update_if_needed(arguments)
+    except UnbuildablePlanError as error:
+        _report(arguments, error.plans)
+        raise
+    _report(arguments, plans)
+    if not arguments.json:
+        print(f"{FOLDER} is up to date.")
+    return FINE
+
+
+def _report(arguments: Namespace, plans: list[dict[str, Any]]) -> None:
     if arguments.json:
-        result = {"stale": bool(stale), "reason": stale} if arguments.check else {"plans": plans}
-        print(json.dumps(result, indent=2))
+        print(json.dumps({"plans": plans}, indent=2))
+        return
+    for plan in plans:
+        print_changes(plan)
+    moved = {change["kind"] for plan in plans for change in plan["changes"]}
+    if arguments.upgrade_system is not None and "pin" not in moved:
+        print("The channel has no newer build that fits.")
+    if arguments.upgrade_build is not None and "build" not in moved:
+        print("No build requirement or crate has a newer version that fits.")
+
+
+def _run_check(arguments: Namespace) -> int:
+    stale = _check(arguments)
+    if arguments.json:
+        print(json.dumps({"stale": bool(stale), "reason": stale}, indent=2))
+    elif stale and "\n" in stale:  # A reason of several lines has its own next step.
+        print(f"{FOLDER} is not ready: {stale}")
     elif stale:
         print(f"{FOLDER} is stale: {stale}. Run `gen2nix update`.")
     else:
-        for plan in plans:
-            print_changes(plan)
-        has_moved = any(it["kind"] == "pin" for plan in plans for it in plan["changes"])
-        if arguments.upgrade_system is not None and not has_moved:
-            print("The channel has no newer build that fits.")
         print(f"{FOLDER} is up to date.")
     return FOUND if stale else FINE
 
 
-def update_if_needed(arguments: Namespace) -> list[dict[str, Any]]:
-    upgrades = _upgrades(arguments)
-    if not upgrades and stamp.is_fresh(arguments.project, arguments.env, in_store=True):
+def is_frozen(arguments: Namespace) -> bool:
+    return bool(arguments.frozen) or uv_variables.is_on("UV_FROZEN")
+
+
+def update_if_needed(arguments: Namespace, *, for_shell: bool = False) -> list[dict[str, Any]]:
+    root, frozen, upgrades = arguments.project, is_frozen(arguments), _upgrades(arguments)
+    is_fresh = stamp.is_fresh(
+        root, arguments.env, in_store=True, frozen=frozen, for_shell=for_shell
+    )
+    if is_fresh and not upgrades:
         return []
     from gen2nix import update
 
-    request = update.read_request(arguments.project, arguments.env, frozen=arguments.frozen)
-    return update.update(update.upgrading(request, **upgrades))
+    request = update.read_request(root, arguments.env, frozen=frozen)
+    return update.update(update.upgrading(request, **upgrades), for_shell=for_shell)
 
 
 def _upgrades(arguments: Namespace) -> dict[str, list[str]]:
@@ -46,13 +76,12 @@ def _upgrades(arguments: Namespace) -> dict[str, list[str]]:
 def _check(arguments: Namespace) -> str | None:
     for kind in _upgrades(arguments):
         raise Gen2nixError(f"--upgrade-{kind} is not allowed with --check. Give one of the two.")
-    if stamp.is_fresh(arguments.project, arguments.env, in_store=False):
+    root, frozen = arguments.project, is_frozen(arguments)
+    if stamp.is_fresh(root, arguments.env, in_store=False, frozen=frozen):
         return None
     from gen2nix import update
 
-    return update.check(
-        update.read_request(arguments.project, arguments.env, frozen=arguments.frozen)
-    )
+    return update.check(update.read_request(root, arguments.env, frozen=frozen))
 
 
 def print_changes(plan: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from gen2nix.decide.kinds import opened
 from gen2nix.model.artifacts import Folder
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import BuildEntry, ComponentEntry, Entry, FolderEntry, ShimEntry, TrialEntry
-from gen2nix.model.record import History, Reads
+from gen2nix.model.record import History, Reads, answers_key
 from gen2nix.model.resolved import LocalSource, Resolved
 from gen2nix.nixlib.steps.bootstrap import names
 
@@ -99,11 +99,17 @@ def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
 def _of_folder(node: Node, folder: Folder, source: LocalSource) -> Entry:
     reads = source.reads or Reads()
     history = reads.history or History()
-    # A version in the package's code is not written down, since an edit changes it.
-    version = node.version or history.version or "dynamic"
-    git = history.key() if history.answers else None
+    # A version from the package's code or from git is not written down, since an edit changes it.
+    version = node.version or "dynamic"
     trial = TrialEntry(
-        reads.is_complete, history.is_repository, git, source.links, reads.requires_dist
+        is_complete=reads.is_complete,
+        is_repository=history.is_repository,
+        git=answers_key(history.answers),
+        later_git=answers_key(history.later),
+        commit=history.source.plain() if history.source else None,
+        lfs=reads.lfs,
+        links=source.links,
+        requires_dist=reads.requires_dist,
     )
     if source.path is None:
         place = source.place if source.place != "." else ""

@@ -9,9 +9,10 @@ from gen2nix.decide import components, entries, explain, gpus, kernels
 from gen2nix.decide.assign import Decision, assign
 from gen2nix.model.artifacts import Download, downloads
 from gen2nix.model.needs import Deferred
-from gen2nix.model.plan import NixPlan, Plan
+from gen2nix.model.plan import ImageEntry, NixPlan, Plan
 from gen2nix.model.record import Record
 from gen2nix.model.resolved import Resolved
+from gen2nix.text import as_regex
 
 
 def decide(resolved: Resolved) -> Plan:
@@ -30,6 +31,7 @@ def decide(resolved: Resolved) -> Plan:
         pins=None if isinstance(offer, Deferred) else offer.pins,
         artifacts=artifacts(resolved),
         wheels=[node for node in ranked if node.id not in replaced],
+        failures=resolved.failures,
         warnings=[*explain.warnings(resolved, decision), *targets.warnings],
         notes=list(explain.notes(packages, decision)),
     )
@@ -62,6 +64,8 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         imports=settings.imports,
         scripts=scripts,
         project=None if (folder := posixpath.normpath(settings.project)) == "." else folder,
+        members=sorted(map(canonicalize_name, settings.members)),
+        image=_image(resolved),
         command=settings.command or (_own_script(resolved) if len(scripts) > 1 else []),
         checks=dict(sorted(settings.checks.items())),
         variables=dict(sorted(settings.variables.items())),
@@ -83,6 +87,12 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
     )
 
 
+def _image(resolved: Resolved) -> ImageEntry:
+    globs = resolved.packages.settings.image.files
+    files = None if globs is None else {glob: as_regex(glob) for glob in sorted(globs)}
+    return ImageEntry(resolved.project_name, files, resolved.with_credentials)
+
+
 def _own_script(resolved: Resolved) -> list[str]:
     """Picks among several scripts: the root's only one, or the one of the root's name."""
     for root in (it for it in resolved.packages.environment if it.artifact.label == "."):
@@ -99,6 +109,7 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
     return Record(
         format=FORMAT,
         system=resolved.packages.settings.system,
+        project=posixpath.normpath(resolved.packages.settings.project),
         python=selection.target.python,
         glibc=selection.target.glibc,
         cuda=decision.cuda,

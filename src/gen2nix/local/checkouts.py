@@ -40,6 +40,11 @@ class Checkouts:
             git.intend_to_add(self.flake.top, names)
             self.marked.update(names)
 
+    def forget_line_ends(self, paths: Iterable[Path]) -> None:
+        """Keeps git from calling a file modified that it checked out with CRLF and we wrote."""
+        if self.flake.has_git:
+            git.refresh(self.flake.top, set(map(self.flake.relative, paths)))
+
     def check_flake_is_visible(self) -> None:
         if not self.flake.has_git and (top := git.top(self.root)):
             raise Gen2nixError(

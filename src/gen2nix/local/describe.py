@@ -9,6 +9,7 @@ from gen2nix.errors import Gen2nixError, StaleError
 from gen2nix.inspection import source
 from gen2nix.local.site import Site
 from gen2nix.local.tree import ancestry, is_below, join
+from gen2nix.lock import credentials
 from gen2nix.model.record import Reads
 from gen2nix.model.resolved import LocalSource
 from gen2nix.store.store import Store
@@ -19,7 +20,7 @@ _REMEDIES = {
     "ignored": "git ignores {files}. To do without a copy, run `git add -f` on that",
     "linked": "the link to {files} leads out of the flake. To do without a copy, move that inside",
     "submodule": "a submodule holds {files}. To do without a copy, build '.?submodules=1'",
-    "tracked": ".gitattributes changes the export of {files}. To do without a copy, drop that line",
+    "tracked": ".gitattributes changes how Nix gets {files}. To do without a copy, drop that line",
 }
 
 
@@ -28,6 +29,11 @@ def describe(
 ) -> LocalSource:
     """Describes the source. Without `is_final`, a trial is to come, so nothing is copied yet."""
     tree, known = site.tree, reads or Reads()
+    if credentials.are_in_file(site.folder / "pyproject.toml"):
+        raise Gen2nixError(
+            f"{site.folder / 'pyproject.toml'} has a URL with credentials, and the build of {name} "
+            f"would put that file into Nix's store. {credentials.ADVICE}"
+        )
     copied = known.copied if reads or site.is_in_flake or not is_final else tuple(site.files)
     needs_top = bool(known.outside or known.history)
     entries = {join(site.place, entry) for entry in known.entries}

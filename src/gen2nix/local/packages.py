@@ -35,7 +35,8 @@ class Tried:
     answer: Answer  # It has no `reads` yet if the backend first needs more requirements.
     warnings: Sequence[str] = ()
     watched: Watched = field(default_factory=Watched)
-    failure: str | None = None  # This is the log of a build that failed.
+    failures: Sequence[str] = ()
+    log: str | None = None  # Only a build that failed has one.
 
 
 class LocalPackages(ExitStack):
@@ -66,7 +67,8 @@ class LocalPackages(ExitStack):
         is_check = not self._store.may_fetch
         if not is_same:
             self._store.require_fetching(f"the build settings of {name} changed")
-        if is_check and not history.is_current(tree, past):
+        has_same_tags = history.is_current(tree, past)
+        if is_check and not has_same_tags:
             raise StaleError(f"git's tags changed, which {name} takes its version from")
 
         key = [stamp.own_digest(), str(site.folder), build.question, history.tags(tree, past)]
@@ -77,7 +79,7 @@ class LocalPackages(ExitStack):
         if trace is None and is_check and earlier and reads and _can_trust(site, reads):
             return Tried(earlier)
         is_current = trace is not None and trace.holds(tree, is_costly="c" in node.languages)
-        if trace is None or not is_current or (trace.failure and not is_check):
+        if trace is None or not (is_current and has_same_tags) or (trace.failure and not is_check):
             trace = self._try(node, site, build, tools)
             if tuple(trace.requires) == build.answer:
                 cache.save("trials", key, asdict(trace))
@@ -85,8 +87,8 @@ class LocalPackages(ExitStack):
         if answer.requires != build.answer:
             return Tried(answer)
 
-        verdict = judge(name, site, trace, node.rules.sources)
-        update = {"history": history.record(tree, trace, past if is_same else None)}
+        verdict = judge(name, site, trace, node.rules, reads)
+        update = {"history": history.record(site, trace, verdict.reads, past if is_same else None)}
         verdict = replace(verdict, reads=verdict.reads.model_copy(update=update))
         return _answer(answer, site, trace, verdict)
 
@@ -131,7 +133,7 @@ def _can_trust(site: Site, reads: Reads) -> bool:
     taken = {*reads.outside, *(join(site.place, entry) for entry in reads.entries)}
     hidden = [path for path in tree.untracked if site.is_own(path) or is_below(path, taken)]
     hidden += [path for path in tree.ignored if is_below(path, taken)]
-    return not site.is_ignored and not tree.without_litter(hidden)
+    return reads.is_complete and not site.is_ignored and not tree.without_litter(hidden)
 
 
 def _answer(answer: Answer, site: Site, trace: Trace, verdict: Verdict) -> Tried:
@@ -146,6 +148,7 @@ def _answer(answer: Answer, site: Site, trace: Trace, verdict: Verdict) -> Tried
     if site.tree is site.flake:
         watched += [("tracked", os.path.normpath(top / it)) for it in (site.place, *reads.outside)]
     unseen = [str(top / path) for path in reads.copied]
-    unmarked = [str(top / path) for path in verdict.unmarked]
+    untracked = [str(top / path) for path in verdict.untracked]
     answer = answer.model_copy(update={"reads": reads})
-    return Tried(answer, verdict.warnings, Watched(watched, unseen, unmarked), trace.failure)
+    inputs = Watched(watched, unseen, untracked)
+    return Tried(answer, verdict.warnings, inputs, verdict.failures, trace.failure)

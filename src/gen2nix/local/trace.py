@@ -1,7 +1,9 @@
 """A trace is what a package's trial build showed. This also tells for how long it holds."""
 
+import json
 import os
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,10 +15,12 @@ from gen2nix.local.site import Site
 from gen2nix.local.tree import Tree, ancestry, is_below, join
 from gen2nix.local.trial import Run, Trial
 from gen2nix.lock.project import Project
-from gen2nix.nixlib.steps.source import metadata
+from gen2nix.nixlib.steps.source import commit, metadata
+from gen2nix.programs import git
 from gen2nix.state.litter import listing
 from gen2nix.state.stamp import digest
 
+ABOUT_TAGS = re.compile(r"\b(describe|for-each-ref|log|rev-list|tag)\b")
 # No run is spent on asking whether a build needs these.
 _OF_A_BUILD = (
     *COMPILED,
@@ -34,14 +38,16 @@ class Trace:
     read: Sequence[str] = ()  # These are files, and the links that lead to them.
     shipped: Sequence[str] = ()  # The wheel holds these files of `read` unchanged.
     probed: Sequence[str] = ()  # The mere presence of these paths outside the package counts.
+    generated: Sequence[str] = ()  # The wheel has its own version of these untracked files.
     reads_git: bool = False  # The backend looks into .git by itself.
     requires_dist: Sequence[str] = ()  # These are digests of the wheel's dependencies.
     listed: Sequence[str] = ()
     listings: dict[str, dict[str, str]] = field(default_factory=dict)  # The build touched these.
     scripts: dict[str, str | None] = field(default_factory=dict)  # These files steer the build.
     ignored: Sequence[str] = ()  # git ignored these entries of `listings`.
-    version: str | None = None
     git: dict[str, dict[str, Any]] = field(default_factory=dict)
+    later_git: dict[str, dict[str, Any]] = field(default_factory=dict)
+    head: str = ""  # git gave its answers at this commit.
     uses_git: bool = False
     takes_our_files: bool = False
     failure: str | None = None
@@ -87,23 +93,46 @@ def observe(trial: Trial, run: Run, site: Site) -> Trace:
     touched = run.accesses.listed | {posixpath.dirname(path) or "." for path in read | links}
     touched = {trial.place, *(folder for folder in touched if not is_below(folder, ours))}
     listings = {folder: listing(str(tree.top / folder)) for folder in touched}
+    head = git.commit_of(trial.mirror.top, "HEAD") if tree.has_git and run.git else ""
     return Trace(
         requires=run.requires or (),
         read=sorted(read | links),
         shipped=sorted(shipped | links),
         probed=[path for path in probed if path != ".git"],
+        generated=_generated(tree, run, read) if run.uses_git else (),
         reads_git=".git" in probed,
         requires_dist=metadata.requirements(run.metadata),
         listed=sorted(run.accesses.listed),
         listings=listings,
         ignored=_ignored(tree, listings) if run.uses_git else (),
         scripts={path: hashes[path] for path in steering},
-        version=run.version,
         git={question: answer.plain() for question, answer in run.git.items()},
+        later_git=_one_commit_later(trial, run, head),
+        head=head,
         uses_git=run.uses_git,
         takes_our_files=takes_our_files,
         failure=run.failure,
     )
+
+
+def _one_commit_later(trial: Trial, run: Run, head: str) -> dict[str, dict[str, Any]]:
+    """Returns what git tells the backend after one more commit, if that can be anything else."""
+    is_about_history = any(
+        ABOUT_TAGS.search(question) or head[:7] in answer.stdout
+        for question, answer in run.git.items()
+    )
+    if not head or not is_about_history:
+        return {}
+    with git.one_commit_later(trial.mirror.top) as later:
+        answers = trial.run_without([]).git
+    text = json.dumps({question: answer.plain() for question, answer in answers.items()})
+    return dict(json.loads(commit.without_hash(text, later)))
+
+
+def _generated(tree: Tree, run: Run, read: set[str]) -> list[str]:
+    """Returns files such as _version.py, which uv's own builds leave in a checkout."""
+    endings = tuple(f"/{name}" for name in run.wheel)
+    return sorted(path for path in tree.untracked - read if f"/{path}".endswith(endings))
 
 
 def _ignored(tree: Tree, listings: dict[str, dict[str, str]]) -> list[str]:
@@ -115,7 +144,7 @@ def _leftovers(
     site: Site, shipped: set[str], hashes: dict[str, str | None], run: Run, experiments: Experiments
 ) -> set[str]:
     """Returns the ignored files of the wheel that the build makes anyway."""
-    ignored = sorted(p for p in shipped if site.tree.status(p) == "ignored" and not site.is_ignored)
+    ignored = sorted(p for p in shipped if site.tree.is_ignored(p) and not site.is_ignored)
     changed = experiments.changed_without(ignored) if ignored else set()
     kept = {sha256 for name, sha256 in run.wheel.items() if name not in changed}
     return {path for path in ignored if hashes[path] in kept - {run.wheel.get(n) for n in changed}}
@@ -127,7 +156,7 @@ def _needless(site: Site, unshipped: set[str], experiments: Experiments) -> set[
     for path in sorted(unshipped):
         status = tree.status(path)
         is_private = status in ("untracked", "ignored") or not (tree.has_git or site.is_in_flake)
-        is_hidden = status == "ignored" and not site.is_ignored
+        is_hidden = tree.is_ignored(path) and not site.is_ignored
         if is_hidden or (is_private and not path.endswith(_OF_A_BUILD)):
             suspects.append(path)
     return set(suspects) - set(experiments.essential(suspects))

@@ -15,7 +15,7 @@ Status = Literal["tracked", "untracked", "ignored", "submodule", "linked"]
 
 def ancestry(path: str) -> Iterator[str]:
     """Yields the path and each folder above it, up to "."."""
-    while path != ".":
+    while path.strip("/") not in (".", ""):  # A link's target may be absolute.
         yield path
         path = posixpath.dirname(path) or "."
     yield "."
@@ -42,6 +42,7 @@ class Tree:
         self.submodules |= {path.removesuffix("/") for path in others if path.endswith("/")}
         self.tracked = modes.keys() - self.submodules
         self.untracked = {path for path in others if not path.endswith("/")}
+        self._inner: dict[str, Tree] = {}
         self._holding_tracked = {it for path in modes for it in ancestry(path)}
 
     def relative(self, path: Path) -> str:
@@ -55,6 +56,19 @@ class Tree:
         if is_below(path, self.submodules):
             return "submodule"
         return "untracked" if path in self.untracked else "ignored"
+
+    def is_ignored(self, path: str) -> bool:
+        """Unlike `status`, this also looks at a link that leads out, and into a submodule."""
+        if not self.has_git:
+            return False
+        module = next((it for it in list(ancestry(path))[1:] if it in self.submodules), None)
+        if module is None:
+            link = next(filter(self.leads_out, list(ancestry(path))[::-1]), path)
+            return all(link not in it for it in (self.tracked, self.untracked, self.submodules))
+        if module not in self._inner:
+            has_git = (self.top / module / ".git").exists()
+            self._inner[module] = Tree(self.top / module, has_git=has_git)
+        return self._inner[module].is_ignored(os.path.relpath(path, module))
 
     def is_shared(self, path: Path) -> bool:
         """Tells whether a file is in the flake, or will be once it is committed."""
@@ -116,8 +130,8 @@ class Tree:
 
     @cached_property
     def exports(self) -> dict[str, set[str]]:
-        """Returns the paths that have each attribute by which `git archive` changes a tree."""
-        names = ("export-ignore", "export-subst")
+        """Returns the paths that have each attribute by which Nix may get another file."""
+        names = ("export-ignore", "export-subst", "filter")  # Only the filter of LFS counts.
         if not any(posixpath.basename(path) == ".gitattributes" for path in self.tracked):
             return {name: set() for name in names}
         folders = (f"{path}/" for path in self._holding_tracked - self.tracked - {"."})

@@ -9,6 +9,7 @@ import json
 import os
 import shlex
 import shutil
+import signal
 import sys
 import tempfile
 import zipfile
@@ -55,7 +56,6 @@ class Run:
     accesses: Accesses = field(default_factory=Accesses)
     wheel: dict[str, str] = field(default_factory=dict)  # This holds the hash of each file.
     metadata: bytes = b""
-    version: str | None = None
     git: dict[str, GitAnswer] = field(default_factory=dict)
     uses_git: bool = False
     failure: str | None = None
@@ -95,7 +95,8 @@ class Trial:
                 try:
                     self._call(backend, run, scratch)
                 except (_BackendError, BackendUnavailable, HookMissing) as error:
-                    run.failure = str(error).replace(str(top), str(self.mirror.tree.top))
+                    said = str(error) or type(error).__name__
+                    run.failure = said.replace(str(top), str(self.mirror.tree.top))
             self._read_git_log(scratch / "git.log", run)
         return run
 
@@ -111,13 +112,12 @@ class Trial:
         (scratch / "dist").mkdir()
         file = backend.build_wheel(str(scratch / "dist"), settings)
         try:
-            run.version = file.split("-")[1]
             with zipfile.ZipFile(scratch / "dist" / file) as wheel:
                 for name in (name for name in wheel.namelist() if not name.endswith("/")):
                     run.wheel[name] = hashlib.sha256(wheel.read(name)).hexdigest()
                     if name.endswith(".dist-info/METADATA"):
                         run.metadata = wheel.read(name)
-        except (AttributeError, IndexError, FileNotFoundError, zipfile.BadZipFile) as error:
+        except (TypeError, FileNotFoundError, IsADirectoryError, zipfile.BadZipFile) as error:
             raise Gen2nixError(
                 f"the build backend of {self.name} answers {file!r}, which is no wheel. "
                 "Fix the backend, or name another in [build-system]."
@@ -147,8 +147,15 @@ class Trial:
         ) -> None:
             env = {**variables, **(extra_environ or {})}
             done = process.run(cmd, cwd=Path(cwd or "."), env=env, slow=f"the build of {self.name}")
+            if done.returncode < 0:  # That says nothing of the package, so nothing is recorded.
+                cause = signal.strsignal(-done.returncode)
+                raise Gen2nixError(
+                    f"the build backend of {self.name} was ended by signal {-done.returncode} "
+                    f"({cause}). If the machine ran out of memory, free some; then run this again."
+                )
             if done.returncode:
-                raise _BackendError(done.stdout + done.stderr)
+                said = done.stdout + done.stderr
+                raise _BackendError(said.strip() or f"(nothing; it exited with {done.returncode})")
 
         source, folder = self.build.source, str(self.mirror.top / self.place)
         python = self.tools["python"]

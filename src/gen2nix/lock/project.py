@@ -12,12 +12,17 @@ from packaging.utils import canonicalize_name
 from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.source import pyproject_of
 from gen2nix.programs import uv_settings, uv_variables
-from gen2nix.textfiles import parse_toml, read_text, read_toml
+from gen2nix.textfiles import parse_toml, read_text, read_toml, text_of
 
 LOCK_VERSION = 1
+HOW_TO_MOVE = (
+    "Move the project to uv first: give pyproject.toml a [project] table with `name` and "
+    "`version`, and add the dependencies with `uv add`. For Poetry and Pipenv, "
+    "`uvx migrate-to-uv` does that."
+)
 
 # The values of these settings would stand in the plan and in the store.
-_WRITTEN_DOWN = ("extra-build-variables", "config-settings", "config-settings-package")
+WRITTEN_DOWN = ("extra-build-variables", "config-settings", "config-settings-package")
 # These change how sources are built, and not the lock.
 _FOR_BUILDS = (
     "extra-build-dependencies",
@@ -54,15 +59,15 @@ class Project:
         own = self.folder / "pyproject.toml"
         files = uv_settings.nearest(self.folder, lambda it: it == own or self._is_shared(it))
         shared, found = map(uv_settings.combined, (files, uv_settings.in_effect(self.folder)))
-        usable = {key: value for key, value in found.items() if key not in _WRITTEN_DOWN}
-        return usable | {key: shared[key] for key in _WRITTEN_DOWN if key in shared}
+        usable = {key: value for key, value in found.items() if key not in WRITTEN_DOWN}
+        return usable | {key: shared[key] for key in WRITTEN_DOWN if key in shared}
 
     def private_settings(self) -> Iterator[tuple[Path, list[str], list[str]]]:
         """Yields each file that others lack, with the keys that builds go without, and with."""
         for file in uv_settings.in_effect(self.folder):
             if file != self.folder / "pyproject.toml" and not self._is_shared(file):
                 keys = uv_settings.read(file).keys()
-                yield file, sorted(keys & _WRITTEN_DOWN), sorted(keys & _FOR_BUILDS)
+                yield file, sorted(keys & WRITTEN_DOWN), sorted(keys & _FOR_BUILDS)
 
     def member_patterns(self, key: str = "members") -> list[str]:
         patterns = self.uv_table.get("workspace", {}).get(key, [])
@@ -81,11 +86,25 @@ class Project:
         """Refuses settings of the wrong shape, and a member of a workspace in place of its root."""
         pyproject_of(self.folder, str(self.folder))
         is_root = "workspace" in self.uv_table
+        if "project" not in self.pyproject and not is_root:
+            self._check_has_only_groups()
         above = next((it for it in self.folder.parents if (it / "pyproject.toml").is_file()), None)
         if above and not is_root and self.folder in Project(above).member_folders():
             raise Gen2nixError(
                 f"{self.folder} is a member of the workspace at {above}, which has the lock. Run "
                 "`gen2nix init` there; its `members` setting picks this one."
+            )
+
+    def _check_has_only_groups(self) -> None:
+        """uv locks nothing else of such a file, so the environment would silently be empty."""
+        tools = self.pyproject.get("tool", {})
+        owner = other_manifest(self.folder) or ("[tool.poetry]" if "poetry" in tools else None)
+        has_groups = "dependency-groups" in self.pyproject or "dev-dependencies" in self.uv_table
+        if owner or "build-system" in self.pyproject or not has_groups:
+            unread = f", and does not read {owner}" if owner else ""
+            raise Gen2nixError(
+                f"{self.folder / 'pyproject.toml'} has no [project] table. uv takes the "
+                f"dependencies from there{unread}. {HOW_TO_MOVE}"
             )
 
     @staticmethod
@@ -154,6 +173,14 @@ class Project:
             lists = [entry.get("dependencies", []), *extras]
             edges.setdefault(entry["name"], set()).update(d["name"] for ds in lists for d in ds)
         return edges
+
+
+def other_manifest(folder: Path) -> str | None:
+    """Returns a file in which another tool keeps the project's dependencies."""
+    for name in ("setup.py", "Pipfile"):
+        if (folder / name).is_file():
+            return name
+    return "setup.cfg" if "install_requires" in text_of(folder / "setup.cfg") else None
 
 
 def local_path(entry: dict[str, Any]) -> str | None:

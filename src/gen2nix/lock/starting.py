@@ -5,17 +5,20 @@ from pathlib import Path
 
 from gen2nix import console
 from gen2nix.errors import Gen2nixError
+from gen2nix.lock.project import HOW_TO_MOVE, other_manifest
 from gen2nix.programs import uv
 from gen2nix.text import some
 
-_INDEX_OPTION = re.compile(rb"(?m)^\s*(-[if]\b|--(?:extra-)?index-url|--find-links|--no-index)")
+_INDEX_OPTION = re.compile(
+    rb"(?m)^[\s\x80-\xff]*(-[if]\b|--(?:extra-)?index-url|--find-links|--no-index)"
+)
 
 
 def start(root: Path) -> None:
-    if (root / "setup.py").exists():
+    if manifest := other_manifest(root):
         raise Gen2nixError(
-            f"{root} has a setup.py and no pyproject.toml, and uv locks only a [project] table. "
-            "Run `uv init --bare`, add the dependencies with `uv add`, and run this again."
+            f"{root} has a {manifest} and no pyproject.toml, and uv locks only a [project] table, "
+            f"which `uv init --bare` starts. {HOW_TO_MOVE}"
         )
     if above := next((it for it in root.parents if (it / "pyproject.toml").is_file()), None):
         raise Gen2nixError(
@@ -23,6 +26,8 @@ def start(root: Path) -> None:
             "or run `uv init --no-workspace` here first."
         )
     requirements = root / "requirements.txt"
+    if requirements.is_file():
+        _refuse_index_options(requirements)
     has_files = any(not it.name.startswith(".") for it in root.iterdir())
     uv.start_project(root, is_bare=has_files)
     console.say("Started a project with `uv init`")
@@ -34,9 +39,14 @@ def start(root: Path) -> None:
         (root / "pyproject.toml").unlink()  # The next attempt is to start from the same place.
         raise
     console.say("Added the lines of requirements.txt with `uv add`")
+
+
+def _refuse_index_options(requirements: Path) -> None:
+    """`uv add` drops these, and a private package's name would go to the public index."""
     text = requirements.read_bytes().replace(b"\0", b"")  # PowerShell writes it as UTF-16.
     if options := sorted({it.decode() for it in _INDEX_OPTION.findall(text)}):
-        console.warn(
-            f"uv does not carry over {some(options)} of requirements.txt. Name that index in a "
-            "[[tool.uv.index]] table of pyproject.toml"
+        raise Gen2nixError(
+            f"uv does not carry over {some(options)} of requirements.txt. Run `uv init --bare`, "
+            "name that index in a [[tool.uv.index]] table of pyproject.toml, run "
+            "`uv add -r requirements.txt`, and then this again."
         )

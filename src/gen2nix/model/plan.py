@@ -27,6 +27,9 @@ class TrialEntry:
     is_complete: bool
     is_repository: bool = False
     git: str | None = None
+    later_git: str | None = None
+    commit: Mapping[str, object] | None = None
+    lfs: Sequence[str] = ()
     links: Mapping[str, str] = field(default_factory=dict)
     requires_dist: Sequence[str] | None = None
 
@@ -110,6 +113,13 @@ class Kernels:
     requires: Sequence[str]  # These packages compile them.
 
 
+@dataclass(frozen=True)
+class ImageEntry:
+    project_name: str | None = None
+    files: Mapping[str, str] | None = None  # Each glob has its regular expression.
+    with_credentials: Sequence[str] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class NixPlan:
     format: int
@@ -122,6 +132,8 @@ class NixPlan:
     imports: Sequence[str]
     scripts: Sequence[str]
     project: str | None = None
+    members: Sequence[str] = ()
+    image: ImageEntry
     command: Sequence[str] = ()
     checks: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -148,5 +160,6 @@ class Plan:
     pins: Pins | None
     artifacts: Sequence[Download]  # A build starts from these, besides the system's.
     wheels: Sequence[Node]  # The environment takes each file from the first of these that has it.
+    failures: Sequence[str]
     warnings: Sequence[str]
     notes: Sequence[str]

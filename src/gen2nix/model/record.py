@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from gen2nix.constants import FORMAT
-from gen2nix.model.artifacts import Artifact, Download, downloads
+from gen2nix.model.artifacts import Artifact, Download, Folder, downloads
 from gen2nix.model.base import Stored
 from gen2nix.model.learnt import Crates, Learnt
 
@@ -31,20 +31,32 @@ class GitAnswer(Stored):
     stderr: str = ""
 
 
+class CommitSource(Stored):
+    """The files that one commit has of a package. Paths start from the top of the checkout."""
+
+    paths: tuple[str, ...]
+    skipped: tuple[str, ...] = ()
+    digest: str = ""
+
+
 class History(Stored):
     """What git told a backend, for the sandbox to repeat."""
 
     is_repository: bool = False
     tags: str | None = None  # The tags are set only if the answers depend on them.
-    version: str | None = None
     answers: dict[str, GitAnswer] = {}
+    source: CommitSource | None = None  # The answers are for this source, and `later` for others.
+    later: dict[str, GitAnswer] = {}
 
-    def plain_answers(self) -> dict[str, Any]:
-        return {question: answer.plain() for question, answer in self.answers.items()}
 
-    def key(self) -> str:
-        """Returns a digest of the answers, so that those that members share are stored once."""
-        return hashlib.sha256(json.dumps(self.plain_answers()).encode()).hexdigest()[:16]
+def _plain_answers(answers: dict[str, GitAnswer]) -> dict[str, Any]:
+    return {question: answer.plain() for question, answer in answers.items()}
+
+
+def answers_key(answers: dict[str, GitAnswer]) -> str | None:
+    """Returns a digest of git's answers, so that those that members share are stored once."""
+    text = json.dumps(_plain_answers(answers))
+    return hashlib.sha256(text.encode()).hexdigest()[:16] if answers else None
 
 
 class Reads(Stored):
@@ -53,6 +65,7 @@ class Reads(Stored):
     entries: tuple[str, ...] = ()  # These are top-level entries of the package's own folder.
     outside: tuple[str, ...] = ()  # These other paths start from the top of the checkout.
     copied: tuple[str, ...] = ()  # The flake cannot see these files. They start from the top too.
+    lfs: tuple[str, ...] = ()  # Git LFS holds these files, so a flake may have only pointers.
     history: History | None = None
     requires_dist: tuple[str, ...] | None = None  # Only dynamic dependencies have these digests.
     # A build of compiled code does more with these modules than to copy them. None stands for all.
@@ -71,6 +84,7 @@ class Answer(Stored):
 class Record(Stored):
     format: int
     system: str
+    project: str | None = None  # Formats 1 and 2 do not say.
     python: str
     glibc: str
     cuda: str | None = None
@@ -92,7 +106,8 @@ class Record(Stored):
     def source_names(self) -> set[str]:
         """Returns the packages that are built from source."""
         locked = (artifact for artifacts in self.locked.values() for artifact in artifacts)
-        return {it.name for it in (*self.packages, *self.shell, *locked) if it.source != "wheel"}
+        sources = (it for it in (*self.packages, *self.shell, *locked) if it.source != "wheel")
+        return {it.name for it in sources if not (isinstance(it, Folder) and it.virtual)}
 
     def to_stored(self) -> dict[str, Any]:
         """Files each library under the package that needs it, so a bump changes only its own."""
@@ -103,16 +118,19 @@ class Record(Stored):
                 libraries.setdefault(package, []).append(row)
         stored["libraries"] = dict(sorted(libraries.items()))
         for id, answer in self.answers.items():
-            if history := answer.reads and answer.reads.history:
-                stored["asked"][id]["reads"]["history"]["answers"] = history.key()
-                stored.setdefault("git", {})[history.key()] = history.plain_answers()
+            history = (answer.reads and answer.reads.history) or History()
+            for part, answers in (("answers", history.answers), ("later", history.later)):
+                if key := answers_key(answers):
+                    stored["asked"][id]["reads"]["history"][part] = key
+                    stored.setdefault("git", {})[key] = _plain_answers(answers)
         return stored
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Record":
         for answer in stored.get("asked", {}).values():
-            if history := answer.get("reads", {}).get("history"):
-                history["answers"] = stored["git"][history["answers"]]
+            history = answer.get("reads", {}).get("history", {})
+            for part in history.keys() & {"answers", "later"}:
+                history[part] = stored["git"][history[part]]
         rows = []
         for name, listed in stored.get("libraries", {}).items():
             needed_by = [] if name.startswith(UNNEEDED) else [name]

@@ -33,7 +33,7 @@ class Watched:
 
     subjects: Sequence[tuple[str, str]] = ()  # The stamp hashes these.
     unseen: Sequence[str] = ()  # Nix cannot judge these, so the dev shell does.
-    unmarked: Sequence[str] = ()  # git must be told of these.
+    needs_tracking: Sequence[str] = ()  # Nix reads these, so git must know them.
     is_whole: bool = True  # Nothing else can change that part.
 
 
@@ -56,7 +56,14 @@ class Resolved:
     earlier: Record | None
     watched: Sequence[Watched]
     warnings: Sequence[str]
+    failures: Sequence[str] = ()  # Each says why the plan will not build, or not build right.
     compiled: Sequence[str] = ()  # Trials have built these store paths.
+    project_name: str | None = None
+    with_credentials: Sequence[str] = ()  # These files start from the project's folder.
+
+    @property
+    def needs_tracking(self) -> list[str]:
+        return [path for watched in self.watched for path in watched.needs_tracking]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The shape of [tool.gen2nix]."""
 
+import posixpath
 import re
 import shlex
 from typing import Annotated, Literal
@@ -13,6 +14,11 @@ from gen2nix.model.base import Table
 Platform = Literal["x86_64-linux", "aarch64-linux"]
 PYTHON_PATTERN = r"3\.\d+(\.\d+)?t?"
 GPU_PATTERN = r"sm_\d{2,3}[af]?"
+# These are read-only in bash, or bash gives them a value of its own.
+_OF_BASH = {
+    *("BASHOPTS", "BASHPID", "BASH_VERSINFO", "BASH_VERSION", "EUID", "GROUPS", "IFS", "LINENO"),
+    *("OPTIND", "PIPESTATUS", "PPID", "PWD", "RANDOM", "SECONDS", "SHELLOPTS", "SHLVL", "UID"),
+}
 
 
 def _like(pattern: str, example: str) -> AfterValidator:
@@ -27,6 +33,19 @@ def _like(pattern: str, example: str) -> AfterValidator:
 def _requirement(text: str) -> str:
     Requirement(text)
     return text
+
+
+def _inside(glob: str) -> str:
+    normal = posixpath.normpath(glob)
+    if normal.split("/")[0] in ("", ".."):
+        raise ValueError(f"{glob!r} should lie inside the project's directory")
+    return "**" if normal == "." else normal
+
+
+def _not_of_bash(name: str) -> str:
+    if name in _OF_BASH:
+        raise ValueError(f"bash sets {name} itself, so no shell or check would get this value")
+    return name
 
 
 def _words(command: object) -> object:
@@ -75,6 +94,10 @@ class Rules(PackageSettings):
     writable: dict[str, str] = {}
 
 
+class Image(Table):
+    files: list[Annotated[Text, AfterValidator(_inside)]] | None = None
+
+
 class Environment(Table):
     project: str = "."
     system: Literal["pinned", "nixpkgs"] = "pinned"
@@ -85,7 +108,8 @@ class Environment(Table):
     system_libraries: list[Soname] = []
     programs: list[SystemPackage] = []
     shell_programs: list[SystemPackage] = []
-    variables: dict[Variable, Text] = {}
+    variables: dict[Annotated[Variable, AfterValidator(_not_of_bash)], Text] = {}
+    image: Image = Image()
     checks: dict[CheckName, Annotated[str, _like(r"\s*[^\s\0][^\0]*", '"pytest -q"')]] = {}
     command: Annotated[list[Text], BeforeValidator(_words)] = []
     extras: list[Name] = []

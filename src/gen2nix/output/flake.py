@@ -36,6 +36,14 @@ def text(root: Path, system: str) -> str:
     return _FLAKE.format(inputs=inputs, more="...", arguments="")
 
 
+def is_as_written(path: Path) -> bool:
+    """Tells whether a flake or its lock holds nothing but what gen2nix writes."""
+    if path.name == "flake.lock":
+        return text_of(path) == _lock()
+    systems = ("pinned", "nixpkgs") if path.name == "flake.nix" else ()
+    return any(text_of(path) == text(path.parent, system) for system in systems)
+
+
 def names_stand_in(root: Path) -> bool:
     return f'"path:{stand_in()}"' in text_of(root / "flake.nix")
 

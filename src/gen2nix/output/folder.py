@@ -41,6 +41,12 @@ class Generated:
         self.path = root / FOLDER
         self._records: dict[tuple[str, str], Record | None] = {}
 
+    def read_again(self) -> None:
+        """Forgets what was read before another process replaced the folder."""
+        self._records.clear()
+        for cached in ("sources", "_facts"):
+            vars(self).pop(cached, None)
+
     def record(self, environment: str, platform: str) -> Record | None:
         if (environment, platform) not in self._records:
             name = f"{environment}/{platform}/record.json"

@@ -13,19 +13,21 @@ from gen2nix.model.artifacts import File
 from gen2nix.model.needs import Solved
 from gen2nix.model.packages import Node
 from gen2nix.model.plan import Plan
-from gen2nix.render.changes import change, changes
+from gen2nix.render.changes import build_changes, change, changes
 from gen2nix.state import cache
 from gen2nix.store.store import store_path
 from gen2nix.text import some
 
 
-def tell(plan: Plan) -> dict[str, Any]:
+def tell(plan: Plan, *, with_builds: bool) -> dict[str, Any]:
     """Returns the plan's entry in the JSON of `update`."""
     name, earlier = plan.resolved.name, plan.resolved.earlier
     changed = changes(earlier, plan.record)
     notes = [*plan.notes, *_collisions(plan.wheels)] if changed else []
     if isinstance(offer := plan.resolved.offer, Solved):
         changed += [change("pin", *move) for move in offer.moves]
+    if with_builds and earlier:
+        changed += build_changes(earlier, plan.record)
     for warning in plan.warnings:
         console.warn(f"{name}: {warning}")
     # One new package is no reason to repeat what was said of the others.
@@ -38,6 +40,7 @@ def tell(plan: Plan) -> dict[str, Any]:
         "platform": plan.nix.platform,
         "new": earlier is None,
         "changes": changed,
+        "failures": plan.failures,
         "warnings": plan.warnings,
         "notes": notes,
     }

@@ -41,18 +41,17 @@ def _of_system(offer: Offer) -> Iterator[Path]:
         yield from map(seeds.path_of, offer.pins.seeds.values())
 
 
-def stamp_of(root: Path, name: str, plans: Sequence[Plan], files: str) -> dict[str, Any] | None:
-    """Returns an environment's stamp, or None if no hash on this machine can vouch for it."""
-    watched = [it for plan in plans if plan.resolved.name == name for it in plan.resolved.watched]
+def stamp_of(root: Path, name: str, plans: Sequence[Plan]) -> dict[str, Any]:
+    """Returns the part of an environment's stamp that follows from its plans."""
+    watched = [it for plan in plans for it in plan.resolved.watched]
     unseen = dict.fromkeys(path for it in watched for path in it.unseen)
     entries = (f"{stamp.digest(path)} {os.path.relpath(path, root)}\0" for path in unseen)
     (root / _UNSEEN).mkdir(exist_ok=True)
     (root / _UNSEEN / name).write_bytes(os.fsencode("".join(entries)))
 
-    if not all(it.is_whole for it in watched):
-        return None
     subjects = sorted({subject for it in watched for subject in it.subjects})
-    return {"subjects": subjects, "state": stamp.observe(str(root), subjects), "files": files}
+    is_whole = all(it.is_whole for it in watched)
+    return {"subjects": subjects, "state": stamp.observe(str(root), subjects), "is_whole": is_whole}
 
 
 def save(root: Path, environments: list[str], stamps: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gen2nix import console
 from gen2nix.constants import KEPT, STATE
 from gen2nix.errors import Gen2nixError
 from gen2nix.output.folder import Generated
@@ -24,16 +25,18 @@ def make_state_folder(root: Path) -> Path:
 
 
 @contextmanager
-def locked(generated: Generated) -> Iterator[None]:
+def locked(generated: Generated, *, wait: bool) -> Iterator[None]:
     kept = make_state_folder(generated.root)
     with (kept / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Gen2nixError(
-                f"another `gen2nix update` is running in {generated.root}. Let it finish, then "
-                "run this again."
-            ) from None
+            other = f"another `gen2nix update` is running in {generated.root}"
+            if not wait:
+                raise Gen2nixError(f"{other}. Let it finish, then run this again.") from None
+            console.say(f"Waiting, since {other}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            generated.read_again()
         scratches = (kept / "staging", generated.path.with_name(_BESIDE))
         for replaced in (folder / "replaced" for folder in (*scratches, kept.parent)):
             if replaced.is_dir() and not generated.path.exists():

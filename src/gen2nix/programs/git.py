@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from gen2nix.errors import Gen2nixError
@@ -13,6 +14,8 @@ SUBMODULE = "160000"
 WITHOUT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 # A git hook sets these, and they would lead every command to the hook's repository.
 _OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_WORK_TREE")
+# Unlike `git tag`, this takes neither columns nor an order from the user's settings.
+_MERGED_TAGS = ("--merged=HEAD", "--format=%(refname:strip=2)", "refs/tags")
 
 
 def run(
@@ -33,7 +36,7 @@ def _do(
 ) -> str:
     result = run(folder, *arguments, stdin=stdin, variables=variables)
     if result.returncode:
-        command = next(word for word in map(str, arguments) if not word.startswith("-"))
+        command = next(word for word in map(str, arguments) if re.fullmatch(r"\w[\w-]*", word))
         raise Gen2nixError(
             f"`git {command}` fails in {folder}:\n{process.tail(result.stderr)}\n"
             + process.remedy(result.stderr, "Fix that and run this again.")
@@ -87,14 +90,14 @@ def with_attributes(folder: Path, paths: Sequence[str], *names: str) -> dict[str
     fields = _fields(_do(folder, "check-attr", "-z", "--stdin", *names, stdin=stdin))
     found: dict[str, set[str]] = {name: set() for name in names}
     for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-        if value == "set":
+        if value in ("set", "lfs"):
             found[name].add(path.removesuffix("/"))
     return found
 
 
 def tags(folder: Path) -> tuple[str, list[str]]:
     """Returns the nearest tag, and all tags that lead up to the current commit."""
-    names = sorted(_ask(folder, "tag", "--merged", "HEAD").split())
+    names = sorted(_ask(folder, "for-each-ref", *_MERGED_TAGS).split())
     return _ask(folder, "describe", "--tags", "--abbrev=0").strip() if names else "", names
 
 
@@ -111,6 +114,46 @@ def intend_to_add(folder: Path, paths: Sequence[str]) -> None:
     """Marks the files, ignored or not, without staging their content."""
     flags = ["--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"]
     _do(folder, "--literal-pathspecs", "add", *flags, stdin="\0".join(paths))
+
+
+def refresh(folder: Path, paths: Collection[str]) -> None:
+    """Updates the index for those files that differ from it in size and not in content."""
+    modified = set(_fields(_do(folder, "ls-files", "-z", "--modified"))).intersection(paths)
+    if not modified:
+        return
+    lenient = ["--literal-pathspecs", "-c", "core.safecrlf=false"]
+    common = os.path.commonpath(modified) or "."
+    differing = _do(folder, *lenient, "diff", "-z", "--numstat", "--no-renames", "--", common)
+    same = modified - {entry.split("\t", 2)[2] for entry in _fields(differing)}
+    if same:
+        _do(folder, *lenient, "update-index", "-z", "--stdin", stdin="\0".join([*same, ""]))
+
+
+def export(folder: Path, commit: str, paths: Sequence[str], target: Path) -> None:
+    """Writes the commit's files at or below these paths into a new directory."""
+    target.mkdir()
+    variables = {"GIT_INDEX_FILE": f"{target}.index", "GIT_LFS_SKIP_SMUDGE": "1"}
+    _do(folder, "read-tree", commit, variables=variables)
+    listing = ["--literal-pathspecs", "ls-files", "-z", "--", *paths]
+    files = _do(folder, *listing, variables=variables)
+    flags = ["-z", "--stdin", f"--prefix={target}/"]
+    _do(folder, "checkout-index", *flags, stdin=files, variables=variables)
+
+
+@contextmanager
+def one_commit_later(folder: Path) -> Iterator[str]:
+    """Moves a scratch repository to a new, empty commit for a while, and yields its hash."""
+    head = commit_of(folder, "HEAD")
+    date = _do(folder, "log", "-1", "--format=%cI", variables=WITHOUT_SETTINGS).strip()
+    variables = dict(WITHOUT_SETTINGS)
+    for role in ("AUTHOR", "COMMITTER"):
+        variables |= {f"GIT_{role}_NAME": "gen2nix", f"GIT_{role}_EMAIL": ""}
+        variables[f"GIT_{role}_DATE"] = date
+    flags = ["-p", head, "-m", "Later", "HEAD^{tree}"]
+    later = _do(folder, "commit-tree", *flags, variables=variables).strip()
+    _do(folder, "update-ref", "HEAD", later, variables=variables)
+    yield later
+    _do(folder, "update-ref", "HEAD", head, variables=variables)
 
 
 def share_history(checkout: Path, folder: Path, ignored: Sequence[str]) -> None:

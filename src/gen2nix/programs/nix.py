@@ -24,8 +24,7 @@ STORE_REMEDY = (
 )
 # Nix says the second from 2.29 on.
 _BUILD_FAILED = re.compile(r"builder for '|Cannot build '[^\n]*\n\s*Reason: builder ")
-# The flake lacks what was asked for, or Nix refuses its path.
-_NO_OUTPUT = re.compile("does not provide attribute|not a valid URL|invalid URL")
+_NO_OUTPUT = re.compile("does not provide attribute")
 _BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
 _PATHS_PER_CALL = 500
 

@@ -3,7 +3,8 @@
 import os
 import re
 
-# Each would change what our own flags mean, or concerns only `uv sync`.
+# Each would change what our own flags mean, or concerns only `uv sync`. gen2nix itself obeys
+# UV_FROZEN and UV_LOCKED.
 _DROPPED = (
     "UV_DEV",
     "UV_FROZEN",
@@ -44,9 +45,11 @@ _HARMLESS = (
     "UV_MANAGED_PYTHON",
     "UV_NATIVE_TLS",
     "UV_NO_CACHE",
+    "UV_NO_ENV_FILE",
     "UV_NO_HF_TOKEN",
     "UV_NO_MANAGED_PYTHON",
     "UV_NO_PROGRESS",
+    "UV_NO_WRAP",
     "UV_OFFLINE",
     "UV_PUBLISH_",
     "UV_PYTHON",
@@ -54,6 +57,7 @@ _HARMLESS = (
     "UV_RUN_",
     "UV_S3_",
     "UV_SYSTEM_",
+    "UV_TLS_",
     "UV_TOOL_",
     "UV_VENV_",
 )
@@ -62,12 +66,7 @@ INDEXES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_INDEX"
 
 
 def passed() -> dict[str, str]:
-    found = {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
-    # A dev shell names its own Python, which the project may be about to rule out.
-    store = found.get("NIX_STORE_DIR", "/nix/store")
-    if "GEN2NIX_SHELL" in found and found.get("UV_PYTHON", "").startswith(f"{store}/"):
-        del found["UV_PYTHON"]
-    return found
+    return {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
 
 
 def shaping() -> dict[str, str]:

@@ -24,6 +24,25 @@ def changes(old: Record | None, new: Record) -> list[Change]:
     return [it for it in found if it["old"] != it["new"]]
 
 
+def build_changes(old: Record, new: Record) -> list[Change]:
+    """Lists the build requirements and crates whose versions differ."""
+    before, after = _for_builds(old), _for_builds(new)
+    names = sorted(before.keys() | after.keys())
+    found = [change("build", name, before.get(name), after.get(name)) for name in names]
+    return [it for it in found if it["old"] != it["new"]]
+
+
+def _for_builds(record: Record) -> dict[str, str]:
+    versions: dict[str, set[str]] = {}
+    for artifacts in record.locked.values():
+        for artifact in artifacts:
+            versions.setdefault(artifact.name, set()).add(artifact.version or "local")
+    for pinned in record.cargo.values():
+        for crate in pinned.crates:
+            versions.setdefault(f"crate {crate.name}", set()).add(crate.version)
+    return {name: " and ".join(sorted(listed)) for name, listed in versions.items()}
+
+
 def change(kind: str, name: str, old: str | None, new: str | None) -> Change:
     return {"kind": kind, "name": name, "old": old, "new": new}
 

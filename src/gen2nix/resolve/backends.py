@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from gen2nix import console
@@ -41,6 +40,9 @@ class Backends:
         self.answers = {**self._recorded, **(borrowed.answers if borrowed else {})}
         lent = borrowed.packages.builds.items() if borrowed else ()
         learnt = same.learnt if same and same.system == context.settings.system else {}
+        # Newer requirements may not build what the earlier ones did.
+        for id in filter(context.renews_build_of, learnt):
+            learnt = learnt | {id: learnt[id].model_copy(update={"outcome": None})}
         self.trials = Trials(context, learnt | {id: it.learnt for id, it in lent})
         crates = {id: it.crates for id, it in lent if it.crates}
         self.crates = CratePinner(context, stored.cargo if stored else {}, crates)
@@ -66,11 +68,11 @@ class Backends:
 
     def watched(self, packages: Packages, sources: Mapping[str, LocalSource]) -> Iterator[Watched]:
         yield from self.crates.watched(packages)
-        yield Watched(is_whole=not self.trials.warnings)
+        yield Watched(is_whole=not self.trials.failures)
         yield from (tried.watched for tried in self._tried.values())
         yield Watched(is_whole=all(it.reads and it.reads.is_complete for it in sources.values()))
 
-    def warnings(self, sources: Mapping[str, LocalSource]) -> Iterator[str]:
+    def warnings(self, packages: Packages, sources: Mapping[str, LocalSource]) -> Iterator[str]:
         for id, source in sources.items():
             yield from source.warnings
             if source.reads is None:
@@ -79,7 +81,28 @@ class Backends:
                     f"git tracks in its folder. Add {HOST_PLATFORM} to the `platforms` setting"
                 )
         yield from (warning for tried in self._tried.values() for warning in tried.warnings)
-        yield from self.trials.warnings.values()
+        yield from (text for text, is_excused in self._failed(packages) if is_excused)
+
+    def failures(self, packages: Packages) -> Iterator[str]:
+        yield from (text for text, is_excused in self._failed(packages) if not is_excused)
+
+    def _failed(self, packages: Packages) -> Iterator[tuple[str, bool]]:
+        """Yields each failure, and whether the user has said that the real build differs."""
+        for id, build in packages.builds.items():
+            node, texts = packages.nodes[id], list[str]()
+            if id in self._tried:
+                texts += self._tried[id].failures
+            elif build.learnt.outcome == "failed" and node.rules.trial:
+                texts.append(self.trials.failures.get(id, f"{id} does not build"))
+            for text in texts:
+                if self.trials.is_overridden(node):
+                    yield f"{text}\nThat is without your override, which may fix it", True
+                elif node.rules.trial:
+                    where = f"[tool.gen2nix.packages.{node.name}]"
+                    remedy = f"Fix that. If an override does, set trial = false in {where}."
+                    yield f"{text}\n{remedy}", False
+                else:
+                    yield text, True
 
     def ask_next(self, resolved: Resolved) -> bool:
         """Takes each source one step further. Returns whether any had a step left."""
@@ -124,7 +147,7 @@ class Backends:
         tools, earlier = partial(self._trial_tools, resolved, id), self._recorded.get(id)
         given = sorted(it.name for it in resolved.needs if it.package == id and it.when == "build")
         tried = self._context.local.ask(node, site, build, earlier, tools, given)
-        if tried.failure and self.trials.learn(resolved, id, tried.failure):
+        if tried.log and self.trials.learn(resolved, id, tried.log):
             return
         self.answers[id] = tried.answer
         if tried.answer.reads:
@@ -141,9 +164,6 @@ class Backends:
     def _trial_tools(self, resolved: Resolved, id: str) -> dict[str, Any]:
         """Returns the Python and the variables that a local package is built with."""
         store, doing = self._context.store, f"build the tools that {id} is built with"
-        if store.may_fetch:  # This build may need the packages that were tried before it.
-            paths = (path for it in self._tried.values() for path in it.watched.unmarked)
-            self._context.checkouts.mark(map(Path, paths))
         try:
             tools = probe.build(store, resolved, id, "trialTools", doing)
         except Gen2nixError as error:

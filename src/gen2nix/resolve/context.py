@@ -22,6 +22,7 @@ class Request:
     chosen: dict[str, Environment]
     frozen: bool
     generated: Generated
+    renamed: dict[str, str]  # Each new name has the one that its plans are stored as.
     # These globs name the pins to renew, and an empty list names all.
     upgrade: Sequence[str] | None = field(default=None, kw_only=True)
     # These packages take newer build requirements and crates, and an empty list names all.
@@ -34,9 +35,7 @@ class Request:
 
     def stored_name(self, name: str) -> str:
         """Returns the name that the environment is stored as, so a renamed one keeps its pins."""
-        stored = self.generated.environments()
-        gone = sorted(stored - self.environments.keys())
-        return gone[0] if name not in stored and len(gone) == 1 else name
+        return self.renamed.get(name, name)
 
 
 @dataclass(frozen=True)

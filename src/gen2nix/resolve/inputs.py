@@ -8,24 +8,24 @@ from pathlib import Path
 
 from gen2nix.constants import FLAKE_FILES, FOLDER
 from gen2nix.local import discovery
-from gen2nix.lock import digests
+from gen2nix.lock import credentials, digests
 from gen2nix.lock.project import Project
 from gen2nix.model.artifacts import File
 from gen2nix.model.packages import Packages
 from gen2nix.model.record import Inputs
 from gen2nix.model.resolved import Watched
-from gen2nix.programs import git, uv_settings, uv_variables
+from gen2nix.programs import uv_settings, uv_variables
 from gen2nix.resolve.context import Context
 from gen2nix.state import stamp
 
 _OF_A_PACKAGE = ("pyproject.toml", "hatch.toml")
+_REQUIREMENTS = "*requirements*.txt"
 
 
 class ProjectFiles:
     def __init__(self, context: Context) -> None:
         self.root, self.flake = context.root, context.checkouts.flake
         self.project, self.settings = context.project, context.settings
-        self._is_frozen = context.frozen
 
     def for_nix(self) -> Inputs:
         """Returns the entry in sources.json, without files that only this checkout may have."""
@@ -50,16 +50,23 @@ class ProjectFiles:
         files = [it for node in packages.nodes.values() if isinstance(it := node.artifact, File)]
         local = [it.address for it in files if it.address and not it.is_remote]
         local += sorted(str(it / "pyproject.toml" if it.is_dir() else it) for it in for_builds)
-        lock = self.project.lock_path
+        shared = (path for path in self._files if self.flake.is_shared(path))
         selected = {node.artifact.label for node in (*packages.environment, *packages.shell)}
         return Watched(
             subjects=[*self._subjects(), *(("file", path) for path in local)],
             unseen=list(map(str, self._out_of_sight())),
-            unmarked=[] if git.is_ignored(lock.parent, lock.name) else [str(lock)],
+            # Nix could not tell a stale plan without these.
+            needs_tracking=[str(it) for it in shared if it.name in ("pyproject.toml", "uv.lock")],
             # Such a file can change at its address without a change of the lock.
-            is_whole=not self._is_frozen
-            and not any(it.is_replaceable and it.is_remote for it in files if it.file in selected),
+            is_whole=not any(f.is_replaceable and f.is_remote for f in files if f.file in selected),
         )
+
+    def with_credentials(self) -> list[str]:
+        """Returns the files, from the project's folder, that an image must not hold."""
+        files = [folder / "pyproject.toml" for folder in self._folders]
+        files += sorted(self.project.folder.glob(_REQUIREMENTS))
+        found = (it for it in files if self.flake.is_shared(it) and credentials.are_in_file(it))
+        return [os.path.relpath(path, self.project.folder) for path in found]
 
     def warnings(self, packages: Packages) -> Iterator[str]:
         for file, withheld, applied in self.project.private_settings():
@@ -91,10 +98,11 @@ class ProjectFiles:
         files |= {*uv_settings.candidates(project.folder)}
         files |= {it / name for it in self._folders for name in ("setup.py", "setup.cfg")}
         globs = [f"{pattern}/pyproject.toml" for pattern in project.member_patterns()]
+        globs.append(f"{glob.escape(str(project.folder))}/{_REQUIREMENTS}")
         for folder in self._with_dynamic_dependencies:
             globs += [f"{glob.escape(str(folder))}/{it}" for it in Project.cache_keys(folder)]
         tracked = [self.root / name for name in (*FLAKE_FILES, FOLDER)]
-        tracked += [path for path in self._optional if path.is_relative_to(self.flake.top)]
+        tracked += [path for path in self._files if path.is_relative_to(self.flake.top)]
         return [
             *(("file", str(path)) for path in sorted(files)),
             *(("glob", pattern) for pattern in globs),

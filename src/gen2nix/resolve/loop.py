@@ -61,8 +61,11 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
                 files.watched(packages, requirements.paths),
                 *backends.watched(packages, local),
             ],
-            warnings=[*backends.warnings(local), *files.warnings(packages)],
+            warnings=[*backends.warnings(packages, local), *files.warnings(packages)],
+            failures=list(backends.failures(packages)),
             compiled=backends.compiled(packages),
+            project_name=context.project.pyproject.get("project", {}).get("name"),
+            with_credentials=files.with_credentials(),
         )
         if store.may_fetch and target.platform == nix.HOST_PLATFORM:
             store.ensure(plan.artifacts(resolved))

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tempfile
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,9 @@ from gen2nix.constants import FOLDER, SOURCES
 from gen2nix.decide.plan import decide
 from gen2nix.errors import BuildFailedError, Gen2nixError
 from gen2nix.library import LIBRARY
+from gen2nix.local import visible
+from gen2nix.local.checkouts import Checkouts
+from gen2nix.model.artifacts import Folder
 from gen2nix.model.record import Sources
 from gen2nix.model.resolved import Resolved
 from gen2nix.model.settings import Environment
@@ -50,13 +53,13 @@ def build(store: Store, resolved: Resolved, id: str, attribute: str, doing: str)
     """Builds an attribute of a package, from a plan of what is known so far."""
     plan = decide(resolved)
     sources = sources_file(Sources(), downloads_of(plan), store.addresses)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, _root_for(store.root, resolved) as root:
         for name, data in (plan_files(plan) | {SOURCES: sources}).items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
             Path(scratch, name).write_bytes(data)
         settings = resolved.packages.settings
         arguments = _arguments(store.root / FOLDER, resolved.name, settings, plan.nix.platform)
-        arguments |= {"library": str(LIBRARY), "root": str(store.root), "folder": scratch}
+        arguments |= {"library": str(LIBRARY), "root": str(root), "folder": scratch}
         try:
             return nix.build(f"a: {_STAGED}", arguments | {"id": id, "attribute": attribute}, doing)
         except BuildFailedError as error:
@@ -68,11 +71,22 @@ def build(store: Store, resolved: Resolved, id: str, attribute: str, doing: str)
             raise BuildFailedError(str(error), "\n".join(lines)) from error
 
 
+def _root_for(root: Path, resolved: Resolved) -> AbstractContextManager[Path]:
+    """Nix reads the checkout here only for a local package that another is built with."""
+    required = (node for build in resolved.packages.builds.values() for node in build.requires)
+    if not any(isinstance(node.artifact, Folder) for node in required):
+        return nullcontext(root)
+    return visible.to_nix(root, Checkouts(root).untracked(map(Path, resolved.needs_tracking)))
+
+
 def decisions(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
     """Returns who supplies each CUDA wheel's libraries on the user's own nixpkgs."""
     root = folder.parent.parent
     if not os.environ.get("GEN2NIX_NIXPKGS"):  # The flake's own output knows of its overlays too.
-        own = nix.run("eval", "--json", "--no-write-lock-file", f".#{name}.decisions", cwd=root)
+        with visible.to_nix(root) as flake:
+            own = nix.run(
+                "eval", "--json", "--no-write-lock-file", f".#{name}.decisions", cwd=flake
+            )
         if own.returncode == 0:
             return dict(json.loads(own.stdout))
     arguments = _arguments(folder, name, settings, platform)
@@ -80,10 +94,11 @@ def decisions(folder: Path, name: str, settings: Environment, platform: str) -> 
 
 
 def output_path(folder: Path, name: str, settings: Environment, platform: str) -> Path:
-    arguments = _arguments(folder, name, settings, platform)
     expression = f"a: {_ENVIRONMENT}.outPath"
-    # Without git, a plain evaluation would copy the project's whole folder into the store.
-    return Path(nix.evaluate(expression, arguments, f"evaluate {name}", "--read-only"))
+    with visible.to_nix(folder.parent.parent) as root:
+        arguments = _arguments(root / FOLDER, name, settings, platform)
+        # Without git, a plain evaluation would copy the project's whole folder into the store.
+        return Path(nix.evaluate(expression, arguments, f"evaluate {name}", "--read-only"))
 
 
 def build_without_flake(root: Path, name: str, settings: Environment, *, shell: bool) -> Path:

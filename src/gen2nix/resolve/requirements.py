@@ -23,6 +23,15 @@ _Resolver = Callable[[Sequence[str], Sequence[str]], select.Pylock]
 _ROUTED = "from sources"
 
 
+def _key(requirements: Sequence[str], terms: Sequence[str]) -> str:
+    key = ", ".join([*sorted(set(requirements)), *terms])
+    public = console.redact_addresses(key)
+    if public == key:
+        return key
+    # A requirement's URL has credentials, and a change of those must count too.
+    return f"{public} #{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
 def _unrouted(key: str) -> str:
     return key.partition(f", {_ROUTED} ")[0]
 
@@ -33,6 +42,7 @@ class Requirements:
     ) -> None:
         self._context, self._store, self._target = context, context.store, target
         self._known = dict(earlier)
+        self._renewed: set[str] = set()
         self.used: dict[str, tuple[Artifact, ...]] = {}
         self.paths: set[Path] = set()  # Requirements are taken from these files and folders.
 
@@ -63,7 +73,16 @@ class Requirements:
             return not project.uv_flag_for(forbidding, artifact.name)
 
         terms = [f"with {it}" for it in sorted(from_uv.build_constraints(project))]
-        terms += [f"{_ROUTED} {it}" for it in [routes.digest(project.folder)] if it]
+        routed = [f"{_ROUTED} {it}" for it in [routes.digest(project.folder)] if it]
+        # Builds with the same requirements share their pins, until one is upgraded alone.
+        own_terms = [*terms, f"for {node.name}", *routed]
+        is_named = node.name in (context.upgrade_build or ())
+        has_own = context.upgrade_build != [] and _key(requirements, own_terms) in self._known
+        terms = own_terms if is_named or has_own else [*terms, *routed]
+        key = _key(requirements, terms)
+        if requirements and context.renews_build_of(node.name) and key not in self._renewed:
+            self._known[key] = tuple(self._resolve(resolver, requirements, "--refresh"))
+            self._renewed.add(key)
         return self._lock(requirements, terms, resolver, is_allowed)
 
     def _lock(
@@ -75,12 +94,10 @@ class Requirements:
     ) -> tuple[Artifact, ...]:
         if not requirements:
             return ()
-        key = ", ".join([*sorted(set(requirements)), *terms])
-        locked: Sequence[Artifact] | None = self._known.get(key)
-        public = console.redact_addresses(key)
-        if public != key:  # A requirement's address has credentials.
-            key = f"{public} #{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-            locked = self._known.get(key, locked)
+        key = _key(requirements, terms)
+        # Format 1 stored a requirement's credentials in the key.
+        earlier = self._known.get(", ".join([*sorted(set(requirements)), *terms]))
+        locked: Sequence[Artifact] | None = self._known.get(key, earlier)
         if locked is None or not all(map(is_allowed, locked)):
             self._store.require_fetching(f"the requirements {key} are new")
             # A change of the routes alone is no reason for newer versions.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from gen2nix.errors import StaleError
+from gen2nix.errors import Gen2nixError, StaleError
 from gen2nix.lock import locking
 from gen2nix.lock import select as from_uv
 from gen2nix.lock.project import Project, read_lock
@@ -17,6 +17,8 @@ from gen2nix.resolve.host_tools import HostTools
 from gen2nix.resolve.inputs import ProjectFiles
 from gen2nix.state import stamp
 from gen2nix.text import some
+
+_LOCKED = "and UV_LOCKED forbids a change of the lock. Run `uv lock` without that variable."
 
 
 def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Selection]]:
@@ -43,12 +45,17 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
     generated, name = context.generated, context.stored_name(context.name)
     pins = generated.pins(name, nix.HOST_PLATFORM)
     help = locking.Help(partial(host_python.build, context, pins), HostTools(context, pins).after)
-    if locking.has_lock(project):
+    had_lock, must_stay = locking.has_lock(project), uv_variables.is_on("UV_LOCKED")
+    if had_lock:
         read_lock(project.lock_path)  # This refuses a newer format, before uv could rewrite it.
-        if not store.may_fetch:
+        if not store.may_fetch or must_stay:
             if locking.is_current(project, help):
                 return
-            raise StaleError(f"{project.lock_path} does not match the project and uv's settings")
+            outdated = f"{project.lock_path} does not match the project and uv's settings"
+            store.require_fetching(outdated)
+            raise Gen2nixError(f"{outdated}, {_LOCKED}")
+    elif must_stay and store.may_fetch:
+        raise Gen2nixError(f"{project.lock_path} does not exist, {_LOCKED}")
     # A lock that git ignores is only a cache, so even a check may make it.
     elif not git.is_ignored(project.folder, "uv.lock"):
         store.require_fetching(f"{project.lock_path} does not exist")
@@ -56,6 +63,8 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
     records = [generated.record(n, p) for n in (name, *siblings) for p in generated.platforms(n)]
     versions = [it for record in records if record for it in (*record.packages, *record.shell)]
     locking.lock(project, versions, help, refresh)
+    if not had_lock and not git.is_ignored(project.folder, "uv.lock"):
+        context.checkouts.mark([project.lock_path])
 
 
 def _is_as_committed(context: Context) -> bool:

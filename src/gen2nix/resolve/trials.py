@@ -61,7 +61,7 @@ class Trials:
         self._context, self.learnt = context, dict(learnt)
         self._tries: dict[str, int] = {}
         self._first_logs: dict[str, str] = {}  # These are of builds that lacked nothing.
-        self.warnings: dict[str, str] = {}
+        self.failures: dict[str, str] = {}
 
     def due(self, packages: Packages) -> Iterator[str]:
         """Yields the fetched sources that are yet to be built. CUDA code takes too long."""
@@ -70,8 +70,8 @@ class Trials:
             is_native = "c" in node.languages or build.source.runs_programs
             if isinstance(node.artifact, Folder) or "cuda" in node.languages or not is_native:
                 continue
-            may_retry = self._context.store.may_fetch and id not in self.warnings
-            is_open = outcome == "failed" and may_retry and not self._is_overridden(node)
+            may_retry = self._context.store.may_fetch and id not in self.failures
+            is_open = outcome == "failed" and may_retry and not self.is_overridden(node)
             if node.rules.trial and (outcome is None or is_open):
                 yield id
 
@@ -86,10 +86,8 @@ class Trials:
                 self.learnt[id] = Learnt(
                     question=learnt.question, clues=learnt.clues, outcome="failed"
                 )
-                self.warnings[id] = (
-                    f"{id} does not build, so `nix build` will fail unless an override mends it. "
-                    f"Its log ends:\n{process.tail(self._first_logs[id], 30)}"
-                )
+                ending = process.tail(self._first_logs[id], 30)
+                self.failures[id] = f"{id} does not build. Its log ends:\n{ending}"
             return
         links = _links(result, resolved, id)
         self.learnt[id] = learnt.model_copy(update={"outcome": "built", "links": links})
@@ -112,7 +110,7 @@ class Trials:
             self.learnt[id] = learnt.model_copy(update=update)
             return True
         lacking = [*new, *logs.absent(log), *(it for it in learnt.clues if _lacks(resolved, it))]
-        if (lacking or _GO_MODULES in log) and not (learnt.as_of or self._is_overridden(node)):
+        if (lacking or _GO_MODULES in log) and not (learnt.as_of or self.is_overridden(node)):
             raise Gen2nixError(_unmet(resolved, node, lacking, log, is_worn_out=bool(new)))
         return False
 
@@ -127,7 +125,7 @@ class Trials:
         own = (it for it in resolved.needs if it.package == id and it.when == "build")
         has_any = any(isinstance(it, Input | Program) for it in own)
         may_go_back = day and has_any and isinstance(resolved.offer, Solved)
-        if self._is_overridden(node) or learnt.is_lenient:
+        if self.is_overridden(node) or learnt.is_lenient:
             return False
         if is_first and may_go_back and logs.may_be_of_a_version(log):
             console.say(f"{id} fails; trying again with the libraries and tools of {day}, its day")
@@ -148,7 +146,7 @@ class Trials:
     def _key(self, id: str) -> list[str]:
         return [str(self._context.root), self._context.name, id]
 
-    def _is_overridden(self, node: Node) -> bool:
+    def is_overridden(self, node: Node) -> bool:
         """No trial has the flake's overrides, so its failure says nothing of such a package."""
         flake, ours = self._context.checkouts.flake, self._context.root / FOLDER
         files = (flake.top / path for path in flake.unignored(".") if path.endswith(".nix"))

@@ -97,15 +97,37 @@ def root_link(root: str, environment: str) -> str:
     return os.path.join(root, KEPT, "roots", environment)
 
 
-def is_fresh(root: str, environment: str | None, *, in_store: bool) -> bool:
-    """Tells whether the stamps hold. With `in_store`, this machine must also have the files."""
+def holding(root: str, environment: str | None, *, frozen: bool) -> dict[str, Any] | None:
+    """Returns the stamps of one environment or of all, if no file that they name has changed."""
     names, stamps = valid_stamps(root)
+    chosen = {name: stamps.get(name) for name in ([environment] if environment else names)}
+    for stamp in chosen.values():
+        # A stamp from `--frozen` does not say that the lock is current.
+        if stamp is None or (stamp["is_frozen"] and not frozen):
+            return None
+        if observe(root, stamp["subjects"]) != stamp["state"]:
+            return None
+    return chosen or None
 
-    def holds(name: str) -> bool:
-        stamp, link = stamps.get(name), root_link(root, name)
-        if stamp is None or observe(root, stamp["subjects"]) != stamp["state"]:
+
+def is_fresh(
+    root: str,
+    environment: str | None,
+    *,
+    in_store: bool,
+    frozen: bool = False,
+    for_shell: bool = False,
+) -> bool:
+    """Tells whether `update` has no work. With `in_store`, this machine must also have the files.
+
+    `for_shell` lets files pass that git does not track.
+    """
+    stamps = holding(root, environment, frozen=frozen)
+    for name, stamp in (stamps or {}).items():
+        if not stamp["is_whole"] or (stamp["untracked"] and not for_shell):
             return False
-        rooted = os.path.basename(os.path.realpath(link))
-        return not in_store or (rooted == stamp["files"] and os.path.exists(link))
-
-    return bool(names) and all(map(holds, [environment] if environment else names))
+        link = root_link(root, name)
+        is_rooted = os.path.basename(os.path.realpath(link)) == stamp["files"]
+        if in_store and not (is_rooted and os.path.exists(link)):
+            return False
+    return stamps is not None

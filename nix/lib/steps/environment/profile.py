@@ -15,6 +15,7 @@ _PACKAGE = "gen2nix_shell"
 _PROGRAMS = {
     "bin/gen2nix": "launcher",
     "bin/uv": "uv",
+    "bin/uvx": "uvx",
     "libexec/enter": "enter",
     "libexec/link": "links",
 }
@@ -55,7 +56,13 @@ def _write_programs(job: Profile) -> None:
 
     listings = (it / "nix-support/editable-folders.json" for it in job.editables)
     folders = [folder for it in listings for folder in json.loads(it.read_bytes())]
+    generated = {}
+    for editable in job.editables:
+        for listing in editable.glob("nix-support/generated-data.json"):
+            generated.update(json.loads(listing.read_bytes()))
+    (job.out / "generated-data.json").write_text(json.dumps(generated))  # The checks read this.
     settings = job.settings | {
+        "generatedData": generated,
         "profile": str(job.out),
         "store": os.path.dirname(job.out),
         "environment": str(job.environment),

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ..bootstrap.job import Job
+from ..bootstrap import lfs
+from ..bootstrap.job import BuildError, Job
 from ..bootstrap.parallel import cores
 from .blob import Blob
 
@@ -58,6 +59,11 @@ def _fill(tree: "_Tree", job: Layer, paths: list[str]) -> None:
     for path in paths:
         tree.add_copy(path.lstrip("/"), path)
     for path, source in job.copies.items():
+        for file in filter(lfs.is_pointer_file, sorted(Path(source).rglob("*"))):
+            raise BuildError(
+                f"the image would have only the Git LFS pointer of {file.relative_to(source)}. "
+                f"{lfs.REMEDY} Or leave the file out with the `image.files` setting."
+            )
         tree.add_copy(path, os.path.realpath(source))
     for path, text in job.texts.items():
         tree.add(path, io.BytesIO(text.encode()), size=len(text.encode()), mode=0o644)

@@ -57,7 +57,7 @@ def build(job: Source) -> None:
     dist.mkdir()
     settings = job.config_settings or None
     if job.editable is not None and not job.is_compiled:
-        editable.remember_modules(job)
+        editable.remember_files(job)
         _call(job, lambda backend: backend.build_editable(str(dist), settings))
     else:
         _call(job, lambda backend: backend.build_wheel(str(dist), settings))

@@ -1,6 +1,8 @@
 """Runs a command of the `checks` setting in a copy of the checkout, as in the dev shell."""
 
+import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,6 +15,7 @@ class Check(Job):
     shell: Path
     path: list[str]
     parts: list[dict[str, str]]  # Each is a tree, and its place in the checkout.
+    generated_data: Path  # This lists the files that editables' backends wrote.
     project: str
     variables: dict[str, str]
 
@@ -21,6 +24,10 @@ def run(job: Check) -> None:
     root, home = job.work / "source", job.work / "home"
     for part in job.parts:
         local.add(Path(part["tree"]), root / part["place"])
+    for name, source in json.loads(job.generated_data.read_bytes()).items():
+        if not (root / name).exists():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, root / name)
     local.make_writable(root)
     home.mkdir()
     path = [*job.path, str(job.shell.parent), *os.environ.get("PATH", "").split(":")]

@@ -47,13 +47,13 @@ sys.meta_path.insert(0, Finder)
 """
 
 
-def remember_modules(job: Source) -> None:
-    """Notes the modules before the backend runs, so that `redirect` can tell which it wrote."""
-    (job.work / "modules.json").write_text(json.dumps(_modules(local.tree(job))))
+def remember_files(job: Source) -> None:
+    """Notes the files before the backend runs, so that `redirect` can tell which it wrote."""
+    (job.work / "files.json").write_text(json.dumps(_files(local.tree(job))))
 
 
-def _modules(tree: Path) -> dict[str, str]:
-    files = (path for path in sorted(tree.rglob("*.py")) if path.is_file())
+def _files(tree: Path) -> dict[str, str]:
+    files = (path for path in sorted(tree.rglob("*")) if path.is_file())
     return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
 
@@ -73,8 +73,38 @@ def redirect(job: Source) -> None:
         # A backend's finder names each top-level package or module by its path.
         named = (rest.removesuffix("/__init__.py") for _, rest in literal.findall(text))
         folders += [posixpath.dirname(it) for it in named if _is_outermost(Path(built_in + it))]
-    _serve_generated_modules(job, Path(built_in))
     describe(job, folders)
+
+    tree, before = Path(built_in), json.loads((job.work / "files.json").read_bytes())
+    written = [Path(it) for it, sha256 in _files(tree).items() if before.get(it) != sha256]
+    _serve_generated_modules(job, tree, [path for path in written if path.suffix == ".py"])
+    roots = [Path(built_in + folder) for folder in folders]
+    new = (path for path in written if path.suffix != ".py" and str(path) not in before)
+    _keep_generated_data(job, tree, [path for path in new if _is_package_data(path, roots)])
+
+
+def _is_package_data(path: Path, roots: list[Path]) -> bool:
+    """Tells a file of a package from the metadata and the scratch files of a backend."""
+    if path.is_symlink():  # setuptools' strict mode links to the package's own files.
+        return False
+    for root in filter(path.is_relative_to, roots):
+        first, *rest = path.relative_to(root).parts
+        is_scratch = first in ("build", "dist") or "__pycache__" in (first, *rest)
+        if not rest or (first.isidentifier() and not is_scratch):
+            return True
+    return False
+
+
+def _keep_generated_data(job: Source, tree: Path, files: list[Path]) -> None:
+    """Lists each by its path from the flake, for the dev shell to copy it into the checkout."""
+    listed = {}
+    for path in files:
+        copy = job.out / "nix-support/generated-data" / path.relative_to(tree)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        name = posixpath.normpath(f"{job.editable}/{path.relative_to(tree)}")
+        listed[name] = str(shutil.copy(path, copy))
+    if listed:
+        (job.out / "nix-support/generated-data.json").write_text(json.dumps(listed))
 
 
 def _is_outermost(path: Path) -> bool:
@@ -110,12 +140,11 @@ def in_checkout(job: Source, rest: str) -> str:
     return f"__import__('os').path.normpath({root} + {relative!a})"
 
 
-def _serve_generated_modules(job: Source, tree: Path) -> None:
+def _serve_generated_modules(job: Source, tree: Path, modules: list[Path]) -> None:
     """Has a module that the backend wrote, such as _version.py, import as if from the checkout."""
     name = "_gen2nix_generated_" + re.sub(r"\W", "_", job.pname)
     files = []
-    before = json.loads((job.work / "modules.json").read_bytes())
-    for path in (Path(it) for it, sha256 in _modules(tree).items() if before.get(it) != sha256):
+    for path in modules:
         if path.is_symlink() and path.resolve().is_relative_to(tree):
             # setuptools' strict mode makes a tree of links to the package's own files.
             target = in_checkout(job, f"/{path.resolve().relative_to(tree)}")

@@ -14,6 +14,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..bootstrap.job import BuildError
+from . import commit
 from .records import Source, Trial
 
 _TOP, _NUL = "@top-of-the-checkout@", "@nul@"  # Nix's strings cannot hold a NUL.
@@ -41,7 +42,7 @@ def install(job: Source, learnt: Trial, top: Path, package: Path) -> Path:
     folder.mkdir()
     paths = (path for path in sorted(top.rglob("*")) if path.parent != top / ".git")
     files = [str(path) for path in paths if path.is_symlink() or path.is_file()]
-    state = [learnt.is_repository, learnt.is_complete, learnt.git, files]
+    state = [learnt.is_repository, learnt.is_complete, _answers(job, learnt, top), files]
     (folder / "state.json").write_text(json.dumps(state))
     (folder / "git").write_text(
         f"#!{job.python} -IS\nimport sys\n"
@@ -51,6 +52,17 @@ def install(job: Source, learnt: Trial, top: Path, package: Path) -> Path:
     )
     (folder / "git").chmod(0o755)
     return folder
+
+
+def _answers(job: Source, learnt: Trial, top: Path) -> dict[str, object]:
+    """Gives a source other than the recorded commit's the answers of a later commit."""
+    # A compiled editable has stubs for its modules, so it cannot tell.
+    if not learnt.commit or job.is_compiled:
+        return learnt.git
+    digest = commit.digest(top, learnt.commit["paths"], learnt.commit.get("skipped", []))
+    if digest == learnt.commit["digest"]:
+        return learnt.git
+    return dict(json.loads(commit.with_hash(json.dumps(learnt.later_git), digest)))
 
 
 def check_all_were_answered(work: Path, name: str) -> None:

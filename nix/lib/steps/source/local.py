@@ -4,8 +4,10 @@ import json
 import os
 import shutil
 import zipfile
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ..bootstrap import lfs
 from ..bootstrap.job import BuildError
 from ..install import archives
 from . import metadata
@@ -38,20 +40,32 @@ def unpack(job: Source, learnt: Trial) -> Path:
         (top / ".git/HEAD").touch()
     if learnt.is_complete and job.editable is None:
         _check_links(folder, learnt.entries, learnt.links)
+        _refuse_pointers(job, [name for name in learnt.lfs if lfs.is_pointer_file(top / name)])
     return top
 
 
 def check_wheel(job: Source, learnt: Trial, dist: Path) -> None:
-    """Compares dynamic dependencies with the plan, since evaluation does not check their files."""
-    planned = learnt.requires_dist
-    if planned is None or job.editable is not None:
+    """Finds what evaluation cannot: new dynamic dependencies, and a new file in Git LFS."""
+    if job.editable is not None:
         return
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
         found = metadata.requirements(wheel.read(f"{archives.dist_info(wheel)}/METADATA"))
-    if found != planned:
+        small = (it.filename for it in wheel.infolist() if it.file_size <= lfs.LARGEST_POINTER)
+        checked = (it for it in small if not any(fnmatchcase(it, glob) for glob in job.untouched))
+        _refuse_pointers(job, [name for name in checked if lfs.is_pointer(wheel.read(name))])
+    if learnt.requires_dist not in (None, found):
         raise BuildError(
             f"nix/generated is stale (the dependencies of {job.pname} changed). "
             "Run `gen2nix update`."
+        )
+
+
+def _refuse_pointers(job: Source, names: list[str]) -> None:
+    if names:
+        raise BuildError(
+            f"{job.pname} has only the Git LFS pointer of {', '.join(names[:4])}. {lfs.REMEDY} Or "
+            f"name the file in tool.gen2nix.packages.{job.pname}.sources and run `gen2nix update`, "
+            "which copies it."
         )
 
 
@@ -76,7 +90,7 @@ def make_writable(tree: Path) -> None:
 
 
 def _is_wanted(file: Path, present: Path) -> bool:
-    if present.is_symlink() or not present.exists():
+    if present.is_symlink() or not present.exists() or lfs.is_pointer_file(present):
         return True
     # Older versions of Nix export a clean checkout with `git archive`, which fills in placeholders.
     are_files = file.is_file() and present.is_file()

@@ -38,6 +38,7 @@ class Source(Tools):
     editable: str | None
     is_compiled: bool  # This editable is made from a wheel.
     stubs: list[str]
+    untouched: list[str]
 
 
 class Trial(Job):
@@ -46,6 +47,9 @@ class Trial(Job):
     is_complete: bool
     entries: list[str]
     git: dict[str, object]
+    later_git: dict[str, object]
+    commit: dict[str, Any] = {}  # `git` is for the source that this describes.
+    lfs: list[str] = []
     is_repository: bool = False
     links: dict[str, str] = {}
     requires_dist: list[str] | None = None

@@ -1,18 +1,21 @@
-"""Builds the environment of a PEP 723 script, from a project of its own in the user's cache."""
+"""Writes a script's project, updates it and builds it."""
 
 import fcntl
+import os
 from pathlib import Path
 from typing import Any
 
 import tomli
 import tomlkit
 
-from gen2nix import settings, update
+from gen2nix import console, settings, update
 from gen2nix.errors import Gen2nixError
+from gen2nix.local.checkouts import Checkouts
 from gen2nix.lock import pythons
-from gen2nix.lock.project import Project
+from gen2nix.lock.project import WRITTEN_DOWN, Project
 from gen2nix.programs import git, nix, uv_settings
 from gen2nix.resolve import probe
+from gen2nix.script import secrets
 from gen2nix.state import stamp
 
 # A script takes uv's other settings from the project around it, but not these.
@@ -21,6 +24,7 @@ _OF_A_PROJECT = (
     *("environments", "managed", "package", "required-environments", "sources", "workspace"),
     *(f"{it}-dependencies" for it in ("constraint", "dev", "exclude", "override")),
 )
+_OF_OTHER_COMMANDS = ("check-url", "pip", "publish-url", "python-install-mirror")
 
 
 def build(script: str, block: bytes, lock: bytes, folder: str, link: str) -> None:
@@ -35,7 +39,9 @@ def build(script: str, block: bytes, lock: bytes, folder: str, link: str) -> Non
         if lock:  # uv keeps the versions of a lock, also of one that has no project in it.
             (root / "uv.lock").write_bytes(lock)
         try:
-            _update(root, _pyproject(Path(script), block, lock))
+            pyproject = _pyproject(Path(script), block, lock)
+            os.environ |= secrets.move_to_variables(Path(script), pyproject) | os.environ.copy()
+            _update(root, pyproject)
         except Gen2nixError as error:
             message = str(error).replace(str(root / "pyproject.toml"), script)
             message = message.replace(str(root), script).replace("pyproject.toml:", f"{script}:")
@@ -53,6 +59,7 @@ def build(script: str, block: bytes, lock: bytes, folder: str, link: str) -> Non
 def _update(root: Path, pyproject: dict[str, Any]) -> None:
     def attempt() -> None:
         (root / "pyproject.toml").write_text(tomlkit.dumps(pyproject), encoding="utf-8")
+        Checkouts(root).mark([root / "pyproject.toml", root / "uv.lock"])
         update.update(update.read_request(root, None, frozen=False), is_quiet=True)
 
     try:
@@ -78,8 +85,7 @@ def _pyproject(script: Path, block: bytes, lock: bytes) -> dict[str, Any]:
             it for it in (entry if isinstance(entry, list) else [entry]) if "path" in it
         ):
             source["path"] = str((script.parent / str(source["path"])).resolve())
-    around = uv_settings.combined(uv_settings.nearest(script.parent))
-    around = {key: value for key, value in around.items() if key not in _OF_A_PROJECT}
+    around = _settings_around(script)
     for_uv = uv_settings.merged(uv_settings.with_absolute_indexes(own, script.parent), around)
     project = {
         "name": "this-script",
@@ -89,7 +95,26 @@ def _pyproject(script: Path, block: bytes, lock: bytes) -> dict[str, Any]:
     }
     # An empty workspace keeps uv from looking for one above the cache.
     for_uv = {"environments": ["sys_platform == 'linux'"], "workspace": {}} | for_uv
-    return {"project": project, "tool": {"uv": for_uv, "gen2nix": tools.get("gen2nix", {})}}
+    ours = tools.get("gen2nix", {})
+    if isinstance(ours, dict):
+        ours.setdefault("platforms", [nix.HOST_PLATFORM])
+    return {"project": project, "tool": {"uv": for_uv, "gen2nix": ours}}
+
+
+def _settings_around(script: Path) -> dict[str, Any]:
+    files = uv_settings.nearest(script.parent)
+    around = uv_settings.combined(files)
+    left_out = {*_OF_A_PROJECT, *_OF_OTHER_COMMANDS}
+    for file in files:
+        tree, private = Checkouts(file.parent).flake, sorted(around.keys() & WRITTEN_DOWN)
+        is_shared = file.name == "pyproject.toml" or (tree.has_git and tree.is_shared(file))
+        if private and not is_shared:
+            console.warn(
+                f"builds go without {' and '.join(private)} of {file}, since git does not share "
+                "that file and it may hold secrets. Move what is no secret to the script"
+            )
+            left_out.update(private)
+    return {key: value for key, value in around.items() if key not in left_out}
 
 
 def _parse(data: bytes, what: str) -> dict[str, Any]:
