@@ -70,7 +70,6 @@ def assert_the_store_is_whole(environment):
 @pytest.mark.small
 def test_dot_venv_works_alone_with_editable_members_and_is_a_garbage_root(app):
     result, venv = app.json("sync"), app.folder / ".venv"
-    assert venv.is_symlink()
     assert (result["venv"], result["path"]) == (str(venv), str(environment_of(app)))
     assert ".venv" not in app.git("status", "--porcelain")
     app.write({"packages/member/member/__init__.py": "v = 'two'"})
@@ -114,7 +113,7 @@ def test_a_venv_of_the_users_own_stays_as_it_is(app):
     }
 
 
-def test_plain_uv_works_beside_the_link_and_cannot_reach_the_store(synced):
+def test_plain_uv_works_in_dot_venv_and_cannot_reach_the_store(synced):
     environment = environment_of(synced)
     assert synced.uv("run", "app").stdout == "1 one\n"
     synced.uv("pip", "install", "--reinstall", "--link-mode=copy", "dep", "later")
@@ -123,7 +122,7 @@ def test_plain_uv_works_beside_the_link_and_cannot_reach_the_store(synced):
     synced.uv("pip", "install", "later")
     assert_the_store_is_whole(environment)
 
-    synced.gen2nix("sync")
+    assert "removed later==1.0" in synced.gen2nix("sync").stderr
     assert not (synced.folder / ".venv/bin/later").exists()
     assert run_bare([synced.folder / ".venv/bin/app"]) == "1 one"
 
@@ -163,7 +162,6 @@ def test_uv_pip_describes_the_environment_and_refuses_to_write(synced, tmp_path)
         "uv pip install --system later": "`uv add`",
         "uv pip install -p $(which python) later": "`uv add`",
         ". .venv/bin/activate; uv pip uninstall dep": "`uv remove`",
-        "uv sync --extra=more": "`extras`",
     }.items():
         assert advice in shell(synced, command, status=2).stderr
     assert_the_store_is_whole(environment_of(synced))

@@ -33,7 +33,9 @@ let
       bashFlake = util.optionalString (plan.system == "pinned") bashFlake;
       inherit (plan) platform;
       inherit (environment) toolchain;
+      inherit (system) python;
       project = plan.project or ".";
+      members = plan.members or [ ];
       plan = util.storeProgram folder "plan.nix";
       bash = system.shell;
       uv = "${uv}/bin/uv";
@@ -44,11 +46,7 @@ let
 in
 system.mkShell {
   name = "${name}-shell";
-  env = environment.shellVariables // {
-    UV_NO_SYNC = "1";
-    UV_PYTHON = system.python;
-    UV_PYTHON_DOWNLOADS = "never";
-  };
+  env = environment.shellVariables;
   shellHook = ''
     eval "$(${profile}/libexec/enter $$ ${quote (toString changed)})"
   '';

@@ -34,6 +34,10 @@ def stop(message: str) -> "NoReturn":
     sys.exit(2)
 
 
+def is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() not in ("", "0", "f", "false", "n", "no", "off")
+
+
 def read(path: str) -> bytes:
     """Returns a file's content, or nothing if it is not there."""
     try:

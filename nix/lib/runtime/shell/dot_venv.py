@@ -1,23 +1,25 @@
-"""Writes the small venv that `.venv` leads to, whose Python runs the dev environment.
+"""Writes `.venv`, a small venv whose Python runs the dev environment.
 
 `.venv` does not lead into the store itself. There plain uv would fail, or as root would change and
 delete store paths; and no store path knows where the checkout is, which editors must be told.
+Files are replaced one by one, so that whatever else lies in the directory stays.
 """
 
-import fcntl
 import os
 import shlex
 import shutil
-import subprocess
 import sys
+import tempfile
 import venv
 from contextlib import suppress
+from importlib.metadata import Distribution
 from pathlib import Path
 
-from . import settings
+from . import read, say, settings
 
 _SITE = f"lib/python{sys.version_info[0]}.{sys.version_info[1]}{sys.abiflags}/site-packages"
 _LONGEST_SHEBANG = 127
+_LISTING = "files-of-gen2nix"
 
 _ADOPT = """\
 import os, site, sys
@@ -31,30 +33,62 @@ site.addsitedir({site!a})
 """
 
 
-def write(root: str, folder: str, files: dict[str, bytes]) -> None:
-    """Replaces the folder with a venv that has these files too."""
-    target, new, old = (Path(folder + ending) for ending in ("", ".new", ".old"))
-    with open(f"{folder}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # An editor and a terminal may enter the shell at once.
-        for leftover in (new, old):
-            shutil.rmtree(leftover, ignore_errors=True)
-        _create(root, new)
-        for name, data in files.items():
-            (new / name).write_bytes(data)
-        with suppress(FileNotFoundError):
-            target.rename(old)
-        new.rename(target)
-        shutil.rmtree(old, ignore_errors=True)
+def write(root: str, *, exact: bool) -> None:
+    """With `exact`, it also removes the packages that another tool has added, as uv does."""
+    target = Path(root, ".venv")
+    _uninstall(target, exact)
+    before = os.fsdecode(read(f"{target}/{_LISTING}")).split("\0")
+    with tempfile.TemporaryDirectory(prefix=".new-", dir=target) as scratch:
+        _create(root, Path(scratch))
+        paths = [it for it in Path(scratch).rglob("*") if it.is_symlink() or it.is_file()]
+        names = [os.path.relpath(path, scratch) for path in paths]
+        Path(scratch, _LISTING).write_bytes(os.fsencode("\0".join(names)))
+        for name in set(filter(None, before)) - set(names):
+            _remove(target / name, target)
+        for name in (_LISTING, *names):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            os.replace(Path(scratch, name), target / name)
+
+
+def _uninstall(target: Path, exact: bool) -> None:
+    """A package that the environment has too must go in any case, since it would hide that one."""
+    ours = Path(settings["environment"], _SITE).glob("*.dist-info")
+    provided = {_name_of(info) for info in ours}
+    for info in sorted(target.glob("lib/*/site-packages/*.dist-info")):
+        is_hiding, is_of_this_python = _name_of(info) in provided, info.parent == target / _SITE
+        if not exact and not is_hiding and is_of_this_python:
+            continue
+        package = Distribution.at(info)
+        if not is_hiding:
+            say(f"removed {package.metadata['Name']}=={package.version} from .venv")
+        for file in package.files or ():
+            _remove(Path(os.path.normpath(info.parent / file)), target)
+        shutil.rmtree(info, ignore_errors=True)
+
+
+def _name_of(info: Path) -> str:
+    return info.name.partition("-")[0].lower().replace(".", "_")
+
+
+def _remove(file: Path, target: Path) -> None:
+    """Also removes the directories that this leaves empty, which would import as packages."""
+    if not file.is_relative_to(target):
+        return
+    file.unlink(missing_ok=True)
+    shutil.rmtree(file.with_name("__pycache__"), ignore_errors=True)
+    with suppress(OSError):
+        os.removedirs(file.parent)
 
 
 def _create(root: str, folder: Path) -> None:
-    environment, link = Path(settings["environment"]), os.path.join(root, ".venv")
+    environment, place = Path(settings["environment"]), os.path.join(root, ".venv")
     (folder / _SITE).mkdir(parents=True)
     (folder / "bin").mkdir()
-    shutil.copyfile(environment / "pyvenv.cfg", folder / "pyvenv.cfg")
+    # Not copyfile, whose error on a full disk names the file that it reads.
+    (folder / "pyvenv.cfg").write_bytes((environment / "pyvenv.cfg").read_bytes())
     if ":" not in root:  # No PATH can hold that.
-        _add_activation(folder, link, os.path.basename(root))
-    _add_programs(environment / "bin", folder / "bin", f"{link}/bin/python")
+        _add_activation(folder, place, os.path.basename(root))
+    _add_programs(environment / "bin", folder / "bin", f"{place}/bin/python")
 
     # Type checkers read the plain lines of a .pth file, and run none.
     members = [os.path.normpath(os.path.join(root, it)) for it in settings["editableFolders"]]
@@ -83,27 +117,9 @@ def _add_programs(source: Path, target: Path, python: str) -> None:
         (target / program.name).chmod(0o755)
 
 
-def _add_activation(folder: Path, link: str, prompt: str) -> None:
+def _add_activation(folder: Path, place: str, prompt: str) -> None:
     """Adds the standard `activate` scripts, which editors run in their terminals."""
     builder = venv.EnvBuilder(prompt=prompt)
     context = builder.ensure_directories(folder)
-    context.env_dir, context.env_exe = link, f"{link}/bin/python"
+    context.env_dir, context.env_exe = place, f"{place}/bin/python"
     builder.setup_scripts(context)
-
-
-def link(root: str, target: str) -> None:
-    """Makes `.venv`, and hides it from git, for which the usual `.venv/` matches no link."""
-    try:
-        os.symlink(target, os.path.join(root, ".venv"))
-    except FileExistsError:
-        return
-
-    def git(*arguments: str) -> "subprocess.CompletedProcess[bytes]":
-        return subprocess.run(["git", *arguments], cwd=root, capture_output=True)
-
-    if shutil.which("git") and git("check-ignore", "--quiet", ".venv").returncode == 1:
-        answer = git("rev-parse", "--git-path", "info/exclude").stdout
-        exclude = Path(root, os.fsdecode(answer.removesuffix(b"\n")))
-        exclude.parent.mkdir(exist_ok=True)
-        with exclude.open("a") as stream:
-            stream.write("\n.venv\n")

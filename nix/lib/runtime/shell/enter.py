@@ -13,14 +13,16 @@ def main(arguments: list[str]) -> None:
         say(f"nix/generated is stale ({changed} changed); run `gen2nix update`")
     if not root and settings["hasEditables"]:
         say("enter the shell from inside the project to import it")
-    if root and _has_this_plan(root):
+    # `nix develop ../this` may have been run in another project.
+    if root and links.has_this_plan(root):
         try:
             link = links.point_shell(root)
+            links.provide_generated_data(root)
             profile = profile if ":" in link else link  # PATH has no way to quote a colon.
             if not links.is_off() and (obstacle := links.point_dot_venv(root)):
                 say(obstacle)
         except OSError as error:
-            say(f"{error.filename}: {error.strerror}. This shell and .venv will not follow a sync")
+            say(f"{links.explain(error, root)}; until then this shell and .venv follow no sync")
 
     folders = ":".join(f"{it}/bin" for it in (profile, *settings["toolchain"]))
     lines = [f'PATH={_quote(folders)}:"$PATH"']
@@ -42,12 +44,6 @@ def _find_root() -> str:
             return ""
         folder = os.path.dirname(folder)
     return folder
-
-
-def _has_this_plan(root: str) -> bool:
-    """Tells this project from another, in whose folder `nix develop ../this` was run."""
-    plan = read(f"{root}/nix/generated/{settings['name']}/{settings['platform']}/plan.nix")
-    return plan.splitlines() == read(settings["plan"]).splitlines()
 
 
 def _changed_out_of_sight(root: str) -> str:

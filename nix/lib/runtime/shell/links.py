@@ -1,26 +1,48 @@
-"""Points a checkout's two links at this profile: the running shells' and `.venv`."""
+"""Points the running shells and `.venv` of a checkout at this profile."""
 
 import os
 
-from . import KEPT, STATE, read, settings, stop
+from . import KEPT, STATE, is_on, read, settings, stop
 
-VENV = f"{KEPT}/venv"
 MARK = "made-by-gen2nix"  # uv removes this file when it puts a venv of its own in that place.
+_LINKED_VENV = f"{KEPT}/venv"  # Format 2 made `.venv` a link to this.
 
 
 def main(arguments: list[str]) -> None:
     """Does the last step of `gen2nix sync`."""
-    (root,) = arguments
+    root, exactness = arguments
     try:
         point_shell(root)
-        obstacle = point_dot_venv(root, anew=True)
+        provide_generated_data(root)
+        obstacle = point_dot_venv(root, exact=exactness == "exact")
     except OSError as error:
-        stop(f"{error.filename}: {error.strerror}. Fix that and run this again")
+        stop(f"{explain(error, root)}, and run this again")
     print(obstacle or "", end="")
 
 
+def explain(error: OSError, root: str) -> str:
+    """All that is written lies in the checkout, whichever file the error names."""
+    import errno
+
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{root}: {error.strerror}. Free some space there"
+    return f"{error.filename2 or error.filename or root}: {error.strerror}. Fix that"
+
+
 def is_off() -> bool:
-    return os.environ.get("GEN2NIX_NO_SYNC", "").lower() not in ("", "0", "false", "no", "off")
+    return is_on("GEN2NIX_NO_SYNC")
+
+
+def has_this_plan(root: str) -> bool:
+    plan = read(f"{root}/nix/generated/{settings['name']}/{settings['platform']}/plan.nix")
+    return plan.splitlines() == read(settings["plan"]).splitlines()
+
+
+def provide_generated_data(root: str) -> None:
+    if settings["generatedData"] or os.path.exists(f"{root}/{KEPT}/generated-data.json"):
+        from . import generated_data
+
+        generated_data.write(root)
 
 
 def shell_link(root: str) -> str:
@@ -53,19 +75,39 @@ def point_shell(root: str) -> str:
     return link
 
 
-def point_dot_venv(root: str, *, anew: bool = False) -> str | None:
-    """Returns what stands in the way, if anything. `anew` drops what plain uv has added."""
-    link, folder = f"{root}/.venv", f"{root}/{VENV}"
-    mark = read(f"{folder}/{MARK}")
-    is_linked = os.path.islink(link) and os.readlink(link) == VENV
-    if os.path.lexists(link) and not (is_linked and (mark or not os.path.exists(link))):
-        return (
-            f"{link} is your own, and was left alone. For editors to see the dev environment, "
-            "remove or rename it, and run `gen2nix sync`"
-        )
-    if anew or not is_linked or mark != _signature(root):
-        from . import dot_venv
+def point_dot_venv(root: str, *, exact: bool = False) -> str | None:
+    """Returns what stands in the way, if anything. `exact` drops what plain uv has added."""
+    venv = f"{root}/.venv"
+    mark = f"{venv}/{MARK}"
+    if not exact and read(mark) == _signature(root):
+        return None
+    import fcntl
+    from pathlib import Path
 
-        dot_venv.write(root, folder, {MARK: _signature(root)})
-        dot_venv.link(root, VENV)
+    from . import dot_venv
+
+    with open(f"{root}/{KEPT}/venv.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # An editor and a terminal may enter the shell at once.
+        _replace_link(venv)
+        is_empty = os.path.isdir(venv) and not os.listdir(venv)
+        is_ours = os.path.exists(mark) or is_empty or not os.path.lexists(venv)
+        if os.path.islink(venv) or not is_ours:
+            return (
+                f"{venv} is your own, and was left alone. For editors to see the dev "
+                "environment, remove or rename it, and run `gen2nix sync`"
+            )
+        os.makedirs(venv, exist_ok=True)
+        Path(mark).write_bytes(b"")  # The signature comes last, so half a venv is written again.
+        Path(venv, ".gitignore").write_text("*\n")
+        dot_venv.write(root, exact=exact)
+        Path(mark).write_bytes(_signature(root))
     return None
+
+
+def _replace_link(venv: str) -> None:
+    """Puts a directory in place of our earlier link, which plain uv fails on once it dangles."""
+    if os.path.islink(venv) and os.readlink(venv) == _LINKED_VENV:
+        target = os.path.realpath(venv)
+        os.unlink(venv)
+        if os.path.isdir(target):
+            os.rename(target, venv)

@@ -1,0 +1,167 @@
+"""uv's commands that install this project. The real uv locks, and gen2nix syncs from that lock."""
+
+import os
+import subprocess
+import sys
+from typing import NoReturn
+
+from . import become, launcher, links, read, say, settings, stop, uv_options
+from .uv_words import CommandLine
+
+Process = subprocess.Popen[bytes]
+
+_EDITS = ("add", "remove", "version")
+COMMANDS = (*_EDITS, "check", "run", "sync")
+
+
+def main(words: list[str], line: CommandLine) -> NoReturn:
+    if line.command in _EDITS:
+        _edit(words, line)
+    if line.command == "sync":
+        _sync(line)
+    _run(words, line)
+
+
+def _root() -> str:
+    return os.environ["GEN2NIX_PROJECT_ROOT"]
+
+
+def _profile() -> str:
+    """Returns the profile that the last sync left, which may be newer than this program's."""
+    link = links.shell_link(_root())
+    return link if os.path.exists(link) else settings["profile"]
+
+
+def _with_python() -> dict[str, str]:
+    return os.environ | {"UV_PYTHON": settings["python"]}
+
+
+def _inserted(words: list[str], line: CommandLine, *flags: str) -> list[str]:
+    """Returns uv's command line with those of the flags that it lacks."""
+    given = {word for option in line.options for word in option.words}
+    before, after = words[: line.end_of_command], words[line.end_of_command :]
+    return [settings["uv"], *before, *(flag for flag in flags if flag not in given), *after]
+
+
+def _edit(words: list[str], line: CommandLine) -> NoReturn:
+    only_reads = line.command == "version" and not (line.arguments or line.given("--bump"))
+    if only_reads or line.given("--dry-run", "--frozen", "--no-sync"):
+        become([settings["uv"], *words], {"UV_PYTHON": settings["python"], **os.environ})
+    options = uv_options.sort(line)
+    command = _inserted(words, line, "--no-sync")
+    if links.is_off():
+        become(command, _with_python())
+
+    # gen2nix starts up meanwhile, and goes on once it is given any input.
+    exactness = [] if line.command == "remove" else ["--inexact"]
+    gen2nix = _start(options, "sync", "--after", *exactness)
+    if status := subprocess.call(command, env=_with_python()):
+        if gen2nix:
+            gen2nix.kill()  # It has done nothing yet.
+        sys.exit(status)
+    before = uv_options.installed(_profile())
+    _follow(gen2nix, "pyproject.toml and uv.lock have the change, and this shell does not")
+    if options.selecting:
+        uv_options.check_selection(line, options, _profile())
+    if line.given("--group", "--optional") and uv_options.installed(_profile()) == before:
+        say("only the `extras` and `groups` of [tool.gen2nix], and uv's default groups, are here")
+    sys.exit(0)
+
+
+def _sync(line: CommandLine) -> NoReturn:
+    options = uv_options.sort(line)
+    if line.given("--check", "--dry-run"):
+        _compare(line, options)
+    _lock(line, options)
+    if links.is_off():
+        say("GEN2NIX_NO_SYNC is set, so only the lock is current. `gen2nix sync` does the rest")
+        sys.exit(0)
+    exactness = ["--inexact"] if line.given("--inexact") else []
+    _follow(_start(options, "sync", *exactness), "this shell has its earlier packages")
+    if options.selecting:
+        uv_options.check_selection(line, options, _profile())
+    sys.exit(0)
+
+
+def _compare(line: CommandLine, options: uv_options.Sorted) -> NoReturn:
+    """Says what `uv sync` would change. As in uv, only `--check` fails for a change."""
+    is_check = bool(line.given("--check"))
+    if not line.given("--frozen"):
+        _call_uv_lock(options, "--check" if is_check else "--dry-run")
+    if options.selecting:
+        uv_options.check_selection(line, options, _profile())
+    status = _finish(_start(options, "update", "--check"))
+    if not status and not links.has_this_plan(_root()):
+        say("this shell has the packages of an earlier plan. Run `uv sync`")
+        status = 1
+    sys.exit(0 if status == 1 and not is_check else status)
+
+
+def _run(words: list[str], line: CommandLine) -> NoReturn:
+    if not line.given("--no-sync"):
+        options = uv_options.sort(line)
+        _lock(line, options)
+        if links.is_off():
+            pass
+        elif launcher.find():
+            exactness = [] if line.given("--exact") else ["--inexact"]
+            gen2nix = _start(options, "sync", "--if-changed", "--env", settings["name"], *exactness)
+            _follow(gen2nix, "nothing was run; `uv run --no-sync` takes the earlier packages")
+        elif not links.has_this_plan(_root()) or uv_options.lacking(options, _profile()):
+            stop(
+                "the project has changed since this shell was built. Enter the shell again, or "
+                f"let gen2nix do the work. {launcher.HOW_TO_GET}"
+            )
+        if options.selecting:
+            uv_options.check_selection(line, options, _profile())
+    # Flags, unlike UV_NO_SYNC and UV_PROJECT_ENVIRONMENT, do not reach the program that uv starts.
+    variables = os.environ | {"VIRTUAL_ENV": os.path.realpath(f"{_profile()}/environment")}
+    flags = ["--no-sync", "--active"] if line.command == "run" else ["--no-sync"]
+    become(_inserted(words, line, *flags), variables)
+
+
+def _lock(line: CommandLine, options: uv_options.Sorted) -> None:
+    """Without options, gen2nix has uv lock, since it can supply a Python or a library for that."""
+    is_left_to_gen2nix = not options.locking and not links.is_off() and launcher.find()
+    if not is_left_to_gen2nix and not line.given("--frozen"):
+        _call_uv_lock(options)
+
+
+def _call_uv_lock(options: uv_options.Sorted, *flags: str) -> None:
+    words = uv_options.words_of(options.locking)
+    lock = os.path.join(_root(), settings["project"], "uv.lock")
+    before = read(lock)
+    done = subprocess.run(
+        [settings["uv"], "lock", *flags, *words], env=_with_python(), stderr=subprocess.PIPE
+    )
+    # `uv run` says nothing where there is nothing to do.
+    if done.returncode or flags or read(lock) != before:
+        sys.stderr.buffer.write(done.stderr)
+        sys.stderr.flush()
+    if done.returncode:
+        sys.exit(done.returncode)
+
+
+def _follow(gen2nix: Process | None, otherwise: str) -> None:
+    if status := _finish(gen2nix):
+        say(f"{otherwise}. Once that is settled, run `uv sync`")
+        sys.exit(status)
+
+
+def _start(options: uv_options.Sorted, *arguments: str) -> Process | None:
+    """Starts gen2nix. uv reports on standard error, and scripts may read what else it prints."""
+    if (program := launcher.find()) is None:
+        return None
+    command = [*program, *arguments, "--project", _root()]
+    if options.steers_the_lock:  # Without the options, uv would discard that lock.
+        command.append("--frozen")
+    variables = os.environ | options.variables
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, env=variables)
+
+
+def _finish(gen2nix: Process | None) -> int:
+    if gen2nix is None:
+        say(f"that takes gen2nix itself, which is not installed. {launcher.HOW_TO_GET}")
+        return 2
+    gen2nix.communicate(b"go")
+    return gen2nix.returncode
