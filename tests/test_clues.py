@@ -80,6 +80,9 @@ def test_the_includes_are_those_that_the_preprocessor_reaches(code):
         ("/bin/sh: 1: /usr/bin/foo: not found", "program", "foo"),
         ("FileNotFoundError: [Errno 2] No such file or directory: 'swig'", "program", "swig"),
         ("error: can't find Rust compiler", "program", "cargo"),
+        ("Cargo metadata failed. Do you have cargo in your PATH?", "program", "cargo"),
+        ("a.c:1: \x1b[01;31m\x1b[Kfatal error: \x1b[m\x1b[Kfoo.h: No such file", "header", "foo.h"),
+        ("sh: 1: foo: not found\r", "program", "foo"),
     ],
 )
 def test_a_log_says_what_is_absent(line, kind, name):
@@ -90,6 +93,7 @@ def test_a_log_complains_in_its_own_words():
     log = "copying cairo.py\nusing zlib\nPlease install the libpq-dev package,\nand libyaml.\nGo on"
     assert keys(logs.mentioned(log)) == ["libpq", "yaml"]
     assert logs.absent("FileNotFoundError: [Errno 2] No such file or directory: 'README.md'") == []
+    assert logs.absent("Cargo metadata failed. Does your crate compile with `cargo build`?") == []
 
 
 def test_a_header_that_another_lacks_leads_to_its_library():

@@ -36,7 +36,7 @@ _ABSENT: list[tuple[ClueKind, str]] = [
     ("program", rf"is {_QUOTED} not installed"),
 ]
 _TOOLCHAINS = {
-    "cargo": r"can't find Rust compiler|Cargo, the Rust package manager|Cargo metadata failed",
+    "cargo": r"can't find Rust compiler|Cargo, the Rust package manager|cargo in your PATH",
     "gfortran": r"No CMAKE_Fortran_COMPILER|[Nn]o Fortran compiler|Unknown compiler.*gfortran",
 }
 _LIBCLANG = "Unable to find libclang"
@@ -58,6 +58,13 @@ _ONCE_A_WARNING = re.compile(
 )
 _GONE_FROM_PYTHON = re.compile(r"error: implicit declaration of function .Py[A-Z]")
 _OWN_WORDS = re.compile(r"^.*(does not build; the lines above|gen2nix).*", re.MULTILINE)
+_TERMINAL_CODES = re.compile(r"\x1b(\[[0-9;?]*[A-Za-z]|\]8;[^\x1b\a]*(\x1b\\|\a)|\(B)|\r(?=\n)")
+_NIGHTLY = re.compile(r"error\[E0554\]|only accepted on the nightly|requires (a|the) nightly")
+
+
+def plain(log: str) -> str:
+    """Removes colours, links and carriage returns, which a build's own settings may force."""
+    return _TERMINAL_CODES.sub("", log)
 
 
 def _clue(kind: ClueKind, name: str, oldest: str = "") -> Clue:
@@ -66,6 +73,7 @@ def _clue(kind: ClueKind, name: str, oldest: str = "") -> Clue:
 
 def absent(log: str) -> list[Clue]:
     """Returns what the log reports as absent, the last first, whether or not a table knows it."""
+    log = plain(log)
     found = [
         (match.start(), _clue(kind, match[1].rpartition("/")[2] if kind == "program" else match[1]))
         for kind, pattern in _ABSENT
@@ -80,6 +88,7 @@ def absent(log: str) -> list[Clue]:
 
 def mentioned(log: str) -> Iterator[Clue]:
     """Yields the names that our tables know in the complaints at the end of the log."""
+    log = plain(log)
     # A library that came only as another's dependency may lack some of its headers.
     for chain in _INCLUDERS.findall(log):
         for path in re.findall(r"/include/(\S+?):", chain):
@@ -100,11 +109,16 @@ def mentioned(log: str) -> Iterator[Clue]:
                     break
 
 
+def needs_nightly(log: str) -> bool:
+    return bool(_NIGHTLY.search(plain(log)))
+
+
 def may_be_of_a_version(log: str) -> bool:
     """Tells whether a compiler or a build tool objects, as it does to a changed interface."""
-    return bool(_OF_A_TOOL.search(log))
+    return bool(_OF_A_TOOL.search(plain(log)))
 
 
 def is_of_strictness(log: str) -> bool:
     """A call of a function that Python has dropped would compile, and then fail to load."""
+    log = plain(log)
     return bool(_ONCE_A_WARNING.search(log)) and not _GONE_FROM_PYTHON.search(log)
