@@ -88,10 +88,13 @@ class _Inspector:
 
 def _is_outdated(download: Download, facts: Facts) -> bool:
     """Tells whether an older gen2nix found these. NVIDIA's wheels are large and have no code."""
-    lacks_routes = facts.source is not None and facts.source.routed is None
+    if known := facts.source:
+        lacks_toolchain = bool(known.manifests) and known.toolchain is None
+        if known.routed is None or lacks_toolchain:
+            return True
     lacks_more = facts.clues is None or facts.opens is None
     lacks_more |= download.source == "wheel" and facts.size is None
-    return lacks_routes or (lacks_more and not knowledge.component_of(download.name))
+    return lacks_more and not knowledge.component_of(download.name)
 
 
 def _open(download: Download, platform: str, is_outlined: bool) -> Facts:

@@ -79,8 +79,13 @@ def _inspect_fetched(tree: Path, label: str, package: str, subdirectory: str) ->
     return facts.model_copy(update=update | {"opens": ()})
 
 
-def inspect_folder(tree: Path, folder: Path, label: str, files: Sequence[str]) -> Facts:
-    """Inspects a package in a tree. The files' paths start from its folder."""
+def inspect_folder(
+    tree: Path, folder: Path, label: str, files: Sequence[str], outermost: Path | None = None
+) -> Facts:
+    """Inspects a package in a tree. The files' paths start from its folder.
+
+    `outermost` is the checkout around a tree that is a submodule.
+    """
     setup, config = text_of(folder / "setup.py"), text_of(folder / "setup.cfg")
     if not (text_of(folder / "pyproject.toml") or setup):
         raise Gen2nixError(f"{label} has neither pyproject.toml nor setup.py. Check its source.")
@@ -110,6 +115,7 @@ def inspect_folder(tree: Path, folder: Path, label: str, files: Sequence[str]) -
     found = [cargo.clue(tree, folder, manifests), *found] if manifests else found
     tools = {name: table for name, table in parsed.get("tool", {}).items() if name in str(requires)}
     described = repr((system, tools, setup, config))
+    toolchain = cargo.toolchain(outermost or tree, folder)
     source = Source(
         backend=backend,
         requires=tuple(requires),
@@ -119,6 +125,7 @@ def inspect_folder(tree: Path, folder: Path, label: str, files: Sequence[str]) -
         force_build=tuple(sorted(set(re.findall(r"""["'](\w+_FORCE_BUILD)["']""", setup)))),
         routed=tuple(sorted(_routed(tree, folder))),
         manifests=manifests,
+        toolchain=toolchain if manifests or toolchain.file else None,
         runs_programs=bool(_RUNS_PROGRAMS.search(setup)),
         fingerprint=hashlib.sha256(described.encode()).hexdigest()[:16],
     )

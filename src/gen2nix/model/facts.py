@@ -62,6 +62,14 @@ class Shim(Stored):
     other: tuple[str, ...] = ()  # No system could supply these files.
 
 
+class Toolchain(Stored):
+    """The file by which rustup would choose a source's Rust. A source without one has no `file`."""
+
+    file: str = ""  # The path starts from the package.
+    channel: str = ""  # This is a version, a name such as "nightly", or a toolchain's directory.
+    is_valid: bool = True
+
+
 class Source(Stored):
     backend: str
     requires: tuple[str, ...]
@@ -72,6 +80,7 @@ class Source(Stored):
     # Its `tool.uv.sources`, or its workspace's, names these packages. Older facts do not say.
     routed: tuple[str, ...] | None = None
     manifests: tuple[str, ...] = ()  # It builds the crates of these Cargo.toml files.
+    toolchain: Toolchain | None = None  # Older facts lack this, even with `manifests`.
     runs_programs: bool = False  # Its build script does.
     fingerprint: str = ""  # This digests the files that say what the build requires.
 

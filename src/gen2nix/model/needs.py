@@ -21,6 +21,7 @@ class Need:
     is_optional: bool = False
     is_met: bool = False  # A wheel or the driver has it, so no system is asked.
     as_of: str = ""  # A version from after this day is to be avoided.
+    remedy: str = ""  # If the system lacks it, this replaces the usual next step.
 
 
 class Library(Need):
@@ -38,6 +39,7 @@ class Opened(Need):
 @dataclass(frozen=True)
 class Program(Need):
     oldest: str = ""
+    version: str = ""  # No other will do. The name then ends with it, as in "rust-1.85".
 
 
 class ShellProgram(Program):

@@ -9,7 +9,9 @@ import shutil
 from pathlib import Path
 
 from gen2nix import console, knowledge, providers
-from gen2nix.errors import BuildFailedError
+from gen2nix.decide import rust
+from gen2nix.errors import BuildFailedError, Gen2nixError
+from gen2nix.inspection import logs
 from gen2nix.model.needs import Compilers, Input, Need, Program
 from gen2nix.model.pins import Pins
 from gen2nix.model.providers import ProgramProvider
@@ -32,7 +34,7 @@ class HostTools:
 
     def after(self, error: BuildFailedError) -> dict[str, str]:
         """Returns the variables for uv's next try, or raises the error if no need is to blame."""
-        match = _FAILED.search(error.log)
+        match = _FAILED.search(logs.plain(error.log))
         name = match[1] if match else ""
         rules = knowledge.rules(name, self._context.settings)
         self._tries[name] = self._tries.get(name, 0) + 1
@@ -53,10 +55,18 @@ class HostTools:
         console.say(f"uv needs {wanted} to lock {name}; taking that from the system")
         return self._variables(name)
 
-    def path_with_rust(self) -> str:
-        """Returns a search path for pinning the crates of a plan that cannot be built here."""
-        self._needs.append(Program("", "rust", "build", "", providers.program("rust")))
-        return self._variables("")["PATH"]
+    def path_with_rust(self, package: str, exact: Program | None) -> str:
+        """Returns a search path for pinning crates, where the plan has no Rust that runs here."""
+        need = exact or Program(package, rust.KEY, "build", "", providers.program(rust.KEY))
+        self._needs.append(need)
+        path = self._variables("")["PATH"]
+        if self._absences:  # The path ends with the host's own, whose Rust must not step in.
+            why = f" ({need.evidence})" if need.evidence else ""
+            remedy = need.remedy or "Check the mirror in your .condarc."
+            raise Gen2nixError(
+                f"cannot pin the crates of {package}{why}. {self._absences[0]}. {remedy}"
+            )
+        return path
 
     def _variables(self, name: str) -> dict[str, str]:
         target = host_python.host_target(self._context)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gen2nix import providers
+from gen2nix.decide import rust
 from gen2nix.model.facts import Clue
 from gen2nix.model.needs import Input, Library, Need, Opened, Program
 from gen2nix.model.packages import Build, Node, Packages
@@ -22,6 +23,10 @@ def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
             if isinstance(need, Program) and isinstance(known, Program):
                 oldest = max(known.oldest, need.oldest, key=numbers)
                 asked[Program, need.name] = replace(known, oldest=oldest)
+        usual_rust = asked.get((Program, rust.KEY))
+        if isinstance(usual_rust, Program):
+            exact_rust = rust.exact_need(node, build.env, usual_rust.oldest)
+            asked[Program, rust.KEY] = exact_rust or usual_rust
         yield from (replace(it, as_of=build.learnt.as_of) for it in asked.values())
         inputs = [need for need in asked.values() if isinstance(need, Input)]
         yield from _at_run_time(id, list(inputs), build.learnt.links)
@@ -45,10 +50,10 @@ def _set(node: Node, named: Sequence[Need]) -> Iterator[Need]:
 
 
 def _found(packages: Packages, node: Node, build: Build) -> Iterator[Need]:
-    crates = (it.name for it in build.crates.crates) if build.crates else ()
     seen = [it for it in packages.clues(node) if it.when == "build"]
     seen += [
-        Clue(kind="crate", name=it, evidence=f"Cargo.lock has the crate {it}") for it in crates
+        Clue(kind="crate", name=name, evidence=f"Cargo.lock has the crate {name}")
+        for name in build.crate_names
     ]
     from_python = {other.name for other in build.requires}  # cmake and swig come as wheels too.
     for clue in (*seen, *build.learnt.clues):

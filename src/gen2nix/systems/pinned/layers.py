@@ -107,11 +107,16 @@ def _reached(
     return _files(list(packages), lambda package: package.name in wanted)
 
 
-def program(solver: Solver, provider: Provider, oldest: str, day: str) -> Solution:
-    """Solves one program apart from all else, so that it moves no pin and nothing moves it."""
+def program(
+    solver: Solver, provider: Provider, oldest: str, day: str, kept: Sequence[str] = ()
+) -> Solution:
+    """Solves one program apart from all else, so that it moves no pin and nothing moves it.
+
+    It takes the `kept` files if it can.
+    """
     floor = [f"{name_in(provider.conda)}>={oldest}"] if oldest else []
     specs = [solver.as_of(day, provider.conda, floor), *provider.conda_with]
-    packages = solver.solve([*specs, *floor])
+    packages = solver.best([*specs, *floor], [[spec] for spec in exactly(kept)])
     if packages is None:
         return Solution({}, [])
     files = _reached(packages, specs, knowledge.system().conda.not_for_programs)

@@ -170,8 +170,22 @@ def _pin_programs(pinner: Pinner, needs: Sequence[Need]) -> None:
         else:
             is_too_old = numbers(pinner.earlier_version(name)) < numbers(oldest)
             day = min((it.as_of for it in programs if it.name == key and it.as_of), default="")
-            solve = partial(layers.program, provider=row, oldest=oldest, day=day)
+            need = next(it for it in programs if it.name == key)
+            if need.version:  # What the source asks for outranks the versions of its day.
+                day = ""
+            kept = _of_that_version(pinner, need)
+            solve = partial(layers.program, provider=row, oldest=oldest, day=day, kept=kept)
             pinner.pin(name, request + [f"as of {day}"] * bool(day), solve, anew=is_too_old)
+
+
+def _of_that_version(pinner: Pinner, need: Program) -> list[str]:
+    """Returns the files that were pinned for any version, if they are of the one now asked for."""
+    usual = "program-" + need.name.removesuffix(f"-{need.version}")
+    wanted = numbers(need.version)
+    is_new = not pinner.earlier_version(f"program-{need.name}")
+    if wanted and is_new and numbers(pinner.earlier_version(usual))[: len(wanted)] == wanted:
+        return pinner.preferred(usual)
+    return []
 
 
 def _glibc(target: Target, needs: Sequence[Need]) -> str:
