@@ -41,3 +41,9 @@ class Crates(Stored):
     question: str  # This digest changes with the source's manifests and locks.
     crates: tuple[Crate, ...] = ()
     locks: dict[str, str] = {}  # cargo made or completed these. Paths start from the package.
+    # This digests the source's own settings for cargo. Older records lack it, and all that follows.
+    settings: str | None = None
+    rust: str = ""  # The source asks for this version of Rust.
+    registries: dict[str, str] = {}  # Its manifests name these, and each has its index's URL.
+    source_names: dict[str, str] = {}  # Its settings give these names to the crates' origins.
+    vendored: tuple[str, ...] = ()  # It carries the crates of these origins itself.

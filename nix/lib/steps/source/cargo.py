@@ -4,7 +4,8 @@ import json
 import re
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -15,21 +16,30 @@ from ..install import archives
 _DEFAULT_REGISTRY = "crates-io"
 
 
-def prepare(
-    crates: Sequence[Mapping[str, Any]], home: Path, path: str, shell: str
-) -> dict[str, str]:
-    """Makes a home for cargo, and returns the variables. Crates are copied, since some write."""
-    origins = sorted({"", *(crate.get("origin", "") for crate in crates)})
+def prepare(pins: Mapping[str, Any], home: Path, path: str, shell: str) -> dict[str, str]:
+    """Makes a home for cargo, and returns the variables. Crates are copied, since some write.
+
+    `pins` is the source's entry under `cargo` in record.json, with a `src` for each crate.
+    """
+    crates = pins["crates"]
+    origins = {crate.get("origin", "") for crate in crates}
+    # cargo asks its default registry for what a [patch] replaces, even if no crate comes from it.
+    if crates and "" not in pins.get("vendored", ()):
+        origins.add("")
     lines = ["net.offline = true"]
-    for number, origin in enumerate(origins if crates else ()):
+    for name, index in pins.get("registries", {}).items():
+        lines.append(f"registries.{_quoted(name)}.index = {_quoted(index)}")
+    for number, origin in enumerate(sorted(origins)):
         folder = home / "vendor" / str(number)
         folder.mkdir(parents=True)
         for crate in (it for it in crates if it.get("origin", "") == origin):
             _add(crate, folder)
-        name = f"source.origin-{number}" if origin else f"source.{_DEFAULT_REGISTRY}"
+        # cargo refuses a second name for a source that the package's own settings define.
+        name = pins.get("source_names", {}).get(origin, f"origin-{number}")
+        table = f"source.{_quoted(name if origin else _DEFAULT_REGISTRY)}"
         settings = {**_source(origin), "replace-with": f"vendor-{number}"}
-        lines += [f"{name}.{key} = {json.dumps(value)}" for key, value in settings.items()]
-        lines.append(f"source.vendor-{number}.directory = {json.dumps(str(folder))}")
+        lines += [f"{table}.{key} = {_quoted(value)}" for key, value in settings.items()]
+        lines.append(f"source.vendor-{number}.directory = {_quoted(str(folder))}")
     (home / "bin").mkdir(parents=True)
     (home / "config.toml").write_text("\n".join(lines), encoding="utf-8")
     # Only the command line outranks a mirror that the source's own settings name.
@@ -38,6 +48,10 @@ def prepare(
     wrapper.write_text(f'#!{shell}\nexec {shlex.join(words)} "$@"\n', encoding="utf-8")
     wrapper.chmod(0o755)
     return {"CARGO": str(wrapper), "CARGO_HOME": str(home), "PATH": f"{home}/bin:{path}"}
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)  # TOML has no surrogate pairs.
 
 
 def _source(origin: str) -> dict[str, str]:
@@ -57,6 +71,7 @@ def _add(crate: Mapping[str, Any], vendor: Path) -> None:
             for path in (it for it in (tree, *tree.rglob("*")) if not it.is_symlink()):
                 path.chmod(path.stat().st_mode | 0o200)
         folder.symlink_to(tree / crate["subdirectory"])
+        (folder / "Cargo.toml").unlink()  # It may be a link to another crate's.
         (folder / "Cargo.toml").write_text(crate["manifest"], encoding="utf-8")
     else:
         archives.unpack(Path(crate["src"]), vendor.with_name("unpacked")).rename(folder)
@@ -65,15 +80,36 @@ def _add(crate: Mapping[str, Any], vendor: Path) -> None:
     (folder / ".cargo-checksum.json").write_text(json.dumps({"files": {}, "package": checksum}))
 
 
-def registries(crates: Sequence[Mapping[str, Any]], folder: Path) -> dict[str, str]:
-    """Names a private registry, which the user's own settings define outside the sandbox."""
-    origins = {it.get("origin", "") for it in crates if "manifest" not in it} - {""}
-    if len(origins) != 1:
+def unrecorded_registries(pins: Mapping[str, Any], folder: Path) -> dict[str, str]:
+    """Serves a plan that is not updated yet. Its record names no registry, and can have one."""
+    origins = {it.get("origin", "") for it in pins["crates"] if "manifest" not in it} - {""}
+    if "registries" in pins or len(origins) != 1:
         return {}
     texts = (path.read_text(errors="replace") for path in folder.rglob("Cargo.toml"))
     names = {name for text in texts for name in re.findall(r'\bregistry\s*=\s*"([\w-]+)"', text)}
     index = origins.pop().removeprefix("registry+")
     return {f"CARGO_REGISTRIES_{name.upper().replace('-', '_')}_INDEX": index for name in names}
+
+
+def other_rust(version: str, path: str) -> str | None:
+    """Returns the version of the rustc on the search path, unless it is the one asked for."""
+    rustc = shutil.which("rustc", path=path)
+    if not version or rustc is None:
+        return None
+    done = subprocess.run([rustc, "--version"], capture_output=True, text=True, check=False)
+    found = "a rustc that does not run" if done.returncode else done.stdout.split()[1]
+    return None if f"{found}.".startswith(f"{version}.") else found
+
+
+def check_rust(pins: Mapping[str, Any], package: str, path: str) -> None:
+    """The user's nixpkgs can move, and an override can bring a Rust, with no `update`."""
+    version = pins.get("rust", "")
+    if found := other_rust(version, path):
+        raise BuildError(
+            f"the toolchain file or RUSTUP_TOOLCHAIN of {package} asks for Rust {version}, and "
+            f'its build has {found}. To take that, set env = {{ RUSTUP_TOOLCHAIN = "stable" }} in '
+            f"[tool.gen2nix.packages.{package}] and run `gen2nix update`."
+        )
 
 
 def write_locks(locks: Mapping[str, str], folder: Path, work: Path) -> None:
