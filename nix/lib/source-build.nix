@@ -43,9 +43,14 @@ let
       file = sources.file "${crate.name}-${crate.version}.crate" crate.sha256;
     in
     crate // { src = if rev == null then file else sources.git (builtins.head rev) crate.sha256; };
-  cargo = {
-    crates = map withFile (record.cargo.${id}.crates or [ ]);
-    locks = record.cargo.${id}.locks or { };
+  # The digests are for `update`, and would rebuild a package for an edit of another's manifest.
+  pinned = removeAttrs record.cargo.${id} [
+    "question"
+    "settings"
+  ];
+  cargo = pinned // {
+    crates = map withFile (pinned.crates or [ ]);
+    locks = pinned.locks or { };
   };
 
   tools = common // {

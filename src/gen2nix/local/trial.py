@@ -92,6 +92,8 @@ class Trial:
             (scratch / "pauses").mkdir()
             backend = self._backend(scratch)
             with watch(top, scratch / "pauses") as run.accesses:
+                # The mirror takes back only what is written while it is watched.
+                cargo.write_locks(self.tools["cargo"].get("locks", {}), top / self.place, top)
                 try:
                     self._call(backend, run, scratch)
                 except (_BackendError, BackendUnavailable, HookMissing) as error:
@@ -136,9 +138,8 @@ class Trial:
             **self.build.env,
             "PATH": f"{_install_recorder(scratch)}:{self.tools['variables']['PATH']}",
         }
-        if (crates := self.tools.get("crates")) is not None:
-            variables |= cargo.prepare(crates, scratch / "cargo", variables["PATH"], "/bin/sh")
-            variables |= cargo.registries(crates, self.mirror.top / self.place)
+        if pins := self.tools["cargo"]:
+            variables |= cargo.prepare(pins, scratch / "cargo", variables["PATH"], "/bin/sh")
 
         def run(
             cmd: Sequence[str],

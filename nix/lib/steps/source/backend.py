@@ -87,7 +87,7 @@ def describe_tools(job: Tools) -> None:
     """Writes how the backend is run, so that `update` can try it on files outside the store."""
     job.out.mkdir()
     tools: dict[str, object] = {"python": _python(job), "variables": _variables(job, job.out)}
-    tools["crates"] = job.cargo.get("crates")
+    tools["cargo"] = job.cargo
     (job.out / "tools.json").write_text(json.dumps(tools), encoding="utf-8")
 
 
@@ -99,9 +99,9 @@ def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], 
     variables = _variables(job, job.work)
     sandbox.provide_usr(job.work, job.shell, _usr(job, variables))
     if job.cargo:
-        crates, home = job.cargo["crates"], job.work / "cargo"
-        variables |= cargo.prepare(crates, home, variables["PATH"], str(job.shell))
-        variables |= cargo.registries(crates, project_folder(job))
+        cargo.check_rust(job.cargo, job.pname, variables["PATH"])
+        variables |= cargo.prepare(job.cargo, job.work / "cargo", variables["PATH"], str(job.shell))
+        variables |= cargo.unrecorded_registries(job.cargo, project_folder(job))
         cargo.write_locks(job.cargo["locks"], project_folder(job), job.work)
     if learnt := local.trial(job):
         folder = git_replay.install(job, learnt, local.tree(job), project_folder(job))
