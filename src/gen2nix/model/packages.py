@@ -74,6 +74,8 @@ class Build:
     answer: tuple[str, ...]  # The backend is known to ask for these requirements.
     learnt: Learnt
     crates: Crates | None = None  # A Rust source has none until they are pinned.
+    # Until then these are the earlier pins', so that the system keeps what those crates need.
+    crate_names: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Works out what each source is built with."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -11,11 +11,12 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.lock.project import Project
 from gen2nix.model.artifacts import File, Folder
 from gen2nix.model.facts import Source
-from gen2nix.model.learnt import Crates, Learnt
+from gen2nix.model.learnt import Learnt
 from gen2nix.model.packages import Build, Node, reachable
 from gen2nix.model.record import Answer
 from gen2nix.model.target import Target
 from gen2nix.programs import uv_settings
+from gen2nix.resolve.crates import CratePinner
 from gen2nix.resolve.graph import Graph
 from gen2nix.resolve.requirements import Requirements
 
@@ -29,7 +30,7 @@ class BuildPlanner:
     installed: Sequence[Node]
     answers: Mapping[str, Answer]
     learnt: Mapping[str, Learnt]
-    crates: Callable[[Node], Crates | None]
+    crates: CratePinner
 
     def plan_all(self) -> dict[str, Build]:
         builds: dict[str, Build] = {}
@@ -90,7 +91,8 @@ class BuildPlanner:
         learnt = self._learnt(node, question)
         if learnt.is_lenient:  # To setuptools, CFLAGS stands in place of Python's own flags.
             env = {"CPPFLAGS" if "setuptools" in source.backend else "CFLAGS": "-fpermissive"} | env
-        return Build(source, requires, env, config, question, answer, learnt, self.crates(node))
+        crates, names = self.crates.current(node, env), self.crates.names(node)
+        return Build(source, requires, env, config, question, answer, learnt, crates, names)
 
     def _learnt(self, node: Node, question: str) -> Learnt:
         rules = node.rules

@@ -27,11 +27,12 @@ class ProjectFiles:
         self.project, self.settings = context.project, context.settings
         self._is_frozen = context.frozen
 
-    def for_nix(self) -> Inputs:
+    def for_nix(self, of_builds: Iterable[Path]) -> Inputs:
         """Returns the entry in sources.json, without files that only this checkout may have."""
-        files = [path for path in self._files if path.is_file() and self.flake.is_shared(path)]
+        more = _normal([path for path in of_builds if path.is_relative_to(self.flake.top)])
+        files = [it for it in (*self._files, *more) if it.is_file() and self.flake.is_shared(it)]
         return Inputs(
-            optional=[os.path.relpath(path, self.root) for path in self._optional],
+            optional=[os.path.relpath(path, self.root) for path in (*self._optional, *more)],
             files={os.path.relpath(path, self.root): digests.of_file(path) for path in files},
         )
 

@@ -46,7 +46,7 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
         resolved = Resolved(
             name=context.name,
             settings_digest=digests.of_settings(context.root, context.name),
-            inputs=files.for_nix(),
+            inputs=files.for_nix(backends.crates.overruling_files(packages)),
             selection=selection,
             packages=packages,
             tools=tools,
@@ -81,7 +81,7 @@ def _packages(
     environment, shell = graph.add(selection.environment), graph.add(selection.shell)
     installed = list(graph.nodes.values())[::-1]  # Of two with one name, the environment's is last.
     (uv,) = graph.add([requirements.tool(knowledge.system().uv)], plain_names=False)
-    known = backends.answers, backends.trials.learnt, backends.crates.current
+    known = backends.answers, backends.trials.learnt, backends.crates
     builds = BuildPlanner(
         context.project, target, graph, requirements, installed, *known
     ).plan_all()

@@ -63,7 +63,8 @@ def _is_as_committed(context: Context) -> bool:
     root, sources, files = context.root, context.generated.sources, ProjectFiles(context)
     if context.name not in sources.inputs or not locking.has_lock(context.project):
         return False
-    before, after = sources.inputs[context.name].files, files.for_nix().files
+    recorded = sources.inputs[context.name]
+    before, after = recorded.files, files.for_nix(root / it for it in recorded.optional).files
     if changed := [it for it in before | after if before.get(it) != after.get(it)]:
         raise StaleError(f"{some(changed)} changed")
     addresses = context.generated.addresses().items()
