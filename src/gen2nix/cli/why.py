@@ -70,6 +70,7 @@ def _about(name: str, current: Current) -> list[LibraryRow]:
         if name in (*setting_names(row.library), knowledge.component_of(row.package or ""))
         or row.library.startswith(f"{name}.")
         or row.library in (name, *keys)
+        or (row.kind == "tool" and row.library.rstrip("0123456789.").removesuffix("-") in keys)
     ]
     if not rows:
         known = [*packages, *(row.library for row in record.libraries)]

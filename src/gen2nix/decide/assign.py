@@ -64,10 +64,10 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
             _note(whose, need, name)
         elif not need.is_optional:
             who = need.package or "the environment"
+            first = "Lock another version" if need.package else "Check that name"
             raise Gen2nixError(
                 f"{who} needs {need.name} ({need.evidence}), but {offer.absences[need.name]}. "
-                + ("Lock another version" if need.package else "Check that name")
-                + ', or set system = "nixpkgs".'
+                + (need.remedy or f'{first}, or set system = "nixpkgs".')
             )
 
     return Decision(

@@ -31,6 +31,11 @@ class Site:
     def is_in_flake(self) -> bool:
         return self.tree.top.is_relative_to(self.flake.top)
 
+    @property
+    def outermost(self) -> Path:
+        """Returns the top of its checkout, or for a submodule of the flake's checkout."""
+        return self.flake.top if self.is_in_flake else self.tree.top
+
     @cached_property
     def is_ignored(self) -> bool:
         """Tells whether git ignores the whole package, which says nothing of any one file."""
@@ -60,9 +65,8 @@ class Site:
 
     @cached_property
     def facts(self) -> Facts:
-        return source.inspect_folder(
-            self.tree.top, self.folder, str(self.folder), self.inside(self.files)
-        )
+        files, label = self.inside(self.files), str(self.folder)
+        return source.inspect_folder(self.tree.top, self.folder, label, files, self.outermost)
 
     @cached_property
     def build_settings(self) -> list[digests.Leaf]:
