@@ -111,6 +111,12 @@ class Trials:
             update = {"clues": (*learnt.clues, *new), "outcome": None, "links": None}
             self.learnt[id] = learnt.model_copy(update=update)
             return True
+        if logs.needs_nightly(log) and not self._is_overridden(node):
+            raise Gen2nixError(
+                f"{id} needs a nightly Rust, and the system has only stable releases. Its log "
+                f"ends:\n{process.tail(log, 30)}\nTo have a stable Rust take nightly features, set "
+                f'env = {{ RUSTC_BOOTSTRAP = "1" }} in [tool.gen2nix.packages.{node.name}].'
+            )
         lacking = [*new, *logs.absent(log), *(it for it in learnt.clues if _lacks(resolved, it))]
         if (lacking or _GO_MODULES in log) and not (learnt.as_of or self._is_overridden(node)):
             raise Gen2nixError(_unmet(resolved, node, lacking, log, is_worn_out=bool(new)))
