@@ -13,13 +13,27 @@ def manifest(name, version="1.0.0", more=""):
     return f'[package]\nname = "{name}"\nversion = "{version}"\nedition = "2021"\n{more}\n'
 
 
+def library(name, version, value, more="", at=""):
+    """Returns the files of a crate whose constant `V` has the value."""
+    code = f"pub const V: u32 = {value};"
+    return {f"{at}Cargo.toml": manifest(name, version, more), f"{at}src/lib.rs": code}
+
+
+def vendored(name, version, value, at):
+    """Returns the files of a crate as `cargo vendor` leaves it."""
+    checksums = {f"{at}.cargo-checksum.json": json.dumps({"files": {}, "package": "0" * 64})}
+    return library(name, version, value, at=at) | checksums
+
+
 class Registry(Server):
     def __init__(self):
         self.versions, self.files, self.downloads = {}, {}, []
+        self.token = None  # Every request must bring it.
         super().__init__(_Handler)
+        self.index = f"sparse+{self.address}/index/"
         self.settings = (
             '[source.crates-io]\nreplace-with = "mirror"\n'
-            f'[source.mirror]\nregistry = "sparse+{self.address}/index/"\n'
+            f'[source.mirror]\nregistry = "{self.index}"\n'
         )
 
     def add(self, name, version, files):
@@ -35,11 +49,14 @@ class Registry(Server):
 class _Handler(Handler):
     def do_GET(self):
         registry, name = self.server.owner, self.path.rpartition("/")[2]
+        if registry.token and (given := self.headers.get("Authorization")) != registry.token:
+            return self.answer(401, f"{given} is no valid token".encode())
         if name == "config.json":
-            body = json.dumps({"dl": f"{registry.address}/files"}).encode()
+            settings = {"dl": f"{registry.address}/files", "auth-required": bool(registry.token)}
+            body = json.dumps(settings).encode()
         elif self.path in registry.files:
             registry.downloads.append(self.path)
             body = registry.files[self.path]
         else:
             body = "\n".join(map(json.dumps, registry.versions.get(name, []))).encode()
-        self.answer(200 if body else 404, body)
+        return self.answer(200 if body else 404, body)
