@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gen2nix import knowledge
-from gen2nix.model.needs import Cuda, Deferred, Library, Need, Program
+from gen2nix.model.needs import Cuda, Deferred, Input, Library, Need, Program
 
 
 class Nixpkgs:
@@ -15,11 +15,18 @@ class Nixpkgs:
         release = next((need.name for need in needs if isinstance(need, Cuda)), None)
         in_toolkit = knowledge.toolkit_sonames(release)
 
+        # A build goes without what looking found and nixpkgs lacks, but not without these.
+        of_builds = (it for it in needs if isinstance(it, Input | Program) and it.when == "build")
+        required = {(type(it), it.name) for it in of_builds if not it.is_optional}
+
         def place(need: Need) -> dict[str, object]:
             if need.provider:
                 found: dict[str, object] = {"attrs": need.provider.nixpkgs}
-                programs = need.provider.nixpkgs_with
-                return found | {"programs": programs} if programs else found
+                if need.provider.nixpkgs_with:
+                    found["programs"] = need.provider.nixpkgs_with
+                if (Program if isinstance(need, Program) else Input, need.name) in required:
+                    found["required"] = True
+                return found
             if need.name in in_toolkit:
                 return {"cuda": cuda.components[in_toolkit[need.name]].nixpkgs}
             return {"python": True}
