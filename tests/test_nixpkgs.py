@@ -162,6 +162,13 @@ def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique
     box = Box(project.build(".#default.image"), tmp_path / "box")
     assert box.python(code) == "42 7 True"
 
+    project.set('packages.made.build-inputs = ["mistyped"]')
+    message = project.gen2nix("update", status=2).stderr
+    assert "mistyped should come from mistyped, which this nixpkgs lacks" in message
+    project.edit('made.build-inputs = ["mistyped"]', 'crab.env.RUSTUP_TOOLCHAIN = "1.85"')
+    message = project.gen2nix("update", status=2).stderr
+    assert "crab needs Rust 1.85 (RUSTUP_TOOLCHAIN asks for it), but your nixpkgs has" in message
+
 
 def test_a_small_environment_builds_and_runs(project, index, stand_in):
     base = library("libbase.so.1", "base", 40)

@@ -72,8 +72,8 @@ let
   development =
     soname:
     companions plan.systemLibraries.${soname} ++ [ ((provider soname).dev or (provider soname)) ];
-  # A build may do without what it asks for, and says so itself if it cannot.
-  isPresent = entry: lookUp pkgs entry.attrs != null;
+  # A build may do without what it was found to ask for, and says so itself if it cannot.
+  isTaken = entry: entry.required or false || lookUp pkgs entry.attrs != null;
   programsOf = package: package.bin or package.out or package;
 
   modulesFor = group: util.optionalString (group != "bootstrap" && group != "tools") tools;
@@ -191,7 +191,7 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
   inherit library development;
   inputsOf = _id: names: {
     packages = builtins.concatMap (name: development name ++ [ (library name) ]) (
-      builtins.filter (name: isPresent plan.systemLibraries.${name}) names
+      builtins.filter (name: isTaken plan.systemLibraries.${name}) names
     );
     development = [ ];
     relocateTo = "";
@@ -203,7 +203,7 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
       package = packageFor name entry;
       outputs = util.unique ([ (programsOf package) ] ++ util.optionals (package ? lib) [ package.lib ]);
     in
-    util.optionals (isPresent entry) (outputs ++ companions entry);
+    util.optionals (isTaken entry) (outputs ++ companions entry);
   program = name: {
     package = programsOf (packageFor name plan.systemPrograms.${name});
     names = [ ];
