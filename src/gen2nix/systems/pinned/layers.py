@@ -62,7 +62,11 @@ def base(solver: Solver, target: Target) -> Solution:
         )
     version = next(package.version for package in packages if package.name == "python")
     if optional and version != target.version:
-        console.warn(f"conda-forge has no Python {target.python}; taking {version}")
+        raise Gen2nixError(
+            f"conda-forge has no Python {target.python} for {target.platform}; it has {version}. "
+            "Ask for that in the `python` setting, .python-version or requires-python, or for "
+            f"{target.flavour} with no patch level."
+        )
     left_out = [*sets.left_out, "sysroot_*", "kernel-headers_*"]
     runtime = _files(packages, lambda p: not any(fnmatchcase(p.name, glob) for glob in left_out))
     libc = _files(packages, lambda package: package.name == _sysroot(solver))
