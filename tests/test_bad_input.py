@@ -129,9 +129,9 @@ def test_a_free_threaded_python_that_does_not_exist_is_an_error(generated):
     assert "the first is 3.13t" in generated.gen2nix("update", status=2).stderr
 
 
-def test_a_patch_level_that_does_not_exist_is_said(generated):
+def test_a_patch_level_that_does_not_exist_is_an_error(generated):
     generated.write({".python-version": "3.12.99"})
-    assert "no Python 3.12.99" in generated.gen2nix("update").stderr
+    assert "no Python 3.12.99" in generated.gen2nix("update", status=2).stderr
 
 
 def test_a_closed_pipe_changes_no_verdict_and_cuts_nothing_short(generated):
