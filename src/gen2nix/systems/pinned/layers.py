@@ -62,7 +62,11 @@ def base(solver: Solver, target: Target) -> Solution:
         )
     version = next(package.version for package in packages if package.name == "python")
     if optional and version != target.version:
-        console.warn(f"conda-forge has no Python {target.python}; taking {version}")
+        raise Gen2nixError(
+            f"conda-forge has no Python {target.python} for {target.platform}; it has {version}. "
+            "Ask for that in the `python` setting, .python-version or requires-python, or for "
+            f"{target.flavour} with no patch level."
+        )
     left_out = [*sets.left_out, "sysroot_*", "kernel-headers_*"]
     runtime = _files(packages, lambda p: not any(fnmatchcase(p.name, glob) for glob in left_out))
     libc = _files(packages, lambda package: package.name == _sysroot(solver))
@@ -107,11 +111,16 @@ def _reached(
     return _files(list(packages), lambda package: package.name in wanted)
 
 
-def program(solver: Solver, provider: Provider, oldest: str, day: str) -> Solution:
-    """Solves one program apart from all else, so that it moves no pin and nothing moves it."""
+def program(
+    solver: Solver, provider: Provider, oldest: str, day: str, kept: Sequence[str] = ()
+) -> Solution:
+    """Solves one program apart from all else, so that it moves no pin and nothing moves it.
+
+    It takes the `kept` files if it can.
+    """
     floor = [f"{name_in(provider.conda)}>={oldest}"] if oldest else []
     specs = [solver.as_of(day, provider.conda, floor), *provider.conda_with]
-    packages = solver.solve([*specs, *floor])
+    packages = solver.best([*specs, *floor], [[spec] for spec in exactly(kept)])
     if packages is None:
         return Solution({}, [])
     files = _reached(packages, specs, knowledge.system().conda.not_for_programs)
