@@ -10,11 +10,21 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support.project import run, run_bare
+from support.bills import Bill
+from support.images import Box
+from support.project import Project, python, run, run_bare
 from support.wheels import library, wheel
+
+from gen2nix.constants import FORMAT
 
 RELEASES = sorted(Path(__file__).with_name("released").iterdir())
 PLAN = "nix/generated/default/x86_64-linux"
+SOURCES = "nix/generated/sources.json"
+MEMBER_VERSION = "import importlib.metadata as m; print(m.version('member'))"
+
+
+def of_formats(releases):
+    return pytest.mark.parametrize("release", releases, ids=lambda path: path.name)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -22,30 +32,55 @@ def release(request):
     return request.param
 
 
+def unpack(release, project):
+    shutil.copytree(release / "project", project.folder)
+    run(["tar", "-xf", release / "lib.tar.gz", "-C", project.generated])
+    return project
+
+
+def commit_and_tag(project):
+    """From format 2 on, the member takes its version from this tag."""
+    project.git("init", "-q")
+    project.commit()
+    project.git("tag", "v1.4.0")
+
+
 @pytest.fixture
 def stored(release, project, index):
     """The index has newer versions by now, which nothing may move to."""
     index.add(*((path.name, path.read_bytes()) for path in (release / "index").iterdir()))
     index.add(*(wheel(name, {f"{name}.py": ""}, version="2.0") for name in ("pure", "helper")))
-    shutil.copytree(release / "project", project.folder)
-    run(["tar", "-xf", release / "lib.tar.gz", "-C", project.generated])
-    for name in ("pyproject.toml", "uv.lock", "nix/generated/sources.json"):
-        text = (project.folder / name).read_text()
-        project.write({name: text.replace("http://127.0.0.1:1", index.address)})
-    # These stand for the public registries, whose addresses `update` asks its tools for.
-    sources = json.loads((project.generated / "sources.json").read_text())
-    sources["addresses"] = {k: v for k, v in sources["addresses"].items() if ".example" not in v}
-    project.write({"nix/generated/sources.json": json.dumps(sources)})
-    project.git("init", "-q")
-    project.commit()
+    unpack(release, project)
+    for name in ("pyproject.toml", "uv.lock", "script.py", "script.py.lock", SOURCES):
+        if (project.folder / name).exists():
+            text = (project.folder / name).read_text()
+            project.write({name: text.replace("http://127.0.0.1:1", index.address)})
+    sources = json.loads((project.folder / SOURCES).read_text())
+    sources["addresses"] = without_stand_ins(sources["addresses"])
+    project.write({SOURCES: json.dumps(sources)})
+    commit_and_tag(project)
     return project
 
 
+def without_stand_ins(urls):
+    """The `.example` URLs stand for the public registries, which `update` asks its tools for."""
+    kept = {}
+    for key, value in urls.items():
+        if isinstance(value, dict):
+            kept[key] = without_stand_ins(value)
+        elif ".example" not in value:
+            kept[key] = value
+    return kept
+
+
 def pinned(project):
-    """Every file of the system, and every version of a package or a build requirement."""
+    """Every file of the system, and of each package and build requirement with its version."""
     files = json.loads((project.folder / PLAN / "pins.json").read_text())["files"]
-    packages = project.evaluate(f"(import ./{PLAN}/plan.nix).packages")
-    return files, {id: it["version"] for id, it in packages.items() if not id.startswith("uv-")}
+    packages = {}
+    for id, entry in project.evaluate(f"(import ./{PLAN}/plan.nix).packages").items():
+        if not id.startswith("uv-"):
+            packages[id] = (entry["version"], entry.get("sha256"))
+    return files, packages
 
 
 def has_key(value, path):
@@ -85,6 +120,7 @@ def test_flags_json_keys_and_nix_attributes_remain(stored, release):
     stored.edit('extras = ["more"]', "extras = []")  # This gives `update` a change to report.
     stored.write({"cuda/lib64/libcudart.so.13.0.96": library("libcudart.so.13")})
     (stored.folder / "cuda/lib64/libcudart.so.13").symlink_to("libcudart.so.13.0.96")
+    stored.write({"cache/cached_ops/sampling/sampling.so": ""})
     for command, keys in offered["json"].items():
         answer = stored.json(*command.split())
         assert [key for key in keys if not has_key(answer, key.split("."))] == []
@@ -93,7 +129,7 @@ def test_flags_json_keys_and_nix_attributes_remain(stored, release):
         assert set(names) <= set(stored.evaluate(f"builtins.attrNames ({expression})"))
 
 
-def test_an_environment_that_is_not_updated_yet_builds_as_before(stored):
+def test_an_environment_that_is_not_updated_yet_builds_as_before(stored, release):
     stored.edit(
         "[tool.gen2nix.packages.made]",
         "[tool.gen2nix.envs]\ndefault = {}\nother = {}\n[tool.gen2nix.packages.made]",
@@ -101,12 +137,74 @@ def test_an_environment_that_is_not_updated_yet_builds_as_before(stored):
     before = (stored.folder / PLAN / "plan.nix").read_text()
     stored.gen2nix("update", "--env", "other")
     assert (stored.folder / PLAN / "plan.nix").read_text() == before
-    assert "older gen2nix" in stored.gen2nix("update", "--check", status=1).stdout
-    assert run_bare([stored.build() / "bin/app"]) == "42 7 plain 1"
+    if release.name != f"format-{FORMAT}":
+        assert "older gen2nix" in stored.gen2nix("update", "--check", status=1).stdout
+    if release.name == "format-1":
+        environment = stored.build()
+    else:  # Later formats notice that the index has another port than the stored one.
+        environment = stored.build_expression("(load { allowStale = true; }).environments.default")
+    assert run_bare([environment / "bin/app"]) == "42 7 plain 1"
     assert stored.develop("app").stdout == "42 7 plain 1\n"
 
 
+@of_formats(RELEASES[:1])
 def test_the_users_files_among_the_stored_ones_stay(stored):
     stored.write({"nix/generated/lib/helpers.nix": "mine"})
     stored.gen2nix("update")
     assert [path.name for path in (stored.generated / "lib").rglob("*")] == ["helpers.nix"]
+
+
+@of_formats(RELEASES[1:])
+def test_a_stored_project_builds_with_its_own_library_before_any_update(stored, release, tmp_path):
+    stored.gen2nix("update")  # The stored URLs lead nowhere, so another checkout fills the store.
+    untouched = unpack(release, Project(tmp_path / "untouched"))
+    commit_and_tag(untouched)
+    environment = untouched.build()
+    assert run_bare([environment / "bin/app"]) == "42 7 plain 1"
+    assert python(environment, MEMBER_VERSION) == "1.4.0"
+    assert untouched.git("status", "--porcelain") == ""
+
+
+@of_formats(RELEASES[1:])
+def test_sync_checks_the_sbom_and_the_image_do_as_documented(stored, tmp_path):
+    synced = stored.json("sync")
+    assert (synced["environment"], synced["venv"]) == ("default", str(stored.folder / ".venv"))
+    assert (
+        python(stored.folder / ".venv", "import devtool, os; print(os.getenv('MODE'))") == "stored"
+    )
+    assert stored.nix("run", ".", "--", "more").stdout == "42 7 plain 1 served more\n"
+    stored.nix("flake", "check")
+
+    environment = stored.build()
+    assert python(environment, MEMBER_VERSION) == "1.4.0"
+    sbom = Bill(stored, environment)
+    assert sbom["pure"]["purl"].startswith("pkg:pypi/pure@1.0")
+    assert sbom["member"]["purl"] == "pkg:generic/member@1.4.0"
+    assert sbom["python"]["purl"].startswith("pkg:conda/python@3.12.")
+    assert sbom.needs("user") == {"base"}
+    assert ("devtool" in sbom, "helper" in sbom, "bash" in sbom) == (False, False, False)
+    assert "bash" in Bill(stored, environment, "--image")
+
+    image = stored.build(".#default.image")
+    assert "localhost/app:latest" in (image / "index.json").read_text()
+    box = Box(image, tmp_path / "box")
+    assert run(box.command(*box.entry, "more")).stdout == "42 7 plain 1 served more\n"
+    assert box.config["User"].partition(":")[0] == "1000"
+    assert box.variables["PATH"] == f"{environment}/bin:/usr/bin"
+    assert (box.variables["HOME"], box.variables["MODE"]) == ("/home/app", "stored")
+    assert (box.root / box.variables["SSL_CERT_FILE"].lstrip("/")).is_file()
+
+    stored.write({"src/app/__init__.py": "def main(): print('edited')"})
+    assert run_bare([stored.folder / ".venv/bin/app"]) == "edited"
+
+
+@of_formats(RELEASES[1:])
+def test_run_and_kernels_do_as_documented(stored):
+    done = stored.gen2nix("run", "script.py", "--json", "a b", input="in", status=3)
+    assert done.stdout == "1 script ['--json', 'a b'] in\n"  # Its lock keeps the first version.
+    assert stored.git("status", "--porcelain", "--ignored") == ""
+
+    stored.write({"cache/0.6/90a/cached_ops/sampling/sampling.so": ""})
+    stored.set('precompile = ["norm"]')
+    listed = tomllib.loads(stored.gen2nix("kernels", "cache").stdout)
+    assert listed == {"precompile": ["norm", "sampling"]}
