@@ -6,7 +6,6 @@ from typing import Any
 
 import tomlkit
 
-from gen2nix import console
 from gen2nix.errors import Gen2nixError
 from gen2nix.lock.project import Project
 from gen2nix.lock.select import Pylock
@@ -29,6 +28,7 @@ _OF_THE_MACHINE = (
     "preview",
     "preview-features",
     "system-certs",
+    "tls-ca-store",
 )
 _OF_INDEXES = (*uv_settings.INDEX_KEYS, "index-strategy", "no-index")
 _OF_PACKAGES = (
@@ -77,16 +77,7 @@ def build_constraints(project: Project) -> list[str]:
 
 
 def _settings(project: Project, *keys: str) -> dict[str, Any]:
-    settings = {key: value for key, value in project.uv_settings.items() if key in keys}
-    if uv.takes_settings(tomlkit.dumps(settings)):
-        return settings
-    # uv only warns of a bad value in pyproject.toml, but stops at one in the file that we write.
-    taken = {k: v for k, v in settings.items() if uv.takes_settings(tomlkit.dumps({k: v}))}
-    console.warn(
-        f"uv cannot read the value of {', '.join(sorted(settings.keys() - taken.keys()))} in its "
-        "settings, so build requirements are locked without it. `uv lock` shows the fault."
-    )
-    return taken
+    return {key: value for key, value in project.uv_settings.items() if key in keys}
 
 
 def _files(

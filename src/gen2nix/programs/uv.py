@@ -16,7 +16,7 @@ from urllib.parse import quote
 import tomli
 
 from gen2nix.errors import BuildFailedError, Gen2nixError
-from gen2nix.programs import git, process, uv_variables
+from gen2nix.programs import git, process, uv_variables, uv_warnings
 
 # A version manager's wrapper causes the second message, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
@@ -26,6 +26,8 @@ _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS.
 _OWN_PYTHON = f"--python={sys.executable}"
 _OR_FREEZE = "Fix that, or use --frozen to take uv.lock as it is."
 OLDEST = "0.11.24"  # This is the bound in pyproject.toml.
+# These would hide a backend's output from us, or bury uv's messages in its log.
+_OF_THE_OUTPUT = ("RUST_LOG", "UV_HIDE_BUILD_OUTPUT", "UV_LOG_CONTEXT")
 # `uv pip compile` would act on these, and the locking of a build's requirements does not.
 _NOT_FOR_BUILDS = (
     "UV_BUILD_CONSTRAINT",
@@ -76,7 +78,8 @@ def _run(
     without: Collection[str] = (),
     more: Mapping[str, str] = {},
 ) -> process.Result:
-    env = {key: value for key, value in uv_variables.passed().items() if key not in without}
+    dropped = {*without, *_OF_THE_OUTPUT}
+    env = {key: value for key, value in uv_variables.passed().items() if key not in dropped}
     env |= more
     env["UV_NO_WRAP"] = "1"  # A line break would hide a secret from `redact`, or a cause from us.
     command = [executable(), "--color=never", *arguments]
@@ -88,6 +91,8 @@ def _run(
 
 
 def _lock(project: Path, host: Host, *flags: str) -> process.Result:
+    # Any command reads the settings. This one does so before a wrong index is asked or locked.
+    uv_warnings.judge(_run(["cache", "dir"], project).stderr, project)
     # maturin would download a Rust of its own, which no pin covers and NixOS cannot run.
     variables = {"MATURIN_NO_INSTALL_RUST": "1", **host.variables}
     python = [f"--python={host.python}"] if host.python else []
@@ -143,6 +148,7 @@ def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
     """Returns the lock as a pylock.toml: one selection of extras and groups, for all platforms."""
     common = ["--frozen", "--offline", "--no-cache", "--format=pylock.toml"]
     result = _run(["export", *common, *flags], project, without=uv_variables.shaping())
+    uv_warnings.judge(result.stderr, project)
     if result.returncode:
         remedy = "Check the extras, groups and members, and that `uv lock` has run."
         raise Gen2nixError(_failure(f"cannot select from {project / 'uv.lock'}", result, remedy))
@@ -164,13 +170,6 @@ def resolve(
         wanted = tomli.loads(files["pyproject.toml"])["project"]["dependencies"]
         raise Gen2nixError(_failure(f"cannot lock {', '.join(wanted)}", result))
     return tomli.loads(result.stdout)
-
-
-@cache
-def takes_settings(text: str) -> bool:
-    """Tells whether uv can read this as a uv.toml."""
-    arguments = ["cache", "dir", "--config-file=/dev/stdin"]
-    return not text or _run(arguments, Path.cwd(), text).returncode == 0
 
 
 def stored_login(url: str, user: str) -> str | None:
