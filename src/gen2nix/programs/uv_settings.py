@@ -42,6 +42,7 @@ class _Index(_Table):
 
 class _Requirement(_Table):
     requirement: _RequirementText
+    hashes: list[str] = []
 
 
 class _Workspace(_Table):
