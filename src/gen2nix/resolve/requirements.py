@@ -9,8 +9,8 @@ from pathlib import Path
 from gen2nix import console
 from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.artifacts import inspect
+from gen2nix.lock import build_hashes, select
 from gen2nix.lock import requirements as from_uv
-from gen2nix.lock import select
 from gen2nix.model.artifacts import Artifact, File, downloads
 from gen2nix.model.packages import Node
 from gen2nix.model.target import Target
@@ -64,7 +64,9 @@ class Requirements:
 
         terms = [f"with {it}" for it in sorted(from_uv.build_constraints(project))]
         terms += [f"{_ROUTED} {it}" for it in [routes.digest(project.folder)] if it]
-        return self._lock(requirements, terms, resolver, is_allowed)
+        locked = self._lock(requirements, terms, resolver, is_allowed)
+        build_hashes.check(project, requirements, locked)
+        return locked
 
     def _lock(
         self,
