@@ -1,5 +1,6 @@
 """uv's settings reach a build as they do under `uv sync`, which is the judge here."""
 
+import hashlib
 import json
 import os
 import re
@@ -160,12 +161,84 @@ def test_a_build_requirement_gets_its_direct_address_back(project, index):
     assert project.snapshot() == before
 
 
-def test_a_value_that_uv_only_warns_of_does_not_stop_a_build(project, index):
-    index.add(sdist("made", files("made", ["helper"])), tool("helper", 1))
-    project.create(["made"], index=index).uv("lock")
+@pytest.mark.parametrize("flags", [[], ["--frozen"]])
+def test_a_value_for_which_uv_drops_all_settings_stops_an_update(project, index, flags):
+    index.add(tool("helper", 1))
+    project.create(["helper"], index=index).uv("lock")
+    lock = (project.folder / "uv.lock").read_bytes()
     project.edit("[[tool.uv.index]]", '[tool.uv]\nsystem-certs = "true"\n[[tool.uv.index]]')
-    assert "cannot read the value of system-certs" in project.gen2nix("update", "--frozen").stderr
-    assert python(project.build(), "import made; print(made.v[0])") == "1"
+    said = project.gen2nix("update", *flags, env={"FORCE_COLOR": "1"}, status=2).stderr
+    assert f'{project.folder}/pyproject.toml: uv cannot read `system-certs = "true"`' in said
+    assert (project.folder / "uv.lock").read_bytes() == lock
+
+
+def test_a_wrong_value_in_a_script_does_not_lead_to_the_public_index(project, index):
+    public = index.beside("public")
+    public.add(tool("helper", "public"))
+    index.add(tool("helper", "private"))
+    block = ['requires-python = "==3.12.*"', 'dependencies = ["helper"]', "[tool.uv]"]
+    block += [f'extra-index-url = ["{index.url}"]', 'resolution = "newest"']
+    text = "\n".join(["# /// script", *(f"# {line}" for line in block), "# ///"])
+    project.write({"a.py": f"{text}\nimport helper; print(helper.v)"})
+    project.write({"config/uv/uv.toml": f'[[index]]\nurl = "{public.url}"'})
+    env = {"XDG_CONFIG_HOME": str(project.folder / "config")}
+    said = project.gen2nix("run", "a.py", env=env, status=2).stderr
+    assert 'a.py: uv cannot read `resolution = "newest"`' in said
+    assert public.downloads == []
+
+
+def test_what_uv_says_of_an_unknown_setting_is_passed_on(project):
+    project.create(more="[tool.uv]\nextra-index-urls = []")
+    said = project.gen2nix("update", status=None).stderr  # uv before 0.12 drops all settings.
+    assert said.count("extra-index-urls") == 1
+
+
+@pytest.mark.parametrize(
+    ("setting", "variables"),
+    [
+        ('proxy-index = [{ name = "p", url = "PROXY", proxy-for = "local", %s }]', {}),
+        ("", {"UV_PROXY_INDEX": "p=http://proxy.example/simple"}),
+    ],
+)
+def test_a_proxy_index_is_not_bypassed(project, index, unique, setting, variables):
+    proxy = index.beside("proxy")
+    proxy.files = index.files
+    index.add(tool("helper", unique))
+    project.create(["helper"], index=index).uv("lock")
+    index.downloads.clear()
+    project.edit('name = "local"', f'name = "local"\nartifact-base-url = "{index.address}/files/"')
+    setting = setting.replace("%s", f'artifact-base-url = "{proxy.address}/files/"')
+    table = f"[tool.uv]\n{setting.replace('PROXY', proxy.url)}\n"
+    project.edit("[[tool.uv.index]]", f"{table}[[tool.uv.index]]")
+    said = project.gen2nix("update", "--frozen", env=variables, status=2).stderr
+    assert (next(iter(variables), "proxy-index") in said, index.downloads) == (True, [])
+
+
+def test_the_hashes_of_build_requirements_are_checked(project, index):
+    helper = tool("helper", 1)
+    index.add(sdist("made", files("made", ["helper"])), helper)
+    project.create(["made"], index=index, more="[tool.uv]\n")
+    required = {"UV_REQUIRE_BUILD_HASHES": "1"}
+    assert "helper==1.0" in project.gen2nix("update", env=required, status=2).stderr
+
+    right, wrong = hashlib.sha256(helper[1]).hexdigest(), "0" * 64
+    constraint = f'{{ requirement = "helper==1.0", hashes = ["sha256:{right}"] }}'
+    project.edit("[tool.uv]\n", f"[tool.uv]\nbuild-constraint-dependencies = [{constraint}]\n")
+    project.gen2nix("update", env=required)
+    project.edit(right, wrong)
+    assert right in project.gen2nix("update", status=2).stderr
+
+
+@pytest.mark.parametrize("variables", [{"UV_HIDE_BUILD_OUTPUT": "1"}, {"RUST_LOG": "trace"}])
+def test_no_variable_hides_why_uv_failed(project, index, variables):
+    source = files("made") | {"backend.py": "raise SystemExit('the cause')"}
+    source["pyproject.toml"] = source["pyproject.toml"].replace(
+        'version = "1.0"', 'dynamic = ["version"]'
+    )
+    project.write(inside("made", source))
+    project.create(["made"], index=index, more='[tool.uv.sources]\nmade = { path = "made" }')
+    said = project.gen2nix("update", env=variables, status=2).stderr
+    assert ("the cause" in said, "TRACE" in said or "DEBUG" in said) == (True, False), said
 
 
 def test_facts_that_do_not_name_a_sources_routes_are_gathered_again(project, index):

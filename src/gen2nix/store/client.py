@@ -22,6 +22,7 @@ from gen2nix.textfiles import read_toml
 
 _REFUSALS = (401, 403, 404)  # Some servers hide a private file behind 404.
 _MOST_REDIRECTS = 10
+_PROXY_INDEX_VARIABLES = ("UV_DEFAULT_INDEX_IS_PROXY", "UV_PROXY_INDEX")
 
 
 def request_url(address: str) -> str:
@@ -37,6 +38,7 @@ class Client:
     def learn_from_project(self, folder: Path, packages: Iterable[Path] = ()) -> None:
         """Takes uv's settings for the project, and the indexes that its local packages name."""
         self._settings = uv_settings.combined(uv_settings.in_effect(folder))
+        _refuse_proxy_indexes(self._settings)
         files = (it / "pyproject.toml" for it in (*packages, folder))
         documents = [read_toml(file) for file in files if file.is_file()]
         self.logins.learn([*documents, self._settings, {"index": uv_variables.indexes()}])
@@ -51,10 +53,15 @@ class Client:
 
     @contextmanager
     def open(
-        self, url: str, timeout: int, headers: Mapping[str, str] = {}
+        self, url: str, timeout: int, headers: Mapping[str, str] = {}, *, is_hashed: bool = True
     ) -> Iterator[urllib3.BaseHTTPResponse]:
-        """Follows redirects itself, since each host gets its own login, proxy and trust."""
+        """Follows redirects itself, since each host gets its own login, proxy and trust.
+
+        What no hash will cover is taken only over verified HTTPS, at every redirect.
+        """
         for _ in range(_MOST_REDIRECTS):
+            if not is_hashed and (urlsplit(url).scheme != "https" or self._is_trusted(url)):
+                raise HTTPError("the server's identity is not verified")
             response = self._get(url, timeout, headers)
             if not (location := response.get_redirect_location()):
                 break
@@ -117,6 +124,19 @@ class Client:
             if host == "*" or (fits and it.hostname == parts.hostname):
                 return True
         return False
+
+
+def _refuse_proxy_indexes(settings: Mapping[str, Any]) -> None:
+    """The lock then names the server behind the proxy, which we would ask directly."""
+    named = ["uv's proxy-index"] if settings.get("proxy-index") else []
+    for variable in _PROXY_INDEX_VARIABLES:
+        if os.environ.get(variable, "").lower() not in ("", "0", "false", "no", "off"):
+            named.append(variable)
+    if named:
+        raise Gen2nixError(
+            f"{named[0]} is set, and gen2nix cannot download through a proxy index. Name that "
+            "server as the index itself, in [[tool.uv.index]]."
+        )
 
 
 @cache

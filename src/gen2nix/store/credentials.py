@@ -143,7 +143,7 @@ class Logins:
         neighbours = [it for it in neighbours if place.user in ("", it.user)]
         yield from (_basic(it.user, it.password) for it in neighbours if it.password)
         if host == "huggingface.co" and (token := os.environ.get("HF_TOKEN")):
-            yield None if os.environ.get("UV_NO_HF_TOKEN") else f"Bearer {token}"
+            yield None if uv_variables.is_on("UV_NO_HF_TOKEN") else f"Bearer {token}"
         yield from (_basic(*it) for it in in_netrc(url) if place.user in ("", it[0]))
         yield uv.stored_login(url, place.user)
         for other in dict.fromkeys([place, *neighbours]):

@@ -13,9 +13,7 @@ _BLOCK = 2**16
 
 
 def open_remote(address: str, client: Client) -> IO[bytes]:
-    """Raises HTTPError, now or at a read, if the server gives no parts."""
-    if not address.startswith(("http://", "https://")):
-        raise HTTPError("it is on no server")
+    """Raises HTTPError, now or at a read, unless the server gives parts over verified HTTPS."""
     client.logins.learn(address)
     return io.BufferedReader(_RemoteFile(request_url(address), client), _BLOCK)
 
@@ -27,9 +25,8 @@ class _RemoteFile(io.RawIOBase):
 
     def _get(self, start: int, end: int) -> tuple[bytes, int]:
         """Returns those bytes, and the size of the whole file."""
-        with self._client.open(
-            self._url, _PATIENCE, {"Range": f"bytes={start}-{end - 1}"}
-        ) as answer:
+        headers = {"Range": f"bytes={start}-{end - 1}"}
+        with self._client.open(self._url, _PATIENCE, headers, is_hashed=False) as answer:
             part, _, size = answer.headers.get("Content-Range", "").partition("/")
             if answer.status != 206 or part != f"bytes {start}-{end - 1}" or not size.isdecimal():
                 raise HTTPError("the server gives no parts of files")
