@@ -1,27 +1,39 @@
-"""`update` fetches only what a build needs, and keeps what it learnt for the next project."""
+"""`update` fetches only what a build needs, and takes nothing old or unverified for that."""
 
 import hashlib
 import io
 import os
 import random
-import time
 from contextlib import closing
 
 import pytest
+from support import certificates
 from support.channel import Mirror
+from support.index import Index
 from support.project import python
 from support.wheels import library, wheel
 
+from gen2nix.errors import Gen2nixError
 from gen2nix.inspection.artifacts import inspect
 from gen2nix.model.artifacts import File
 from gen2nix.programs import nix
-from gen2nix.state import cache
-from gen2nix.store import ranges
+from gen2nix.store import client, ranges
 from gen2nix.store.client import Client
 from gen2nix.store.store import Store, store_path
 from gen2nix.systems.pinned.channel import Channel
 
 NAME, VERSION = "nvidia-cuda-runtime", "13.0.96"
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch):
+    """Parts of a file are taken only over verified HTTPS."""
+    tls, trusted = certificates.for_loopback(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(trusted))
+    client._pool.cache_clear()  # A pool keeps the certificates that it was made with.
+    with closing(Index(tls)) as served:
+        yield served
+    client._pool.cache_clear()
 
 
 @pytest.fixture
@@ -72,6 +84,23 @@ def test_a_server_without_ranges_gives_the_same_facts(index, runtime, tmp_path, 
     assert store_path(file).exists()
 
 
+@pytest.mark.parametrize("way", ["http", "redirect to http", "insecure host"])
+def test_a_shim_is_made_of_no_unverified_bytes(index, runtime, tmp_path, monkeypatch, way):
+    sha256 = hashlib.sha256(index.files[runtime]).hexdigest()
+    files = {"nvidia/cu13/lib/libcudart.so.13": library("libcudart.so.13")}
+    index.add(wheel(NAME, files, version=VERSION, requires=["not-in-the-locked-file"]))
+    with closing(Index()) as plain:
+        plain.files, plain.gives_ranges, index.gives_ranges = index.files, True, True
+        if way == "redirect to http":
+            index.moved_to = plain.address
+        if way == "insecure host":
+            monkeypatch.setenv("UV_INSECURE_HOST", index.host)
+        url = f"{(plain if way == 'http' else index).address}/files/{runtime}"
+        file = File(name=NAME, source="wheel", file=runtime, sha256=sha256, address=url)
+        with pytest.raises(Gen2nixError, match="its hash is not the locked one"):
+            inspect(Store(tmp_path, {}), {}, [file], "x86_64-linux", outlines=True)
+
+
 def test_a_remote_file_reads_as_a_local_one(index):
     index.gives_ranges, chance = True, random.Random(17)
     index.files["data"] = data = chance.randbytes(300_000)
@@ -106,22 +135,30 @@ def test_compilers_wait_only_where_nix_can_fetch_them(home, monkeypatch, files, 
     assert Channel().is_open_to_nix(Store(home.folder, {}), [address]) == is_open
 
 
-def test_an_older_solution_serves_while_the_store_has_it(home):
-    def version(days_later):
-        for entry in (cache.folder() / "solutions").glob("*"):
-            os.utime(entry, (time.time() - days_later * 86400,) * 2)
+def test_an_earlier_solution_serves_only_offline(home, monkeypatch, capsys):
+    def version():
         return Channel().solve(["tool"], "x86_64-linux", "2.34")[0].version
 
     with closing(Mirror()) as mirror:
         home.write({".condarc": f"channel_alias: {mirror.address}"})
-        mirror.add("tool", "1")
-        assert version(0) == "1"
-        file = mirror.add("tool", "2")
-        assert (version(0), version(2)) == ("1", "2")
+        file = mirror.add("tool", "1")
+        assert version() == "1"
         home.write({file: mirror.files[file]})
         nix.add_files([home.folder / file])
+        mirror.add("tool", "2")
+        assert version() == "2"
+
         mirror.add("tool", "3")
-        assert (version(2), version(40)) == ("2", "3")
+        with monkeypatch.context() as offline:
+            offline.setenv("UV_OFFLINE", "1")
+            assert version() == "2"
+        mirror.login = "ann:secret"  # A channel that refuses is not out of reach.
+        with pytest.raises(Gen2nixError, match="401"):
+            version()
+
+    capsys.readouterr()
+    assert version() == "2"
+    assert "--upgrade-system" in capsys.readouterr().err
 
 
 def test_a_check_compiles_though_the_shell_has_not(project):

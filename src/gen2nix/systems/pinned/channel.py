@@ -15,7 +15,7 @@ from gen2nix import console
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.conda import CondaPackage
 from gen2nix.model.pins import Pins
-from gen2nix.programs import micromamba, nix
+from gen2nix.programs import micromamba, nix, uv_variables
 from gen2nix.state import cache
 from gen2nix.store.credentials import in_netrc
 from gen2nix.store.store import Store, store_path
@@ -24,7 +24,10 @@ from gen2nix.systems.pinned import condarc
 if TYPE_CHECKING:
     from gen2nix.systems.pinned.in_process import Mirror
 
-_FRESH_FOR, _USABLE_FOR = 6 * 3600, 30 * 24 * 3600
+# These are the words of py-rattler, and of micromamba's libcurl, for a server out of reach.
+_UNREACHABLE = re.compile(
+    r"dns error|tcp connect error|timed out|Could(n't| not) (resolve|connect)|Timeout was reached"
+)
 _SECRET = re.compile(r"://[^/]*?([^/:]*)@|/t/([^/]+)")
 
 
@@ -32,7 +35,11 @@ class Channel:
     """It reads no setting and no index before it must, since most runs solve nothing."""
 
     def __init__(self, *, is_cached: bool = True) -> None:
+        """`is_cached` lets an earlier run's solution serve while this machine is offline."""
         self._is_cached = is_cached
+        self._is_offline = uv_variables.is_on("UV_OFFLINE")
+        self._has_warned = False
+        self._solved: dict[str, list[CondaPackage]] = {}  # micromamba takes a second for each.
         self._opened: dict[str, Mirror] = {}
 
     @cached_property
@@ -60,16 +67,40 @@ class Channel:
         mirrors = self._condarc.mirrors()
         without_logins = [_SECRET.sub("", mirror) for mirror in mirrors]
         key = [micromamba.is_chosen(), without_logins, platform, glibc, sorted(specs)]
-        if self._is_cached and (known := _known_solution(key)):
-            return known
-        if micromamba.is_chosen():
-            found = micromamba.solve(specs, platform, glibc)
-        else:
-            found = self._open(self.address).solve(specs, platform, glibc)
+        if repr(key) not in self._solved:
+            self._solved[repr(key)] = self._solve_or_reuse(key, specs, platform, glibc)
+        return self._solved[repr(key)] or None
+
+    def _solve_or_reuse(
+        self, key: object, specs: Sequence[str], platform: str, glibc: str
+    ) -> list[CondaPackage]:
+        stored = cache.load("solutions", key) if self._is_cached else None
+        earlier = [CondaPackage.model_validate(package) for package in stored or ()]
+        if earlier and self._is_offline:
+            return self._reused(earlier)
+        try:
+            if micromamba.is_chosen():
+                found = micromamba.solve(specs, platform, glibc)
+            else:
+                found = self._open(self.address).solve(specs, platform, glibc)
+        except Gen2nixError as error:
+            if not (earlier and _UNREACHABLE.search(str(error))):
+                raise
+            self._is_offline = True  # Every further solve would wait for its own retries.
+            return self._reused(earlier)
         packages = sorted(found or [], key=lambda package: package.name)
-        if packages:  # A failure is not kept, since the user may fill the mirror and try again.
+        if packages:
             cache.save("solutions", key, [package.plain() for package in packages])
-        return packages or None
+        return packages
+
+    def _reused(self, earlier: list[CondaPackage]) -> list[CondaPackage]:
+        if not self._has_warned:
+            console.warn(
+                "this machine is offline, so the system gets the pins of an earlier run. Once it "
+                "is online, `gen2nix update --upgrade-system` takes the newest."
+            )
+        self._has_warned = True
+        return earlier
 
     def version_on(self, day: str, spec: str, platform: str) -> str | None:
         """micromamba cannot be asked for this."""
@@ -133,16 +164,6 @@ class Channel:
             has_login = bool(_secrets(address))
             self._opened[address] = _in_process().Mirror(address, self._condarc, has_login)
         return self._opened[address]
-
-
-def _known_solution(key: object) -> list[CondaPackage]:
-    """Returns a recent solution, or an older one that the store has, which spares a new Python."""
-    known = [
-        CondaPackage.model_validate(it) for it in cache.load("solutions", key, _USABLE_FOR) or ()
-    ]
-    largest = max(known, key=lambda it: it.size, default=None)
-    is_stored = largest and nix.store_path(largest.fn, largest.sha256).exists()
-    return known if is_stored or cache.load("solutions", key, _FRESH_FOR) else []
 
 
 def _secrets(*addresses: str) -> list[str]:

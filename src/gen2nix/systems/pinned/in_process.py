@@ -68,8 +68,11 @@ class Mirror:
         try:
             with self._reading():
                 while len(self._gateways) > 1:
-                    with suppress(exceptions.GatewayError):
+                    try:
                         return attempt()
+                    except exceptions.GatewayError as error:
+                        if "error sending request" in str(error):
+                            raise  # A server that does not answer has no other form either.
                     del self._gateways[0]
                 return attempt()
         except exceptions.SolverError:
