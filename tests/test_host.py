@@ -82,6 +82,17 @@ def test_the_hosts_getent_stands_in_for_a_module_that_does_not_load(plain, tmp_p
     assert as_a_user(plain, LOOK_UP, host).stdout.splitlines() == [it.format(False) for it in FOUND]
 
 
+def test_a_getent_that_hangs_is_given_up(plain, tmp_path):
+    Project(tmp_path).write({"getent": "#!/bin/sh\nexec /bin/sleep 60\n"})
+    Project(tmp_path).write({"switch": SWITCH.format("absent")})
+    (tmp_path / "getent").chmod(0o755)
+    host = f"mount --bind {tmp_path}/getent /usr/bin/getent"
+    host += f"; mount --bind {tmp_path}/switch /etc/nsswitch.conf"
+    code = "import pwd, time\nstart = time.time()\ntry: pwd.getpwuid(7654)\n"
+    code += "except KeyError: print(time.time() - start)"
+    assert 1 < float(as_a_user(plain, code, host).stdout) < 30
+
+
 def test_nscd_is_asked_as_on_nixos(plain, tmp_path):
     def serve():
         fields = [b"ada\0", b"x\0", b"\0", b"/home/ada\0", b"/bin/sh\0"]

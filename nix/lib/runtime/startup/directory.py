@@ -10,6 +10,7 @@ import time
 from typing import Any
 
 _GETENT = ("/run/current-system/sw/bin/getent", "/usr/bin/getent")
+_TIMEOUT = 10  # A directory server that does not answer must not hang the program.
 _SECONDS_KEPT = 10  # Unpacking an archive may ask for one unknown owner with every file.
 
 
@@ -40,10 +41,14 @@ def _getent(database: str, table: str, key: str, _period: float) -> list[str]:
         program = next(filter(os.path.exists, _GETENT), None)
         if program is None or "\0" in key or not _knows_more(database):
             return []
-        import subprocess
+    except OSError:
+        return []
+    import subprocess
 
-        done = subprocess.run([program, "--", table, key], capture_output=True, env={}, check=False)
-    except (OSError, UnicodeError):
+    command = [program, "--", table, key]
+    try:
+        done = subprocess.run(command, capture_output=True, env={}, check=False, timeout=_TIMEOUT)
+    except (OSError, UnicodeError, subprocess.TimeoutExpired):
         return []
     return os.fsdecode(done.stdout).splitlines()
 
