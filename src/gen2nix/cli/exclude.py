@@ -1,7 +1,7 @@
 """`gen2nix exclude`."""
 
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import tomlkit
@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> int:
             "add that to /etc/ld.so.conf or LD_LIBRARY_PATH"
         )
     if arguments.write:
-        _write(project, exclude, listed)
+        _write(project, exclude, packages.keys())
 
     if arguments.json:
         result = {"toolkit": toolkit.release, "exclude": exclude, "kept": kept, "wrong": wrong}
@@ -106,16 +106,24 @@ def _breaks(
     return [f"{users}, at the first use of its files"]
 
 
-def _array(names: list[str]) -> object:
+def _array(names: Sequence[object]) -> object:
     array = tomlkit.array()
     array.extend(names)
     return array.multiline(bool(names))
 
 
-def _write(project: Project, exclude: list[str], listed: list[str]) -> None:
+def _write(project: Project, exclude: list[str], selected: Collection[str]) -> None:
+    """Replaces the entries that `--check` judges. The others may serve another platform."""
+    others, dropped = [], []
     with edit_toml(project.folder / "pyproject.toml") as document:
         table = document.setdefault("tool", tomlkit.table(is_super_table=True))
-        table.setdefault("uv", tomlkit.table())[KEY] = _array(exclude)
-    if dropped := [name for name in listed if name not in exclude]:
+        for entry in table.setdefault("uv", tomlkit.table()).get(KEY, []):
+            name = canonicalize_name(entry) if isinstance(entry, str) else None
+            if name not in selected:
+                others.append(entry)
+            elif name not in exclude:
+                dropped.append(entry)
+        table["uv"][KEY] = _array([*exclude, *others])
+    if dropped:
         console.say(f"No longer excluded: {', '.join(dropped)}")
     console.say(f"Wrote the list to {project.folder / 'pyproject.toml'}. Next: `uv sync`.")
