@@ -40,7 +40,8 @@ def plain(tmp_path, index):
             {f"cuda/lib64/{file}": library(soname, "x"), "cuda/lib64/stubs/libcudnn.so.9": ""}
         )
         (tmp_path / "cuda/lib64" / soname).symlink_to(file)
-    more = '[tool.uv]\n# Mine.\nexclude-dependencies = ["nvidia-cudnn-cu13", "helper", "nvidia-cublas", "absent"]'
+    more = '[tool.uv]\n# Mine.\nexclude-dependencies = ["nvidia-cudnn-cu13", "helper", "nvidia-cublas", "absent", SCOPED]'
+    more = more.replace("SCOPED", '{ package = { name = "torch" }, dependencies = ["other"] }')
     return Project(tmp_path / "app").create(["torch"], index=index, more=more, python=">=3.11")
 
 
@@ -63,6 +64,8 @@ def test_the_written_list_works_under_uv_sync(plain, tmp_path):
     assert tomllib.loads(text)["tool"]["uv"]["exclude-dependencies"] == [
         "nvidia-cublas",
         "nvidia-cuda-runtime",
+        "absent",  # It may be of another platform or extra, and `--check` does not judge it.
+        {"package": {"name": "torch"}, "dependencies": ["other"]},
     ]
     plain.gen2nix("exclude", "--toolkit", "../cuda", "--check", env=NO_NIX)
     plain.uv("sync")
