@@ -53,10 +53,13 @@ let
     if onDemand && !hasToolkit then system.compilersOnDemand or system.compilers else system.compilers;
   toolchain = util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ cc ];
   toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
+  users = entries ++ util.optionals (!isOfABuild) [ plan ];
+  usesGpu = hasToolkit || builtins.any (user: user.driver or false) users;
+  # Drivers for graphics, OpenCL and ODBC are found in the same way, and make no GPU environment.
   needsDriver =
-    hasToolkit
-    || !isOfABuild && plan.driver or false
-    || builtins.any (it: it.driver or false) (entries ++ expectations);
+    usesGpu
+    || builtins.any (user: user.hostDrivers or false) users
+    || builtins.any (layer: layer.driver or false) expectations;
   driverFinder = util.optionalString needsDriver system.driverFinder;
 
   variables =
@@ -104,7 +107,7 @@ system.mkStep step {
   passthru = passthru // {
     inherit toolchain;
     parts = {
-      inherit kernels needsDriver;
+      inherit kernels usesGpu;
       packages = util.genAttrs (map (entry: entry.id) ranked) (id: packages.${id});
       libraries = util.unique (map system.library sonames);
       programs = util.unique (map (name: (system.program name).package) programs);

@@ -117,7 +117,7 @@ let
     # `getpass.getuser`, which torch calls, would fail for a user that /etc/passwd lacks.
     USER = "app";
   }
-  // util.optionalAttrs (plan.cuda != null || environment.parts.needsDriver) forNvidia
+  // util.optionalAttrs (plan.cuda != null || environment.parts.usesGpu) forNvidia
   // plan.variables or { }
   // {
     PATH = "${environment}/bin:${plan.variables.PATH or "/usr/bin"}";

@@ -45,10 +45,16 @@ class UnknownToTorch(Table):
     instead: str
 
 
+class DriverWords(Table):
+    name: list[str]
+    summary: list[str]
+
+
 class Cuda(Table):
     releases: dict[str, int]
     default_release: dict[str, str]
     oldest_driver: dict[str, str]
+    driver_words: DriverWords
     nvcc_architectures: dict[str, list[str]]
     unknown_to_torch: dict[str, UnknownToTorch]
     toolkit: Toolkit

@@ -63,6 +63,7 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
             copies=links.copies,
             ignore_missing=rules.ignore_missing,
             driver=links.driver,
+            host_drivers=bool(links.host_drivers),
             priority=rules.priority,
             at_run_time={key: table for key, table in at_run_time.items() if table},
         )

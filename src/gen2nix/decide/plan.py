@@ -77,6 +77,7 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         shell_programs=sorted(decision.shell.programs),
         loads=sorted(decision.own.loads),
         driver=decision.own.driver,
+        host_drivers=bool(decision.own.host_drivers),
         tools={tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in resolved.tools},
         uv=packages.uv.id,
         packages=entries.of_packages(resolved, decision),

@@ -13,6 +13,7 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.inspection import source, wheel
 from gen2nix.model.artifacts import Artifact, Download, File, downloads, facts_key
 from gen2nix.model.facts import REVISION, Facts
+from gen2nix.nixlib.steps.bootstrap import names
 from gen2nix.state import cache
 from gen2nix.store import ranges
 from gen2nix.store.store import Store, store_path
@@ -91,6 +92,9 @@ def _is_outdated(download: Download, facts: Facts) -> bool:
     lacks_routes = facts.source is not None and facts.source.routed is None
     lacks_more = facts.clues is None or facts.opens is None
     lacks_more |= download.source == "wheel" and facts.size is None
+    opened = [*facts.loads, *(name for opens in facts.opens or () for name in opens.names)]
+    if facts.drivers is None and not any(file.kernels for file in facts.elf):
+        lacks_more |= any(map(names.is_driver, opened))
     return lacks_routes or (lacks_more and not knowledge.component_of(download.name))
 
 

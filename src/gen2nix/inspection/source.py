@@ -76,7 +76,7 @@ def _inspect_fetched(tree: Path, label: str, package: str, subdirectory: str) ->
         if file.endswith(".py") and not (NOT_RUN.search(file) or clues.is_of_the_build(file)):
             usage.add(file, (folder / file).read_bytes())
     update = {"clues": (*(facts.clues or ()), *usage.clues()), "loads": tuple(sorted(usage.loads))}
-    return facts.model_copy(update=update | {"opens": ()})
+    return facts.model_copy(update=update | {"opens": (), "drivers": usage.drivers()})
 
 
 def inspect_folder(tree: Path, folder: Path, label: str, files: Sequence[str]) -> Facts:

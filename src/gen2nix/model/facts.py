@@ -85,6 +85,8 @@ class Facts(Stored):
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
     clues: tuple[Clue, ...] | None = None  # Older facts lack these.
     opens: tuple[Opens, ...] | None = None  # Older facts lack these too.
+    # It names these libraries of NVIDIA's driver. Older facts lack them, and so do most packages.
+    drivers: tuple[Clue, ...] | None = None
     size: int | None = None  # A wheel unpacks to so many bytes. Older facts and NVIDIA's lack it.
     shim: Shim | None = None
     is_outline: bool = False

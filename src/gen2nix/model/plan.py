@@ -95,6 +95,7 @@ class Entry:
     copies: Mapping[str, str] = field(default_factory=dict)
     ignore_missing: Sequence[str] = ()
     driver: bool = False
+    host_drivers: bool = False
     priority: int = 0
     at_run_time: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     exposed: bool = False
@@ -135,6 +136,7 @@ class NixPlan:
     shell_programs: Sequence[str] = ()
     loads: Sequence[str] = ()
     driver: bool = False
+    host_drivers: bool = False
     tools: Mapping[str, Mapping[str, str]]
     uv: str
     packages: Mapping[str, Entry]
