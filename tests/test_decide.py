@@ -198,4 +198,5 @@ def test_without_passes_a_version_over():
 )
 def test_only_a_package_that_renders_gets_a_renderer(files, without, renderer, driver):
     decision = run([replace(node("a", files), rules=Rules(without=without))])
-    assert (set(decision.links["a"].loads), decision.links["a"].driver) == (renderer, driver)
+    links = decision.links["a"]
+    assert (set(links.loads), bool(links.host_drivers), links.driver) == (renderer, driver, False)

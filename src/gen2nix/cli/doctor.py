@@ -10,6 +10,7 @@ from gen2nix.cli.current import Current
 from gen2nix.errors import Gen2nixError
 from gen2nix.host import checks, nix_setup, tracing
 from gen2nix.host.checks import Finding
+from gen2nix.nixlib.steps.bootstrap import names
 from gen2nix.programs import nix
 from gen2nix.resolve import probe
 from gen2nix.state import stamp
@@ -68,7 +69,8 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
             yield Finding("libraries", "note", line, remedy)
 
     record = current.record
-    uses_gpu = record.cuda or any(row.supplier == "driver" for row in record.libraries)
+    from_host = [row.library for row in record.libraries if row.supplier == "driver"]
+    uses_gpu = record.cuda or any(map(names.is_driver, from_host))
     if uses_gpu or any(file.kernels for it in facts.values() for file in it.elf):
         report = checks.ask_gpu(built)
         yield from checks.check_gpu(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gen2nix.decide import components
 from gen2nix.decide.components import Choice
+from gen2nix.decide.kinds.gpu_driver import GpuDriver
 from gen2nix.decide.kinds.linked import Linked, Links, is_ignored, link
 from gen2nix.decide.suppliers import Supply
 from gen2nix.errors import Gen2nixError
@@ -55,8 +56,11 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
 
     links = link(packages, has)
     own, shell = Links(), Links()
-    for id in {it.package for it in needs if isinstance(it, HostDrivers)}:
-        links.get(id, own).driver = True
+    for need in needs:
+        if isinstance(need, GpuDriver):
+            links.get(need.package, own).gpu_driver.setdefault(need.name, need.evidence)
+        elif isinstance(need, HostDrivers):
+            links.get(need.package, own).host_drivers.setdefault(need.name, need.evidence)
     for need in (it for it in needs if it.provider and not isinstance(it, Linked)):
         if isinstance(offer, Deferred) or offer.meets(need):
             name = next(filter(has, (need.name, *need.alternatives)), need.name)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from gen2nix import providers
 from gen2nix.decide import components
 from gen2nix.decide.assign import Decision
-from gen2nix.decide.kinds import opened, used
+from gen2nix.decide.kinds import gpu_driver, opened, used
 from gen2nix.decide.kinds.linked import OPENED, is_ignored
 from gen2nix.gpu import coverage
 from gen2nix.model.artifacts import Folder, is_public
@@ -34,7 +34,13 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
     for id, node in installed.items():
         links = decision.links[id]
         for library, supply in links.supplies.items():
-            note(library, supply.supplier, supply.package, supply.reason, id)
+            if supply.supplier != "driver":
+                note(library, supply.supplier, supply.package, supply.reason, id)
+        for library, evidence in links.gpu_driver.items():
+            note(library, "driver", None, evidence, id)
+        for library, evidence in links.host_drivers.items():
+            if library in node.offers:  # The system's library has a row of its own.
+                note(library, "driver", None, evidence, id)
         for library, evidence in links.loads.items():
             if library not in links.inputs:
                 note(library, "system", None, evidence, id)
@@ -44,6 +50,8 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
 
     for library, evidence in decision.own.loads.items():
         note(library, "system", None, evidence)
+    for library, evidence in decision.own.gpu_driver.items():
+        note(library, "driver", None, evidence)
     for id, library, reason in _lacking(packages, installed.values(), decision):
         note(library, "none", None, reason, id)
     return merged([*rows, *_other_rows(packages, decision)])
@@ -74,9 +82,14 @@ def _lacking(
     """Yields each package with a library that it goes without, and the most telling reason."""
     rare = [name for name, row in providers.libraries(packages.settings).items() if row.on_request]
     in_wheels = {name for node in installed for name in node.offers}
+    # One search serves all packages, so none lacks the driver where another brings it in.
+    has_driver = decision.own.driver or any(decision.links[node.id].driver for node in installed)
     reasons = {}
     for node in installed:
         links = decision.links[node.id]
+        if not has_driver:
+            for library, reason in gpu_driver.passed_over(node):
+                reasons[node.id, library] = reason
         for fits in opened.among(node, rare):
             if in_wheels.union(links.supplies, links.loads).isdisjoint(fits):
                 reasons[node.id, fits[0]] = _ON_REQUEST

@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from gen2nix.decide import components
-from gen2nix.decide.kinds import compiler, cuda, drivers, glibc, inputs, linked, opened, used
+from gen2nix.decide.kinds import (
+    compiler,
+    cuda,
+    drivers,
+    glibc,
+    gpu_driver,
+    inputs,
+    linked,
+    opened,
+    used,
+)
 from gen2nix.model.needs import Need
 from gen2nix.model.packages import Packages
 
@@ -17,6 +27,7 @@ KINDS: list[Callable[[Packages, Sequence[Need]], Iterable[Need]]] = [
     used.needs,
     drivers.needs,
     cuda.needs,
+    gpu_driver.needs,
     compiler.users,
 ]
 

@@ -79,7 +79,10 @@ def _short(path: str) -> str:
 
 def _remedy(name: str, settings: Environment) -> str:
     if names.is_driver(name):
-        return "It is a part of NVIDIA's driver. Install that, or name it in GEN2NIX_DRIVER_PATH."
+        return (
+            "It is a part of NVIDIA's driver. Install that, or name it in GEN2NIX_DRIVER_PATH. If "
+            f'`gen2nix why` shows no host driver, add system-libraries = ["{name}"] too.'
+        )
     table = providers.libraries(settings)
     known = next((soname for soname in table if f"{soname}.".startswith(f"{name}.")), None)
     lines = [f'system-libraries = ["{known or name}"]']

@@ -9,9 +9,10 @@ import re
 from email.parser import BytesHeaderParser
 from functools import cache
 
-from gen2nix import providers
+from gen2nix import knowledge, providers
 from gen2nix.model.facts import Clue, Opens
 from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
+from gen2nix.nixlib.steps.bootstrap import names
 
 NOT_RUN = re.compile(r"(^|/)((tests?|testing|examples?|_?vendor(ed)?)/|conftest\.py$)")
 
@@ -60,6 +61,8 @@ class Usage:
         self._size, self._modules = 0, dict[str, bytes]()
         self._found: dict[tuple[str, str], tuple[Clue, Provider]] = {}
         self._typelibs: dict[str, Clue] = {}
+        self._drivers: dict[str, Clue] = {}  # The keys are the libraries' names without versions.
+        self._driver_modules: set[str] = set()
         self._is_run = False
         self._asks_which = ""  # This module has the program `which` look for another.
         self.loads: set[str] = set()
@@ -81,6 +84,9 @@ class Usage:
 
     def add_native(self, opens: Opens) -> None:
         for name in opens.names:
+            if names.is_driver(name):
+                evidence = f"{opens.path} may open it"
+                self._add_driver(name, evidence, is_declared=opens.is_declared)
             row = providers.of_soname(name)
             if row and not row.on_request and self._is_named(row):
                 evidence = f"{opens.path} may open it"
@@ -101,9 +107,34 @@ class Usage:
             found.append(Clue(kind="program", name="which", evidence=evidence, when="run"))
         return (*found, *(self._typelibs[name] for name in sorted(self._typelibs)))
 
+    def drivers(self) -> tuple[Clue, ...] | None:
+        """Returns the libraries of NVIDIA's driver that it names, as many a CPU build does too."""
+        words = knowledge.cuda().driver_words
+        is_needed = (
+            any(word in self._name for word in words.name)
+            or not self._words.isdisjoint(words.summary)
+            or (self._size <= _SMALL and any(map(self._is_imported_at_once, self._driver_modules)))
+        )
+        clues = [self._drivers[stem] for stem in sorted(self._drivers)]
+        if is_needed:
+            clues = [clue.model_copy(update={"is_optional": False}) for clue in clues]
+        return tuple(clues) or None
+
+    def _add_driver(self, name: str, evidence: str, *, is_declared: bool = False) -> None:
+        stem, _, version = name.partition(".so")
+        soname = name if re.fullmatch(r"\.\d", version) else f"{stem}.so.1"
+        if is_declared or stem not in self._drivers:
+            self._drivers[stem] = Clue(
+                kind="link", name=soname, evidence=evidence, when="run", is_optional=not is_declared
+            )
+
     def _add_libraries(self, path: str, code: bytes) -> None:
-        self.loads |= {f"lib{name.decode()}.so" for name in _BY_SHORT_NAME.findall(code)}
-        self.loads |= {name.decode() for name in _BY_FILE_NAME.findall(code)}
+        loads = {f"lib{name.decode()}.so" for name in _BY_SHORT_NAME.findall(code)}
+        loads |= {name.decode() for name in _BY_FILE_NAME.findall(code)}
+        self.loads |= loads
+        for name in filter(names.is_driver, sorted(loads)):
+            self._add_driver(name, f"{path} opens it")
+            self._driver_modules.add(path)
         # A word such as "uuid" is a library's name only where the code speaks of libraries.
         likely = _stems(b"\n".join(_OF_A_LIBRARY.findall(code)))
         for stem in sorted(_stems(code) & _libraries().keys()):

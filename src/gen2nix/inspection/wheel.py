@@ -99,12 +99,14 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
                         files.append(file)
     for it in opens or ():
         usage.add_native(it)
+    needs_driver = is_component or any(file.kernels for file in files)  # Names add nothing then.
     return Facts(
         file=file_name,
         elf=tuple(sorted(files, key=lambda file: file.path)),
         glibc=max(glibcs, key=numbers, default=None),
         loads=tuple(sorted(usage.loads)),
         clues=None if is_component else usage.clues(),
+        drivers=None if needs_driver else usage.drivers(),
         opens=None if opens is None else tuple(sorted(opens, key=lambda it: it.path)),
         cubins=tuple(sorted(loose)),
         size=None if is_component else sum(it.file_size for it in archive.infolist()),

@@ -32,8 +32,9 @@ def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
     for id, node in installed.items():
         for match in filter(None, map(_BUNDLED.fullmatch, sorted(node.offers))):
             row = providers.of_soname(f"{match[1]}.so")
-            if row and row.opens_drivers:
-                yield HostDrivers(id, match[0], "run", "its wheel has that library")
+            if row and row.opens_drivers and not node.goes_without(row, match[0]):
+                evidence = "the wheel has this library, which opens the host's drivers"
+                yield HostDrivers(id, match[0], "run", evidence)
 
 
 def _is_incidental(node: Node, need: Need) -> bool:

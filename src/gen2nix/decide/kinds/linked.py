@@ -4,14 +4,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from gen2nix import knowledge, providers
+from gen2nix import providers
 from gen2nix.decide import alternatives, components, plugins
 from gen2nix.decide.suppliers import Suppliers, Supply
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.needs import Library, Need
 from gen2nix.model.packages import Node, Packages
-from gen2nix.nixlib.steps.bootstrap import names
 
 OPENED = "opened by name at run time"
 _MOST_PROBLEMS = 20
@@ -29,11 +28,17 @@ class Links:
     loads: dict[str, str] = field(default_factory=dict)  # The values are the evidence.
     plugins: dict[str, list[str]] = field(default_factory=dict)  # Each file lacks these libraries.
     copies: dict[str, str] = field(default_factory=dict)  # Each file repeats this CUDA library.
-    driver: bool = False
+    # These have the evidence by library: of NVIDIA's driver, and of those that open other drivers.
+    gpu_driver: dict[str, str] = field(default_factory=dict)
+    host_drivers: dict[str, str] = field(default_factory=dict)
     # These have the evidence by the provider's name.
     inputs: dict[str, str] = field(default_factory=dict)
     tools: dict[str, str] = field(default_factory=dict)
     programs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def driver(self) -> bool:
+        return bool(self.gpu_driver)
 
     def system_libraries(self) -> list[str]:
         return sorted(name for name, supply in self.supplies.items() if supply.supplier == "system")
@@ -125,13 +130,6 @@ def _link(
         elif library not in links.supplies:
             links.loads[library] = OPENED
 
-    links.driver = (
-        node.rules.driver
-        or node.component is not None
-        or any(map(names.is_driver, [*node.links, *node.facts.loads, *node.rules.loads]))
-        or any(file.kernels for file in node.facts.elf)
-        or any(need in knowledge.toolkit_sonames(None) for need in links.supplies)
-    )
     return links
 
 

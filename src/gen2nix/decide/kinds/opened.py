@@ -7,11 +7,14 @@ from gen2nix.decide.kinds.linked import OPENED, Linked
 from gen2nix.errors import Gen2nixError
 from gen2nix.model.needs import Library, Need
 from gen2nix.model.packages import Node, Packages
+from gen2nix.nixlib.steps.bootstrap import names
 
 
 def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
     table = providers.libraries(packages.settings)
     for name in packages.settings.system_libraries:
+        if names.is_driver(name):
+            continue
         if name not in table:
             raise Gen2nixError(
                 f"system-libraries names {name}, which no table knows. Name the system's package "
@@ -61,8 +64,9 @@ def _by_native_code(
             if fits and node.offers.isdisjoint(it.names):
                 yield fits, f"the .note.dlopen of {it.path} names it"
         else:
-            names = (name for name in it.names if name in telling and name not in node.offers)
-            yield from (([name], f"{it.path} may open it") for name in names)
+            for name in it.names:
+                if name in telling and name not in node.offers:
+                    yield [name], f"{it.path} may open it"
 
 
 def _fitting(opened: str, sonames: Sequence[str]) -> list[str]:
