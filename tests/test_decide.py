@@ -200,3 +200,15 @@ def test_only_a_package_that_renders_gets_a_renderer(files, without, renderer, d
     decision = run([replace(node("a", files), rules=Rules(without=without))])
     links = decision.links["a"]
     assert (set(links.loads), bool(links.host_drivers), links.driver) == (renderer, driver, False)
+
+
+def test_without_is_obeyed_or_refused_for_a_library_that_a_file_links():
+    def declining(files, **rules):
+        return run([replace(node("a", files), rules=Rules(without=["libGL*"], **rules))])
+
+    plugin = declining({"_a.abi3.so": [], "plugins/libqxcb.so": ["libGL.so.1"]})
+    assert plugin.system_libraries() == set()
+    with pytest.raises(Gen2nixError, match=r"needs libGL\.so\.1, which `without` names"):
+        declining({"_a.abi3.so": ["libGL.so.1"]})
+    ignoring = declining({"_a.abi3.so": ["libGL.so.1"]}, **{"ignore-missing": ["libGL*"]})
+    assert ignoring.system_libraries() == set()

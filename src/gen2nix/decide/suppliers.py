@@ -62,6 +62,13 @@ class Suppliers:
     def is_known(self, library: str) -> bool:
         return library in self._table or library in self._toolkit or library in self._libpython
 
+    def is_declined(self, node: Node, library: str) -> bool:
+        """Tells whether `without` keeps this library of the system from the package."""
+        row = self._table.get(library)
+        if row is None or library in BASELINE or library in node.rules.system_libraries:
+            return False
+        return node.goes_without(row, library)
+
     def is_rare(self, library: str) -> bool:
         """Tells whether it is of a large, seldom used stack, which no plug-in may bring in."""
         if library in self._table:
@@ -91,6 +98,8 @@ class Suppliers:
             return Supply("wheel", "the wheel that needs it has it", node.id)
         if wheels and library not in BASELINE and library not in self._libpython:
             return self._nearest(node, wheels)
+        if self.is_declined(node, library):
+            return None
         is_requested = required or library in node.rules.system_libraries
         brings_cuda = library in self._toolkit and not self._has_release
         is_bound = library in self._table and not self._table[library].is_assumed

@@ -135,6 +135,11 @@ def _link(
 
 def _unmet(node: Node, who: str, library: str, suppliers: Suppliers) -> str:
     table = f"tool.gen2nix.packages.{node.name}"
+    if suppliers.is_declined(node, library):
+        return (
+            f"{node.name}: {who} {library}, which `without` names. Take it out of "
+            f"{table}.without, or, if that file is never used, list it in {table}.ignore-missing."
+        )
     lack = "its usual package lacks here" if suppliers.is_known(library) else "no wheel has"
     return (
         f"{node.name}: {who} {library}, which {lack}. Name the system's package for it, as "
