@@ -101,6 +101,14 @@ def test_a_shim_is_made_of_no_unverified_bytes(index, runtime, tmp_path, monkeyp
             inspect(Store(tmp_path, {}), {}, [file], "x86_64-linux", outlines=True)
 
 
+def test_a_blake2b_hash_has_256_bits_as_in_uv(index, runtime, tmp_path):
+    hashes = {"blake2b": hashlib.blake2b(index.files[runtime], digest_size=32).hexdigest()}
+    url = f"{index.address}/files/{runtime}"
+    file = File(name=NAME, source="wheel", file=runtime, address=url, other_hashes=hashes)
+    (fetched,) = inspect(Store(tmp_path, {}), {}, [file], "x86_64-linux")
+    assert store_path(fetched).read_bytes() == index.files[runtime]
+
+
 def test_a_remote_file_reads_as_a_local_one(index):
     index.gives_ranges, chance = True, random.Random(17)
     index.files["data"] = data = chance.randbytes(300_000)

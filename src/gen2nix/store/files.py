@@ -10,6 +10,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -24,6 +25,7 @@ from gen2nix.store.client import Client, request_url
 _FIRST_PAUSE = 0.5
 _SMALL = 2 * 2**20
 _GROUP = 16
+_BLAKE2B = partial(hashlib.blake2b, digest_size=32)  # This is the size that uv means by the name.
 _UPGRADE = "gen2nix update --upgrade-system"
 # With one of these set, uv signs its requests to that server with a cloud's credentials.
 _SIGNED = ("UV_AZURE_ENDPOINT_URL", "UV_GCS_ENDPOINT_URL", "UV_S3_ENDPOINT_URL")
@@ -158,8 +160,9 @@ def _final_cause(status: int, file: File, url: str) -> str | None:
 def _check_other_hashes(path: Path, name: str, hashes: dict[str, str]) -> None:
     """Checks the hashes of an index that gives MD5 or SHA-512, say, and no SHA-256."""
     for algorithm in hashes.keys() & hashlib.algorithms_guaranteed:
+        digest = _BLAKE2B if algorithm == "blake2b" else algorithm
         with path.open("rb") as stream:
-            if hashlib.file_digest(stream, algorithm).hexdigest() != hashes[algorithm].lower():
+            if hashlib.file_digest(stream, digest).hexdigest() != hashes[algorithm].lower():
                 raise Gen2nixError(
                     f"the {algorithm} hash of {name} is not the locked one. If the file was meant "
                     "to change, run `uv lock --refresh`."
