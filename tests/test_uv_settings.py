@@ -189,7 +189,7 @@ def test_a_wrong_value_in_a_script_does_not_lead_to_the_public_index(project, in
 
 def test_what_uv_says_of_an_unknown_setting_is_passed_on(project):
     project.create(more="[tool.uv]\nextra-index-urls = []")
-    said = project.gen2nix("update", status=None).stderr  # An older uv drops all settings.
+    said = project.gen2nix("update").stderr
     assert said.count("extra-index-urls") == 1
 
 
