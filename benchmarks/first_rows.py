@@ -23,6 +23,7 @@ def _project(folder: Path, pyproject: str) -> Path:
     folder.mkdir(parents=True)
     (folder / "pyproject.toml").write_text(pyproject)
     run(["git", "init", "-q"], folder)
+    run(["git", "add", "."], folder)
     return folder
 
 

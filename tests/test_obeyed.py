@@ -1,5 +1,6 @@
 """What a user asks for is obeyed or refused by name, and what uv accepts is accepted."""
 
+import json
 import re
 import subprocess
 from fnmatch import fnmatchcase
@@ -8,7 +9,7 @@ import pytest
 import tomli
 from hypothesis import given
 from hypothesis import strategies as st
-from support.project import SETUPTOOLS, python, run, run_bare
+from support.project import HATCH, SETUPTOOLS, python, run, run_bare
 from support.wheels import extension, sdist, wheel
 
 from gen2nix.text import as_regex
@@ -209,3 +210,23 @@ def test_a_glob_of_image_files_matches_as_fnmatch_does_in_each_directory(parts, 
     command = ["grep", "-qxE", "--", as_regex("/".join(globs))]
     found = subprocess.run(command, input="/".join(parts).encode(), env={"LC_ALL": "C.UTF-8"})
     assert found.returncode == (0 if expected else 1)
+
+
+def test_a_platform_whose_channel_lacks_bash_fails_if_it_has_a_source_to_build(project):
+    project.write({"src/app/__init__.py": ""})
+    project.create(more=HATCH).gen2nix("update")
+    pins = json.loads((project.generated / PLAN / "pins.json").read_text())
+    del pins["layers"]["shell"]
+    pins["sets"]["shell"]["layers"] = []
+    project.write({f"nix/generated/{PLAN}/pins.json": json.dumps(pins)})
+    said = project.gen2nix("update", status=2).stderr
+    assert "no bash for x86_64-linux, so app cannot be built" in said
+
+
+def test_offline_and_a_misspelt_package_are_refused_by_name(project, index, unique):
+    index.add(wheel("pillow", {"pillow.py": unique}))
+    project.create(["pillow"], index=index).uv("lock")
+    said = project.gen2nix("update", env={"UV_OFFLINE": "1"}, status=2).stderr
+    assert ("the store lacks pillow" in said, index.downloads[1:]) == (True, []), said
+    project.set("packages.pilow.priority = 1")
+    assert "Did you mean 'pillow'?" in project.gen2nix("update", status=2).stderr

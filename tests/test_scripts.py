@@ -43,7 +43,10 @@ def test_the_lock_of_a_script_decides_and_is_left_as_it_is(project, index, with_
     assert project.gen2nix("run", "a.py").stdout == "1\n"
     assert (project.folder / "a.py.lock").read_bytes() == lock
     project.uv("lock", "--script", "a.py", "--upgrade", "--refresh")
-    assert project.gen2nix("run", "a.py").stdout == "2\n"
+    locked = {"UV_LOCKED": "1"}
+    assert project.gen2nix("run", "a.py", env=locked).stdout == "2\n"
+    project.edit('["dep"]', '["dep<2"]', "a.py")
+    assert "does not take the lock" in project.gen2nix("run", "a.py", env=locked, status=2).stderr
 
 
 def test_a_folder_beside_it_and_the_settings_around_it_count(project, index):

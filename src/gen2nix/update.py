@@ -23,7 +23,7 @@ from gen2nix.resolve.gather import gather
 from gen2nix.state import scratch, stamp
 from gen2nix.store.store import RefusingStore, Store
 from gen2nix.systems.pinned import upgrade
-from gen2nix.text import some
+from gen2nix.text import some, suggestion
 
 
 def read_ahead(root: Path) -> Generated:
@@ -73,7 +73,22 @@ def upgrading(
 def _plan(request: Request, kind: type[Store], checkouts: Checkouts) -> tuple[list[Plan], Contents]:
     gathered = gather(request, kind(request.root, request.generated.addresses()), checkouts)
     plans = [decide(resolved) for resolved in gathered.resolved]
+    if request.chosen.keys() == request.environments.keys():
+        _check_package_settings(plans)
     return plans, render(plans, gathered)
+
+
+def _check_package_settings(plans: Sequence[Plan]) -> None:
+    """Environments share their settings, so a name is wrong only if none of them knows it."""
+    known, named = set[str](), set[str]()
+    for packages in (plan.resolved.packages for plan in plans):
+        known.update(packages.dependencies, (node.name for node in packages.nodes.values()))
+        named.update(packages.settings.packages)
+    for name in sorted(named - known):
+        raise Gen2nixError(
+            f"tool.gen2nix.packages.{name} names no package of the lock or of a build. Correct "
+            f"or remove it.{suggestion(name, sorted(known))}"
+        )
 
 
 def update(

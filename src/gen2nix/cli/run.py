@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 
 from gen2nix.errors import Gen2nixError
-from gen2nix.programs.uv_variables import shaping
+from gen2nix.programs.uv_variables import is_on, shaping
 
 _BLOCK = re.compile(rb"(?m)^# /// script$\s((?:^#(?: .*)?$\s)*)^# ///$")
 _OPENING = re.compile(rb"(?m)^# /// script\s*$")
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> int:
     block, lock = _block(script), _read(f"{script}.lock")
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = os.path.join(os.path.realpath(home), "gen2nix/scripts", _digest(script))
-    link = os.path.join(folder, "environments", _digest(block, lock, shaping()))
+    link = os.path.join(folder, "environments", _digest(block, lock, shaping(), is_on("UV_LOCKED")))
     variables = dict(os.environ)  # The build adds credentials, which are not for the script.
     # A package from a folder or a file can change while the block stays as it is.
     if not os.path.exists(link) or re.search(rb"\bpath\s*=|file:", block):

@@ -9,7 +9,7 @@ from gen2nix.decide.kinds import gpu_driver, opened, used
 from gen2nix.decide.kinds.linked import OPENED, is_ignored
 from gen2nix.gpu import coverage
 from gen2nix.model.artifacts import Folder, is_public
-from gen2nix.model.needs import Solved
+from gen2nix.model.needs import Compilers, Cuda, Solved
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.record import LibraryRow, merged
 from gen2nix.model.resolved import Resolved
@@ -127,6 +127,31 @@ def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
                     f"the system's package in tool.gen2nix.packages.{node.name}.{key}, and "
                     f"{clue.name!r} in `without` there"
                 )
+
+
+def failures(resolved: Resolved) -> Iterator[str]:
+    """Yields what is known to keep the plan from building."""
+    yield from resolved.failures
+    packages, offer = resolved.packages, resolved.offer
+    if not isinstance(offer, Solved) or offer.pins is None:
+        return
+    settings, nodes = packages.settings, packages.nodes
+    checks = [f"the check {name}" for name in settings.checks]
+    kernels = ["`precompile`"] if settings.precompile else []
+    with_cuda = [id for id in packages.builds if "cuda" in nodes[id].languages]
+    is_compiled = any(isinstance(need, Compilers) for need in resolved.needs)
+    users = {
+        ("shell", "bash"): [*packages.builds, *checks, *kernels],
+        ("compilers", "compilers"): ["the environment"] if is_compiled else [],
+        ("cuda-toolkit", "CUDA toolkit"): [*with_cuda, *kernels],
+    }
+    wants_cuda = any(isinstance(need, Cuda) for need in resolved.needs)
+    for (layer, what), needing in users.items():
+        if needing and layer not in offer.pins.layers and (wants_cuda or layer != "cuda-toolkit"):
+            yield (
+                f"the channel has no {what} for {packages.target.platform}, so {some(needing)} "
+                'cannot be built there. Take that out of `platforms`, or set system = "nixpkgs".'
+            )
 
 
 def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:

@@ -31,7 +31,7 @@ def decide(resolved: Resolved) -> Plan:
         pins=None if isinstance(offer, Deferred) else offer.pins,
         artifacts=artifacts(resolved),
         wheels=[node for node in ranked if node.id not in replaced],
-        failures=resolved.failures,
+        failures=list(explain.failures(resolved)),
         warnings=[*explain.warnings(resolved, decision), *targets.warnings],
         notes=list(explain.notes(packages, decision)),
     )

@@ -128,6 +128,12 @@ def lock_is_current(project: Path, host: Host) -> bool:
     return False
 
 
+def check_lock_of_script(script: Path) -> None:
+    result = _run(["lock", "--check", _NO_DOWNLOADS, f"--script={script}"], script.parent)
+    if result.returncode:
+        raise Gen2nixError(_failure(f"does not take the lock of {script} as it is", result))
+
+
 def start_project(folder: Path, *, is_bare: bool) -> None:
     flags = ["--no-pin-python", "--no-workspace", _NO_DOWNLOADS, *["--bare"] * is_bare]
     flags += [] if (folder / ".python-version").exists() else [_OWN_PYTHON]

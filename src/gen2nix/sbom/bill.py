@@ -98,6 +98,8 @@ class Bill:
             artifact = None  # An override builds another file than the locked one.
         address = self._store.addresses.get(getattr(artifact, "sha256", ""), "")
         self._by_name[name] = self._add(path, [wheels.describe(installed, artifact, address)])
+        if (learnt := self._record.learnt.get(name)) and learnt.as_of:
+            self._by_name[name][0].properties.add(("built-with-versions-of", learnt.as_of))
         if pinned := self._record.cargo.get(name):
             self._store.ensure(it.download for it in pinned.crates)
             added = [

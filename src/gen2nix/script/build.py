@@ -13,7 +13,7 @@ from gen2nix.errors import Gen2nixError
 from gen2nix.local.checkouts import Checkouts
 from gen2nix.lock import pythons
 from gen2nix.lock.project import WRITTEN_DOWN, Project
-from gen2nix.programs import git, nix, uv_settings
+from gen2nix.programs import git, nix, uv, uv_settings, uv_variables
 from gen2nix.resolve import probe
 from gen2nix.script import secrets
 from gen2nix.state import stamp
@@ -35,6 +35,10 @@ def build(script: str, block: bytes, lock: bytes, folder: str, link: str) -> Non
         fcntl.flock(turn, fcntl.LOCK_EX)  # The same script may be started twice at once.
         if kept.exists() and stamp.is_fresh(str(root), None, in_store=True):
             return
+        # The project's own lock is only a cache, which this variable is not about.
+        if lock and uv_variables.is_on("UV_LOCKED"):
+            uv.check_lock_of_script(Path(script))
+        os.environ.pop("UV_LOCKED", None)
         git.init(root)  # Otherwise a repository of the home folder would count as the project's.
         if lock:  # uv keeps the versions of a lock, also of one that has no project in it.
             (root / "uv.lock").write_bytes(lock)

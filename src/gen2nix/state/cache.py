@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,12 +21,12 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def load(kind: str, key: object, max_age: float | None = None) -> Any:
-    """Returns the entry, or None if it is absent, old or damaged."""
+def load(kind: str, key: object) -> Any:
+    """Returns the entry, or None if it is absent or damaged."""
     path = _path(kind, key)
     with suppress(OSError, ValueError):
         checksum, text = path.read_text(encoding="ascii").split("\n", 1)
-        if checksum == _digest(text) and time.time() - path.stat().st_mtime < (max_age or 1e18):
+        if checksum == _digest(text):
             return json.loads(text)
     return None
 

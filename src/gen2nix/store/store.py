@@ -10,9 +10,9 @@ from typing import Any
 
 from gen2nix import progress
 from gen2nix.constants import FOLDER, SOURCES
-from gen2nix.errors import StaleError
+from gen2nix.errors import Gen2nixError, StaleError
 from gen2nix.model.artifacts import Download, File, GitAddress, GitTree
-from gen2nix.programs import git, nix
+from gen2nix.programs import git, nix, uv_variables
 from gen2nix.store import files, git_trees
 from gen2nix.store.client import Client
 from gen2nix.store.credentials import without_credentials
@@ -86,6 +86,8 @@ class Store:
         def is_absent(download: Download) -> bool:
             return not download.sha256 or store_path(download) in missing
 
+        if uv_variables.is_on("UV_OFFLINE"):
+            self._refuse_remote(filter(is_absent, downloads))
         sizes = [getattr(it, "size", 0) for it in filter(is_absent, downloads)]
         size = sum(sizes) if all(sizes) else None
 
@@ -112,6 +114,14 @@ class Store:
             stopped.set()
             pool.shutdown(wait=False, cancel_futures=True)
         return hashed
+
+    def _refuse_remote(self, downloads: Iterable[Download]) -> None:
+        local = ("/", "file:", "path:")
+        if remote := [it.name for it in downloads if not self.address_of(it).startswith(local)]:
+            raise Gen2nixError(
+                f"the store lacks {some(remote)}, and UV_OFFLINE or --offline forbids a download. "
+                "Run this again without that."
+            )
 
     def _fetch(self, download: Download) -> Download:
         address = self.address_of(download)

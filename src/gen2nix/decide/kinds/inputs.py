@@ -27,7 +27,9 @@ def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
         if isinstance(usual_rust, Program):
             exact_rust = rust.exact_need(node, build.env, usual_rust.oldest)
             asked[Program, rust.KEY] = exact_rust or usual_rust
-        yield from (replace(it, as_of=build.learnt.as_of) for it in asked.values())
+        day = build.learnt.as_of
+        dated = f"; as of {day}, since the source fails with newer versions" if day else ""
+        yield from (replace(it, as_of=day, evidence=it.evidence + dated) for it in asked.values())
         inputs = [need for need in asked.values() if isinstance(need, Input)]
         yield from _at_run_time(id, list(inputs), build.learnt.links)
 
