@@ -109,7 +109,7 @@ class Trials:
             update = {"clues": (*learnt.clues, *new), "outcome": None, "links": None}
             self.learnt[id] = learnt.model_copy(update=update)
             return True
-        if logs.needs_nightly(log) and not self._is_overridden(node):
+        if logs.needs_nightly(log) and not self.is_overridden(node):
             raise Gen2nixError(
                 f"{id} needs a nightly Rust, and the system has only stable releases. Its log "
                 f"ends:\n{process.tail(log, 30)}\nTo have a stable Rust take nightly features, set "
