@@ -50,6 +50,7 @@ class Bench:
         shutil.copy(REPOSITORY / "nix/generated/vllm-env/x86_64-linux/pins.json", plan)
         (folder / "pyproject.toml").write_text(pyproject)
         run(["git", "init", "-q"], folder)
+        run(["git", "add", "pyproject.toml"], folder)
         run([*GEN2NIX, "init"], folder)
         return folder
 

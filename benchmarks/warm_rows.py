@@ -92,9 +92,19 @@ def daily(bench: Bench) -> None:
     _add_and_import(bench, bench.vllm, "vLLM")
     service = bench.scratch / "service"
     shutil.copytree(REPOSITORY / "examples/web-service", service)
-    for command in (["git", "init", "-q"], [*GEN2NIX, "init"], [*GEN2NIX, "sync"]):
+    for command in (["git", "init", "-q"], ["git", "add", "."], [*GEN2NIX, "init"], [*GEN2NIX, "sync"]):
         run(command, service)
     _add_and_import(bench, service, "the web service")
+
+    entered = ["nix", "develop", "--command", "bash", "-c"]
+    run([*entered, "uv run true"], service)
+    loop = "TIMEFORMAT=%R; { time for _ in {1..20}; do uv run python -c pass; done; } 2>&1"
+    ours = float(run([*entered, loop], service).output) / 20
+    plain = bench.scratch / "plain-run"
+    shutil.copytree(REPOSITORY / "examples/web-service", plain)
+    run([UV, "sync"], plain)
+    theirs = run(["bash", "-c", loop], plain, {"PATH": f"{Path(UV).parent}:{os.environ['PATH']}"})
+    report("uv run with nothing to sync, the web service", ours, float(theirs.output) / 20)
 
     block = '# /// script\n# requires-python = "==3.12.*"\n# dependencies = ["httpx"]\n# ///\n'
     (bench.scratch / "script.py").write_text(f"{block}import httpx\n")

@@ -262,6 +262,21 @@ def test_the_manuals_override_brings_a_split_packages_library_and_headers(projec
     assert python(environment, "import made; print(made.value)") == "31"
 
 
+def test_a_hook_that_stdenv_would_pass_over_is_refused(project, index, stand_in):
+    index.add(wheel("dep", {"dep.py": ""}))
+    nixpkgs = stand_in()
+    on_nixpkgs(project, nixpkgs, ["dep"], index)
+    loaded = f"(load {{ pkgs = import {nixpkgs} {{ }}; }})"
+    refused = {
+        "environments.default.packageSet.dep": "preBuild",
+        "environments.default": "postInstall",
+        "shells.default": "packages",
+    }
+    for output, name in refused.items():
+        overridden = f'({loaded}.{output}.overrideAttrs (_: {{ {name} = "true"; }})).drvPath'
+        assert f"sets {name}," in project.try_expression("eval", overridden, status=1).stderr
+
+
 def test_openblas_has_the_32_bit_integers_that_wheels_expect(project, index, stand_in):
     index.add(calling("sums", "libopenblas.so.0", "integer_bits"))
     environment = on_nixpkgs(project, stand_in(), ["sums"], index).build()

@@ -126,7 +126,7 @@ def update(
     if problem := _obstacle(plans, checkouts):
         if not for_shell or any(plan.failures for plan in plans):
             raise UnbuildablePlanError(f"{FOLDER} is written, but {problem}", rows)
-        console.say(f"note: .venv does without this, but {problem}")
+        console.say(f"note: this does not stop a sync, but {problem}")
     return rows
 
 

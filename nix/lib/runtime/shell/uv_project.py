@@ -101,17 +101,8 @@ def _run(words: list[str], line: CommandLine) -> NoReturn:
     if not line.given("--no-sync"):
         options = uv_options.sort(line)
         _lock(line, options)
-        if links.is_off():
-            pass
-        elif launcher.find():
-            exactness = [] if line.given("--exact") else ["--inexact"]
-            gen2nix = _start(options, "sync", "--if-changed", "--env", settings["name"], *exactness)
-            _follow(gen2nix, "nothing was run; `uv run --no-sync` takes the earlier packages")
-        elif not links.has_this_plan(_root()) or uv_options.lacking(options, _profile()):
-            stop(
-                "the project has changed since this shell was built. Enter the shell again, or "
-                f"let gen2nix do the work. {launcher.HOW_TO_GET}"
-            )
+        if not links.is_off():
+            _catch_up(line, options)
         if options.selecting:
             uv_options.check_selection(line, options, _profile())
     # Flags, unlike UV_NO_SYNC and UV_PROJECT_ENVIRONMENT, do not reach the program that uv starts.
@@ -120,22 +111,32 @@ def _run(words: list[str], line: CommandLine) -> NoReturn:
     become(_inserted(words, line, *flags), variables)
 
 
+def _catch_up(line: CommandLine, options: uv_options.Sorted) -> None:
+    if launcher.find():
+        flags = [] if line.given("--exact") else ["--if-changed", "--inexact"]
+        gen2nix = _start(options, "sync", "--env", settings["name"], *flags)
+        _follow(gen2nix, "nothing was run; `uv run --no-sync` takes the earlier packages")
+    elif not links.has_this_plan(_root()) or uv_options.lacking(options, _profile()):
+        stop(
+            "the project has changed since this shell was built. Enter the shell again, or let "
+            f"gen2nix do the work. {launcher.HOW_TO_GET}"
+        )
+
+
 def _lock(line: CommandLine, options: uv_options.Sorted) -> None:
     """Without options, gen2nix has uv lock, since it can supply a Python or a library for that."""
     is_left_to_gen2nix = not options.locking and not links.is_off() and launcher.find()
     if not is_left_to_gen2nix and not line.given("--frozen"):
-        _call_uv_lock(options)
+        _call_uv_lock(options, is_quiet=line.command != "sync")
 
 
-def _call_uv_lock(options: uv_options.Sorted, *flags: str) -> None:
-    words = uv_options.words_of(options.locking)
+def _call_uv_lock(options: uv_options.Sorted, *flags: str, is_quiet: bool = False) -> None:
+    """`is_quiet` keeps uv's output back where it had nothing to do, as `uv run` does."""
+    command = [settings["uv"], "lock", *flags, *uv_options.words_of(options.locking)]
     lock = os.path.join(_root(), settings["project"], "uv.lock")
     before = read(lock)
-    done = subprocess.run(
-        [settings["uv"], "lock", *flags, *words], env=_with_python(), stderr=subprocess.PIPE
-    )
-    # `uv run` says nothing where there is nothing to do.
-    if done.returncode or flags or read(lock) != before:
+    done = subprocess.run(command, env=_with_python(), stderr=subprocess.PIPE if is_quiet else None)
+    if is_quiet and (done.returncode or read(lock) != before):
         sys.stderr.buffer.write(done.stderr)
         sys.stderr.flush()
     if done.returncode:
