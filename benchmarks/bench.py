@@ -39,6 +39,7 @@ class Bench:
         self.store = Path(os.environ["NIX_STORE_DIR"])
         self.vllm = self._project("vllm", (REPOSITORY / "envs/vllm/pyproject.toml").read_text())
         shutil.copy(REPOSITORY / "envs/vllm/uv.lock", self.vllm)
+        run(["git", "add", "uv.lock"], self.vllm)
         self.from_empty_store = self.update(), self.build()
         os.environ["UV_PYTHON"] = self.evaluate("systemSet.python")  # Both sides use this Python.
         self.uv_cold = self.sync()

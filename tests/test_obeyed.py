@@ -1,5 +1,6 @@
 """What a user asks for is obeyed or refused by name, and what uv accepts is accepted."""
 
+import datetime
 import json
 import re
 import subprocess
@@ -230,3 +231,16 @@ def test_offline_and_a_misspelt_package_are_refused_by_name(project, index, uniq
     assert ("the store lacks pillow" in said, index.downloads[1:]) == (True, []), said
     project.set("packages.pilow.priority = 1")
     assert "Did you mean 'pillow'?" in project.gen2nix("update", status=2).stderr
+
+
+def test_why_and_the_sbom_show_that_a_source_has_the_libraries_of_its_day(project, index):
+    code = "#include <zlib.h>\nconst char *f(void) { return zlibVersion(); }"
+    index.add(sdist("dated", extension("dated", code, ["z"])))
+    project.create(["dated"], index=index).gen2nix("update")
+    record = json.loads((project.generated / PLAN / "record.json").read_text())
+    day = record["learnt"]["dated"]["as_of"] = datetime.date.today().isoformat()
+    project.write({f"nix/generated/{PLAN}/record.json": json.dumps(record)})
+    project.gen2nix("update")
+    assert any(f"as of {day}" in row["reason"] for row in project.json("why", "dated"))
+    (dated,) = (it for it in project.json("sbom")["components"] if it["name"] == "dated")
+    assert {"name": "gen2nix:built-with-versions-of", "value": day} in dated["properties"]
