@@ -1,6 +1,6 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
 {
-  format = 2;
+  format = 3;
   system = "pinned";
   settings = "6e2b367b32bbc045";
   platform = "x86_64-linux";
@@ -13,6 +13,9 @@
   ];
   scripts = [ ];
   project = "envs/vllm-cu12";
+  image = {
+    projectName = "vllm-env-cu12";
+  };
   gpus = [ ];
   architectures = { };
   systemLibraries = {
@@ -165,6 +168,7 @@
         "libgcc_s.so.1"
         "libstdc++.so.6"
       ];
+      driver = true;
     };
     cuda-pathfinder = {
       version = "1.4.3";
@@ -520,7 +524,6 @@
         "libstdc++.so.6"
       ];
       optionalPlugins = [ "numba/np/ufunc/tbbpool.cpython-312-x86_64-linux-gnu.so" ];
-      driver = true;
     };
     numpy = {
       version = "2.2.6";
@@ -704,6 +707,7 @@
         "libgcc_s.so.1"
         "libstdc++.so.6"
       ];
+      driver = true;
     };
     # From the system: the system's 11.3.3.83 is of CUDA 12.8, has the same sonames, and is no older
     # than the wheel's 11.3.3.83.
@@ -911,6 +915,7 @@
       wheel = "nvidia_cutlass_dsl_libs_base-4.4.2-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "22e37b58f7a6f2f43bba533c4df8a088012122e0b4e9a632eca23937adeafb39";
       megabytes = 128;
+      driver = true;
     };
     nvidia-ml-py = {
       version = "13.590.48";
@@ -1235,7 +1240,6 @@
         "libgcc_s.so.1"
         "libstdc++.so.6"
       ];
-      driver = true;
     };
     referencing = {
       version = "0.37.0";

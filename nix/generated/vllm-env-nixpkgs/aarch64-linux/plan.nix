@@ -1,6 +1,6 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
 {
-  format = 2;
+  format = 3;
   system = "nixpkgs";
   settings = "4f735383d2e0030a";
   platform = "aarch64-linux";
@@ -13,6 +13,9 @@
   ];
   scripts = [ ];
   project = "envs/vllm";
+  image = {
+    projectName = "vllm-env";
+  };
   gpus = [ ];
   architectures = { };
   toolkit = [
@@ -213,6 +216,7 @@
         "libgcc_s.so.1"
         "libstdc++.so.6"
       ];
+      driver = true;
     };
     cuda-core = {
       version = "1.3.1";
@@ -223,6 +227,7 @@
         "libgcc_s.so.1"
         "libstdc++.so.6"
       ];
+      driver = true;
     };
     cuda-pathfinder = {
       version = "1.10.2";
@@ -584,7 +589,6 @@
         "libgomp.so.1.0.0"
         "libstdc++.so.6"
       ];
-      driver = true;
     };
     numpy = {
       version = "2.3.5";
@@ -1077,12 +1081,14 @@
       wheel = "nvidia_cutlass_dsl_libs_base-4.5.2-cp312-cp312-manylinux_2_28_aarch64.whl";
       sha256 = "d2a3c412287e356fbe48fe9f845d6d33cd35dea5e20d7e4f628c20957967cacd";
       megabytes = 128;
+      driver = true;
     };
     nvidia-cutlass-dsl-libs-cu13 = {
       version = "4.5.2";
       wheel = "nvidia_cutlass_dsl_libs_cu13-4.5.2-cp312-cp312-manylinux_2_28_aarch64.whl";
       sha256 = "3032405dff28892340f96b467e744a822079cae454dce534fc17b77e85190e42";
       megabytes = 128;
+      driver = true;
       priority = 1;
     };
     nvidia-ml-py = {
@@ -1583,7 +1589,6 @@
         "libstdc++.so.6"
         "libz.so.1"
       ];
-      driver = true;
       atRunTime = {
         driverFolders = {
           "tokenspeed_triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";

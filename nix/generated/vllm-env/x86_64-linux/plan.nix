@@ -1,6 +1,6 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
 {
-  format = 2;
+  format = 3;
   system = "pinned";
   settings = "89d2a7071fb2f587";
   platform = "x86_64-linux";
@@ -13,6 +13,9 @@
   ];
   scripts = [ ];
   project = "envs/vllm";
+  image = {
+    projectName = "vllm-env";
+  };
   gpus = [ ];
   architectures = { };
   systemLibraries = {
@@ -174,6 +177,7 @@
         "libgcc_s.so.1"
         "libstdc++.so.6"
       ];
+      driver = true;
     };
     cuda-core = {
       version = "1.3.1";
@@ -184,6 +188,7 @@
         "libgcc_s.so.1"
         "libstdc++.so.6"
       ];
+      driver = true;
     };
     cuda-pathfinder = {
       version = "1.10.2";
@@ -546,7 +551,6 @@
         "libstdc++.so.6"
       ];
       optionalPlugins = [ "numba/np/ufunc/tbbpool.cpython-312-x86_64-linux-gnu.so" ];
-      driver = true;
     };
     numpy = {
       version = "2.3.5";
@@ -934,12 +938,14 @@
       wheel = "nvidia_cutlass_dsl_libs_base-4.5.2-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "15ef6a59193667e663934ef4873f8ccad37455e9b7c3c419c3072113b8aedf61";
       megabytes = 128;
+      driver = true;
     };
     nvidia-cutlass-dsl-libs-cu13 = {
       version = "4.5.2";
       wheel = "nvidia_cutlass_dsl_libs_cu13-4.5.2-cp312-cp312-manylinux_2_28_x86_64.whl";
       sha256 = "80f0cd402e0f1d1571e5aed33bfa17dbc9cb90cc5b1352f0f806b4788558e80e";
       megabytes = 128;
+      driver = true;
       priority = 1;
     };
     nvidia-ml-py = {
@@ -1433,7 +1439,6 @@
         "libstdc++.so.6"
         "libz.so.1"
       ];
-      driver = true;
       atRunTime = {
         driverFolders = {
           "tokenspeed_triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
