@@ -11,6 +11,7 @@ def _costs(bench: Bench, count: int) -> tuple[Cost, Cost, Cost]:
     index.add(*(wheel(name, {f"{name}.py": "x = 1"}) for name in names))
     folder = bench.small(f"many{count}", names, f'[[tool.uv.index]]\nurl = "{index.url}"')
     run([UV, "lock"], folder)
+    run(["git", "add", "uv.lock"], folder)
     update = bench.update(folder)
     index.close()
     return update, bench.build(folder, "auto"), bench.build_empty(count, "auto")

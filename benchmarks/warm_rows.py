@@ -92,7 +92,12 @@ def daily(bench: Bench) -> None:
     _add_and_import(bench, bench.vllm, "vLLM")
     service = bench.scratch / "service"
     shutil.copytree(REPOSITORY / "examples/web-service", service)
-    for command in (["git", "init", "-q"], ["git", "add", "."], [*GEN2NIX, "init"], [*GEN2NIX, "sync"]):
+    for command in (
+        ["git", "init", "-q"],
+        ["git", "add", "."],
+        [*GEN2NIX, "init"],
+        [*GEN2NIX, "sync"],
+    ):
         run(command, service)
     _add_and_import(bench, service, "the web service")
 

@@ -31,7 +31,7 @@ def in_new_sources(before, text):
     return run(["grep", "-rlF", text, "/dev/null", *new], status=None).stdout.split()
 
 
-def test_only_what_the_wheel_takes_is_marked_or_copied(project, tmp_path):
+def test_only_what_the_wheel_takes_is_asked_for_or_copied(project, tmp_path):
     secret, before = uuid.uuid4().hex, set(STORE.glob("*-source"))
     private = dict.fromkeys((".env", "secrets.toml", "notes/todo.py"), secret)
     setup = "import os, setuptools\nfor it in ('.env', 'secrets.toml'): os.path.exists(it) and open(it).read()\nsetuptools.setup(packages=['app'])"
@@ -42,8 +42,11 @@ def test_only_what_the_wheel_takes_is_marked_or_copied(project, tmp_path):
     os.mkfifo(outside.folder / "pipe")
     project.create(["a"], more=f'{SETUPTOOLS}[tool.uv.sources]\na = {{ path = "../outside" }}')
 
-    assert "Of yours: app/__init__.py, setup.py." in project.gen2nix("update").stderr
-    built = project.build()
+    project.git("rm", "-rq", "--cached", ".gitignore", "app", "notes", "secrets.toml", "setup.py")
+    said = project.gen2nix("update", status=2).stderr
+    assert said.endswith("git add app/__init__.py setup.py\n")
+    project.track("app", "setup.py")
+    built = project.update_and_build()
     project.gen2nix("doctor")
     assert project.build_expression("(load { }).environments.default") == built
     python(built, "import a, app")
@@ -60,19 +63,17 @@ def test_an_ignored_file_that_steers_the_build_is_named_and_can_be_given(project
     setup = "import os, setuptools\nsetuptools.setup(packages=['app', *['more'] * os.path.exists('on')], py_modules=open('on').read().split() if os.path.exists('on') else [])"
     project.write({"setup.py": setup, "on": " ", ".gitignore": "on\n"})
     project.write({"app/__init__.py": "", "more/__init__.py": ""})
-    said = project.create(more=SETUPTOOLS).gen2nix("update").stderr
-    assert "reads on, which git ignores" in said
-    project.set('packages.app.sources = ["on", "absent"]')
-    assert "'absent' is not in the checkout" in project.gen2nix("update").stderr
-    python(project.build(), "import more")
+    said = project.create(more=SETUPTOOLS).gen2nix("update", status=2).stderr
+    assert "depends on on, which git ignores" in said
+    project.set('packages.app.sources = ["on"]')
+    python(project.update_and_build(), "import more")
 
 
 def test_a_project_that_builds_only_with_an_override_still_updates(project):
     hook = "import os, sys\nif 'bdist_wheel' in sys.argv: os.environ['GIVEN']\nimport setuptools\nsetuptools.setup()"
     project.write({"setup.py": hook, "src/app/__init__.py": ""})
-    said = project.create(more=SETUPTOOLS).gen2nix("update").stderr
-    assert "the trial build of app fails" in said
-    assert "src/app/__init__.py, run `git add`" in said
+    project.create(more=SETUPTOOLS).set("packages.app.trial = false")
+    assert "the trial build of app fails" in project.gen2nix("update").stderr
     project.commit()
     overlay = 'final: prev: { app = prev.app.overrideAttrs { env.GIVEN = "1"; }; }'
     python(
@@ -81,12 +82,12 @@ def test_a_project_that_builds_only_with_an_override_still_updates(project):
     )
 
 
-def test_a_build_that_reads_git_by_itself_is_warned_of(project):
+def test_a_build_that_reads_git_by_itself_fails(project):
     setup = (
         "import os, setuptools\nsetuptools.setup(packages=['app'] * os.path.exists('.git/HEAD'))"
     )
     project.write({"setup.py": setup, "app/__init__.py": ""})
-    assert "looks into .git" in project.create(more=SETUPTOOLS).gen2nix("update").stderr
+    assert "looks into .git" in project.create(more=SETUPTOOLS).gen2nix("update", status=2).stderr
 
 
 def test_files_that_we_did_not_write_are_kept_or_refused(project):
@@ -162,6 +163,7 @@ def test_a_wheel_that_would_take_our_files_is_warned_of(project):
 
 def test_update_says_how_to_mend_a_flat_layout_that_init_did_not(project):
     project.create().write({"app/__init__.py": ""})
+    project.track()
     project.edit("[tool.gen2nix]", f"{SETUPTOOLS}[tool.gen2nix]")
     assert "Run `gen2nix init`" in project.gen2nix("update").stderr
     project.gen2nix("init")
@@ -179,8 +181,11 @@ def test_marking_for_git_is_tried_again(project):
     assert "index.lock" in project.gen2nix("update", status=2).stderr
     assert "git does not track" in project.gen2nix("update", "--check", status=1).stdout
     (project.folder / ".git/index.lock").unlink()
+    theirs = ("pyproject.toml", "src", "uv.lock")
+    project.track(*theirs)
     python(project.update_and_build(), "import app")
     project.git("reset", "-q")
+    project.track(*theirs)
     python(project.update_and_build(), "import app")
 
 
@@ -193,6 +198,7 @@ def test_under_a_repository_that_ignores_everything(project, tmp_path):
     assert f"Run `git init` in {project.folder}" in project.gen2nix("update", status=2).stderr
     assert home.git("ls-files") == ""
     project.git("init", "-q")
+    project.track("pyproject.toml", "uv.lock")
     project.update_and_build()
 
 
@@ -208,6 +214,7 @@ def test_a_project_in_a_folder_of_its_repository(tmp_path, base):
     project.create(["a"], project='readme = "README.md"', more=HATCH + sources)
     shutil.rmtree(project.folder / ".git")
     repository.git("init", "-q")
+    repository.track()
     code = "import a, importlib.metadata as m; print(m.metadata('app').get_payload().strip())"
     assert python(project.update_and_build(), code) == "Hello."
     assert project.develop("python", "-c", "import a; print(a.__file__)").stdout.strip() == str(
@@ -256,7 +263,7 @@ def test_an_installed_wheel_needs_only_nix_and_git(tmp_path, index):
         url = "{index.url}"
     """
     project.write({"pyproject.toml": pyproject.replace("        ", "")})
-    for command in ("git init -q", "gen2nix init", "gen2nix update", "nix build"):
+    for command in ("git init -q", "git add .", "gen2nix init", "gen2nix update", "nix build"):
         run([*bare, *command.split()], cwd=project.folder)
     assert list((tmp_path / "home/.cache/gen2nix/repodata").iterdir())
     code = "import user; print(bool(user.yaml.yaml_get_version_string))"

@@ -151,15 +151,17 @@ def test_code_that_only_older_compilers_take(project, index):
     project.gen2nix("update", "--check")
 
 
-def test_a_failure_that_an_override_may_mend_is_a_warning(project, index):
+def test_only_a_failure_that_an_override_may_fix_is_a_warning(project, index):
     index.add(sdist("broken", extension("broken", "syntax error")))
     index.add(sdist("made", extension("made", "#include <ours.h>")))
     project.write({"mend.nix": "final: prev: { made = prev.made.overrideAttrs (_: { }); }"})
-    said = project.create(["made", "broken"], index=index).gen2nix("update").stderr
-    assert "made does not build" in said
-    assert "broken does not build" in said
-    again = project.gen2nix("update").stderr
+    said = project.create(["made", "broken"], index=index).gen2nix("update", status=2).stderr
+    assert "warning: default: made does not build" in said
+    assert "written, but broken does not build" in said
+    again = project.gen2nix("update", status=2).stderr
     assert ("Building broken" in again, "Building made" in again) == (True, False)
+    project.edit(', "broken"', "")
+    project.gen2nix("update")
     project.gen2nix("update", "--check")
 
 

@@ -227,8 +227,9 @@ def test_a_platform_whose_channel_lacks_bash_fails_if_it_has_a_source_to_build(p
 def test_offline_and_a_misspelt_package_are_refused_by_name(project, index, unique):
     index.add(wheel("pillow", {"pillow.py": unique}))
     project.create(["pillow"], index=index).uv("lock")
+    index.downloads.clear()
     said = project.gen2nix("update", env={"UV_OFFLINE": "1"}, status=2).stderr
-    assert ("the store lacks pillow" in said, index.downloads[1:]) == (True, []), said
+    assert ("the store lacks pillow" in said, index.downloads) == (True, []), said
     project.set("packages.pilow.priority = 1")
     assert "Did you mean 'pillow'?" in project.gen2nix("update", status=2).stderr
 

@@ -285,6 +285,7 @@ def test_a_members_token_stays_in_its_ignored_settings(project, registry, privat
     message = project.create(more=MEMBER).gen2nix("update", status=2).stderr
     assert ".cargo/config.toml has credentials" in message
 
+    project.git("rm", "-rq", "--cached", ".cargo")
     old = f'[[package]]\nname = "one"\nversion = "1.0.0-old"\nsource = "{corp.index}"'
     project.write({".gitignore": ".cargo\nCargo.lock\n", "crab/Cargo.lock": f"version = 3\n{old}"})
     project.commit()

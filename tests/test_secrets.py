@@ -54,7 +54,7 @@ def made_since(before):
 
 @pytest.mark.parametrize("is_package", [False, True])
 def test_no_secret_reaches_the_store_a_cache_an_image_or_a_message(
-    project, index, secret, is_package, tmp_path
+    project, index, secret, is_package, unique, tmp_path
 ):
     netrc = f"machine 127.0.0.1 login user password {secret}\n"
     private = (
@@ -63,7 +63,7 @@ def test_no_secret_reaches_the_store_a_cache_an_image_or_a_message(
     tracked = dict.fromkeys((".env", ".env.production", "conf/.env.local", ".envrc"), secret)
     tracked |= {".netrc": netrc, "conf/uv.toml": private}
     ignored = dict.fromkeys(("keys/id", "src/app/local.key"), secret) | {"uv.toml": private}
-    project.write(tracked | ignored | {"tool.py": SCRIPT, "src/app/__init__.py": ""})
+    project.write(tracked | ignored | {"tool.py": SCRIPT + unique, "src/app/__init__.py": ""})
     project.write({".gitignore": "/keys/\n*.key\n/uv.toml\n"})
     (tmp_path / "netrc").write_text(netrc)
     variables = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NETRC": str(tmp_path / "netrc")}
@@ -83,7 +83,7 @@ def test_no_secret_reaches_the_store_a_cache_an_image_or_a_message(
     new = made_since(before)
     assert holding(secret, *ours, tmp_path / "cache", *new) == []
     # The search does find what the image is meant to hold.
-    assert is_package or holding("import dep, made, os", *(it for it in new if "layer" in it.name))
+    assert is_package or holding(unique, *(it for it in new if "layer" in it.name))
 
 
 def test_credentials_in_a_url_of_pyproject_stop_whatever_would_copy_that_file(

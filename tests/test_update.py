@@ -41,9 +41,10 @@ def test_a_wheel_links_its_sibling_and_works_alone(linked):
     assert not [path for path in closure(environment) if "compilers" in path or ".whl" in path]
 
 
-def test_only_the_modules_that_pytest_rewrites_lack_bytecode(project, index):
+def test_only_the_modules_that_pytest_rewrites_lack_bytecode(project, index, unique):
     modules = ["a/test_util", "a/tests/helper", "a/tests/test_one", "a/tests/b/test_two"]
-    index.add(wheel("a", {f"{it}.py": "v = 1" for it in modules}))
+    # An import by root leaves bytecode in the store, where the next run would find it.
+    index.add(wheel("a", {f"{it}.py": f"{unique}v = 1" for it in modules}))
     environment = project.create(["a"], index=index).update_and_build()
     package = next(environment.glob("lib/*/site-packages/a")).resolve()
     assert {it.name.split(".")[0] for it in package.rglob("*.pyc")} == {"test_util", "helper"}

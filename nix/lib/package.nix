@@ -23,7 +23,8 @@ let
 
   named = {
     pname = entry.name or id;
-    inherit (entry) version;
+    # The plan has the version of one commit, and only the build can tell whether this is that one.
+    version = if entry ? local.commit then "dynamic" else entry.version;
   };
 
   common = named // {

@@ -66,7 +66,7 @@ let
       builtins.concatMap system.development (entry.systemLibraries or [ ]) ++ inputs.packages;
     cargo = optionalAttrs (build.cargo or false) cargo;
     buildOnly = [ buildEnvironment ] ++ toolchain ++ programs ++ inputs.development;
-    plannedVersion = optionalString (entry ? local) entry.version;
+    plannedVersion = optionalString (entry ? local) common.version;
   };
 
   files =

@@ -100,8 +100,8 @@ def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
 def _of_folder(node: Node, folder: Folder, source: LocalSource) -> Entry:
     reads = source.reads or Reads()
     history = reads.history or History()
-    # A version from the package's code or from git is not written down, since an edit changes it.
-    version = node.version or "dynamic"
+    # A version in the package's code is not written down, since an edit changes it.
+    version = node.version or history.version or "dynamic"
     trial = TrialEntry(
         is_complete=reads.is_complete,
         is_repository=history.is_repository,

@@ -66,6 +66,7 @@ def record(site: Site, trace: Trace, reads: Reads, earlier: History | None) -> H
     return History(
         is_repository=tree.has_git,
         tags=tags(tree, earlier) if uses_tags else None,
+        version=((earlier.version if earlier else None) or trace.version) if uses_tags else None,
         answers=dict(sorted(answers.items())),
         source=source,
         later=dict(sorted(later.items())),

@@ -45,6 +45,7 @@ class Trace:
     listings: dict[str, dict[str, str]] = field(default_factory=dict)  # The build touched these.
     scripts: dict[str, str | None] = field(default_factory=dict)  # These files steer the build.
     ignored: Sequence[str] = ()  # git ignored these entries of `listings`.
+    version: str | None = None
     git: dict[str, dict[str, Any]] = field(default_factory=dict)
     later_git: dict[str, dict[str, Any]] = field(default_factory=dict)
     head: str = ""  # git gave its answers at this commit.
@@ -106,6 +107,7 @@ def observe(trial: Trial, run: Run, site: Site) -> Trace:
         listings=listings,
         ignored=_ignored(tree, listings) if run.uses_git else (),
         scripts={path: hashes[path] for path in steering},
+        version=run.version,
         git={question: answer.plain() for question, answer in run.git.items()},
         later_git=_one_commit_later(trial, run, head),
         head=head,

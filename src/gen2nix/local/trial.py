@@ -56,6 +56,7 @@ class Run:
     accesses: Accesses = field(default_factory=Accesses)
     wheel: dict[str, str] = field(default_factory=dict)  # This holds the hash of each file.
     metadata: bytes = b""
+    version: str | None = None
     git: dict[str, GitAnswer] = field(default_factory=dict)
     uses_git: bool = False
     failure: str | None = None
@@ -114,12 +115,13 @@ class Trial:
         (scratch / "dist").mkdir()
         file = backend.build_wheel(str(scratch / "dist"), settings)
         try:
+            run.version = file.split("-")[1]
             with zipfile.ZipFile(scratch / "dist" / file) as wheel:
                 for name in (name for name in wheel.namelist() if not name.endswith("/")):
                     run.wheel[name] = hashlib.sha256(wheel.read(name)).hexdigest()
                     if name.endswith(".dist-info/METADATA"):
                         run.metadata = wheel.read(name)
-        except (TypeError, FileNotFoundError, IsADirectoryError, zipfile.BadZipFile) as error:
+        except (AttributeError, IndexError, FileNotFoundError, zipfile.BadZipFile) as error:
             raise Gen2nixError(
                 f"the build backend of {self.name} answers {file!r}, which is no wheel. "
                 "Fix the backend, or name another in [build-system]."

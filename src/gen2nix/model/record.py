@@ -44,6 +44,7 @@ class History(Stored):
 
     is_repository: bool = False
     tags: str | None = None  # The tags are set only if the answers depend on them.
+    version: str | None = None
     answers: dict[str, GitAnswer] = {}
     source: CommitSource | None = None  # The answers are for this source, and `later` for others.
     later: dict[str, GitAnswer] = {}
