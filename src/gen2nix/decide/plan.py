@@ -91,7 +91,8 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
 def _image(resolved: Resolved) -> ImageEntry:
     globs = resolved.packages.settings.image.files
     files = None if globs is None else {glob: as_regex(glob) for glob in sorted(globs)}
-    return ImageEntry(resolved.project_name, files, resolved.with_credentials)
+    project_name = resolved.project_name if resolved.name == "default" else None
+    return ImageEntry(project_name, files, resolved.with_credentials)
 
 
 def _own_script(resolved: Resolved) -> list[str]:

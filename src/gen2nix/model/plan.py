@@ -116,7 +116,7 @@ class Kernels:
 
 @dataclass(frozen=True)
 class ImageEntry:
-    project_name: str | None = None
+    project_name: str | None = None  # The default environment's image goes by this name.
     files: Mapping[str, str] | None = None  # Each glob has its regular expression.
     with_credentials: Sequence[str] = ()
 

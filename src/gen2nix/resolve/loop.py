@@ -4,6 +4,7 @@ from gen2nix import knowledge
 from gen2nix.decide import components, needs, plan
 from gen2nix.inspection.artifacts import inspect
 from gen2nix.lock import digests
+from gen2nix.lock.project import Project
 from gen2nix.model.packages import Packages, Selection
 from gen2nix.model.resolved import Resolved
 from gen2nix.programs import nix
@@ -64,7 +65,7 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
             warnings=[*backends.warnings(packages, local), *files.warnings(packages)],
             failures=list(backends.failures(packages)),
             compiled=backends.compiled(packages),
-            project_name=context.project.pyproject.get("project", {}).get("name"),
+            project_name=Project(context.root).pyproject.get("project", {}).get("name"),
             with_credentials=files.with_credentials(),
         )
         if store.may_fetch and target.platform == nix.HOST_PLATFORM:

@@ -13,9 +13,7 @@
   ];
   scripts = [ ];
   project = "envs/vllm-cu12";
-  image = {
-    projectName = "vllm-env-cu12";
-  };
+  image = { };
   gpus = [ ];
   architectures = { };
   systemLibraries = {

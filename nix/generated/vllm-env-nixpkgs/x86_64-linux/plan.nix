@@ -13,9 +13,7 @@
   ];
   scripts = [ ];
   project = "envs/vllm";
-  image = {
-    projectName = "vllm-env";
-  };
+  image = { };
   gpus = [ ];
   architectures = { };
   toolkit = [
