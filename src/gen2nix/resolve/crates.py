@@ -20,17 +20,15 @@ from gen2nix.model.learnt import Crate, Crates
 from gen2nix.model.needs import Program
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.resolved import Resolved, Watched
-from gen2nix.nixlib.steps.install import archives
 from gen2nix.nixlib.steps.source.cargo import other_rust
 from gen2nix.programs import cargo, cargo_settings, nix
 from gen2nix.programs.cargo import Locked
-from gen2nix.resolve import probe
+from gen2nix.resolve import crate_files, probe
 from gen2nix.resolve.context import Context
+from gen2nix.resolve.crate_files import OF_CARGO
 from gen2nix.resolve.host_tools import HostTools
 from gen2nix.store.store import store_path
 from gen2nix.textfiles import text_of
-
-_OF_CARGO = ("Cargo.toml", "Cargo.lock")
 
 
 class CratePinner:
@@ -64,9 +62,12 @@ class CratePinner:
 
     def watched(self, packages: Packages) -> Iterator[Watched]:
         for _, site in self._local_sources(packages):
-            folders = {file.parent for file in _local_files(site, _OF_CARGO)}
-            files = [folder / name for folder in folders for name in _OF_CARGO]
-            files += [*toolchain_candidates(site.outermost, site.folder), *_settings_files(site)]
+            folders = {file.parent for file in crate_files.local_files(site, OF_CARGO)}
+            files = [folder / name for folder in folders for name in OF_CARGO]
+            files += [
+                *toolchain_candidates(site.outermost, site.folder),
+                *crate_files.settings_files(site),
+            ]
             yield Watched([("file", str(file)) for file in files])
 
     def overruling_files(self, packages: Packages) -> Iterator[Path]:
@@ -95,11 +96,15 @@ class CratePinner:
             # cargo runs where it would under uv, and so reads the same settings.
             if isinstance(node.artifact, Folder):
                 site = self._site(node.artifact)
-                _refuse_shared_credentials(id, site)
-                folder, directory, roots = _copy_local(site, top), site.folder, [top, site.tree.top]
+                crate_files.refuse_shared_credentials(id, site)
+                folder, directory, roots = (
+                    crate_files.copy_local(site, top),
+                    site.folder,
+                    [top, site.tree.top],
+                )
             else:
                 self._store.ensure([node.artifact])
-                _copy_fetched(store_path(node.artifact), top)
+                crate_files.copy_fetched(store_path(node.artifact), top)
                 folder = directory = top / node.artifact.subdirectory
                 roots = [top]
             given = {file: text_of(file) for file in top.rglob("Cargo.lock")}
@@ -169,12 +174,12 @@ class CratePinner:
         artifact = node.artifact
         if not isinstance(artifact, Folder):
             return artifact.sha256[:16]
-        return _digest(_local_files(self._site(artifact), _OF_CARGO))
+        return _digest(crate_files.local_files(self._site(artifact), OF_CARGO))
 
     def _settings_digest(self, node: Node) -> str:
         if not isinstance(node.artifact, Folder):
             return ""
-        return _digest(_shared_settings(self._site(node.artifact)))
+        return _digest(crate_files.shared_settings(self._site(node.artifact)))
 
     def _site(self, folder: Folder) -> Site:
         return self._context.checkouts.site(self._context.project, folder.path)
@@ -223,58 +228,6 @@ class CratePinner:
 
 def _digest(files: Iterable[Path]) -> str:
     return hashlib.sha256(repr(list(map(text_of, files))).encode()).hexdigest()[:16]
-
-
-def _settings_files(site: Site) -> list[Path]:
-    levels = [it for it in (site.folder, *site.folder.parents) if it.is_relative_to(site.tree.top)]
-    return [level / name for level in levels for name in cargo_settings.FILES]
-
-
-def _shared_settings(site: Site) -> list[Path]:
-    """Leaves out an ignored file, which may hold tokens and which no teammate has."""
-    return [it for it in _settings_files(site) if it.is_file() and site.tree.is_shared(it)]
-
-
-def _refuse_shared_credentials(id: str, site: Site) -> None:
-    for file in _shared_settings(site):
-        if cargo_settings.has_credentials(file):
-            raise Gen2nixError(
-                f"{file} has credentials, and the build of {id} would copy it into the store. "
-                "Move them to CARGO_HOME, as `cargo login` does, or have git ignore that file."
-            )
-
-
-def _local_paths(site: Site) -> list[str]:
-    """A crate may belong to a workspace, or depend on one, anywhere in its checkout."""
-    return sorted({*site.files, *site.tree.without_litter(site.tree.unignored("."))})
-
-
-def _local_files(site: Site, endings: tuple[str, ...]) -> list[Path]:
-    files = (site.tree.top / path for path in _local_paths(site) if path.endswith(endings))
-    return [file for file in files if file.is_file()]
-
-
-def _copy_local(site: Site, top: Path) -> Path:
-    """Copies what cargo needs to lock, since it writes the lock. Returns the package's copy."""
-    for file in _local_files(site, (*_OF_CARGO, ".rs")):
-        copy = top / file.relative_to(site.tree.top)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(b"" if file.suffix == ".rs" else file.read_bytes())
-    for path in _local_paths(site):
-        link = site.tree.top / path
-        if link.is_symlink() and link.is_dir() and not site.tree.leads_out(path):
-            (top / path).parent.mkdir(parents=True, exist_ok=True)
-            (top / path).symlink_to(os.readlink(link))
-    return top / site.place
-
-
-def _copy_fetched(source: Path, top: Path) -> None:
-    if source.is_dir():
-        shutil.copytree(source, top, symlinks=True)
-    else:
-        archives.unpack(source, top.with_name("unpacked")).rename(top)
-    for path in (it for it in (top, *top.rglob("*")) if not it.is_symlink()):
-        path.chmod(path.stat().st_mode | 0o200)
 
 
 def _stands_for(stored: str, own: str, *, is_unchanged: bool) -> bool:
