@@ -9,8 +9,8 @@ from pathlib import Path
 
 from measure import Cost, run
 
-from gen2nix.constants import KEPT
-from gen2nix.programs import uv
+from gen2nix.model.constants import KEPT
+from gen2nix.tools import uv
 
 REPOSITORY = Path(__file__).parents[1]
 GEN2NIX = [sys.executable, "-m", "gen2nix"]

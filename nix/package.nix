@@ -21,7 +21,7 @@ let
     packages.zstandard
   ]);
 
-  # src/gen2nix/nixlib is a link to nix/lib, so both keep their places.
+  # gen2nix finds nix/lib beside src, so both keep their places.
   source = builtins.path {
     name = "gen2nix-source";
     path = ../.;

@@ -24,11 +24,11 @@ from typing import Literal
 import rattler
 from rattler.package_streaming import PackageArchive, download_and_extract
 
-from gen2nix import knowledge, providers
+from gen2nix.data import catalog, knowledge
+from gen2nix.fetch import cache as disk
 from gen2nix.model.conda import SUBDIRS, CondaPackage, name_in
 from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
-from gen2nix.state import cache as disk
-from gen2nix.systems.pinned.channel import Channel
+from gen2nix.providers.pinned.channel import Channel
 
 PLATFORM = "x86_64-linux"
 _MODULE = re.compile(r"(?:lib|share)/pkgconfig/([^/]+)\.pc")
@@ -331,7 +331,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("keys", nargs="*", metavar="ROW", help="check only the rows of these names")
     keys = parser.parse_args().keys
-    rows: list[Provider] = [*providers.library_rows(), *providers.program_rows()]
+    rows: list[Provider] = [*catalog.library_rows(), *catalog.program_rows()]
     if unknown := sorted(set(keys) - {row.key for row in rows}):
         parser.error(f"the tables have no row {', '.join(unknown)}")
     return check([row for row in rows if not keys or row.key in keys])

@@ -9,8 +9,8 @@ import pytest
 from support.project import GEN2NIX, HATCH, UNSHARE, Project, python, run
 from support.wheels import sdist
 
-from gen2nix.lock import pythons
-from gen2nix.lock.project import Project as UvProject
+from gen2nix.project import pythons
+from gen2nix.project.uv_project import Project as UvProject
 
 PLAN = "nix/generated/default/x86_64-linux"
 OWN_BACKEND = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'

@@ -12,13 +12,13 @@ from support.facts import TARGET
 from support.project import Project, closure, python, run
 from support.wheels import library, wheel
 
-from gen2nix.errors import Gen2nixError
+from gen2nix.fetch.store import Store, store_path
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.pins import Layer, Pin
-from gen2nix.store.store import Store, store_path
-from gen2nix.systems.pinned import condarc, layers
-from gen2nix.systems.pinned.channel import Channel
-from gen2nix.systems.pinned.pinning import Pinner
-from gen2nix.systems.pinned.solver import Solver
+from gen2nix.providers.pinned import condarc, layers
+from gen2nix.providers.pinned.channel import Channel
+from gen2nix.providers.pinned.pinning import Pinner
+from gen2nix.providers.pinned.solver import Solver
 
 needs_micromamba = pytest.mark.skipif(
     not shutil.which("micromamba"), reason="micromamba is optional, and not on the PATH"

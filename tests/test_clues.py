@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.project import Project, run
 
-from gen2nix import providers
-from gen2nix.inspection import clues, includes, logs
-from gen2nix.inspection.usage import Usage
-from gen2nix.programs.cargo import _address
+from gen2nix.data import catalog
+from gen2nix.inspect import hints, includes, logs
+from gen2nix.inspect.usage import Usage
+from gen2nix.tools.cargo import _address
 
 
 def keys(found):
-    return sorted({row.key for clue in found if (row := providers.of(clue))})
+    return sorted({row.key for clue in found if (row := catalog.of(clue))})
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def keys(found):
 )
 def test_a_source_asks_in_many_ways(tmp_path, file, text, expected):
     Project(tmp_path).write({file: text})
-    assert keys(clues.find(tmp_path, [file])) == expected
+    assert keys(hints.find(tmp_path, [file])) == expected
 
 
 CONDITIONS = ["ifdef HAVE", "ifndef HAVE", "ifdef __linux__", "ifndef __linux__", "if 0", "if 1"]

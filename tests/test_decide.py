@@ -9,7 +9,7 @@ from support.facts import node, packages
 
 from gen2nix.decide import cycles, explain, needs
 from gen2nix.decide.assign import assign
-from gen2nix.errors import Gen2nixError
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import Deferred, Solved
 from gen2nix.model.packages import reachable
 from gen2nix.model.settings import Rules

@@ -8,10 +8,10 @@ from support.facts import packages
 from support.project import python
 from support.wheels import compile_c, library, wheel
 
-from gen2nix import knowledge
+from gen2nix.data import knowledge
 from gen2nix.decide import explain, needs
 from gen2nix.decide.assign import assign
-from gen2nix.inspection.wheel import inspect
+from gen2nix.inspect.wheel import inspect
 from gen2nix.model.artifacts import File
 from gen2nix.model.needs import Compilers, Deferred
 

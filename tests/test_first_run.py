@@ -13,14 +13,14 @@ from support.index import Index
 from support.project import python
 from support.wheels import library, wheel
 
-from gen2nix.errors import Gen2nixError
-from gen2nix.inspection.artifacts import inspect
+from gen2nix.fetch import client, ranges
+from gen2nix.fetch.client import Client
+from gen2nix.fetch.store import Store, store_path
+from gen2nix.inspect.artifacts import inspect
 from gen2nix.model.artifacts import File
-from gen2nix.programs import nix
-from gen2nix.store import client, ranges
-from gen2nix.store.client import Client
-from gen2nix.store.store import Store, store_path
-from gen2nix.systems.pinned.channel import Channel
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.providers.pinned.channel import Channel
+from gen2nix.tools import nix
 
 NAME, VERSION = "nvidia-cuda-runtime", "13.0.96"
 

@@ -7,11 +7,11 @@ import pytest
 from support.project import flit_project, python
 from support.wheels import sdist, wheel
 
-from gen2nix.errors import Gen2nixError
+from gen2nix.fetch import git_trees
+from gen2nix.fetch.client import Client
 from gen2nix.model.artifacts import File, GitAddress, GitTree
-from gen2nix.programs import nix
-from gen2nix.store import git_trees
-from gen2nix.store.client import Client
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.tools import nix
 
 PASSWORD, QUOTED = "s3cr3t/@word", "s3cr3t%2F%40word"
 LFS = "*.bin filter=lfs -text\n"

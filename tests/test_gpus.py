@@ -9,19 +9,19 @@ from support.facts import node, packages
 from support.project import closure, python, run, run_bare
 from support.wheels import compile_c, library, sdist
 
-from gen2nix import knowledge
-from gen2nix.decide import gpus, needs
+from gen2nix.builders.bootstrap import elf
+from gen2nix.data import knowledge
+from gen2nix.decide import needs
 from gen2nix.decide.assign import assign
-from gen2nix.errors import Gen2nixError
-from gen2nix.gpu import coverage
-from gen2nix.gpu.architectures import Code
-from gen2nix.host import checks
-from gen2nix.inspection import fatbin
+from gen2nix.decide.cuda import coverage, gpus
+from gen2nix.decide.cuda.architectures import Code
+from gen2nix.extras import host_checks
+from gen2nix.inspect import fatbin
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile, Facts, Source
 from gen2nix.model.learnt import Learnt
 from gen2nix.model.needs import Deferred
 from gen2nix.model.packages import Build
-from gen2nix.nixlib.steps.bootstrap import elf
 
 
 def facts(*files):
@@ -148,7 +148,7 @@ H100 = {
     ],
 )
 def test_each_failure_of_doctor_has_its_remedy(report, kernels, has_device, failure):
-    found = checks.check_gpu(report, "13.0", {"a": facts([kernels])}, has_device)
+    found = host_checks.check_gpu(report, "13.0", {"a": facts([kernels])}, has_device)
     failed = [
         (it.check, failure and failure[1] in it.remedy) for it in found if it.status == "fail"
     ]
@@ -160,7 +160,7 @@ def test_each_failure_of_doctor_has_its_remedy(report, kernels, has_device, fail
     [("13.0", "compute_80 sm_80", "fail"), ("13.2", "compute_80", "ok"), ("13.0", "sm_90", "ok")],
 )
 def test_ptx_counts_only_on_a_driver_that_can_compile_it(driver, kernels, status):
-    found = checks.check_gpu(H100 | {"cuda": driver}, "13.2", {"a": facts([kernels])}, True)
+    found = host_checks.check_gpu(H100 | {"cuda": driver}, "13.2", {"a": facts([kernels])}, True)
     (finding,) = [it for it in found if it.check == "kernels"]
     assert finding.status == status
     assert ("a driver for CUDA 13.2" in (finding.remedy or "")) == (status == "fail")

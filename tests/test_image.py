@@ -15,7 +15,7 @@ from support.project import REPOSITORY, closure, run
 from support.service import ask
 from support.wheels import library, loader, wheel
 
-from gen2nix.nixlib.steps.image import blob
+from gen2nix.builders.image import blob
 
 IMAGE = ".#default.image"
 SURROUNDINGS = """

@@ -10,9 +10,9 @@ from support.facts import node, packages
 from support.project import Project, python
 from support.wheels import wheel
 
-from gen2nix.decide import kernels
-from gen2nix.gpu.architectures import Code
-from gen2nix.host import checks
+from gen2nix.decide.cuda import kernels
+from gen2nix.decide.cuda.architectures import Code
+from gen2nix.extras import host_checks
 from gen2nix.model.facts import Facts
 
 CUBINS = ["a_sm80", "a_sm_86", "aSm90a_b", "a_sm100f", "a_sm103a", "nameless"]
@@ -49,7 +49,7 @@ def test_doctor_fails_on_a_gpu_whose_kernels_were_pruned(target, status):
         "launched": [],
         "gpus": [{"name": "G", "target": target}],
     }
-    found = checks.check_gpu(report, "13.0", {}, True, {"loose": ["sm_100f"]})
+    found = host_checks.check_gpu(report, "13.0", {}, True, {"loose": ["sm_100f"]})
     assert [it.status for it in found if it.check == "kernels"] == [status]
 
 

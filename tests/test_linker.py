@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.wheels import compile_c, library
 
-from gen2nix.nixlib.steps.bootstrap import elf, link
-from gen2nix.nixlib.steps.bootstrap.job import BuildError
-from gen2nix.nixlib.steps.install.audit import audit
-from gen2nix.nixlib.steps.install.inputs import with_propagated
+from gen2nix.builders.bootstrap import elf, link
+from gen2nix.builders.bootstrap.job import BuildError
+from gen2nix.builders.install.audit import audit
+from gen2nix.builders.install.inputs import with_propagated
 
 
 @pytest.fixture

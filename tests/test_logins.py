@@ -12,9 +12,9 @@ from support.project import Project, closure, python, run
 from support.wheels import wheel
 from urllib3.exceptions import HTTPError
 
-from gen2nix.errors import Gen2nixError
-from gen2nix.store.client import Client
-from gen2nix.store.credentials import Logins, _basic, without_credentials
+from gen2nix.fetch.client import Client
+from gen2nix.fetch.credentials import Logins, _basic, without_credentials
+from gen2nix.model.errors import Gen2nixError
 
 PASSWORD = "s3cret-Passw0rd"
 LOGIN = f"ann:{PASSWORD}"

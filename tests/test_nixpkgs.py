@@ -18,7 +18,7 @@ from support.images import Box
 from support.project import REPOSITORY, SETUPTOOLS, Project, closure, python, run, run_bare
 from support.wheels import compile_c, library, loader, sdist, wheel
 
-from gen2nix.nixlib.steps.bootstrap import elf
+from gen2nix.builders.bootstrap import elf
 
 RUNTIME = "nvidia-cuda-runtime==13.0.96"
 # cudaPackages_13_0 as of CUDA 13.0.2, which is what torch 2.11.0 pins.

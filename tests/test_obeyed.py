@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support.project import HATCH, SETUPTOOLS, python, run, run_bare
 from support.wheels import extension, sdist, wheel
 
-from gen2nix.text import as_regex
+from gen2nix.model.text import as_regex
 
 POETRY = """\
 [tool.poetry]

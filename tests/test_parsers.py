@@ -15,16 +15,16 @@ from hypothesis import strategies as st
 from support.project import REPOSITORY, run
 from support.wheels import library, tar, wheel
 
-from gen2nix.errors import Gen2nixError
-from gen2nix.inspection import fatbin
-from gen2nix.inspection import wheel as wheel_facts
+from gen2nix.builders.bootstrap import conda, elf, extract
+from gen2nix.builders.install import archives
+from gen2nix.builders.source import narrow_nvcc
+from gen2nix.inspect import fatbin
+from gen2nix.inspect import wheel as wheel_facts
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.plan import Entry
-from gen2nix.nixlib.steps.bootstrap import conda, elf, extract
-from gen2nix.nixlib.steps.install import archives
-from gen2nix.nixlib.steps.source import narrow_nvcc
-from gen2nix.programs import nix
-from gen2nix.render import nixtext
-from gen2nix.render.jsontext import to_json
+from gen2nix.output import nixtext
+from gen2nix.output.jsontext import to_json
+from gen2nix.tools import nix
 
 LIBRARY = library("liba.so", needs=["libb.so.1"])
 DAMAGE = st.lists(st.tuples(st.integers(0, 2**16), st.integers(0, 255)), min_size=1, max_size=8)

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from support.project import run
 from support.wheels import compile_c, library, wheel
 
-from gen2nix.nixlib.steps.bootstrap import elf, link, programs
-from gen2nix.nixlib.steps.bootstrap.job import BuildError
+from gen2nix.builders.bootstrap import elf, link, programs
+from gen2nix.builders.bootstrap.job import BuildError
 
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 PROGRAM = """

@@ -15,7 +15,7 @@ from support.images import Box
 from support.project import Project, python, run, run_bare
 from support.wheels import library, wheel
 
-from gen2nix.constants import FORMAT
+from gen2nix.model.constants import FORMAT
 
 RELEASES = sorted(Path(__file__).with_name("released").iterdir())
 PLAN = "nix/generated/default/x86_64-linux"

@@ -6,15 +6,15 @@ import pytest
 from support.project import python
 from support.wheels import sdist, wheel
 
-from gen2nix import update
 from gen2nix.decide import needs
 from gen2nix.decide.plan import decide
-from gen2nix.errors import Gen2nixError, StaleError
-from gen2nix.local.checkouts import Checkouts
+from gen2nix.fetch.store import RefusingStore, Store
+from gen2nix.gather.gather import gather
+from gen2nix.model.errors import Gen2nixError, StaleError
 from gen2nix.model.needs import Need, Provider
-from gen2nix.render.folder import render
-from gen2nix.resolve.gather import gather
-from gen2nix.store.store import RefusingStore, Store
+from gen2nix.output.render import render
+from gen2nix.pipeline import update
+from gen2nix.project.checkouts import Checkouts
 
 BACKEND = """
 import subprocess, zipfile

@@ -8,7 +8,7 @@ from support.bills import Bill, properties
 from support.project import HATCH
 from support.wheels import library, wheel
 
-from gen2nix.sbom.component import Component
+from gen2nix.extras.component import Component
 
 
 @pytest.mark.small

@@ -1,7 +1,9 @@
 import pytest
 
-from gen2nix import data, knowledge, settings
-from gen2nix.errors import Gen2nixError
+from gen2nix import data
+from gen2nix.data import knowledge
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.project import settings
 
 
 def load(tmp_path, text):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support.project import HATCH, REPOSITORY, SETUPTOOLS, Project, python, run
 from support.wheels import library, loader, wheel
 
-from gen2nix.lock import digests
+from gen2nix.project import digests
 
 NAMES = ("alpha", "beta", "gamma")
 

@@ -8,7 +8,7 @@ import pytest
 from support.project import REPOSITORY, SETUPTOOLS, run
 from support.wheels import library, sdist, wheel
 
-from gen2nix.nixlib.steps.bootstrap.job import BuildError, Job
+from gen2nix.builders.bootstrap.job import BuildError, Job
 
 LIBRARY = REPOSITORY / "nix/lib"
 STEPS = sorted(str(path.relative_to(LIBRARY)) for path in LIBRARY.glob("steps/*/[a-z]*.py"))

@@ -12,9 +12,9 @@ from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 from support.wheels import wheel
 
-from gen2nix.nixlib.steps.bootstrap import parallel
-from gen2nix.nixlib.steps.bootstrap.job import PYTHON, Job
-from gen2nix.nixlib.steps.install import wheel as wheel_step
+from gen2nix.builders.bootstrap import parallel
+from gen2nix.builders.bootstrap.job import PYTHON, Job
+from gen2nix.builders.install import wheel as wheel_step
 
 SCHEMES = ["purelib", "platlib", "scripts", "headers", "data"]
 FOLDERS = st.sampled_from(["", "a/", "a/b c/", *(f"a-1.0.data/{name}/" for name in SCHEMES)])

@@ -9,13 +9,13 @@ from support.facts import TARGET, node, packages
 from support.project import REPOSITORY
 
 from gen2nix.decide import needs
-from gen2nix.errors import Gen2nixError, StaleError
+from gen2nix.fetch.store import RefusingStore
+from gen2nix.model.errors import Gen2nixError, StaleError
 from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library
 from gen2nix.model.pins import Pins
 from gen2nix.model.providers import Provider
-from gen2nix.store.store import RefusingStore
-from gen2nix.systems import SYSTEMS
-from gen2nix.systems.pinned.solver import Solver
+from gen2nix.providers import SYSTEMS
+from gen2nix.providers.pinned.solver import Solver
 
 PINS = Pins.model_validate_json(
     (REPOSITORY / "nix/generated/vllm-env/x86_64-linux/pins.json").read_bytes()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gen2nix import providers
+from gen2nix.data import catalog
 from gen2nix.model.providers import LibraryProvider, ProgramProvider
 from gen2nix.model.settings import Environment
 
@@ -16,10 +16,10 @@ _spec = importlib.util.spec_from_file_location(
 check_tables = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(check_tables)
 
-LIBRARIES, PROGRAMS = providers.library_rows(), providers.program_rows()
+LIBRARIES, PROGRAMS = catalog.library_rows(), catalog.program_rows()
 # Two rows have each of these names for the linker, and this one is meant to win.
 SHARED_LINKS = {"crypt": "libxcrypt", "mpi": "openmpi", "xml2": "libxml2"}
-SHARED_LINKS |= dict.fromkeys(providers.find("link", "avcodec").links, "libavcodec")
+SHARED_LINKS |= dict.fromkeys(catalog.find("link", "avcodec").links, "libavcodec")
 
 
 def claims(row):
@@ -43,22 +43,20 @@ def test_each_row_has_a_key_of_its_own_and_an_attribute(rows):
 def test_every_name_leads_to_the_row_that_has_it():
     rows = [*LIBRARIES, *PROGRAMS]
     lost = {
-        it: providers.find(*it).key
+        it: catalog.find(*it).key
         for row in rows
         for it in claims(row)
-        if providers.find(*it) is not row
+        if catalog.find(*it) is not row
     }
     assert lost == {("link", name): key for name, key in SHARED_LINKS.items()}
 
 
 def test_every_soname_leads_to_the_row_that_has_it():
-    assert [
-        it for row in LIBRARIES for it in row.sonames if providers.of_soname(it) is not row
-    ] == []
+    assert [it for row in LIBRARIES for it in row.sonames if catalog.of_soname(it) is not row] == []
 
 
 def test_a_bare_name_opens_the_soname_that_most_hosts_have():
-    sonames = list(providers.libraries(Environment()))
+    sonames = list(catalog.libraries(Environment()))
     assert sonames.index("libxml2.so.2") < sonames.index("libxml2.so.16")
     assert sonames.index("libcrypt.so.1") < sonames.index("libcrypt.so.2")
 
@@ -66,7 +64,7 @@ def test_a_bare_name_opens_the_soname_that_most_hosts_have():
 def test_the_settings_can_name_each_row():
     rows = [*LIBRARIES, *PROGRAMS]
     named = [(row, name) for row in rows for name in (row.key, *row.aliases)]
-    assert [name for row, name in named if row not in providers.of_setting(name)] == []
+    assert [name for row, name in named if row not in catalog.of_setting(name)] == []
 
 
 def test_a_module_is_read_without_versions_and_comments():

@@ -7,7 +7,7 @@ from support.project import python
 from support.wheels import library, wheel
 
 from gen2nix.model.conda import split_file_name
-from gen2nix.systems.pinned.channel import Channel
+from gen2nix.providers.pinned.channel import Channel
 
 PINS = "nix/generated/default/x86_64-linux/pins.json"
 

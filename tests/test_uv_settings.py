@@ -9,7 +9,7 @@ import pytest
 from support.project import REPOSITORY, Project, python, run
 from support.wheels import sdist, wheel
 
-from gen2nix.programs import uv, uv_settings
+from gen2nix.tools import uv, uv_settings
 
 BACKEND = """
 import importlib, os, zipfile

@@ -9,8 +9,8 @@ from support import images
 from support.bills import Bill, properties
 from support.project import REPOSITORY, Project, closure, python, run, run_bare
 
-from gen2nix.inspection import fatbin
-from gen2nix.nixlib.steps.bootstrap import elf
+from gen2nix.builders.bootstrap import elf
+from gen2nix.inspect import fatbin
 
 pytestmark = pytest.mark.vllm
 

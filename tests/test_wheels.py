@@ -9,8 +9,8 @@ import pytest
 from support.project import SETUPTOOLS, run
 from support.wheels import wheel
 
-from gen2nix.nixlib.steps.bootstrap.job import BuildError, Job
-from gen2nix.nixlib.steps.install import wheel as wheel_step
+from gen2nix.builders.bootstrap.job import BuildError, Job
+from gen2nix.builders.install import wheel as wheel_step
 
 MODULE = {"a/__init__.py": "def one(): print(1)\ndef two(): print(2)\n"}
 

@@ -1,7 +1,7 @@
 # The project's files as a flake sees them, also where no flake is used.
-root:
+lib: root:
 let
-  inherit (import ./util.nix) hasPrefix;
+  inherit (lib.util) hasPrefix;
 
   findTop =
     folder:

@@ -1,4 +1,5 @@
 # The `checks` setting as derivations. Each runs its command as the dev shell would.
+lib:
 {
   name,
   plan,
@@ -10,9 +11,9 @@
   ...
 }:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
-  tracked = import ./local-source.nix {
+  tracked = lib.localSource {
     inherit sources;
     root = checkout.tracked;
     # Tests may need a tracked .env.test, and a check's result holds nothing.

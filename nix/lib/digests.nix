@@ -1,9 +1,10 @@
 # Reduces a project's files to digests of what can change a plan.
 # src/gen2nix/lock/digests.py does the same, and a property test holds the two together.
+lib:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
-  keys = builtins.fromTOML (util.readProgram ./. "inputs.toml");
+  keys = builtins.fromTOML lib.files.data."inputs.toml";
   watched = keys.selection ++ keys.build;
   isBelow = util.isWithin ".";
 
@@ -15,7 +16,7 @@ let
   statements = text: builtins.filter isStatement (util.splitString "\n" text);
   bare = line: builtins.head (builtins.match "[ \t]*([^# \t]([^#]*[^# \t])?)[ \t]*(#.*)?" line);
 
-  leaves = prefix: text: import ./toml-leaves.nix prefix (clean text);
+  leaves = prefix: text: lib.tomlLeaves prefix (clean text);
   textOf = leaf: "${leaf.key}=${leaf.value}";
   isWatched = leaf: isBelow watched leaf.key && !isBelow keys.except leaf.key;
   ofLeaf = leaf: digest (textOf leaf);

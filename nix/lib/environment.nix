@@ -1,4 +1,5 @@
 # A virtual environment of some of a plan's packages.
+lib:
 {
   plan,
   system,
@@ -19,7 +20,7 @@
   passthru ? { },
 }:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
   entries = map (id: plan.packages.${id} // { inherit id; }) ids;
   gather = util.gatherLists entries;
@@ -92,7 +93,7 @@ system.mkStep step {
   writableCopies = map (entry: install (packageOf entry)) (
     builtins.filter (entry: entry.writableCopy or false) entries
   );
-  startupModules = util.storeModules ./runtime/startup;
+  startupModules = util.storeFiles "runtime/startup";
   startup = {
     inherit variables defaults driverFinder;
     inherit (system) certificates;

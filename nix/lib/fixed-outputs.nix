@@ -1,6 +1,6 @@
 # A fixed output's path follows from its name and hash. So what depends on it is the same
 # derivation whether `update`, evaluation, a build or a binary cache brought it.
-rec {
+lib: rec {
   fromUrl =
     name: sha256: url:
     fixed "flat" name sha256 "builtin:fetchurl" url;

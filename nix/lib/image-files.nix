@@ -1,4 +1,5 @@
 # The tracked files that an image has in /app, or null if it has none.
+lib:
 {
   plan,
   checkout,
@@ -7,7 +8,7 @@
 }:
 let
   inherit (builtins) any attrNames filter;
-  util = import ./util.nix;
+  inherit (lib) util;
 
   folder = plan.project or ".";
   top = checkout.tracked + "/${folder}";
@@ -44,7 +45,7 @@ let
   # What is left out by default takes a glob that spells the start of its name.
   naming = filter (glob: !util.hasPrefix "*" (baseNameOf glob)) (attrNames globs);
   isNamed = relative: globs != null && any (glob: matches glob relative) naming;
-  source = import ./local-source.nix {
+  source = lib.localSource {
     inherit sources isNamed;
     root = checkout.tracked;
     folder = {

@@ -1,5 +1,6 @@
 # Cuts an environment into an image's layers. A layer's derivation names only what it holds and
 # the system below it, so a bump packs only its package's layer and the environment's again.
+lib:
 {
   plan,
   system,
@@ -11,7 +12,7 @@
 }:
 let
   inherit (builtins) filter length partition;
-  inherit (import ./util.nix) optionals;
+  inherit (lib.util) optionals;
   inherit (environment) parts;
 
   # Docker allows 127, and users may want to add some.

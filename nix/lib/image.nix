@@ -1,4 +1,5 @@
 # An environment as an OCI image layout. docs/deploy.md says what it holds.
+lib:
 {
   name,
   plan,
@@ -9,7 +10,7 @@
   ...
 }@context:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
   home = "/home/app";
   user = "1000";
@@ -28,7 +29,7 @@ let
       args = [
         "-S"
         "-B"
-        (import ./systems/steps.nix).image
+        lib.steps.image
         step
       ];
       PYTHONUTF8 = "1";
@@ -70,9 +71,9 @@ let
     closure = system.basics.tools ++ [ system.basics.timeZones ];
   };
 
-  files = import ./image-files.nix context;
+  files = lib.imageFiles context;
 
-  layers = import ./image-layers.nix (
+  layers = lib.imageLayers (
     context
     // {
       inherit mkLayer base;
@@ -114,7 +115,7 @@ mkStep "image.layout.write" "${name}-image" [ ] {
 }
 // {
   inherit layers;
-  inventory = import ./inventory.nix context (
+  inventory = lib.inventory context (
     [ environment ] ++ base.closure ++ environment.parts.libraries ++ environment.parts.programs
   );
 }

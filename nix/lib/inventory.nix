@@ -1,5 +1,6 @@
 # Says which store path is which part of an environment, for `gen2nix sbom`. Only the `roots` are
 # built for it.
+lib:
 {
   name,
   plan,
@@ -26,7 +27,7 @@ system.mkStep "environment.environment.write_inventory" {
   name = "${name}-inventory";
   inventory = {
     inherit roots;
-    packages = (import ./util.nix).genAttrs ids ofPackage;
+    packages = lib.util.genAttrs ids ofPackage;
     layers = builtins.mapAttrs (_: pathOf) (system.layers or { });
     described = (system.describe or (_: { })) (roots ++ used ++ environment.parts.programs);
   };

@@ -1,4 +1,5 @@
 # The `precompile` setting: a derivation for each of FlashInfer's kernels.
+lib:
 {
   plan,
   system,
@@ -7,7 +8,7 @@
   ...
 }:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
   # It has only what FlashInfer depends on, so that no other bump compiles the kernels again.
   ids = util.unique (
@@ -33,7 +34,7 @@ let
       inherit (system) shell;
       cuda = true;
       tools = system.basics.tools;
-      program = util.storeProgram ./runtime "precompile.py";
+      program = util.storeFile "runtime" "precompile.py";
       buildInputs =
         map (id: packages.${id}) exposed
         ++ util.unique (map system.library (util.gatherLists entries "systemLibraries"));

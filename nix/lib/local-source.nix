@@ -1,5 +1,6 @@
 # The files of a local package, as attributes of its derivation. The backend gets all that git
 # tracks in the folder, and what `update` saw it read elsewhere.
+lib:
 {
   root,
   sources,
@@ -7,7 +8,7 @@
   isNamed ? _: false, # This tells which of the files that may hold secrets are wanted.
 }:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
   at = path: root + "/${path}";
   isBelow = util.isWithin "/";

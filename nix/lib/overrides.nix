@@ -1,6 +1,7 @@
 # Refuses by name what an override or an overlay sets and no build would act on.
+lib:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
   # These ask for nothing that a build does not do anyway.
   isIdle =

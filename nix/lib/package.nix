@@ -1,4 +1,5 @@
 # One entry of a plan, as a derivation. Only what its ELF files link is an input.
+lib:
 {
   plan,
   system,
@@ -9,7 +10,7 @@
 }:
 id: entry:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
   members = [ entry ] ++ map (other: plan.packages.${other}) (entry.circle or [ ]);
   gather = name: util.unique (util.gatherLists members name);

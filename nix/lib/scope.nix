@@ -1,4 +1,5 @@
 # A scope is what one plan yields on one system: packages, environment, image, shell, checks, app.
+lib:
 {
   name,
   plan,
@@ -9,14 +10,14 @@
   ...
 }@context:
 let
-  inherit (import ./util.nix)
+  inherit (lib.util)
     fail
     genAttrs
     optionals
     optionalString
     ;
 
-  changed = import ./staleness.nix context;
+  changed = lib.staleness context;
   unlessStale =
     value:
     if allowStale || changed == null then
@@ -26,14 +27,12 @@ let
         nix/generated is stale (${changed} changed). Run `gen2nix update`.
         To build the earlier plan anyway, pass `allowStale = true` to `load` or `flakeOutputs`.'';
 
-  mkEnvironment = import ./environment.nix (context // { inherit packages; });
-  buildFromSource = import ./source-build.nix (context // { inherit mkEnvironment; });
-  mkPackage = import ./package.nix (context // { inherit packages buildFromSource; });
+  mkEnvironment = lib.environment (context // { inherit packages; });
+  buildFromSource = lib.sourceBuild (context // { inherit mkEnvironment; });
+  mkPackage = lib.package (context // { inherit packages buildFromSource; });
 
   planned = builtins.mapAttrs mkPackage plan.packages;
-  packages = (import ./overrides.nix).applyOverlay plan allPackages planned (
-    overlay packages planned
-  );
+  packages = lib.overrides.applyOverlay plan allPackages planned (overlay packages planned);
 
   idsWhere = test: builtins.filter (id: test plan.packages.${id}) (builtins.attrNames plan.packages);
   usedIn = use: idsWhere (entry: !entry ? use || entry.use == use);
@@ -51,7 +50,7 @@ let
       driverStub = optionalString (system.cudaHome != null) "${system.cudaHome}/lib64/stubs/libcuda.so";
     };
 
-  kernels = import ./kernels.nix (context // { inherit packages mkEnvironment; });
+  kernels = lib.kernels (context // { inherit packages mkEnvironment; });
 
   environment = mkEnvironment {
     inherit name;
@@ -63,8 +62,8 @@ let
     kernels = builtins.attrValues kernels;
     passthru = {
       inherit decisions checkImports kernels;
-      image = import ./image.nix (context // { inherit environment command start; });
-      inventory = import ./inventory.nix (context // { inherit environment; }) [ environment ];
+      image = lib.image (context // { inherit environment command start; });
+      inventory = lib.inventory (context // { inherit environment; }) [ environment ];
       isReplaced = id: decisions.${id}.supplier or "" == "system";
       systemSet = system;
       inherit (plan) scripts;
@@ -72,7 +71,7 @@ let
     };
   };
 
-  shell = import ./shell.nix (
+  shell = lib.shell (
     context
     // {
       inherit changed;
@@ -97,7 +96,7 @@ let
 in
 {
   inherit environment shell;
-  checks = import ./checks.nix (context // { inherit shell unlessStale; });
+  checks = lib.checks (context // { inherit shell unlessStale; });
   app = {
     type = "app";
     program = "${start}/bin/start";

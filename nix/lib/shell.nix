@@ -1,4 +1,5 @@
 # A dev shell around an environment. Its programs are in one profile, which `gen2nix sync` can swap.
+lib:
 {
   name,
   plan,
@@ -11,14 +12,14 @@
   ...
 }:
 let
-  util = import ./util.nix;
+  inherit (lib) util;
 
   defaults = plan.variables or { };
 
   # Nix looks for its interactive bash only after it has built the shell, and so this flake.
   bashFlake =
     mkFixedStep "environment.bash_flake.build"
-      ((import ./fixed-outputs.nix).hashed "recursive" "a1e2976e0877cf821aff5cef0f5e66a5f02fd5e41f2e0eb89c172215abd6e4bd")
+      (lib.fixedOutputs.hashed "recursive" "a1e2976e0877cf821aff5cef0f5e66a5f02fd5e41f2e0eb89c172215abd6e4bd")
       { name = "source"; };
 
   profile = system.mkStep "environment.profile.build" {
@@ -26,7 +27,7 @@ let
     inherit environment;
     inherit (environment) editables;
     programs = map system.program plan.shellPrograms or [ ];
-    modules = util.storeModules ./runtime/shell;
+    modules = util.storeFiles "runtime/shell";
     variables = defaults // environment.shellVariables;
     settings = {
       inherit name defaults;
@@ -36,7 +37,7 @@ let
       inherit (system) python;
       project = plan.project or ".";
       members = plan.members or [ ];
-      plan = util.storeProgram folder "plan.nix";
+      plan = builtins.path { path = folder + "/plan.nix"; };
       bash = system.shell;
       uv = "${uv}/bin/uv";
     };

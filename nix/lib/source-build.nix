@@ -1,4 +1,5 @@
 # A package that is built from an sdist, a git tree or a folder.
+lib:
 {
   plan,
   folder,
@@ -14,10 +15,10 @@ let
 in
 id: entry: common:
 let
-  inherit (import ./util.nix) optionalAttrs optionals optionalString;
+  inherit (lib.util) optionalAttrs optionals optionalString;
   inherit (entry) build;
 
-  local = import ./local-source.nix {
+  local = lib.localSource {
     inherit sources;
     root = checkout.tracked;
     inherit (entry) folder;

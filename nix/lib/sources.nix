@@ -1,4 +1,5 @@
 # Finds files by name and hash. Addresses come from sources.json, and change no package's output path.
+lib:
 {
   root,
   generated,
@@ -6,8 +7,8 @@
   mkFixedStep ? null,
 }:
 let
-  util = import ./util.nix;
-  outputs = import ./fixed-outputs.nix;
+  inherit (lib) util;
+  outputs = lib.fixedOutputs;
   inherit (util) hasPrefix optionalAttrs storeName;
   inherit (outputs) copyTree hasTree;
 

@@ -1,4 +1,5 @@
 # Gives the first file that has changed since an environment's plan was made, or null.
+lib:
 {
   name,
   plan,
@@ -7,8 +8,8 @@
   ...
 }:
 let
-  inherit (import ./util.nix) findFirst genAttrs optionals;
-  digests = import ./digests.nix;
+  inherit (lib.util) findFirst genAttrs optionals;
+  inherit (lib) digests;
   inputs = sources.inputs.${name} or { };
 
   at = file: checkout.root + "/${file}";

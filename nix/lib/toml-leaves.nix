@@ -3,9 +3,9 @@
 #
 # `fromTOML` cannot be used on the whole. Nothing catches its failure, and it fails on a date, on a
 # file in the middle of an edit, and in Nix 2.8 on a table that follows its own array of tables.
-prefix: text:
+lib: prefix: text:
 let
-  inherit (import ./util.nix) optionals;
+  inherit (lib.util) optionals;
 
   character = ''[^"\\]|\\.'';
   kinds = [

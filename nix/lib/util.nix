@@ -1,5 +1,5 @@
 # The few helpers of nixpkgs' lib that this library needs, since `pinned` has no nixpkgs.
-rec {
+lib: rec {
   optionalAttrs = condition: attrs: if condition then attrs else { };
 
   optionals = condition: list: if condition then list else [ ];
@@ -54,28 +54,10 @@ rec {
     in
     builtins.substring 0 180 (builtins.concatStringsSep "_" parts);
 
-  # In a user's project, each file of this library that is not Nix has ".src" added to its name, so
-  # that their linters, tests and build backends pass over it.
-  programPath =
-    folder: name:
-    folder + (if builtins.pathExists (folder + "/${name}") then "/${name}" else "/${name}.src");
-  readProgram = folder: name: builtins.readFile (programPath folder name);
-  storeProgram =
-    folder: name:
-    builtins.path {
-      inherit name;
-      path = programPath folder name;
-    };
-
-  # These give the Python files of one of this library's folders, by name and in the store.
-  modulesIn =
-    folder:
-    let
-      files = builtins.attrNames (builtins.readDir folder);
-      matches = map (builtins.match "([a-z_]+\\.py)(\\.src)?") files;
-    in
-    map builtins.head (builtins.filter builtins.isList matches);
-  storeModules = folder: genAttrs (modulesIn folder) (storeProgram folder);
+  # These put files of builders.json into the store. A path follows from that file's text alone, so
+  # an edit of another file rebuilds nothing.
+  storeFiles = group: builtins.mapAttrs builtins.toFile lib.files.${group};
+  storeFile = group: name: (storeFiles group).${name};
 
   fail = message: throw "gen2nix: ${message}";
 

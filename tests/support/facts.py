@@ -1,6 +1,6 @@
 """Packages that exist only as facts, for tests of the stages that have no effects."""
 
-from gen2nix import knowledge
+from gen2nix.data import knowledge
 from gen2nix.model.artifacts import File
 from gen2nix.model.facts import ElfFile, Facts, Shim
 from gen2nix.model.packages import Packages

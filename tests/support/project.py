@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from gen2nix.programs import uv
+from gen2nix.tools import uv
 
 REPOSITORY = Path(__file__).parents[2]
 # Runs a shell script with mounts of its own.

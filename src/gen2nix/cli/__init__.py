@@ -8,7 +8,7 @@ import sys
 
 from gen2nix.cli import streams
 from gen2nix.cli.arguments import parse
-from gen2nix.errors import Gen2nixError, StaleError
+from gen2nix.model.errors import Gen2nixError, StaleError
 
 FINE, FOUND, FAILED, INTERRUPTED = 0, 1, 2, 130
 
@@ -38,7 +38,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _explain(error: OSError, where: str | None) -> str:
-    from gen2nix.programs import process
+    from gen2nix.tools import process
 
     cause = error.strerror or str(error)
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
@@ -49,8 +49,7 @@ def _explain(error: OSError, where: str | None) -> str:
 def _stop(message: str, status: int) -> int:
     import threading
 
-    from gen2nix import console, progress
-    from gen2nix.programs import process
+    from gen2nix.tools import console, process, progress
 
     process.stop_all()
     progress.bars.stop()

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from gen2nix.constants import FOLDER
+from gen2nix import __version__
+from gen2nix.model.constants import FOLDER
 
 _UPGRADES = {
     "--upgrade-system": "take newer builds of these packages of the pinned system, or of all",
@@ -58,7 +59,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
         description="Turns uv.lock into Nix derivations.",
         epilog="Exit status: 0 fine, 1 a check found something, 2 could not do the job.",
     )
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    parser.add_argument("--version", action="version", version=f"gen2nix {__version__}")
     add_shared(parser, None)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
@@ -126,14 +127,3 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     completion = command("completion", "print the code by which a shell completes these commands")
     completion.add_argument("shell", choices=["bash", "fish", "zsh"])
     return parser
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import PackageNotFoundError, version
-
-        try:
-            print("gen2nix", version("gen2nix"))
-        except PackageNotFoundError:
-            print("gen2nix, run from its source")
-        parser.exit()

@@ -4,15 +4,15 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
-from gen2nix import settings
-from gen2nix.decide import components
-from gen2nix.errors import Gen2nixError
+from gen2nix.decide.cuda import components
 from gen2nix.model.artifacts import downloads, facts_key
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts
 from gen2nix.model.record import Record
 from gen2nix.model.settings import Environment
-from gen2nix.output.folder import Generated
-from gen2nix.programs.nix import HOST_PLATFORM
+from gen2nix.output.directory import Generated
+from gen2nix.project import settings
+from gen2nix.tools.nix import HOST_PLATFORM
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from gen2nix import console, settings, update
+from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE, FOUND
 from gen2nix.cli.current import Current
-from gen2nix.errors import Gen2nixError
-from gen2nix.host import checks, nix_setup, tracing
-from gen2nix.host.checks import Finding
-from gen2nix.nixlib.steps.bootstrap import names
-from gen2nix.programs import nix
-from gen2nix.resolve import probe
-from gen2nix.state import stamp
+from gen2nix.extras import host_checks, nix_setup, tracing
+from gen2nix.extras.host_checks import Finding
+from gen2nix.gather import probe
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.pipeline import stamp, update
+from gen2nix.project import settings
+from gen2nix.tools import console, nix
 
 
 def run(arguments: Namespace) -> int:
@@ -72,7 +72,7 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
     from_host = [row.library for row in record.libraries if row.supplier == "driver"]
     uses_gpu = record.cuda or any(map(names.is_driver, from_host))
     if uses_gpu or any(file.kernels for it in facts.values() for file in it.elf):
-        report = checks.ask_gpu(built)
-        yield from checks.check_gpu(
-            report, record.cuda, facts, checks.has_gpu_device(), record.pruned
+        report = host_checks.ask_gpu(built)
+        yield from host_checks.check_gpu(
+            report, record.cuda, facts, host_checks.has_gpu_device(), record.pruned
         )

@@ -7,17 +7,18 @@ from pathlib import Path
 import tomlkit
 from packaging.utils import canonicalize_name
 
-from gen2nix import console, knowledge, settings
 from gen2nix.cli import FINE, FOUND
-from gen2nix.decide import components
-from gen2nix.host import plain_uv
-from gen2nix.host.plain_uv import KEY, Unpacked
-from gen2nix.host.toolkit import Toolkit
-from gen2nix.lock import select
-from gen2nix.lock.project import Project
-from gen2nix.programs.nix import HOST_PLATFORM
-from gen2nix.text import some
-from gen2nix.textfiles import edit_toml
+from gen2nix.data import knowledge
+from gen2nix.decide.cuda import components
+from gen2nix.extras import plain_uv
+from gen2nix.extras.plain_uv import KEY, Unpacked
+from gen2nix.extras.toolkit import Toolkit
+from gen2nix.model.text import some
+from gen2nix.project import select, settings
+from gen2nix.project.uv_project import Project
+from gen2nix.tools import console
+from gen2nix.tools.nix import HOST_PLATFORM
+from gen2nix.tools.textfiles import edit_toml
 
 
 def run(arguments: Namespace) -> int:

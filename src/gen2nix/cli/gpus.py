@@ -2,10 +2,11 @@
 
 from argparse import Namespace
 
-from gen2nix import console, knowledge
 from gen2nix.cli import FINE, FOUND
 from gen2nix.cli.current import Current
-from gen2nix.gpu import architectures, coverage
+from gen2nix.data import knowledge
+from gen2nix.decide.cuda import architectures, coverage
+from gen2nix.tools import console
 
 _LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time;
 -: not meant for that GPU; unknown: in a private format of NVIDIA's"""

@@ -10,17 +10,15 @@ from typing import Any
 
 import tomlkit
 
-from gen2nix import console, settings
 from gen2nix.cli import FINE
-from gen2nix.errors import Gen2nixError
-from gen2nix.local import discovery
-from gen2nix.local.checkouts import Checkouts
-from gen2nix.lock import starting
-from gen2nix.lock.project import Project
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.settings import Environment
 from gen2nix.output import flake
-from gen2nix.programs import git, nix
-from gen2nix.textfiles import edit_toml, read_text, read_toml, write_whole
+from gen2nix.project import discovery, settings, starting
+from gen2nix.project.checkouts import Checkouts
+from gen2nix.project.uv_project import Project
+from gen2nix.tools import console, git, nix
+from gen2nix.tools.textfiles import edit_toml, read_text, read_toml, write_whole
 
 _ADVICE = """\
 flake.nix exists, and was left alone. Add this to its outputs, for each system:

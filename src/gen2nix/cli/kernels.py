@@ -5,10 +5,11 @@ from pathlib import Path
 
 import tomlkit
 
-from gen2nix import console, settings
 from gen2nix.cli import FINE
-from gen2nix.errors import Gen2nixError
-from gen2nix.state import cache
+from gen2nix.fetch import cache
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.project import settings
+from gen2nix.tools import console
 
 
 def run(arguments: Namespace) -> int:

@@ -3,10 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
-from gen2nix import console, settings
 from gen2nix.cli import FINE
-from gen2nix.lock import select
-from gen2nix.lock.project import Project
+from gen2nix.project import select, settings
+from gen2nix.project.uv_project import Project
+from gen2nix.tools import console
 
 _COLUMNS = ("name", "version", "source", "file")
 

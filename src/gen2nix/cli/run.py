@@ -6,8 +6,8 @@ import re
 import sys
 from argparse import Namespace
 
-from gen2nix.errors import Gen2nixError
-from gen2nix.programs.uv_variables import is_on, shaping
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.tools.uv_variables import is_on, shaping
 
 _BLOCK = re.compile(rb"(?m)^# /// script$\s((?:^#(?: .*)?$\s)*)^# ///$")
 _OPENING = re.compile(rb"(?m)^# /// script\s*$")
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
     variables = dict(os.environ)  # The build adds credentials, which are not for the script.
     # A package from a folder or a file can change while the block stays as it is.
     if not os.path.exists(link) or re.search(rb"\bpath\s*=|file:", block):
-        from gen2nix.script.build import build
+        from gen2nix.extras.script import build
 
         build(script, block, lock, folder, link)
 

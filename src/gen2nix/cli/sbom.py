@@ -3,16 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
-from gen2nix import console
 from gen2nix.cli import FINE
 from gen2nix.cli.current import Current
-from gen2nix.errors import Gen2nixError
-from gen2nix.local import visible
-from gen2nix.lock.project import Project
-from gen2nix.programs import nix
-from gen2nix.resolve import probe
-from gen2nix.sbom.bill import Bill, Inventory
-from gen2nix.store.store import Store
+from gen2nix.extras.sbom import Bill, Inventory
+from gen2nix.fetch.store import Store
+from gen2nix.gather import probe
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.project import visible
+from gen2nix.project.uv_project import Project
+from gen2nix.tools import console, nix
 
 
 def run(arguments: Namespace) -> int:

@@ -8,12 +8,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from gen2nix import console
 from gen2nix.cli import FINE
 from gen2nix.cli.update import is_frozen, print_changes, update_if_needed
-from gen2nix.constants import KEPT
-from gen2nix.errors import Gen2nixError
-from gen2nix.state import stamp
+from gen2nix.model.constants import KEPT
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.pipeline import stamp
+from gen2nix.tools import console
 
 
 def run(arguments: Namespace) -> int:
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> int:
 
 def _update_after_uv(root: Path, frozen: bool) -> list[dict[str, Any]]:
     """Starts up while the shell's `uv add` locks, which saves 0.9 s. Any input says to go on."""
-    from gen2nix import update
+    from gen2nix.pipeline import update
 
     generated = update.read_ahead(root)
     if not sys.stdin.read():
@@ -64,7 +64,7 @@ def _update_after_uv(root: Path, frozen: bool) -> list[dict[str, Any]]:
 def _environments(root: Path) -> list[str]:
     if names := stamp.valid_stamps(str(root))[0]:
         return names
-    from gen2nix import settings
+    from gen2nix.project import settings
 
     return list(settings.load(root))
 
@@ -87,8 +87,8 @@ def _is_synced(root: Path, name: str, frozen: bool) -> bool:
 
 def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
     """Returns the profile, and what keeps `.venv` from following it."""
-    from gen2nix.local import visible
-    from gen2nix.programs import process
+    from gen2nix.project import visible
+    from gen2nix.tools import process
 
     while True:
         written, (_, stamps) = stamp.written(str(root)), stamp.valid_stamps(str(root))
@@ -109,7 +109,7 @@ def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
 
 def _build(root: Path, name: str) -> Path:
     """Builds the flake's own shell where it can, since that has the user's overrides."""
-    from gen2nix.programs import nix
+    from gen2nix.tools import nix
 
     for output in dict.fromkeys((name, "default")) if (root / "flake.nix").is_file() else ():
         try:
@@ -119,9 +119,9 @@ def _build(root: Path, name: str) -> Path:
             continue
         if profile.name.partition("-")[2] == f"{name}-profile":
             return profile
-    from gen2nix import settings
-    from gen2nix.resolve import probe
-    from gen2nix.textfiles import text_of
+    from gen2nix.gather import probe
+    from gen2nix.project import settings
+    from gen2nix.tools.textfiles import text_of
 
     chosen = settings.load(root)[name]
     if nix.HOST_PLATFORM not in chosen.platforms:

@@ -5,10 +5,10 @@ from argparse import Namespace
 from typing import Any
 
 from gen2nix.cli import FINE, FOUND
-from gen2nix.constants import FOLDER
-from gen2nix.errors import Gen2nixError, UnbuildablePlanError
-from gen2nix.programs import uv_variables
-from gen2nix.state import stamp
+from gen2nix.model.constants import FOLDER
+from gen2nix.model.errors import Gen2nixError, UnbuildablePlanError
+from gen2nix.pipeline import stamp
+from gen2nix.tools import uv_variables
 
 
 def run(arguments: Namespace) -> int:
@@ -62,7 +62,7 @@ def update_if_needed(arguments: Namespace, *, for_shell: bool = False) -> list[d
     )
     if is_fresh and not upgrades:
         return []
-    from gen2nix import update
+    from gen2nix.pipeline import update
 
     request = update.read_request(root, arguments.env, frozen=frozen)
     return update.update(update.upgrading(request, **upgrades), for_shell=for_shell)
@@ -79,7 +79,7 @@ def _check(arguments: Namespace) -> str | None:
     root, frozen = arguments.project, is_frozen(arguments)
     if stamp.is_fresh(root, arguments.env, in_store=False, frozen=frozen):
         return None
-    from gen2nix import update
+    from gen2nix.pipeline import update
 
     return update.check(update.read_request(root, arguments.env, frozen=frozen))
 

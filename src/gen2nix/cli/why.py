@@ -4,15 +4,16 @@ from argparse import Namespace
 
 from packaging.utils import canonicalize_name
 
-from gen2nix import console, knowledge, providers
+from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE
 from gen2nix.cli.current import Current
-from gen2nix.decide.components import setting_names
-from gen2nix.errors import Gen2nixError
+from gen2nix.data import catalog, knowledge
+from gen2nix.decide.cuda.components import setting_names
+from gen2nix.gather import probe
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.record import LibraryRow
-from gen2nix.nixlib.steps.bootstrap import names
-from gen2nix.resolve import probe
-from gen2nix.text import some, suggestion
+from gen2nix.model.text import some, suggestion
+from gen2nix.tools import console
 
 _SUPPLIERS = {"driver": "host driver", "open": "nixpkgs or wheel", "none": "nobody (optional)"}
 
@@ -62,8 +63,8 @@ def _about(name: str, current: Current) -> list[LibraryRow]:
     if package in packages:
         rows = [row for row in record.libraries if package in (row.package, *row.needed_by)]
         return rows + [row for row in record.libraries if row.library == name and row not in rows]
-    known_rows = providers.find("name", name), providers.known_program(name)
-    keys = {it.key for it in (*known_rows, providers.find("header", name)) if it}
+    known_rows = catalog.find("name", name), catalog.known_program(name)
+    keys = {it.key for it in (*known_rows, catalog.find("header", name)) if it}
     rows = [
         row
         for row in record.libraries

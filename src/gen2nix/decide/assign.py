@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gen2nix.decide import components
-from gen2nix.decide.components import Choice
+from gen2nix.decide.cuda import components
+from gen2nix.decide.cuda.components import Choice
 from gen2nix.decide.kinds.gpu_driver import GpuDriver
 from gen2nix.decide.kinds.linked import Linked, Links, is_ignored, link
 from gen2nix.decide.suppliers import Supply
-from gen2nix.errors import Gen2nixError
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import (
     Cuda,
     Deferred,

@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gen2nix import knowledge
-from gen2nix.decide import components, cycles, kernels
+from gen2nix.builders.bootstrap import names
+from gen2nix.data import knowledge
+from gen2nix.decide import cycles
 from gen2nix.decide.assign import Decision
-from gen2nix.decide.components import Choice
+from gen2nix.decide.cuda import components, kernels
+from gen2nix.decide.cuda.components import Choice
 from gen2nix.decide.kinds import opened
 from gen2nix.model.artifacts import Folder
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import BuildEntry, ComponentEntry, Entry, FolderEntry, ShimEntry, TrialEntry
 from gen2nix.model.record import History, Reads, answers_key
 from gen2nix.model.resolved import LocalSource, Resolved
-from gen2nix.nixlib.steps.bootstrap import names
 
 _USES = {(True, False): "environment", (False, True): "shell", (False, False): "build"}
 _LARGE = 4

@@ -2,18 +2,17 @@
 
 from collections.abc import Collection, Iterator
 
-from gen2nix import providers
-from gen2nix.decide import components
+from gen2nix.data import catalog
 from gen2nix.decide.assign import Decision
+from gen2nix.decide.cuda import components, coverage
 from gen2nix.decide.kinds import gpu_driver, opened, used
 from gen2nix.decide.kinds.linked import OPENED, is_ignored
-from gen2nix.gpu import coverage
 from gen2nix.model.artifacts import Folder, is_public
 from gen2nix.model.needs import Compilers, Cuda, Solved
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.record import LibraryRow, merged
 from gen2nix.model.resolved import Resolved
-from gen2nix.text import some
+from gen2nix.model.text import some
 
 _PLUGIN = "only optional plug-ins need it, and they are left as they are"
 _IGNORED = "ignore-missing names it"
@@ -80,7 +79,7 @@ def _lacking(
     packages: Packages, installed: Collection[Node], decision: Decision
 ) -> Iterator[tuple[str, str, str]]:
     """Yields each package with a library that it goes without, and the most telling reason."""
-    rare = [name for name, row in providers.libraries(packages.settings).items() if row.on_request]
+    rare = [name for name, row in catalog.libraries(packages.settings).items() if row.on_request]
     in_wheels = {name for node in installed for name in node.offers}
     # One search serves all packages, so none lacks the driver where another brings it in.
     has_driver = decision.own.driver or any(decision.links[node.id].driver for node in installed)
@@ -120,7 +119,7 @@ def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
     for node in packages.nodes.values():
         settled = (*node.rules.without, *node.rules.build_inputs, *node.rules.programs)
         for clue in packages.clues(node):
-            if providers.of(clue) is None and clue.name not in settled:
+            if catalog.of(clue) is None and clue.name not in settled:
                 key = "build-inputs" if clue.when == "build" else "programs"
                 yield (
                     f"{node.id} needs {clue.name} ({clue.evidence}), which no table knows. Name "

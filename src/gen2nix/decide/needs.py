@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from gen2nix.decide import components
+from gen2nix.decide.cuda import components
 from gen2nix.decide.kinds import (
     compiler,
     cuda,

@@ -4,15 +4,16 @@ import posixpath
 
 from packaging.utils import canonicalize_name
 
-from gen2nix.constants import FORMAT
-from gen2nix.decide import components, entries, explain, gpus, kernels
+from gen2nix.decide import entries, explain
 from gen2nix.decide.assign import Decision, assign
+from gen2nix.decide.cuda import components, gpus, kernels
 from gen2nix.model.artifacts import Download, downloads
+from gen2nix.model.constants import FORMAT
 from gen2nix.model.needs import Deferred
 from gen2nix.model.plan import ImageEntry, NixPlan, Plan
 from gen2nix.model.record import Record
 from gen2nix.model.resolved import Resolved
-from gen2nix.text import as_regex
+from gen2nix.model.text import as_regex
 
 
 def decide(resolved: Resolved) -> Plan:

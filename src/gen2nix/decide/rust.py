@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from gen2nix import providers
-from gen2nix.errors import Gen2nixError
+from gen2nix.data import catalog
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Toolchain
 from gen2nix.model.needs import Program
 from gen2nix.model.packages import Node
-from gen2nix.text import numbers
+from gen2nix.model.text import numbers
 
 KEY = "rust"  # This is the name of its row in programs.toml.
 
@@ -23,7 +23,7 @@ def exact_need(node: Node, env: Mapping[str, str], oldest: str = "") -> Program 
 
     `env` has the variables of the build, and `oldest` is what its crates need at least.
     """
-    row, source = providers.program(KEY), node.facts.source
+    row, source = catalog.program(KEY), node.facts.source
     toolchain = (source and source.toolchain) or Toolchain()
     if node.goes_without(row):
         return None

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gen2nix import knowledge, providers
-from gen2nix.decide.components import setting_names
-from gen2nix.errors import Gen2nixError
+from gen2nix.builders.bootstrap import names
+from gen2nix.data import catalog, knowledge
+from gen2nix.decide.cuda.components import setting_names
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.packages import Node, Packages, reachable
-from gen2nix.nixlib.steps.bootstrap import names
 
 # Every manylinux wheel expects these of the system, so one wheel's copy must not serve the others.
 BASELINE = ("libgcc_s.so.1", "libstdc++.so.6", "libz.so.1")
@@ -36,7 +36,7 @@ class Suppliers:
         self._dependencies = packages.dependencies
         self._settings = packages.settings
         self._is_offered = system_has
-        self._table = providers.libraries(packages.settings)
+        self._table = catalog.libraries(packages.settings)
         self._toolkit = knowledge.toolkit_sonames(release)
         self._has_release = release is not None
         self._libpython = {f"libpython{python}.so", f"libpython{python}.so.1.0", "libpython3.so"}
@@ -82,7 +82,7 @@ class Suppliers:
             return None
         if row.on_request and not may_be_rare:
             return None
-        rows = providers.library_rows()
+        rows = catalog.library_rows()
         users = sum(library in other.links for other in self._scope)
         return -users, rows.index(row) if row in rows else -1
 

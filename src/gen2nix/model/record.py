@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from gen2nix.constants import FORMAT
 from gen2nix.model.artifacts import Artifact, Download, Folder, downloads
 from gen2nix.model.base import Stored
+from gen2nix.model.constants import FORMAT
 from gen2nix.model.learnt import Crates, Learnt
 
 UNNEEDED = "unneeded of "  # This starts the heading of libraries that no file links.

@@ -73,7 +73,6 @@ class Kept:
     contents: Mapping[str, bytes]
     downloads: Sequence[tuple[str, Download]]  # Each has its platform.
     sources: Sources
-    library: str  # The entry point imports this path.
 
 
 @dataclass(frozen=True)

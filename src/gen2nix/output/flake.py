@@ -5,9 +5,9 @@ import json
 import tempfile
 from pathlib import Path
 
-from gen2nix.nixlib.steps.environment import bash_flake
-from gen2nix.programs import git, nix
-from gen2nix.textfiles import text_of, write_whole
+from gen2nix.builders.environment import bash_flake
+from gen2nix.tools import git, nix
+from gen2nix.tools.textfiles import text_of, write_whole
 
 _FLAKE = """\
 {{

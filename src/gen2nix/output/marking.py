@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from gen2nix.constants import FLAKE_FILES, FOLDER, SOURCES
-from gen2nix.local.checkouts import Checkouts
+from gen2nix.model.constants import FLAKE_FILES, FOLDER, SOURCES
 from gen2nix.model.plan import Plan
 from gen2nix.output import flake
-from gen2nix.programs import git
+from gen2nix.project.checkouts import Checkouts
+from gen2nix.tools import git
 
 _MOST_FILES = 40
 

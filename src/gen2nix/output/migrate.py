@@ -1,8 +1,10 @@
 """Reads what earlier formats wrote as if the current one had."""
 
+from pathlib import Path
 from typing import Any
 
 from gen2nix.model.record import UNNEEDED
+from gen2nix.tools.textfiles import text_of
 
 # Format 1 keeps its library in lib/ and has no list of it. Any other file there is the user's.
 _LIBRARY_OF_FORMAT_1 = {
@@ -25,9 +27,18 @@ _LIBRARY_OF_FORMAT_1 = {
 }
 
 
-def library_of_format_1() -> set[str]:
-    folders = _LIBRARY_OF_FORMAT_1.items()
-    return {f"{folder}/{name}" for folder, names in folders for name in names.split()}
+def earlier_library(directory: Path, entry_point: bytes) -> set[str]:
+    """Returns the files of a library that an earlier format copied, and none of the user's."""
+    names = set()
+    if b"import ./lib {" in entry_point and not (directory / "lib").is_symlink():
+        for group, listed in _LIBRARY_OF_FORMAT_1.items():
+            names |= {f"{group}/{name}" for name in listed.split()}
+    for name in text_of(directory / "_library/contents").split():
+        if name.startswith("_library/") and ".." not in name.split("/"):
+            names |= {name, "_library/contents"}
+    if text_of(directory / "_library/.gitattributes") != "* text eol=lf\n":
+        names.discard("_library/.gitattributes")
+    return names
 
 
 def to_current(name: str, stored: dict[str, Any]) -> dict[str, Any]:

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from gen2nix import console
-from gen2nix.inspection.wheel import installed_path
+from gen2nix.fetch import cache
+from gen2nix.fetch.store import store_path
+from gen2nix.inspect.wheel import installed_path
 from gen2nix.model.artifacts import File
 from gen2nix.model.needs import Solved
 from gen2nix.model.packages import Node
 from gen2nix.model.plan import Plan
-from gen2nix.render.changes import build_changes, change, changes
-from gen2nix.state import cache
-from gen2nix.store.store import store_path
-from gen2nix.text import some
+from gen2nix.model.text import some
+from gen2nix.output.changes import build_changes, change, changes
+from gen2nix.tools import console
 
 
 def tell(plan: Plan, *, with_builds: bool) -> dict[str, Any]:

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gen2nix import console
-from gen2nix.constants import KEPT, STATE
-from gen2nix.errors import Gen2nixError
-from gen2nix.output.folder import Generated
+from gen2nix.model.constants import KEPT, STATE
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.output.directory import Generated
+from gen2nix.tools import console
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 _BESIDE = ".gen2nix-staging"  # Staging moves into nix/ if that is on another file system.

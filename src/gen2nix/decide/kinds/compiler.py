@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from gen2nix import providers
+from gen2nix.data import catalog
 from gen2nix.decide.suppliers import BASELINE
 from gen2nix.model.needs import Compilers, Cuda, HostDrivers, Library, Need
 from gen2nix.model.packages import Packages
 
 
 def needs(packages: Packages, _: Sequence[Need]) -> Iterator[Need]:
-    table = providers.libraries(packages.settings)
+    table = catalog.libraries(packages.settings)
     for id, node in packages.nodes.items():
         for soname in ("libgomp.so.1", *BASELINE) if "c" in node.languages else ():
             yield Library(id, soname, "build", "the system's compiler links it", table[soname])

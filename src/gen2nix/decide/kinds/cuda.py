@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from gen2nix import knowledge
-from gen2nix.decide import components
-from gen2nix.errors import Gen2nixError
+from gen2nix.data import knowledge
+from gen2nix.decide.cuda import components
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import Cuda, CudaComponent, Need
 from gen2nix.model.packages import Packages
-from gen2nix.text import numbers
+from gen2nix.model.text import numbers
 
 
 def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:

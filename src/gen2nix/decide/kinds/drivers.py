@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from gen2nix import providers
+from gen2nix.data import catalog
 from gen2nix.decide.plugins import is_in_a_plugin_folder
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.needs import HostDrivers, Library, Need, Opened
@@ -24,14 +24,14 @@ def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
         if node and _is_incidental(node, need):
             continue
         yield HostDrivers(need.package, need.name, "run", need.evidence)
-        renderer = providers.find("name", row.renderer) if row.renderer else None
+        renderer = catalog.find("name", row.renderer) if row.renderer else None
         if renderer and not (node and node.goes_without(renderer)):
             evidence = f"it renders through {need.name} where the host has no driver"
             yield Opened(need.package, renderer.key, "run", evidence, renderer, is_optional=True)
 
     for id, node in installed.items():
         for match in filter(None, map(_BUNDLED.fullmatch, sorted(node.offers))):
-            row = providers.of_soname(f"{match[1]}.so")
+            row = catalog.of_soname(f"{match[1]}.so")
             if row and row.opens_drivers and not node.goes_without(row, match[0]):
                 evidence = "the wheel has this library, which opens the host's drivers"
                 yield HostDrivers(id, match[0], "run", evidence)

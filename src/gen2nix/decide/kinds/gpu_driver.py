@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from gen2nix import knowledge
+from gen2nix.builders.bootstrap import names
+from gen2nix.data import knowledge
 from gen2nix.decide.kinds.linked import OPENED, Linked
 from gen2nix.model.needs import Cuda, HostDrivers, Need
 from gen2nix.model.packages import Node, Packages
-from gen2nix.nixlib.steps.bootstrap import names
 
 _CUDA = "libcuda.so.1"
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gen2nix import providers
+from gen2nix.data import catalog
 from gen2nix.decide import rust
 from gen2nix.model.facts import Clue
 from gen2nix.model.needs import Input, Library, Need, Opened, Program
 from gen2nix.model.packages import Build, Node, Packages
 from gen2nix.model.providers import ProgramProvider, Provider
-from gen2nix.text import numbers
+from gen2nix.model.text import numbers
 
 _FORTRANS = "libgfortran.so.5"
 
@@ -48,7 +48,7 @@ def _set(node: Node, named: Sequence[Need]) -> Iterator[Need]:
         if isinstance(need, Library) and need.provider:
             yield _need(node, need.provider, f"system-libraries names {need.name}")
     for name in node.rules.build_inputs:
-        yield from (_need(node, it, "build-inputs names it") for it in providers.of_setting(name))
+        yield from (_need(node, it, "build-inputs names it") for it in catalog.of_setting(name))
 
 
 def _found(packages: Packages, node: Node, build: Build) -> Iterator[Need]:
@@ -59,19 +59,19 @@ def _found(packages: Packages, node: Node, build: Build) -> Iterator[Need]:
     ]
     from_python = {other.name for other in build.requires}  # cmake and swig come as wheels too.
     for clue in (*seen, *build.learnt.clues):
-        row = providers.of(clue)
+        row = catalog.of(clue)
         if row is None or node.goes_without(row, clue.name):
             continue
         if not (isinstance(row, ProgramProvider) and row.key in from_python and clue in seen):
             yield _need(node, row, clue.evidence, clue)
         if isinstance(row, ProgramProvider) and row.is_compiler:
-            runtime = providers.libraries(packages.settings)[_FORTRANS]
+            runtime = catalog.libraries(packages.settings)[_FORTRANS]
             yield _need(node, runtime, f"{row.key} links it", clue)
 
 
 def _at_run_time(id: str, inputs: list[Need], links: Sequence[str] | None) -> Iterator[Need]:
     """Leaves out of the environment what the build looked for and its result does not link."""
-    rows = [providers.of_soname(soname) for soname in links or ()]
+    rows = [catalog.of_soname(soname) for soname in links or ()]
     # A library may have reached the build only through another, which is now left out.
     linked: dict[str, Provider] = {row.key: row for row in rows if row and inputs}
     for need in inputs:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from gen2nix import providers
-from gen2nix.decide import alternatives, components, plugins
+from gen2nix.data import catalog
+from gen2nix.decide import alternatives, plugins
+from gen2nix.decide.cuda import components
 from gen2nix.decide.suppliers import Suppliers, Supply
-from gen2nix.errors import Gen2nixError
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.needs import Library, Need
 from gen2nix.model.packages import Node, Packages
@@ -45,7 +46,7 @@ class Links:
 
 
 def needs(packages: Packages, _: Sequence[Need]) -> Iterator[Need]:
-    table = providers.libraries(packages.settings)
+    table = catalog.libraries(packages.settings)
     for id, links in link(packages, lambda _: True).items():
         for name, supply in links.supplies.items():
             is_met = supply.supplier != "system"

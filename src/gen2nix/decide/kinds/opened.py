@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from gen2nix import providers
+from gen2nix.builders.bootstrap import names
+from gen2nix.data import catalog
 from gen2nix.decide.kinds.linked import OPENED, Linked
-from gen2nix.errors import Gen2nixError
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import Library, Need
 from gen2nix.model.packages import Node, Packages
-from gen2nix.nixlib.steps.bootstrap import names
 
 
 def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
-    table = providers.libraries(packages.settings)
+    table = catalog.libraries(packages.settings)
     for name in packages.settings.system_libraries:
         if names.is_driver(name):
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from gen2nix import providers
+from gen2nix.data import catalog
 from gen2nix.model.facts import Clue
 from gen2nix.model.needs import Need, Opened, Program, ShellProgram
 from gen2nix.model.packages import Node, Packages, reachable
@@ -11,13 +11,13 @@ from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
 
 def needs(packages: Packages, found: Sequence[Need]) -> Iterator[Need]:
     for name in packages.settings.programs:
-        row = providers.program(name)
+        row = catalog.program(name)
         yield Program("", row.key, "run", "the `programs` setting names it", row)
-    for row in map(providers.program, packages.settings.shell_programs):
+    for row in map(catalog.program, packages.settings.shell_programs):
         yield ShellProgram("", row.key, "run", "the `shell-programs` setting names it", row)
     has = {(it.package, it.provider.key) for it in found if it.provider}
     for node in packages.installed:
-        for row in map(providers.program, node.rules.programs):
+        for row in map(catalog.program, node.rules.programs):
             if not node.goes_without(row):
                 evidence = node.rules.reason.rstrip(".") or "its `programs` setting names it"
                 yield Program(node.id, row.key, "run", evidence, row)
@@ -37,7 +37,7 @@ def offers(packages: Packages) -> Iterator[tuple[Node, Clue, Provider]]:
 def _lacking(packages: Packages, node: Node) -> Iterator[tuple[Clue, Provider]]:
     """Passes over what is turned off, and what the package's own wheels carry."""
     for clue in (it for it in packages.clues(node) if it.when == "run"):
-        row = providers.of(clue)
+        row = catalog.of(clue)
         # Much code has a back end for GTK, of no use without PyGObject.
         if clue.kind == "typelib" and not any(it.rules.typelibs for it in packages.installed):
             continue

@@ -1,0 +1,54 @@
+# What gen2nix itself asks of Nix. Each function takes one argument, which travels as JSON.
+lib:
+let
+  toPath = text: if text == null then null else /. + text;
+  select = builtins.foldl' (set: name: set.${name});
+  load =
+    generated:
+    { system, nixpkgs, ... }:
+    generated.load {
+      inherit system;
+      nixpkgs = toPath nixpkgs;
+    };
+in
+{
+  # This gives an attribute of what a generated directory yields, without a flake's overrides.
+  attribute = request: select (load (import (toPath request.directory)) request) request.attribute;
+
+  # This gives a layer of the pinned system, before there is a plan.
+  layer =
+    request:
+    let
+      layers = lib.pinnedLayers {
+        inherit (request) plan pins;
+        sources = lib.sources {
+          root = ./.;
+          generated = ./.;
+        };
+        driverFinder = null;
+      };
+    in
+    layers.${request.name};
+
+  # Only this one input is fetched, and the flake itself need not be in git yet.
+  lockedNixpkgs =
+    lock:
+    let
+      inputOf = node: name: follow lock.nodes.${node}.inputs.${name};
+      follow = input: if builtins.isString input then input else builtins.foldl' inputOf lock.root input;
+    in
+    (builtins.fetchTree lock.nodes.${inputOf lock.root "nixpkgs"}.locked).outPath;
+
+  # An attribute that nixpkgs has removed is either absent or throws.
+  pythonsOfNixpkgs =
+    request:
+    let
+      pkgs = import (toPath request.nixpkgs) {
+        inherit (request) system;
+        config = { };
+      };
+      suffix = builtins.replaceStrings [ "." "t" ] [ "" "FreeThreading" ];
+      has = series: pkgs."python${suffix series}" or null != null;
+    in
+    builtins.filter (series: (builtins.tryEval (has series)).value) request.pythons;
+}

@@ -1,0 +1,207 @@
+"""Builds a wheel from an sdist, a git tree or a folder, through its own build backend."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import pyproject_hooks
+
+from ..bootstrap.extract import UnsafeArchiveError
+from ..bootstrap.job import BuildError
+from ..bootstrap.parallel import cores
+from ..install import archives, wheel
+from ..install.inputs import with_propagated
+from . import cargo, compiled_editable, editable, git_replay, local, sandbox
+from .jobs import Source, Tools
+
+T = TypeVar("T")
+
+# Backends that would ask git for the version take it from these.
+_VERSION_VARIABLES = (
+    "PDM_BUILD_SCM_VERSION",
+    "POETRY_DYNAMIC_VERSIONING_BYPASS",
+    "SETUPTOOLS_SCM_PRETEND_VERSION",
+    "UV_DYNAMIC_VERSIONING_BYPASS",
+)
+
+
+def unpack(job: Source) -> None:
+    tree = job.work / "source"
+    if learnt := local.trial(job):
+        tree = local.unpack(job, learnt)
+    elif (source := Path(job.src or "")).is_dir():
+        shutil.copytree(source, tree, symlinks=True)
+    else:
+        try:
+            archives.unpack(source, job.work / "unpacked").rename(tree)
+        except UnsafeArchiveError as error:
+            raise BuildError(f"{source.name} cannot be unpacked: {error}") from error
+    if job.is_compiled:
+        compiled_editable.add_stubs(job)
+    local.make_writable(tree)
+
+
+def project_folder(job: Source) -> Path:
+    return Path(job.work, "source", job.subdirectory).resolve()
+
+
+def build(job: Source) -> None:
+    dist = job.work / "dist"
+    dist.mkdir()
+    settings = job.config_settings or None
+    if job.editable is not None and not job.is_compiled:
+        editable.remember_files(job)
+        _call(job, lambda backend: backend.build_editable(str(dist), settings))
+    else:
+        _call(job, lambda backend: backend.build_wheel(str(dist), settings))
+    if learnt := local.trial(job):
+        local.check_wheel(job, learnt, dist)
+
+
+def keep(job: Source) -> None:
+    shutil.move(job.work / "dist", job.out)
+
+
+def install(job: Source) -> None:
+    for path in (job.work / "dist").glob("*.whl"):
+        wheel.install(job, path, path.name, job.python)
+    if job.editable is not None:
+        (compiled_editable if job.is_compiled else editable).redirect(job)
+
+
+def ask_requirements(job: Source) -> None:
+    """Writes what the backend asks for beyond pyproject.toml, for `update` to check and lock."""
+    settings = job.config_settings or None
+    requires = _call(job, lambda backend: backend.get_requires_for_build_wheel(settings))
+    job.out.write_text(json.dumps(requires), encoding="utf-8")
+
+
+def describe_tools(job: Tools) -> None:
+    """Writes how the backend is run, so that `update` can try it on files outside the store."""
+    job.out.mkdir()
+    tools: dict[str, object] = {"python": _python(job), "variables": _variables(job, job.out)}
+    tools["cargo"] = job.cargo
+    (job.out / "tools.json").write_text(json.dumps(tools), encoding="utf-8")
+
+
+def _python(job: Tools) -> str:
+    return f"{job.build_environment}/bin/python"
+
+
+def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T]) -> T:
+    variables = _variables(job, job.work)
+    sandbox.provide_usr(job.work, job.shell, _usr(job, variables))
+    if job.cargo:
+        cargo.check_rust(job.cargo, job.pname, variables["PATH"])
+        variables |= cargo.prepare(job.cargo, job.work / "cargo", variables["PATH"], str(job.shell))
+        variables |= cargo.unrecorded_registries(job.cargo, project_folder(job))
+        cargo.write_locks(job.cargo["locks"], project_folder(job), job.work)
+    if learnt := local.trial(job):
+        folder = git_replay.install(job, learnt, local.tree(job), project_folder(job))
+        variables["PATH"] = f"{folder}:{variables['PATH']}"
+
+    def run(
+        cmd: Sequence[str], cwd: str | None = None, extra_environ: Mapping[str, str] | None = None
+    ) -> None:
+        subprocess.run(cmd, cwd=cwd, env={**variables, **(extra_environ or {})}, check=True)
+
+    backend = pyproject_hooks.BuildBackendHookCaller(
+        str(project_folder(job)), job.backend, job.backend_path, run, _python(job)
+    )
+    name = job.pname
+    remedy = (
+        f"If it lacks a library, a Python package or a variable, set build-inputs, "
+        f"build-requires or env in [tool.gen2nix.packages.{name}] and run `gen2nix update`."
+    )
+    try:
+        return hook(backend)
+    except subprocess.CalledProcessError as error:
+        raise BuildError(f"{name} does not build; the lines above say why. {remedy}") from error
+    except (pyproject_hooks.BackendUnavailable, pyproject_hooks.HookMissing) as error:
+        raise BuildError(f"the build backend of {name} fails: {error}. {remedy}") from error
+    finally:
+        git_replay.check_all_were_answered(job.work, name)
+
+
+def _usr(job: Tools, variables: Mapping[str, str]) -> dict[str, list[Path]]:
+    """Returns what /usr is to hold, since build scripts look there for headers and programs."""
+
+    def listed(name: str) -> list[Path]:
+        return [Path(it) for it in variables.get(name, "").split(":") if os.path.isdir(it)]
+
+    headers = listed("CPATH") + _compilers_headers(job)[-1:]
+    programs = [it for it in listed("PATH") if not it.is_relative_to(job.build_environment)]
+    return {"bin": programs, "include": headers, "lib": listed("LIBRARY_PATH")}
+
+
+@cache
+def _compilers_headers(job: Tools) -> list[Path]:
+    """Returns where the compiler looks for headers. The last folder has glibc's and Linux's."""
+    folders = (it / "bin/cc" for it in job.build_only)
+    if (compiler := next(filter(Path.exists, folders), None)) is None:
+        return []
+    command = [str(compiler), "-E", "-Wp,-v", "-xc", os.devnull]
+    said = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    found = [Path(os.path.normpath(it)) for it in re.findall(r"(?m)^ (/\S+)$", said)]
+    return sorted(found, key=lambda folder: (folder / "stdio.h").exists())
+
+
+def _variables(job: Tools, scripts: Path) -> dict[str, str]:
+    own = (it for it in job.build_inputs if it != job.relocate_to)
+    inputs = with_propagated([*job.development, *own, *job.header_inputs])
+    tools = [*job.native_build_inputs, *job.programs, *job.build_tools]
+    programs = [job.build_environment, *tools, *inputs]
+
+    def folders(packages: Sequence[Path], *names: str) -> str:
+        found = (package / name for package in packages for name in names)
+        return ":".join(dict.fromkeys(str(folder) for folder in found if folder.is_dir()))
+
+    # A local package finds its own version, unless an override has given it one.
+    version = job.version if job.version != job.planned_version else ""
+    # A search path keeps its folders alive, so one with only pkg-config files stays off it.
+    libraries = folders([it for it in inputs if any(it.glob("lib/*.so*"))], "lib")
+    variables = {
+        "ACLOCAL_PATH": folders([*tools, *inputs], "share/aclocal"),
+        "CARGO_BUILD_JOBS": str(cores()),
+        "CMAKE_BUILD_PARALLEL_LEVEL": str(cores()),
+        "CMAKE_PREFIX_PATH": ":".join(map(str, inputs)),
+        "CPATH": folders(inputs, "include"),
+        "GOFLAGS": "-buildvcs=false",
+        "GOPROXY": "off",
+        "GOTOOLCHAIN": "local",
+        "LDFLAGS": f"-Wl,-rpath,{libraries}" if libraries else "",
+        "LIBRARY_PATH": folders(inputs, "lib"),
+        "MATURIN_NO_INSTALL_RUST": "1",
+        "MAX_JOBS": str(cores()),
+        **dict.fromkeys(_VERSION_VARIABLES, version),
+        **os.environ,
+        "HOME": str(job.work),
+        "PATH": f"{folders(programs, 'bin')}:{os.environ.get('PATH', '')}",
+        "PKG_CONFIG_PATH": folders(inputs, "lib/pkgconfig", "share/pkgconfig"),
+        "PYTHONPATH": "",  # It leads to our own tools, which would hide the build's requirements.
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "SOURCE_DATE_EPOCH": str(local.FIRST_ZIP_DATE),
+        "TERM": "dumb",  # Nix gives a build a terminal, and `update` reads the log.
+    }
+    if clang := folders([it for it in tools if any(it.glob("lib/libclang.so*"))], "lib"):
+        includes = shlex.join(f"-idirafter{it}" for it in _compilers_headers(job))
+        variables = {"LIBCLANG_PATH": clang, "BINDGEN_EXTRA_CLANG_ARGS": includes} | variables
+    if job.gpus:
+        variables["PYTORCH_NVCC"] = str(_narrowed_nvcc(job, scripts))
+    return {name: value for name, value in variables.items() if value}
+
+
+def _narrowed_nvcc(job: Tools, folder: Path) -> Path:
+    """Writes an nvcc that builds for the `gpus` setting, even if setup.py lists architectures."""
+    wrapper = folder / "nvcc"
+    source = Path(__file__).with_name("narrow_nvcc.py").read_text(encoding="utf-8")
+    wrapper.write_text(f"#!{_python(job)}\n{source}\n\nmain({job.gpus!r})\n", encoding="utf-8")
+    wrapper.chmod(0o755)
+    return wrapper

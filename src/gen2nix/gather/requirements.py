@@ -1,0 +1,138 @@
+"""Locks and pins what uv.lock does not name: build requirements and our own tools."""
+
+import hashlib
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from gen2nix.fetch import identity
+from gen2nix.gather.context import Context
+from gen2nix.gather.routes import Routes
+from gen2nix.inspect.artifacts import inspect
+from gen2nix.model.artifacts import Artifact, File, downloads
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.packages import Node
+from gen2nix.model.target import Target
+from gen2nix.project import build_hashes, select
+from gen2nix.project import build_requirements as from_uv
+from gen2nix.tools import console
+
+# It locks requirements, with more flags for uv.
+_Resolver = Callable[[Sequence[str], Sequence[str]], select.Pylock]
+_ROUTED = "from sources"
+
+
+def _key(requirements: Sequence[str], terms: Sequence[str]) -> str:
+    key = ", ".join([*sorted(set(requirements)), *terms])
+    public = console.redact_addresses(key)
+    if public == key:
+        return key
+    # A requirement's URL has credentials, and a change of those must count too.
+    return f"{public} #{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+
+
+def _unrouted(key: str) -> str:
+    return key.partition(f", {_ROUTED} ")[0]
+
+
+class Requirements:
+    def __init__(
+        self, context: Context, target: Target, earlier: Mapping[str, tuple[Artifact, ...]] = {}
+    ) -> None:
+        self._context, self._store, self._target = context, context.store, target
+        self._known = dict(earlier)
+        self._renewed: set[str] = set()
+        self.used: dict[str, tuple[Artifact, ...]] = {}
+        self.paths: set[Path] = set()  # Requirements are taken from these files and folders.
+
+    def tools(self, requirements: Sequence[str]) -> list[File]:
+        def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
+            return from_uv.for_tools(self._context.project, listed, flags)
+
+        return [it for it in self._lock(requirements, [], resolver) if isinstance(it, File)]
+
+    def tool(self, requirement: str) -> File:
+        return self.tools([requirement])[0]
+
+    def for_build(
+        self, node: Node, requirements: Sequence[str], own: set[str], extra: set[str]
+    ) -> tuple[Artifact, ...]:
+        """Locks a build's requirements. The package names `own` itself, and the user `extra`."""
+        context, project = self._context, self._context.project
+        routes = Routes.of(context, node, own, extra)
+        self.paths.update(routes.paths())
+
+        def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
+            table = routes.table(context)
+            self._store.client.logins.learn(table)
+            return from_uv.for_build(project, listed, flags, table)
+
+        def is_allowed(artifact: Artifact) -> bool:
+            forbidding = "no-binary" if artifact.source == "wheel" else "no-build"
+            return not project.uv_flag_for(forbidding, artifact.name)
+
+        terms = [f"with {it}" for it in sorted(from_uv.build_constraints(project))]
+        routed = [f"{_ROUTED} {it}" for it in [routes.digest(project.folder)] if it]
+        # Builds with the same requirements share their pins, until one is upgraded alone.
+        own_terms = [*terms, f"for {node.name}", *routed]
+        is_named = node.name in (context.upgrade_build or ())
+        has_own = context.upgrade_build != [] and _key(requirements, own_terms) in self._known
+        terms = own_terms if is_named or has_own else [*terms, *routed]
+        key = _key(requirements, terms)
+        if requirements and context.renews_build_of(node.name) and key not in self._renewed:
+            self._known[key] = tuple(self._resolve(resolver, requirements, "--refresh"))
+            self._renewed.add(key)
+        locked = self._lock(requirements, terms, resolver, is_allowed)
+        build_hashes.check(project, requirements, locked)
+        return locked
+
+    def _lock(
+        self,
+        requirements: Sequence[str],
+        terms: Sequence[str],
+        resolver: _Resolver,
+        is_allowed: Callable[[Artifact], bool] = lambda _: True,
+    ) -> tuple[Artifact, ...]:
+        if not requirements:
+            return ()
+        key = _key(requirements, terms)
+        # Format 1 stored a requirement's credentials in the key.
+        earlier = self._known.get(", ".join([*sorted(set(requirements)), *terms]))
+        locked: Sequence[Artifact] | None = self._known.get(key, earlier)
+        if locked is None or not all(map(is_allowed, locked)):
+            self._store.require_fetching(f"the requirements {key} are new")
+            # A change of the routes alone is no reason for newer versions.
+            alike = (v for k, v in self._known.items() if _unrouted(k) == _unrouted(key))
+            locked = self._resolve_near(resolver, requirements, next(alike, ()))
+        elif self._store.may_fetch and self._lack_addresses(locked):
+            found = self._resolve_near(resolver, requirements, locked)
+            files = {it.file: it for it in locked if isinstance(it, File)}
+            for download in (it for it in downloads(found) if it.label in files):
+                self._store.note_address(files[download.label].sha256, download.address)
+            if self._lack_addresses(locked):  # The index has other files now.
+                locked = found
+        context, platform = self._context, self._target.platform
+        locked = inspect(
+            self._store, context.facts, locked, platform, outlines=context.takes_outlines
+        )
+        self.used[key] = self._known[key] = locked
+        return locked
+
+    def _lack_addresses(self, artifacts: Sequence[Artifact]) -> bool:
+        return any(it.sha256 not in self._store.addresses for it in downloads(artifacts))
+
+    def _resolve_near(
+        self, resolver: _Resolver, wanted: Sequence[str], earlier: Sequence[Artifact]
+    ) -> list[Artifact]:
+        """Keeps the earlier versions if they can still be had."""
+        if pins := [f"{it.name}=={it.version}" for it in earlier if isinstance(it, File)]:
+            with tempfile.NamedTemporaryFile("w", suffix=".txt") as file, suppress(Gen2nixError):
+                print(*pins, sep="\n", file=file, flush=True)
+                return self._resolve(resolver, wanted, f"--constraints={file.name}")
+        return self._resolve(resolver, wanted)
+
+    def _resolve(self, resolver: _Resolver, wanted: Sequence[str], *flags: str) -> list[Artifact]:
+        pylock = resolver(wanted, [*flags, *self._target.locking_flags])
+        artifacts = select.select(self._context.project, pylock, self._target, lambda _: False)
+        return [identity.with_hash(artifact, []) for artifact in artifacts]

@@ -1,0 +1,124 @@
+"""Reads from the log of a failed build what it asked for."""
+
+import re
+from collections.abc import Iterator
+
+from gen2nix.data import catalog
+from gen2nix.model.facts import Clue, ClueKind
+from gen2nix.model.providers import ProgramProvider
+
+_NAME = r"([\w.+/-]*[\w+])"
+# A search that may start inside a word takes quadratic time on a very long one.
+_WORD = rf"(?<![\w.+/-]){_NAME}"
+_QUOTED = rf"""[`'"‘]{_NAME}[`'"’]"""  # noqa: RUF001 (compilers print these quotes)
+# Each line says for certain that something is absent.
+_ABSENT: list[tuple[ClueKind, str]] = [
+    ("header", rf"fatal error: {_NAME}: No such file"),
+    ("header", rf"fatal error: {_QUOTED} file not found"),
+    ("header", rf"ERROR: C\S* header {_QUOTED} not"),
+    ("header", rf"Error: Unable to find {_QUOTED}"),
+    ("module", rf"No package {_QUOTED} found"),
+    ("module", rf"Package {_NAME} was not found"),
+    ("module", rf"Package {_QUOTED},(?: required by \S+)? not found"),
+    ("module", rf"Dependency {_QUOTED} (?:is required but )?not found"),
+    ("module", rf"Dependency lookup for {_NAME} with method"),
+    ("module", rf"The system library {_QUOTED} required by crate"),
+    ("cmake", r"Could NOT find (\w+)"),
+    ("cmake", rf"configuration file provided by\s+{_QUOTED}"),
+    ("link", rf"(?:cannot find|unable to find library) -l{_NAME}"),
+    ("link", rf"ERROR: C\S* shared or static library {_QUOTED} not found"),
+    ("program", rf"{_WORD}: (?:command not found|not found$)"),
+    ("program", rf"(?:env|make\S*): {_QUOTED}: No such file"),
+    ("program", rf"make\S*: {_NAME}: No such file"),
+    ("program", r"No such file or directory: '([\w+-]+)'"),
+    ("program", rf"command {_QUOTED} failed: No such file"),
+    ("program", rf"ERROR: Program {_QUOTED} not found"),
+    ("program", rf"is {_QUOTED} not installed"),
+]
+_TOOLCHAINS = {
+    "cargo": r"can't find Rust compiler|Cargo, the Rust package manager|cargo in your PATH",
+    "gfortran": r"No CMAKE_Fortran_COMPILER|[Nn]o Fortran compiler|Unknown compiler.*gfortran",
+}
+_LIBCLANG = "Unable to find libclang"
+_NEWER_RUST = re.compile(r"requires rustc (\d+\.\d+[\d.]*\d|\d+\.\d+)")
+# Build scripts complain in their own words.
+_COMPLAINT = re.compile(
+    r"not (be )?(found|installed|available|locate)|n[o']?t find|missing|required|install|unable to"
+    r"|failed to (find|run|locate)|pkg-config |CalledProcessError|found: NO|no such|need",
+    re.IGNORECASE,
+)
+_OF_CODE = re.compile(r'File "|\b(copying|creating|adding|Compiling|warning|note|running)\b')
+_INCLUDERS = re.compile(r"In file included from .*\n(?: +from .*\n)*.*fatal error: .*No such file")
+_LAST_LINES = 60
+_OF_A_TOOL = re.compile(
+    r": (fatal )?[Ee]rror\b|^error\[E|undefined reference|CMake Error|[Vv]ersion", re.MULTILINE
+)
+_ONCE_A_WARNING = re.compile(
+    r"error: .*\[-W(implicit-[\w-]+|incompatible-pointer-types|int-conversion|return-mismatch)\]"
+)
+_GONE_FROM_PYTHON = re.compile(r"error: implicit declaration of function .Py[A-Z]")
+_OWN_WORDS = re.compile(r"^.*(does not build; the lines above|gen2nix).*", re.MULTILINE)
+_TERMINAL_CODES = re.compile(r"\x1b(\[[0-9;?]*[A-Za-z]|\]8;[^\x1b\a]*(\x1b\\|\a)|\(B)|\r(?=\n)")
+_NIGHTLY = re.compile(r"error\[E0554\]|only accepted on the nightly|requires (a|the) nightly")
+
+
+def plain(log: str) -> str:
+    """Removes colours, links and carriage returns, which a build's own settings may force."""
+    return _TERMINAL_CODES.sub("", log)
+
+
+def _clue(kind: ClueKind, name: str, oldest: str = "") -> Clue:
+    return Clue(kind=kind, name=name, evidence=f"its build failed without {name}", oldest=oldest)
+
+
+def absent(log: str) -> list[Clue]:
+    """Returns what the log reports as absent, the last first, whether or not a table knows it."""
+    log = plain(log)
+    found = [
+        (match.start(), _clue(kind, match[1].rpartition("/")[2] if kind == "program" else match[1]))
+        for kind, pattern in _ABSENT
+        for match in re.finditer(pattern, log, re.MULTILINE)
+    ]
+    for name, pattern in _TOOLCHAINS.items():
+        found += [(it.start(), _clue("program", name)) for it in re.finditer(pattern, log)]
+    found += [(it.start(), _clue("name", "libclang")) for it in re.finditer(_LIBCLANG, log)]
+    found += [(it.start(), _clue("program", "cargo", it[1])) for it in _NEWER_RUST.finditer(log)]
+    return list(dict.fromkeys(clue for _, clue in sorted(found, key=lambda it: -it[0])))
+
+
+def mentioned(log: str) -> Iterator[Clue]:
+    """Yields the names that our tables know in the complaints at the end of the log."""
+    log = plain(log)
+    # A library that came only as another's dependency may lack some of its headers.
+    for chain in _INCLUDERS.findall(log):
+        for path in re.findall(r"/include/(\S+?):", chain):
+            names = (path, path.partition("/")[2])
+            yield from (_clue("header", it) for it in names if catalog.find("header", it))
+    lines = _OWN_WORDS.sub("", log).splitlines()[-_LAST_LINES:]
+    complaints = {n for n, line in enumerate(lines) if _COMPLAINT.search(line)}
+    # A sentence may go on in the next line.
+    for line in (
+        lines[n] for n in sorted(complaints | {n + 1 for n in complaints}) if n < len(lines)
+    ):
+        for word in re.findall(_WORD, line) if not _OF_CODE.search(line) else ():
+            kinds: list[ClueKind] = ["header"] if word.endswith(".h") else ["program", "name"]
+            for kind in kinds if len(word) > 2 else ():
+                row = catalog.find(kind, word)
+                if row and not (isinstance(row, ProgramProvider) and word.lower() in row.vague):
+                    yield _clue(kind, word)
+                    break
+
+
+def needs_nightly(log: str) -> bool:
+    return bool(_NIGHTLY.search(plain(log)))
+
+
+def may_be_of_a_version(log: str) -> bool:
+    """Tells whether a compiler or a build tool objects, as it does to a changed interface."""
+    return bool(_OF_A_TOOL.search(plain(log)))
+
+
+def is_of_strictness(log: str) -> bool:
+    """A call of a function that Python has dropped would compile, and then fail to load."""
+    log = plain(log)
+    return bool(_ONCE_A_WARNING.search(log)) and not _GONE_FROM_PYTHON.search(log)

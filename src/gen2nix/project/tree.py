@@ -1,0 +1,145 @@
+"""A checkout, and which of its files a flake sees. Paths are text, from the checkout's top."""
+
+import os
+import posixpath
+from collections.abc import Container, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from gen2nix.project.tool_output import is_litter
+from gen2nix.tools import git
+
+Status = Literal["tracked", "untracked", "ignored", "submodule", "linked"]
+
+
+def ancestry(path: str) -> Iterator[str]:
+    """Yields the path and each folder above it, up to "."."""
+    while path.strip("/") not in (".", ""):  # A link's target may be absolute.
+        yield path
+        path = posixpath.dirname(path) or "."
+    yield "."
+
+
+def is_below(path: str, folders: Container[str]) -> bool:
+    return any(it in folders for it in ancestry(path))
+
+
+def join(folder: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, name))
+
+
+class Tree:
+    """Without git, the tree is a plain folder, and a flake in it sees every file."""
+
+    def __init__(self, top: Path, *, has_git: bool) -> None:
+        self.top = top
+        self.has_git = has_git
+        modes = git.tracked(top) if has_git else {}
+        others = git.untracked(top) if has_git else []
+        self.submodules = {path for path, mode in modes.items() if mode == git.SUBMODULE}
+        # git names a repository that was merely cloned in here as a folder.
+        self.submodules |= {path.removesuffix("/") for path in others if path.endswith("/")}
+        self.tracked = modes.keys() - self.submodules
+        self.untracked = {path for path in others if not path.endswith("/")}
+        self._inner: dict[str, Tree] = {}
+        self._holding_tracked = {it for path in modes for it in ancestry(path)}
+
+    def relative(self, path: Path) -> str:
+        return os.path.relpath(path, self.top)
+
+    def status(self, path: str) -> Status:
+        if any(map(self.leads_out, ancestry(path))):
+            return "linked"
+        if path in self.tracked or not self.has_git:
+            return "tracked"
+        if is_below(path, self.submodules):
+            return "submodule"
+        return "untracked" if path in self.untracked else "ignored"
+
+    def is_ignored(self, path: str) -> bool:
+        """Unlike `status`, this also looks at a link that leads out, and into a submodule."""
+        if not self.has_git:
+            return False
+        module = next((it for it in list(ancestry(path))[1:] if it in self.submodules), None)
+        if module is None:
+            link = next(filter(self.leads_out, list(ancestry(path))[::-1]), path)
+            return all(link not in it for it in (self.tracked, self.untracked, self.submodules))
+        if module not in self._inner:
+            has_git = (self.top / module / ".git").exists()
+            self._inner[module] = Tree(self.top / module, has_git=has_git)
+        return self._inner[module].is_ignored(os.path.relpath(path, module))
+
+    def is_shared(self, path: Path) -> bool:
+        """Tells whether a file is in the flake, or will be once it is committed."""
+        is_inside = path.is_relative_to(self.top)
+        return is_inside and self.status(self.relative(path)) in ("tracked", "untracked")
+
+    def look_again_at(self, path: Path) -> None:
+        """Takes note of a file that was made since the tree was read."""
+        name = self.relative(path)
+        is_new = self.has_git and path.is_relative_to(self.top) and self.status(name) == "ignored"
+        if is_new and not git.is_ignored(self.top, name):
+            self.untracked.add(name)
+
+    def holds_tracked(self, path: str) -> bool:
+        return path in self._holding_tracked
+
+    def leads_out(self, path: str) -> bool:
+        """Tells whether the path is a link that would break in a copy of the tree."""
+        link = f"{self.top}/{path}"
+        if not os.path.islink(link) or not os.path.exists(link):
+            return False
+        return self.target(path).split("/")[0] in ("..", "")
+
+    def target(self, link: str) -> str:
+        return join(posixpath.dirname(link), os.readlink(self.top / link))
+
+    def entries(self, folder: str) -> list[str]:
+        """Returns the entries that are not litter. A folder that cannot be read has none."""
+        try:
+            paths = [join(folder, name) for name in sorted(os.listdir(self.top / folder))]
+        except OSError:
+            return []
+        return list(filter(self._is_content, paths))
+
+    def walk(self, folder: str) -> Iterator[str]:
+        """Yields the files and links below a folder."""
+        for path in self.entries(folder):
+            if (self.top / path).is_dir() and not (self.top / path).is_symlink():
+                yield from self.walk(path)
+            else:
+                yield path
+
+    def unignored(self, folder: str) -> list[str]:
+        """Returns the files below a folder that git does not ignore."""
+        if not self.has_git:
+            return list(self.walk(folder))
+        start = "" if folder == "." else f"{folder}/"
+        paths = [path for path in (*self.tracked, *self.untracked) if path.startswith(start)]
+        inner = (it for it in self.submodules if is_below(it, {folder}))
+        return [*paths, *(path for it in inner for path in self.walk(it))]
+
+    def without_litter(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if all(map(self._is_content, list(ancestry(path))[:-1]))]
+
+    @cached_property
+    def ignored(self) -> list[str]:
+        """Returns the paths that git ignores. A folder stands for all that is in it."""
+        return [path.removesuffix("/") for path in git.ignored(self.top)] if self.has_git else []
+
+    @cached_property
+    def exports(self) -> dict[str, set[str]]:
+        """Returns the paths that have each attribute by which Nix may get another file."""
+        names = ("export-ignore", "export-subst", "filter")  # Only the filter of LFS counts.
+        if not any(posixpath.basename(path) == ".gitattributes" for path in self.tracked):
+            return {name: set() for name in names}
+        folders = (f"{path}/" for path in self._holding_tracked - self.tracked - {"."})
+        return git.with_attributes(self.top, [*self.tracked, *folders], *names)
+
+    def _is_content(self, path: str) -> bool:
+        if self.holds_tracked(path):
+            return True
+        full = f"{self.top}/{path}"
+        is_plain = os.path.islink(full) or os.path.isdir(full) or os.path.isfile(full)
+        return is_plain and not is_litter(full)

@@ -1,0 +1,28 @@
+"""A system supplies Python, compilers and libraries. Each one turns needs into an offer."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from gen2nix.fetch.store import Store
+from gen2nix.model.artifacts import File
+from gen2nix.model.needs import Need, Offer
+from gen2nix.model.pins import Pins
+from gen2nix.model.target import Target
+from gen2nix.providers.nixpkgs import Nixpkgs
+from gen2nix.providers.pinned.provider import Pinned
+
+
+class System(Protocol):
+    def prepare(self) -> None:
+        """Does what rests on no need, while the wheels are fetched."""
+
+    def offer(self, needs: Sequence[Need]) -> Offer: ...
+
+
+# Each gets the target, the store, the earlier pins, a function that locks one of our own tools, and
+# the pins to renew.
+Maker = Callable[[Target, Store, Pins | None, Callable[[str], File], Sequence[str] | None], System]
+SYSTEMS: dict[str, Maker] = {
+    "nixpkgs": lambda *_: Nixpkgs(),
+    "pinned": Pinned,
+}

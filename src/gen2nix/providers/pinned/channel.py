@@ -1,0 +1,180 @@
+"""conda-forge as this machine reaches it: by which address, and with which solver."""
+
+import re
+import tempfile
+import urllib.request
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from gen2nix.fetch import cache
+from gen2nix.fetch.credentials import in_netrc
+from gen2nix.fetch.store import Store, store_path
+from gen2nix.model.conda import CondaPackage
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.pins import Pins
+from gen2nix.providers.pinned import condarc
+from gen2nix.tools import console, micromamba, nix, uv_variables
+
+if TYPE_CHECKING:
+    from gen2nix.providers.pinned.in_process import Mirror
+
+# These are the words of py-rattler, and of micromamba's libcurl, for a server out of reach.
+_UNREACHABLE = re.compile(
+    r"dns error|tcp connect error|timed out|Could(n't| not) (resolve|connect)|Timeout was reached"
+)
+_SECRET = re.compile(r"://[^/]*?([^/:]*)@|/t/([^/]+)")
+
+
+class Channel:
+    """It reads no setting and no index before it must, since most runs solve nothing."""
+
+    def __init__(self, *, is_cached: bool = True) -> None:
+        """`is_cached` lets an earlier run's solution serve while this machine is offline."""
+        self._is_cached = is_cached
+        self._is_offline = uv_variables.is_on("UV_OFFLINE")
+        self._has_warned = False
+        self._solved: dict[str, list[CondaPackage]] = {}  # micromamba takes a second for each.
+        self._opened: dict[str, Mirror] = {}
+
+    @cached_property
+    def _condarc(self) -> condarc.Condarc:
+        found = condarc.read()
+        for secret in _secrets(*found.mirrors()):
+            console.keep_secret(secret)
+            console.keep_secret(unquote(secret))
+        return found
+
+    @cached_property
+    def address(self) -> str:
+        """Returns the first mirror that answers, with its login, or else conda-forge's own."""
+        mirrors = self._condarc.mirrors()
+        if micromamba.is_chosen():
+            return mirrors[0] if mirrors else micromamba.channel_address()
+        for mirror in mirrors[:-1]:
+            with suppress(Gen2nixError):
+                if self._open(mirror).solve(["tzdata"], nix.HOST_PLATFORM, "2.34"):
+                    return mirror
+        return mirrors[-1] if mirrors else str(_in_process().default_address())
+
+    def solve(self, specs: Sequence[str], platform: str, glibc: str) -> list[CondaPackage] | None:
+        """Returns the solution, or None if the channel cannot meet the specs."""
+        mirrors = self._condarc.mirrors()
+        without_logins = [_SECRET.sub("", mirror) for mirror in mirrors]
+        key = [micromamba.is_chosen(), without_logins, platform, glibc, sorted(specs)]
+        if repr(key) not in self._solved:
+            self._solved[repr(key)] = self._solve_or_reuse(key, specs, platform, glibc)
+        return self._solved[repr(key)] or None
+
+    def _solve_or_reuse(
+        self, key: object, specs: Sequence[str], platform: str, glibc: str
+    ) -> list[CondaPackage]:
+        stored = cache.load("solutions", key) if self._is_cached else None
+        earlier = [CondaPackage.model_validate(package) for package in stored or ()]
+        if earlier and self._is_offline:
+            return self._reused(earlier)
+        try:
+            if micromamba.is_chosen():
+                found = micromamba.solve(specs, platform, glibc)
+            else:
+                found = self._open(self.address).solve(specs, platform, glibc)
+        except Gen2nixError as error:
+            if not (earlier and _UNREACHABLE.search(str(error))):
+                raise
+            self._is_offline = True  # Every further solve would wait for its own retries.
+            return self._reused(earlier)
+        packages = sorted(found or [], key=lambda package: package.name)
+        if packages:
+            cache.save("solutions", key, [package.plain() for package in packages])
+        return packages
+
+    def _reused(self, earlier: list[CondaPackage]) -> list[CondaPackage]:
+        if not self._has_warned:
+            console.warn(
+                "this machine is offline, so the system gets the pins of an earlier run. Once it "
+                "is online, `gen2nix update --upgrade-system` takes the newest."
+            )
+        self._has_warned = True
+        return earlier
+
+    def version_on(self, day: str, spec: str, platform: str) -> str | None:
+        """micromamba cannot be asked for this."""
+        if micromamba.is_chosen():
+            return None
+        return self._open(self.address).version_on(day, spec, platform)
+
+    def note(self, store: Store, pins: Pins, file: str) -> None:
+        store.note_address(pins.files[file].sha256, self._address_of(pins, file))
+
+    def fetch(self, store: Store, pins: Pins, files: Sequence[str]) -> None:
+        """Fetches those packages that the store lacks, from this machine's mirror if it has one."""
+        paths = {store_path(pins.download(file)): file for file in files}
+        missing = sorted(paths[path] for path in nix.missing(paths))
+        if not missing:
+            return
+        if self._is_beyond_nix():
+            self._fetch_in_process(store, pins, missing)
+            return
+        recorded = dict(store.addresses)
+        for file in missing if self._condarc.mirrors() else ():
+            self.note(store, pins, file)
+        store.ensure(map(pins.download, missing), "Fetching the system")
+        store.addresses.update(recorded)  # One machine's mirror is no reason to change the team's.
+
+    def is_open_to_nix(self, store: Store, addresses: Iterable[str]) -> bool:
+        """Tells whether a build can fetch these. Nix's daemon lacks our logins and proxies."""
+        has_proxy = urllib.request.getproxies_environment().keys() - {"no"}
+        if has_proxy or not store.nix_can_fetch or self._is_beyond_nix():
+            return False
+        ours = tuple(self._condarc.mirrors() or [""])
+        return all(
+            it.startswith("http")
+            and it.startswith(ours)
+            and not (store.client.is_needed(it) or any(in_netrc(it)))
+            for it in addresses
+        )
+
+    def _is_beyond_nix(self) -> bool:
+        """Tells whether .condarc sets up the connection, which Nix would know nothing of."""
+        settings = self._condarc
+        is_set = settings.proxy_servers or settings.certificates or not settings.verifies
+        return bool(is_set) and not micromamba.is_chosen() and self.address.startswith("http")
+
+    def _fetch_in_process(self, store: Store, pins: Pins, files: Sequence[str]) -> None:
+        console.say(f"Downloading as .condarc says ({len(files)})")
+        with tempfile.TemporaryDirectory() as folder:
+            paths = {file: Path(folder, nix.store_name(file)) for file in files}
+            addresses = {path: self._address_of(pins, file) for file, path in paths.items()}
+            self._open(self.address).download(addresses)
+            store.ensure(
+                pins.download(file).model_copy(update={"address": str(path)})
+                for file, path in paths.items()
+            )
+
+    def _address_of(self, pins: Pins, file: str) -> str:
+        return f"{self.address}/{pins.files[file].subdir}/{file}"
+
+    def _open(self, address: str) -> "Mirror":
+        if address not in self._opened:
+            has_login = bool(_secrets(address))
+            self._opened[address] = _in_process().Mirror(address, self._condarc, has_login)
+        return self._opened[address]
+
+
+def _secrets(*addresses: str) -> list[str]:
+    return [password or token for it in addresses for password, token in _SECRET.findall(it)]
+
+
+def _in_process() -> ModuleType:
+    try:
+        from gen2nix.providers.pinned import in_process
+    except ImportError as error:
+        raise Gen2nixError(
+            f"py-rattler, which solves the pinned system, does not import ({error}). Install "
+            "gen2nix again, or set GEN2NIX_MICROMAMBA to a micromamba."
+        ) from None
+    return in_process

@@ -1,1 +1,0 @@
-"""Turns plans into the text of nix/generated. Nothing here has an effect."""

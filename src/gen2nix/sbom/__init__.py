@@ -1,1 +1,0 @@
-"""Describes a built environment as a CycloneDX bill of materials."""

@@ -1,0 +1,215 @@
+"""Nix holds the files, and evaluates and builds what `update` must see the result of."""
+
+import hashlib
+import json
+import os
+import re
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gen2nix.model.errors import BuildFailedError, Gen2nixError
+from gen2nix.tools import library, nix_log, process
+
+OLDEST = "2.8"
+HOST_PLATFORM = f"{os.uname().machine}-linux"
+STORE_ELSEWHERE = "Nix keeps its store somewhere other than /nix/store, so no environment could run"
+STORE_REMEDY = (
+    "Without /nix it takes ~/.local/share/nix/root: install Nix with its daemon, or have root "
+    "create /nix for you. Otherwise unset NIX_REMOTE, or `store` in nix.conf."
+)
+# Nix says the second from 2.29 on.
+_BUILD_FAILED = re.compile(r"builder for '|Cannot build '[^\n]*\n\s*Reason: builder ")
+_NO_OUTPUT = re.compile("does not provide attribute")
+_BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
+_PATHS_PER_CALL = 500
+
+
+class NoOutputError(Gen2nixError):
+    """The flake cannot give the output that was asked for."""
+
+
+@cache
+def executable() -> str:
+    remedy = "Install Nix (on Debian and Ubuntu: apt install nix-bin nix-setup-systemd)."
+    return process.find("nix", OLDEST, remedy)
+
+
+def version() -> str:
+    """Returns the version, and the name of a fork. Lix's numbers start at 2.90."""
+    line = process.run([executable(), "--version"]).stdout.partition("\n")[0]
+    fork = re.search(r"\((Lix|Determinate Nix [^)]*)", line)
+    return line.split()[-1] + (f" ({fork[1]})" if fork else "")
+
+
+def has_store_on_disk() -> bool:
+    """Tells whether a new store path can be opened. If Nix fails, its next use will say why."""
+    result = call('builtins.toFile "gen2nix-probe"', str(uuid.uuid4()), "eval")
+    return bool(result.returncode) or os.path.exists(json.loads(result.stdout))
+
+
+@cache
+def require() -> None:
+    """Stops before any work if there is no Nix whose files gen2nix could open."""
+    if not has_store_on_disk():
+        raise Gen2nixError(f"{STORE_ELSEWHERE}. {STORE_REMEDY}")
+
+
+def run(
+    *arguments: str | Path, log: Callable[[str], str] | None = None, **options: Any
+) -> process.Result:
+    """`log` is one of the readers of `nix_log`."""
+    command = [executable(), "--extra-experimental-features", "nix-command flakes"]
+    if log:
+        return process.follow([*command, *nix_log.FLAGS, *arguments], log, **options)
+    return process.run([*command, *arguments], **options)
+
+
+def _output(result: process.Result, doing: str) -> str:
+    if result.returncode:
+        is_of_a_build = _BUILD_FAILED.search(result.stderr)
+        usual = (
+            "Fix that and run this again."
+            if is_of_a_build
+            else "`gen2nix doctor` checks Nix's set-up."
+        )
+        remedy = process.remedy(result.stderr, usual)
+        raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(result.stderr, 40)}\n{remedy}")
+    return result.stdout.strip()
+
+
+def _classic(name: str, doing: str, *arguments: str | Path) -> str:
+    return _output(process.run([Path(executable()).with_name(name), *arguments]), doing)
+
+
+def store_name(name: str) -> str:
+    """Returns a name that the store takes. It must agree with `storeName` in nix/lib/util.nix."""
+    return re.sub(r"[^A-Za-z0-9+._=-]+", "_", name)[:180]
+
+
+def store_path(name: str, sha256: str, *, tree: bool = False) -> Path:
+    """Returns where the store has a file, or a folder, of this name and hash."""
+    store, name = os.environ.get("NIX_STORE_DIR", "/nix/store"), store_name(name)
+    if tree:
+        described = f"source:sha256:{sha256}"
+    else:
+        inner = hashlib.sha256(f"fixed:out:sha256:{sha256}:".encode()).hexdigest()
+        described = f"output:out:sha256:{inner}"
+    digest = hashlib.sha256(f"{described}:{store}:{name}".encode()).digest()
+    folded = int.from_bytes(digest[:20], "little") ^ int.from_bytes(digest[20:], "little")
+    text = "".join(_BASE32[folded >> shift & 31] for shift in range(155, -1, -5))
+    return Path(store, f"{text}-{name}")
+
+
+def missing(paths: Iterable[Path]) -> set[Path]:
+    """Returns the paths that the store lacks. An interrupted copy is on the disk yet missing."""
+    listed = sorted(set(paths))
+    present = [path for path in listed if path.exists()]
+    absent = set(listed) - set(present)
+    for start in range(0, len(present), _PATHS_PER_CALL):
+        batch = present[start : start + _PATHS_PER_CALL]
+        flags = ["--check-validity", "--print-invalid"]
+        absent.update(map(Path, _classic("nix-store", "read its store", *flags, *batch).split()))
+    return absent
+
+
+class PathInfo(NamedTuple):
+    sha256: str  # This is the hash of its archive.
+    references: set[str]
+
+
+def closure(roots: Sequence[str]) -> dict[str, PathInfo]:
+    """Unlike the JSON of `nix path-info`, this text has kept its form in every version."""
+    paths = _classic("nix-store", "list a closure", "--query", "--requisites", *roots).split()
+    listing = _classic("nix-store", "read its store", "--dump-db", *paths)
+    lines, found = iter(listing.splitlines()), {}
+    for path in lines:
+        sha256, _size, _deriver, count = islice(lines, 4)
+        found[path] = PathInfo(sha256, set(islice(lines, int(count))))
+    return found
+
+
+def add_tree(folder: Path) -> str:
+    """Copies a folder into the store under its own name, and returns its hash."""
+    _classic("nix-store", f"store {folder.name}", "--add-fixed", "--recursive", "sha256", folder)
+    return tree_hash(folder)
+
+
+def add_files(files: Sequence[Path]) -> None:
+    """Copies files into the store under their own names."""
+    for start in range(0, len(files), _PATHS_PER_CALL):
+        batch = files[start : start + _PATHS_PER_CALL]
+        _classic("nix-store", f"store {batch[0].name}", "--add-fixed", "sha256", *batch)
+
+
+def tree_hash(folder: Path) -> str:
+    return _classic("nix-hash", f"hash {folder.name}", "--type", "sha256", folder)
+
+
+def call(expression: str, argument: object, *command: str, **options: Any) -> process.Result:
+    """Applies a Nix function to a value, which travels as JSON and so stays data."""
+    with tempfile.NamedTemporaryFile("w", suffix=".json", encoding="utf-8") as file:
+        json.dump(argument, file, ensure_ascii=False)
+        file.flush()
+        applied = f'({expression}) (builtins.fromJSON (builtins.readFile (builtins.getEnv "ARG")))'
+        options["env"] = {**os.environ, **options.get("env", {}), "ARG": file.name}
+        return run(*command, "--impure", "--json", "--expr", applied, **options)
+
+
+@contextmanager
+def query(name: str) -> Iterator[str]:
+    """Yields an expression for a function of nix/lib/queries.nix."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = json.dumps(str(library.write(Path(scratch))), ensure_ascii=False).replace("$", "\\$")
+        yield f"(import (/. + {path})).queries.{name}"
+
+
+def evaluate(expression: str, argument: object, doing: str, *flags: str) -> Any:
+    return json.loads(_output(call(expression, argument, "eval", *flags), doing))
+
+
+def build(expression: str, argument: object, doing: str) -> Path:
+    flags = ["--no-link", "--print-build-logs"]
+    result = call(expression, argument, "build", *flags, slow=f"Nix to {doing}")
+    if result.returncode and (failure := _BUILD_FAILED.search(result.stderr)):
+        log = result.stderr[: failure.start()].removesuffix("error: ")
+        remedy = process.remedy(log, "")
+        message = f"Nix cannot {doing}:\n{process.tail(log, 32)}\n{remedy}".rstrip()
+        raise Gen2nixError(message) if remedy else BuildFailedError(message, log)
+    return _built(result, doing)
+
+
+def build_output(flake: Path, name: str, doing: str) -> Path:
+    """Builds an output of the flake, so with the user's overrides, and shows what Nix works on."""
+    flags = ["--no-link", "--json", "--no-warn-dirty"]
+    result = run("build", *flags, f".#{name}", cwd=flake, log=nix_log.Builds())
+    if result.returncode and _NO_OUTPUT.search(result.stderr):
+        raise NoOutputError(f"Nix cannot {doing}:\n{process.tail(result.stderr)}")
+    return _built(result, doing)
+
+
+def build_shown(expression: str, argument: object, doing: str) -> Path:
+    return _built(call(expression, argument, "build", "--no-link", log=nix_log.Builds()), doing)
+
+
+def _built(result: process.Result, doing: str) -> Path:
+    return Path(json.loads(_output(result, doing))[0]["outputs"]["out"])
+
+
+def keep(paths: Sequence[Path], link: Path) -> str:
+    """Guards the paths against garbage collection, for as long as the link stays."""
+    expression = 'a: builtins.toFile "gen2nix-files" (toString (map builtins.storePath a))'
+    doing = "keep the fetched files (if they were just collected, run this again)"
+    listing: str = evaluate(expression, sorted(map(str, set(paths))), doing)
+    add_root(Path(listing), link, doing)
+    return listing
+
+
+def add_root(path: Path, link: Path, doing: str) -> None:
+    link.parent.mkdir(parents=True, exist_ok=True)
+    _classic("nix-store", doing, "--realise", path, "--indirect", "--add-root", link)

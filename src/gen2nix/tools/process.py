@@ -1,0 +1,144 @@
+"""Runs a program, and can stop all that are running."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.text import numbers
+from gen2nix.tools import console
+
+Result = subprocess.CompletedProcess[str]
+
+_PATIENCE = 10  # A slow program's output is shown after this many seconds.
+_LONGEST_LINE = 400
+
+_running: set[subprocess.Popen[str]] = set()
+
+
+def run(
+    command: Sequence[str | Path],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: str = "",
+    slow: str | None = None,
+) -> Result:
+    """Runs a command. `slow` names work that may hang, whose latest output is shown meanwhile."""
+    with (
+        subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=os.environ if env is None else env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="surrogateescape",
+        ) as process,
+        _stoppable(process),
+    ):
+        output, errors = _wait(process, slow) if slow else process.communicate(stdin)
+    return subprocess.CompletedProcess(command, process.returncode, output, errors)
+
+
+def follow(
+    command: Sequence[str | Path],
+    each_line: Callable[[str], str],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Result:
+    """Runs a command. `each_line` gets its standard error as that comes, and says what to keep."""
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8") as output,
+        subprocess.Popen(
+            command,
+            cwd=cwd,
+            env=os.environ if env is None else env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="surrogateescape",
+        ) as process,
+        _stoppable(process),
+    ):
+        errors = "".join(map(each_line, process.stderr or ()))
+        status = process.wait()
+        output.seek(0)
+        return subprocess.CompletedProcess(command, status, output.read(), errors)
+
+
+@contextmanager
+def _stoppable(process: subprocess.Popen[str]) -> Iterator[None]:
+    _running.add(process)
+    try:
+        yield
+    except BaseException:
+        process.terminate()
+        raise
+    finally:
+        _running.discard(process)
+
+
+def _wait(process: subprocess.Popen[str], work: str) -> tuple[str, str]:
+    shown = None
+    while True:
+        try:
+            return process.communicate(timeout=_PATIENCE)
+        except subprocess.TimeoutExpired as waiting:
+            streams = (waiting.stdout or b"", waiting.stderr or b"")
+            latest = "\n".join(tail(it.decode(errors="replace"), 5) for it in streams if it.strip())
+            if latest != shown:
+                console.say(f"Still waiting for {work}" + (f":\n{latest}" if latest else ""))
+            shown = latest
+
+
+def stop_all() -> None:
+    for process in list(_running):
+        process.terminate()
+
+
+def tail(text: str, lines: int = 20) -> str:
+    # A secret must go before the cut, which could leave half of it.
+    last = [line[: 10 * _LONGEST_LINE] for line in text.strip().splitlines()[-lines:]]
+    last = [console.redact(line) for line in last]
+    return "\n".join(f"  {it[:_LONGEST_LINE]}{'...' * (len(it) > _LONGEST_LINE)}" for it in last)
+
+
+def free_space() -> str:
+    """Returns the remedy for a full disk, with the folders that are nearly full."""
+    temporary = os.environ.get("TMPDIR", "/tmp")
+    folders = {
+        temporary: f"the temporary folder {temporary} (or set TMPDIR)",
+        os.environ.get("NIX_STORE_DIR", "/nix/store"): "Nix's store (nix-collect-garbage)",
+        ".": "this folder",
+    }
+    free = {it: shutil.disk_usage(it).free for it in folders if os.path.isdir(it)}
+    full = [folders[it] for it, size in free.items() if size == min(free.values()) < 2**30]
+    return f"Free some space{' in ' * bool(full)}{' or '.join(full)} and run this again."
+
+
+def remedy(errors: str, otherwise: str) -> str:
+    return free_space() if "No space left" in errors else otherwise
+
+
+def find(name: str, oldest: str, remedy: str, fallback: str | None = None) -> str:
+    """Returns the program's path, once it is known to be there and new enough."""
+    path = os.environ.get(f"GEN2NIX_{name.upper()}") or fallback or name
+    found = shutil.which(path)
+    if found is None:
+        raise Gen2nixError(f"{name} was not found. {remedy}")
+    answer = run([found, "--version"])
+    version = re.search(r"\d+(\.\d+)+", answer.stdout)
+    if version is None:
+        raise Gen2nixError(f"{found} does not run:\n{tail(answer.stderr)}\n{remedy}")
+    if numbers(version[0]) < numbers(oldest):
+        raise Gen2nixError(f"{name} {version[0]} is too old; {oldest} or later is needed. {remedy}")
+    return found

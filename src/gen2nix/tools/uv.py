@@ -1,0 +1,195 @@
+"""uv locks, and says what a lock selects."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import tomli
+
+from gen2nix.model.errors import BuildFailedError, Gen2nixError
+from gen2nix.tools import git, process, uv_variables, uv_warnings
+
+# A version manager's wrapper causes the second message, for a Python that it has not selected.
+_NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
+_OUTDATED = re.compile("needs to be updated|No solution found|Hash mismatch")
+_BACKEND_FAILED = "The build backend returned an error"
+_NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS.
+_OWN_PYTHON = f"--python={sys.executable}"
+_OR_FREEZE = "Fix that, or use --frozen to take uv.lock as it is."
+OLDEST = "0.11.24"  # This is the bound in pyproject.toml.
+# These would hide a backend's output from us, or bury uv's messages in its log.
+_OF_THE_OUTPUT = ("RUST_LOG", "UV_HIDE_BUILD_OUTPUT", "UV_LOG_CONTEXT")
+# `uv pip compile` would act on these, and the locking of a build's requirements does not.
+_NOT_FOR_BUILDS = (
+    "UV_BUILD_CONSTRAINT",
+    "UV_CONFIG_FILE",
+    "UV_CONSTRAINT",
+    "UV_EXCLUDE",
+    "UV_FORK_STRATEGY",
+    "UV_NO_CONFIG",
+    "UV_OVERRIDE",
+    "UV_PRERELEASE",
+    "UV_REQUIRE_HASHES",
+    "UV_RESOLUTION",
+    "UV_TORCH_BACKEND",
+)
+
+
+class NoPythonError(Gen2nixError):
+    """The host has no Python that uv could lock this project with."""
+
+
+@dataclass(frozen=True)
+class Host:
+    """What gen2nix adds to this host for uv to lock with."""
+
+    python: str | None = None
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+@cache
+def executable() -> str:
+    try:
+        from uv import find_uv_bin
+
+        own = find_uv_bin()
+    except (ImportError, FileNotFoundError):
+        own = None
+    return process.find("uv", OLDEST, "Install gen2nix again; uv comes with it.", own)
+
+
+def _failure(problem: str, result: process.Result, *remedy: str) -> str:
+    return "\n".join([f"uv {problem}:", process.tail(result.stderr), *remedy])
+
+
+def _run(
+    arguments: Sequence[str],
+    cwd: Path,
+    stdin: str = "",
+    without: Collection[str] = (),
+    more: Mapping[str, str] = {},
+) -> process.Result:
+    dropped = {*without, *_OF_THE_OUTPUT}
+    env = {key: value for key, value in uv_variables.passed().items() if key not in dropped}
+    env |= more
+    env["UV_NO_WRAP"] = "1"  # A line break would hide a secret from `redact`, or a cause from us.
+    command = [executable(), "--color=never", *arguments]
+    slow = "uv" if arguments[0] == "lock" else None  # It may be running a backend.
+    result = process.run(command, cwd=cwd, env=env, stdin=stdin, slow=slow)
+    if result.returncode and "No space left" in result.stderr:
+        raise Gen2nixError(_failure("fails", result, process.free_space()))
+    return result
+
+
+def _lock(project: Path, host: Host, *flags: str) -> process.Result:
+    # Any command reads the settings. This one does so before a wrong index is asked or locked.
+    uv_warnings.judge(_run(["cache", "dir"], project).stderr, project)
+    # maturin would download a Rust of its own, which no pin covers and NixOS cannot run.
+    variables = {"MATURIN_NO_INSTALL_RUST": "1", **host.variables}
+    python = [f"--python={host.python}"] if host.python else []
+    result = _run(["lock", *flags, *python], project, more=variables)
+    if result.returncode and _BACKEND_FAILED in result.stderr:
+        raise BuildFailedError(_failure(f"cannot lock {project}", result), result.stderr)
+    if result.returncode and _NO_PYTHON.search(result.stderr):
+        remedy = "Install one, or name it in UV_PYTHON."
+        raise NoPythonError(_failure(f"finds no Python for {project}", result, remedy))
+    return result
+
+
+def lock(
+    project: Path,
+    host: Host,
+    refresh: Sequence[str] = (),
+    *,
+    may_download_python: bool = False,
+) -> None:
+    flags = [f"--refresh-package={name}" for name in refresh if "UV_OFFLINE" not in os.environ]
+    result = _lock(project, host, *flags, *([] if may_download_python else [_NO_DOWNLOADS]))
+    if result.returncode:
+        raise Gen2nixError(_failure(f"cannot lock {project}", result, _OR_FREEZE))
+
+
+def lock_is_current(project: Path, host: Host) -> bool:
+    """Checks offline first, then online, since uv's cache may lack a source's metadata."""
+    for flags in (["--offline"], [_NO_DOWNLOADS]):
+        if (result := _lock(project, host, "--check", *flags)).returncode == 0:
+            return True
+    if not _OUTDATED.search(result.stderr):
+        raise Gen2nixError(_failure(f"cannot check the lock of {project}", result, _OR_FREEZE))
+    return False
+
+
+def check_lock_of_script(script: Path) -> None:
+    result = _run(["lock", "--check", _NO_DOWNLOADS, f"--script={script}"], script.parent)
+    if result.returncode:
+        raise Gen2nixError(_failure(f"does not take the lock of {script} as it is", result))
+
+
+def start_project(folder: Path, *, is_bare: bool) -> None:
+    flags = ["--no-pin-python", "--no-workspace", _NO_DOWNLOADS, *["--bare"] * is_bare]
+    flags += [] if (folder / ".python-version").exists() else [_OWN_PYTHON]
+    flags += ["--vcs=git"] if shutil.which("git") and git.top(folder) is None else []
+    if not re.fullmatch(r"[A-Za-z0-9]([\w. -]*[A-Za-z0-9])?", folder.name, re.ASCII):
+        flags.append("--name=app")  # uv names the project after its folder, if that is a name.
+    if (result := _run(["init", *flags], folder)).returncode:
+        raise Gen2nixError(_failure("cannot start a project", result, "Run `uv init` yourself."))
+
+
+def add_requirements(project: Path, file: Path) -> None:
+    result = _run(["add", "--frozen", _NO_DOWNLOADS, f"--requirements={file}"], project)
+    if result.returncode:
+        raise Gen2nixError(_failure(f"cannot take {file}", result, "Fix that and run this again."))
+
+
+def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
+    """Returns the lock as a pylock.toml: one selection of extras and groups, for all platforms."""
+    common = ["--frozen", "--offline", "--no-cache", "--format=pylock.toml"]
+    result = _run(["export", *common, *flags], project, without=uv_variables.shaping())
+    uv_warnings.judge(result.stderr, project)
+    if result.returncode:
+        remedy = "Check the extras, groups and members, and that `uv lock` has run."
+        raise Gen2nixError(_failure(f"cannot select from {project / 'uv.lock'}", result, remedy))
+    return tomli.loads(result.stdout)
+
+
+def resolve(
+    cwd: Path, files: Mapping[str, str], flags: Sequence[str], without: Collection[str]
+) -> dict[str, Any]:
+    """Locks a pyproject.toml with a uv.toml and a constraints.txt, and with no other settings."""
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, text in files.items():
+            Path(scratch, name).write_text(text, encoding="utf-8")
+        common = ["--format=pylock.toml", _OWN_PYTHON, f"--config-file={scratch}/uv.toml"]
+        common += [f"--constraints={scratch}/constraints.txt", f"{scratch}/pyproject.toml"]
+        arguments = ["pip", "compile", *common, *flags]
+        result = _run(arguments, cwd, without=(*_NOT_FOR_BUILDS, *without))
+    if result.returncode:
+        wanted = tomli.loads(files["pyproject.toml"])["project"]["dependencies"]
+        raise Gen2nixError(_failure(f"cannot lock {', '.join(wanted)}", result))
+    return tomli.loads(result.stdout)
+
+
+def stored_login(url: str, user: str) -> str | None:
+    """Returns the Authorization header for what `uv auth login` has stored."""
+    uri = url.replace("://", f"://{quote(user, safe='')}@", 1) if user else url
+    arguments = ["auth", "helper", "--protocol=bazel", "get"]
+    result = _run(arguments, Path.cwd(), json.dumps({"uri": uri}))
+    headers = {} if result.returncode else json.loads(result.stdout)["headers"]
+    return next(iter(headers.get("Authorization", [])), None)
+
+
+def link_into(project: Path, folder: Path, addresses: Sequence[str], flags: Sequence[str]) -> None:
+    """Installs wheels, without their dependencies, into a plain folder."""
+    common = ["--no-deps", "--link-mode=symlink", _OWN_PYTHON, f"--target={folder}"]
+    result = _run(["pip", "install", "-r", "-", *common, *flags], project, "\n".join(addresses))
+    if result.returncode:
+        raise Gen2nixError(_failure("cannot fetch the wheels", result))
