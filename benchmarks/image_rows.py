@@ -11,7 +11,7 @@ from shutil import copyfileobj
 from bench import BUILD, UV, Bench
 from measure import gigabytes, report, run, total
 
-from gen2nix.builders.image.blob import Blob
+from gen2nix.builders.image import Blob
 
 LEAN = 'gpus = ["sm_90"]\nprune-gpus = true\njit = false\n'
 

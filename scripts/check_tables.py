@@ -24,10 +24,11 @@ from typing import Literal
 import rattler
 from rattler.package_streaming import PackageArchive, download_and_extract
 
-from gen2nix.data import catalog, knowledge
+from gen2nix import data
+from gen2nix.data import catalog
 from gen2nix.fetch import cache as disk
-from gen2nix.model.conda import SUBDIRS, CondaPackage, name_in
-from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
+from gen2nix.model.needs import LibraryPackage, ProgramPackage, SystemPackage
+from gen2nix.model.pins import SUBDIRS, CondaPackage, name_in
 from gen2nix.providers.pinned.channel import Channel
 
 PLATFORM = "x86_64-linux"
@@ -86,7 +87,7 @@ class Packages:
         self._known: dict[tuple[str, str], dict[str, str]] = {}
 
     def solve(self, specs: Sequence[str]) -> list[CondaPackage] | None:
-        return self._channel.solve(specs, PLATFORM, knowledge.system().glibcs[0])
+        return self._channel.solve(specs, PLATFORM, data.system().glibcs[0])
 
     def owners(self, packages: Sequence[CondaPackage]) -> dict[str, CondaPackage]:
         """Returns the package of each path."""
@@ -97,7 +98,7 @@ class Packages:
     @cached_property
     def system(self) -> list[str]:
         """Returns the files of the compilers and of glibc, which every build has."""
-        known, subdir = knowledge.system(), SUBDIRS[PLATFORM]
+        known, subdir = data.system(), SUBDIRS[PLATFORM]
         specs = [f"gxx_impl_{subdir}<{known.gcc + 1}", f"sysroot_{subdir}={known.glibcs[0]}"]
         wanted = (it for it in self.solve(specs) or [] if subdir in it.name)
         return list(self.owners(list(wanted)))
@@ -178,7 +179,7 @@ def _tails(paths: Iterable[str]) -> dict[str, str]:
 
 
 def _header_faults(
-    packages: Packages, row: LibraryProvider, owners: dict[str, CondaPackage]
+    packages: Packages, row: LibraryPackage, owners: dict[str, CondaPackage]
 ) -> Iterator[str]:
     tails = _tails(owners)
 
@@ -213,7 +214,7 @@ def _reach(start: str, following: Callable[[str], Iterable[str]]) -> list[str]:
 
 
 def _module_faults(
-    packages: Packages, row: LibraryProvider, owners: dict[str, CondaPackage]
+    packages: Packages, row: LibraryPackage, owners: dict[str, CondaPackage]
 ) -> Iterator[str]:
     present = {_stem(path): it for path, it in owners.items() if _MODULE.fullmatch(path)}
     files = {posixpath.basename(path) for path in (*owners, *packages.system)}
@@ -231,13 +232,13 @@ def _module_faults(
                     yield f"no lib{link}.so, which {module} links"
 
 
-def soname_faults(packages: Packages, row: LibraryProvider) -> Iterator[str]:
+def soname_faults(packages: Packages, row: LibraryPackage) -> Iterator[str]:
     at_run_time = packages.owners(packages.solve([row.conda]) or [])
     yield from (f"no soname {it}" for it in row.sonames if f"lib/{it}" not in at_run_time)
 
 
 def _library_faults(
-    packages: Packages, row: LibraryProvider, owners: dict[str, CondaPackage]
+    packages: Packages, row: LibraryPackage, owners: dict[str, CondaPackage]
 ) -> Iterator[str]:
     yield from soname_faults(packages, row)
     at_run_time = packages.owners(packages.solve([row.conda]) or [])
@@ -256,28 +257,28 @@ def _library_faults(
     yield from _module_faults(packages, row, owners)
 
 
-def _program_faults(row: Provider, owners: dict[str, CondaPackage]) -> Iterator[str]:
-    vague = row.vague if isinstance(row, ProgramProvider) else []
+def _program_faults(row: SystemPackage, owners: dict[str, CondaPackage]) -> Iterator[str]:
+    vague = row.vague if isinstance(row, ProgramPackage) else []
     for program in (*row.programs, *vague):
         globs = [f"bin/{program}", *([f"bin/*-linux-gnu-{program}"] if _is_compiler(row) else [])]
         if not any(matching(owners, glob) for glob in globs):
             yield f"no program {program}"
 
 
-def _is_compiler(row: Provider) -> bool:
-    return isinstance(row, ProgramProvider) and row.is_compiler
+def _is_compiler(row: SystemPackage) -> bool:
+    return isinstance(row, ProgramPackage) and row.is_compiler
 
 
-def specs_of(row: Provider) -> list[str]:
+def specs_of(row: SystemPackage) -> list[str]:
     """A compiler's package has the name of its target at the end."""
     return [f"{row.conda}_{SUBDIRS[PLATFORM]}" if _is_compiler(row) else row.conda, *row.conda_with]
 
 
-def _in_layer(row: Provider, solution: Sequence[CondaPackage]) -> list[CondaPackage]:
+def _in_layer(row: SystemPackage, solution: Sequence[CondaPackage]) -> list[CondaPackage]:
     """A layer has no compiler, and a library's has no Python, nor what only these lead to."""
-    sets = knowledge.system().conda
+    sets = data.system().conda
     unwanted = [] if _is_compiler(row) else sets.not_for_programs
-    unwanted = unwanted + (sets.not_for_libraries if isinstance(row, LibraryProvider) else [])
+    unwanted = unwanted + (sets.not_for_libraries if isinstance(row, LibraryPackage) else [])
     kept = {it.name: it for it in solution if not any(fnmatchcase(it.name, g) for g in unwanted)}
 
     def needs(name: str) -> Iterable[str]:
@@ -286,37 +287,37 @@ def _in_layer(row: Provider, solution: Sequence[CondaPackage]) -> list[CondaPack
     return [kept[name] for name in _reach("", needs)[1:]]
 
 
-def absent(packages: Packages, row: Provider) -> list[str]:
+def absent(packages: Packages, row: SystemPackage) -> list[str]:
     """Returns the row's packages that the channel lacks, as a partial mirror may."""
     specs = specs_of(row)
     return [] if packages.solve(specs) else [it for it in specs if not packages.solve([it])]
 
 
-def faults(packages: Packages, row: Provider) -> list[str]:
+def faults(packages: Packages, row: SystemPackage) -> list[str]:
     specs = specs_of(row)
     solution = packages.solve(specs)
     if solution is None:
         return [f"{', '.join(specs)} do not go together"]
-    if isinstance(row, ProgramProvider):
+    if isinstance(row, ProgramPackage):
         # Most programs are in the named packages, and all that these depend on is much to read.
         named = [it for it in solution if it.name in map(name_in, specs)]
         if not any(_program_faults(row, packages.owners(named))):
             return []
     owners = packages.owners(_in_layer(row, solution))
     found = list(_program_faults(row, owners))
-    if isinstance(row, LibraryProvider):
+    if isinstance(row, LibraryPackage):
         found += _library_faults(packages, row, owners)
     return found
 
 
-def check(rows: Sequence[Provider]) -> int:
+def check(rows: Sequence[SystemPackage]) -> int:
     """Prints the faults, and returns the exit status."""
     packages, checked, wrong = Packages(), 0, 0
     for row in rows:
         found = []
         if lacking := absent(packages, row):
             print(f"{row.key}: not checked in full, as this channel has no {', '.join(lacking)}")
-            if isinstance(row, LibraryProvider) and row.conda not in lacking:
+            if isinstance(row, LibraryPackage) and row.conda not in lacking:
                 found = list(soname_faults(packages, row))
         else:
             checked, found = checked + 1, faults(packages, row)
@@ -331,7 +332,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("keys", nargs="*", metavar="ROW", help="check only the rows of these names")
     keys = parser.parse_args().keys
-    rows: list[Provider] = [*catalog.library_rows(), *catalog.program_rows()]
+    rows: list[SystemPackage] = [*catalog.library_rows(), *catalog.program_rows()]
     if unknown := sorted(set(keys) - {row.key for row in rows}):
         parser.error(f"the tables have no row {', '.join(unknown)}")
     return check([row for row in rows if not keys or row.key in keys])

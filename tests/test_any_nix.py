@@ -10,8 +10,8 @@ from support.index import Index
 from support.project import GEN2NIX, REPOSITORY, UNSHARE, Project, flit_project, python, run
 from support.wheels import library, loader, sdist, wheel
 
+from gen2nix.fetch.git_trees import check_out
 from gen2nix.tools import nix
-from gen2nix.tools.git_checkout import check_out
 
 pytestmark = pytest.mark.small
 

@@ -9,7 +9,7 @@ import pytest
 from support.project import GEN2NIX, HATCH, UNSHARE, Project, python, run
 from support.wheels import sdist
 
-from gen2nix.project import pythons
+from gen2nix.project import uv_project
 from gen2nix.project.uv_project import Project as UvProject
 
 PLAN = "nix/generated/default/x86_64-linux"
@@ -121,7 +121,7 @@ def test_python_version_files(tmp_path, text, first):
     Project(tmp_path).write(
         {"pyproject.toml": '[project]\nrequires-python = "<3.14"', ".python-version": text}
     )
-    assert pythons.candidates(UvProject(tmp_path), None)[0] == first
+    assert uv_project.allowed_pythons(UvProject(tmp_path), None)[0] == first
 
 
 def test_a_free_threaded_python_that_does_not_exist_is_an_error(generated):

@@ -16,9 +16,8 @@ from gen2nix.fetch.store import Store, store_path
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.pins import Layer, Pin
 from gen2nix.providers.pinned import condarc, layers
-from gen2nix.providers.pinned.channel import Channel
+from gen2nix.providers.pinned.channel import Channel, Solver
 from gen2nix.providers.pinned.pinning import Pinner
-from gen2nix.providers.pinned.solver import Solver
 
 needs_micromamba = pytest.mark.skipif(
     not shutil.which("micromamba"), reason="micromamba is optional, and not on the PATH"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.project import Project, run
 
 from gen2nix.data import catalog
-from gen2nix.inspect import hints, includes, logs
+from gen2nix.inspect import hints, logs
 from gen2nix.inspect.usage import Usage
 from gen2nix.tools.cargo import _address
 
@@ -64,7 +64,9 @@ BLOCKS = st.recursive(
 def test_the_includes_are_those_that_the_preprocessor_reaches(code):
     command = ["gcc", "-xc", "-nostdinc", f"-I{sys.prefix}", "-M", "-MG", "-MT", "", "-"]
     listed = run(command, input=code).stdout
-    assert set(includes.find(code)) == {word for word in listed.split() if word.endswith(".h")}
+    assert set(hints.find_includes(code)) == {
+        word for word in listed.split() if word.endswith(".h")
+    }
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.facts import node, packages
 
-from gen2nix.decide import cycles, explain, needs
+from gen2nix.decide import entries, explain, needs
 from gen2nix.decide.assign import assign
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import Deferred, Solved
@@ -116,7 +116,7 @@ def test_what_counts_as_an_optional_plugin(files, optional):
 
 @given(st.dictionaries(st.sampled_from("abcdef"), st.sets(st.sampled_from("abcdef"))))
 def test_no_cycle_is_left_once_each_is_joined(links):
-    groups = cycles.find(links)
+    groups = entries.find_cycles(links)
     leader = {member: group[0] for group in groups for member in group}
     joined = {}
     for package, others in links.items():

@@ -8,7 +8,6 @@ from support.facts import packages
 from support.project import python
 from support.wheels import compile_c, library, wheel
 
-from gen2nix.data import knowledge
 from gen2nix.decide import explain, needs
 from gen2nix.decide.assign import assign
 from gen2nix.inspect.wheel import inspect
@@ -31,7 +30,7 @@ def driver_of(tmp_path, name, files, **settings):
     (tmp_path / file).write_bytes(data)
     facts = inspect(tmp_path / file, file, name, "x86_64-linux")
     artifact = File(name=name, version="1.0", source="wheel", file=file, sha256=name)
-    node = knowledge.node(name, artifact, facts, packages([], **settings).settings)
+    node = data.node(name, artifact, facts, packages([], **settings).settings)
     given = packages([node], **settings)
     found = needs.find(given)
     decision = assign(given, found, Deferred({}))

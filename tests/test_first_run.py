@@ -13,7 +13,7 @@ from support.index import Index
 from support.project import python
 from support.wheels import library, wheel
 
-from gen2nix.fetch import client, ranges
+from gen2nix.fetch import client
 from gen2nix.fetch.client import Client
 from gen2nix.fetch.store import Store, store_path
 from gen2nix.inspect.artifacts import inspect
@@ -112,7 +112,7 @@ def test_a_blake2b_hash_has_256_bits_as_in_uv(index, runtime, tmp_path):
 def test_a_remote_file_reads_as_a_local_one(index):
     index.gives_ranges, chance = True, random.Random(17)
     index.files["data"] = data = chance.randbytes(300_000)
-    remote, local = ranges.open_remote(f"{index.address}/files/data", Client()), io.BytesIO(data)
+    remote, local = client.open_remote(f"{index.address}/files/data", Client()), io.BytesIO(data)
     for _ in range(100):
         offset, size = chance.randrange(len(data) + 10), chance.choice([-1, 0, 1, 5000, 100_000])
         place = chance.choice([(offset, os.SEEK_SET), (-min(offset, len(data)), os.SEEK_END)])

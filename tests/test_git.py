@@ -9,7 +9,7 @@ from support.wheels import sdist, wheel
 
 from gen2nix.fetch import git_trees
 from gen2nix.fetch.client import Client
-from gen2nix.model.artifacts import File, GitAddress, GitTree
+from gen2nix.model.artifacts import File, GitTree, GitUrl
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.tools import nix
 
@@ -123,7 +123,7 @@ def test_a_wheel_and_an_sdist_inside_a_repository(project, git_server, unique):
     assert python(environment, "import built, made; print(built.v, made.v)") == "1 2"
     project.gen2nix("update", "--check")
     addresses = json.loads(project.snapshot()["sources.json"])["addresses"]
-    assert [GitAddress.parse(it).url for it in addresses["built"].values()] == [url]
+    assert [GitUrl.parse(it).url for it in addresses["built"].values()] == [url]
 
 
 @pytest.mark.parametrize(
@@ -134,4 +134,4 @@ def test_a_file_that_the_commit_does_not_have(git_server, path, sha256, problem)
     url, rev = git_server.add("files", {"a.whl": ""})
     file = File(name="a", source="wheel", file="a.whl", sha256=sha256)
     with pytest.raises(Gen2nixError, match=problem):
-        git_trees.fetch(file, str(GitAddress(url, rev=rev, path=path)), Client())
+        git_trees.fetch(file, str(GitUrl(url, rev=rev, path=path)), Client())

@@ -9,19 +9,19 @@ from support.facts import node, packages
 from support.project import closure, python, run, run_bare
 from support.wheels import compile_c, library, sdist
 
+from gen2nix import data
 from gen2nix.builders.bootstrap import elf
-from gen2nix.data import knowledge
 from gen2nix.decide import needs
 from gen2nix.decide.assign import assign
 from gen2nix.decide.cuda import coverage, gpus
-from gen2nix.decide.cuda.architectures import Code
+from gen2nix.decide.cuda.coverage import GpuCode
 from gen2nix.extras import host_checks
-from gen2nix.inspect import fatbin
+from gen2nix.inspect import native
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile, Facts, Source
-from gen2nix.model.learnt import Learnt
 from gen2nix.model.needs import Deferred
 from gen2nix.model.packages import Build
+from gen2nix.model.record import TrialResult
 
 
 def facts(*files):
@@ -97,12 +97,14 @@ def test_a_torch_that_knows_a_chip_is_told_of_it():
 
 @given(
     st.lists(st.from_regex(r"sm_([5-9]|1[0-2])[0-9][af]?", fullmatch=True), min_size=1, max_size=4),
-    st.sampled_from(sorted(knowledge.cuda().releases)),
+    st.sampled_from(sorted(data.cuda().releases)),
 )
 def test_each_wanted_gpu_gets_code_that_runs_or_a_warning(wanted, release):
     found = targets(" ".join(wanted), release)
     for gpu in wanted:
-        runs = any(Code.parse(it).runs_on(Code.parse(gpu), release) for it in found.architectures)
+        runs = any(
+            GpuCode.parse(it).runs_on(GpuCode.parse(gpu), release) for it in found.architectures
+        )
         assert runs != any(f"no {gpu}, so it is left out" in it for it in found.warnings)
 
 
@@ -110,7 +112,7 @@ def test_gpus_that_nvcc_lacks_are_refused_only_where_a_source_must_be_compiled()
     wheels = packages([], gpus=["sm_70"])
     assert gpus.targets(wheels, "13.0").variables == {}
     source = Source(backend="b", requires=(), languages=("cuda",))
-    build = Build(source, [], {}, {}, "", (), Learnt(question=""))
+    build = Build(source, [], {}, {}, "", (), TrialResult(question=""))
     with pytest.raises(Gen2nixError, match=r"kernel is built from CUDA source.*none of sm_70"):
         gpus.targets(replace(wheels, builds={"kernel": build}), "13.0")
 
@@ -196,7 +198,9 @@ def test_a_cuda_extension_builds_from_its_sdist_for_the_gpus_setting(project, in
     code = "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec('kernel').origin).version())"
     assert python(environment, code) == "13000"
     with next(environment.glob("lib/*/site-packages/kernel.*.so")).open("rb") as stream:
-        assert list(fatbin.read(stream, *elf.read(stream).sections[".nv_fatbin"])) == ["sm_90"]
+        assert list(native.read_fatbin(stream, *elf.read(stream).sections[".nv_fatbin"])) == [
+            "sm_90"
+        ]
     assert not [
         path for path in closure(environment) if "cuda-toolkit" in path or "compilers" in path
     ]

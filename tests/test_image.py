@@ -15,7 +15,7 @@ from support.project import REPOSITORY, closure, run
 from support.service import ask
 from support.wheels import library, loader, wheel
 
-from gen2nix.builders.image import blob
+from gen2nix.builders import image
 
 IMAGE = ".#default.image"
 SURROUNDINGS = """
@@ -136,14 +136,14 @@ def test_a_blob_is_the_same_however_it_is_written(pieces):
     def pack(pieces, threads):
         sink = io.BytesIO()
         with ThreadPoolExecutor(threads) as pool:
-            stream = blob.Blob(sink, pool)
+            stream = image.Blob(sink, pool)
             for piece in pieces:
                 stream.write(piece)
             stream.close()
         return sink.getvalue(), stream.plain.digest(), stream.packed.digest()
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blob, "_MEMBER", 64)
+        patch.setattr(image, "_MEMBER", 64)
         whole = pack([b"".join(pieces)], 1)
         assert pack(pieces, 3) == whole
     assert gzip.decompress(whole[0]) == b"".join(pieces)

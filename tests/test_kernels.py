@@ -10,8 +10,7 @@ from support.facts import node, packages
 from support.project import Project, python
 from support.wheels import wheel
 
-from gen2nix.decide.cuda import kernels
-from gen2nix.decide.cuda.architectures import Code
+from gen2nix.decide.cuda.coverage import GpuCode
 from gen2nix.extras import host_checks
 from gen2nix.model.facts import Facts
 
@@ -60,9 +59,9 @@ architectures = st.lists(st.from_regex(r"sm_([7-9]|1[0-2])[0-3][af]?", fullmatch
 def test_nothing_is_pruned_that_a_wanted_gpu_runs(cubins, gpus):
     loose = replace(node("loose", {}), facts=Facts(file="", cubins=tuple(cubins)))
     settings = packages([], gpus=gpus, **{"prune-gpus": True}).settings
-    pruned = kernels.pruned(loose, settings, "13.0")
+    pruned = gpus.pruned_kernels(loose, settings, "13.0")
     running = {
-        it for it in cubins for gpu in gpus if Code.parse(it).runs_on(Code.parse(gpu), "13.0")
+        it for it in cubins for gpu in gpus if GpuCode.parse(it).runs_on(GpuCode.parse(gpu), "13.0")
     }
     assert running.isdisjoint(pruned)
     assert any(gpu.endswith("f") for gpu in gpus) or running | set(pruned) == set(cubins)

@@ -10,8 +10,7 @@ from support.wheels import compile_c, library
 
 from gen2nix.builders.bootstrap import elf, link
 from gen2nix.builders.bootstrap.job import BuildError
-from gen2nix.builders.install.audit import audit
-from gen2nix.builders.install.inputs import with_propagated
+from gen2nix.builders.install.binaries import audit, with_propagated
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.project import REPOSITORY, Project
 
-from gen2nix.model.target import Target
+from gen2nix.model.packages import Target
 
 LOCKS = REPOSITORY.parent / "shared/locks"
 SELECTIONS = [

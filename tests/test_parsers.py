@@ -15,15 +15,15 @@ from hypothesis import strategies as st
 from support.project import REPOSITORY, run
 from support.wheels import library, tar, wheel
 
-from gen2nix.builders.bootstrap import conda, elf, extract
+from gen2nix.builders.bootstrap import conda, elf, files
 from gen2nix.builders.install import archives
 from gen2nix.builders.source import narrow_nvcc
-from gen2nix.inspect import fatbin
+from gen2nix.inspect import native
 from gen2nix.inspect import wheel as wheel_facts
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.plan import Entry
-from gen2nix.output import nixtext
-from gen2nix.output.jsontext import to_json
+from gen2nix.output import syntax
+from gen2nix.output.syntax import to_json
 from gen2nix.tools import nix
 
 LIBRARY = library("liba.so", needs=["libb.so.1"])
@@ -63,23 +63,23 @@ def section(binaries):
 @given(SECTION)
 def test_fat_binaries_read_back(binaries):
     data = section(binaries)
-    found = list(fatbin.fat_binaries(io.BytesIO(data), 0, len(data)))
+    found = list(native.fat_binaries(io.BytesIO(data), 0, len(data)))
     assert found == [[f"{kind}_{arch}{suffix}" for kind, arch, suffix in it] for it in binaries]
 
 
 @given(SECTION, st.integers(1, 70))
 def test_a_truncated_fat_binary_is_reported(binaries, cut):
     data = section(binaries)
-    with pytest.raises(fatbin.DamagedFatbinError):
-        fatbin.read(io.BytesIO(data[:-cut]), 0, len(data))
+    with pytest.raises(native.DamagedFatbinError):
+        native.read_fatbin(io.BytesIO(data[:-cut]), 0, len(data))
 
 
 @settings(max_examples=500)
 @given(SECTION, DAMAGE)
 def test_a_damaged_fat_binary_is_reported_or_read(binaries, changes):
     data = damaged(section(binaries), changes)
-    with contextlib.suppress(fatbin.DamagedFatbinError):
-        assert sum(fatbin.read(io.BytesIO(data), 0, len(data)).values()) <= len(binaries)
+    with contextlib.suppress(native.DamagedFatbinError):
+        assert sum(native.read_fatbin(io.BytesIO(data), 0, len(data)).values()) <= len(binaries)
 
 
 @given(st.integers(0, len(LIBRARY) - 1))
@@ -119,24 +119,24 @@ def test_an_accepted_archive_stays_in_its_folder(links, files):
         target.mkdir(parents=True)
         try:
             archives.check_tar(archive)
-        except extract.UnsafeArchiveError:
+        except files.UnsafeArchiveError:
             return
         with contextlib.suppress(OSError):
-            extract.extract_tar(archive, target)
+            files.extract_tar(archive, target)
         made = [path for path in Path(scratch).rglob("*") if path not in target.parents]
         assert all(Path(os.path.realpath(path)).is_relative_to(target) for path in made)
 
 
 def test_limits_on_sizes_and_counts(monkeypatch):
-    with pytest.raises(extract.UnsafeArchiveError, match="64 GiB"):
+    with pytest.raises(files.UnsafeArchiveError, match="64 GiB"):
         archives.check([archives.Member("a", 2**36 + 1)])
     monkeypatch.setattr(archives, "MAX_FILES", 2)
-    with pytest.raises(extract.UnsafeArchiveError, match="limit of 2 files"):
+    with pytest.raises(files.UnsafeArchiveError, match="limit of 2 files"):
         archives.check([archives.Member(name, 1) for name in "abc"])
-    monkeypatch.setattr(fatbin, "MAX_ENTRIES", 1)
+    monkeypatch.setattr(native, "MAX_ENTRIES", 1)
     data = section([[("sm", 90, "")] * 2])
-    with pytest.raises(fatbin.DamagedFatbinError, match="limit"):
-        fatbin.read(io.BytesIO(data), 0, len(data))
+    with pytest.raises(native.DamagedFatbinError, match="limit"):
+        native.read_fatbin(io.BytesIO(data), 0, len(data))
 
 
 VALUES = st.recursive(
@@ -151,8 +151,8 @@ VALUES = st.recursive(
 @settings(max_examples=40)
 @given(VALUES, TRICKY)
 def test_nix_reads_back_what_we_write(value, text):
-    rendered = nixtext.render({"value": value, "entry": Entry(comment=text, version=text)})
-    expression = f"({rendered}) // {{ name = (import {REPOSITORY}/nix/lib/util.nix).storeName {nixtext.string(text)}; }}"
+    rendered = syntax.to_nix({"value": value, "entry": Entry(comment=text, version=text)})
+    expression = f"({rendered}) // {{ name = (import {REPOSITORY}/nix/lib/util.nix).storeName {syntax.nix_string(text)}; }}"
     answer = json.loads(run(["nix", "eval", "--impure", "--json", "--expr", expression]).stdout)
     assert answer == {"value": value, "entry": {"version": text}, "name": nix.store_name(text)}
     assert json.loads(to_json(value)) == value

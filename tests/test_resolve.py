@@ -9,9 +9,9 @@ from support.wheels import sdist, wheel
 from gen2nix.decide import needs
 from gen2nix.decide.plan import decide
 from gen2nix.fetch.store import RefusingStore, Store
-from gen2nix.gather.gather import gather
+from gen2nix.gather.loop import gather
 from gen2nix.model.errors import Gen2nixError, StaleError
-from gen2nix.model.needs import Need, Provider
+from gen2nix.model.needs import Provider, SystemDependency
 from gen2nix.output.render import render
 from gen2nix.pipeline import update
 from gen2nix.project.checkouts import Checkouts
@@ -94,7 +94,7 @@ def test_a_build_takes_the_locks_version_of_what_a_matched_package_depends_on(pr
 
 
 def test_a_new_kind_of_need_is_one_finder_in_the_table(project, index, monkeypatch):
-    class Program(Need):
+    class Program(SystemDependency):
         pass
 
     def finder(packages, found):

@@ -8,7 +8,7 @@ from support.bills import Bill, properties
 from support.project import HATCH
 from support.wheels import library, wheel
 
-from gen2nix.extras.component import Component
+from gen2nix.extras.sbom_components import SbomComponent
 
 
 @pytest.mark.small
@@ -89,5 +89,6 @@ def test_a_project_without_a_flake_has_a_bill(project):
 )
 def test_licences_are_an_expression_only_if_spdx_knows_them(texts, expected):
     assert (
-        Component("a", "1", "pkg:generic/a@1", licences=texts).plain().get("licenses") == expected
+        SbomComponent("a", "1", "pkg:generic/a@1", licences=texts).plain().get("licenses")
+        == expected
     )

@@ -1,7 +1,6 @@
 import pytest
 
 from gen2nix import data
-from gen2nix.data import knowledge
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.project import settings
 
@@ -40,10 +39,10 @@ def test_a_bad_setting_is_named(tmp_path, text, words):
 
 def test_the_users_rules_add_to_ours(tmp_path):
     chosen = load(tmp_path, 'packages.PsycoPG2.system-libraries = ["libz.so.1"]')["default"]
-    assert knowledge.rules("psycopg2", chosen).system_libraries == ["libpq.so.5", "libz.so.1"]
+    assert data.rules("psycopg2", chosen).system_libraries == ["libpq.so.5", "libz.so.1"]
 
 
 def test_every_package_in_our_table_is_valid_and_has_a_reason():
     for name in data.read("packages.toml"):
         example = name.replace("*", "").replace("[26]", "6").replace("[56]", "6")
-        assert knowledge.rules(example, settings.Environment(), "0.0.1").reason
+        assert data.rules(example, settings.Environment(), "0.0.1").reason

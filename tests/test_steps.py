@@ -12,7 +12,7 @@ from installer.destinations import SchemeDictionaryDestination
 from installer.sources import WheelFile
 from support.wheels import wheel
 
-from gen2nix.builders.bootstrap import parallel
+from gen2nix.builders.bootstrap import job
 from gen2nix.builders.bootstrap.job import PYTHON, Job
 from gen2nix.builders.install import wheel as wheel_step
 
@@ -24,7 +24,7 @@ CONTENTS = st.sampled_from([b"", b"text\r\n", b"#!python\nprint()\n", b"\x7fELF 
 
 @given(st.lists(st.integers(1, 500)), st.integers(1, 100), st.integers(100, 400))
 def test_batches_hold_each_item_once_and_differ_by_one_item_at_most(weights, least, most):
-    batches = parallel.batches(((w, i) for i, w in enumerate(weights)), least, most)
+    batches = job.batches(((w, i) for i, w in enumerate(weights)), least, most)
     assert sorted(index for batch in batches for index in batch) == list(range(len(weights)))
     totals = [sum(weights[index] for index in batch) for batch in batches]
     assert all(totals)

@@ -11,11 +11,10 @@ from support.project import REPOSITORY
 from gen2nix.decide import needs
 from gen2nix.fetch.store import RefusingStore
 from gen2nix.model.errors import Gen2nixError, StaleError
-from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library
+from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library, SystemPackage
 from gen2nix.model.pins import Pins
-from gen2nix.model.providers import Provider
-from gen2nix.providers import SYSTEMS
-from gen2nix.providers.pinned.solver import Solver
+from gen2nix.providers import PROVIDERS
+from gen2nix.providers.pinned.channel import Solver
 
 PINS = Pins.model_validate_json(
     (REPOSITORY / "nix/generated/vllm-env/x86_64-linux/pins.json").read_bytes()
@@ -23,7 +22,7 @@ PINS = Pins.model_validate_json(
 
 
 def offer(system, found, target=TARGET):
-    return SYSTEMS[system](target, RefusingStore(REPOSITORY, {}), PINS, pytest.fail, None).offer(
+    return PROVIDERS[system](target, RefusingStore(REPOSITORY, {}), PINS, pytest.fail, None).offer(
         found
     )
 
@@ -50,7 +49,10 @@ def test_pinned_offers_the_components_of_its_toolkit():
 @pytest.mark.parametrize(
     ("need", "changed"),
     [
-        (Library("a", "libpq.so.5", "run", "", Provider(conda="libpq", nixpkgs=[])), "libraries"),
+        (
+            Library("a", "libpq.so.5", "run", "", SystemPackage(conda="libpq", nixpkgs=[])),
+            "libraries",
+        ),
         (Cuda("", "12.8", "run", ""), "cuda"),
         (Glibc("a", "2.35", "run", "a.whl"), "base"),
     ],

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gen2nix.data import catalog
-from gen2nix.model.providers import LibraryProvider, ProgramProvider
+from gen2nix.model.needs import LibraryPackage, ProgramPackage
 from gen2nix.model.settings import Environment
 
 _spec = importlib.util.spec_from_file_location(
@@ -25,7 +25,7 @@ SHARED_LINKS |= dict.fromkeys(catalog.find("link", "avcodec").links, "libavcodec
 def claims(row):
     """Yields each name by which a source may ask for the row."""
     kinds = {"program": row.programs, "crate": row.crates, "cmake": row.cmake}
-    if isinstance(row, LibraryProvider):
+    if isinstance(row, LibraryPackage):
         # This makes a name that fits the glob.
         headers = [it.replace("*", "x") for it in row.headers if "[" not in it]
         kinds |= {"link": row.link_names, "module": row.modules, "header": headers}
@@ -111,14 +111,14 @@ def test_only_what_a_header_always_includes_counts():
     ids=["own files", "required module", "included header", "linked library", "program"],
 )
 def test_the_check_reports_a_wrong_row(row, said, capsys):
-    kind = ProgramProvider if "when" in row else LibraryProvider
+    kind = ProgramPackage if "when" in row else LibraryPackage
     assert check_tables.check([kind.model_validate(row | {"nixpkgs": []})]) == 1
     printed = capsys.readouterr().out
     assert [line for line in said if f"{row['conda']}: {line}" not in printed] == []
 
 
 def test_the_check_tells_a_package_that_the_channel_lacks_from_a_fault(capsys):
-    row = LibraryProvider(conda="yaml", nixpkgs=[]).model_copy(update={"conda_with": ["yaml>99"]})
+    row = LibraryPackage(conda="yaml", nixpkgs=[]).model_copy(update={"conda_with": ["yaml>99"]})
     assert check_tables.check([row]) == 0
     assert "has no yaml>99\nChecked 0 of 1 rows" in capsys.readouterr().out
 

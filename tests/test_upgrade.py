@@ -6,7 +6,7 @@ import pytest
 from support.project import python
 from support.wheels import library, wheel
 
-from gen2nix.model.conda import split_file_name
+from gen2nix.model.pins import split_file_name
 from gen2nix.providers.pinned.channel import Channel
 
 PINS = "nix/generated/default/x86_64-linux/pins.json"

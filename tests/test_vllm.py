@@ -10,7 +10,7 @@ from support.bills import Bill, properties
 from support.project import REPOSITORY, Project, closure, python, run, run_bare
 
 from gen2nix.builders.bootstrap import elf
-from gen2nix.inspect import fatbin
+from gen2nix.inspect import native
 
 pytestmark = pytest.mark.vllm
 
@@ -284,7 +284,7 @@ def test_the_parser_agrees_with_cuobjdump(environment, file):
     with path.open("rb") as stream:
         ours = [
             code
-            for codes in fatbin.fat_binaries(stream, *elf.read(stream).sections[".nv_fatbin"])
+            for codes in native.fat_binaries(stream, *elf.read(stream).sections[".nv_fatbin"])
             for code in codes
         ]
     assert ours

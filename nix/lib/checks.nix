@@ -33,7 +33,7 @@ let
 in
 builtins.mapAttrs (
   check: command:
-  system.mkStep "source.check.run" {
+  system.mkStep "source.sandbox.run_check" {
     name = "${name}-${check}";
     command = unlessStale command;
     inherit (system) shell;

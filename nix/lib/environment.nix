@@ -9,7 +9,7 @@ lib:
 {
   name,
   ids,
-  step ? "environment.environment.build",
+  step ? "environment.build",
   compilers ? false,
   onDemand ? false, # The compilers may be built at their first use.
   cuda ? false,

@@ -43,7 +43,7 @@ let
 
   mkLayer =
     layer:
-    mkStep "image.layer.pack" "layer-${layer.label}" (layer.closure or [ ]) (
+    mkStep "image.pack_layer" "layer-${layer.label}" (layer.closure or [ ]) (
       util.genAttrs [ "paths" "earlier" "sharedFolders" ] (_: [ ])
       // util.genAttrs [ "copies" "texts" "links" "programs" ] (_: { })
       // removeAttrs layer [ "closure" ]
@@ -101,7 +101,7 @@ let
     PATH = "${environment}/bin:${plan.variables.PATH or "/usr/bin"}";
   };
 in
-mkStep "image.layout.write" "${name}-image" [ ] {
+mkStep "image.write_layout" "${name}-image" [ ] {
   inherit layers;
   inherit start; # Its build refuses a command that the environment lacks.
   inherit (plan) platform;

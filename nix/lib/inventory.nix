@@ -23,7 +23,7 @@ let
   );
   used = builtins.concatLists suppliers ++ environment.toolchain ++ environment.parts.libraries;
 in
-system.mkStep "environment.environment.write_inventory" {
+system.mkStep "environment.write_inventory" {
   name = "${name}-inventory";
   inventory = {
     inherit roots;

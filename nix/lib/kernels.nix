@@ -16,7 +16,7 @@ let
   );
   buildEnvironment = mkEnvironment {
     name = "kernel-environment";
-    step = "virtualenv.assemble.build";
+    step = "virtualenv.build";
     inherit ids;
     compilers = true;
     cuda = true;
@@ -27,7 +27,7 @@ let
 
   mkKernel =
     kernel:
-    system.mkStep "source.kernels.build install.package.finish:link" {
+    system.mkStep "source.sandbox.build_kernel install.package.finish:link" {
       name = util.storeName "flashinfer-${kernel}";
       pname = "flashinfer-python";
       inherit kernel buildEnvironment;

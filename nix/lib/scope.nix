@@ -44,7 +44,7 @@ let
   # This imports modules that link the driver, with the toolkit's stub standing in for it.
   checkImports =
     imports:
-    system.mkStep "environment.environment.import_check" {
+    system.mkStep "environment.import_check" {
       name = "${name}-imports";
       inherit environment imports;
       driverStub = optionalString (system.cudaHome != null) "${system.cudaHome}/lib64/stubs/libcuda.so";
@@ -88,7 +88,7 @@ let
   );
 
   command = plan.command or (optionals (builtins.length plan.scripts == 1) plan.scripts);
-  start = system.mkStep "environment.command.write" {
+  start = system.mkStep "environment.write_command" {
     name = "${name}-command";
     inherit environment command;
     inherit (plan) scripts;

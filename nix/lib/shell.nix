@@ -18,11 +18,11 @@ let
 
   # Nix looks for its interactive bash only after it has built the shell, and so this flake.
   bashFlake =
-    mkFixedStep "environment.bash_flake.build"
+    mkFixedStep "shell.build_bash_flake"
       (lib.fixedOutputs.hashed "recursive" "a1e2976e0877cf821aff5cef0f5e66a5f02fd5e41f2e0eb89c172215abd6e4bd")
       { name = "source"; };
 
-  profile = system.mkStep "environment.profile.build" {
+  profile = system.mkStep "shell.build_profile" {
     name = "${name}-profile";
     inherit environment;
     inherit (environment) editables;

@@ -28,7 +28,7 @@ let
 
   buildEnvironment = mkEnvironment {
     name = "build-environment";
-    step = "virtualenv.assemble.build";
+    step = "virtualenv.build";
     ids = build.requires;
     inherit compilers cuda;
     inherit (inputs) development;

@@ -72,7 +72,7 @@ in
     if !canFetch || hasTree "source" sha256 || src == expected.outPath then
       expected
     else if stored ? crlf.${sha256} then
-      mkFixedStep "source.line_ends.convert" (outputs.hashed "recursive" sha256) {
+      mkFixedStep "source.local.convert_line_ends" (outputs.hashed "recursive" sha256) {
         name = "source";
         inherit src;
         crlf = stored.crlf.${sha256};

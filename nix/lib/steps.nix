@@ -15,6 +15,11 @@ let
       "virtualenv"
       "environment"
     ];
+    shell = [
+      "virtualenv"
+      "environment"
+      "shell"
+    ];
     image = [
       "bootstrap"
       "image"

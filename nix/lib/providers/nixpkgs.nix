@@ -110,7 +110,7 @@ let
   tools = run "tools" {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
-    buildCommand = "step install.tools.build";
+    buildCommand = "step install.package.build_tools";
   };
 
   inherit (lib.overrides) allBut;
@@ -175,7 +175,7 @@ let
     if cuda.toolkitParts == null then
       null
     else
-      mkStep "bootstrap.toolchain.join_toolkit" {
+      mkStep "bootstrap.layer.join_toolkit" {
         name = "cuda-toolkit-${plan.cuda}";
         parts = cuda.toolkitParts;
       };
@@ -210,7 +210,7 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
     );
 
   driverFinder = "${
-    mkStep "bootstrap.toolchain.build_driver_finder" {
+    mkStep "bootstrap.layer.build_driver_finder" {
       name = "driver-finder";
       src = util.storeFile "runtime" "driver-finder.c";
       compiler = "${pkgs.stdenv.cc}/bin/cc";

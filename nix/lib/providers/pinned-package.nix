@@ -23,7 +23,7 @@ let
       "preBuild"
     ];
 
-  hookIn = attrs: name: util.optionals (attrs ? ${name}) [ "install.hooks.run:${name}" ];
+  hookIn = attrs: name: util.optionals (attrs ? ${name}) [ "install.package.run_hook:${name}" ];
   buildSteps =
     attrs:
     [ "source.backend.unpack" ]

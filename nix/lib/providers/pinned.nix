@@ -82,7 +82,7 @@ let
       buildInputs = null;
     } attrs;
 
-  tools = run "tools" "install.tools.build" {
+  tools = run "tools" "install.package.build_tools" {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
   };
@@ -92,14 +92,14 @@ let
 
   compilers = layers.compilers or null;
   # The stand-ins keep the compilers' derivation in the store, and depend on none of its output.
-  compilersOnDemand = mkStep "environment.compilers.build" {
+  compilersOnDemand = mkStep "shell.build_compiler_wrappers" {
     name = "compilers-on-demand";
     program = util.storeFile "runtime" "compiler.py";
     derivation = builtins.unsafeDiscardOutputDependency compilers.drvPath;
     compilers = builtins.unsafeDiscardStringContext compilers.outPath;
   };
   driverFinder = "${
-    mkStep "bootstrap.toolchain.build_driver_finder" {
+    mkStep "bootstrap.layer.build_driver_finder" {
       name = "driver-finder";
       src = util.storeFile "runtime" "driver-finder.c";
       compiler = "${layers.compilers}/bin/cc";

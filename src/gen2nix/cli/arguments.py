@@ -1,8 +1,9 @@
-"""The commands and their flags."""
+"""The commands, their flags, and their completion in a shell."""
 
 import argparse
 import os
 import re
+from argparse import Namespace
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -27,7 +28,7 @@ def _like(pattern: str, example: str, prefix: str = "") -> Callable[[str], str]:
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
     arguments = make_parser().parse_args(argv)
-    arguments.project = arguments.project or _find_project(arguments.module)
+    arguments.project = arguments.project or _find_project(arguments.name_of_command)
     return arguments
 
 
@@ -63,9 +64,9 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     add_shared(parser, None)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, text: str, module: str = "") -> argparse.ArgumentParser:
+    def command(name: str, text: str, handler: str = "") -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=text, description=text)
-        sub.set_defaults(module=module or name)
+        sub.set_defaults(name_of_command=name, handler=handler or f"{name}.run")
         if name not in ("completion", "run"):
             add_shared(sub, argparse.SUPPRESS)
             sub.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -91,7 +92,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     script.usage = "gen2nix run SCRIPT.py [ARGS]"
     add_path(script, "words", nargs=argparse.REMAINDER, metavar="SCRIPT.py [ARGS]")
 
-    listing = command("list", "show what the lock selects; offline", "listing")
+    listing = command("list", "show what the lock selects; offline", "inventory.run_list")
     listing.add_argument("--python", type=_like(r"3\.\d+(\.\d+)?t?", "3.12"), metavar="V")
     listing.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
     listing.add_argument("--glibc", type=_like(r"2\.\d+", "2.34"), metavar="V")
@@ -102,16 +103,24 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     why.add_argument("name", nargs="?", metavar="LIBRARY|PACKAGE")
     why.add_argument("--summary", action="store_true", help="a short table, by supplier")
 
-    gpus = command("gpus", "show which packages have kernels for which GPUs")
+    gpus = command("gpus", "show which packages have kernels for which GPUs", "gpus.run_gpus")
     gpu = _like(r"sm_\d{2,3}[af]?", "sm_90", "sm_")
     gpus.add_argument("--target", action="append", type=gpu, metavar="SM", help="exit 1 on a gap")
     for sub in (why, gpus):
         sub.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
 
-    kernels = command("kernels", "list what FlashInfer has compiled, as the `precompile` setting")
+    kernels = command(
+        "kernels",
+        "list what FlashInfer has compiled, as the `precompile` setting",
+        "gpus.run_kernels",
+    )
     add_path(kernels, "folders", nargs="*", metavar="DIR", help="a cache (default: this user's)")
 
-    sbom = command("sbom", "build the environment, and print its bill of materials as CycloneDX")
+    sbom = command(
+        "sbom",
+        "build the environment, and print its bill of materials as CycloneDX",
+        "inventory.run_sbom",
+    )
     sbom.add_argument("--image", action="store_true", help="add what only its image has")
 
     doctor = command("doctor", "check this host against the environment")
@@ -124,6 +133,18 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     mode.add_argument("--write", action="store_true", help="put the list into pyproject.toml")
     mode.add_argument("--check", action="store_true", help="judge the list that is there")
 
-    completion = command("completion", "print the code by which a shell completes these commands")
+    completion = command(
+        "completion",
+        "print the code by which a shell completes these commands",
+        "arguments.run_completion",
+    )
     completion.add_argument("shell", choices=["bash", "fish", "zsh"])
     return parser
+
+
+def run_completion(arguments: Namespace) -> int:
+    import shtab  # No other command is to wait for this.
+
+    paths = {"DIR": shtab.DIRECTORY, "SCRIPT.py [ARGS]": shtab.FILE}
+    print(shtab.complete(make_parser(paths), arguments.shell))
+    return 0

@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
-from gen2nix.decide.cuda import components
+from gen2nix.decide import cuda
 from gen2nix.model.artifacts import downloads, facts_key
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts
@@ -44,6 +44,6 @@ class Current:
         pins = self.generated.pins(self.name, self.platform)
         replaced = {row.package for row in self.record.libraries if row.supplier == "system"}
         return {
-            name: components.as_supplied(name, known[key], pins) if name in replaced else known[key]
+            name: cuda.as_supplied(name, known[key], pins) if name in replaced else known[key]
             for name, key in keys.items()
         }

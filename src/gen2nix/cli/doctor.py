@@ -7,7 +7,7 @@ from pathlib import Path
 from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE, FOUND
 from gen2nix.cli.current import Current
-from gen2nix.extras import host_checks, nix_setup, tracing
+from gen2nix.extras import host_checks
 from gen2nix.extras.host_checks import Finding
 from gen2nix.gather import probe
 from gen2nix.model.errors import Gen2nixError
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
     if arguments.command:
         findings = list(_check_command(arguments))
     else:
-        findings = [*nix_setup.check_nix(), *_check_environment(arguments)]
+        findings = [*host_checks.check_nix(), *_check_environment(arguments)]
     failed = any(finding.status == "fail" for finding in findings)
     if arguments.json:
         console.print_json({"ok": not failed, "checks": [it._asdict() for it in findings]})
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
 def _check_command(arguments: Namespace) -> Iterator[Finding]:
     current = Current.load(arguments)
     built = nix.build_output(Path(arguments.project), current.name, f"build {current.name}")
-    return tracing.trace(built, arguments.command, current.settings, quietly=arguments.json)
+    return host_checks.trace(built, arguments.command, current.settings, quietly=arguments.json)
 
 
 def _check_environment(arguments: Namespace) -> Iterator[Finding]:

@@ -7,12 +7,11 @@ from pathlib import Path
 import tomlkit
 from packaging.utils import canonicalize_name
 
+from gen2nix import data
 from gen2nix.cli import FINE, FOUND
-from gen2nix.data import knowledge
-from gen2nix.decide.cuda import components
+from gen2nix.decide import cuda
 from gen2nix.extras import plain_uv
-from gen2nix.extras.plain_uv import KEY, Unpacked
-from gen2nix.extras.toolkit import Toolkit
+from gen2nix.extras.plain_uv import KEY, HostToolkit, Unpacked
 from gen2nix.model.text import some
 from gen2nix.project import select, settings
 from gen2nix.project.uv_project import Project
@@ -24,7 +23,10 @@ from gen2nix.tools.textfiles import edit_toml
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
     _, chosen = settings.first(settings.load(root), arguments.env)
-    project, toolkit = Project(root / chosen.project), Toolkit(Path(arguments.toolkit).absolute())
+    project, toolkit = (
+        Project(root / chosen.project),
+        HostToolkit(Path(arguments.toolkit).absolute()),
+    )
     entries = project.uv_table.get(KEY, [])
     listed = [str(canonicalize_name(entry)) for entry in entries if isinstance(entry, str)]
 
@@ -34,14 +36,14 @@ def run(arguments: Namespace) -> int:
         packages = {package.name: package for package in selected}
         edges = {name: others for name, others in whole.dependencies().items() if name in packages}
         judged = {name for name in listed if name in packages} if arguments.check else set()
-        names = {name for name in packages if knowledge.component_of(name) or name == "torch"}
+        names = {name for name in packages if data.component_of(name) or name == "torch"}
         names |= judged | {user for name in judged for user in _users(name, edges)}
         console.say(f"Looking into {len(names)} wheels")
         unpacked = plain_uv.unpack(whole, [packages[name] for name in sorted(names)], target)
 
-    release = components.release_of(it.node for it in unpacked.values())
+    release = cuda.release_of(it.node for it in unpacked.values())
     choices = {
-        name: components.against(it.node, release, toolkit.offer_for(it.node))
+        name: cuda.against(it.node, release, toolkit.offer_for(it.node))
         for name, it in sorted(unpacked.items())
         if it.node.component
     }
@@ -55,7 +57,7 @@ def run(arguments: Namespace) -> int:
         }
         for name in sorted(judged - set(exclude))
     ]
-    sonames = [s for name in exclude for s in components.versioned(unpacked[name].node.offers)]
+    sonames = [s for name in exclude for s in cuda.versioned(unpacked[name].node.offers)]
     if folders := toolkit.folders_unknown_to_loader(sonames):
         console.warn(
             f"the loader does not search {':'.join(folders)}: "
@@ -87,7 +89,7 @@ def _users(name: str, edges: Mapping[str, set[str]]) -> list[str]:
 
 
 def _breaks(
-    name: str, unpacked: Mapping[str, Unpacked], edges: Mapping[str, set[str]], toolkit: Toolkit
+    name: str, unpacked: Mapping[str, Unpacked], edges: Mapping[str, set[str]], toolkit: HostToolkit
 ) -> list[str]:
     gone = unpacked.get(name)
     offers = gone.node.offers if gone else frozenset()
@@ -102,7 +104,7 @@ def _breaks(
     users = some(user for user, others in edges.items() if name in others)
     if gone and gone.modules:
         return [f"import {gone.modules[0]} (used by {users})"]
-    if not knowledge.component_of(name) and (lost := sorted(edges.get(name, set()) & edges.keys())):
+    if not data.component_of(name) and (lost := sorted(edges.get(name, set()) & edges.keys())):
         return [f"what {users} gets through it: {some(lost)}"]
     return [f"{users}, at the first use of its files"]
 

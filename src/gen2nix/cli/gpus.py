@@ -1,24 +1,30 @@
-"""`gen2nix gpus`."""
+"""`gen2nix gpus` and `gen2nix kernels`, which report on GPU code."""
 
 from argparse import Namespace
+from pathlib import Path
 
+import tomlkit
+
+from gen2nix import data
 from gen2nix.cli import FINE, FOUND
 from gen2nix.cli.current import Current
-from gen2nix.data import knowledge
-from gen2nix.decide.cuda import architectures, coverage
+from gen2nix.decide.cuda import coverage
+from gen2nix.fetch import cache
+from gen2nix.model.errors import Gen2nixError
+from gen2nix.project import settings
 from gen2nix.tools import console
 
 _LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time;
 -: not meant for that GPU; unknown: in a private format of NVIDIA's"""
 
 
-def run(arguments: Namespace) -> int:
+def run_gpus(arguments: Namespace) -> int:
     current = Current.load(arguments)
-    targets = list(dict.fromkeys(arguments.target or current.settings.gpus or architectures.COMMON))
+    targets = list(dict.fromkeys(arguments.target or current.settings.gpus or coverage.COMMON_GPUS))
     facts, release = current.facts(), current.record.cuda
     rows = {}
     for name, found in facts.items():
-        jit = knowledge.rules(name, current.settings).jit
+        jit = data.rules(name, current.settings).jit
         if jit or found.cubins or any(file.kernels for file in found.elf):
             rows[name] = {it: coverage.status(found, it, release, jit=jit) for it in targets}
     gaps = coverage.gaps(facts, targets, release)
@@ -49,3 +55,26 @@ def run(arguments: Namespace) -> int:
         for name, target in lost:
             print(f"gap: {name} is pruned of its kernels for {target}. Add that to `gpus`.")
     return FOUND if gaps or lost else FINE
+
+
+def run_kernels(arguments: Namespace) -> int:
+    # An environment has a cache for each toolchain, and a plain FlashInfer one in the home folder.
+    usual = [*cache.folder().glob("jit/*/flashinfer"), Path.home() / ".cache/flashinfer"]
+    folders = list(map(Path, arguments.folders)) or usual
+    built = (it for folder in folders for it in folder.rglob("*.so") if it.stem == it.parent.name)
+    names = {it.stem for it in built if it.parents[1].name == "cached_ops"}
+    if not names:
+        raise Gen2nixError(
+            f"FlashInfer has compiled nothing in {', '.join(map(str, folders))}. Run your program "
+            "once on its GPU, or name a copy of that machine's cache."
+        )
+    # A run does not compile what was built ahead, so the cache lacks the setting's own names.
+    if (root := Path(arguments.project)).joinpath("pyproject.toml").is_file():
+        names.update(settings.first(settings.load(root), arguments.env)[1].precompile)
+    if arguments.json:
+        console.print_json({"precompile": sorted(names)})
+    else:
+        listed = tomlkit.array()
+        listed.extend(sorted(names))
+        print("precompile =", listed.multiline(True).as_string())
+    return FINE

@@ -14,7 +14,7 @@ from gen2nix.cli import FINE
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.settings import Environment
 from gen2nix.output import flake
-from gen2nix.project import discovery, settings, starting
+from gen2nix.project import settings, starting
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.project.uv_project import Project
 from gen2nix.tools import console, git, nix
@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> int:
         Project(root).check()
     else:
         _check_agrees(root, arguments)
-    packages = discovery.pin_for(root, even_if_virtual=True)
+    packages = starting.setuptools_settings(root, even_if_virtual=True)
     if is_new or packages:
         system = arguments.system or ("nixpkgs" if _has_nixpkgs(root) else "pinned")
         with edit_toml(pyproject) as document:

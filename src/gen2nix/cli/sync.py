@@ -87,12 +87,12 @@ def _is_synced(root: Path, name: str, frozen: bool) -> bool:
 
 def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
     """Returns the profile, and what keeps `.venv` from following it."""
-    from gen2nix.project import visible
+    from gen2nix.project import tree
     from gen2nix.tools import process
 
     while True:
         written, (_, stamps) = stamp.written(str(root)), stamp.valid_stamps(str(root))
-        with visible.to_nix(root, stamps.get(name, {}).get("untracked", ())) as flake:
+        with tree.visible_to_nix(root, stamps.get(name, {}).get("untracked", ())) as flake:
             profile = _build(flake, name)
         with (root / KEPT / "sync.lock").open("w") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)

@@ -4,11 +4,12 @@ from argparse import Namespace
 
 from packaging.utils import canonicalize_name
 
+from gen2nix import data
 from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE
 from gen2nix.cli.current import Current
-from gen2nix.data import catalog, knowledge
-from gen2nix.decide.cuda.components import setting_names
+from gen2nix.data import catalog
+from gen2nix.decide.cuda import setting_names
 from gen2nix.gather import probe
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.record import LibraryRow
@@ -68,7 +69,7 @@ def _about(name: str, current: Current) -> list[LibraryRow]:
     rows = [
         row
         for row in record.libraries
-        if name in (*setting_names(row.library), knowledge.component_of(row.package or ""))
+        if name in (*setting_names(row.library), data.component_of(row.package or ""))
         or row.library.startswith(f"{name}.")
         or row.library in (name, *keys)
         or (row.kind == "tool" and row.library.rstrip("0123456789.").removesuffix("-") in keys)
@@ -94,7 +95,7 @@ def _print_summary(rows: list[LibraryRow]) -> None:
     """Prints CUDA by component, and the other libraries that cross between packages."""
     groups: dict[str, set[str]] = {}
     for row in rows:
-        component = knowledge.component_of(row.package or "")
+        component = data.component_of(row.package or "")
         supplier = _SUPPLIERS.get(row.supplier, row.supplier)
         if component:
             groups.setdefault(f"{supplier} (CUDA)", set()).add(component)

@@ -1,11 +1,169 @@
-"""Holds all knowledge of single packages, libraries and programs, as TOML."""
+"""Holds all knowledge of single packages, libraries and programs, as TOML and typed records."""
 
+import re
 import tomllib
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from packaging.specifiers import SpecifierSet
+
+from gen2nix.model.artifacts import Artifact
+from gen2nix.model.base import Table
+from gen2nix.model.facts import Facts
+from gen2nix.model.packages import Node
+from gen2nix.model.settings import Environment, Rules
+from gen2nix.model.text import numbers
 
 
 @cache
 def read(name: str) -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent / name).read_text(encoding="utf-8"))
+
+
+class Expectation(Table):
+    """What a conda package expects of its prefix, or of the scripts that conda would run."""
+
+    reason: str
+    links: dict[str, str] = {}
+    beside_python: list[str] = []
+    host_folders: dict[str, list[str]] = {}
+    driver: bool = False
+    command: list[str] = []
+
+
+class CondaSets(Table):
+    python: list[str]
+    left_out: list[str]
+    seeds: list[str]
+    not_in_seeds: list[str]
+    patchelf: str
+    shell: list[str]
+    shell_optional: list[str]
+    not_for_libraries: list[str]
+    not_for_programs: list[str]
+    expects: dict[str, Expectation]
+
+
+class SystemTable(Table):
+    pythons: list[str]
+    free_threaded: list[str]
+    glibcs: list[str]
+    gcc: int
+    tools: list[str]
+    tools_lacking: dict[str, list[str]]
+    uv: str
+    patchelf_wheel: str
+    conda: CondaSets
+
+    def tools_for(self, flavour: str) -> list[str]:
+        lacking = self.tools_lacking.get(flavour, [])
+        return [tool for tool in self.tools if tool.partition("==")[0] not in lacking]
+
+
+class CudaComponentTable(Table):
+    kind: Literal["toolkit", "separate", "compiler"]
+    conda: str = ""
+    nixpkgs: list[str] = []
+    sonames: dict[str, list[str]] = {}
+    pin_release: bool = False
+    built_from_source: bool = False
+
+    def sonames_in(self, release: str | None) -> list[str]:
+        """Returns the sonames of the release, or else of any."""
+        if release is None:
+            return [soname for row in self.sonames.values() for soname in row]
+        own = numbers(release)
+        begun = [key for key in self.sonames if own[:1] <= numbers(key) <= own]
+        return self.sonames[max(begun, key=numbers)] if begun else []
+
+
+class ToolkitTable(Table):
+    conda: list[str]
+    conda_optional: list[str]
+    nixpkgs: list[list[str]]
+
+
+class UnknownToTorch(Table):
+    versions: str
+    instead: str
+
+
+class DriverWords(Table):
+    name: list[str]
+    summary: list[str]
+
+
+class CudaTable(Table):
+    releases: dict[str, int]
+    default_release: dict[str, str]
+    oldest_driver: dict[str, str]
+    driver_words: DriverWords
+    nvcc_architectures: dict[str, list[str]]
+    unknown_to_torch: dict[str, UnknownToTorch]
+    toolkit: ToolkitTable
+    components: dict[str, CudaComponentTable]
+
+
+@cache
+def cuda() -> CudaTable:
+    return CudaTable.model_validate(read("cuda.toml"))
+
+
+@cache
+def system() -> SystemTable:
+    return SystemTable.model_validate(read("system.toml"))
+
+
+@cache
+def toolkit_sonames(release: str | None) -> dict[str, str]:
+    """Returns the component of each soname, of the release or else of any."""
+    return {
+        soname: name
+        for name, component in cuda().components.items()
+        for soname in component.sonames_in(release)
+    }
+
+
+def is_add_on(soname: str) -> bool:
+    return any(fnmatchcase(soname, glob) for glob in read("libraries.toml")["add-ons"])
+
+
+def component_of(package: str) -> str | None:
+    """Returns the CUDA component that a wheel of this name carries."""
+    match = re.fullmatch(r"nvidia-(.+?)(-cu\d+)?", package)
+    return match[1] if match and match[1] in cuda().components else None
+
+
+def is_toolkit_wheel(artifact: Artifact) -> bool:
+    component = component_of(artifact.name) if artifact.source == "wheel" else None
+    return component is not None and cuda().components[component].kind == "toolkit"
+
+
+def rules(package: str, settings: Environment, version: str | None = None) -> Rules:
+    """Merges a package's rules. The user's lists and tables add to ours; other values replace."""
+    tables = [row for glob, row in read("packages.toml").items() if fnmatchcase(package, glob)]
+    tables = [it for it in tables if "versions" not in it or _is_among(version, it["versions"])]
+    if package in settings.packages:
+        tables.append(settings.packages[package].model_dump(by_alias=True, exclude_unset=True))
+    merged: dict[str, Any] = {}
+    for key, value in (item for table in tables for item in table.items()):
+        if isinstance(value, list):
+            value = [*merged.get(key, []), *value]
+        elif isinstance(value, dict):
+            value = merged.get(key, {}) | value
+        merged[key] = value
+    return Rules.model_validate(merged)
+
+
+def _is_among(version: str | None, versions: str) -> bool:
+    return version is not None and SpecifierSet(versions).contains(version, prereleases=True)
+
+
+def node(id: str, artifact: Artifact, facts: Facts, settings: Environment) -> Node:
+    component = component_of(artifact.name)
+    kind = cuda().components[component].kind if component else None
+    is_compiler = kind == "compiler" and artifact.source == "wheel"
+    known = rules(artifact.name, settings, artifact.version)
+    return Node(id, artifact, facts, known, component, is_compiler)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gen2nix.decide.cuda import components
-from gen2nix.decide.cuda.components import Choice
-from gen2nix.decide.kinds.gpu_driver import GpuDriver
-from gen2nix.decide.kinds.linked import Linked, Links, is_ignored, link
+from gen2nix.decide import cuda
+from gen2nix.decide.cuda import Choice
+from gen2nix.decide.needs.drivers import GpuDriver
+from gen2nix.decide.needs.linked import Linked, Links, is_ignored, link
 from gen2nix.decide.suppliers import Supply
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import (
@@ -15,11 +15,11 @@ from gen2nix.model.needs import (
     HostDrivers,
     Input,
     Library,
-    Need,
     Offer,
     Program,
     ShellProgram,
     Solved,
+    SystemDependency,
 )
 from gen2nix.model.packages import Packages
 
@@ -50,7 +50,7 @@ class Decision:
         return {name for it in every for name in (*it.system_libraries(), *it.loads)}
 
 
-def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
+def assign(packages: Packages, needs: Sequence[SystemDependency], offer: Offer) -> Decision:
     def has(name: str) -> bool:
         return isinstance(offer, Deferred) or name in offer.places
 
@@ -77,7 +77,7 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
     return Decision(
         cuda=next((need.name for need in needs if isinstance(need, Cuda)), None),
         jit=packages.jit,
-        components=components.choose(packages, offer),
+        components=cuda.choose(packages, offer),
         links=links,
         own=own,
         shell=shell,
@@ -85,7 +85,7 @@ def assign(packages: Packages, needs: Sequence[Need], offer: Offer) -> Decision:
     )
 
 
-def _note(links: Links, need: Need, name: str) -> None:
+def _note(links: Links, need: SystemDependency, name: str) -> None:
     if isinstance(need, Program):
         (links.programs if need.when == "run" else links.tools).setdefault(name, need.evidence)
     elif isinstance(need, Input):
@@ -97,7 +97,7 @@ def _note(links: Links, need: Need, name: str) -> None:
 
 
 def _unmet(
-    packages: Packages, needs: Sequence[Need], offer: Solved, links: Mapping[str, Links]
+    packages: Packages, needs: Sequence[SystemDependency], offer: Solved, links: Mapping[str, Links]
 ) -> list[Unmet]:
     """Lists what the system was asked for and lacks, where that was no error."""
     found = {}

@@ -3,18 +3,25 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from gen2nix import data
 from gen2nix.builders.bootstrap import names
-from gen2nix.data import knowledge
-from gen2nix.decide import cycles
+from gen2nix.decide import cuda
 from gen2nix.decide.assign import Decision
-from gen2nix.decide.cuda import components, kernels
-from gen2nix.decide.cuda.components import Choice
-from gen2nix.decide.kinds import opened
-from gen2nix.model.artifacts import Folder
-from gen2nix.model.packages import Node, Packages
-from gen2nix.model.plan import BuildEntry, ComponentEntry, Entry, FolderEntry, ShimEntry, TrialEntry
+from gen2nix.decide.cuda import Choice, gpus
+from gen2nix.decide.needs import runtime
+from gen2nix.model.artifacts import LocalDirectory
+from gen2nix.model.packages import Node, Packages, reachable
+from gen2nix.model.plan import (
+    BuildEntry,
+    ComponentEntry,
+    Entry,
+    FolderEntry,
+    LocalSource,
+    Resolved,
+    ShimEntry,
+    TrialEntry,
+)
 from gen2nix.model.record import History, Reads, answers_key
-from gen2nix.model.resolved import LocalSource, Resolved
 
 _USES = {(True, False): "environment", (False, True): "shell", (False, False): "build"}
 _LARGE = 4
@@ -31,7 +38,7 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
     edges = {id: set(it.values()) for id, it in wheel_links.items()}
     # NVIDIA's compilers look for one another beside their own real files.
     compilers = {node.id for node in packages.environment if node.is_compiler}
-    groups = cycles.find(edges | {id: edges[id] | compilers for id in compilers})
+    groups = find_cycles(edges | {id: edges[id] | compilers for id in compilers})
     cycle_of = {id: [id] for id in edges} | {id: group for group in groups for id in group}
     in_environment = {node.id for node in packages.environment}
     in_shell = {node.id for node in packages.shell}
@@ -50,13 +57,13 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
             name=node.name if node.name != id else None,
             use=_USES.get((id in in_environment, id in in_shell)),
             megabytes=_megabytes(node) if id in in_environment else 0,
-            pruned=kernels.pruned(node, packages.settings, decision.cuda),
+            pruned=gpus.pruned_kernels(node, packages.settings, decision.cuda),
             links={name: other for name, other in wheel_links[id].items() if other not in cycle},
             cycle=cycle[1:] if cycle[0] == id else (),
             part_of=cycle[0] if cycle[0] != id else None,
             system_libraries=links.system_libraries(),
             loads=sorted(links.loads),
-            program_loads=opened.by_programs(node, links.loads),
+            program_loads=runtime.opened_by_programs(node, links.loads),
             programs=sorted(links.programs),
             untouched=rules.untouched,
             writable_copy=rules.writable_copy,
@@ -78,14 +85,14 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
 
 def _megabytes(node: Node) -> int:
     """Weighs a package for the image's layers, so roughly that few bumps change the result."""
-    is_compiled = "c" in node.languages and not isinstance(node.artifact, Folder)
+    is_compiled = "c" in node.languages and not isinstance(node.artifact, LocalDirectory)
     size = _UNWEIGHED if node.component or is_compiled else (node.facts.size or 0) // 2**20
     return 2 ** (size.bit_length() - 1) if size >= _LARGE else 0
 
 
 def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
     artifact = node.artifact
-    if isinstance(artifact, Folder):
+    if isinstance(artifact, LocalDirectory):
         return _of_folder(node, artifact, local[node.id])
     origin = {artifact.source: artifact.label}
     return Entry(
@@ -98,7 +105,7 @@ def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
     )
 
 
-def _of_folder(node: Node, folder: Folder, source: LocalSource) -> Entry:
+def _of_folder(node: Node, folder: LocalDirectory, source: LocalSource) -> Entry:
     reads = source.reads or Reads()
     history = reads.history or History()
     # A version in the package's code is not written down, since an edit changes it.
@@ -141,14 +148,14 @@ def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
     name, shim = node.component or "", node.facts.shim
     if choice.rule is None or shim is None:
         return entry
-    attrs = knowledge.cuda().components[name].nixpkgs
+    attrs = data.cuda().components[name].nixpkgs
     rule = ComponentEntry(name, choice.rule, node.version, attrs)
     libraries = [f.path for f in node.facts.elf if names.is_library(f.name)]
     return replace(
         entry,
         component=rule if choice.supplier == "open" else ComponentEntry(name),
         shim=ShimEntry(
-            sonames=components.versioned(node.offers),
+            sonames=cuda.versioned(node.offers),
             libraries=sorted([*libraries, *shim.archives]),
             includes=shim.includes,
             modules=shim.modules,
@@ -184,3 +191,13 @@ def _as_built(
         requires=sorted({id for other in build.requires for id in cycle_of[other.id]}),
     )
     return replace(entry, may_link=sorted(may_link), build=how)
+
+
+def find_cycles(links: Mapping[str, set[str]]) -> list[list[str]]:
+    """Returns each group of two or more packages that all reach one another, sorted."""
+    reach = {package: set(reachable(package, links)) for package in links if links[package]}
+    groups = {
+        tuple(sorted({package, *(o for o in others if package in reach.get(o, ()))}))
+        for package, others in reach.items()
+    }
+    return [list(group) for group in sorted(groups) if len(group) > 1]

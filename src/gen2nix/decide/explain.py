@@ -3,15 +3,16 @@
 from collections.abc import Collection, Iterator
 
 from gen2nix.data import catalog
+from gen2nix.decide import cuda
 from gen2nix.decide.assign import Decision
-from gen2nix.decide.cuda import components, coverage
-from gen2nix.decide.kinds import gpu_driver, opened, used
-from gen2nix.decide.kinds.linked import OPENED, is_ignored
-from gen2nix.model.artifacts import Folder, is_public
+from gen2nix.decide.cuda import coverage
+from gen2nix.decide.needs import drivers, runtime
+from gen2nix.decide.needs.linked import OPENED, is_ignored
+from gen2nix.model.artifacts import LocalDirectory, is_public
 from gen2nix.model.needs import Compilers, Cuda, Solved
 from gen2nix.model.packages import Node, Packages
+from gen2nix.model.plan import Resolved
 from gen2nix.model.record import LibraryRow, merged
-from gen2nix.model.resolved import Resolved
 from gen2nix.model.text import some
 
 _PLUGIN = "only optional plug-ins need it, and they are left as they are"
@@ -44,7 +45,7 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
             if library not in links.inputs:
                 note(library, "system", None, evidence, id)
         if id in decision.components:
-            for library in components.versioned(node.offers):
+            for library in cuda.versioned(node.offers):
                 note(library, "wheel", id, "")
 
     for library, evidence in decision.own.loads.items():
@@ -71,7 +72,7 @@ def _other_rows(packages: Packages, decision: Decision) -> Iterator[LibraryRow]:
 
 def _offers(packages: Packages, decision: Decision) -> list[tuple[str, str, str]]:
     has = {name for it in (*decision.links.values(), decision.own) for name in it.programs}
-    offers = used.offers(packages)
+    offers = runtime.offers(packages)
     return [(node.id, row.key, clue.evidence) for node, clue, row in offers if row.key not in has]
 
 
@@ -87,9 +88,9 @@ def _lacking(
     for node in installed:
         links = decision.links[node.id]
         if not has_driver:
-            for library, reason in gpu_driver.passed_over(node):
+            for library, reason in drivers.passed_over(node):
                 reasons[node.id, library] = reason
-        for fits in opened.among(node, rare):
+        for fits in runtime.opened_among(node, rare):
             if in_wheels.union(links.supplies, links.loads).isdisjoint(fits):
                 reasons[node.id, fits[0]] = _ON_REQUEST
         for library in node.links - links.supplies.keys() - node.offers:
@@ -159,7 +160,7 @@ def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
     yield from resolved.offer.warnings if isinstance(resolved.offer, Solved) else ()
     yield from _unmet_warnings(packages, decision)
     artifacts = ((id, node.artifact) for id, node in packages.nodes.items())
-    addresses = {id: it.address for id, it in artifacts if not isinstance(it, Folder)}
+    addresses = {id: it.address for id, it in artifacts if not isinstance(it, LocalDirectory)}
     if private := [id for id, address in addresses.items() if not is_public(address)]:
         yield (
             f"the address of {some(private)} may hold a token and is not written down, so each "
@@ -169,9 +170,7 @@ def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
         yield f"tool.gen2nix.packages.{name} names no package of this environment"
     pins = resolved.offer.pins if isinstance(resolved.offer, Solved) else None
     facts = {
-        it.name: components.as_supplied(it.name, it.facts, pins)
-        if it.facts.is_outline
-        else it.facts
+        it.name: cuda.as_supplied(it.name, it.facts, pins) if it.facts.is_outline else it.facts
         for it in packages.environment
     }
     gaps = coverage.gaps(facts, settings.gpus, decision.cuda)

@@ -4,15 +4,14 @@ import posixpath
 
 from packaging.utils import canonicalize_name
 
-from gen2nix.decide import entries, explain
+from gen2nix.decide import cuda, entries, explain
 from gen2nix.decide.assign import Decision, assign
-from gen2nix.decide.cuda import components, gpus, kernels
+from gen2nix.decide.cuda import gpus
 from gen2nix.model.artifacts import Download, downloads
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.needs import Deferred
-from gen2nix.model.plan import ImageEntry, NixPlan, Plan
+from gen2nix.model.plan import ImageEntry, NixPlan, Plan, Resolved
 from gen2nix.model.record import Record
-from gen2nix.model.resolved import Resolved
 from gen2nix.model.text import as_regex
 
 
@@ -41,7 +40,7 @@ def decide(resolved: Resolved) -> Plan:
 def artifacts(resolved: Resolved) -> list[Download]:
     """Returns what to fetch. A wheel that nixpkgs may replace is left to Nix if it can fetch it."""
     spared = ("system", "open") if resolved.nix_can_fetch else ("system",)
-    choices = components.choose(resolved.packages, resolved.offer)
+    choices = cuda.choose(resolved.packages, resolved.offer)
     skipped = {id for id, choice in choices.items() if choice.supplier in spared}
     nodes = (node for id, node in resolved.packages.nodes.items() if id not in skipped)
     pinned = (build.crates for build in resolved.packages.builds.values() if build.crates)
@@ -72,7 +71,7 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         variables=dict(sorted(settings.variables.items())),
         gpus=targets.architectures,
         architectures=targets.variables,
-        kernels=kernels.to_precompile(packages, targets),
+        kernels=gpus.kernels_to_precompile(packages, targets),
         toolkit=offer.toolkit if isinstance(offer, Deferred) else None,
         system_libraries={
             name: offer.places[name] for name in sorted(decision.system_libraries() | inputs)
@@ -126,7 +125,7 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         pruned={
             node.name: tuple(pruned)
             for node in resolved.packages.environment
-            if (pruned := kernels.pruned(node, resolved.packages.settings, decision.cuda))
+            if (pruned := gpus.pruned_kernels(node, resolved.packages.settings, decision.cuda))
         },
         libraries=explain.library_rows(resolved.packages, decision),
     )

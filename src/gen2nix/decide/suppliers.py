@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from gen2nix import data
 from gen2nix.builders.bootstrap import names
-from gen2nix.data import catalog, knowledge
-from gen2nix.decide.cuda.components import setting_names
+from gen2nix.data import catalog
+from gen2nix.decide.cuda import setting_names
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.packages import Node, Packages, reachable
@@ -37,7 +38,7 @@ class Suppliers:
         self._settings = packages.settings
         self._is_offered = system_has
         self._table = catalog.libraries(packages.settings)
-        self._toolkit = knowledge.toolkit_sonames(release)
+        self._toolkit = data.toolkit_sonames(release)
         self._has_release = release is not None
         self._libpython = {f"libpython{python}.so", f"libpython{python}.so.1.0", "libpython3.so"}
         self._scope = scope
@@ -73,7 +74,7 @@ class Suppliers:
         """Tells whether it is of a large, seldom used stack, which no plug-in may bring in."""
         if library in self._table:
             return self._table[library].on_request
-        return knowledge.is_add_on(library)
+        return data.is_add_on(library)
 
     def rank(self, node: Node, library: str, *, may_be_rare: bool) -> tuple[int, int] | None:
         """Ranks the versions of a library. One prefix holds one, so the most linked comes first."""

@@ -1,5 +1,8 @@
-"""Looks into a project's wheels through uv alone, for people who have no Nix."""
+"""Compares a project's wheels with a host's CUDA toolkit through uv alone, without Nix."""
 
+import json
+import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -9,19 +12,83 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from gen2nix import data
 from gen2nix.builders.bootstrap import elf, names
-from gen2nix.data import knowledge
+from gen2nix.decide import cuda
 from gen2nix.model.artifacts import Artifact, File
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile, Facts, Shim
-from gen2nix.model.packages import Node
+from gen2nix.model.needs import Solved
+from gen2nix.model.packages import Node, Target
 from gen2nix.model.settings import Environment
-from gen2nix.model.target import Target
-from gen2nix.project import scratch
+from gen2nix.model.text import numbers
+from gen2nix.project import select
 from gen2nix.project.uv_project import Project
-from gen2nix.tools import uv
+from gen2nix.tools import process, uv
 from gen2nix.tools.textfiles import edit_toml
 
+_FOLDERS = ("lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64")
+
 KEY = "exclude-dependencies"
+
+
+class HostToolkit:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.libraries: dict[str, Path] = {}
+        for path in (path for pattern in _FOLDERS for path in sorted(folder.glob(f"{pattern}/*"))):
+            if names.is_library(path.name) and path.is_file():
+                self.libraries.setdefault(path.name, path)
+        self._listed: dict[str, str] = {}
+        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+            listing = json.loads((folder / "version.json").read_bytes())
+            self._listed = {name: entry["version"] for name, entry in listing.items()}
+        self.release = self._release()
+
+    def _release(self) -> str:
+        header = self.folder / "include/cuda_runtime_api.h"
+        text = header.read_text(errors="replace") if header.is_file() else ""
+        if match := re.search(r"#define CUDART_VERSION\s+(\d+)", text):
+            return f"{int(match[1]) // 1000}.{int(match[1]) % 1000 // 10}"
+        runtimes = (self._in_file_name(n) for n in self.libraries if n.startswith("libcudart.so"))
+        version = self._listed.get("cuda") or next(filter(None, runtimes), None)
+        if version is None:
+            raise Gen2nixError(
+                f"{self.folder} is no CUDA toolkit: it has no libcudart and no headers. "
+                "Give --toolkit a folder such as /usr/local/cuda."
+            )
+        return ".".join(version.split(".")[:2])
+
+    def _in_file_name(self, soname: str) -> str | None:
+        version = self.libraries[soname].resolve().name.partition(".so.")[2]
+        return version if "." in version else None
+
+    def offer_for(self, node: Node) -> Solved:
+        """Returns the toolkit's side of the comparison with one of NVIDIA's wheels."""
+        name, wheel = node.component or "", node.version
+        component = data.cuda().components[name]
+        present = cuda.versioned(node.offers & self.libraries.keys())
+        if not present:
+            return Solved(cuda=self.release)
+        listed = [self._listed.get(key) for key in component.nixpkgs]
+        # CUPTI's and NVTX's files are numbered in another way than their wheels.
+        versions = filter(None, map(self._in_file_name, present))
+        in_names = [it for it in versions if numbers(it)[0] == numbers(wheel)[0]]
+        version = next(filter(None, listed), None) or max(in_names, key=len, default=None)
+        if version is None:
+            version = wheel if component.kind == "toolkit" else "0 (it does not say which)"
+        elif f"{wheel}.".startswith(f"{version}."):
+            version = wheel
+        return Solved({}, self.release, {name: version}, {name: frozenset(self.libraries)})
+
+    def folders_unknown_to_loader(self, sonames: list[str]) -> list[str]:
+        ldconfig = "/sbin/ldconfig"
+        cache = process.run([ldconfig, "-p"]).stdout if os.path.exists(ldconfig) else ""
+        known = {os.path.dirname(line.rpartition(" => ")[2]) for line in cache.splitlines()}
+        known |= set(os.environ.get("LD_LIBRARY_PATH", "").split(":"))
+        real = {os.path.realpath(folder) for folder in known if folder}
+        needed = {str(self.libraries[soname].parent) for soname in sonames}
+        return sorted(folder for folder in needed if os.path.realpath(folder) not in real)
 
 
 @dataclass(frozen=True)
@@ -33,7 +100,7 @@ class Unpacked:
 @contextmanager
 def without_exclusions(project: Project) -> Iterator[Project]:
     """Yields a locked copy of the project that excludes nothing."""
-    with scratch.copy_of(project.folder) as copy:
+    with select.scratch_copy(project.folder) as copy:
         with edit_toml(copy / "pyproject.toml") as document:
             document.get("tool", {}).get("uv", {}).pop(KEY, None)
         uv.lock(copy, uv.Host(), may_download_python=True)
@@ -69,4 +136,4 @@ def _describe(package: File, distribution: metadata.Distribution, target: Target
     facts = Facts(file=package.file, elf=tuple(files), shim=shim)
     tops = [path.removesuffix(".py").split("/")[0] for path in code]
     modules = sorted(set(tops), key=lambda top: (-tops.count(top), top))
-    return Unpacked(knowledge.node(package.name, package, facts, Environment()), modules)
+    return Unpacked(data.node(package.name, package, facts, Environment()), modules)

@@ -10,9 +10,9 @@ from typing import Any
 from packaging.utils import canonicalize_name
 from pydantic import BaseModel
 
-from gen2nix.data import knowledge
-from gen2nix.extras import conda, crates, wheels
-from gen2nix.extras.component import Component, purl
+from gen2nix import data
+from gen2nix.extras import sbom_components
+from gen2nix.extras.sbom_components import SbomComponent, purl
 from gen2nix.fetch.store import Store, store_path
 from gen2nix.model.artifacts import File
 from gen2nix.model.packages import reachable
@@ -43,16 +43,16 @@ class Inventory(BaseModel):
     described: dict[str, _Described]
 
 
-class Bill:
+class Sbom:
     def __init__(
         self, inventory: Inventory, record: Record, pins: Pins | None, store: Store
     ) -> None:
         self._inventory, self._record, self._pins, self._store = inventory, record, pins, store
         self._closure = nix.closure(inventory.roots)
         self._layers = {path: it for it, path in inventory.layers.items() if path in self._closure}
-        self._components: dict[str, Component] = {}
-        self._at: dict[str, list[Component]] = {}  # The keys are store paths.
-        self._by_name: dict[str, list[Component]] = {}  # These supply each Python package.
+        self._components: dict[str, SbomComponent] = {}
+        self._at: dict[str, list[SbomComponent]] = {}  # The keys are store paths.
+        self._by_name: dict[str, list[SbomComponent]] = {}  # These supply each Python package.
 
     def document(self, name: str, dependencies: Mapping[str, set[str]]) -> dict[str, Any]:
         """`dependencies` has the lock's edges between Python packages."""
@@ -68,7 +68,7 @@ class Bill:
         self._add_edges(others, dependencies)
         return _document(name, [it for _, it in sorted(self._components.items())])
 
-    def _add(self, path: str, components: Iterable[Component]) -> list[Component]:
+    def _add(self, path: str, components: Iterable[SbomComponent]) -> list[SbomComponent]:
         added = [self._components.setdefault(it.purl, it) for it in components]
         for component in added:
             component.properties.add(("store-path", path))
@@ -81,14 +81,14 @@ class Bill:
             files = {file for name in present for file in pins.layers[name].files}
             Channel().fetch(self._store, pins, sorted(files))
             for path, name in self._layers.items():
-                self._add(path, conda.describe(pins, name, present))
+                self._add(path, sbom_components.describe_conda(pins, name, present))
 
-    def _of_nix(self, path: str) -> Component:
+    def _of_nix(self, path: str) -> SbomComponent:
         """Describes a package of nixpkgs or of an override, or a part that gen2nix builds."""
         stem = Path(path).name.partition("-")[2]
         it = self._inventory.described.get(path, _Described(name=stem, version="", licences=[]))
         url = purl("nix", it.name, it.version, output=Path(path).name)
-        return Component(it.name, it.version, url, self._closure[path].sha256, it.licences)
+        return SbomComponent(it.name, it.version, url, self._closure[path].sha256, it.licences)
 
     def _add_package(self, path: str, installed: Distribution) -> None:
         name = canonicalize_name(installed.name)
@@ -97,20 +97,23 @@ class Bill:
         if isinstance(artifact, File) and source not in ("", str(store_path(artifact))):
             artifact = None  # An override builds another file than the locked one.
         address = self._store.addresses.get(getattr(artifact, "sha256", ""), "")
-        self._by_name[name] = self._add(path, [wheels.describe(installed, artifact, address)])
+        self._by_name[name] = self._add(
+            path, [sbom_components.describe_wheel(installed, artifact, address)]
+        )
         if (learnt := self._record.learnt.get(name)) and learnt.as_of:
             self._by_name[name][0].properties.add(("built-with-versions-of", learnt.as_of))
         if pinned := self._record.cargo.get(name):
             self._store.ensure(it.download for it in pinned.crates)
             added = [
-                self._components.setdefault(it.purl, it) for it in crates.describe(pinned.crates)
+                self._components.setdefault(it.purl, it)
+                for it in sbom_components.describe_crates(pinned.crates)
             ]
             self._by_name[name][0].needs |= _tops(added)
 
     def _add_replaced(self, path: str, installed: Distribution) -> None:
         """A shim holds only links, so what they lead to stands in the wheel's place."""
         name = canonicalize_name(installed.name)
-        known = knowledge.cuda().components[knowledge.component_of(name) or ""]
+        known = data.cuda().components[data.component_of(name) or ""]
         linked = (it for other in self._closure[path].references for it in self._at.get(other, ()))
         suppliers = [it for it in linked if it.name == known.conda or not self._pins]
         for supplier in suppliers:
@@ -138,14 +141,14 @@ class Bill:
         if learnt := self._record.learnt.get(name):  # Only its build shows what a source links.
             sonames.update(learnt.links or ())
         layers = (it for it in self._layers.values() if sonames & set(pins.layers[it].offers))
-        return [url for layer in layers for url in conda.offering(pins, layer, sonames)]
+        return [url for layer in layers for url in sbom_components.offering(pins, layer, sonames)]
 
 
 def _sites(path: str) -> list[str]:
     return list(map(str, Path(path).glob("lib/python*/site-packages")))
 
 
-def _tops(components: list[Component]) -> set[str]:
+def _tops(components: list[SbomComponent]) -> set[str]:
     """Returns few components from which all the others can be reached."""
     edges = {it.purl: it.needs for it in components}
     needed, tops, reached = set[str]().union(*edges.values()), set(), set[str]()
@@ -156,7 +159,7 @@ def _tops(components: list[Component]) -> set[str]:
     return tops
 
 
-def _document(name: str, components: list[Component]) -> dict[str, Any]:
+def _document(name: str, components: list[SbomComponent]) -> dict[str, Any]:
     """It has no date, and a serial number of its content, so one closure gives one text."""
     edges = {name: _tops(components)} | {it.purl: it.needs - {it.purl} for it in components}
     content = {

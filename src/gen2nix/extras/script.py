@@ -1,18 +1,19 @@
-"""Writes a script's project, updates it and builds it."""
+"""Builds the environment of a PEP 723 script, from a project of its own in the user's cache."""
 
 import fcntl
 import os
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import tomli
 import tomlkit
 
-from gen2nix.extras import secrets
 from gen2nix.gather import probe
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.text import without_user
 from gen2nix.pipeline import stamp, update
-from gen2nix.project import pythons, settings
+from gen2nix.project import credentials, settings, uv_project
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.project.uv_project import WRITTEN_DOWN, Project
 from gen2nix.tools import console, git, nix, uv, uv_settings, uv_variables
@@ -43,7 +44,7 @@ def build(script: str, block: bytes, lock: bytes, folder: str, link: str) -> Non
             (root / "uv.lock").write_bytes(lock)
         try:
             pyproject = _pyproject(Path(script), block, lock)
-            os.environ |= secrets.move_to_variables(Path(script), pyproject) | os.environ.copy()
+            os.environ |= move_to_variables(Path(script), pyproject) | os.environ.copy()
             _update(root, pyproject)
         except Gen2nixError as error:
             message = str(error).replace(str(root / "pyproject.toml"), script)
@@ -72,7 +73,9 @@ def _update(root: Path, pyproject: dict[str, Any]) -> None:
         if "No solution found" not in str(error) or "Python" not in str(error):
             raise
         wanted = settings.first(settings.load(root), None)[1].python
-        newest = pythons.candidates(Project(root), wanted, is_locked=False)[0].removesuffix("t")
+        newest = uv_project.allowed_pythons(Project(root), wanted, is_locked=False)[0].removesuffix(
+            "t"
+        )
         pyproject["project"]["requires-python"] = f"=={newest}.*"
         attempt()
 
@@ -125,3 +128,45 @@ def _parse(data: bytes, what: str) -> dict[str, Any]:
         return tomli.loads(data.decode())
     except ValueError as error:
         raise Gen2nixError(f"{what} is not valid TOML in UTF-8: {error}. Fix that.") from error
+
+
+# Each is another way to write an index, with these keys.
+_AS_INDEXES: dict[str, dict[str, Any]] = {
+    "find-links": {"format": "flat"},
+    "extra-index-url": {},
+    "index-url": {"default": True},
+}
+
+
+def move_to_variables(script: Path, pyproject: dict[str, Any]) -> dict[str, str]:
+    """Removes credentials from a pyproject.toml, and returns variables that give them to uv."""
+    settings, variables = pyproject["tool"]["uv"], {}
+    for key in ("http-proxy", "https-proxy"):
+        if credentials.are_in(settings.get(key)):
+            variables[key.upper().replace("-", "_")] = settings.pop(key)
+
+    # Only an index has a name, by which variables can give it credentials.
+    if any(credentials.are_in(settings.get(key)) for key in _AS_INDEXES):
+        for key, more in _AS_INDEXES.items():
+            urls = settings.pop(key, [])
+            for url in [urls] if isinstance(urls, str) else urls:
+                settings["index"] = [*settings.get("index", []), {"url": url, **more}]
+    for number, index in enumerate(settings.get("index", [])):
+        index.pop("publish-url", None)
+        if credentials.are_in(index["url"]):
+            parts = urlsplit(uv_variables.expanded(index["url"]))
+            name = index.setdefault("name", f"private-{number}")
+            prefix = "UV_INDEX_" + "".join(it if it.isalnum() else "_" for it in name).upper()
+            variables[f"{prefix}_USERNAME"] = unquote(parts.username or "")
+            if parts.password:
+                variables[f"{prefix}_PASSWORD"] = unquote(parts.password)
+                console.keep_secret(unquote(parts.password))
+            index["url"] = without_user(index["url"])
+
+    for key, value in {"dependencies": pyproject["project"]["dependencies"], **settings}.items():
+        if credentials.are_in(value):
+            raise Gen2nixError(
+                f"{script}: a URL in `{key}` has credentials, which would be written into the "
+                f"cache. {credentials.ADVICE}"
+            )
+    return variables

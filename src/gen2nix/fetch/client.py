@@ -1,5 +1,6 @@
 """Reaches a server as uv would: with its logins, proxies and certificates."""
 
+import io
 import os
 import ssl
 import urllib.request
@@ -8,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from ipaddress import ip_address, ip_network
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 import urllib3
@@ -23,6 +24,9 @@ from gen2nix.tools.textfiles import read_toml
 _REFUSALS = (401, 403, 404)  # Some servers hide a private file behind 404.
 _MOST_REDIRECTS = 10
 _PROXY_INDEX_VARIABLES = ("UV_DEFAULT_INDEX_IS_PROXY", "UV_PROXY_INDEX")
+
+_PATIENCE = 15  # A server has this many seconds to answer.
+_BLOCK = 2**16
 
 
 def request_url(address: str) -> str:
@@ -178,3 +182,41 @@ def _tls(is_trusted: bool) -> ssl.SSLContext:
                 "with the certificate and its key."
             ) from error
     return context
+
+
+def open_remote(address: str, client: Client) -> IO[bytes]:
+    """Raises HTTPError, now or at a read, unless the server gives parts over verified HTTPS."""
+    client.logins.learn(address)
+    return io.BufferedReader(_RemoteFile(request_url(address), client), _BLOCK)
+
+
+class _RemoteFile(io.RawIOBase):
+    def __init__(self, url: str, client: Client) -> None:
+        self._url, self._client, self._position = url, client, 0
+        self._size = self._get(0, 1)[1]
+
+    def _get(self, start: int, end: int) -> tuple[bytes, int]:
+        """Returns those bytes, and the size of the whole file."""
+        headers = {"Range": f"bytes={start}-{end - 1}"}
+        with self._client.open(self._url, _PATIENCE, headers, is_hashed=False) as answer:
+            part, _, size = answer.headers.get("Content-Range", "").partition("/")
+            if answer.status != 206 or part != f"bytes {start}-{end - 1}" or not size.isdecimal():
+                raise HTTPError("the server gives no parts of files")
+            return answer.read()[: end - start], int(size)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(offset + (0, self._position, self._size)[whence], 0)
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        end = min(self._position + len(buffer), self._size)
+        data = self._get(self._position, end)[0] if end > self._position else b""
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)

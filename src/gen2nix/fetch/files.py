@@ -4,7 +4,9 @@ Nix gets one try at a public file, since it writes straight to the store. Our ow
 rest: it can log in as uv does, and its errors are the same on every version of Nix.
 """
 
+import base64
 import hashlib
+import json
 import math
 import os
 import tempfile
@@ -12,14 +14,14 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from urllib3.exceptions import HTTPError, SSLError
 
 from gen2nix.fetch.client import Client, request_url
 from gen2nix.model.artifacts import Download, File
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.tools import nix, nix_downloads, progress
+from gen2nix.tools import console, nix, process
 
 _FIRST_PAUSE = 0.5
 _SMALL = 2 * 2**20
@@ -61,9 +63,9 @@ def fetch_together(
     """Tries a group once. If that fails, `fetch` retries each file, and can name the cause."""
     files = [(request_url(address_of(it)), it.label, it.sha256) for it in group]
     is_public = all(url.startswith("http") and not client.is_needed(url) for url, _, _ in files)
-    have_all = is_public and nix_downloads.try_several(files, _timeout())
+    have_all = is_public and try_several(files, _timeout())
     for it in group if have_all else ():
-        progress.received(it.label, getattr(it, "size", 0))
+        console.note_received(it.label, getattr(it, "size", 0))
     return have_all
 
 
@@ -74,11 +76,9 @@ def fetch(file: File, address: str, client: Client) -> str:
         if not os.path.isfile(address):
             raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
         sha256 = _add(file, Path(address), address)
-    elif not client.is_needed(url) and (
-        found := nix_downloads.try_one(url, name, file.sha256, _timeout())
-    ):
+    elif not client.is_needed(url) and (found := try_one(url, name, file.sha256, _timeout())):
         sha256 = found
-        progress.received(name, nix.store_path(name, sha256).stat().st_size)
+        console.note_received(name, nix.store_path(name, sha256).stat().st_size)
     else:
         with tempfile.TemporaryFile() as copy:  # Without a name, no kill leaves it behind.
             _download(file, url, client, copy)
@@ -99,7 +99,7 @@ def _add(file: File, path: Path, origin: str) -> str:
             "changed, or a proxy sent a page in its place. Open that address; if the change is "
             f"meant, run `{remedy}`."
         )
-    nix_downloads.add(path.as_uri(), file.file)
+    add(path.as_uri(), file.file)
     return sha256
 
 
@@ -113,7 +113,7 @@ def _download(file: File, url: str, client: Client, copy: IO[bytes]) -> None:
                 if response.status == 200:
                     while chunk := response.read(2**20):
                         copy.write(chunk)
-                        progress.received(file.file, copy.tell())
+                        console.note_received(file.file, copy.tell())
                     copy.truncate()
                     return
         except HTTPError as error:
@@ -166,3 +166,44 @@ def _check_other_hashes(path: Path, name: str, hashes: dict[str, str]) -> None:
                     f"the {algorithm} hash of {name} is not the locked one. If the file was meant "
                     "to change, run `uv lock --refresh`."
                 )
+
+
+def _trying_once(timeout: int) -> list[str]:
+    """Returns flags that a daemon warns an ordinary user of, so Nix's words are not for showing."""
+    options = {"download-attempts": 1, "connect-timeout": timeout}
+    options |= {"stalled-download-timeout": timeout}
+    return [word for option, value in options.items() for word in ("--option", option, str(value))]
+
+
+def _prefetch(url: str, name: str, *flags: str, **options: Any) -> process.Result:
+    named = ["--json", "--name", nix.store_name(name)]
+    return nix.run("store", "prefetch-file", *named, *flags, "--", url, **options)
+
+
+def _hash(result: process.Result) -> str:
+    return base64.b64decode(json.loads(result.stdout)["hash"].partition("-")[2]).hex()
+
+
+def try_one(url: str, name: str, sha256: str, timeout: int) -> str | None:
+    """Returns the file's hash, or None if anything went wrong."""
+    expected = ["--expected-hash", sha256] if sha256 else []
+    log = partial(nix.download_log, name)
+    result = _prefetch(url, name, *_trying_once(timeout), *expected, log=log)
+    return None if result.returncode else _hash(result)
+
+
+def try_several(files: Iterable[tuple[str, str, str]], timeout: int) -> bool:
+    """Fetches each (URL, name, hash) in one process and connection, but holds each in memory."""
+    wanted = [{"url": url, "name": nix.store_name(name), "sha256": it} for url, name, it in files]
+    flags = [*_trying_once(timeout), "--option", "substitute", "false"]
+    with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good.
+        env = dict.fromkeys(("NIX_CACHE_HOME", "XDG_CACHE_HOME"), home)
+        return nix.call("map builtins.fetchurl", wanted, "eval", *flags, env=env).returncode == 0
+
+
+def add(url: str, name: str) -> None:
+    """Copies a file of this machine into the store."""
+    result = _prefetch(url, name)
+    if result.returncode:
+        remedy = process.remedy(result.stderr, "`gen2nix doctor` checks Nix's set-up.")
+        raise Gen2nixError(f"Nix cannot store {name}:\n{process.tail(result.stderr)}\n{remedy}")

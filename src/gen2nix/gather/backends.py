@@ -12,12 +12,12 @@ from gen2nix.gather.describe import describe
 from gen2nix.gather.local_builds import Tried
 from gen2nix.gather.trial import checked_answer
 from gen2nix.gather.trials import Trials
-from gen2nix.model.artifacts import Folder
+from gen2nix.model.artifacts import LocalDirectory
 from gen2nix.model.errors import BuildFailedError, Gen2nixError, StaleError
 from gen2nix.model.packages import Packages
-from gen2nix.model.record import Answer, Record
-from gen2nix.model.resolved import LocalSource, Resolved, Watched
-from gen2nix.project.local_package import Site
+from gen2nix.model.plan import LocalSource, Resolved, Watched
+from gen2nix.model.record import BackendResult, Record
+from gen2nix.project.local_package import LocalPackage
 from gen2nix.tools import console
 from gen2nix.tools.nix import HOST_PLATFORM
 
@@ -47,7 +47,7 @@ class Backends:
         crates = {id: it.crates for id, it in lent if it.crates}
         self.crates = CratePinner(context, stored.cargo if stored else {}, crates)
 
-    def current(self, packages: Packages) -> dict[str, Answer]:
+    def current(self, packages: Packages) -> dict[str, BackendResult]:
         """Returns the answers whose questions still stand."""
         questions = {id: build.question for id, build in packages.builds.items()}
         return {id: it for id, it in self.answers.items() if it.question == questions.get(id)}
@@ -136,13 +136,15 @@ class Backends:
         store = self._context.store
         store.require_fetching(f"the build of {id} changed")
         console.say(f"Asking for the build requirements of {id}")
-        file = probe.build(
+        file = probe.build_attribute(
             store, resolved, id, "requirements", f"ask {id} for its build requirements"
         )
         requires = checked_answer(id, json.loads(file.read_bytes()))
-        self.answers[id] = Answer(question=resolved.packages.builds[id].question, requires=requires)
+        self.answers[id] = BackendResult(
+            question=resolved.packages.builds[id].question, requires=requires
+        )
 
-    def _try_local(self, resolved: Resolved, id: str, site: Site) -> None:
+    def _try_local(self, resolved: Resolved, id: str, site: LocalPackage) -> None:
         node, build = resolved.packages.nodes[id], resolved.packages.builds[id]
         tools, earlier = partial(self._trial_tools, resolved, id), self._recorded.get(id)
         given = sorted(it.name for it in resolved.needs if it.package == id and it.when == "build")
@@ -154,18 +156,18 @@ class Backends:
             self._tried[id] = tried
             del self._sources[id]
 
-    def _sites(self, packages: Packages) -> dict[str, Site]:
+    def _sites(self, packages: Packages) -> dict[str, LocalPackage]:
         return {
             id: self._context.checkouts.site(self._context.project, node.artifact.path)
             for id, node in packages.nodes.items()
-            if isinstance(node.artifact, Folder)
+            if isinstance(node.artifact, LocalDirectory)
         }
 
     def _trial_tools(self, resolved: Resolved, id: str) -> dict[str, Any]:
         """Returns the Python and the variables that a local package is built with."""
         store, doing = self._context.store, f"build the tools that {id} is built with"
         try:
-            tools = probe.build(store, resolved, id, "trialTools", doing)
+            tools = probe.build_attribute(store, resolved, id, "trialTools", doing)
         except Gen2nixError as error:
             if store.may_fetch:
                 raise

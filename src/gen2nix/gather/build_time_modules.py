@@ -10,7 +10,7 @@ from collections.abc import Collection
 
 from gen2nix.gather.trace import Trace
 from gen2nix.inspect.hints import is_code
-from gen2nix.project.local_package import Site
+from gen2nix.project.local_package import LocalPackage
 from gen2nix.tools.textfiles import text_of
 
 _OF_A_BUILD = (".py", ".cfg", ".toml", ".rs", ".cmake", "CMakeLists.txt", "meson.build")
@@ -20,7 +20,7 @@ _TAKES_ANY = re.compile(r"""\bmypyc|\battr\s*[=:]|\*\.py['"]""")
 
 
 def modules(
-    site: Site, trace: Trace, read: Collection[str], named: Collection[str]
+    site: LocalPackage, trace: Trace, read: Collection[str], named: Collection[str]
 ) -> tuple[str, ...] | None:
     """Returns paths from the package's folder, or None if every module may count."""
     if "c" not in site.source.languages or trace.failure:

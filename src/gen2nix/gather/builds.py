@@ -1,24 +1,57 @@
-"""Works out what each source is built with."""
+"""Collects every package of one plan, and works out what each source is built with."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from gen2nix import data
+from gen2nix.gather.context import Context
 from gen2nix.gather.crates import CratePinner
-from gen2nix.gather.graph import Graph
 from gen2nix.gather.requirements import Requirements
-from gen2nix.model.artifacts import File, Folder
+from gen2nix.model.artifacts import Artifact, File, LocalDirectory, facts_key
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.facts import Source
-from gen2nix.model.learnt import Learnt
-from gen2nix.model.packages import Build, Node, reachable
-from gen2nix.model.record import Answer
-from gen2nix.model.target import Target
+from gen2nix.model.facts import Facts, Source
+from gen2nix.model.packages import Build, Node, Target, reachable
+from gen2nix.model.record import BackendResult, TrialResult
 from gen2nix.project.uv_project import Project
 from gen2nix.tools import uv_settings
+
+
+class Graph:
+    def __init__(self, context: Context, platform: str, staying: Collection[str]) -> None:
+        """Of the toolkit's wheels, only the `staying` hashes count with more than an outline."""
+        self._context, self._platform, self._staying = context, platform, staying
+        self._by_identity: dict[object, Node] = {}
+        self.nodes: dict[str, Node] = {}
+        self.dependencies = context.project.dependencies()
+
+    def add(self, artifacts: Sequence[Artifact], *, plain_names: bool = True) -> list[Node]:
+        """Returns the artifacts' nodes. A file that several selections share is one node."""
+        context, nodes = self._context, []
+        for artifact in artifacts:
+            if not isinstance(artifact, LocalDirectory):
+                key, suffix = facts_key(artifact, self._platform), artifact.sha256
+                facts = context.facts[key]
+                # Another environment may have had it opened, and that must not change this plan.
+                if context.takes_outlines and data.is_toolkit_wheel(artifact):
+                    facts = facts if artifact.sha256 in self._staying else facts.outline()
+            elif artifact.virtual:
+                continue
+            else:
+                key, suffix = artifact.path, "local"
+                site = context.checkouts.site(context.project, artifact.path)
+                facts = Facts(file=artifact.name, source=site.source, clues=site.facts.clues)
+            if (artifact.name, key) not in self._by_identity:
+                versioned = f"{artifact.name}-{artifact.version}"
+                ids = [artifact.name] * plain_names + [versioned, f"{versioned}-{suffix}"]
+                id = next(id for id in ids if id not in self.nodes)
+                node = data.node(id, artifact, facts, context.settings)
+                self._by_identity[artifact.name, key] = self.nodes[id] = node
+            nodes.append(self._by_identity[artifact.name, key])
+        return nodes
 
 
 @dataclass
@@ -28,8 +61,8 @@ class BuildPlanner:
     graph: Graph
     requirements: Requirements
     installed: Sequence[Node]
-    answers: Mapping[str, Answer]
-    learnt: Mapping[str, Learnt]
+    answers: Mapping[str, BackendResult]
+    learnt: Mapping[str, TrialResult]
     crates: CratePinner
 
     def plan_all(self) -> dict[str, Build]:
@@ -80,7 +113,7 @@ class BuildPlanner:
         shared = project.uv_flag_for("no-build-isolation", name)
 
         version = node.artifact.version if isinstance(node.artifact, File) else None
-        editable = isinstance(node.artifact, Folder) and node.artifact.editable
+        editable = isinstance(node.artifact, LocalDirectory) and node.artifact.editable
         question = repr((source.fingerprint, version, declared, env, config, shared, editable))
         question = hashlib.sha256(question.encode()).hexdigest()[:16]
         known = self.answers.get(node.id)
@@ -94,11 +127,11 @@ class BuildPlanner:
         crates, names = self.crates.current(node, env), self.crates.names(node)
         return Build(source, requires, env, config, question, answer, learnt, crates, names)
 
-    def _learnt(self, node: Node, question: str) -> Learnt:
+    def _learnt(self, node: Node, question: str) -> TrialResult:
         rules = node.rules
-        files = "" if isinstance(node.artifact, Folder) else node.artifact.sha256
+        files = "" if isinstance(node.artifact, LocalDirectory) else node.artifact.sha256
         asked = repr((question, files, rules.build_inputs, rules.system_libraries, rules.without))
-        empty = Learnt(question=hashlib.sha256(asked.encode()).hexdigest()[:16])
+        empty = TrialResult(question=hashlib.sha256(asked.encode()).hexdigest()[:16])
         known = self.learnt.get(node.id, empty)
         return known if known.question == empty.question else empty
 
@@ -120,7 +153,9 @@ class BuildPlanner:
     ) -> list[Node]:
         """Takes the lock's own packages where they must be the same, and locks the rest anew."""
         installed = {other.name: other for other in self.installed if other is not node}
-        matched = matched | {n for n, it in installed.items() if isinstance(it.artifact, Folder)}
+        matched = matched | {
+            n for n, it in installed.items() if isinstance(it.artifact, LocalDirectory)
+        }
         names = {canonicalize_name(requirement.name): requirement for requirement in wanted}
         reused: set[str] = {name for name in names if name in matched and name in installed}
         if shared:
@@ -143,7 +178,7 @@ class BuildPlanner:
         if other.facts.source is None:
             return True
         is_shared = self.project.uv_flag_for("no-build-isolation", other.name)
-        if not isinstance(other.artifact, Folder) and not is_shared:
+        if not isinstance(other.artifact, LocalDirectory) and not is_shared:
             return True
         edges = self.graph.dependencies
         is_dependency = other.name in reachable(node.name, edges)

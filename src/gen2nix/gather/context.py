@@ -1,5 +1,6 @@
 """What the gathering starts from, and the objects through which it has its effects."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,8 +8,11 @@ from pathlib import Path
 from gen2nix.fetch.store import Store
 from gen2nix.gather.local_builds import LocalPackages
 from gen2nix.model.facts import Facts
+from gen2nix.model.packages import Target
+from gen2nix.model.record import Record
 from gen2nix.model.settings import Environment
 from gen2nix.output.directory import Generated
+from gen2nix.project import uv_project
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.project.uv_project import Project
 
@@ -54,3 +58,28 @@ class Context(Request):
     def takes_outlines(self) -> bool:
         """Tells whether `update` learns which wheels are replaced. On nixpkgs only Nix does."""
         return self.settings.system == "pinned"
+
+
+def find_renamed(
+    root: Path, environments: dict[str, Environment], generated: Generated
+) -> dict[str, str]:
+    """Returns the stored name of each environment that has been renamed."""
+    stored, renamed = generated.environments(), {}
+    for new in sorted(environments.keys() - stored):
+        fitting = []
+        for old in sorted(stored - environments.keys()):
+            records = [generated.record(old, platform) for platform in generated.platforms(old)]
+            if any(record and _fits(record, root, environments[new]) for record in records):
+                fitting.append(old)
+        if len(fitting) == 1:
+            renamed[new] = fitting[0]
+    return renamed
+
+
+def _fits(record: Record, root: Path, settings: Environment) -> bool:
+    project = posixpath.normpath(settings.project)
+    if record.system != settings.system or record.project not in (None, project):
+        return False
+    allowed = uv_project.allowed_pythons(Project(root / project), settings.python, is_locked=False)
+    flavours = {Target(python, "", "").flavour for python in allowed}
+    return Target(record.python, "", "").flavour in flavours

@@ -10,24 +10,26 @@ from pathlib import Path
 
 import tomli
 
+from gen2nix.builders.install import archives
 from gen2nix.builders.source.cargo import other_rust
-from gen2nix.decide import rust
+from gen2nix.decide.needs import inputs
 from gen2nix.fetch.store import store_path
-from gen2nix.gather import crate_files, probe
+from gen2nix.gather import probe
 from gen2nix.gather.context import Context
-from gen2nix.gather.crate_files import OF_CARGO
 from gen2nix.gather.host_tools import HostTools
-from gen2nix.inspect.cargo import toolchain_candidates
-from gen2nix.model.artifacts import Folder, GitTree
+from gen2nix.inspect.source import toolchain_candidates
+from gen2nix.model.artifacts import GitTree, LocalDirectory
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.learnt import Crate, Crates
 from gen2nix.model.needs import Program
 from gen2nix.model.packages import Node, Packages
-from gen2nix.model.resolved import Resolved, Watched
-from gen2nix.project.local_package import Site
+from gen2nix.model.plan import Resolved, Watched
+from gen2nix.model.record import Crate, Crates
+from gen2nix.project.local_package import LocalPackage
 from gen2nix.tools import cargo, cargo_settings, console, nix
 from gen2nix.tools.cargo import Locked
 from gen2nix.tools.textfiles import text_of
+
+OF_CARGO = ("Cargo.toml", "Cargo.lock")
 
 
 class CratePinner:
@@ -43,7 +45,7 @@ class CratePinner:
         known, store = self._known.get(node.id), self._store
         if known is None or "rust" not in node.languages or self._is_to_renew(node):
             return None
-        exact = rust.exact_need(node, env)
+        exact = inputs.exact_rust(node, env)
         now = self._question(node), self._settings_digest(node), exact.version if exact else ""
         if (known.question, known.settings, known.rust) != now:
             return None
@@ -61,11 +63,11 @@ class CratePinner:
 
     def watched(self, packages: Packages) -> Iterator[Watched]:
         for _, site in self._local_sources(packages):
-            folders = {file.parent for file in crate_files.local_files(site, OF_CARGO)}
+            folders = {file.parent for file in local_files(site, OF_CARGO)}
             files = [folder / name for folder in folders for name in OF_CARGO]
             files += [
                 *toolchain_candidates(site.outermost, site.folder),
-                *crate_files.settings_files(site),
+                *settings_files(site),
             ]
             yield Watched([("file", str(file)) for file in files])
 
@@ -86,31 +88,31 @@ class CratePinner:
     def pin(self, resolved: Resolved, id: str) -> None:
         node, build = resolved.packages.nodes[id], resolved.packages.builds[id]
         self._store.require_fetching(f"the crates of {id} changed")
-        exact = rust.exact_need(node, build.env)
+        exact = inputs.exact_rust(node, build.env)
         path = self._path(resolved, id, exact)
         console.say(f"Fetching the crates of {id}")
         locked, locks = list[Locked](), dict[str, str]()
         with tempfile.TemporaryDirectory() as scratch:
             top = Path(scratch).resolve() / "tree"
             # cargo runs where it would under uv, and so reads the same settings.
-            if isinstance(node.artifact, Folder):
+            if isinstance(node.artifact, LocalDirectory):
                 site = self._site(node.artifact)
-                crate_files.refuse_shared_credentials(id, site)
-                folder, directory, roots = (
-                    crate_files.copy_local(site, top),
+                refuse_shared_credentials(id, site)
+                folder, cwd, roots = (
+                    copy_local(site, top),
                     site.folder,
                     [top, site.tree.top],
                 )
             else:
                 self._store.ensure([node.artifact])
-                crate_files.copy_fetched(store_path(node.artifact), top)
-                folder = directory = top / node.artifact.subdirectory
+                copy_fetched(store_path(node.artifact), top)
+                folder = cwd = top / node.artifact.subdirectory
                 roots = [top]
             given = {file: text_of(file) for file in top.rglob("Cargo.lock")}
             advice = ""
             if self._restore_locks(node, folder, top):
                 advice = f" `gen2nix update --upgrade-build {node.name}` locks its crates anew."
-            tool = cargo.Cargo(id, path, directory, roots, build.env, advice)
+            tool = cargo.Cargo(id, path, cwd, roots, build.env, advice)
             for manifest in build.source.manifests:
                 lock, found = tool.fetch(folder / manifest)
                 locked += found
@@ -157,7 +159,9 @@ class CratePinner:
     def _path(self, resolved: Resolved, id: str, exact: Program | None) -> str:
         """Returns a search path with the Rust that builds the source, if that runs here."""
         if resolved.packages.target.platform == nix.HOST_PLATFORM:
-            tools = probe.build(self._store, resolved, id, "trialTools", f"build the Rust for {id}")
+            tools = probe.build_attribute(
+                self._store, resolved, id, "trialTools", f"build the Rust for {id}"
+            )
             path = str(json.loads((tools / "tools.json").read_bytes())["variables"]["PATH"])
             if exact and (found := other_rust(exact.version, path)):
                 raise Gen2nixError(
@@ -171,21 +175,21 @@ class CratePinner:
 
     def _question(self, node: Node) -> str:
         artifact = node.artifact
-        if not isinstance(artifact, Folder):
+        if not isinstance(artifact, LocalDirectory):
             return artifact.sha256[:16]
-        return _digest(crate_files.local_files(self._site(artifact), OF_CARGO))
+        return _digest(local_files(self._site(artifact), OF_CARGO))
 
     def _settings_digest(self, node: Node) -> str:
-        if not isinstance(node.artifact, Folder):
+        if not isinstance(node.artifact, LocalDirectory):
             return ""
-        return _digest(crate_files.shared_settings(self._site(node.artifact)))
+        return _digest(shared_settings(self._site(node.artifact)))
 
-    def _site(self, folder: Folder) -> Site:
+    def _site(self, folder: LocalDirectory) -> LocalPackage:
         return self._context.checkouts.site(self._context.project, folder.path)
 
-    def _local_sources(self, packages: Packages) -> Iterator[tuple[Node, Site]]:
+    def _local_sources(self, packages: Packages) -> Iterator[tuple[Node, LocalPackage]]:
         for node in packages.nodes.values():
-            if "rust" in node.languages and isinstance(node.artifact, Folder):
+            if "rust" in node.languages and isinstance(node.artifact, LocalDirectory):
                 yield node, self._site(node.artifact)
 
     def _add(self, locked: list[Locked], known: Crates | None) -> Iterator[Crate]:
@@ -246,3 +250,55 @@ def _stands_for(stored: str, own: str, *, is_unchanged: bool) -> bool:
         if "source" in crate and is_lost and (not is_unchanged or crate["name"] in local):
             return False
     return True
+
+
+def settings_files(site: LocalPackage) -> list[Path]:
+    levels = [it for it in (site.folder, *site.folder.parents) if it.is_relative_to(site.tree.top)]
+    return [level / name for level in levels for name in cargo_settings.FILES]
+
+
+def shared_settings(site: LocalPackage) -> list[Path]:
+    """Leaves out an ignored file, which may hold tokens and which no teammate has."""
+    return [it for it in settings_files(site) if it.is_file() and site.tree.is_shared(it)]
+
+
+def refuse_shared_credentials(id: str, site: LocalPackage) -> None:
+    for file in shared_settings(site):
+        if cargo_settings.has_credentials(file):
+            raise Gen2nixError(
+                f"{file} has credentials, and the build of {id} would copy it into the store. "
+                "Move them to CARGO_HOME, as `cargo login` does, or have git ignore that file."
+            )
+
+
+def _local_paths(site: LocalPackage) -> list[str]:
+    """A crate may belong to a workspace, or depend on one, anywhere in its checkout."""
+    return sorted({*site.files, *site.tree.without_litter(site.tree.unignored("."))})
+
+
+def local_files(site: LocalPackage, endings: tuple[str, ...]) -> list[Path]:
+    files = (site.tree.top / path for path in _local_paths(site) if path.endswith(endings))
+    return [file for file in files if file.is_file()]
+
+
+def copy_local(site: LocalPackage, top: Path) -> Path:
+    """Copies what cargo needs to lock, since it writes the lock. Returns the package's copy."""
+    for file in local_files(site, (*OF_CARGO, ".rs")):
+        copy = top / file.relative_to(site.tree.top)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(b"" if file.suffix == ".rs" else file.read_bytes())
+    for path in _local_paths(site):
+        link = site.tree.top / path
+        if link.is_symlink() and link.is_dir() and not site.tree.leads_out(path):
+            (top / path).parent.mkdir(parents=True, exist_ok=True)
+            (top / path).symlink_to(os.readlink(link))
+    return top / site.place
+
+
+def copy_fetched(source: Path, top: Path) -> None:
+    if source.is_dir():
+        shutil.copytree(source, top, symlinks=True)
+    else:
+        archives.unpack(source, top.with_name("unpacked")).rename(top)
+    for path in (it for it in (top, *top.rglob("*")) if not it.is_symlink()):
+        path.chmod(path.stat().st_mode | 0o200)

@@ -8,11 +8,11 @@ from pathlib import Path
 from gen2nix.fetch.store import Store
 from gen2nix.inspect import source
 from gen2nix.model.errors import Gen2nixError, StaleError
+from gen2nix.model.plan import LocalSource
 from gen2nix.model.record import Reads
-from gen2nix.model.resolved import LocalSource
 from gen2nix.model.text import some
 from gen2nix.project import credentials
-from gen2nix.project.local_package import Site
+from gen2nix.project.local_package import LocalPackage
 from gen2nix.project.tree import ancestry, is_below, join
 from gen2nix.tools.textfiles import is_utf8
 
@@ -25,7 +25,7 @@ _REMEDIES = {
 
 
 def describe(
-    name: str, site: Site, reads: Reads | None, store: Store, *, is_final: bool
+    name: str, site: LocalPackage, reads: Reads | None, store: Store, *, is_final: bool
 ) -> LocalSource:
     """Describes the source. Without `is_final`, a trial is to come, so nothing is copied yet."""
     tree, known = site.tree, reads or Reads()
@@ -76,7 +76,7 @@ def _check_names(name: str, paths: list[str]) -> None:
             )
 
 
-def _copy(site: Site, paths: tuple[str, ...], base: str, store: Store) -> str:
+def _copy(site: LocalPackage, paths: tuple[str, ...], base: str, store: Store) -> str:
     """Puts the files into the store, unless this is only a check, and returns their hash."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, "source")
@@ -89,7 +89,7 @@ def _copy(site: Site, paths: tuple[str, ...], base: str, store: Store) -> str:
         return store.add_tree(copy)
 
 
-def _why_copied(name: str, site: Site, paths: list[str]) -> tuple[str, ...]:
+def _why_copied(name: str, site: LocalPackage, paths: list[str]) -> tuple[str, ...]:
     if not site.is_in_flake:
         return (f"{name} lies outside the flake, so builds use a copy that only `update` renews",)
     by_status: dict[str, list[str]] = {}

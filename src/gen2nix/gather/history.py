@@ -10,10 +10,10 @@ import re
 import tempfile
 from pathlib import Path
 
-from gen2nix.builders.source import commit
+from gen2nix.builders.source import git_replay
 from gen2nix.gather.trace import ABOUT_TAGS, Trace
 from gen2nix.model.record import CommitSource, GitAnswer, History, Reads
-from gen2nix.project.local_package import Site
+from gen2nix.project.local_package import LocalPackage
 from gen2nix.project.tree import Tree, is_below, join
 from gen2nix.tools import git
 
@@ -52,7 +52,9 @@ def is_current(tree: Tree, earlier: History | None) -> bool:
     return known is not None and known.digest == _digest(tree, tagged, known)
 
 
-def record(site: Site, trace: Trace, reads: Reads, earlier: History | None) -> History | None:
+def record(
+    site: LocalPackage, trace: Trace, reads: Reads, earlier: History | None
+) -> History | None:
     if not trace.uses_git:
         return None
     tree = site.tree
@@ -81,7 +83,7 @@ def _joined(earlier: dict[str, GitAnswer], new: dict[str, GitAnswer]) -> dict[st
     return {text: it for text, it in new.items() if not _ABOUT_ONE_COMMIT.search(text)} | earlier
 
 
-def _source(site: Site, trace: Trace, reads: Reads) -> CommitSource:
+def _source(site: LocalPackage, trace: Trace, reads: Reads) -> CommitSource:
     """Describes the commit's files that the wheel comes from, less those that Nix may alter."""
     tree = site.tree
     paths = {*(join(site.place, entry) for entry in reads.entries), *reads.outside}
@@ -97,4 +99,4 @@ def _source(site: Site, trace: Trace, reads: Reads) -> CommitSource:
 def _digest(tree: Tree, revision: str, source: CommitSource) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         git.export(tree.top, revision, source.paths, Path(scratch, "tree"))
-        return commit.digest(Path(scratch, "tree"), source.paths, source.skipped)
+        return git_replay.source_digest(Path(scratch, "tree"), source.paths, source.skipped)

@@ -6,20 +6,30 @@ uv runs the backend of a source that does not state its metadata, outside any sa
 import os
 import re
 import shutil
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from gen2nix.data import catalog, knowledge
-from gen2nix.decide import rust
-from gen2nix.gather import host_python, trials
+from gen2nix import data
+from gen2nix.data import catalog
+from gen2nix.decide.needs import inputs
+from gen2nix.fetch.store import Store
+from gen2nix.gather import trials
 from gen2nix.gather.context import Context
+from gen2nix.gather.requirements import Requirements
 from gen2nix.inspect import logs
+from gen2nix.model.artifacts import File
+from gen2nix.model.constants import KEPT
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
-from gen2nix.model.needs import Compilers, Input, Need, Program
+from gen2nix.model.needs import Compilers, Input, Program, ProgramPackage, SystemDependency
+from gen2nix.model.packages import Target
 from gen2nix.model.pins import Pins
-from gen2nix.model.providers import ProgramProvider
 from gen2nix.model.text import some
-from gen2nix.providers.pinned.provider import Pinned
-from gen2nix.tools import cargo, console
+from gen2nix.output.writing import make_state_folder
+from gen2nix.project import uv_project
+from gen2nix.providers.pinned import Pinned
+from gen2nix.providers.pinned.pinning import Pinner
+from gen2nix.tools import cargo, console, nix
 
 _FAILED = re.compile(r"Failed to (?:download and )?build `([\w.-]+)")
 _USUAL = ("cc", "c++", "make", "pkg-config")
@@ -28,7 +38,7 @@ _USUAL = ("cc", "c++", "make", "pkg-config")
 class HostTools:
     def __init__(self, context: Context, earlier: Pins | None) -> None:
         self._context, self._earlier = context, earlier
-        self._needs: list[Need] = [Compilers("", "compilers", "build", "")]
+        self._needs: list[SystemDependency] = [Compilers("", "compilers", "build", "")]
         self._absences: list[str] = []
         self._tries: dict[str, int] = {}
 
@@ -36,7 +46,7 @@ class HostTools:
         """Returns the variables for uv's next try, or raises the error if no need is to blame."""
         match = _FAILED.search(logs.plain(error.log))
         name = match[1] if match else ""
-        rules = knowledge.rules(name, self._context.settings)
+        rules = data.rules(name, self._context.settings)
         self._tries[name] = self._tries.get(name, 0) + 1
         given = [it for it in self._needs if it.package == name and it.provider]
         clues = trials.new_clues(error.log, given)
@@ -47,7 +57,7 @@ class HostTools:
         if not (rows or lacks_usual) or self._tries[name] >= trials.MOST_TRIES:
             absent = "".join(f"{it}. " for it in self._absences)
             raise BuildFailedError(f"{error}\n{absent}{trials.remedy(name)}", error.log) from error
-        kinds = (Program if isinstance(row, ProgramProvider) else Input for row in rows)
+        kinds = (Program if isinstance(row, ProgramPackage) else Input for row in rows)
         self._needs += [
             kind(name, it.key, "build", "", it) for kind, it in zip(kinds, rows, strict=True)
         ]
@@ -57,7 +67,7 @@ class HostTools:
 
     def path_with_rust(self, package: str, exact: Program | None) -> str:
         """Returns a search path for pinning crates, where the plan has no Rust that runs here."""
-        need = exact or Program(package, rust.KEY, "build", "", catalog.program(rust.KEY))
+        need = exact or Program(package, inputs.RUST, "build", "", catalog.program(inputs.RUST))
         self._needs.append(need)
         path = self._variables("")["PATH"]
         if self._absences:  # The path ends with the host's own, whose Rust must not step in.
@@ -69,15 +79,15 @@ class HostTools:
         return path
 
     def _variables(self, name: str) -> dict[str, str]:
-        target = host_python.host_target(self._context)
-        store, requirements, tools = host_python.fetch_tools(self._context, target)
+        target = _host_target(self._context)
+        store, requirements, tools = _fetch_tools(self._context, target)
         offer = Pinned(target, store, self._earlier, requirements.tool).offer(self._needs)
         self._earlier = pins = offer.pins or Pins(format=0)
         self._absences = [f"It needs {key}, but {why}" for key, why in offer.absences.items()]
 
         def build(*names: str) -> list[Path]:
             present = (it for it in names if it in pins.layers)
-            return [host_python.layer(target, tools, pins, it) for it in present]
+            return [_build_layer(target, tools, pins, it) for it in present]
 
         programs = build(*(it for it in pins.layers if it.startswith("program-")))
         # uv builds several sources in one run, and the one that failed last comes first.
@@ -101,3 +111,49 @@ class HostTools:
         }
         of_rust = cargo.OWN_RUST if "program-rust" in pins.layers else {}
         return {variable: value for variable, value in variables.items() if value} | of_rust
+
+
+def _host_target(context: Context) -> Target:
+    version = uv_project.allowed_pythons(context.project, context.settings.python, is_locked=False)[
+        0
+    ]
+    return Target(version, nix.HOST_PLATFORM, data.system().glibcs[0])
+
+
+def _fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements, Sequence[File]]:
+    """Fetches what builds a layer, into a store of its own, since even a check may need one."""
+    store = Store(context.root, context.store.addresses)
+    store.client.learn_from_project(context.project.folder)
+    requirements = Requirements(replace(context, store=store), target)
+    tools = requirements.tools(data.system().tools_for(target.flavour))
+    store.ensure(tools)
+    return store, requirements, tools
+
+
+def build_python(context: Context, earlier: Pins | None) -> str:
+    target, root = _host_target(context), context.root
+    # The root leads to a file that names the Python, since build backends would follow a link to
+    # a folder and pack all that is in it.
+    link, program = root / KEPT / f"python{target.python}", f"bin/python{target.flavour}"
+    if link.exists():
+        return f"{link.read_text()}/{program}"
+    console.say(f"This host has no Python {target.flavour} for uv; building the system's")
+    store, requirements, tools = _fetch_tools(context, target)
+    pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
+    pinner.pin_python()
+    built = _build_layer(target, tools, pinner.finish(fetch=True), "python")
+    make_state_folder(root)
+    nix.keep([built], link)
+    return f"{built}/{program}"
+
+
+def _build_layer(target: Target, tools: Sequence[File], pins: Pins, name: str) -> Path:
+    """Builds a layer of the pinned system, before there is a plan."""
+    plan = {
+        "platform": target.platform,
+        "python": target.flavour,
+        "tools": {tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in tools},
+    }
+    with nix.query("layer") as function:
+        request = {"plan": plan, "pins": pins.plain(), "name": name}
+        return nix.build(function, request, f"build the system's {name}")

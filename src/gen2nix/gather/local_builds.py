@@ -12,19 +12,19 @@ from gen2nix.fetch import cache
 from gen2nix.fetch.store import Store
 from gen2nix.gather import history
 from gen2nix.gather.reads import Verdict, judge
-from gen2nix.gather.scratch_checkout import Mirror
+from gen2nix.gather.scratch_checkout import ScratchCheckout
 from gen2nix.gather.trace import Trace, observe
 from gen2nix.gather.trial import Trial
 from gen2nix.inspect.hints import is_code
-from gen2nix.model.artifacts import Folder, downloads
+from gen2nix.model.artifacts import LocalDirectory, downloads
 from gen2nix.model.constants import FOLDER, SOURCES
 from gen2nix.model.errors import BuildFailedError, StaleError
 from gen2nix.model.packages import Build, Node
-from gen2nix.model.record import Answer, Reads
-from gen2nix.model.resolved import Watched
+from gen2nix.model.plan import Watched
+from gen2nix.model.record import BackendResult, Reads
 from gen2nix.pipeline import stamp
-from gen2nix.project import discovery
-from gen2nix.project.local_package import Site
+from gen2nix.project import starting
+from gen2nix.project.local_package import LocalPackage
 from gen2nix.project.tree import ancestry, is_below, join
 from gen2nix.tools import console, process
 
@@ -33,7 +33,7 @@ _OF_GIT = (".gitattributes", ".gitignore")
 
 @dataclass(frozen=True)
 class Tried:
-    answer: Answer  # It has no `reads` yet if the backend first needs more requirements.
+    answer: BackendResult  # It has no `reads` yet if the backend first needs more requirements.
     warnings: Sequence[str] = ()
     watched: Watched = field(default_factory=Watched)
     failures: Sequence[str] = ()
@@ -46,14 +46,14 @@ class LocalPackages(ExitStack):
     def __init__(self, root: Path, store: Store) -> None:
         super().__init__()
         self._root, self._store = root, store
-        self._mirrors: dict[Path, Mirror] = {}
+        self._mirrors: dict[Path, ScratchCheckout] = {}
 
     def ask(
         self,
         node: Node,
-        site: Site,
+        site: LocalPackage,
         build: Build,
-        earlier: Answer | None,
+        earlier: BackendResult | None,
         tools: Callable[[], dict[str, Any]],
         given: Sequence[str],
     ) -> Tried:
@@ -84,7 +84,7 @@ class LocalPackages(ExitStack):
             trace = self._try(node, site, build, tools)
             if tuple(trace.requires) == build.answer:
                 cache.save("trials", key, asdict(trace))
-        answer = Answer(question=build.question, requires=tuple(trace.requires))
+        answer = BackendResult(question=build.question, requires=tuple(trace.requires))
         if answer.requires != build.answer:
             return Tried(answer)
 
@@ -94,10 +94,10 @@ class LocalPackages(ExitStack):
         return _answer(answer, site, trace, verdict)
 
     def _try(
-        self, node: Node, site: Site, build: Build, tools: Callable[[], dict[str, Any]]
+        self, node: Node, site: LocalPackage, build: Build, tools: Callable[[], dict[str, Any]]
     ) -> Trace:
         name = node.name
-        is_editable = isinstance(node.artifact, Folder) and node.artifact.editable
+        is_editable = isinstance(node.artifact, LocalDirectory) and node.artifact.editable
         trial = Trial(name, site.place, build, is_editable, tools(), self._mirror(site))
         console.say(f"Trying the build of {name}, to see what it needs")
         run = trial.run()
@@ -110,14 +110,16 @@ class LocalPackages(ExitStack):
             )
         return observe(trial, run, site)
 
-    def _mirror(self, site: Site) -> Mirror:
+    def _mirror(self, site: LocalPackage) -> ScratchCheckout:
         tree = site.tree
         if tree.top not in self._mirrors:
             scratch = tempfile.TemporaryDirectory(prefix="gen2nix-", ignore_cleanup_errors=True)
             ours = tree.relative(self._root / FOLDER)
             left_out = {ours, *(it for it in ancestry(ours) if tree.entries(it) == [ours])}
-            mirror = Mirror(tree, Path(self.enter_context(scratch)).resolve() / "tree", left_out)
-            if tree is site.flake and discovery.pin_for(self._root) is None:
+            mirror = ScratchCheckout(
+                tree, Path(self.enter_context(scratch)).resolve() / "tree", left_out
+            )
+            if tree is site.flake and starting.setuptools_settings(self._root) is None:
                 # A stand-in for our output shows whether the user's own wheels would take it.
                 (mirror.top / ours).mkdir(parents=True, exist_ok=True)
                 (mirror.top / ours / SOURCES).write_text('{"gen2nix": "stand-in"}')
@@ -126,7 +128,7 @@ class LocalPackages(ExitStack):
         return self._mirrors[tree.top]
 
 
-def _can_trust(site: Site, reads: Reads) -> bool:
+def _can_trust(site: LocalPackage, reads: Reads) -> bool:
     """Tells whether the checkout, like a fresh clone, has no private file the wheel may take."""
     tree, flake = site.tree, site.flake
     if tree is not flake:
@@ -137,7 +139,7 @@ def _can_trust(site: Site, reads: Reads) -> bool:
     return reads.is_complete and not site.is_ignored and not tree.without_litter(hidden)
 
 
-def _answer(answer: Answer, site: Site, trace: Trace, verdict: Verdict) -> Tried:
+def _answer(answer: BackendResult, site: LocalPackage, trace: Trace, verdict: Verdict) -> Tried:
     top, reads = site.tree.top, verdict.reads
     watched: list[stamp.Subject] = [("listing", str(top / folder)) for folder in trace.listings]
     watched += [("file", str(top / path)) for path in (*trace.scripts, *reads.copied)]

@@ -1,4 +1,4 @@
-"""Runs the builds and evaluations that `update` and `why` need the result of."""
+"""Runs the builds and evaluations whose results gen2nix needs, also on the user's nixpkgs."""
 
 import json
 import os
@@ -8,19 +8,22 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from gen2nix import data
 from gen2nix.decide.plan import decide
 from gen2nix.fetch.store import Store
-from gen2nix.gather import nixpkgs
-from gen2nix.model.artifacts import Folder
+from gen2nix.gather.context import Context
+from gen2nix.model.artifacts import LocalDirectory
 from gen2nix.model.constants import FOLDER, SOURCES
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
+from gen2nix.model.packages import Target
+from gen2nix.model.plan import Resolved
 from gen2nix.model.record import Sources
-from gen2nix.model.resolved import Resolved
 from gen2nix.model.settings import Environment
+from gen2nix.output import flake
 from gen2nix.output.render import downloads_of, entry_point, plan_files, sources_file
-from gen2nix.project import visible
+from gen2nix.project import tree
 from gen2nix.project.checkouts import Checkouts
-from gen2nix.tools import library, nix
+from gen2nix.tools import console, library, nix
 from gen2nix.tools.textfiles import text_of
 
 
@@ -28,21 +31,21 @@ def _request(root: Path, settings: Environment, platform: str, *attribute: str) 
     return {
         "directory": str(root / FOLDER),
         "system": platform,
-        "nixpkgs": nixpkgs.path(root) if settings.system == "nixpkgs" else None,
+        "nixpkgs": nixpkgs_path(root) if settings.system == "nixpkgs" else None,
         "attribute": attribute,
     }
 
 
-def build(store: Store, resolved: Resolved, id: str, attribute: str, doing: str) -> Path:
+def build_attribute(store: Store, resolved: Resolved, id: str, attribute: str, doing: str) -> Path:
     """Builds an attribute of a package, from a plan of what is known so far."""
     plan = decide(resolved)
     sources = sources_file(Sources(), downloads_of(plan), store.addresses)
     with tempfile.TemporaryDirectory() as scratch, _root_for(store.root, resolved) as root:
         files = plan_files(plan) | {SOURCES: sources} | library.bundle()
         files["default.nix"] = entry_point(files, root=str(root))
-        for name, data in files.items():
+        for name, content in files.items():
             Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(scratch, name).write_bytes(data)
+            Path(scratch, name).write_bytes(content)
         path = ("environments", resolved.name, "packageSet", id, attribute)
         request = _request(store.root, resolved.packages.settings, plan.nix.platform, *path)
         try:
@@ -59,17 +62,21 @@ def build(store: Store, resolved: Resolved, id: str, attribute: str, doing: str)
 
 def _root_for(root: Path, resolved: Resolved) -> AbstractContextManager[Path]:
     """Nix reads the checkout here only for a local package that another is built with."""
-    required = (node for build in resolved.packages.builds.values() for node in build.requires)
-    if not any(isinstance(node.artifact, Folder) for node in required):
+    required = (
+        node
+        for build_attribute in resolved.packages.builds.values()
+        for node in build_attribute.requires
+    )
+    if not any(isinstance(node.artifact, LocalDirectory) for node in required):
         return nullcontext(root)
-    return visible.to_nix(root, Checkouts(root).untracked(map(Path, resolved.needs_tracking)))
+    return tree.visible_to_nix(root, Checkouts(root).untracked(map(Path, resolved.needs_tracking)))
 
 
 def decisions(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
     """Returns who supplies each CUDA wheel's libraries on the user's own nixpkgs."""
     root = folder.parent.parent
     if not os.environ.get("GEN2NIX_NIXPKGS"):  # The flake's own output knows of its overlays too.
-        with visible.to_nix(root) as flake:
+        with tree.visible_to_nix(root) as flake:
             own = nix.run(
                 "eval", "--json", "--no-write-lock-file", f".#{name}.decisions", cwd=flake
             )
@@ -81,7 +88,7 @@ def decisions(folder: Path, name: str, settings: Environment, platform: str) -> 
 
 
 def output_path(folder: Path, name: str, settings: Environment, platform: str) -> Path:
-    with visible.to_nix(folder.parent.parent) as root, nix.query("attribute") as function:
+    with tree.visible_to_nix(folder.parent.parent) as root, nix.query("attribute") as function:
         request = _request(root, settings, platform, "environments", name, "outPath")
         # Without git, a plain evaluation would copy the project's whole folder into the store.
         return Path(nix.evaluate(function, request, f"evaluate {name}", "--read-only"))
@@ -110,3 +117,50 @@ def build_part(root: Path, name: str, settings: Environment, part: str) -> Path:
             f"`packages.{name} = python.environments.{name};` to its outputs."
         )
     return _build_loaded(root, name, settings, "environments", name, *part.split("."))
+
+
+def nixpkgs_path(root: Path) -> str:
+    """Returns GEN2NIX_NIXPKGS, or else the path of the flake's locked `nixpkgs` input."""
+    if given := os.environ.get("GEN2NIX_NIXPKGS"):
+        return os.path.abspath(given)
+    if flake.names_stand_in(root):
+        raise Gen2nixError(
+            "the nixpkgs system needs your nixpkgs, and flake.nix has only a stand-in. Give that "
+            "input the real address, pass it to `flakeOutputs`, and run `nix flake lock`."
+        )
+    try:
+        lock = json.loads((root / "flake.lock").read_bytes())
+        lock["nodes"][lock["root"]]["inputs"]["nixpkgs"]
+    except (OSError, ValueError, KeyError):
+        raise Gen2nixError(
+            "the nixpkgs system needs your nixpkgs, and flake.lock has no input of that name. "
+            "Run `nix flake lock`, or set GEN2NIX_NIXPKGS to a checkout."
+        ) from None
+    with nix.query("lockedNixpkgs") as function:
+        return str(nix.evaluate(function, lock, "fetch the flake's nixpkgs"))
+
+
+def check_nixpkgs_python(context: Context, target: Target) -> None:
+    """Warns if the environment is new to a Python that the user's nixpkgs lacks.
+
+    It is no error, since the flake may pass a `python` of its own. An environment that keeps its
+    Python is not checked, so that such a flake is warned once and `update` fetches no nixpkgs.
+    """
+    earlier = context.generated.record(context.stored_name(context.name), target.platform)
+    is_new = earlier is None or (earlier.system, earlier.python) != ("nixpkgs", target.python)
+    if context.settings.system != "nixpkgs" or not is_new or not context.store.may_fetch:
+        return
+    arguments: dict[str, object] = {"system": target.platform}
+    arguments["pythons"] = data.system().pythons + data.system().free_threaded
+    try:
+        arguments["nixpkgs"] = nixpkgs_path(context.root)
+        with nix.query("pythonsOfNixpkgs") as function:
+            pythons = nix.evaluate(function, arguments, "list the Pythons of nixpkgs")
+    except Gen2nixError:
+        return  # A plan of wheels needs no nixpkgs, and whatever does need it reports this.
+    if target.flavour not in pythons:
+        console.warn(
+            f"{context.name} is for Python {target.flavour}, which your nixpkgs lacks; it has "
+            f"{', '.join(pythons) or 'none that gen2nix knows'}. Change the `python` setting, take "
+            "a nixpkgs that has it, or pass `python` to `load`."
+        )

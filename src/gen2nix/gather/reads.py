@@ -14,7 +14,7 @@ from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.record import Reads
 from gen2nix.model.settings import Rules
 from gen2nix.model.text import some
-from gen2nix.project.local_package import Site
+from gen2nix.project.local_package import LocalPackage
 from gen2nix.project.tree import Tree, ancestry, is_below, join
 from gen2nix.project.uv_project import Project
 from gen2nix.tools import process
@@ -28,7 +28,9 @@ class Verdict:
     failures: Sequence[str] = ()
 
 
-def judge(name: str, site: Site, trace: Trace, rules: Rules, earlier: Reads | None) -> Verdict:
+def judge(
+    name: str, site: LocalPackage, trace: Trace, rules: Rules, earlier: Reads | None
+) -> Verdict:
     """Judges the reads. Files of the `sources` setting count as read whatever the trial shows."""
     tree = site.tree
     named = [path for it in rules.sources for path in _matches(name, site, it, earlier)]
@@ -79,7 +81,7 @@ def judge(name: str, site: Site, trace: Trace, rules: Rules, earlier: Reads | No
     return Verdict(reads, needed, warnings, list(_failures(name, trace)))
 
 
-def _matches(name: str, site: Site, pattern: str, earlier: Reads | None) -> list[str]:
+def _matches(name: str, site: LocalPackage, pattern: str, earlier: Reads | None) -> list[str]:
     """A clone may lack the ignored files that a pattern names, and the plan would lose them."""
     tree, whole = site.tree, join(glob.escape(site.place), pattern)
     found = glob.glob(pattern, root_dir=site.folder, include_hidden=True)
@@ -106,7 +108,7 @@ def _files_below(tree: Tree, paths: list[str]) -> Iterator[str]:
         yield from tree.walk(path) if (tree.top / path).is_dir() else [path]
 
 
-def _unless_without(site: Site, paths: Iterable[str], rules: Rules) -> list[str]:
+def _unless_without(site: LocalPackage, paths: Iterable[str], rules: Rules) -> list[str]:
     """Returns the paths, from the package's folder, that the `without` setting does not name."""
     return [
         path
@@ -125,7 +127,7 @@ def _refuse_ignored(name: str, paths: list[str]) -> None:
 
 
 def _refuse_absent_submodules(
-    name: str, site: Site, trace: Trace, read: set[str], rules: Rules
+    name: str, site: LocalPackage, trace: Trace, read: set[str], rules: Rules
 ) -> None:
     tree = site.tree
     taken = {it for path in read for it in ancestry(path)} - {site.place}
@@ -138,7 +140,7 @@ def _refuse_absent_submodules(
         )
 
 
-def _links_of_neighbours(site: Site, read: set[str]) -> set[str]:
+def _links_of_neighbours(site: LocalPackage, read: set[str]) -> set[str]:
     """Returns other members' links, which often share a file, unless one of ours leads there."""
     links = {path for path in read if (site.tree.top / path).is_symlink()}
     theirs = set(filter(site.is_of_a_neighbour, links))
@@ -147,7 +149,7 @@ def _links_of_neighbours(site: Site, read: set[str]) -> set[str]:
     return {link for link in theirs if link not in on_the_way and not is_below(link, targets)}
 
 
-def _is_changed_by_export(site: Site, path: str, is_shipped: bool) -> bool:
+def _is_changed_by_export(site: LocalPackage, path: str, is_shipped: bool) -> bool:
     """Tells whether `git archive` alters it. Lix and Nix before 2.20 export clean trees so."""
     exports = site.tree.exports
     if is_below(path, exports["export-ignore"]):
@@ -155,7 +157,7 @@ def _is_changed_by_export(site: Site, path: str, is_shipped: bool) -> bool:
     return is_shipped and path in exports["export-subst"]
 
 
-def _widen(site: Site, path: str, listed: set[str]) -> str:
+def _widen(site: LocalPackage, path: str, listed: set[str]) -> str:
     """Widens a path to a folder that the backend lists, so that a new file in it is not missed."""
     for folder in list(ancestry(path))[1:]:
         if folder not in listed or site.is_own(folder) or is_below(site.place, {folder}):

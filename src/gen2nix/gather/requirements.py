@@ -1,22 +1,35 @@
 """Locks and pins what uv.lock does not name: build requirements and our own tools."""
 
 import hashlib
+import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from gen2nix.fetch import identity
+from gen2nix.builders.install import archives
+from gen2nix.fetch import store
+from gen2nix.fetch.store import store_path
 from gen2nix.gather.context import Context
-from gen2nix.gather.routes import Routes
 from gen2nix.inspect.artifacts import inspect
-from gen2nix.model.artifacts import Artifact, File, downloads
+from gen2nix.model.artifacts import (
+    Artifact,
+    Download,
+    File,
+    GitTree,
+    GitUrl,
+    LocalDirectory,
+    downloads,
+)
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.packages import Node
-from gen2nix.model.target import Target
-from gen2nix.project import build_hashes, select
+from gen2nix.model.packages import Node, Target
+from gen2nix.pipeline import stamp
+from gen2nix.project import build_requirements, select
 from gen2nix.project import build_requirements as from_uv
+from gen2nix.project.build_requirements import SourcesTable
 from gen2nix.tools import console
+from gen2nix.tools.textfiles import read_toml
 
 # It locks requirements, with more flags for uv.
 _Resolver = Callable[[Sequence[str], Sequence[str]], select.Pylock]
@@ -60,7 +73,7 @@ class Requirements:
     ) -> tuple[Artifact, ...]:
         """Locks a build's requirements. The package names `own` itself, and the user `extra`."""
         context, project = self._context, self._context.project
-        routes = Routes.of(context, node, own, extra)
+        routes = BuildSources.of(context, node, own, extra)
         self.paths.update(routes.paths())
 
         def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
@@ -84,7 +97,7 @@ class Requirements:
             self._known[key] = tuple(self._resolve(resolver, requirements, "--refresh"))
             self._renewed.add(key)
         locked = self._lock(requirements, terms, resolver, is_allowed)
-        build_hashes.check(project, requirements, locked)
+        build_requirements.check_hashes(project, requirements, locked)
         return locked
 
     def _lock(
@@ -135,4 +148,74 @@ class Requirements:
     def _resolve(self, resolver: _Resolver, wanted: Sequence[str], *flags: str) -> list[Artifact]:
         pylock = resolver(wanted, [*flags, *self._target.locking_flags])
         artifacts = select.select(self._context.project, pylock, self._target, lambda _: False)
-        return [identity.with_hash(artifact, []) for artifact in artifacts]
+        return [store.with_hash(artifact, []) for artifact in artifacts]
+
+
+@dataclass(frozen=True)
+class BuildSources:
+    local: SourcesTable  # The user's own files give these.
+    fetched: Download | None = None  # This source gives more, but only a store that fetches has it.
+    names: Collection[str] = ()
+
+    @classmethod
+    def of(cls, context: Context, node: Node, own: set[str], extra: set[str]) -> "BuildSources":
+        """As in uv, the package routes its own requirements, and the project the extra ones."""
+        folder, artifact = context.project.folder, node.artifact
+        local = build_requirements.sources_table(folder, extra)
+        if isinstance(artifact, LocalDirectory):
+            return cls(
+                build_requirements.join_sources(
+                    build_requirements.sources_table((folder / artifact.path).resolve(), own), local
+                )
+            )
+        names = own.intersection((node.facts.source and node.facts.source.routed) or ())
+        return cls(local, artifact if names else None, names)
+
+    def paths(self) -> list[Path]:
+        listed = (it for all in self.local.get("sources", {}).values() for it in all)
+        return [Path(it["path"]) for it in listed if "path" in it and "git" not in it]
+
+    def digest(self, project: Path) -> str:
+        """Is the same in every checkout, and changes when the requirements must be locked again."""
+        if not self.local and not self.fetched:
+            return ""
+        text = console.redact_addresses(repr(self.local.get("sources")))
+        for path in sorted(self.paths(), reverse=True):
+            text = text.replace(repr(str(path)), os.path.relpath(path, project.resolve()))
+            text += _content(path)
+        for url in (it["url"] for it in self.local.get("index", [])):
+            is_folder = url.startswith("/")
+            text += os.path.relpath(url, project) if is_folder else console.redact_addresses(url)
+        text += self.fetched.sha256 if self.fetched else ""
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def table(self, context: Context) -> SourcesTable:
+        if self.fetched is None:
+            return self.local
+        context.store.ensure([self.fetched])
+        with tempfile.TemporaryDirectory() as scratch:
+            top = store_path(self.fetched)
+            top = top if top.is_dir() else archives.unpack(top, Path(scratch).resolve() / "tree")
+            own = build_requirements.sources_table(top / self.fetched.subdirectory, self.names, top)
+        for name, listed in own.get("sources", {}).items():
+            for source in (it for it in listed if "path" in it and "git" not in it):
+                source |= _inside(context, self.fetched, name, Path(source.pop("path")), top)
+        return build_requirements.join_sources(own, self.local)
+
+
+def _inside(context: Context, fetched: Download, name: str, path: Path, top: Path) -> SourcesTable:
+    """Names a folder of a git source by that source's commit."""
+    if isinstance(fetched, GitTree) and path.is_relative_to(top) and path.is_dir():
+        url = GitUrl.parse(fetched.address or context.store.addresses[fetched.sha256]).url
+        source = {"git": context.store.client.logins.added_to(url), "rev": fetched.rev}
+        return source | {"subdirectory": str(path.relative_to(top))}
+    raise Gen2nixError(
+        f"{fetched.name} takes {name} from a path to build, which gen2nix can follow only to a "
+        f"folder of a git source. Take {fetched.name} from git, from a local folder, or as a wheel."
+    )
+
+
+def _content(path: Path) -> str:
+    if (path / "pyproject.toml").is_file():
+        return repr(read_toml(path / "pyproject.toml").get("project", {}).get("dependencies"))
+    return stamp.digest(str(path)) or ""

@@ -18,7 +18,7 @@ _LARGE_FOLDER = 32 * 2**20
 _MANY_FILES = 10_000
 
 
-class Mirror:
+class ScratchCheckout:
     def __init__(self, tree: Tree, top: Path, left_out: Collection[str]) -> None:
         self.tree = tree
         self.top = top

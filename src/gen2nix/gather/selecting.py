@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
-from gen2nix.gather import host_python
+from gen2nix.gather import host_tools
 from gen2nix.gather.context import Context
 from gen2nix.gather.host_tools import HostTools
 from gen2nix.model.errors import Gen2nixError, StaleError
-from gen2nix.model.packages import Selection
+from gen2nix.model.packages import Selection, Target
 from gen2nix.model.record import Record
-from gen2nix.model.target import Target
 from gen2nix.model.text import some
 from gen2nix.pipeline import stamp
 from gen2nix.project import locking
@@ -44,7 +43,9 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
     project, store, settings = context.project, context.store, context.settings
     generated, name = context.generated, context.stored_name(context.name)
     pins = generated.pins(name, nix.HOST_PLATFORM)
-    help = locking.Help(partial(host_python.build, context, pins), HostTools(context, pins).after)
+    help = locking.Help(
+        partial(host_tools.build_python, context, pins), HostTools(context, pins).after
+    )
     had_lock, must_stay = locking.has_lock(project), uv_variables.is_on("UV_LOCKED")
     if had_lock:
         read_lock(project.lock_path)  # This refuses a newer format, before uv could rewrite it.

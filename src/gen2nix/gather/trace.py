@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gen2nix.builders.source import commit, metadata
+from gen2nix.builders.source import git_replay, local
 from gen2nix.gather.experiments import Experiments
 from gen2nix.gather.trial import Run, Trial
 from gen2nix.inspect.hints import COMPILED, HEADERS
 from gen2nix.inspect.source import has_build_script
 from gen2nix.pipeline.stamp import digest
-from gen2nix.project.local_package import Site
+from gen2nix.project.local_package import LocalPackage
 from gen2nix.project.tool_output import listing
 from gen2nix.project.tree import Tree, ancestry, is_below, join
 from gen2nix.project.uv_project import Project
@@ -66,7 +66,7 @@ class Trace:
         return all(digest(str(tree.top / path)) == known for path, known in self.scripts.items())
 
 
-def observe(trial: Trial, run: Run, site: Site) -> Trace:
+def observe(trial: Trial, run: Run, site: LocalPackage) -> Trace:
     tree, ours = site.tree, trial.mirror.left_out
     read = {path for path in run.accesses.read if not is_below(path, ours)}
     takes_our_files = read != run.accesses.read
@@ -102,7 +102,7 @@ def observe(trial: Trial, run: Run, site: Site) -> Trace:
         probed=[path for path in probed if path != ".git"],
         generated=_generated(tree, run, read) if run.uses_git else (),
         reads_git=".git" in probed,
-        requires_dist=metadata.requirements(run.metadata),
+        requires_dist=local.requirement_digests(run.metadata),
         listed=sorted(run.accesses.listed),
         listings=listings,
         ignored=_ignored(tree, listings) if run.uses_git else (),
@@ -128,7 +128,7 @@ def _one_commit_later(trial: Trial, run: Run, head: str) -> dict[str, dict[str, 
     with git.one_commit_later(trial.mirror.top) as later:
         answers = trial.run_without([]).git
     text = json.dumps({question: answer.plain() for question, answer in answers.items()})
-    return dict(json.loads(commit.without_hash(text, later)))
+    return dict(json.loads(git_replay.without_hash(text, later)))
 
 
 def _generated(tree: Tree, run: Run, read: set[str]) -> list[str]:
@@ -143,7 +143,11 @@ def _ignored(tree: Tree, listings: dict[str, dict[str, str]]) -> list[str]:
 
 
 def _leftovers(
-    site: Site, shipped: set[str], hashes: dict[str, str | None], run: Run, experiments: Experiments
+    site: LocalPackage,
+    shipped: set[str],
+    hashes: dict[str, str | None],
+    run: Run,
+    experiments: Experiments,
 ) -> set[str]:
     """Returns the ignored files of the wheel that the build makes anyway."""
     ignored = sorted(p for p in shipped if site.tree.is_ignored(p) and not site.is_ignored)
@@ -152,7 +156,7 @@ def _leftovers(
     return {path for path in ignored if hashes[path] in kept - {run.wheel.get(n) for n in changed}}
 
 
-def _needless(site: Site, unshipped: set[str], experiments: Experiments) -> set[str]:
+def _needless(site: LocalPackage, unshipped: set[str], experiments: Experiments) -> set[str]:
     """Returns the private files, such as .env, that the backend reads to no effect."""
     tree, suspects = site.tree, []
     for path in sorted(unshipped):
@@ -165,7 +169,7 @@ def _needless(site: Site, unshipped: set[str], experiments: Experiments) -> set[
 
 
 def _probed(
-    trial: Trial, run: Run, site: Site, read: set[str], experiments: Experiments
+    trial: Trial, run: Run, site: LocalPackage, read: set[str], experiments: Experiments
 ) -> list[str]:
     """Finds the paths whose mere existence a build script tests, which inotify does not report.
 

@@ -21,7 +21,7 @@ from typing import Any
 from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller, HookMissing
 
 from gen2nix.builders.source import cargo, git_replay
-from gen2nix.gather.scratch_checkout import Mirror
+from gen2nix.gather.scratch_checkout import ScratchCheckout
 from gen2nix.gather.watch import Accesses, watch
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import Build
@@ -69,7 +69,7 @@ class Trial:
     build: Build
     is_editable: bool
     tools: dict[str, Any]  # The step `describe_tools` writes these.
-    mirror: Mirror
+    mirror: ScratchCheckout
 
     def run(self) -> Run:
         """Runs the backend, but stops before the wheel if it asks for more requirements."""

@@ -8,15 +8,15 @@ from gen2nix.data import catalog
 from gen2nix.fetch import cache
 from gen2nix.gather import probe
 from gen2nix.gather.context import Context
-from gen2nix.inspect import built, logs
-from gen2nix.model.artifacts import File, Folder
+from gen2nix.inspect import logs, wheel
+from gen2nix.model.artifacts import File, LocalDirectory
 from gen2nix.model.constants import FOLDER
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
-from gen2nix.model.facts import Clue
-from gen2nix.model.learnt import Learnt
-from gen2nix.model.needs import Input, Need, Program, Solved
+from gen2nix.model.facts import Hint
+from gen2nix.model.needs import Input, Program, Solved, SystemDependency
 from gen2nix.model.packages import Node, Packages
-from gen2nix.model.resolved import Resolved
+from gen2nix.model.plan import Resolved
+from gen2nix.model.record import TrialResult
 from gen2nix.model.text import numbers, some
 from gen2nix.tools import console, nix, process
 from gen2nix.tools.textfiles import text_of
@@ -28,7 +28,7 @@ _KINDS |= {"program": "program"}
 _GO_MODULES = "GOPROXY=off"
 
 
-def new_clues(log: str, given: Iterable[Need]) -> list[Clue]:
+def new_clues(log: str, given: Iterable[SystemDependency]) -> list[Hint]:
     """Returns what the log asks for and the build was not given. Its plain reports come first."""
     has = {
         (type(it.provider), it.name): it.oldest if isinstance(it, Program) else "" for it in given
@@ -41,7 +41,7 @@ def new_clues(log: str, given: Iterable[Need]) -> list[Clue]:
     return []
 
 
-def named(clue: Clue) -> str:
+def named(clue: Hint) -> str:
     return (
         f"Rust {clue.oldest}"
         if clue.oldest
@@ -57,7 +57,7 @@ def remedy(package: str) -> str:
 
 
 class Trials:
-    def __init__(self, context: Context, learnt: Mapping[str, Learnt]) -> None:
+    def __init__(self, context: Context, learnt: Mapping[str, TrialResult]) -> None:
         self._context, self.learnt = context, dict(learnt)
         self._tries: dict[str, int] = {}
         self._first_logs: dict[str, str] = {}  # These are of builds that lacked nothing.
@@ -68,7 +68,11 @@ class Trials:
         for id, build in packages.builds.items():
             node, outcome = packages.nodes[id], build.learnt.outcome
             is_native = "c" in node.languages or build.source.runs_programs
-            if isinstance(node.artifact, Folder) or "cuda" in node.languages or not is_native:
+            if (
+                isinstance(node.artifact, LocalDirectory)
+                or "cuda" in node.languages
+                or not is_native
+            ):
                 continue
             may_retry = self._context.store.may_fetch and id not in self.failures
             is_open = outcome == "failed" and may_retry and not self.is_overridden(node)
@@ -80,10 +84,10 @@ class Trials:
         store.require_fetching(f"the build of {id} changed")
         console.say(f"Building {id}, to see what it needs")
         try:
-            result = probe.build(store, resolved, id, "compiled", f"build {id}")
+            result = probe.build_attribute(store, resolved, id, "compiled", f"build {id}")
         except BuildFailedError as error:
             if not (self.learn(resolved, id, error.log) or self._concede(resolved, id, error.log)):
-                self.learnt[id] = Learnt(
+                self.learnt[id] = TrialResult(
                     question=learnt.question, clues=learnt.clues, outcome="failed"
                 )
                 ending = process.tail(self._first_logs[id], 30)
@@ -133,10 +137,12 @@ class Trials:
             return False
         if is_first and may_go_back and logs.may_be_of_a_version(log):
             console.say(f"{id} fails; trying again with the libraries and tools of {day}, its day")
-            self.learnt[id] = Learnt(question=learnt.question, clues=learnt.clues, as_of=day)
+            self.learnt[id] = TrialResult(question=learnt.question, clues=learnt.clues, as_of=day)
         elif logs.is_of_strictness(log):
             console.say(f"{id} has C code that only older compilers take; trying -fpermissive")
-            self.learnt[id] = Learnt(question=learnt.question, clues=learnt.clues, is_lenient=True)
+            self.learnt[id] = TrialResult(
+                question=learnt.question, clues=learnt.clues, is_lenient=True
+            )
         else:
             return False
         return True
@@ -159,7 +165,7 @@ class Trials:
         return any("overrideAttrs" in text and named.search(text) for text in texts)
 
 
-def _lacks(resolved: Resolved, clue: Clue) -> bool:
+def _lacks(resolved: Resolved, clue: Hint) -> bool:
     row = catalog.of(clue)
     return (
         isinstance(resolved.offer, Solved)
@@ -171,13 +177,13 @@ def _lacks(resolved: Resolved, clue: Clue) -> bool:
 def _links(result: Path, resolved: Resolved, id: str) -> tuple[str, ...]:
     """Returns the sonames that the result links, and those of its inputs that it may open."""
     inputs = {it.name for it in resolved.needs if it.package == id and isinstance(it, Input)}
-    linked, named = built.libraries(result, resolved.packages.target.platform)
+    linked, named = wheel.built_libraries(result, resolved.packages.target.platform)
     opened = {it for it in named if (row := catalog.of_soname(it)) and row.key in inputs}
     return tuple(sorted(linked | opened))
 
 
 def _unmet(
-    resolved: Resolved, node: Node, lacking: list[Clue], log: str, *, is_worn_out: bool
+    resolved: Resolved, node: Node, lacking: list[Hint], log: str, *, is_worn_out: bool
 ) -> str:
     ending = process.tail(log, 30)
     if _GO_MODULES in log:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from urllib3.exceptions import HTTPError
 
+from gen2nix import data
 from gen2nix.builders.bootstrap import names
-from gen2nix.data import knowledge
-from gen2nix.fetch import cache, ranges
+from gen2nix.fetch import cache, client
 from gen2nix.fetch.store import Store, store_path
 from gen2nix.inspect import source, wheel
 from gen2nix.model.artifacts import Artifact, Download, File, downloads, facts_key
@@ -52,7 +52,7 @@ class _Inspector:
     takes_outlines: bool
 
     def is_outlined(self, download: Download) -> bool:
-        return self.takes_outlines and knowledge.is_toolkit_wheel(download)
+        return self.takes_outlines and data.is_toolkit_wheel(download)
 
     def knows(self, download: Download) -> bool:
         key, may_fetch = facts_key(download, self.platform), self.store.may_fetch
@@ -74,7 +74,7 @@ class _Inspector:
         is_fixed = isinstance(download, File) and download.sha256 and not download.is_replaceable
         if is_fixed and not store_path(download).exists():
             with suppress(HTTPError, Gen2nixError):
-                stream = ranges.open_remote(self.store.address_of(download), self.store.client)
+                stream = client.open_remote(self.store.address_of(download), self.store.client)
                 self._keep(download, wheel.outline(stream, download.label, self.platform))
 
     def _keep(self, download: Download, found: Facts) -> None:
@@ -97,7 +97,7 @@ def _is_outdated(download: Download, facts: Facts) -> bool:
     opened = [*facts.loads, *(name for opens in facts.opens or () for name in opens.names)]
     if facts.drivers is None and not any(file.kernels for file in facts.elf):
         lacks_more |= any(map(names.is_driver, opened))
-    return lacks_more and not knowledge.component_of(download.name)
+    return lacks_more and not data.component_of(download.name)
 
 
 def _open(download: Download, platform: str, is_outlined: bool) -> Facts:

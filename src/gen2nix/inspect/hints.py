@@ -4,17 +4,18 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any, Literal
 
+from gen2nix import data
 from gen2nix.data import catalog
-from gen2nix.inspect import includes
-from gen2nix.model.facts import Clue, ClueKind
-from gen2nix.model.providers import LibraryProvider, ProgramProvider
+from gen2nix.model.facts import Hint, HintKind
+from gen2nix.model.needs import LibraryPackage, ProgramPackage
 from gen2nix.tools.textfiles import text_of
 
 COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
 HEADERS = {".h", ".hh", ".hpp", ".pxd", ".cu", ".cuh"}
 
-_Names = Iterator[tuple[ClueKind, str]]
+_Names = Iterator[tuple[HintKind, str]]
 # What lies in these folders is seldom built, and a trial tells if it is.
 _ASIDE = re.compile(
     r"(^|/)(tests?|testing|examples?|samples?|demos?|docs?|bench\w*|fuzz\w*|contrib|deps|subprojects"
@@ -27,19 +28,27 @@ _LIBRARIES = re.compile(
     r"""(?:libraries|libs)["']?\]?\s*(?:\+?=|:|\.append|\.extend)\s*[(\[]([^\])]*)""", re.IGNORECASE
 )
 
+_DIRECTIVE = re.compile(
+    r"""^[ \t]*[#%][ \t]*(if|ifdef|ifndef|elif|else|endif|include)\b[ \t]*(.*)"""
+    r"""|(?:cdef extern from|#[ \t]*include)[ \t]*["'<]+([\w./+-]+)""",
+    re.MULTILINE,
+)
+_HEADER = re.compile(r'[<"]([\w./+-]+)')
+_OF_LINUX = re.compile(r"linux|unix", re.IGNORECASE)
 
-def find(folder: Path, files: Sequence[str]) -> list[Clue]:
+
+def find(folder: Path, files: Sequence[str]) -> list[Hint]:
     """Returns the first clue for each provider, from the most telling files to the least."""
     own = {posixpath.basename(file) for file in files}
     ranked = sorted((it for it in files if not _ASIDE.search(it)), key=lambda it: it.count("/"))
-    found: dict[tuple[type, str], Clue] = {}
+    found: dict[tuple[type, str], Hint] = {}
     for is_read, reader in _READERS:
         for file in filter(is_read, ranked):
             for kind, name in reader(text_of(folder / file)):
                 is_own = kind == "header" and posixpath.basename(name) in own
                 if not is_own and (row := catalog.find(kind, name)):
                     verb = f"includes {name}" if reader is _code else "asks for it"
-                    clue = Clue(kind=kind, name=name, evidence=f"{file} {verb}")
+                    clue = Hint(kind=kind, name=name, evidence=f"{file} {verb}")
                     found.setdefault((type(row), row.key), clue)
     return list(found.values())
 
@@ -50,9 +59,9 @@ def _literals(text: str) -> list[str]:
 
 def _is_build_tool(name: str) -> bool:
     row = catalog.find("program", name)
-    if isinstance(row, ProgramProvider):
+    if isinstance(row, ProgramPackage):
         return row.when != "run" and not row.is_incidental and name not in row.vague
-    return isinstance(row, LibraryProvider)
+    return isinstance(row, LibraryPackage)
 
 
 def _meson(text: str) -> _Names:
@@ -105,7 +114,7 @@ def _settings(text: str) -> _Names:
 
 
 def _code(text: str) -> _Names:
-    return (("header", name) for name in includes.find(text))
+    return (("header", name) for name in find_includes(text))
 
 
 def is_of_the_build(file: str) -> bool:
@@ -123,3 +132,62 @@ _READERS: list[tuple[Callable[[str], object], Callable[[str], _Names]]] = [
     (lambda file: file in ("setup.cfg", "pyproject.toml"), _settings),
     (is_code, _code),
 ]
+
+
+def find_includes(code: str) -> Iterator[str]:
+    """Takes every macro but Linux's for undefined. A trial build finds what that passes over."""
+    branches: list[tuple[bool, bool]] = []  # Each is taken or not, and follows a taken one or not.
+    for word, rest, elsewhere in _DIRECTIVE.findall(code):
+        if word in ("if", "ifdef", "ifndef"):
+            branches.append((_holds(word, rest), False))
+        elif word in ("elif", "else", "endif") and branches:
+            is_over = any(branches.pop())
+            if word != "endif":
+                branches.append((not is_over and (word == "else" or _holds(word, rest)), is_over))
+        elif all(is_taken for is_taken, _ in branches):
+            header = _HEADER.match(rest) if word == "include" else None
+            if name := header[1] if header else elsewhere:
+                yield name
+
+
+def _holds(word: str, condition: str) -> bool:
+    is_negated = word == "ifndef" or condition.startswith("!")
+    return bool(_OF_LINUX.search(condition) or condition.strip() == "1") != is_negated
+
+
+_KEYS: dict[str, Literal["build", "run"]] = {
+    "build-requires": "build",
+    "build-host-requires": "build",
+    "host-requires": "build",
+    "dependencies": "run",
+}
+_SPECIFIER = re.compile(r"(?:dep|pkg|virtual):(?!pypi/)(?:[^@;?#]*/)?([^/@;?#\s]+)[^;]*;?(.*)")
+_COMPILERS = ("c", "c++", "cpp", "cxx")
+
+
+def _declared(pyproject: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    table = pyproject.get("external")
+    for key in _KEYS if isinstance(table, dict) else ():
+        listed = pyproject["external"].get(key)
+        for text in listed if isinstance(listed, list) else ():
+            if match := _SPECIFIER.match(str(text).strip()):
+                yield key, match[1], match[2].strip()
+
+
+def asks_for_a_compiler(pyproject: dict[str, Any]) -> bool:
+    return any(name in _COMPILERS for _, name, _ in _declared(pyproject))
+
+
+def external_hints(pyproject: dict[str, Any]) -> Iterator[Hint]:
+    """Keeps a name that no table knows, since a declared need must not be dropped in silence."""
+    sets = data.system().conda
+    for key, name, marker in _declared(pyproject):
+        if name in (*_COMPILERS, "python", "pkgconf", *sets.shell, *sets.shell_optional):
+            continue
+        common = {"evidence": f"[external] {key} names it", "when": _KEYS[key], "marker": marker}
+        program = catalog.known_program(name) if "host" not in key else None
+        if program:
+            first = (*program.programs, *program.vague)[0]
+            yield Hint.model_validate(common | {"kind": "program", "name": first})
+        else:
+            yield Hint.model_validate(common | {"kind": "name", "name": name})

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 
 from gen2nix.data import catalog
-from gen2nix.model.facts import Clue, ClueKind
-from gen2nix.model.providers import ProgramProvider
+from gen2nix.model.facts import Hint, HintKind
+from gen2nix.model.needs import ProgramPackage
 
 _NAME = r"([\w.+/-]*[\w+])"
 # A search that may start inside a word takes quadratic time on a very long one.
 _WORD = rf"(?<![\w.+/-]){_NAME}"
 _QUOTED = rf"""[`'"‘]{_NAME}[`'"’]"""  # noqa: RUF001 (compilers print these quotes)
 # Each line says for certain that something is absent.
-_ABSENT: list[tuple[ClueKind, str]] = [
+_ABSENT: list[tuple[HintKind, str]] = [
     ("header", rf"fatal error: {_NAME}: No such file"),
     ("header", rf"fatal error: {_QUOTED} file not found"),
     ("header", rf"ERROR: C\S* header {_QUOTED} not"),
@@ -67,11 +67,11 @@ def plain(log: str) -> str:
     return _TERMINAL_CODES.sub("", log)
 
 
-def _clue(kind: ClueKind, name: str, oldest: str = "") -> Clue:
-    return Clue(kind=kind, name=name, evidence=f"its build failed without {name}", oldest=oldest)
+def _clue(kind: HintKind, name: str, oldest: str = "") -> Hint:
+    return Hint(kind=kind, name=name, evidence=f"its build failed without {name}", oldest=oldest)
 
 
-def absent(log: str) -> list[Clue]:
+def absent(log: str) -> list[Hint]:
     """Returns what the log reports as absent, the last first, whether or not a table knows it."""
     log = plain(log)
     found = [
@@ -86,7 +86,7 @@ def absent(log: str) -> list[Clue]:
     return list(dict.fromkeys(clue for _, clue in sorted(found, key=lambda it: -it[0])))
 
 
-def mentioned(log: str) -> Iterator[Clue]:
+def mentioned(log: str) -> Iterator[Hint]:
     """Yields the names that our tables know in the complaints at the end of the log."""
     log = plain(log)
     # A library that came only as another's dependency may lack some of its headers.
@@ -101,10 +101,10 @@ def mentioned(log: str) -> Iterator[Clue]:
         lines[n] for n in sorted(complaints | {n + 1 for n in complaints}) if n < len(lines)
     ):
         for word in re.findall(_WORD, line) if not _OF_CODE.search(line) else ():
-            kinds: list[ClueKind] = ["header"] if word.endswith(".h") else ["program", "name"]
+            kinds: list[HintKind] = ["header"] if word.endswith(".h") else ["program", "name"]
             for kind in kinds if len(word) > 2 else ():
                 row = catalog.find(kind, word)
-                if row and not (isinstance(row, ProgramProvider) and word.lower() in row.vague):
+                if row and not (isinstance(row, ProgramPackage) and word.lower() in row.vague):
                     yield _clue(kind, word)
                     break
 

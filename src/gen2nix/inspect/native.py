@@ -1,6 +1,8 @@
-"""Finds the libraries that a native file may open by name."""
+"""Reads from a native file which libraries it may open, and which GPUs it has code for."""
 
 import re
+import struct
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Literal
@@ -15,6 +17,16 @@ from gen2nix.model.facts import Opens
 _NAME = re.compile(rb"lib[\w+.-]{1,40}?\.so(?:\.\d{1,3})*")
 _NOTE = re.compile(rb"FDO\0(\[[^\0]*)")
 _CHUNK, _OVERLAP = 2**22, 64
+
+_MAGIC = struct.pack("<I", 0xBA55ED50)
+_HEADER = struct.Struct("<4sHHQ")  # It holds the magic, version, header size and entries' size.
+# An entry starts with its kind, version, header size, payload size, architecture and flags.
+_ENTRY = struct.Struct("<HHIQ12xI8xQ")
+_PREFIXES = {1: "compute", 2: "sm", 8: "lto", 16: "sm"}
+_ONE_CHIP, _ONE_FAMILY = 0x100000, 0x200000
+
+# cuBLASLt, the largest real case, has about 6,000.
+MAX_ENTRIES = 1_000_000
 
 
 class _Entry(Stored):
@@ -51,3 +63,59 @@ def _notes(stream: IO[bytes], offset: int, size: int) -> Iterator[_Entry]:
     for text in _NOTE.findall(stream.read(min(size, _CHUNK))):
         with suppress(ValidationError):
             yield from TypeAdapter(list[_Entry]).validate_json(text)
+
+
+class DamagedFatbinError(Exception):
+    """The message says where the section stops making sense."""
+
+
+def read_fatbin(stream: IO[bytes], start: int, size: int) -> dict[str, int]:
+    """Counts the fat binaries with each set of architectures, such as "compute_90 sm_90a"."""
+    counts = Counter(" ".join(sorted(set(e))) for e in fat_binaries(stream, start, size) if e)
+    return dict(sorted(counts.items()))
+
+
+def fat_binaries(stream: IO[bytes], start: int, size: int) -> Iterator[list[str]]:
+    position, end, seen = start, start + size, 0
+
+    def take(at: int, layout: struct.Struct, limit: int) -> tuple[int, ...]:
+        stream.seek(at)
+        data = stream.read(layout.size)
+        if len(data) < layout.size or at + layout.size > limit:
+            raise DamagedFatbinError(f"its GPU code is cut off at byte {at}")
+        return layout.unpack(data)
+
+    while (position := _next_header(stream, position, end)) < end:
+        _, _, header_size, body_size = take(position, _HEADER, end)
+        at, position = position + header_size, position + header_size + body_size
+        if header_size < _HEADER.size or position > end:
+            raise DamagedFatbinError(f"a fat binary at byte {at} runs past its section")
+        entries = []
+        while at < position:
+            kind, _, entry_size, payload_size, arch, flags = take(at, _ENTRY, position)
+            at += entry_size + payload_size
+            seen += 1
+            if entry_size < _ENTRY.size or at > position:
+                raise DamagedFatbinError(f"an entry before byte {at} runs past its fat binary")
+            if seen > MAX_ENTRIES:
+                raise DamagedFatbinError(f"it has more than the limit of {MAX_ENTRIES:,} kernels")
+            suffix = "a" if flags & _ONE_CHIP else "f" if flags & _ONE_FAMILY else ""
+            if kind in _PREFIXES:
+                entries.append(f"{_PREFIXES[kind]}_{arch}{suffix}")
+        yield entries
+
+
+def _next_header(stream: IO[bytes], position: int, end: int) -> int:
+    """Passes over padding, and over the private formats of some of NVIDIA's libraries."""
+    block_size = 64
+    while position < end:
+        stream.seek(position)
+        block = stream.read(min(block_size, end - position))
+        if len(block) < min(block_size, end - position):
+            raise DamagedFatbinError(f"its GPU code is cut off at byte {position + len(block)}")
+        found = block.find(_MAGIC + b"\x01\x00")
+        if found >= 0:
+            return position + found
+        position += max(len(block) - 5, 1)
+        block_size = 2**20
+    return end

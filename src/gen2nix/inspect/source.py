@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 import re
 import tarfile
 import tempfile
@@ -16,13 +17,14 @@ import tomli
 from packaging.utils import canonicalize_name
 from pydantic import Field, ValidationError
 
-from gen2nix.builders.bootstrap import extract
+from gen2nix.builders.bootstrap import files
 from gen2nix.builders.install import archives
-from gen2nix.inspect import cargo, external, hints
+from gen2nix.inspect import hints
 from gen2nix.inspect.usage import NOT_RUN, Usage
 from gen2nix.model.base import Stored
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.facts import Facts, Source
+from gen2nix.model.facts import Facts, Hint, Source, Toolchain
+from gen2nix.model.text import numbers
 from gen2nix.tools.textfiles import text_of
 
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
@@ -30,6 +32,12 @@ _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 _BUILD_SCRIPTS = ("setup.py", "meson.build", "CMakeLists.txt", "build.py", "*_build.py")
 _NAMES_AN_EXTENSION = re.compile(r"Extension\(|ext-modules")
 _RUNS_PROGRAMS = re.compile(r"subprocess|os\.(system|popen)|spawn|which\(|find_library|CDLL")
+
+CARGO_MANIFEST = "Cargo.toml"
+TOOLCHAIN_FILES = ("rust-toolchain", "rust-toolchain.toml")  # Of both, rustup takes the first.
+
+_BUILDS_RUST = re.compile(r"maturin|setuptools.rust|milksnake", re.IGNORECASE)
+_RUST_VERSION = re.compile(r"""(?m)^\s*rust[-_]version\s*=\s*["'][>=]*(\d+\.\d+[\d.]*)""")
 
 
 class _BuildSystem(Stored):
@@ -52,7 +60,7 @@ def inspect(path: Path, label: str, package: str, subdirectory: str) -> Facts:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             tree = archives.unpack(path, Path(scratch, "tree"))
-        except extract.UnsafeArchiveError as error:
+        except files.UnsafeArchiveError as error:
             raise Gen2nixError(f"{label} is refused: {error}. Lock another version.") from error
         except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
             raise Gen2nixError(
@@ -99,7 +107,7 @@ def inspect_folder(
     suffixes = {os.path.splitext(file)[1].lower() for file in files}
     scripted = has_build_script(folder) or bool(system.get("backend-path"))
     has_cuda = scripted and (".cu" in suffixes or "CUDA_HOME" in setup or "CUDAExtension" in setup)
-    manifests = cargo.manifests(folder, files, requires)
+    manifests = cargo_manifests(folder, files, requires)
     has_go = (
         scripted and ".go" in suffixes and bool(_RUNS_PROGRAMS.search(setup) or "golang" in setup)
     )
@@ -108,14 +116,14 @@ def inspect_folder(
     has_c = has_c or bool(
         _NAMES_AN_EXTENSION.search(setup + config + text_of(folder / "pyproject.toml"))
     )
-    has_c = has_c or has_cuda or has_go or bool(manifests) or external.asks_for_a_compiler(parsed)
+    has_c = has_c or has_cuda or has_go or bool(manifests) or hints.asks_for_a_compiler(parsed)
     has_c = has_c or backend.startswith(("mesonpy", "scikit_build"))
     languages = {"c": has_c, "cuda": has_cuda, "rust": bool(manifests)}
-    found = [*external.clues(parsed), *(hints.find(folder, files) if has_c else ())]
-    found = [cargo.clue(tree, folder, manifests), *found] if manifests else found
+    found = [*hints.external_hints(parsed), *(hints.find(folder, files) if has_c else ())]
+    found = [rust_hint(tree, folder, manifests), *found] if manifests else found
     tools = {name: table for name, table in parsed.get("tool", {}).items() if name in str(requires)}
     described = repr((system, tools, setup, config))
-    toolchain = cargo.toolchain(outermost or tree, folder)
+    toolchain = rust_toolchain(outermost or tree, folder)
     source = Source(
         backend=backend,
         requires=tuple(requires),
@@ -157,3 +165,58 @@ def pyproject_of(folder: Path, label: str) -> dict[str, Any]:
 def has_build_script(folder: Path) -> bool:
     in_pyproject = re.search(r"ext-modules|hooks\.", text_of(folder / "pyproject.toml"))
     return bool(in_pyproject) or any(any(folder.glob(pattern)) for pattern in _BUILD_SCRIPTS)
+
+
+def cargo_manifests(folder: Path, files: Sequence[str], requires: Sequence[str]) -> tuple[str, ...]:
+    """Returns the manifests that the build names, or else the topmost."""
+    text = text_of(folder / "pyproject.toml") + text_of(folder / "setup.py")
+    if not any(map(_BUILDS_RUST.match, requires)) and not re.search(r"""["']cargo["' ]""", text):
+        return ()
+    named = map(
+        posixpath.normpath, re.findall(r"""(?:path|,)\s*=?\s*["']([^"'\n]*Cargo\.toml)""", text)
+    )
+    found = {it for it in named if not it.startswith("/") and (folder / it).is_file()}
+    present = [it for it in files if posixpath.basename(it) == CARGO_MANIFEST]
+    top = min((it.count("/") for it in present), default=0)
+    return tuple(sorted(found or (it for it in present if it.count("/") == top)))
+
+
+def rust_hint(tree: Path, folder: Path, manifests: Sequence[str]) -> Hint:
+    """A workspace above a crate may say its `rust-version`."""
+    above = {it / CARGO_MANIFEST for name in manifests for it in (folder / name).parents}
+    files = [folder / "pyproject.toml", *(it for it in above if it.is_relative_to(tree))]
+    versions = [version for file in files for version in _RUST_VERSION.findall(text_of(file))]
+    oldest = max(sorted(versions), key=numbers, default="")
+    return Hint(kind="program", name="cargo", evidence=f"it builds {manifests[0]}", oldest=oldest)
+
+
+def toolchain_candidates(tree: Path, folder: Path) -> list[Path]:
+    """Returns the files that rustup tries, from the directory where backends run cargo."""
+    levels = [level for level in (folder, *folder.parents) if level.is_relative_to(tree)]
+    return [level / name for level in levels for name in TOOLCHAIN_FILES]
+
+
+def rust_toolchain(tree: Path, folder: Path) -> Toolchain:
+    for file in toolchain_candidates(tree, folder):
+        if file.is_file():
+            # What a link finds outside the source must not reach the generated files.
+            is_inside = file.resolve().is_relative_to(tree.resolve())
+            channel = _channel(file) if is_inside else None
+            name = os.path.relpath(file, folder)
+            return Toolchain(file=name, channel=channel or "", is_valid=channel is not None)
+    return Toolchain()
+
+
+def _channel(file: Path) -> str | None:
+    """Returns the toolchain that the file names, if any, or None if rustup would refuse it."""
+    text = text_of(file).strip()
+    if file.suffix != ".toml" and len(text.splitlines()) == 1:
+        return text
+    try:
+        table = tomli.loads(text).get("toolchain")
+    except tomli.TOMLDecodeError:
+        return None
+    if not isinstance(table, dict):
+        return None
+    channel = table.get("path", table.get("channel", ""))
+    return channel if isinstance(channel, str) else None

@@ -9,10 +9,11 @@ import re
 from email.parser import BytesHeaderParser
 from functools import cache
 
+from gen2nix import data
 from gen2nix.builders.bootstrap import names
-from gen2nix.data import catalog, knowledge
-from gen2nix.model.facts import Clue, Opens
-from gen2nix.model.providers import LibraryProvider, ProgramProvider, Provider
+from gen2nix.data import catalog
+from gen2nix.model.facts import Hint, Opens
+from gen2nix.model.needs import LibraryPackage, ProgramPackage, SystemPackage
 
 NOT_RUN = re.compile(r"(^|/)((tests?|testing|examples?|_?vendor(ed)?)/|conftest\.py$)")
 
@@ -30,13 +31,13 @@ _SMALL = 2**20  # A package with more code than this is about more than one thin
 
 
 @cache
-def _programs() -> dict[bytes, ProgramProvider]:
+def _programs() -> dict[bytes, ProgramPackage]:
     rows = (row for row in reversed(catalog.program_rows()) if row.when != "build")
     return {name.encode(): row for row in rows for name in (*row.programs, *row.vague)}
 
 
 @cache
-def _libraries() -> dict[str, tuple[str, LibraryProvider]]:
+def _libraries() -> dict[str, tuple[str, LibraryPackage]]:
     rows = (row for row in reversed(catalog.library_rows()) if not row.on_request)
     return {_stem(name): (name, row) for row in rows for name in row.link_names}
 
@@ -59,9 +60,9 @@ class Usage:
         self._name, self._words = name, {_stem(it) for it in (*words, bare)}
         self._is_about_a_program = any(map(self._is_named, _programs().values()))
         self._size, self._modules = 0, dict[str, bytes]()
-        self._found: dict[tuple[str, str], tuple[Clue, Provider]] = {}
-        self._typelibs: dict[str, Clue] = {}
-        self._drivers: dict[str, Clue] = {}  # The keys are the libraries' names without versions.
+        self._found: dict[tuple[str, str], tuple[Hint, SystemPackage]] = {}
+        self._typelibs: dict[str, Hint] = {}
+        self._drivers: dict[str, Hint] = {}  # The keys are the libraries' names without versions.
         self._driver_modules: set[str] = set()
         self._is_run = False
         self._asks_which = ""  # This module has the program `which` look for another.
@@ -90,26 +91,26 @@ class Usage:
             row = catalog.of_soname(name)
             if row and not row.on_request and self._is_named(row):
                 evidence = f"{opens.path} may open it"
-                clue = Clue(kind="link", name=row.link_names[0], evidence=evidence, when="run")
+                clue = Hint(kind="link", name=row.link_names[0], evidence=evidence, when="run")
                 self._found.setdefault(("link", row.key), (clue, row))
 
-    def clues(self) -> tuple[Clue, ...]:
+    def clues(self) -> tuple[Hint, ...]:
         found = []
         for _, (clue, row) in sorted(self._found.items()):
             is_needed = self._is_named(row) or self._is_central(clue.name, row)
-            if isinstance(row, ProgramProvider):
+            if isinstance(row, ProgramPackage):
                 is_kept = self._is_run and (is_needed or not row.is_incidental)
             else:
                 is_kept = is_needed
             found += [clue.model_copy(update={"is_optional": not is_needed})] * is_kept
         if self._asks_which and any(it.kind == "program" and not it.is_optional for it in found):
             evidence = f"{self._asks_which} runs which"
-            found.append(Clue(kind="program", name="which", evidence=evidence, when="run"))
+            found.append(Hint(kind="program", name="which", evidence=evidence, when="run"))
         return (*found, *(self._typelibs[name] for name in sorted(self._typelibs)))
 
-    def drivers(self) -> tuple[Clue, ...] | None:
+    def drivers(self) -> tuple[Hint, ...] | None:
         """Returns the libraries of NVIDIA's driver that it names, as many a CPU build does too."""
-        words = knowledge.cuda().driver_words
+        words = data.cuda().driver_words
         is_needed = (
             any(word in self._name for word in words.name)
             or not self._words.isdisjoint(words.summary)
@@ -124,7 +125,7 @@ class Usage:
         stem, _, version = name.partition(".so")
         soname = name if re.fullmatch(r"\.\d", version) else f"{stem}.so.1"
         if is_declared or stem not in self._drivers:
-            self._drivers[stem] = Clue(
+            self._drivers[stem] = Hint(
                 kind="link", name=soname, evidence=evidence, when="run", is_optional=not is_declared
             )
 
@@ -140,7 +141,7 @@ class Usage:
         for stem in sorted(_stems(code) & _libraries().keys()):
             name, row = _libraries()[stem]
             if stem in likely or self._is_named(row):
-                clue = Clue(kind="link", name=name, evidence=f"{path} opens it", when="run")
+                clue = Hint(kind="link", name=name, evidence=f"{path} opens it", when="run")
                 self._found.setdefault(("link", row.key), (clue, row))
 
     def _add_typelibs(self, path: str, code: bytes) -> None:
@@ -150,7 +151,7 @@ class Usage:
         for name, version in (imported | dict(_BY_VERSION.findall(code))).items():
             typelib = b"-".join(filter(None, [name, version])).decode()
             if catalog.find("typelib", typelib):
-                clue = Clue(kind="typelib", name=typelib, evidence=f"{path} imports it", when="run")
+                clue = Hint(kind="typelib", name=typelib, evidence=f"{path} imports it", when="run")
                 self._typelibs.setdefault(typelib, clue)
 
     def _add_programs(self, path: str, code: bytes, runs: bool) -> None:
@@ -158,22 +159,22 @@ class Usage:
             name, row = word.decode(), _programs()[word]
             is_clear = runs and (name not in row.vague or word in _commands(code))
             if is_clear or self._is_named(row):
-                clue = Clue(kind="program", name=name, evidence=f"{path} runs {name}", when="run")
+                clue = Hint(kind="program", name=name, evidence=f"{path} runs {name}", when="run")
                 self._found.setdefault(("program", row.key), (clue, row))
 
-    def _is_named(self, row: Provider) -> bool:
-        links = [*row.link_names, row.conda] if isinstance(row, LibraryProvider) else row.programs
-        vague = row.vague if isinstance(row, ProgramProvider) else ()
+    def _is_named(self, row: SystemPackage) -> bool:
+        links = [*row.link_names, row.conda] if isinstance(row, LibraryPackage) else row.programs
+        vague = row.vague if isinstance(row, ProgramPackage) else ()
         labels = {_stem(it.lower()) for it in (row.key, *row.aliases, *links) if it not in vague}
         return any(
             (len(it) > 2 and it in self._words) or (len(it) > 4 and it in self._name)
             for it in labels
         )
 
-    def _is_central(self, name: str, row: Provider) -> bool:
-        if self._size > _SMALL or (isinstance(row, ProgramProvider) and row.is_incidental):
+    def _is_central(self, name: str, row: SystemPackage) -> bool:
+        if self._size > _SMALL or (isinstance(row, ProgramPackage) and row.is_incidental):
             return False
-        if isinstance(row, LibraryProvider) and len(_stem(name)) < 4:
+        if isinstance(row, LibraryPackage) and len(_stem(name)) < 4:
             return False
         word = re.compile(rb"(\b|lib)" + re.escape(_stem(name).encode()) + rb"\b")
         naming = [path for path, code in self._modules.items() if word.search(code)]

@@ -9,16 +9,16 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, cast
 
 from isal.igzip_lib import IsalError
 
-from gen2nix.builders.bootstrap import elf, extract, names
-from gen2nix.builders.install import archives, cubins
-from gen2nix.data import knowledge
-from gen2nix.inspect import fatbin, native
+from gen2nix import data
+from gen2nix.builders.bootstrap import elf, files, names
+from gen2nix.builders.install import archives
+from gen2nix.inspect import native
 from gen2nix.inspect.usage import NOT_RUN, Usage
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile, Facts, Opens, Shim
@@ -31,6 +31,8 @@ _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", 
 
 # The cast is needed because the type stub of IsalError declares an instance.
 _OF_A_BAD_ZIP = (zipfile.BadZipFile, zlib.error, cast(type[Exception], IsalError), EOFError)
+
+_SONAME = re.compile(rb"lib[\w.+-]+?\.so(?:\.\d+)*")
 
 
 def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
@@ -59,7 +61,7 @@ def _opened(file: Path | IO[bytes], file_name: str) -> Iterator[zipfile.ZipFile]
         with zipfile.ZipFile(file) as archive:
             archives.check_zip(archive)
             yield archive
-    except extract.UnsafeArchiveError as error:
+    except files.UnsafeArchiveError as error:
         raise Gen2nixError(f"{file_name} is refused: {error}. Lock another version.") from error
     except (*_OF_A_BAD_ZIP, struct.error, KeyError, RuntimeError, ValueError, OSError) as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
@@ -79,14 +81,14 @@ def installed_path(member: str) -> str:
 def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
     dist_info = archives.dist_info(archive)
     files, glibcs, loose = [], set[str](), set[str]()
-    is_component = knowledge.component_of(package) is not None
+    is_component = data.component_of(package) is not None
     opens: list[Opens] | None = None if is_component else []
     usage = Usage(package, archive.read(f"{dist_info}/METADATA"))
     for info in archive.infolist():
         name = info.filename
         if name.endswith(".py") and info.file_size < _IN_MEMORY and not NOT_RUN.search(name):
             usage.add(installed_path(name), archive.read(info))
-        elif architecture := cubins.architecture(name):
+        elif architecture := archives.cubin_architecture(name):
             loose.add(architecture)
         elif not name.endswith(elf.NEVER_NATIVE) and info.file_size >= elf.HEADER_SIZE:
             with archive.open(info) as member:
@@ -121,8 +123,10 @@ def _describe(
     is_library = names.is_library(posixpath.basename(path))
     try:
         info = elf.read(stream)
-        kernels = fatbin.read(stream, *code) if (code := info.sections.get(".nv_fatbin")) else {}
-    except (elf.DamagedElfError, fatbin.DamagedFatbinError) as error:
+        kernels = (
+            native.read_fatbin(stream, *code) if (code := info.sections.get(".nv_fatbin")) else {}
+        )
+    except (elf.DamagedElfError, native.DamagedFatbinError) as error:
         is_data = not is_library and not path.startswith(_SCHEMES["scripts"])
         return None if is_data else ElfFile(path=path, damage=str(error))
     if info.is_foreign:
@@ -171,3 +175,17 @@ def _shim(archive: zipfile.ZipFile, dist_info: str) -> Shim:
 
 def _has_code(source: bytes) -> bool:
     return any(line.strip() and not line.startswith(b"#") for line in source.splitlines())
+
+
+def built_libraries(result: Path, platform: str) -> tuple[set[str], set[str]]:
+    """Returns the sonames that a package, or a folder's wheel, links and those that it names."""
+    linked, named, own = set[str](), set[str](), set[str]()
+    with tempfile.TemporaryDirectory() as scratch:
+        for wheel in result.glob("*.whl"):
+            archives.unpack(wheel, Path(scratch, wheel.name))
+        for path in (it for top in (result, Path(scratch)) for it in elf.find_all(top, platform)):
+            with suppress(elf.DamagedElfError):
+                linked.update(it.rpartition("/")[2] for it in elf.read_path(path).needed)
+            named.update(it.decode() for it in _SONAME.findall(path.read_bytes()))
+            own.add(path.name)
+    return linked - own - names.GLIBC, named - own

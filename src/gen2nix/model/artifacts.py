@@ -53,7 +53,7 @@ class GitTree(_OfPackage):
         return self.rev
 
 
-class GitAddress(NamedTuple):
+class GitUrl(NamedTuple):
     """The address of a git source is `URL[#lfs][#REV:PATH]`. nix/lib/sources.nix reads it too.
 
     A commit and a path make it the address of a `File`: a wheel or an sdist in the repository.
@@ -65,7 +65,7 @@ class GitAddress(NamedTuple):
     path: str = ""
 
     @classmethod
-    def parse(cls, address: str) -> "GitAddress":
+    def parse(cls, address: str) -> "GitUrl":
         parts = re.fullmatch(r"(?s)([^#]*)(#lfs)?(?:#([0-9a-f]{40}):(.+))?", address)
         if parts is None or address.startswith(("/", "path:")):
             return cls(address)
@@ -75,7 +75,7 @@ class GitAddress(NamedTuple):
         return self.url + "#lfs" * self.lfs + f"#{self.rev}:{self.path}" * bool(self.path)
 
 
-class Folder(_OfPackage):
+class LocalDirectory(_OfPackage):
     source: Literal["path", "workspace"]
     path: str  # It starts from the uv project's own folder.
     editable: bool = False
@@ -87,11 +87,11 @@ class Folder(_OfPackage):
 
 
 Download = File | GitTree
-Artifact = Annotated[Download | Folder, Field(discriminator="source")]
+Artifact = Annotated[Download | LocalDirectory, Field(discriminator="source")]
 
 
 def downloads(artifacts: Iterable[Artifact]) -> list[Download]:
-    return [it for it in artifacts if not isinstance(it, Folder)]
+    return [it for it in artifacts if not isinstance(it, LocalDirectory)]
 
 
 def origin(download: Download) -> tuple[str, str, bool]:

@@ -10,13 +10,13 @@ REVISION = 1
 
 
 # A "name" is that of a library or a program as people write it, and a "link" one for -l.
-ClueKind = Literal["header", "module", "link", "program", "cmake", "crate", "typelib", "name"]
+HintKind = Literal["header", "module", "link", "program", "cmake", "crate", "typelib", "name"]
 
 
-class Clue(Stored):
+class Hint(Stored):
     """A name by which a package asks for something of the system."""
 
-    kind: ClueKind
+    kind: HintKind
     name: str
     evidence: str
     when: Literal["build", "run"] = "build"
@@ -92,10 +92,10 @@ class Facts(Stored):
     loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
-    clues: tuple[Clue, ...] | None = None  # Older facts lack these.
+    clues: tuple[Hint, ...] | None = None  # Older facts lack these.
     opens: tuple[Opens, ...] | None = None  # Older facts lack these too.
     # It names these libraries of NVIDIA's driver. Older facts lack them, and so do most packages.
-    drivers: tuple[Clue, ...] | None = None
+    drivers: tuple[Hint, ...] | None = None
     size: int | None = None  # A wheel unpacks to so many bytes. Older facts and NVIDIA's lack it.
     shim: Shim | None = None
     is_outline: bool = False

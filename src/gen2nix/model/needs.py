@@ -1,22 +1,67 @@
-"""What packages need of a system, and what a system offers for that."""
+"""What packages need of the system, which package supplies that, and what a provider offers."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gen2nix.model.pins import Pins
-from gen2nix.model.providers import Provider
+from gen2nix.model.base import Table
+from gen2nix.model.pins import Pins, name_in
+
+
+class SystemPackage(Table):
+    """The package that supplies a need, in each system."""
+
+    conda: str
+    nixpkgs: list[str]  # The first of these attributes that exists is taken.
+    name: str = ""  # Only a row that does not go by its conda package has one.
+    conda_with: list[str] = []  # A program needs these beside it, and a library's headers do.
+    nixpkgs_with: list[str] = []  # A build also gets the first of these that exists.
+    # Sources and build logs ask for it by these names.
+    programs: list[str] = []
+    cmake: list[str] = []
+    crates: list[str] = []
+    aliases: list[str] = []
+
+    @property
+    def key(self) -> str:
+        return self.name or name_in(self.conda)
+
+
+class LibraryPackage(SystemPackage):
+    sonames: list[str] = []
+    links: list[str] = []  # The linker's -l takes these, and the stems of the sonames.
+    headers: list[str] = []  # These are globs.
+    modules: list[str] = []  # pkg-config knows these.
+    typelibs: list[str] = []  # PyGObject imports these, each with its version.
+    runs_with: list[str] = []  # These conda packages have its data and its plug-ins.
+    opens_drivers: bool = False  # It hands the work to a driver of the host.
+    renderer: str = ""  # This row has a driver that needs no hardware.
+    on_request: bool = False
+    is_incidental: bool = False  # Much native code looks for it and works without it.
+    is_assumed: bool = False  # Wheels expect it of a host, so any mention brings it in.
+
+    @property
+    def link_names(self) -> list[str]:
+        stems = (soname.removeprefix("lib").partition(".so")[0] for soname in self.sonames)
+        return [*stems, *self.links]
+
+
+class ProgramPackage(SystemPackage):
+    when: Literal["build", "run", "both"]
+    vague: list[str] = []  # These programs have names that are also ordinary words.
+    is_incidental: bool = False  # Much code runs it and works without it.
+    is_compiler: bool = False  # It is a part of GCC, so it must share the compilers' prefix.
 
 
 @dataclass(frozen=True)
-class Need:
+class SystemDependency:
     """Every system can meet a need that has a provider, whatever its kind."""
 
     package: str  # This is the id of the package that has the need.
     name: str
     when: Literal["build", "run"]  # The supplier goes to the derivation, or to the environment.
     evidence: str  # `why` shows this.
-    provider: Provider | None = None
+    provider: SystemPackage | None = None
     alternatives: tuple[str, ...] = ()  # These names serve too, if the system happens to have one.
     is_optional: bool = False
     is_met: bool = False  # A wheel or the driver has it, so no system is asked.
@@ -24,20 +69,20 @@ class Need:
     remedy: str = ""  # If the system lacks it, this replaces the usual next step.
 
 
-class Library(Need):
+class Library(SystemDependency):
     """A need for a library, whose name is a soname."""
 
 
-class Input(Need):
+class Input(SystemDependency):
     """A source's need for a library with its headers. Its name is the provider's, as below."""
 
 
-class Opened(Need):
+class Opened(SystemDependency):
     """A need for a provider's libraries, whatever their sonames are."""
 
 
 @dataclass(frozen=True)
-class Program(Need):
+class Program(SystemDependency):
     oldest: str = ""
     version: str = ""  # No other will do. The name then ends with it, as in "rust-1.85".
 
@@ -46,24 +91,24 @@ class ShellProgram(Program):
     """A need for a program that only the dev shell gets."""
 
 
-class HostDrivers(Need):
+class HostDrivers(SystemDependency):
     """A need for the host's drivers of a library, which no system supplies."""
 
 
-class Compilers(Need):
+class Compilers(SystemDependency):
     """A need for the system's compilers, which are otherwise fetched only at their first use."""
 
 
-class Glibc(Need):
+class Glibc(SystemDependency):
     """A need for glibc, whose name is the oldest version that will do."""
 
 
-class Cuda(Need):
+class Cuda(SystemDependency):
     """A need for the CUDA toolkit, whose name is the release."""
 
 
 @dataclass(frozen=True)
-class CudaComponent(Need):
+class CudaComponent(SystemDependency):
     version: str = ""
 
 
@@ -83,7 +128,7 @@ class Solved:
     moves: Sequence[tuple[str, str | None, str | None]] = ()  # An upgrade moved these pins.
     warnings: Sequence[str] = ()
 
-    def meets(self, need: Need) -> bool:
+    def meets(self, need: SystemDependency) -> bool:
         if isinstance(need, Input):
             return need.name in self.inputs.get(need.package, ())
         names = self.programs if isinstance(need, Program) else self.places

@@ -1,18 +1,120 @@
-"""The packages of one plan, with their facts. Needs are found from these."""
+"""The packages of one plan, with their facts and their target. Needs are found from these."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from packaging import tags
 from packaging.markers import InvalidMarker, Marker
+from packaging.utils import BuildTag, InvalidWheelFilename, parse_wheel_filename
 
 from gen2nix.model.artifacts import Artifact
-from gen2nix.model.facts import Clue, Facts, Source
-from gen2nix.model.learnt import Crates, Learnt
-from gen2nix.model.providers import Provider
+from gen2nix.model.facts import Facts, Hint, Source
+from gen2nix.model.needs import SystemPackage
+from gen2nix.model.record import Crates, TrialResult
 from gen2nix.model.settings import Environment, Rules
-from gen2nix.model.target import Target
+
+_OLD_NAMES = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
+_UV_LEVELS = (17, 28, *range(31, 41))  # uv has names for these manylinux levels.
+NEWEST_PATCH = 99
+
+
+@dataclass(frozen=True)
+class Target:
+    python: str  # It has a patch level only where the project demands one, and "t" for no GIL.
+    platform: str
+    glibc: str
+
+    def __str__(self) -> str:
+        return f"Python {self.python} on {self.platform} with glibc {self.glibc}"
+
+    @property
+    def version(self) -> str:
+        return self.python.removesuffix("t")
+
+    @property
+    def is_free_threaded(self) -> bool:
+        return self.python.endswith("t")
+
+    @property
+    def series(self) -> str:
+        return ".".join(self.version.split(".")[:2])
+
+    @property
+    def flavour(self) -> str:
+        """Returns what follows "python" in the names of the interpreter's files."""
+        return self.series + "t" * self.is_free_threaded
+
+    @property
+    def abi(self) -> str:
+        return "cp" + self.flavour.replace(".", "")
+
+    @property
+    def full_version(self) -> str:
+        return self.version if self.version != self.series else f"{self.series}.{NEWEST_PATCH}"
+
+    @property
+    def machine(self) -> str:
+        return self.platform.split("-")[0]
+
+    @property
+    def uv_flags(self) -> list[str]:
+        level = max(n for n in _UV_LEVELS if n <= max(17, int(self.glibc.split(".")[1])))
+        platform = f"{self.machine}-manylinux_2_{level}"
+        return [f"--python-version={self.full_version}", f"--python-platform={platform}"]
+
+    @property
+    def locking_flags(self) -> list[str]:
+        """No flag asks uv for a free-threaded Python's wheels, so it is asked for every wheel."""
+        return [self.uv_flags[0], "--universal"] if self.is_free_threaded else self.uv_flags
+
+    def accepts(self, marker: str | Marker | None) -> bool:
+        values = {
+            "extra": "",
+            "implementation_name": "cpython",
+            "implementation_version": self.full_version,
+            "os_name": "posix",
+            "platform_machine": self.machine,
+            "platform_python_implementation": "CPython",
+            "platform_release": "6.0.0",
+            "platform_system": "Linux",
+            "platform_version": "",
+            "python_full_version": self.full_version,
+            "python_version": self.series,
+            "sys_platform": "linux",
+        }
+        return not marker or Marker(str(marker)).evaluate(values)
+
+    @cached_property
+    def _ranks(self) -> dict[tags.Tag, int]:
+        """Ranks the tags as uv does: the highest manylinux level first, and plain linux last."""
+        platforms = []
+        for minor in range(int(self.glibc.split(".")[1]), 4, -1):
+            platforms.append(f"manylinux_2_{minor}_{self.machine}")
+            if minor in _OLD_NAMES:
+                platforms.append(f"{_OLD_NAMES[minor]}_{self.machine}")
+        platforms.append(f"linux_{self.machine}")
+        version = tuple(map(int, self.series.split(".")))
+        interpreter = "cp" + self.series.replace(".", "")
+        ordered = [
+            *tags.cpython_tags(version, [self.abi], platforms),
+            *tags.compatible_tags(version, interpreter, platforms),
+        ]
+        return {tag: -position for position, tag in reversed(list(enumerate(ordered)))}
+
+    def best_wheel(self, file_names: Iterable[str]) -> str | None:
+        scores: dict[str, tuple[int, BuildTag]] = {}
+        for name in file_names:
+            if self.machine not in name and "any" not in name:
+                continue
+            try:
+                _, _, build, offered = parse_wheel_filename(name)
+            except InvalidWheelFilename:
+                continue
+            if ranks := [self._ranks[tag] for tag in offered if tag in self._ranks]:
+                scores[name] = (max(ranks), build)
+        return max(scores, key=scores.__getitem__, default=None)
 
 
 @dataclass(frozen=True)
@@ -56,7 +158,7 @@ class Node:
     def languages(self) -> tuple[str, ...]:
         return self.facts.source.languages if self.facts.source else ()
 
-    def goes_without(self, provider: Provider, *more: str) -> bool:
+    def goes_without(self, provider: SystemPackage, *more: str) -> bool:
         """Tells whether its `without` setting names the provider, or one of its programs."""
         names = (provider.key, *provider.programs, *more)
         return any(fnmatchcase(name, glob) for name in names for glob in self.rules.without)
@@ -72,7 +174,7 @@ class Build:
     config_settings: dict[str, object]
     question: str  # This digest changes whenever the backend must be asked again.
     answer: tuple[str, ...]  # The backend is known to ask for these requirements.
-    learnt: Learnt
+    learnt: TrialResult
     crates: Crates | None = None  # A Rust source has none until they are pinned.
     # Until then these are the earlier pins', so that the system keeps what those crates need.
     crate_names: Sequence[str] = ()
@@ -108,7 +210,7 @@ class Packages:
     def installed(self) -> Sequence[Node]:
         return list({node.id: node for node in (*self.environment, *self.shell)}.values())
 
-    def clues(self, node: Node) -> Iterator[Clue]:
+    def clues(self, node: Node) -> Iterator[Hint]:
         """Yields the package's clues that hold on this platform."""
         for clue in node.facts.clues or ():
             try:

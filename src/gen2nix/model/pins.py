@@ -5,6 +5,7 @@ in the store unpacked and unpatched, so that the first build has something to ru
 """
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
@@ -14,6 +15,11 @@ from gen2nix.model.base import Stored
 from gen2nix.model.facts import ElfFile
 
 _CONDA_FILE = re.compile(r".+-[^-]+-[^-]+\.(conda|tar\.bz2)")
+
+CHANNEL = "conda-forge"
+SUBDIRS = {"x86_64-linux": "linux-64", "aarch64-linux": "linux-aarch64"}
+# A solution must not depend on the machine that asks. This is the kernel of the sysroots' headers.
+LINUX = "5.14"
 
 
 class Pin(Stored):
@@ -96,3 +102,33 @@ class Pins(Stored):
 
     def downloads(self) -> list[File]:
         return list(map(self.download, self.files))
+
+
+class CondaPackage(Stored):
+    """It has no address, since that may hold a login, and solutions are cached."""
+
+    name: str
+    version: str
+    fn: str
+    subdir: str
+    sha256: str
+    size: int = 0
+    depends: tuple[str, ...] = ()
+
+    @property
+    def needs(self) -> list[str]:
+        return [name_in(spec) for spec in self.depends]
+
+
+def name_in(spec: str) -> str:
+    return re.split(r"[ <>=!\[]", spec)[0]
+
+
+def split_file_name(file: str) -> list[str]:
+    """Returns the name, the version and the build."""
+    return file.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+
+
+def exactly(files: Iterable[str]) -> list[str]:
+    """Returns the specs that only these files meet."""
+    return ["=".join(split_file_name(file)) for file in files]

@@ -7,12 +7,54 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from gen2nix.model.artifacts import Artifact, Download, Folder, downloads
+from gen2nix.model.artifacts import Artifact, Download, File, GitTree, LocalDirectory, downloads
 from gen2nix.model.base import Stored
 from gen2nix.model.constants import FORMAT
-from gen2nix.model.learnt import Crates, Learnt
+from gen2nix.model.facts import Hint
 
 UNNEEDED = "unneeded of "  # This starts the heading of libraries that no file links.
+
+
+class TrialResult(Stored):
+    """What the trial builds of one source showed."""
+
+    question: str  # This digest changes whenever they must be run again.
+    clues: tuple[Hint, ...] = ()  # Its builds failed for want of these.
+    as_of: str = ""  # It takes the libraries and the tools of this day, since newer ones fail.
+    is_lenient: bool = False  # It has C code that GCC refuses from version 14 on.
+    outcome: Literal["built", "failed"] | None = None
+    links: tuple[str, ...] | None = None  # What was built links or names these sonames.
+
+
+class Crate(Stored):
+    name: str
+    version: str
+    sha256: str  # This is the hash of its file, or of its whole repository.
+    origin: str = ""  # This is its source in Cargo.lock, unless that is cargo's own registry.
+    subdirectory: str = ""
+    manifest: str = ""  # A crate from git has this Cargo.toml, which needs no workspace.
+
+    @property
+    def download(self) -> Download:
+        if self.origin.startswith("git+"):
+            rev = self.origin.rpartition("#")[2]
+            return GitTree(name=self.name, source="git", rev=rev, sha256=self.sha256)
+        file = f"{self.name}-{self.version}.crate"
+        return File(name=self.name, source="crate", file=file, sha256=self.sha256)
+
+
+class Crates(Stored):
+    """The crates that one source is built from."""
+
+    question: str  # This digest changes with the source's manifests and locks.
+    crates: tuple[Crate, ...] = ()
+    locks: dict[str, str] = {}  # cargo made or completed these. Paths start from the package.
+    # This digests the source's own settings for cargo. Older records lack it, and all that follows.
+    settings: str | None = None
+    rust: str = ""  # The source asks for this version of Rust.
+    registries: dict[str, str] = {}  # Its manifests name these, and each has its index's URL.
+    source_names: dict[str, str] = {}  # Its settings give these names to the crates' origins.
+    vendored: tuple[str, ...] = ()  # It carries the crates of these origins itself.
 
 
 class LibraryRow(Stored):
@@ -74,7 +116,7 @@ class Reads(Stored):
     is_complete: bool = False  # The trial got as far as a wheel.
 
 
-class Answer(Stored):
+class BackendResult(Stored):
     """What a build backend answered, and to which sources and settings."""
 
     question: str
@@ -93,8 +135,8 @@ class Record(Stored):
     packages: tuple[Artifact, ...] = ()
     shell: tuple[Artifact, ...] = ()  # The dev shell has these besides `packages`.
     locked: dict[str, tuple[Artifact, ...]] = {}  # The keys are lists of requirements.
-    answers: dict[str, Answer] = Field(default_factory=dict, alias="asked")
-    learnt: dict[str, Learnt] = {}
+    answers: dict[str, BackendResult] = Field(default_factory=dict, alias="asked")
+    learnt: dict[str, TrialResult] = {}
     cargo: dict[str, Crates] = {}
     pruned: dict[str, tuple[str, ...]] = {}  # Each package lacks these of its loose kernels.
     libraries: tuple[LibraryRow, ...] = ()
@@ -108,7 +150,7 @@ class Record(Stored):
         """Returns the packages that are built from source."""
         locked = (artifact for artifacts in self.locked.values() for artifact in artifacts)
         sources = (it for it in (*self.packages, *self.shell, *locked) if it.source != "wheel")
-        return {it.name for it in sources if not (isinstance(it, Folder) and it.virtual)}
+        return {it.name for it in sources if not (isinstance(it, LocalDirectory) and it.virtual)}
 
     def to_stored(self) -> dict[str, Any]:
         """Files each library under the package that needs it, so a bump changes only its own."""

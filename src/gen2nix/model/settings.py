@@ -54,7 +54,7 @@ def _words(command: object) -> object:
 
 Soname = Annotated[str, _like(r"[\w.+-]+\.so[\w.+-]*", '"libpq.so.5"')]
 Name = Annotated[str, _like(r"[A-Za-z0-9][\w.-]*", "a name of letters, digits and dashes")]
-SystemPackage = Annotated[str, _like(r"\w[\w.+*<>=!,-]*", '"libpq"')]
+SystemPackageName = Annotated[str, _like(r"\w[\w.+*<>=!,-]*", '"libpq"')]
 Variable = Annotated[str, _like(r"[A-Za-z_]\w*", '"CFLAGS"')]
 Text = Annotated[str, _like(r"[^\0]*", "text without a NUL")]
 CheckName = Annotated[str, _like(r"[A-Za-z0-9][\w-]*", '"tests" or "type-check"')]
@@ -63,8 +63,8 @@ CheckName = Annotated[str, _like(r"[A-Za-z0-9][\w-]*", '"tests" or "type-check"'
 class PackageSettings(Table):
     system_libraries: list[Soname] = []
     build_requires: list[Annotated[str, AfterValidator(_requirement)]] = []
-    build_inputs: list[SystemPackage] = []
-    programs: list[SystemPackage] = []
+    build_inputs: list[SystemPackageName] = []
+    programs: list[SystemPackageName] = []
     without: list[str] = []
     trial: StrictBool = True
     env: dict[Variable, str] = {}
@@ -104,10 +104,10 @@ class Environment(Table):
     python: Annotated[str, _like(PYTHON_PATTERN, '"3.12" or "3.14t"')] | None = None
     platforms: list[Platform] = Field(default=["x86_64-linux"], min_length=1)
     glibc: Annotated[str, _like(r"2\.\d+", '"2.34"')] | None = None
-    system_packages: dict[Soname, SystemPackage] = {}
+    system_packages: dict[Soname, SystemPackageName] = {}
     system_libraries: list[Soname] = []
-    programs: list[SystemPackage] = []
-    shell_programs: list[SystemPackage] = []
+    programs: list[SystemPackageName] = []
+    shell_programs: list[SystemPackageName] = []
     variables: dict[Annotated[Variable, AfterValidator(_not_of_bash)], Text] = {}
     image: Image = Image()
     checks: dict[CheckName, Annotated[str, _like(r"\s*[^\s\0][^\0]*", '"pytest -q"')]] = {}

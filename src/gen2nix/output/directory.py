@@ -13,8 +13,8 @@ from gen2nix.model.constants import BUILDERS, FOLDER, FORMAT, HEADER, LIBRARY, S
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import REVISION, Facts
 from gen2nix.model.pins import Pins
+from gen2nix.model.plan import Kept
 from gen2nix.model.record import Record, Sources
-from gen2nix.model.resolved import Kept
 from gen2nix.model.settings import Platform
 from gen2nix.output import migrate
 from gen2nix.tools import console, library

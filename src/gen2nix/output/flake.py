@@ -5,7 +5,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from gen2nix.builders.environment import bash_flake
+from gen2nix.builders import shell
 from gen2nix.tools import git, nix
 from gen2nix.tools.textfiles import text_of, write_whole
 
@@ -25,7 +25,7 @@ _STAND_IN = """\
 
 
 def stand_in() -> Path:
-    return nix.store_path("source", bash_flake.SHA256, tree=True)
+    return nix.store_path("source", shell.BASH_FLAKE_SHA256, tree=True)
 
 
 def text(root: Path, system: str) -> str:
@@ -54,7 +54,7 @@ def provide_stand_in(root: Path) -> list[Path]:
         return []
     if nix.missing([stand_in()]):
         with tempfile.TemporaryDirectory() as scratch:
-            bash_flake.write(Path(scratch, "source"))
+            shell.write_bash_flake(Path(scratch, "source"))
             nix.add_tree(Path(scratch, "source"))
     if not (root / "flake.lock").exists():
         write_whole(root / "flake.lock", _lock().encode())
@@ -64,7 +64,7 @@ def provide_stand_in(root: Path) -> list[Path]:
 def _lock() -> str:
     """Returns a lock that every version of Nix takes as it is."""
     original = {"path": str(stand_in()), "type": "path"}
-    digest = base64.b64encode(bytes.fromhex(bash_flake.SHA256)).decode()
+    digest = base64.b64encode(bytes.fromhex(shell.BASH_FLAKE_SHA256)).decode()
     nodes = {
         "nixpkgs": {"locked": {"narHash": f"sha256-{digest}", **original}, "original": original},
         "root": {"inputs": {"nixpkgs": "nixpkgs"}},

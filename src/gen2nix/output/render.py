@@ -10,11 +10,10 @@ from typing import Any
 from gen2nix.model.artifacts import Download, facts_key, is_public
 from gen2nix.model.constants import FORMAT, HEADER, LIBRARY, SOURCES
 from gen2nix.model.facts import REVISION, Facts
-from gen2nix.model.plan import Plan
+from gen2nix.model.plan import Gathered, Plan
 from gen2nix.model.record import Sources
-from gen2nix.model.resolved import Gathered
-from gen2nix.output import nixtext
-from gen2nix.output.jsontext import to_json
+from gen2nix.output import syntax
+from gen2nix.output.syntax import to_json
 
 Contents = dict[str, bytes]
 
@@ -47,7 +46,7 @@ def render(plans: Sequence[Plan], gathered: Gathered) -> Contents:
 
 def plan_files(plan: Plan) -> Contents:
     texts = {
-        "plan.nix": HEADER + nixtext.render(plan.nix) + "\n",
+        "plan.nix": HEADER + syntax.to_nix(plan.nix) + "\n",
         "record.json": to_json(plan.record.to_stored(), open_levels=3),
     }
     if plan.pins:
@@ -81,12 +80,12 @@ def sources_file(
 
 def entry_point(paths: Iterable[str], root: str | None = None) -> bytes:
     """Returns default.nix. Only a directory outside its project needs to be told the `root`."""
-    plans: dict[str, dict[str, nixtext.Code]] = {}
+    plans: dict[str, dict[str, syntax.NixCode]] = {}
     for name, platform, _ in (it.split("/") for it in sorted(paths) if it.endswith("/plan.nix")):
-        plans.setdefault(name, {})[platform] = nixtext.Code(f"./{name}/{platform}")
+        plans.setdefault(name, {})[platform] = syntax.NixCode(f"./{name}/{platform}")
     arguments = {
-        "root": nixtext.Code("../.." if root is None else f"/. + {nixtext.string(root)}"),
-        "generated": nixtext.Code("./."),
+        "root": syntax.NixCode("../.." if root is None else f"/. + {syntax.nix_string(root)}"),
+        "generated": syntax.NixCode("./."),
         "plans": plans,
     }
-    return f"{HEADER}(import ./{LIBRARY}).generated {nixtext.render(arguments)}\n".encode()
+    return f"{HEADER}(import ./{LIBRARY}).generated {syntax.to_nix(arguments)}\n".encode()

@@ -6,7 +6,7 @@ from gen2nix.model.constants import FOLDER, FORMAT, SOURCES
 from gen2nix.model.errors import StaleError
 from gen2nix.model.record import Sources
 from gen2nix.model.settings import Environment
-from gen2nix.output import marking
+from gen2nix.output import writing
 from gen2nix.output.directory import Generated
 
 
@@ -30,5 +30,5 @@ def require_same(generated: Generated, contents: Mapping[str, bytes]) -> None:
             raise StaleError(f"{FOLDER}/{path} would change")
     old, new = generated.sources, Sources.model_validate_json(contents[SOURCES])
     is_same = (old.addresses, old.inputs) == (new.addresses, new.inputs)
-    if not is_same and not marking.keeps_addresses_out(generated.root):
+    if not is_same and not writing.keeps_addresses_out(generated.root):
         raise StaleError(f"{FOLDER}/{SOURCES} would change")

@@ -13,7 +13,7 @@ from gen2nix.model.needs import Offer, Solved
 from gen2nix.model.plan import Plan
 from gen2nix.output import writing
 from gen2nix.pipeline import stamp
-from gen2nix.providers.pinned import seeds
+from gen2nix.providers.pinned import archive
 from gen2nix.tools import nix
 
 _UNSEEN = f"{KEPT}/unseen"  # The dev shell reads this.
@@ -38,7 +38,7 @@ def _of_system(offer: Offer) -> Iterator[Path]:
         yield from (
             store_path(it) for it in offer.pins.downloads() if it.file not in offer.postponed
         )
-        yield from map(seeds.path_of, offer.pins.seeds.values())
+        yield from map(archive.seed_path, offer.pins.seeds.values())
 
 
 def stamp_of(root: Path, name: str, plans: Sequence[Plan]) -> dict[str, Any]:

@@ -9,21 +9,21 @@ from packaging.utils import canonicalize_name
 
 from gen2nix.decide.plan import decide
 from gen2nix.fetch.store import RefusingStore, Store
-from gen2nix.gather import renaming
+from gen2nix.gather import context
 from gen2nix.gather.context import Request
-from gen2nix.gather.gather import gather
+from gen2nix.gather.loop import gather
 from gen2nix.model.constants import FOLDER
 from gen2nix.model.errors import Gen2nixError, StaleError, UnbuildablePlanError
 from gen2nix.model.plan import Plan
 from gen2nix.model.text import some, suggestion
-from gen2nix.output import flake, marking, report, writing
+from gen2nix.output import flake, report, writing
 from gen2nix.output.directory import Generated
 from gen2nix.output.render import Contents, render
 from gen2nix.pipeline import staleness, stamp, stamping
 from gen2nix.project import settings
 from gen2nix.project.checkouts import Checkouts
-from gen2nix.providers.pinned import upgrade
-from gen2nix.tools import console, nix, scratch, uv, uv_variables
+from gen2nix.providers.pinned import pinning
+from gen2nix.tools import console, nix, process, uv, uv_variables
 
 
 def read_ahead(root: Path) -> Generated:
@@ -45,7 +45,7 @@ def read_request(
     environments, generated = settings.load(root), generated or Generated(root)
     chosen = settings.choose(environments, only)
     generated.check_can_write()
-    renamed = renaming.find(root, environments, generated)
+    renamed = context.find_renamed(root, environments, generated)
     return Request(root, environments, chosen, frozen, generated, renamed)
 
 
@@ -56,7 +56,7 @@ def upgrading(
     stored, names = request.generated, map(request.stored_name, request.chosen)
     plans = [(name, platform) for name in names for platform in stored.platforms(name)]
     if system is not None:
-        upgrade.check_names(system, filter(None, (stored.pins(*plan) for plan in plans)))
+        pinning.check_upgrade_names(system, filter(None, (stored.pins(*plan) for plan in plans)))
     if build is not None:
         build = list(map(canonicalize_name, build))
         records = filter(None, (stored.record(*plan) for plan in plans))
@@ -99,7 +99,7 @@ def update(
     With `for_shell`, files that git does not track stop nothing, and another update is waited for.
     """
     root = request.root
-    with writing.locked(request.generated, wait=for_shell), scratch.for_this_run():
+    with writing.locked(request.generated, wait=for_shell), process.run_directory():
         nix.require()
         for new, old in request.renamed.items():
             console.say(f"note: {new} looks like {old} under a new name, and takes over its pins")
@@ -108,20 +108,20 @@ def update(
         _, stamps = stamp.valid_stamps(str(root))
         roots = stamping.add_roots(root, plans, flake.provide_stand_in(root))
         writing.replace(request.generated, contents)
-        checkouts.mark(marking.ours(root, contents))
+        checkouts.mark(writing.files_to_mark(root, contents))
         checkouts.forget_line_ends(root / FOLDER / name for name in contents)
         rows = [report.tell(plan, with_builds=request.upgrade_build is not None) for plan in plans]
         checkouts.check_flake_is_visible()
         for name, files in roots.items():
             own = [plan for plan in plans if plan.resolved.name == name]
-            untracked = checkouts.untracked(marking.needed(root, own))
+            untracked = checkouts.untracked(writing.files_nix_needs(root, own))
             stamps[name] = stamping.stamp_of(root, name, own)
             stamps[name] |= {"files": files, "is_frozen": request.frozen, "untracked": untracked}
             if any(plan.failures for plan in own):
                 del stamps[name]
         stamping.save(root, list(request.environments), stamps)
     if checkouts.marked and not is_quiet:
-        console.say(marking.account(checkouts))
+        console.say(writing.marking_note(checkouts))
 
     if problem := _obstacle(plans, checkouts):
         if not for_shell or any(plan.failures for plan in plans):
@@ -134,8 +134,8 @@ def _obstacle(plans: Sequence[Plan], checkouts: Checkouts) -> str | None:
     """Returns what is known to keep the plans from building."""
     if failures := [failure for plan in plans for failure in plan.failures]:
         return "\n".join(dict.fromkeys(failures))
-    untracked = checkouts.untracked(marking.needed(checkouts.root, plans))
-    return marking.request_to_add(checkouts, untracked) if untracked else None
+    untracked = checkouts.untracked(writing.files_nix_needs(checkouts.root, plans))
+    return writing.request_to_add(checkouts, untracked) if untracked else None
 
 
 def check(request: Request) -> str | None:
@@ -144,9 +144,9 @@ def check(request: Request) -> str | None:
         for name, chosen in request.chosen.items():
             staleness.require_plans(request.generated, name, request.stored_name(name), chosen)
         checkouts = Checkouts(request.root)
-        with scratch.for_this_run():
+        with process.run_directory():
             plans, contents = _plan(request, RefusingStore, checkouts)
-        if unmarked := checkouts.untracked(marking.ours(request.root, contents)):
+        if unmarked := checkouts.untracked(writing.files_to_mark(request.root, contents)):
             raise StaleError(f"git does not track {some(unmarked)}")
         if problem := _obstacle(plans, checkouts):
             return problem

@@ -1,16 +1,21 @@
-"""Has uv lock a list of requirements as it does for a build, apart from the project's own lock."""
+"""Has uv lock a build's requirements as it does for a build, apart from the project's lock."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import tomlkit
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
+from gen2nix.model.artifacts import Artifact, File
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.project.select import Pylock
-from gen2nix.project.sources import Table
 from gen2nix.project.uv_project import Project
 from gen2nix.tools import uv, uv_settings, uv_variables
+
+SourcesTable = dict[str, Any]
 
 # A build gets only the settings below. Constraints, overrides, `resolution` and [tool.uv.pip] are
 # not among them, though `uv pip compile` would take them up.
@@ -47,9 +52,77 @@ _OF_PACKAGES = (
     "no-sources-package",
 )
 
+_CONSTRAINTS = "tool.uv.build-constraint-dependencies"
+
+
+def sources_table(folder: Path, names: Collection[str], top: Path | None = None) -> SourcesTable:
+    """Returns a [tool.uv] with the sources of these names, which means the same in any folder.
+
+    A package's own entry hides that of its workspace's root, which is looked for up to `top`.
+    """
+    projects = list(_with_root(folder, top)) if names else []
+    sources: dict[str, list[SourcesTable]] = {}
+    for project in reversed(projects):
+        for name, entry in project.uv_table.get("sources", {}).items():
+            if canonicalize_name(name) in names:
+                listed = entry if isinstance(entry, list) else [entry]
+                general = (it for it in listed if "extra" not in it and "group" not in it)
+                found = [_absolute(name, it, project, projects[-1]) for it in general]
+                sources[canonicalize_name(name)] = found
+    sources = {name: listed for name, listed in sources.items() if listed}
+    named = {source.get("index") for listed in sources.values() for source in listed} - {None}
+    indexes = {
+        index["name"]: index | {"explicit": True, "default": False}
+        for it in reversed(projects)
+        for index in uv_settings.with_absolute_indexes(it.uv_table, it.folder).get("index", [])
+        if index.get("name") in named
+    }
+    return {"sources": sources, "index": list(indexes.values())} if sources else {}
+
+
+def join_sources(first: SourcesTable, second: SourcesTable) -> SourcesTable:
+    """Joins two such tables. Where one name means two indexes, the second gets another."""
+    if not first or not second:
+        return first or second
+    urls = {it["name"]: it["url"] for it in first["index"]}
+    others = [it for it in second["index"] if urls.get(it["name"]) != it["url"]]
+    names = {it["name"]: it["name"] + "-2" * (it["name"] in urls) for it in others}
+    sources = {
+        name: [it | {"index": names[it["index"]]} if it.get("index") in names else it for it in all]
+        for name, all in second["sources"].items()
+    }
+    indexes = first["index"] + [it | {"name": names[it["name"]]} for it in others]
+    return {"sources": sources | first["sources"], "index": indexes}
+
+
+def _with_root(folder: Path, top: Path | None) -> Iterator[Project]:
+    if not (folder / "pyproject.toml").is_file():
+        return
+    yield (own := Project(folder))
+    parents = (it for it in folder.parents if top is None or it.is_relative_to(top))
+    above = next((Project(it) for it in parents if (it / "pyproject.toml").is_file()), None)
+    if above and "workspace" not in own.uv_table and folder in above.member_folders():
+        yield above
+
+
+def _absolute(name: str, source: SourcesTable, project: Project, root: Project) -> SourcesTable:
+    marker = {"marker": source["marker"]} if "marker" in source else {}
+    if source.get("workspace"):
+        for member in (root, *map(Project, root.member_folders())):
+            given = member.pyproject.get("project", {}).get("name", "")
+            if canonicalize_name(given) == canonicalize_name(name):
+                return {"path": str(member.folder)} | marker
+        raise Gen2nixError(
+            f"{project.folder.name} takes {name} from its workspace to build, and that has no such "
+            "member. Fix tool.uv.sources there."
+        )
+    if "path" in source and "git" not in source:
+        return {"path": str((project.folder / source["path"]).resolve())} | marker
+    return source
+
 
 def for_build(
-    project: Project, requirements: Sequence[str], flags: Sequence[str], sources: Table
+    project: Project, requirements: Sequence[str], flags: Sequence[str], sources: SourcesTable
 ) -> Pylock:
     settings = _settings(project, *_OF_THE_MACHINE, *_OF_INDEXES, *_OF_PACKAGES)
     files = _files(requirements, settings, sources, build_constraints(project))
@@ -83,7 +156,7 @@ def _settings(project: Project, *keys: str) -> dict[str, Any]:
 def _files(
     requirements: Sequence[str],
     settings: dict[str, Any],
-    sources: Table | None = None,
+    sources: SourcesTable | None = None,
     constraints: Sequence[str] = (),
 ) -> dict[str, str]:
     project = {"name": "gen2nix-build", "version": "0", "dependencies": list(requirements)}
@@ -94,3 +167,39 @@ def _files(
         "uv.toml": tomlkit.dumps(settings),
         "constraints.txt": "\n".join(constraints),
     }
+
+
+def check_hashes(project: Project, requirements: Sequence[str], locked: Sequence[Artifact]) -> None:
+    """uv checks these as it installs them, which `uv pip compile` does not."""
+    is_required = uv_variables.is_on("UV_REQUIRE_BUILD_HASHES")
+    is_required |= project.uv_settings.get("require-build-hashes") is True
+    for artifact in locked:
+        sha256 = artifact.sha256 if isinstance(artifact, File) else "none"
+        if trusted := _trusted_hashes(project, artifact):
+            if f"sha256:{sha256}" not in trusted:
+                raise Gen2nixError(
+                    f"the build requirement {artifact.label} has the hash sha256:{sha256}, which "
+                    f"{_CONSTRAINTS} does not list. If you trust that file, add its hash there."
+                )
+        elif is_required and not any(f"#sha256={sha256}" in text for text in requirements):
+            raise Gen2nixError(
+                "require-build-hashes is set, and the build requirement "
+                f"{artifact.name}=={artifact.version} has no hash. Give one in {_CONSTRAINTS}."
+            )
+
+
+def _trusted_hashes(project: Project, artifact: Artifact) -> set[str]:
+    """As for uv, a constraint's hashes count only if it names one version or one URL."""
+    hashes: set[str] = set()
+    for entry in project.uv_table.get("build-constraint-dependencies", []):
+        if isinstance(entry, str):
+            continue
+        constraint = Requirement(entry["requirement"])
+        is_pinned = any(
+            specifier.operator == "==" and "*" not in specifier.version
+            for specifier in constraint.specifier
+        )
+        has_version = is_pinned and constraint.specifier.contains(artifact.version or "0")
+        if canonicalize_name(constraint.name) == artifact.name and (has_version or constraint.url):
+            hashes.update(text.lower() for text in entry.get("hashes", []))
+    return hashes

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gen2nix.model.constants import FOLDER
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.project.local_package import Site
-from gen2nix.project.tree import Tree
+from gen2nix.project.local_package import LocalPackage
+from gen2nix.project.tree import tree_of
 from gen2nix.project.uv_project import Project
 from gen2nix.tools import git
 
@@ -16,12 +16,12 @@ OF_THE_FLAKE = ("flake.lock", "flake.nix", FOLDER)
 class Checkouts:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.flake = _tree_of(root)
+        self.flake = tree_of(root)
         self.marked: set[str] = set()
         self._trees = {self.flake.top: self.flake}
-        self._sites: dict[tuple[Path, str], Site] = {}
+        self._sites: dict[tuple[Path, str], LocalPackage] = {}
 
-    def site(self, project: Project, path: str) -> Site:
+    def site(self, project: Project, path: str) -> LocalPackage:
         key = project.folder, path
         if key not in self._sites:
             self._sites[key] = self._find(project, (project.folder / path).resolve())
@@ -52,24 +52,16 @@ class Checkouts:
                 f"it. Run `git init` in {self.root}, then `gen2nix update`."
             )
 
-    def _find(self, project: Project, folder: Path) -> Site:
+    def _find(self, project: Project, folder: Path) -> LocalPackage:
         if not folder.is_dir():
             raise Gen2nixError(f"{folder} is not there. Put it back, or run `uv lock`.")
         flake = self.flake
         if folder.is_relative_to(flake.top) and (not flake.has_git or git.top(folder) == flake.top):
             tree = flake
         else:
-            tree = _tree_of(folder)
+            tree = tree_of(folder)
             tree = self._trees.setdefault(tree.top, tree)
         paths = [it.resolve() for it in (*project.local_folders(), project.lock_path)]
         paths += [self.root / name for name in OF_THE_FLAKE]
         neighbours = (tree.relative(path) for path in paths if path.is_relative_to(tree.top))
-        return Site(tree, flake, self.root, tree.relative(folder), frozenset(neighbours))
-
-
-def _tree_of(folder: Path) -> Tree:
-    """Returns the folder's checkout, passing over a repository (of dotfiles) that ignores it."""
-    top = git.top(folder)
-    if top is None or (top != folder and git.is_ignored(folder, "pyproject.toml")):
-        return Tree(folder, has_git=False)
-    return Tree(top, has_git=True)
+        return LocalPackage(tree, flake, self.root, tree.relative(folder), frozenset(neighbours))

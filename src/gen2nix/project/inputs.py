@@ -10,10 +10,10 @@ from gen2nix.gather.context import Context
 from gen2nix.model.artifacts import File
 from gen2nix.model.constants import FLAKE_FILES, FOLDER
 from gen2nix.model.packages import Packages
+from gen2nix.model.plan import Watched
 from gen2nix.model.record import Inputs
-from gen2nix.model.resolved import Watched
 from gen2nix.pipeline import stamp
-from gen2nix.project import credentials, digests, discovery
+from gen2nix.project import credentials, digests, starting
 from gen2nix.project.uv_project import Project
 from gen2nix.tools import uv_settings, uv_variables
 
@@ -86,7 +86,7 @@ class ProjectFiles:
                 f"this shell sets {shaping}, which can change uv.lock and {FOLDER}. Unset that, "
                 "or say the same in pyproject.toml, so that everyone gets one result"
             )
-        if discovery.pin_for(self.root) is not None:
+        if starting.setuptools_settings(self.root) is not None:
             yield (
                 "outside Nix, setuptools now takes nix/ for a package of this project. Run "
                 "`gen2nix init`, which names the real ones in pyproject.toml"

@@ -1,4 +1,4 @@
-"""A site is where a local package lies: in which checkout, and how the flake stands to that."""
+"""Says where a local package lies: in which checkout, and how the flake stands to that."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ from gen2nix.tools.textfiles import text_of
 
 
 @dataclass(frozen=True)
-class Site:
+class LocalPackage:
     tree: Tree  # This is the innermost checkout around the package.
     flake: Tree
     flake_root: Path

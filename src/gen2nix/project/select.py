@@ -3,19 +3,23 @@
 import os
 import posixpath
 import re
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 
-from gen2nix.data import knowledge
-from gen2nix.model.artifacts import Artifact, File, Folder, GitAddress, GitTree
+from gen2nix import data
+from gen2nix.model.artifacts import Artifact, File, GitTree, GitUrl, LocalDirectory
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.packages import Target
 from gen2nix.model.settings import Environment
-from gen2nix.model.target import Target
 from gen2nix.model.text import some
-from gen2nix.project import pythons, scratch
+from gen2nix.project import uv_project
 from gen2nix.project.uv_project import Project, local_path
 from gen2nix.tools import uv
 from gen2nix.tools.textfiles import read_text
@@ -65,7 +69,7 @@ def _export(project: Project, flags: list[str]) -> Pylock:
     text, count = _UNHASHED.subn(rf'\1, hash = "sha256:{_NO_HASH}"', read_text(project.lock_path))
     if not count:
         return uv.export(project.folder, flags)
-    with scratch.copy_of(project.folder) as copy:
+    with scratch_copy(project.folder) as copy:
         (copy / "uv.lock").write_text(text, encoding="utf-8")
         return uv.export(copy, flags)
 
@@ -102,8 +106,8 @@ def choose_target(
     """
     targets = [
         Target(python, platform, glibc)
-        for python in pythons.candidates(project, settings.python)
-        for glibc in ([settings.glibc] if settings.glibc else knowledge.system().glibcs)
+        for python in uv_project.allowed_pythons(project, settings.python)
+        for glibc in ([settings.glibc] if settings.glibc else data.system().glibcs)
     ]
     selected, sdists = {}, {}
     for target in targets:
@@ -124,7 +128,7 @@ def _pick(
 ) -> Artifact | None:
     named = {"name": entry["name"], "version": entry.get("version")}
     if folder := entry.get("directory"):
-        return Folder(
+        return LocalDirectory(
             **named,
             source="workspace" if folder.get("member") else "path",
             path=folder["path"],
@@ -138,7 +142,7 @@ def _pick(
             source="git",
             rev=vcs["commit-id"],
             lfs=lfs,
-            address=str(GitAddress(vcs["url"], lfs)),
+            address=str(GitUrl(vcs["url"], lfs)),
             subdirectory=vcs.get("subdirectory", ""),
         )
     listed = [*entry.get("wheels", []), *(entry[k] for k in ("sdist", "archive") if k in entry)]
@@ -176,7 +180,7 @@ def _checked(sha256: str, file: str) -> str:
     return sha256
 
 
-def _in_git(project: Project, entry: dict[str, Any]) -> Iterator[tuple[GitAddress, dict[str, Any]]]:
+def _in_git(project: Project, entry: dict[str, Any]) -> Iterator[tuple[GitUrl, dict[str, Any]]]:
     """Yields a package's git sources from uv.lock, since the export has no `lfs` and no `path`."""
     for locked in project.lock.get("package", []):
         is_same = locked["name"] == entry["name"] and "git" in locked["source"]
@@ -185,7 +189,7 @@ def _in_git(project: Project, entry: dict[str, Any]) -> Iterator[tuple[GitAddres
             url, _, query = rest.partition("?")
             options = dict(parse_qsl(query))
             lfs = options.get("lfs") == "true"
-            yield GitAddress(url, lfs, rev, options.get("path", "")), locked
+            yield GitUrl(url, lfs, rev, options.get("path", "")), locked
 
 
 def _file_in_git(project: Project, entry: dict[str, Any]) -> File | None:
@@ -221,3 +225,22 @@ def _address(project: Project, file: dict[str, Any]) -> str:
     if url and not url.startswith("file:"):
         return url
     return os.path.normpath(project.folder / (file.get("path") or unquote(urlsplit(url).path)))
+
+
+@contextmanager
+def scratch_copy(project: Path) -> Iterator[Path]:
+    """Copies those two files, and links all else, the folders above too, for relative paths."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = project.resolve()
+        copy = Path(scratch, *folder.parts[1:])
+        copy.mkdir(parents=True)
+        for name in ("pyproject.toml", "uv.lock"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(folder / name, copy / name)
+        for level in (folder, *folder.parents):
+            with suppress(PermissionError):
+                for entry in level.iterdir():
+                    link = Path(scratch, *entry.parts[1:])
+                    if not os.path.lexists(link):
+                        link.symlink_to(entry)
+        yield copy

@@ -1,16 +1,23 @@
-"""Has uv start a project in a folder that has none."""
+"""Prepares a directory for gen2nix: starts a uv project, and keeps setuptools out of nix/."""
 
+import ast
 import re
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from gen2nix.inspect import source
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import some
 from gen2nix.project.uv_project import HOW_TO_MOVE, other_manifest
 from gen2nix.tools import console, uv
+from gen2nix.tools.textfiles import text_of
 
 _INDEX_OPTION = re.compile(
     rb"(?m)^[\s\x80-\xff]*(-[if]\b|--(?:extra-)?index-url|--find-links|--no-index)"
 )
+
+_OF_NIX = ("nix", "nix.*", "result", "result.*")
 
 
 def start(root: Path) -> None:
@@ -49,3 +56,64 @@ def _refuse_index_options(requirements: Path) -> None:
             "name that index in a [[tool.uv.index]] table of pyproject.toml, run "
             "`uv add -r requirements.txt`, and then this again."
         )
+
+
+# Keeps setuptools from taking nix/ and result for packages of the project.
+#
+# Where a project names no packages, setuptools takes each folder beside pyproject.toml for one. It
+# then refuses to build, or builds nix/ in place of the project's one module.
+
+
+def setuptools_settings(folder: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | None:
+    """Returns the keys of [tool.setuptools] that keep its findings as they are, if it needs any.
+
+    uv does not install a virtual project, but `uv build` gives it to setuptools all the same.
+    """
+    pyproject = source.pyproject_of(folder, folder.name)
+    tools = pyproject.get("tool", {})
+    backend = pyproject.get("build-system", {}).get("build-backend", "setuptools")
+    is_package = tools.get("uv", {}).get("package", "build-system" in pyproject)
+    may_be_built = is_package or (even_if_virtual and "package" not in tools.get("uv", {}))
+    if not backend.startswith("setuptools") or not may_be_built:
+        return None
+
+    settings = tools.get("setuptools", {})
+    find = settings["packages"].get("find") if isinstance(settings.get("packages"), dict) else None
+    if isinstance(find, dict):
+        takes_any = "." in find.get("where", ["."]) and "*" in find.get("include", ["*"])
+        excluded = find.get("exclude", [])
+        if takes_any and find.get("namespaces", True) and not {"nix", "nix*"} & set(excluded):
+            return {"packages": {"find": {"exclude": [*excluded, *_OF_NIX]}}}
+        return None
+
+    # With a [project] table, setuptools looks for packages even if extensions are named.
+    naming = {"packages", "py_modules", "package_dir"}
+    naming |= set() if "project" in pyproject else {"ext_modules"}
+    keys = {key.replace("-", "_") for key in (*settings, *_keys_outside_pyproject(folder))}
+    if keys & naming or (folder / "src").is_dir():
+        return None
+    # This import takes 0.3 s, and few projects get this far.
+    from setuptools.discovery import FlatLayoutModuleFinder, FlatLayoutPackageFinder
+
+    excluded = [*FlatLayoutPackageFinder.DEFAULT_EXCLUDE, *_OF_NIX]
+    found = {name.partition(".")[0] for name in FlatLayoutPackageFinder.find(folder, excluded)}
+    modules = FlatLayoutModuleFinder.find(folder)
+    count = len(found or modules)
+    if count == 0 or (count > 1 and not is_package):  # There is no working build to keep.
+        return None
+    if found:
+        patterns = [pattern for name in sorted(found) for pattern in (name, f"{name}.*")]
+        return {"packages": {"find": {"include": patterns}}}
+    return {"py-modules": sorted(modules)}
+
+
+def _keys_outside_pyproject(folder: Path) -> set[str]:
+    """Returns the options of setup.cfg, and the keywords and dictionary keys of setup.py."""
+    keys = set(re.findall(r"(?m)^([\w-]+)\s*[=:]", text_of(folder / "setup.cfg")))
+    with suppress(SyntaxError, ValueError):  # The backend names that fault.
+        for node in ast.walk(ast.parse(text_of(folder / "setup.py"))):
+            if isinstance(node, ast.keyword) and node.arg:
+                keys.add(node.arg)
+            elif isinstance(node, ast.Dict):
+                keys |= {str(key.value) for key in node.keys if isinstance(key, ast.Constant)}
+    return keys

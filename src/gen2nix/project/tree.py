@@ -2,15 +2,22 @@
 
 import os
 import posixpath
-from collections.abc import Container, Iterable, Iterator
+import re
+import shutil
+import tempfile
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from gen2nix.project.tool_output import is_litter
-from gen2nix.tools import git
+from gen2nix.tools import git, process
 
 Status = Literal["tracked", "untracked", "ignored", "submodule", "linked"]
+
+# Nix makes a URL of a repository's path. Some versions refuse other characters, or end it at them.
+_SAFE_PATH = re.compile(r"[\w/.+@~-]+", re.ASCII)
 
 
 def ancestry(path: str) -> Iterator[str]:
@@ -143,3 +150,36 @@ class Tree:
         full = f"{self.top}/{path}"
         is_plain = os.path.islink(full) or os.path.isdir(full) or os.path.isfile(full)
         return is_plain and not is_litter(full)
+
+
+def tree_of(folder: Path) -> Tree:
+    """Returns the folder's checkout, passing over a repository (of dotfiles) that ignores it."""
+    top = git.top(folder)
+    if top is None or (top != folder and git.is_ignored(folder, "pyproject.toml")):
+        return Tree(folder, has_git=False)
+    return Tree(top, has_git=True)
+
+
+@contextmanager
+def visible_to_nix(root: Path, untracked: Sequence[str] = ()) -> Iterator[Path]:
+    """Yields the flake's directory, where Nix sees what git tracks and the `untracked` files.
+
+    A build takes its files by their content, so it gives the same store paths in a copy.
+    """
+    # An editable reads these from the checkout, and they would lie in the store for all to read.
+    untracked = [path for path in untracked if not os.path.basename(path).startswith(".env")]
+    if _SAFE_PATH.fullmatch(str(root)) and not untracked:
+        yield root
+        return
+    tree = tree_of(root)
+    paths = {*(tree.tracked if tree.has_git else tree.walk(".")), *untracked}
+    with process.run_directory():
+        copy = Path(tempfile.mkdtemp(), "source")
+        present = [path for path in paths if os.path.lexists(tree.top / path)]
+        for path in present:
+            (copy / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(tree.top / path, copy / path, follow_symlinks=False)
+        if tree.has_git:
+            git.init(copy)
+            git.intend_to_add(copy, present)
+        yield copy / root.relative_to(tree.top)

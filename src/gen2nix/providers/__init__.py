@@ -5,24 +5,26 @@ from typing import Protocol
 
 from gen2nix.fetch.store import Store
 from gen2nix.model.artifacts import File
-from gen2nix.model.needs import Need, Offer
+from gen2nix.model.needs import Offer, SystemDependency
+from gen2nix.model.packages import Target
 from gen2nix.model.pins import Pins
-from gen2nix.model.target import Target
 from gen2nix.providers.nixpkgs import Nixpkgs
-from gen2nix.providers.pinned.provider import Pinned
+from gen2nix.providers.pinned import Pinned
 
 
-class System(Protocol):
+class Provider(Protocol):
     def prepare(self) -> None:
         """Does what rests on no need, while the wheels are fetched."""
 
-    def offer(self, needs: Sequence[Need]) -> Offer: ...
+    def offer(self, needs: Sequence[SystemDependency]) -> Offer: ...
 
 
 # Each gets the target, the store, the earlier pins, a function that locks one of our own tools, and
 # the pins to renew.
-Maker = Callable[[Target, Store, Pins | None, Callable[[str], File], Sequence[str] | None], System]
-SYSTEMS: dict[str, Maker] = {
+Maker = Callable[
+    [Target, Store, Pins | None, Callable[[str], File], Sequence[str] | None], Provider
+]
+PROVIDERS: dict[str, Maker] = {
     "nixpkgs": lambda *_: Nixpkgs(),
     "pinned": Pinned,
 }

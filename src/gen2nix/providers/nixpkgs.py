@@ -2,24 +2,24 @@
 
 from collections.abc import Sequence
 
-from gen2nix.data import knowledge
-from gen2nix.model.needs import Cuda, Deferred, Input, Library, Need, Program
+from gen2nix import data
+from gen2nix.model.needs import Cuda, Deferred, Input, Library, Program, SystemDependency
 
 
 class Nixpkgs:
     def prepare(self) -> None:
         """Nix fetches all of this system."""
 
-    def offer(self, needs: Sequence[Need]) -> Deferred:
-        cuda = knowledge.cuda()
+    def offer(self, needs: Sequence[SystemDependency]) -> Deferred:
+        cuda = data.cuda()
         release = next((need.name for need in needs if isinstance(need, Cuda)), None)
-        in_toolkit = knowledge.toolkit_sonames(release)
+        in_toolkit = data.toolkit_sonames(release)
 
         # A build goes without what looking found and nixpkgs lacks, but not without these.
         of_builds = (it for it in needs if isinstance(it, Input | Program) and it.when == "build")
         required = {(type(it), it.name) for it in of_builds if not it.is_optional}
 
-        def place(need: Need) -> dict[str, object]:
+        def place(need: SystemDependency) -> dict[str, object]:
             if need.provider:
                 found: dict[str, object] = {"attrs": need.provider.nixpkgs}
                 if need.provider.nixpkgs_with:

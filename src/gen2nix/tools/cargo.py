@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.tools import cargo_manifest, cargo_settings, process
+from gen2nix.tools import cargo_settings, process
 from gen2nix.tools.textfiles import read_toml, text_of
 
 # These outrank whatever the user's settings say of a Rust of their own.
@@ -148,7 +148,7 @@ class Cargo:
                 version,
                 origin,
                 re.split(r"[?#]", source)[0].removeprefix("git+"),
-                manifest=cargo_manifest.standalone(described),
+                manifest=cargo_settings.standalone_manifest(described),
                 subdirectory=str(directory.relative_to(checkout)),
             )
         if self._is_own(directory):

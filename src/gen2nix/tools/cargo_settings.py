@@ -1,20 +1,26 @@
-"""Reads of cargo's settings the little that no stable command of cargo's tells."""
+"""Reads of cargo's settings and manifests the little that no stable command of cargo's tells."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 import tomli
+import tomlkit
 
 from gen2nix.tools import console
-from gen2nix.tools.textfiles import text_of
+from gen2nix.tools.textfiles import read_toml, text_of
 
 FILES = (".cargo/config.toml", ".cargo/config")
 
 _SECRET_KEYS = ("token", "secret-key")
 _SECRET = re.compile(r"""\b(?:token|secret-key)["']?\s*=\s*["']*(?:Bearer |Basic )?([^"'\s]+)""")
+
+_TABLES = {None: "dependencies", "dev": "dev-dependencies", "build": "build-dependencies"}
+# The other tables mean nothing in a dependency, or are written anew.
+_KEPT = ("cargo-features", "features", "lib", "bin")
 
 
 def without_credentials(url: str) -> str:
@@ -93,3 +99,55 @@ def _read(file: Path) -> dict[str, Any]:
         return tomli.loads(text_of(file))
     except tomli.TOMLDecodeError:
         return {}  # cargo reports a file that it needs, and a source may hold templates.
+
+
+# Rewrites the manifest of a crate from git, so that it needs no workspace around it.
+#
+# `cargo vendor` does that too, but refuses a lock that has one version of a crate from two sources.
+# The inherited values come from `cargo metadata`.
+
+
+def standalone_manifest(described: Mapping[str, Any]) -> str:
+    """`described` is the crate's entry in the `packages` of `cargo metadata`."""
+    original = read_toml(Path(described["manifest_path"]))
+    manifest = {key: original[key] for key in _KEPT if key in original}
+    manifest["package"] = _package(original.get("package") or original["project"], described)
+    for dependency in described["dependencies"]:
+        parent = manifest
+        if dependency["target"]:
+            parent = manifest.setdefault("target", {}).setdefault(dependency["target"], {})
+        table = parent.setdefault(_TABLES[dependency["kind"]], {})
+        table[dependency["rename"] or dependency["name"]] = _dependency(dependency)
+    return tomlkit.dumps(manifest)
+
+
+def _package(original: Mapping[str, Any], described: Mapping[str, Any]) -> dict[str, Any]:
+    package = {}
+    for key, value in original.items():
+        if key != "metadata" and isinstance(value, dict):  # It says `workspace = true`.
+            value = described.get(key.replace("-", "_"))
+        if key != "workspace" and value is not None:
+            package[key] = value
+    return package
+
+
+def _dependency(described: Mapping[str, Any]) -> dict[str, Any]:
+    entry: dict[str, Any] = {}
+    is_from_git = described["source"].startswith("git+")
+    # cargo shows no version as "*", which if it were written would rule out a pre-release.
+    if not (is_from_git and described["req"] == "*"):
+        entry["version"] = described["req"]
+    if is_from_git:
+        url, _, query = described["source"].removeprefix("git+").partition("#")[0].partition("?")
+        entry |= {"git": without_credentials(url), **dict(parse_qsl(query))}
+    elif described["registry"]:
+        entry["registry-index"] = without_credentials(described["registry"])
+    if described["rename"]:
+        entry["package"] = described["name"]
+    if described["features"]:
+        entry["features"] = described["features"]
+    if described["optional"]:
+        entry["optional"] = True
+    if not described["uses_default_features"]:
+        entry["default-features"] = False
+    return entry

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from gen2nix.model.conda import CHANNEL, LINUX, SUBDIRS, CondaPackage
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.pins import CHANNEL, LINUX, SUBDIRS, CondaPackage
 from gen2nix.tools import process
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import tempfile
 import uuid
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
-from gen2nix.tools import library, nix_log, process
+from gen2nix.tools import console, library, process
 
 OLDEST = "2.8"
 HOST_PLATFORM = f"{os.uname().machine}-linux"
@@ -28,6 +29,15 @@ _BUILD_FAILED = re.compile(r"builder for '|Cannot build '[^\n]*\n\s*Reason: buil
 _NO_OUTPUT = re.compile("does not provide attribute")
 _BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
 _PATHS_PER_CALL = 500
+
+LOG_FLAGS = ("--log-format", "internal-json")
+
+# These are Nix's numbers for the kinds of activities, of their results, and of messages.
+_COPY, _BUILD = 100, 105
+_LOG_LINE, _PROGRESS = 101, 105
+_WARNING = 1
+_LINES_OF_A_FAILURE = 25
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class NoOutputError(Gen2nixError):
@@ -66,7 +76,7 @@ def run(
     """`log` is one of the readers of `nix_log`."""
     command = [executable(), "--extra-experimental-features", "nix-command flakes"]
     if log:
-        return process.follow([*command, *nix_log.FLAGS, *arguments], log, **options)
+        return process.follow([*command, *LOG_FLAGS, *arguments], log, **options)
     return process.run([*command, *arguments], **options)
 
 
@@ -187,14 +197,14 @@ def build(expression: str, argument: object, doing: str) -> Path:
 def build_output(flake: Path, name: str, doing: str) -> Path:
     """Builds an output of the flake, so with the user's overrides, and shows what Nix works on."""
     flags = ["--no-link", "--json", "--no-warn-dirty"]
-    result = run("build", *flags, f".#{name}", cwd=flake, log=nix_log.Builds())
+    result = run("build", *flags, f".#{name}", cwd=flake, log=BuildLog())
     if result.returncode and _NO_OUTPUT.search(result.stderr):
         raise NoOutputError(f"Nix cannot {doing}:\n{process.tail(result.stderr)}")
     return _built(result, doing)
 
 
 def build_shown(expression: str, argument: object, doing: str) -> Path:
-    return _built(call(expression, argument, "build", "--no-link", log=nix_log.Builds()), doing)
+    return _built(call(expression, argument, "build", "--no-link", log=BuildLog()), doing)
 
 
 def _built(result: process.Result, doing: str) -> Path:
@@ -213,3 +223,44 @@ def keep(paths: Sequence[Path], link: Path) -> str:
 def add_root(path: Path, link: Path, doing: str) -> None:
     link.parent.mkdir(parents=True, exist_ok=True)
     _classic("nix-store", doing, "--realise", path, "--indirect", "--add-root", link)
+
+
+def _event(line: str) -> Any:
+    return json.loads(line.removeprefix("@nix ")) if line.startswith("@nix {") else None
+
+
+class BuildLog:
+    """Names each derivation as its work starts, and returns the text of a warning or an error."""
+
+    def __init__(self) -> None:
+        self._paths: dict[int, str] = {}
+        self._logs: dict[int, deque[str]] = defaultdict(lambda: deque(maxlen=_LINES_OF_A_FAILURE))
+
+    def __call__(self, line: str) -> str:
+        match _event(line):
+            case None:
+                return line
+            case {"action": "start", "id": id, "type": kind, "fields": [path, *_]} if kind in (
+                _COPY,
+                _BUILD,
+            ):
+                self._paths[id] = path
+                name = path.rpartition("/")[2].partition("-")[2].removesuffix(".drv")
+                console.say(f"{'Building' if kind == _BUILD else 'Copying'} {name}")
+            case {"action": "result", "id": id, "type": kind, "fields": [text]} if (
+                kind == _LOG_LINE
+            ):
+                self._logs[id].append(text)
+            case {"action": "msg", "level": level, "msg": text} if level <= _WARNING:
+                # In this format, Nix leaves the end of a failed build's log out of its message.
+                failed = [id for id, path in self._paths.items() if path in text]
+                lines = [f"  > {it}" for id in failed for it in self._logs.pop(id, ())]
+                return _COLOUR.sub("", "\n".join([text, *lines, ""]))
+        return ""
+
+
+def download_log(file: str, line: str) -> str:
+    match _event(line):
+        case {"action": "result", "type": kind, "fields": [size, *_]} if kind == _PROGRESS and size:
+            console.note_received(file, size)
+    return ""

@@ -1,12 +1,13 @@
-"""Runs a program, and can stop all that are running."""
+"""Runs programs, and leaves neither a process nor a temporary file behind."""
 
+import fcntl
 import os
 import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gen2nix.model.errors import Gen2nixError
@@ -17,6 +18,9 @@ Result = subprocess.CompletedProcess[str]
 
 _PATIENCE = 10  # A slow program's output is shown after this many seconds.
 _LONGEST_LINE = 400
+
+_PREFIX = "gen2nix-run-"
+
 
 _running: set[subprocess.Popen[str]] = set()
 
@@ -142,3 +146,33 @@ def find(name: str, oldest: str, remedy: str, fallback: str | None = None) -> st
     if numbers(version[0]) < numbers(oldest):
         raise Gen2nixError(f"{name} {version[0]} is too old; {oldest} or later is needed. {remedy}")
     return found
+
+
+@contextmanager
+def run_directory() -> Iterator[None]:
+    outer = tempfile.gettempdir()
+    for leftover in Path(outer).glob(f"{_PREFIX}*"):
+        # A directory that is still empty may belong to a run that has yet to lock it.
+        with suppress(OSError), _locked(leftover):
+            if leftover.stat().st_uid == os.getuid() and any(leftover.iterdir()):
+                shutil.rmtree(leftover, ignore_errors=True)
+
+    directory = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    with _locked(directory, wait=True):
+        tempfile.tempdir = str(directory)
+        try:
+            yield
+        finally:
+            tempfile.tempdir = outer
+            shutil.rmtree(directory, ignore_errors=True)
+
+
+@contextmanager
+def _locked(directory: Path, *, wait: bool = False) -> Iterator[None]:
+    """The kernel releases this lock however the process ends."""
+    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(descriptor)

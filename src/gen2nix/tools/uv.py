@@ -16,7 +16,7 @@ from urllib.parse import quote
 import tomli
 
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
-from gen2nix.tools import git, process, uv_variables, uv_warnings
+from gen2nix.tools import console, git, process, uv_variables
 
 # A version manager's wrapper causes the second message, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")
@@ -41,6 +41,15 @@ _NOT_FOR_BUILDS = (
     "UV_REQUIRE_HASHES",
     "UV_RESOLUTION",
     "UV_TORCH_BACKEND",
+)
+
+_UNREADABLE = re.compile(
+    r"^warning: Failed to parse `(?P<file>.+)` during settings discovery:\n(?P<detail>(?: .*\n)*)",
+    re.MULTILINE,
+)
+_QUOTED_LINE = re.compile(r"^ *\d+ \| (.*)", re.MULTILINE)
+_IGNORED = re.compile(
+    r"^warning: ((?:Ignoring unknown setting|Found both) .*(?:\n- .*)*)", re.MULTILINE
 )
 
 
@@ -92,7 +101,7 @@ def _run(
 
 def _lock(project: Path, host: Host, *flags: str) -> process.Result:
     # Any command reads the settings. This one does so before a wrong index is asked or locked.
-    uv_warnings.judge(_run(["cache", "dir"], project).stderr, project)
+    check_warnings(_run(["cache", "dir"], project).stderr, project)
     # maturin would download a Rust of its own, which no pin covers and NixOS cannot run.
     variables = {"MATURIN_NO_INSTALL_RUST": "1", **host.variables}
     python = [f"--python={host.python}"] if host.python else []
@@ -154,7 +163,7 @@ def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
     """Returns the lock as a pylock.toml: one selection of extras and groups, for all platforms."""
     common = ["--frozen", "--offline", "--no-cache", "--format=pylock.toml"]
     result = _run(["export", *common, *flags], project, without=uv_variables.shaping())
-    uv_warnings.judge(result.stderr, project)
+    check_warnings(result.stderr, project)
     if result.returncode:
         remedy = "Check the extras, groups and members, and that `uv lock` has run."
         raise Gen2nixError(_failure(f"cannot select from {project / 'uv.lock'}", result, remedy))
@@ -193,3 +202,26 @@ def link_into(project: Path, folder: Path, addresses: Sequence[str], flags: Sequ
     result = _run(["pip", "install", "-r", "-", *common, *flags], project, "\n".join(addresses))
     if result.returncode:
         raise Gen2nixError(_failure("cannot fetch the wheels", result))
+
+
+def check_warnings(stderr: str, directory: Path) -> None:
+    """Stops where uv would drop a whole table, and passes on what it says of single keys."""
+    if unreadable := _UNREADABLE.search(stderr):
+        file = os.path.normpath(directory / unreadable["file"])
+        quoted = _QUOTED_LINE.search(unreadable["detail"])
+        value = f"`{quoted[1].strip()}`" if quoted else "a value"
+        cause = unreadable["detail"].strip().rpartition("\n")[2].strip()
+        # An unknown key is followed by a list of all that uv knows.
+        if cause.startswith("unknown field"):
+            cause = cause.partition(", expected")[0]
+        raise Gen2nixError(
+            f"{file}: uv cannot read {value} ({cause}), and would ignore the other settings of "
+            "[tool.uv] with it, indexes too. Fix or remove that value."
+        )
+    for message in _IGNORED.findall(stderr):
+        _warn_once(f"uv: {message}")
+
+
+@cache
+def _warn_once(message: str) -> None:
+    console.warn(message)

@@ -12,14 +12,13 @@ from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from . import parallel
-from .extract import extract_tar, extract_zip, is_zip
-from .job import BuildError, Job
+from .files import extract_tar, extract_zip, is_zip
+from .job import BuildError, Job, for_each
 
 _BY_ENV = re.compile(rb"#! ?/usr/bin/env +([\w.]+)")
 
 
-class Expectations(Job):
+class ExpectationsJob(Job):
     links: dict[str, str]
     commands: list[list[str]]
 
@@ -40,7 +39,7 @@ def install(
             _extract(package, tree, zstd, is_dropped)
             _relocate(tree, prefix, is_dropped)
 
-    parallel.for_each(unpack, by_size)
+    for_each(unpack, by_size)
     for package in by_size:
         _move(staging / package.name, prefix)
     shutil.rmtree(staging)
@@ -94,7 +93,7 @@ def adopt_scripts(prefix: Path) -> None:
                 script.write_bytes(b"#!" + bytes(interpreter) + script.read_bytes()[match.end() :])
 
 
-def meet_expectations(job: Expectations) -> None:
+def meet_expectations(job: ExpectationsJob) -> None:
     """Runs what the packages' scripts would, and links what they look for and is elsewhere."""
     for program, *arguments in job.commands:
         command = [str(job.out / "bin" / program), *arguments]

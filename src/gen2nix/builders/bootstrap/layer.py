@@ -1,14 +1,13 @@
-"""Builds one layer of the pinned system: conda packages in one prefix, patched for the store.
+"""Builds the system's parts: a prefix of conda packages, the driver finder, or a joined toolkit."""
 
-This runs on the unpatched seed Python, since nothing else exists yet.
-"""
-
+import json
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
-from . import bytecode, conda, libc, merge, names, toolchain
+from . import conda, files, libc, names
 from .job import PYTHON, Job
 from .link import Linker
 
@@ -23,7 +22,58 @@ os.execv("{real}", ["{nvcc}", *sys.argv[1:]])
 """
 
 
-class Layer(Job):
+class DriverFinderJob(Job):
+    src: Path
+    compiler: Path
+    patchelf: Path
+
+
+class ToolkitJob(Job):
+    parts: list[Path]
+
+
+def build_driver_finder(job: DriverFinderJob) -> None:
+    (job.out / "lib").mkdir(parents=True)
+    lists = {
+        "DISPATCHERS": names.DISPATCHERS,
+        "DRIVER_PREFIXES": names.DRIVER_PREFIXES,
+        "GLIBC_NAMES": sorted(names.GLIBC),
+        "STORE": [f"{job.out.parent}/"],
+    }
+    macros = [f"-D{macro}={','.join(map(json.dumps, it))}" for macro, it in lists.items()]
+    output = job.out / "lib/driver-finder.so"
+    flags = "-O2 -shared -fPIC -nostdlib -ffreestanding -fno-stack-protector -fno-builtin -s"
+    subprocess.run([job.compiler, *flags.split(), *macros, "-o", output, job.src], check=True)
+    subprocess.run([job.patchelf, "--remove-rpath", output], check=True)
+
+
+def join_toolkit(job: ToolkitJob) -> None:
+    """Lays nixpkgs' split CUDA packages out as NVIDIA's installer does."""
+    for folder in ("bin", "include", "lib", "nvvm"):
+        sources = [part / folder for part in job.parts if (part / folder).is_dir()]
+        files.merge(sources, job.out / folder, real={job.out / "lib/stubs"})
+    (job.out / "lib64").symlink_to("lib")
+    copy_static_runtime(job.out / "lib")
+    # The loader looks for a versioned name, the linker for a bare one: keep only the latter.
+    for stub in Path(job.out / "lib/stubs").glob("*.so.*"):
+        stub.unlink()
+
+
+def copy_static_runtime(folder: Path) -> None:
+    """torch follows a link to this archive, and then looks for the driver's stub beside it."""
+    archive = folder / "libcudart_static.a"
+    if archive.is_symlink():
+        source = archive.resolve()
+        archive.unlink()
+        shutil.copyfile(source, archive)
+
+
+# Builds one layer of the pinned system: conda packages in one prefix, patched for the store.
+#
+# This runs on the unpatched seed Python, since nothing else exists yet.
+
+
+class LayerJob(Job):
     kind: str
     platform: str
     packages: list[Path]
@@ -38,7 +88,7 @@ class Layer(Job):
     lean: bool
 
 
-def build(job: Layer) -> None:
+def build(job: LayerJob) -> None:
     kind = job.kind
     job.out.mkdir()
     conda.install(job.packages, job.out, job.zstd, _DROPPED + _FOR_BUILDS * job.lean)
@@ -63,7 +113,7 @@ def build(job: Layer) -> None:
             path.unlink()
 
 
-def _own_patchelf(job: Layer) -> list[str]:
+def _own_patchelf(job: LayerJob) -> list[str]:
     """Returns a command for a copy of patchelf, with which its own layer is patched."""
     copy = shutil.copytree(job.out, job.work / "patchelf", symlinks=True)
     if any(package.suffix == ".whl" for package in job.packages):
@@ -72,15 +122,15 @@ def _own_patchelf(job: Layer) -> list[str]:
     return [str(job.loader), "--library-path", folders, f"{copy}/bin/patchelf"]
 
 
-def _python(job: Layer) -> None:
+def _python(job: LayerJob) -> None:
     library = job.out / "lib" / PYTHON
     (library / "EXTERNALLY-MANAGED").write_text(
         "[externally-managed]\nError=This Python is in the Nix store. Use `uv add` instead.\n"
     )
-    bytecode.compile_tree(library)
+    files.compile_tree(library)
 
 
-def _compilers(job: Layer) -> None:
+def _compilers(job: LayerJob) -> None:
     """Gives the tools plain names, and has their output use the store's loader and libraries."""
     folder = job.out / "bin"
     triple = next(folder.glob("*-linux-gnu-gcc")).name.removesuffix("gcc")
@@ -98,22 +148,22 @@ def _compilers(job: Layer) -> None:
     specs.write_text(text.replace("*link:\n", f"*link:\n{options} ", 1))
 
 
-def _cuda(job: Layer) -> None:
+def _cuda(job: LayerJob) -> None:
     for target in job.out.glob("targets/*/include"):
-        merge.merge([target], job.out / "include")
+        files.merge([target], job.out / "include")
 
 
-def _toolkit(job: Layer) -> None:
+def _toolkit(job: LayerJob) -> None:
     """Adds the components, NVIDIA's usual folder names, and the host compiler."""
     if (job.out / "include").exists():
         shutil.rmtree(job.out / "include")
     for folder in ("lib", "targets"):
         sources = [layer / folder for layer in job.uses if (layer / folder).is_dir()]
-        merge.merge(sources, job.out / folder)
+        files.merge(sources, job.out / folder)
     target = next(job.out.glob("targets/*")).relative_to(job.out)
     (job.out / "include").symlink_to(target / "include")
     (job.out / "lib64").symlink_to(target / "lib")
-    toolchain.copy_static_runtime(job.out / target / "lib")
+    copy_static_runtime(job.out / target / "lib")
     with (job.out / "bin/nvcc.profile").open("a") as profile:
         profile.write(
             f"LIBRARIES =+ $(_SPACE_) -Xlinker -rpath={job.out}/lib"

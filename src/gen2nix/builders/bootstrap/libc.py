@@ -21,12 +21,12 @@ _CHARSETS = b"/.no/lib64/gconv/gconv-modules.cache\0"
 _ASSERTION = b"status == __GCONV_OK || status == __GCONV_EMPTY_INPUT || status == __GCONV_ILLEGAL"
 
 
-class Libc(Job):
+class LibcJob(Job):
     sysroot: Path
     platform: str
 
 
-def build(job: Libc) -> None:
+def build(job: LibcJob) -> None:
     """Keeps the run-time part, with a loader that sees nothing of the host but its directory."""
     sysroot, out, platform = job.sysroot, job.out, job.platform
     lib, cache = out / "lib", out / "gconv.cache"

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from . import elf, libc, names, parallel, programs
-from .job import BuildError
+from . import elf, libc, names, programs
+from .job import BuildError, for_each
 
 _MANIFEST = "nix-support/gen2nix-libraries.json"
 _STORE = os.environ.get("NIX_STORE", "/nix/store")
@@ -122,7 +122,7 @@ class Linker:
                 entries = {elf.DT_RPATH: search_path}
                 programs.edit(edit.path, str(loader), entries, may_copy_itself=self.is_of_a_wheel)
 
-        parallel.for_each(patch, sorted(edits, key=lambda edit: -edit.path.stat().st_size))
+        for_each(patch, sorted(edits, key=lambda edit: -edit.path.stat().st_size))
         self.files.update({edit.path: self._checked(edit) for edit in edits})
 
     def _checked(self, edit: Edit) -> elf.Elf:

@@ -1,6 +1,7 @@
 """Opens wheels and sdists, and refuses those that reach outside their own folder."""
 
 import posixpath
+import re
 import stat
 import tarfile
 import zipfile
@@ -9,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..bootstrap.extract import UnsafeArchiveError, extract_tar, extract_zip, is_zip, leads_out
+from ..bootstrap.files import UnsafeArchiveError, extract_tar, extract_zip, is_zip, leads_out
 
 # The largest real wheels have about 50,000 files and unpack to about 6 GB.
 MAX_FILES = 1_000_000
@@ -129,3 +130,8 @@ def unpack(path: Path, target: Path) -> Path:
 def only_folder(folder: Path) -> Path:
     entries = list(folder.iterdir())
     return entries[0] if len(entries) == 1 and entries[0].is_dir() else folder
+
+
+def cubin_architecture(path: str) -> str | None:
+    found = re.findall(r"[sS]m_?(\d{2,3}[af]?)", path) if path.endswith(".cubin") else []
+    return f"sm_{found[-1]}" if found else None

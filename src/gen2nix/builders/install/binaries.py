@@ -2,17 +2,17 @@
 
 import os
 import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 from ..bootstrap import elf, names
-from ..bootstrap.job import Job
+from ..bootstrap.job import BuildError, Job
 from ..bootstrap.link import Edit, Linker, offer_libraries
-from .audit import audit
-from .inputs import with_propagated
 
 
-class Package(Job):
+class PackageJob(Job):
     pname: str
     platform: str
     python: Path
@@ -34,7 +34,7 @@ class Package(Job):
     dont_auto_patchelf: object = False
 
 
-def _linker(job: Package) -> Linker:
+def _linker(job: PackageJob) -> Linker:
     inputs = with_propagated(
         [*job.build_inputs, *job.header_inputs, *filter(None, [job.relocate_to])]
     )
@@ -65,7 +65,7 @@ def _linker(job: Package) -> Linker:
     return linker
 
 
-def write_hook_calls(job: Package) -> None:
+def write_hook_calls(job: PackageJob) -> None:
     """Writes the calls of nixpkgs' autoPatchelf, one for each set of files with the same folders.
 
     The hook replaces a search path whole, so the $ORIGIN entries go back in as appended ones. It
@@ -84,13 +84,13 @@ def write_hook_calls(job: Package) -> None:
     (job.work / "hook-calls.sh").write_text("\n".join(calls))
 
 
-def patch(job: Package, linker: Linker | None = None) -> None:
+def patch(job: PackageJob, linker: Linker | None = None) -> None:
     linker = linker or _linker(job)
     if not job.dont_auto_patchelf:
         linker.apply(linker.edits(), [job.patchelf])
 
 
-def finish(job: Package, *, link: bool) -> None:
+def finish(job: PackageJob, *, link: bool) -> None:
     linker = _linker(job)
     if link:
         patch(job, linker)
@@ -102,14 +102,14 @@ def finish(job: Package, *, link: bool) -> None:
     offer_libraries(job.out, offers)
 
 
-def forget_in_texts(job: Package) -> None:
+def forget_in_texts(job: PackageJob) -> None:
     native = set(elf.find_all(job.out, job.platform))
     for path in job.out.rglob("*"):
         if path not in native and path.is_file() and not path.is_symlink():
             _forget(job, path)
 
 
-def _forget(job: Package, path: Path) -> None:
+def _forget(job: PackageJob, path: Path) -> None:
     """Blanks mentions of the build's tools (in assertions, say), which Nix would keep alive."""
     if not job.build_only:
         return
@@ -121,3 +121,49 @@ def _forget(job: Package, path: Path) -> None:
         after = after.replace(digest, b"e" * len(digest))
     if after != before:
         path.write_bytes(after)
+
+
+def audit(linker: Linker, package: str, ignored: Sequence[str]) -> None:
+    if problems := list(_problems(linker, ignored)):
+        raise BuildError(
+            f"{package} does not link:\n  "
+            + "\n  ".join(problems)
+            + "\nRun `gen2nix update`. If an override changed buildInputs, put the library back;"
+            + f" if it is never used, list it in tool.gen2nix.packages.{package}.ignore-missing."
+        )
+
+
+def _problems(linker: Linker, ignored: Sequence[str]) -> Iterator[str]:
+    read = cache(elf.read_path)
+    for path, info in linker.linked_files():
+        shown = path.relative_to(linker.root)
+        if any("stubs" in entry.split("/") for entry in info.search_path):
+            yield f"{shown} has a folder of stubs on its search path"
+        for need in info.needed:
+            if names.is_driver(need):
+                continue
+            found = linker.resolve(path, info, need)
+            if found is None:
+                if not any(fnmatchcase(need, pattern) for pattern in ignored):
+                    yield f"{shown} needs {need}, which none of its inputs has"
+                continue
+            if versions := info.versions_needed.get(need):
+                defined = (linker.files.get(found) or read(found)).versions_defined
+                lacking = [version for version in versions if version not in defined]
+                if defined and lacking:
+                    yield f"{shown} needs {need} with {lacking[0]}, and {found} is older"
+
+
+def with_propagated(inputs: Iterable[Path]) -> list[Path]:
+    """Returns the inputs, followed by all that they propagate, the nearest first.
+
+    stdenv hands a build each input's `dev` output, which has no library. That output names the
+    one that has, and the packages that its headers and pkg-config files refer to.
+    """
+    found = list(dict.fromkeys(inputs))
+    for package in found:  # The loop also reaches what it appends.
+        listing = package / "nix-support/propagated-build-inputs"
+        if listing.is_file():
+            named = dict.fromkeys(map(Path, listing.read_text(encoding="utf-8").split()))
+            found += [other for other in named if other not in found]
+    return found

@@ -1,25 +1,31 @@
 """The steps of one package's derivation: install, link, audit and compile."""
 
+import os
+import shutil
+import subprocess
+import zipfile
 from pathlib import Path
 
-from ..bootstrap import bytecode, parallel
+from ..bootstrap import files
+from ..bootstrap.files import extract_zip
+from ..bootstrap.job import BuildError, Job, for_each
 from ..bootstrap.link import offered_libraries
 from . import binaries, wheel
-from .binaries import Package
+from .binaries import PackageJob
 
 
-class FromWheel(Package):
+class WheelJob(PackageJob):
     wheel: str
     src: Path
     circle: dict[str, str]  # These wheels and this one link each other.
     pruned: list[str]  # The loose kernels for these architectures are left out.
 
 
-class FromSource(Package):
+class CompiledJob(PackageJob):
     compiled: Path  # This folder has the wheel.
 
 
-def install(job: FromWheel) -> None:
+def install(job: WheelJob) -> None:
     for file_name, path in {job.wheel: str(job.src), **job.circle}.items():
         wheel.install(job, Path(path), file_name, str(job.python), job.pruned)
     # A private copy of a CUDA library becomes a link to the environment's, so that one is loaded.
@@ -31,17 +37,44 @@ def install(job: FromWheel) -> None:
                 break
 
 
-def install_compiled(job: FromSource) -> None:
+def install_compiled(job: CompiledJob) -> None:
     for path in job.compiled.glob("*.whl"):
         wheel.install(job, path, path.name, str(job.python))
 
 
-def finish(job: Package, *flags: str) -> None:
+def finish(job: PackageJob, *flags: str) -> None:
     """Audits and compiles. The flag "link" links too, so that each ELF file is read only once."""
     if job.build_only:  # This comes before the bytecode, which would hold the same texts.
         binaries.forget_in_texts(job)
     parts = [
         lambda: binaries.finish(job, link="link" in flags),
-        lambda: bytecode.compile_tree(job.site),
+        lambda: files.compile_tree(job.site),
     ]
-    parallel.for_each(lambda part: part(), parts)
+    for_each(lambda part: part(), parts)
+
+
+class HooksJob(Job):
+    hooks: dict[str, str]
+    shell: Path
+    build_tools: list[Path]
+    native_build_inputs: list[Path] = []
+
+
+def run_hook(job: HooksJob, name: str) -> None:
+    source = job.work / "source"
+    path = ":".join(f"{it}/bin" for it in job.native_build_inputs + job.build_tools)
+    folder, variables = source if source.exists() else job.work, {**os.environ, "PATH": path}
+    if subprocess.call([job.shell, "-e", "-c", job.hooks[name]], cwd=folder, env=variables):
+        raise BuildError(f"the {name} of this package's override failed")
+
+
+class ToolsJob(Job):
+    wheels: list[Path]
+
+
+def build_tools(job: ToolsJob) -> None:
+    for path in job.wheels:
+        with zipfile.ZipFile(path) as archive:
+            extract_zip(archive, job.out)
+    shutil.copytree(Path(__file__).parents[1], job.out / "builders")
+    files.compile_tree(job.out)

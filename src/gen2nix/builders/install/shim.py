@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from ..bootstrap import bytecode
+from ..bootstrap import files
 from ..bootstrap.job import BuildError, Job
 from ..bootstrap.link import offer_libraries, offered_libraries
 
 
-class Shim(Job):
+class ShimJob(Job):
     pname: str
     component: str
     build_inputs: list[Path]
@@ -20,7 +20,7 @@ class Shim(Job):
     metadata: list[str]
 
 
-def build(job: Shim) -> None:
+def build(job: ShimJob) -> None:
     inputs = job.build_inputs
     offered = {name: folder for p in inputs[::-1] for name, folder in offered_libraries(p).items()}
     if lacking := [name for name in job.sonames if name not in offered]:
@@ -48,7 +48,7 @@ def build(job: Shim) -> None:
     for path, text in texts.items():
         _prepare(job.site / path).write_text(text, encoding="utf-8")
 
-    bytecode.compile_tree(job.site)
+    files.compile_tree(job.site)
     offer_libraries(job.out, {name: offered[name] for name in names.values() if name in offered})
 
 

@@ -10,6 +10,7 @@ import re
 import shutil
 import zipfile
 from collections.abc import Collection, Iterator
+from configparser import ConfigParser, Error
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +20,16 @@ from installer.exceptions import InstallerError
 from installer.records import Hash, RecordEntry
 from installer.sources import WheelFile
 
-from ..bootstrap import parallel
-from ..bootstrap.extract import UnsafeArchiveError
-from ..bootstrap.job import PYTHON, BuildError, Job
-from . import archives, cubins, entry_points
+from ..bootstrap.files import UnsafeArchiveError
+from ..bootstrap.job import PYTHON, BuildError, Job, batches, for_each
+from . import archives
 
 _COST_OF_A_FILE = 32 * 2**10  # So many bytes take as long to write.
 _BATCH = (4 * 2**20, 64 * 2**20)
 # installer drops what is in such a folder and uv keeps it, so installer gets another name for it.
 _CACHE, _DISGUISED = "__pycache__/", "__pycache__\0/"
+
+_TARGET = re.compile(r"\s*([\w.-]+)\s*:\s*([\w.-]+)\s*(?:\[.*\])?")
 
 
 def install(
@@ -52,9 +54,7 @@ def _install(
     rows = csv.reader(io.StringIO(archive.read(f"{dist_info}/RECORD").decode(), newline=""))
     hashes = {row[0]: Hash.parse(row[1]) for row in rows if len(row) == 3 and "=" in row[1]}
     listing = f"{dist_info}/entry_points.txt"
-    scripts = entry_points.scripts(
-        archive.read(listing).decode() if listing in archive.namelist() else ""
-    )
+    scripts = read_scripts(archive.read(listing).decode() if listing in archive.namelist() else "")
     postponed: dict[str, tuple[zipfile.ZipInfo, bool]] = {}
 
     class Source(WheelFile):
@@ -68,7 +68,9 @@ def _install(
             skipped = {f"{dist_info}/INSTALLER"}
             for ending in ("", ".exe", ".pya", "-script.py"):  # The entry point takes their place.
                 skipped |= {f"{self.data_dir}/scripts/{script}{ending}" for script in scripts}
-            skipped |= {it for it in archive.namelist() if cubins.architecture(it) in pruned}
+            skipped |= {
+                it for it in archive.namelist() if archives.cubin_architecture(it) in pruned
+            }
             for info in archive.infolist():
                 name, is_script = (
                     info.filename,
@@ -116,4 +118,32 @@ def _install(
     for folder in folders:
         os.makedirs(folder, exist_ok=True)
     weighed = ((info.file_size + _COST_OF_A_FILE, it) for it, (info, _) in postponed.items())
-    parallel.for_each(inflate, parallel.batches(weighed, *_BATCH))
+    for_each(inflate, batches(weighed, *_BATCH))
+
+
+class _Parser(ConfigParser):
+    def optionxform(self, optionstr: str) -> str:
+        return optionstr
+
+
+def read_scripts(text: str) -> dict[str, tuple[str, str]]:
+    """Returns each script's module and function. Of two lines with one name, the last counts."""
+    parser = _Parser(
+        allow_no_value=True,
+        delimiters="=",
+        inline_comment_prefixes="#;",
+        interpolation=None,
+        strict=False,
+    )
+    try:
+        parser.read_string(f"[ ]\n{text}" if "_scripts" in text else "")
+    except (Error, AttributeError) as error:
+        raise ValueError("its entry_points.txt cannot be read") from error
+    found = {}
+    for section in filter(parser.has_section, ("console_scripts", "gui_scripts")):
+        for name, target in parser.items(section):
+            match = _TARGET.fullmatch(target or "")
+            if match is None:
+                raise ValueError(f"its script {name!r} names no module:function")
+            found[name] = match[1], match[2]
+    return found

@@ -13,13 +13,12 @@ from typing import TypeVar
 
 import pyproject_hooks
 
-from ..bootstrap.extract import UnsafeArchiveError
-from ..bootstrap.job import BuildError
-from ..bootstrap.parallel import cores
+from ..bootstrap.files import UnsafeArchiveError
+from ..bootstrap.job import BuildError, cores
 from ..install import archives, wheel
-from ..install.inputs import with_propagated
+from ..install.binaries import with_propagated
 from . import cargo, compiled_editable, editable, git_replay, local, sandbox
-from .jobs import Source, Tools
+from .jobs import BackendJob, SourceJob
 
 T = TypeVar("T")
 
@@ -32,7 +31,7 @@ _VERSION_VARIABLES = (
 )
 
 
-def unpack(job: Source) -> None:
+def unpack(job: SourceJob) -> None:
     tree = job.work / "source"
     if learnt := local.trial(job):
         tree = local.unpack(job, learnt)
@@ -48,11 +47,11 @@ def unpack(job: Source) -> None:
     local.make_writable(tree)
 
 
-def project_folder(job: Source) -> Path:
+def project_folder(job: SourceJob) -> Path:
     return Path(job.work, "source", job.subdirectory).resolve()
 
 
-def build(job: Source) -> None:
+def build(job: SourceJob) -> None:
     dist = job.work / "dist"
     dist.mkdir()
     settings = job.config_settings or None
@@ -65,25 +64,25 @@ def build(job: Source) -> None:
         local.check_wheel(job, learnt, dist)
 
 
-def keep(job: Source) -> None:
+def keep(job: SourceJob) -> None:
     shutil.move(job.work / "dist", job.out)
 
 
-def install(job: Source) -> None:
+def install(job: SourceJob) -> None:
     for path in (job.work / "dist").glob("*.whl"):
         wheel.install(job, path, path.name, job.python)
     if job.editable is not None:
         (compiled_editable if job.is_compiled else editable).redirect(job)
 
 
-def ask_requirements(job: Source) -> None:
+def ask_requirements(job: SourceJob) -> None:
     """Writes what the backend asks for beyond pyproject.toml, for `update` to check and lock."""
     settings = job.config_settings or None
     requires = _call(job, lambda backend: backend.get_requires_for_build_wheel(settings))
     job.out.write_text(json.dumps(requires), encoding="utf-8")
 
 
-def describe_tools(job: Tools) -> None:
+def describe_tools(job: BackendJob) -> None:
     """Writes how the backend is run, so that `update` can try it on files outside the store."""
     job.out.mkdir()
     tools: dict[str, object] = {"python": _python(job), "variables": _variables(job, job.out)}
@@ -91,11 +90,11 @@ def describe_tools(job: Tools) -> None:
     (job.out / "tools.json").write_text(json.dumps(tools), encoding="utf-8")
 
 
-def _python(job: Tools) -> str:
+def _python(job: BackendJob) -> str:
     return f"{job.build_environment}/bin/python"
 
 
-def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T]) -> T:
+def _call(job: SourceJob, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T]) -> T:
     variables = _variables(job, job.work)
     sandbox.provide_usr(job.work, job.shell, _usr(job, variables))
     if job.cargo:
@@ -130,7 +129,7 @@ def _call(job: Source, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], 
         git_replay.check_all_were_answered(job.work, name)
 
 
-def _usr(job: Tools, variables: Mapping[str, str]) -> dict[str, list[Path]]:
+def _usr(job: BackendJob, variables: Mapping[str, str]) -> dict[str, list[Path]]:
     """Returns what /usr is to hold, since build scripts look there for headers and programs."""
 
     def listed(name: str) -> list[Path]:
@@ -142,7 +141,7 @@ def _usr(job: Tools, variables: Mapping[str, str]) -> dict[str, list[Path]]:
 
 
 @cache
-def _compilers_headers(job: Tools) -> list[Path]:
+def _compilers_headers(job: BackendJob) -> list[Path]:
     """Returns where the compiler looks for headers. The last folder has glibc's and Linux's."""
     folders = (it / "bin/cc" for it in job.build_only)
     if (compiler := next(filter(Path.exists, folders), None)) is None:
@@ -153,7 +152,7 @@ def _compilers_headers(job: Tools) -> list[Path]:
     return sorted(found, key=lambda folder: (folder / "stdio.h").exists())
 
 
-def _variables(job: Tools, scripts: Path) -> dict[str, str]:
+def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
     own = (it for it in job.build_inputs if it != job.relocate_to)
     inputs = with_propagated([*job.development, *own, *job.header_inputs])
     tools = [*job.native_build_inputs, *job.programs, *job.build_tools]
@@ -198,7 +197,7 @@ def _variables(job: Tools, scripts: Path) -> dict[str, str]:
     return {name: value for name, value in variables.items() if value}
 
 
-def _narrowed_nvcc(job: Tools, folder: Path) -> Path:
+def _narrowed_nvcc(job: BackendJob, folder: Path) -> Path:
     """Writes an nvcc that builds for the `gpus` setting, even if setup.py lists architectures."""
     wrapper = folder / "nvcc"
     source = Path(__file__).with_name("narrow_nvcc.py").read_text(encoding="utf-8")

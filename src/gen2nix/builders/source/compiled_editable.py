@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..bootstrap.job import BuildError
 from . import editable, local
-from .jobs import Source
+from .jobs import SourceJob
 
 _MARK = "gen2nix-stub-of:"
 _REMEDY = "name it in tool.gen2nix.packages.{}.sources, and run `gen2nix sync`"
@@ -64,7 +64,7 @@ sys.meta_path.insert(0, Finder)
 """
 
 
-def add_stubs(job: Source) -> None:
+def add_stubs(job: SourceJob) -> None:
     """Also notes the files before the backend runs, which tells the checkout's from the build's."""
     tree = local.tree(job)
     for name in job.stubs:
@@ -77,7 +77,7 @@ def add_stubs(job: Source) -> None:
     (job.work / "files.json").write_text(json.dumps(sorted(files)))
 
 
-def redirect(job: Source) -> None:
+def redirect(job: SourceJob) -> None:
     installed = _installed(job)
     origins = dict(_origins(job, installed))
     modules = _modules(installed, origins)
@@ -104,7 +104,7 @@ def redirect(job: Source) -> None:
     editable.describe(job, sorted(folders))
 
 
-def _installed(job: Source) -> list[str]:
+def _installed(job: SourceJob) -> list[str]:
     files = (str(path.relative_to(job.site)) for path in job.site.rglob("*") if path.is_file())
     return sorted(path for path in files if ".dist-info/" not in path)
 
@@ -117,7 +117,7 @@ def _module_of(path: str) -> str | None:
     return ".".join(parts) if parts else None
 
 
-def _origins(job: Source, installed: list[str]) -> Iterator[tuple[str, str]]:
+def _origins(job: SourceJob, installed: list[str]) -> Iterator[tuple[str, str]]:
     """Yields each installed file that is a copy, with the path that it has in the checkout."""
     tree, by_name = local.tree(job), dict[str, list[str]]()
     for path in json.loads((job.work / "files.json").read_bytes()):
@@ -141,7 +141,7 @@ def _modules(installed: list[str], origins: dict[str, str]) -> dict[str, tuple[s
     return found
 
 
-def _refuse_stubs(job: Source) -> None:
+def _refuse_stubs(job: SourceJob) -> None:
     for path in filter(Path.is_file, job.out.rglob("*")):
         if match := re.search(rf"{_MARK}(.*?): the".encode(), path.read_bytes()):
             raise BuildError(

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from . import local
-from .jobs import Source
+from .jobs import SourceJob
 
 # This finder comes first, since the checkout may hold an older file of the same name.
 _FINDER = """\
@@ -47,7 +47,7 @@ sys.meta_path.insert(0, Finder)
 """
 
 
-def remember_files(job: Source) -> None:
+def remember_files(job: SourceJob) -> None:
     """Notes the files before the backend runs, so that `redirect` can tell which it wrote."""
     (job.work / "files.json").write_text(json.dumps(_files(local.tree(job))))
 
@@ -57,7 +57,7 @@ def _files(tree: Path) -> dict[str, str]:
     return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
 
 
-def redirect(job: Source) -> None:
+def redirect(job: SourceJob) -> None:
     built_in, folders = str(local.tree(job)), list[str]()
     for path in job.site.glob("*.pth"):
         lines = path.read_text(encoding="utf-8").splitlines()
@@ -95,7 +95,7 @@ def _is_package_data(path: Path, roots: list[Path]) -> bool:
     return False
 
 
-def _keep_generated_data(job: Source, tree: Path, files: list[Path]) -> None:
+def _keep_generated_data(job: SourceJob, tree: Path, files: list[Path]) -> None:
     """Lists each by its path from the flake, for the dev shell to copy it into the checkout."""
     listed = {}
     for path in files:
@@ -112,11 +112,11 @@ def _is_outermost(path: Path) -> bool:
     return is_module and not path.with_name("__init__.py").exists()
 
 
-def path_line(job: Source, rest: str) -> str:
+def path_line(job: SourceJob, rest: str) -> str:
     return f"import sys; sys.path.append({in_checkout(job, rest)})"
 
 
-def describe(job: Source, folders: list[str]) -> None:
+def describe(job: SourceJob, folders: list[str]) -> None:
     """Marks the install as editable, as PEP 660 demands, and lists its folders for `.venv`.
 
     The start-up module fills in the root.
@@ -133,14 +133,14 @@ def describe(job: Source, folders: list[str]) -> None:
             record.write(f"{info.name}/direct_url.json,,\n")
 
 
-def in_checkout(job: Source, rest: str) -> str:
+def in_checkout(job: SourceJob, rest: str) -> str:
     """Returns Python code for a path in the checkout, which the dev shell names in a variable."""
     relative = f"/{job.editable}{rest}"
     root = "__import__('os').environ.get('GEN2NIX_PROJECT_ROOT', '/no-project')"
     return f"__import__('os').path.normpath({root} + {relative!a})"
 
 
-def _serve_generated_modules(job: Source, tree: Path, modules: list[Path]) -> None:
+def _serve_generated_modules(job: SourceJob, tree: Path, modules: list[Path]) -> None:
     """Has a module that the backend wrote, such as _version.py, import as if from the checkout."""
     name = "_gen2nix_generated_" + re.sub(r"\W", "_", job.pname)
     files = []

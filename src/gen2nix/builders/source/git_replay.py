@@ -4,23 +4,28 @@ Questions about history get the answers that `update` recorded. Lists of files c
 itself, which holds what git tracks, so that a file added since then is not missed.
 """
 
+import hashlib
 import json
 import os
+import re
 import shlex
 import sys
 import tarfile
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..bootstrap.job import BuildError
-from . import commit
-from .jobs import Source, Trial
+from .jobs import SourceJob, TrialJob
 
 _TOP, _NUL = "@top-of-the-checkout@", "@nul@"  # Nix's strings cannot hold a NUL.
 _LISTINGS = ("archive", "check-attr", "check-ignore", "ls-files", "ls-tree")
 _NOT_TRACKED = {"-o", "--others", "-i", "--ignored", "-d", "--deleted", "-m", "--modified"}
 _WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+
+_PLACEHOLDER = re.compile(r"@later-commit:(\d+)@")
+# `gen2nix init` writes these tables, and a release stays one when it gets them.
+_TABLES_OF_INIT = re.compile(rb"(?m)^\[tool\.(?:gen2nix|setuptools)\b.*\n(?:(?!\[).*\n)*")
 
 
 def question(words: Sequence[str], cwd: str, top: Path, package: Path) -> str:
@@ -36,7 +41,7 @@ def is_listing(words: Sequence[str]) -> bool:
     return _split(words, ".")[0] in _LISTINGS
 
 
-def install(job: Source, learnt: Trial, top: Path, package: Path) -> Path:
+def install(job: SourceJob, learnt: TrialJob, top: Path, package: Path) -> Path:
     """Returns the folder with the program. Call it before the backend adds files to the source."""
     folder = job.work / "git-replay"
     folder.mkdir()
@@ -54,15 +59,15 @@ def install(job: Source, learnt: Trial, top: Path, package: Path) -> Path:
     return folder
 
 
-def _answers(job: Source, learnt: Trial, top: Path) -> dict[str, object]:
+def _answers(job: SourceJob, learnt: TrialJob, top: Path) -> dict[str, object]:
     """Gives a source other than the recorded commit's the answers of a later commit."""
     # A compiled editable has stubs for its modules, so it cannot tell.
     if not learnt.commit or job.is_compiled:
         return learnt.git
-    digest = commit.digest(top, learnt.commit["paths"], learnt.commit.get("skipped", []))
+    digest = source_digest(top, learnt.commit["paths"], learnt.commit.get("skipped", []))
     if digest == learnt.commit["digest"]:
         return learnt.git
-    return dict(json.loads(commit.with_hash(json.dumps(learnt.later_git), digest)))
+    return dict(json.loads(with_hash(json.dumps(learnt.later_git), digest)))
 
 
 def check_all_were_answered(work: Path, name: str) -> None:
@@ -138,3 +143,44 @@ def _archive(names: list[str], words: list[str]) -> int:
             member.type = tarfile.DIRTYPE if name in folders else tarfile.REGTYPE
             archive.addfile(member)
     return 0
+
+
+# Tells the source of the commit that `update` saw from any other, without git.
+#
+# `update` and the build each run this on their own copy of the files.
+
+
+def source_digest(top: Path, paths: Collection[str], skipped: Collection[str]) -> str:
+    """Returns a digest of the files at or below the paths, whatever line ends a clone has."""
+    whole = hashlib.sha256()
+    for name in sorted({name for path in paths for name in _files(top, path, set(skipped))}):
+        file = top / name
+        data = os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
+        data = data.replace(b"\r\n", b"\n")
+        if file.name == "pyproject.toml":
+            data = b"\n".join(filter(None, _TABLES_OF_INIT.sub(b"", data + b"\n").splitlines()))
+        whole.update(os.fsencode(name) + hashlib.sha256(data).digest())
+    return whole.hexdigest()
+
+
+def _files(top: Path, path: str, skipped: set[str]) -> Iterator[str]:
+    if path in skipped or path.endswith((".egg-info", "__pycache__")):
+        return
+    if (top / path).is_symlink() or (top / path).is_file():
+        yield path
+    elif (top / path).is_dir():
+        for name in os.listdir(top / path):
+            yield from _files(top, f"{path}/{name}", skipped)
+
+
+def without_hash(text: str, commit: str) -> str:
+    """Puts a placeholder for each mention of a commit, whole or abbreviated."""
+
+    def replace(match: "re.Match[str]") -> str:
+        return f"@later-commit:{len(match[0])}@" if commit.startswith(match[0]) else match[0]
+
+    return re.sub(r"[0-9a-f]{7,}", replace, text)
+
+
+def with_hash(text: str, source_digest: str) -> str:
+    return _PLACEHOLDER.sub(lambda match: source_digest[: int(match[1])], text)

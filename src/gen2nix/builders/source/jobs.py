@@ -6,7 +6,7 @@ from typing import Any
 from ..bootstrap.job import Job
 
 
-class Tools(Job):
+class BackendJob(Job):
     pname: str
     version: str
     planned_version: str
@@ -23,7 +23,7 @@ class Tools(Job):
     relocate_to: Path | None = None
 
 
-class Source(Tools):
+class SourceJob(BackendJob):
     python: str
     shell: Path
     backend: str
@@ -41,7 +41,7 @@ class Source(Tools):
     untouched: list[str]
 
 
-class Trial(Job):
+class TrialJob(Job):
     """What `update` learnt from the trial build. The plan leaves the defaults out."""
 
     is_complete: bool

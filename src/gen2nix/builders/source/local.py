@@ -1,32 +1,34 @@
-"""Lays out a local package's files as they lie in its checkout."""
+"""Lays out a source's files as they lie in its checkout, and checks the wheel that they give."""
 
+import hashlib
 import json
 import os
+import re
 import shutil
 import zipfile
+from email.parser import BytesHeaderParser
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ..bootstrap import lfs
-from ..bootstrap.job import BuildError
+from ..bootstrap import files
+from ..bootstrap.job import BuildError, Job
 from ..install import archives
-from . import metadata
-from .jobs import Source, Trial
+from .jobs import SourceJob, TrialJob
 
 _PLACEHOLDER = b"$Format:"  # git's export-subst fills in this placeholder.
 FIRST_ZIP_DATE = 315532800  # Zip files cannot hold the store's date of 1970.
 
 
-def tree(job: Source) -> Path:
+def tree(job: SourceJob) -> Path:
     """Returns the checkout's top. The package is always at `source`, which may link into it."""
     return job.work / ("source" if job.place == "." else "tree")
 
 
-def trial(job: Source) -> Trial | None:
-    return Trial(json.loads(job.local.read_bytes()), job.out, job.work) if job.local else None
+def trial(job: SourceJob) -> TrialJob | None:
+    return TrialJob(json.loads(job.local.read_bytes()), job.out, job.work) if job.local else None
 
 
-def unpack(job: Source, learnt: Trial) -> Path:
+def unpack(job: SourceJob, learnt: TrialJob) -> Path:
     top = tree(job)
     folder = top / job.place
     for part, target in ((job.src, folder), (job.surroundings, top), (job.unseen, top)):
@@ -40,19 +42,23 @@ def unpack(job: Source, learnt: Trial) -> Path:
         (top / ".git/HEAD").touch()
     if learnt.is_complete and job.editable is None:
         _check_links(folder, learnt.entries, learnt.links)
-        _refuse_pointers(job, [name for name in learnt.lfs if lfs.is_pointer_file(top / name)])
+        _refuse_pointers(
+            job, [name for name in learnt.lfs if files.is_lfs_pointer_file(top / name)]
+        )
     return top
 
 
-def check_wheel(job: Source, learnt: Trial, dist: Path) -> None:
+def check_wheel(job: SourceJob, learnt: TrialJob, dist: Path) -> None:
     """Finds what evaluation cannot: new dynamic dependencies, and a new file in Git LFS."""
     if job.editable is not None:
         return
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
-        found = metadata.requirements(wheel.read(f"{archives.dist_info(wheel)}/METADATA"))
-        small = (it.filename for it in wheel.infolist() if it.file_size <= lfs.LARGEST_POINTER)
+        found = requirement_digests(wheel.read(f"{archives.dist_info(wheel)}/METADATA"))
+        small = (
+            it.filename for it in wheel.infolist() if it.file_size <= files.LARGEST_LFS_POINTER
+        )
         checked = (it for it in small if not any(fnmatchcase(it, glob) for glob in job.untouched))
-        _refuse_pointers(job, [name for name in checked if lfs.is_pointer(wheel.read(name))])
+        _refuse_pointers(job, [name for name in checked if files.is_lfs_pointer(wheel.read(name))])
     if learnt.requires_dist not in (None, found):
         raise BuildError(
             f"nix/generated is stale (the dependencies of {job.pname} changed). "
@@ -60,10 +66,10 @@ def check_wheel(job: Source, learnt: Trial, dist: Path) -> None:
         )
 
 
-def _refuse_pointers(job: Source, names: list[str]) -> None:
+def _refuse_pointers(job: SourceJob, names: list[str]) -> None:
     if names:
         raise BuildError(
-            f"{job.pname} has only the Git LFS pointer of {', '.join(names[:4])}. {lfs.REMEDY} Or "
+            f"{job.pname} has only the Git LFS pointer of {', '.join(names[:4])}. {files.LFS_REMEDY} Or "
             f"name the file in tool.gen2nix.packages.{job.pname}.sources and run `gen2nix update`, "
             "which copies it."
         )
@@ -71,11 +77,11 @@ def _refuse_pointers(job: Source, names: list[str]) -> None:
 
 def add(source: Path, target: Path) -> None:
     """Adds the files that the target lacks. Empty folders are left out, as git has none."""
-    for here, folders, files in os.walk(source):
+    for here, folders, names in os.walk(source):
         folder = target / os.path.relpath(here, source)
         if folder.is_symlink():  # It led out of the flake, and these are the files behind it.
             folder.unlink()
-        for name in files + [name for name in folders if os.path.islink(f"{here}/{name}")]:
+        for name in names + [name for name in folders if os.path.islink(f"{here}/{name}")]:
             folder.mkdir(parents=True, exist_ok=True)
             if _is_wanted(Path(here, name), folder / name):
                 (folder / name).unlink(missing_ok=True)
@@ -90,7 +96,7 @@ def make_writable(tree: Path) -> None:
 
 
 def _is_wanted(file: Path, present: Path) -> bool:
-    if present.is_symlink() or not present.exists() or lfs.is_pointer_file(present):
+    if present.is_symlink() or not present.exists() or files.is_lfs_pointer_file(present):
         return True
     # Older versions of Nix export a clean checkout with `git archive`, which fills in placeholders.
     are_files = file.is_file() and present.is_file()
@@ -108,3 +114,26 @@ def _check_links(folder: Path, entries: list[str], known: dict[str, str]) -> Non
                     f"{name} is a link to {os.readlink(path)}, which the plan does not give this "
                     "build. Run `gen2nix update`."
                 )
+
+
+def requirement_digests(metadata: bytes) -> list[str]:
+    """Returns digests, since an address may hold a token. The package's version does not count."""
+    headers = BytesHeaderParser().parsebytes(metadata)
+    own_version = f"=={headers['Version']}"
+    texts = (it.replace(own_version, "") for it in headers.get_all("Requires-Dist", []))
+    return [hashlib.sha256(text.encode()).hexdigest()[:16] for text in sorted(set(texts))]
+
+
+class LineEndsJob(Job):
+    src: Path
+    crlf: list[str]
+
+
+def convert_line_ends(job: LineEndsJob) -> None:
+    """Ends the listed files' lines with CRLF. Nix then checks the hash of the whole tree."""
+    shutil.copytree(job.src, job.out, symlinks=True)
+    listed = set(job.crlf)
+    for path in job.out.rglob("*"):
+        if str(path.relative_to(job.out)) in listed and not path.is_symlink():
+            path.chmod(path.stat().st_mode | 0o200)
+            path.write_bytes(re.sub(rb"\r?\n", b"\r\n", path.read_bytes()))

@@ -5,11 +5,16 @@ into a mount namespace of its own: the same tree, with these links more.
 """
 
 import ctypes
+import json
 import os
+import shutil
+import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..bootstrap.merge import merge
+from ..bootstrap.files import merge
+from ..bootstrap.job import BuildError, Job, cores
+from . import local
 
 _CLONE_NEWNS_NEWUSER = 0x00020000 | 0x10000000
 _MS_BIND_REC = 0x1000 | 0x4000
@@ -59,3 +64,68 @@ def _enter(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
 def _mount(libc: ctypes.CDLL, source: bytes, target: Path, kind: bytes | None, flags: int) -> None:
     if libc.mount(source, bytes(target), kind, ctypes.c_ulong(flags), None):
         raise OSError(ctypes.get_errno(), f"cannot mount {target}")
+
+
+class CheckJob(Job):
+    command: str
+    shell: Path
+    path: list[str]
+    parts: list[dict[str, str]]  # Each is a tree, and its place in the checkout.
+    generated_data: Path  # This lists the files that editables' backends wrote.
+    project: str
+    variables: dict[str, str]
+
+
+def run_check(job: CheckJob) -> None:
+    root, home = job.work / "source", job.work / "home"
+    for part in job.parts:
+        local.add(Path(part["tree"]), root / part["place"])
+    for name, source in json.loads(job.generated_data.read_bytes()).items():
+        if not (root / name).exists():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, root / name)
+    local.make_writable(root)
+    home.mkdir()
+    path = [*job.path, str(job.shell.parent), *os.environ.get("PATH", "").split(":")]
+    folders = [Path(it) for it in path if os.path.isdir(it)]
+    provide_usr(job.work, job.shell, {"bin": folders})
+    variables = {
+        "COLUMNS": "120",
+        "GEN2NIX_PROJECT_ROOT": str(root),
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "PATH": ":".join(map(str, folders)),
+        "TERM": "dumb",
+        "TMPDIR": str(job.work),
+        **job.variables,
+    }
+    command = [str(job.shell), "-e", "-o", "pipefail", "-c", job.command]
+    if status := subprocess.call(command, cwd=root / job.project, env=variables):
+        raise BuildError(f"`{job.command}` exited with {status}. It sees only what git tracks.")
+    job.out.touch()
+
+
+class KernelJob(Job):
+    kernel: str
+    build_environment: Path
+    program: Path
+    shell: Path
+    tools: list[Path]
+
+
+def build_kernel(job: KernelJob) -> None:
+    folders = [package / "bin" for package in job.tools]
+    provide_usr(job.work, job.shell, {"bin": folders})
+    variables = {
+        # nvcc puts its process id into the symbol table, so two builds would differ.
+        "FLASHINFER_EXTRA_LDFLAGS": "-s",
+        "HOME": str(job.work),
+        "MAX_JOBS": str(cores()),
+        "PATH": ":".join(map(str, folders)),
+        "PYTHONHASHSEED": "0",
+        "TMPDIR": str(job.work),
+        "USER": "builder",
+    }
+    python = job.build_environment / "bin/python"
+    if subprocess.call([python, "-B", job.program, job.kernel, job.site], env=variables):
+        raise BuildError(f"{job.kernel!r} of the `precompile` setting was not built; see above.")

@@ -1,13 +1,63 @@
-"""Judges each fat binary of each package against a GPU."""
+"""Works out which kernels run on which GPUs, by NVIDIA's rules."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Literal, NamedTuple
 
-from gen2nix.decide.cuda.architectures import Code
 from gen2nix.model.facts import ElfFile, Facts
+from gen2nix.model.text import numbers
+
+# This names one chip of each generation that CUDA 12 and 13 both serve.
+COMMON_GPUS = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_103", "sm_120", "sm_121")
+
+# Jetson's chips stand apart from their generations, as in torch's table DEVICE_REQUIREMENT.
+_JETSON = {53, 62, 72, 87, 110}
+_RENAMED = {101: 110}
+# From this release on, Jetson shares the machine code of Arm servers.
+_UNIFIED = (13, 2)
 
 Status = Literal["native", "ptx", "jit", "missing", "pruned", "unused", "unknown"]
+
+
+class GpuCode(NamedTuple):
+    """sm_90a is machine code, compute_90 is PTX, and lto_90 is linked at run time."""
+
+    kind: str
+    major: int
+    minor: int
+    suffix: str  # "a" limits the code to this chip, and "f" to this family.
+
+    @classmethod
+    def parse(cls, text: str) -> "GpuCode":
+        match = re.fullmatch(r"([a-z]+)_(\d+)([af]?)", text)
+        if match is None:
+            raise ValueError(f"{text!r} is no architecture")
+        return cls(match[1], *divmod(int(match[2]), 10), match[3])
+
+    def __str__(self) -> str:
+        return f"{self.kind}_{self.major}{self.minor}{self.suffix}"
+
+    @property
+    def capability(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+    @property
+    def chip(self) -> int:
+        number = 10 * self.major + self.minor
+        return _RENAMED.get(number, number)
+
+    def runs_on(self, gpu: "GpuCode", release: str | None = None) -> bool:
+        """`release` is the CUDA release that compiled the code."""
+        if self.chip == gpu.chip:
+            return True
+        if self.kind != "sm" and not self.suffix:
+            return (self.major, self.minor) <= (gpu.major, gpu.minor)
+        if self.suffix == "a" or self.chip in _JETSON:
+            return False
+        if gpu.chip in _JETSON and numbers(release or "") < _UNIFIED:
+            return False
+        return self.chip // 10 == gpu.chip // 10 and self.chip <= gpu.chip
 
 
 class Gap(NamedTuple):
@@ -24,22 +74,22 @@ class Gpu(NamedTuple):
     release: str | None = None  # The environment is of this CUDA release.
     compiles_ptx: bool = True  # A driver that is older than the release does not.
 
-    def runs(self, codes: Sequence[Code]) -> bool:
-        gpu = Code.parse(self.target)
+    def runs(self, codes: Sequence[GpuCode]) -> bool:
+        gpu = GpuCode.parse(self.target)
         usable = (code for code in codes if self.compiles_ptx or code.kind != "compute")
         return any(code.runs_on(gpu, self.release) for code in usable)
 
 
-def _sets(file: ElfFile) -> list[tuple[list[Code], int]]:
-    return [([Code.parse(word) for word in key.split()], n) for key, n in file.kernels.items()]
+def _sets(file: ElfFile) -> list[tuple[list[GpuCode], int]]:
+    return [([GpuCode.parse(word) for word in key.split()], n) for key, n in file.kernels.items()]
 
 
-def _lacks_sibling(codes: list[Code], gpu: Gpu) -> bool:
+def _lacks_sibling(codes: list[GpuCode], gpu: Gpu) -> bool:
     """Tells whether a fat binary serves only earlier chips of this GPU's generation.
 
     Code will pick it and fail. One for other generations is a special case, and is passed over.
     """
-    own = Code.parse(gpu.target)
+    own = GpuCode.parse(gpu.target)
     has_earlier = any(code.major == own.major and code.minor <= own.minor for code in codes)
     return has_earlier and not gpu.runs(codes)
 
@@ -74,7 +124,7 @@ def status(facts: Facts, target: str, release: str | None = None, *, jit: bool) 
     if package_gaps("", facts, gpu):
         return "missing"
     sets = [codes for file in facts.elf for codes, _ in _sets(file)]
-    sets += [[Code.parse(word)] for word in facts.cubins]
+    sets += [[GpuCode.parse(word)] for word in facts.cubins]
     running = {code.kind for codes in sets for code in codes if gpu.runs([code])}
     if jit:
         return "jit"
@@ -85,4 +135,4 @@ def status(facts: Facts, target: str, release: str | None = None, *, jit: bool) 
 
 def lost(pruned: Mapping[str, Sequence[str]], gpu: Gpu) -> list[str]:
     """Names the packages from which `prune-gpus` took kernels that the GPU could run."""
-    return [name for name, codes in pruned.items() if gpu.runs(list(map(Code.parse, codes)))]
+    return [name for name, codes in pruned.items() if gpu.runs(list(map(GpuCode.parse, codes)))]

@@ -5,6 +5,7 @@ import tempfile
 import urllib.request
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -14,14 +15,16 @@ from urllib.parse import unquote
 from gen2nix.fetch import cache
 from gen2nix.fetch.credentials import in_netrc
 from gen2nix.fetch.store import Store, store_path
-from gen2nix.model.conda import CondaPackage
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.pins import Pins
+from gen2nix.model.pins import CondaPackage, Pins, name_in
 from gen2nix.providers.pinned import condarc
 from gen2nix.tools import console, micromamba, nix, uv_variables
 
+Request = Sequence[str]  # These specs are tried in turn.
+
+
 if TYPE_CHECKING:
-    from gen2nix.providers.pinned.in_process import Mirror
+    from gen2nix.providers.pinned.rattler import CondaMirror
 
 # These are the words of py-rattler, and of micromamba's libcurl, for a server out of reach.
 _UNREACHABLE = re.compile(
@@ -39,7 +42,7 @@ class Channel:
         self._is_offline = uv_variables.is_on("UV_OFFLINE")
         self._has_warned = False
         self._solved: dict[str, list[CondaPackage]] = {}  # micromamba takes a second for each.
-        self._opened: dict[str, Mirror] = {}
+        self._opened: dict[str, CondaMirror] = {}
 
     @cached_property
     def _condarc(self) -> condarc.Condarc:
@@ -158,7 +161,7 @@ class Channel:
     def _address_of(self, pins: Pins, file: str) -> str:
         return f"{self.address}/{pins.files[file].subdir}/{file}"
 
-    def _open(self, address: str) -> "Mirror":
+    def _open(self, address: str) -> "CondaMirror":
         if address not in self._opened:
             has_login = bool(_secrets(address))
             self._opened[address] = _in_process().Mirror(address, self._condarc, has_login)
@@ -171,10 +174,46 @@ def _secrets(*addresses: str) -> list[str]:
 
 def _in_process() -> ModuleType:
     try:
-        from gen2nix.providers.pinned import in_process
+        from gen2nix.providers.pinned import rattler
     except ImportError as error:
         raise Gen2nixError(
             f"py-rattler, which solves the pinned system, does not import ({error}). Install "
             "gen2nix again, or set GEN2NIX_MICROMAMBA to a micromamba."
         ) from None
-    return in_process
+    return rattler
+
+
+@dataclass(frozen=True)
+class Solver:
+    channel: Channel
+    platform: str
+    glibc: str
+    held: Sequence[str] = ()  # Every solution must meet these specs too.
+
+    def solve(self, specs: Sequence[str]) -> list[CondaPackage] | None:
+        return self.channel.solve([*specs, *self.held], self.platform, self.glibc)
+
+    def as_of(self, day: str, spec: str, beside: Sequence[str] = ()) -> str:
+        """Narrows the spec to the versions of that day, if one of them can still be had."""
+        version = self.channel.version_on(day, spec, self.platform) if day else None
+        narrowed = f"{name_in(spec)}<={version}"
+        return narrowed if version and self.solve([narrowed, *beside]) else spec
+
+    def best(
+        self, required: Sequence[str], optional: Sequence[Request]
+    ) -> list[CondaPackage] | None:
+        """Grants all the requests it can. Returns None only if what is required cannot be had."""
+        everything = self.solve([*required, *(request[0] for request in optional)])
+        if everything or not optional or self.solve(required) is None:
+            return everything
+        return self.solve(self._grant(list(required), optional))
+
+    def _grant(self, granted: list[str], optional: Sequence[Request]) -> list[str]:
+        """Halves the list, since micromamba takes a second to solve and few requests fail."""
+        if len(optional) == 1:
+            return next(([*granted, s] for s in optional[0] if self.solve([*granted, s])), granted)
+        hopeful = [*granted, *(request[0] for request in optional)]
+        if self.solve(hopeful):
+            return hopeful
+        middle = len(optional) // 2
+        return self._grant(self._grant(granted, optional[:middle]), optional[middle:])

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from gen2nix.model.base import Stored
-from gen2nix.model.conda import CHANNEL
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.pins import CHANNEL
 
 _NAMES = (".condarc", "condarc", ".mambarc", "mambarc")
 _ON = ("true", "<system>", "truststore", "1", "yes", "on", "")

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from gen2nix.data import knowledge
-from gen2nix.model.conda import SUBDIRS, CondaPackage, exactly, name_in, split_file_name
+from gen2nix import data
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.packages import reachable
-from gen2nix.model.pins import Layer
-from gen2nix.model.providers import Provider
-from gen2nix.model.target import Target
-from gen2nix.providers.pinned.solver import Request, Solver
+from gen2nix.model.needs import SystemPackage
+from gen2nix.model.packages import Target, reachable
+from gen2nix.model.pins import SUBDIRS, CondaPackage, Layer, exactly, name_in, split_file_name
+from gen2nix.model.text import numbers
+from gen2nix.providers.pinned.channel import Request, Solver
 from gen2nix.tools import console
 
 
@@ -20,7 +19,7 @@ class Solution:
     layers: dict[str, Layer]
     packages: Sequence[CondaPackage]
     # The programs of these providers are wanted of the first layer.
-    providers: Sequence[Provider] = ()
+    providers: Sequence[SystemPackage] = ()
 
 
 def _name(file: str) -> str:
@@ -51,7 +50,7 @@ def tell_lacking(
 
 
 def base(solver: Solver, target: Target) -> Solution:
-    sets = knowledge.system().conda
+    sets = data.system().conda
     required = [f"python={target.series}.*", f"{_sysroot(solver)}={solver.glibc}", *sets.python]
     required += [f"python_abi={target.series}=*_{target.abi}"] * target.is_free_threaded
     optional = [[f"python=={target.version}"]] if target.version != target.series else []
@@ -113,7 +112,7 @@ def _reached(
 
 
 def program(
-    solver: Solver, provider: Provider, oldest: str, day: str, kept: Sequence[str] = ()
+    solver: Solver, provider: SystemPackage, oldest: str, day: str, kept: Sequence[str] = ()
 ) -> Solution:
     """Solves one program apart from all else, so that it moves no pin and nothing moves it.
 
@@ -124,13 +123,13 @@ def program(
     packages = solver.best([*specs, *floor], [[spec] for spec in exactly(kept)])
     if packages is None:
         return Solution({}, [])
-    files = _reached(packages, specs, knowledge.system().conda.not_for_programs)
+    files = _reached(packages, specs, data.system().conda.not_for_programs)
     version = next(it.version for it in packages if it.name == name_in(provider.conda))
     layer = Layer(kind="programs", files=files, version=version)
     return Solution({f"program-{provider.key}": layer}, packages, [provider])
 
 
-def compiler(solver: Solver, provider: Provider, compilers: Layer) -> Solution:
+def compiler(solver: Solver, provider: SystemPackage, compilers: Layer) -> Solution:
     """Solves one more part of GCC, in a prefix that has the rest again."""
     packages = solver.solve(
         [f"{provider.conda}_{SUBDIRS[solver.platform]}", *exactly(compilers.files)]
@@ -155,7 +154,7 @@ def libraries(
     Of the earlier pins and of Python's own, only those move that stand in a spec's way. A spec of
     `days` gets a version of its day.
     """
-    unwanted = knowledge.system().conda.not_for_libraries
+    unwanted = data.system().conda.not_for_libraries
     fixed = exactly([it for it in runtime.files if _name(it) == "python"]) + cxx_runtime(runtime)
     free = days.keys() - {it for it in days if name_in(it) in map(_name, runtime.files)}
     dated = {spec: solver.as_of(days[spec], spec, fixed) for spec in free}
@@ -169,15 +168,13 @@ def libraries(
         loose = [*fixed, *map(_name, runtime.files)]
         moved = solver.best(loose, [*wanted, *([it] for it in beside), *kept]) or []
         if moved and len(_unsolved(wanted, moved)) < len(_unsolved(wanted, packages)):
-            files = _reached(moved, loose, knowledge.system().conda.left_out)
+            files = _reached(moved, loose, data.system().conda.left_out)
             packages, runtime = moved, runtime.model_copy(update={"files": files})
             layers["python"] = runtime
     own = tuple(it for it in _reached(packages, specs, unwanted) if it not in runtime.files)
     layers = ({"libraries": Layer(kind="libraries", files=own)} if own else {}) | layers
     for id, listed in inputs.items():
-        if files := _reached(
-            packages, listed, [*unwanted, *knowledge.system().conda.not_for_programs]
-        ):
+        if files := _reached(packages, listed, [*unwanted, *data.system().conda.not_for_programs]):
             layers[f"development-{id}"] = Layer(kind="development", files=files)
     return Solution(layers, packages)
 
@@ -188,7 +185,7 @@ def _unsolved(wanted: Sequence[Request], packages: Sequence[CondaPackage]) -> se
 
 def with_expectations(layer: Layer) -> Layer:
     """Adds what the packages expect. It is no part of a request, so a new entry moves no pin."""
-    table, names = knowledge.system().conda.expects, list(map(_name, layer.files))
+    table, names = data.system().conda.expects, list(map(_name, layer.files))
     rows = [row for glob, row in table.items() if any(fnmatchcase(it, glob) for it in names)]
     links = {path: target for row in rows for path, target in row.links.items()}
     expected = {
@@ -203,3 +200,60 @@ def with_expectations(layer: Layer) -> Layer:
     if layer.kind == "development":
         expected = {"links": {path: to for path, to in links.items() if to.startswith("./")}}
     return Layer.model_validate(layer.plain() | expected)
+
+
+def toolkit(solver: Solver, release: str, versions: dict[str, str], runtime: Layer) -> Solution:
+    """Solves the toolkit nearest to the release, with the wheels' `versions` where they exist."""
+    known = data.cuda()
+    major, minor = numbers(release)
+    candidates = {release, *(other for other in known.releases if numbers(other)[0] == major)}
+    for candidate in sorted(candidates, key=lambda r: (abs(numbers(r)[1] - minor), -numbers(r)[1])):
+        required = [f"cuda-version={candidate}", *known.toolkit.conda, *cxx_runtime(runtime)]
+        if solver.solve(required):
+            optional = _requests(candidate, versions if candidate == release else {})
+            packages = solver.best(required, optional) or []
+            # Only some components keep their headers in a package apart.
+            asked = (request[-1] for request in optional if not request[-1].endswith("-dev"))
+            tell_lacking(solver, f"CUDA {candidate}", asked, packages)
+            kept = [package for package in packages if package.fn not in runtime.files]
+            return Solution(_layers(candidate, kept), packages)
+    return Solution({}, [])
+
+
+def _requests(release: str, versions: dict[str, str]) -> list[Request]:
+    known = data.cuda()
+    optional: list[Request] = []
+    headers: list[Request] = []
+    for name, component in known.components.items():
+        if component.kind == "toolkit" or name in versions:
+            exact = [f"{component.conda}={versions[name]}"] if name in versions else []
+            loose = f"{component.conda}={release}" if component.pin_release else component.conda
+            optional.append([*exact, loose])
+            headers.append([f"{component.conda}-dev"])
+    return [*optional, *headers, *([spec] for spec in known.toolkit.conda_optional)]
+
+
+def _layers(release: str, packages: list[CondaPackage]) -> dict[str, Layer]:
+    """Makes a layer for each component, so that an environment carries only those it uses."""
+    by_name = {package.name: package for package in packages}
+    components = {n: c for n, c in data.cuda().components.items() if c.conda in by_name}
+    owners = {c.conda + suffix: name for name, c in components.items() for suffix in ("", "-dev")}
+    layers = {}
+    for name, component in components.items():
+        edges = {p.name: set(p.needs) for p in packages if owners.get(p.name, name) == name}
+        edges[""] = {component.conda, f"{component.conda}-dev"}
+        reached = [other for other in reachable("", edges) if other in by_name]
+        layers[name] = Layer(
+            kind="component",
+            files=tuple(sorted(by_name[n].fn for n in reached if owners.get(n, name) == name)),
+            version=by_name[component.conda].version,
+            uses=tuple(sorted({owners[n] for n in reached if n in owners} - {name})),
+        )
+    taken = {file for layer in layers.values() for file in layer.files}
+    layers["cuda-toolkit"] = Layer(
+        kind="toolkit",
+        files=tuple(package.fn for package in packages if package.fn not in taken),
+        version=release,
+        uses=tuple(sorted(components)),
+    )
+    return layers

@@ -1,30 +1,56 @@
 """Solves the sets of layers whose request changed, and keeps the rest as they are."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import partial
 from itertools import filterfalse
 
-from gen2nix.data import knowledge
+from gen2nix import data
 from gen2nix.fetch.store import Store
 from gen2nix.model.artifacts import File
-from gen2nix.model.conda import exactly
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.pins import Layer, LayerSet, Pin, Pins
-from gen2nix.model.target import Target
-from gen2nix.providers.pinned import contents, layers, seeds
-from gen2nix.providers.pinned.channel import Channel
+from gen2nix.model.packages import Target
+from gen2nix.model.pins import Layer, LayerSet, Pin, Pins, exactly, split_file_name
+from gen2nix.model.text import some, suggestion
+from gen2nix.providers.pinned import archive, layers
+from gen2nix.providers.pinned.channel import Channel, Solver
 from gen2nix.providers.pinned.layers import Solution
-from gen2nix.providers.pinned.solver import Solver
-from gen2nix.providers.pinned.upgrade import Upgrade
 from gen2nix.tools import console
 
 
 def base_request(target: Target, glibc: str) -> tuple[str, ...]:
     return f"python {target.python}", f"glibc {glibc}"
+
+
+@dataclass
+class Upgrade:
+    globs: Sequence[str]  # Without any, all packages may move.
+    solved: set[str] = field(default_factory=set)  # One run solves each set again only once.
+
+    def frees(self, file: str) -> bool:
+        name = split_file_name(file)[0]
+        return not self.globs or any(fnmatchcase(name, glob) for glob in self.globs)
+
+    def tell_held_back(
+        self, solver: Solver, before: Collection[str], after: Collection[str]
+    ) -> None:
+        """Names the pins that keep a named package from its newest version."""
+        held = exactly(it for it in before if not self.frees(it))
+        # No upgrade takes Python to another series.
+        pythons = (version for name, version, _ in map(split_file_name, after) if name == "python")
+        series = [f"python={it.rpartition('.')[0]}.*" for it in pythons]
+        for name, version, _ in map(split_file_name, filter(self.frees, after) if held else ()):
+            newer = f"{name}>{version}"
+            if found := solver.best([newer, *series], [[it] for it in held]):
+                granted = exactly(package.fn for package in found)
+                if moved := [it.partition("=")[0] for it in held if it not in granted]:
+                    console.say(
+                        f"note: {newer} would move {some(moved, 8)} too. Name those as well."
+                    )
 
 
 class Pinner:
@@ -40,13 +66,13 @@ class Pinner:
     ) -> None:
         self._store, self._target, self._upgrade = store, target, upgrade
         self._earlier = earlier or Pins(format=FORMAT)
-        self._patchelf_wheel = partial(lock_tool, knowledge.system().patchelf_wheel)
+        self._patchelf_wheel = partial(lock_tool, data.system().patchelf_wheel)
         self.solver = Solver(channel or Channel(), target.platform, glibc)
         self.pins = Pins(format=FORMAT)
         self.postponed: frozenset[str] = frozenset()  # `finish` left these files for Nix to fetch.
 
     def pin_python(self) -> Layer:
-        sets, solver, pins = knowledge.system().conda, self.solver, self.pins
+        sets, solver, pins = data.system().conda, self.solver, self.pins
         request = base_request(self._target, solver.glibc)
         self.pin("base", request, partial(layers.base, target=self._target))
 
@@ -90,7 +116,7 @@ class Pinner:
                 pins.files[package.fn] = pin
                 self.solver.channel.note(self._store, pins, package.fn)
         if solution.providers or any(
-            it.kind in contents.OFFERING for it in solution.layers.values()
+            it.kind in archive.OFFERING for it in solution.layers.values()
         ):
             self._fetch(used)
         if name != "base" and "python" in solution.layers:
@@ -98,7 +124,7 @@ class Pinner:
             console.say(f"note: for the {name}, Python's own now has {', '.join(sorted(moved))}")
         for number, (layer_name, layer) in enumerate(solution.layers.items()):
             wanted = solution.providers if number == 0 else ()
-            pins.layers[layer_name] = contents.with_offers(pins, layer, wanted)
+            pins.layers[layer_name] = archive.with_offers(pins, layer, wanted)
         own = [it for it in solution.layers if it != "python" or name == "base"]
         pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(own))
 
@@ -158,7 +184,7 @@ class Pinner:
         if in_store := store.may_fetch and fetch:
             self.postponed = self._postponable(idle)
             self._fetch(pins.files.keys() - self.postponed)
-        found = seeds.provide(pins, self.solver.platform, self._earlier, in_store=in_store)
+        found = archive.provide_seeds(pins, self.solver.platform, self._earlier, in_store=in_store)
         pins.seeds.update(found)
         if store.may_fetch:
             self._note_kernels()
@@ -183,7 +209,7 @@ class Pinner:
         }
         self._fetch([file for layer in new.values() for file in layer.files])
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            read = pool.map(partial(contents.with_kernels, pins), new.values())
+            read = pool.map(partial(archive.with_kernels, pins), new.values())
             pins.layers.update(zip(new, read, strict=True))
 
     def _fetch(self, files: Collection[str]) -> None:
@@ -191,3 +217,38 @@ class Pinner:
         if wheels := [file for file in files if pins.files[file].subdir is None]:
             store.ensure(map(pins.download, wheels))
         self.solver.channel.fetch(store, pins, [file for file in files if file not in wheels])
+
+
+def check_upgrade_names(globs: Sequence[str], pinned: Iterable[Pins]) -> None:
+    names = sorted({split_file_name(it)[0] for pins in pinned for it in _conda_files(pins)})
+    if not names:
+        raise Gen2nixError(
+            "there is no pinned system to upgrade. Run `gen2nix update` first; on the nixpkgs "
+            "system, run `nix flake update`."
+        )
+    for glob in globs:
+        if not any(fnmatchcase(name, glob) for name in names):
+            hint = suggestion(glob, names) or " pins.json lists its packages."
+            raise Gen2nixError(f"the pinned system has no {glob!r}.{hint}")
+
+
+def moves(before: Pins, after: Pins) -> list[tuple[str, str | None, str | None]]:
+    """Returns each package that differs in a layer, with its old and its new version."""
+    found = set()
+    for layer in before.layers.keys() | after.layers.keys():
+        old, new = (_builds(pins, layer) for pins in (before, after))
+        for name in (it for it in old.keys() | new.keys() if old.get(it) != new.get(it)):
+            was, now = old.get(name, ()), new.get(name, ())
+            shown = 2 if was[:1] == now[:1] else 1  # The build is shown where it alone differs.
+            found.add((name, " ".join(was[:shown]), " ".join(now[:shown])))
+    return [(name, was or None, now or None) for name, was, now in sorted(found)]
+
+
+def _conda_files(pins: Pins) -> Iterator[str]:
+    return (file for file, pin in pins.files.items() if pin.subdir)
+
+
+def _builds(pins: Pins, layer: str) -> dict[str, tuple[str, ...]]:
+    files = pins.layers[layer].files if layer in pins.layers else ()
+    parts = (split_file_name(file) for file in files if pins.files[file].subdir)
+    return {name: (version, build) for name, version, build in parts}

@@ -17,10 +17,11 @@ KEPT = f"{STATE}/.hatch"
 settings: "dict[str, Any]" = {}
 
 
-def start(module: str, given: "dict[str, Any]") -> None:
+def start(entry_point: str, given: "dict[str, Any]") -> None:
+    module, _, function = entry_point.partition(".")
     settings.update(given)
     try:
-        __import__(f"{__name__}.{module}", fromlist=["main"]).main(sys.argv[1:])
+        getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from . import become, links, read, settings, stop, uv_project, uv_words
-from .uv_words import CommandLine
+from . import become, links, read, settings, stop, uv_options, uv_project
+from .uv_options import CommandLine
 
 _READS = ("pip check", "pip freeze", "pip list", "pip show", "pip tree")
 _WRITES = ("pip install", "pip sync", "pip uninstall")
@@ -18,13 +18,13 @@ _INLINE_METADATA = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?# /// script\r?\n(?:#.*\n
 
 
 def main(words: list[str]) -> None:
-    uv, line = [settings["uv"], *words], uv_words.parse(words)
+    uv, line = [settings["uv"], *words], uv_options.parse(words)
     if line.given("--help"):
         become(uv)
     if line.command in (*_READS, *_WRITES):
         _pip(uv, line)
     script = _script(line)
-    known = uv_words.known_options(*line.command.split())
+    known = uv_options.known_options(*line.command.split())
     is_apart = bool(line.given(*known.keys() & _APART))
     is_apart |= bool(script and _INLINE_METADATA.search(read(script)))
     if line.command in ("tool run", "tool uvx") or is_apart:
@@ -110,3 +110,7 @@ def _is_foreign(place: str) -> bool:
 
 def _is_ours(venv: Path) -> bool:
     return venv.is_relative_to(settings["store"]) or (venv / links.MARK).exists()
+
+
+def uvx_main(words: list[str]) -> None:
+    main(["tool", "uvx", *words])

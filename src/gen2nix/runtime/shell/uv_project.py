@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from . import become, launcher, links, read, say, settings, stop, uv_options
-from .uv_words import CommandLine
+from .uv_options import CommandLine
 
 Process = subprocess.Popen[bytes]
 

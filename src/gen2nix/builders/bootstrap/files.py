@@ -1,0 +1,143 @@
+"""Unpacks, joins and byte-compiles trees of files."""
+
+import filecmp
+import os
+import py_compile
+import shutil
+import tarfile
+import warnings
+import zipfile
+from collections.abc import Callable, Collection, Container, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from .job import batches, for_each
+
+_COST_OF_A_FILE = 2**10  # This many bytes take as long to compile.
+_BATCH = (48 * 2**10, 2 * 2**20)
+_UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
+
+LARGEST_LFS_POINTER = 1024
+LFS_REMEDY = (
+    "Run `git lfs pull`, and have Nix fetch such files: from Nix 2.27 on, with "
+    "`inputs.self.lfs = true` in flake.nix."
+)
+
+
+class UnsafeArchiveError(Exception):
+    """The message says which member breaks which rule."""
+
+
+def leads_out(path: str) -> bool:
+    return path.startswith("/") or ".." in path.split("/")
+
+
+def extract_tar(
+    archive: tarfile.TarFile,
+    target: Path,
+    skipped: Container[str] = (),
+    hard_link: Callable[[Path, Path], object] = shutil.copyfile,
+) -> None:
+    """Unpacks files, folders and links, in order, without owners, times or special bits."""
+    for info in (it for it in archive if it.name not in skipped):
+        path = target / info.name
+        if leads_out(info.name):
+            raise UnsafeArchiveError(f"the path {info.name!r} leads outside it")
+        if info.isdir():
+            path.mkdir(parents=True, exist_ok=True)
+            continue
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        if info.issym():
+            path.symlink_to(info.linkname)
+            continue
+        if info.islnk():
+            hard_link(target / info.linkname, path)
+        else:
+            archive.makefile(info, str(path))
+        path.chmod(0o755 if info.mode & 0o100 else 0o644)
+
+
+def extract_zip(archive: zipfile.ZipFile, target: Path) -> None:
+    for info in archive.infolist():
+        path = Path(archive.extract(info, target))
+        if info.external_attr >> 16 & 0o100:
+            path.chmod(0o755)
+
+
+def is_zip(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(2) == b"PK"
+
+
+class Collision(NamedTuple):
+    winner: Path
+    losers: list[Path]
+
+
+def merge(sources: Sequence[Path], target: Path, real: Collection[Path] = ()) -> list[Collision]:
+    """Links the sources in. Where files differ, the target's wins, then the earliest source's.
+
+    Folders in `real` are made even if one source alone has them, for the caller to add to.
+    """
+    owners: dict[str, list[Path]] = {}
+    for source in sources:
+        for name in os.listdir(source):
+            owners.setdefault(name, []).append(source / name)
+    target.mkdir(parents=True, exist_ok=True)
+
+    collisions = []
+    for name, paths in sorted(owners.items()):
+        here = target / name
+        folders = [path for path in paths if path.is_dir()]
+        if name == "nix-support":
+            continue
+        if os.path.lexists(here):
+            if here.is_dir() and not here.is_symlink():
+                collisions += merge(folders, here, real)
+            continue
+        if paths[0] in folders and (len(folders) > 1 or here in real):
+            collisions += merge(folders, here, real)
+            losers = [path for path in paths if path not in folders]
+        else:
+            here.symlink_to(paths[0])
+            losers = [path for path in paths[1:] if not _same(paths[0], path)]
+        if losers and target.name != "__pycache__":
+            collisions.append(Collision(paths[0], losers))
+    return collisions
+
+
+def _same(first: Path, second: Path) -> bool:
+    return first.is_file() and second.is_file() and filecmp.cmp(first, second, shallow=False)
+
+
+def compile_tree(root: Path) -> None:
+    sources = sorted(
+        os.path.join(folder, name)
+        for folder, _, files in os.walk(root)
+        for name in files
+        if name.endswith(".py") and not _is_test(folder.removeprefix(str(root)), name)
+    )
+    weighed = ((os.lstat(path).st_size + _COST_OF_A_FILE, path) for path in sources)
+    for_each(_compile, batches(weighed, *_BATCH))
+
+
+def _is_test(folder: str, name: str) -> bool:
+    """pytest rewrites such a module, and never reads its bytecode. They are 3/4 of pandas."""
+    return name.startswith("test_") and "tests" in folder.split("/")
+
+
+def _compile(paths: Sequence[str]) -> None:
+    warnings.simplefilter("ignore")
+    for path in filter(os.path.exists, paths):
+        # Like pip and uv, this passes over templates and files for other Pythons.
+        py_compile.compile(path, invalidation_mode=_UNCHECKED, quiet=2)
+
+
+def is_lfs_pointer(data: bytes) -> bool:
+    return data.startswith(b"version https://git-lfs.github.com/spec/") and b"\noid " in data
+
+
+def is_lfs_pointer_file(path: Path) -> bool:
+    is_small = path.is_file() and path.stat().st_size <= LARGEST_LFS_POINTER
+    return is_small and is_lfs_pointer(path.read_bytes())

@@ -1,0 +1,124 @@
+"""Finishes the user's environment: reports collisions, checks imports, and writes its command."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from . import virtualenv
+from .bootstrap import files
+from .bootstrap.job import BuildError, Job
+from .bootstrap.link import offered_libraries
+
+# The environment's own Python runs this, and so has set the variables.
+_START = """\
+import os, signal, sys
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+os.environ["PATH"] = {folder!a} + ":" + os.environ.get("PATH", os.defpath)
+try:
+    os.execvp({command[0]!a}, {command!a} + sys.argv[1:])
+except OSError as error:
+    sys.exit("gen2nix: " + {command[0]!a} + f" of the `command` setting: {{error.strerror}}")
+"""
+
+
+class EnvironmentJob(virtualenv.VenvJob):
+    imports: list[str]
+    opened: dict[str, str]  # Each library that is opened by name has the package to supply it.
+
+
+class ImportCheckJob(Job):
+    environment: Path
+    imports: list[str]
+    driver_stub: Path | None
+
+
+class InventoryJob(Job):
+    inventory: dict[str, object]
+
+
+def build(job: EnvironmentJob) -> None:
+    _report(job, virtualenv.build(job))
+    _report_lacking(job)
+    _check_imports(job.out / "bin/python", job.imports, job.work, {})
+
+
+def _report(job: Job, collisions: list[files.Collision]) -> None:
+    def package(path: Path) -> str:
+        return path.relative_to(job.out.parent).parts[0].partition("-")[2]
+
+    lines = [
+        f"{Path(*winner.relative_to(job.out.parent).parts[1:])}: taken from {package(winner)}, "
+        f"not from {', '.join(map(package, losers))}\n"
+        for winner, losers in collisions
+    ]
+    if lines:
+        (job.out / "collisions.txt").write_text("".join(lines), encoding="utf-8")
+        print(f"{len(lines)} files differ between packages; see {job.out}/collisions.txt")
+
+
+def _report_lacking(job: EnvironmentJob) -> None:
+    """Only a build can see what nixpkgs' packages hold. `doctor` repeats what this writes."""
+    lines = [
+        f"{name} may be opened, and {Path(package).name.partition('-')[2]} lacks it\n"
+        for name, package in job.opened.items()
+        if name not in offered_libraries(Path(package))
+    ]
+    if lines:
+        (job.out / "lacking.txt").write_text("".join(lines), encoding="utf-8")
+        print("".join(f"warning: {line}" for line in lines), end="")
+
+
+def _check_imports(python: Path, modules: list[str], home: Path, variables: dict[str, str]) -> None:
+    if not modules:
+        return
+    program = "import sys\nfor name in sys.argv[1:]: print('import', name); __import__(name)"
+    command = [str(python), "-B", "-u", "-c", program, *modules]
+    if subprocess.run(command, env={"HOME": str(home), **variables}, check=False).returncode:
+        raise BuildError(
+            "a module of the `imports` setting does not import; the lines above say why. If it "
+            "opens a library at run time, name that in tool.gen2nix.packages.NAME.system-libraries."
+        )
+
+
+def import_check(job: ImportCheckJob) -> None:
+    """Imports modules that need the driver, with the toolkit's stub in its place."""
+    variables = {}
+    if stub := job.driver_stub:
+        (job.work / "libcuda.so.1").symlink_to(stub)
+        variables["GEN2NIX_DRIVER_PATH"] = str(job.work)
+    _check_imports(job.environment / "bin/python", job.imports, job.work, variables)
+    job.out.touch()
+
+
+def write_inventory(job: InventoryJob) -> None:
+    job.out.write_text(json.dumps(job.inventory))
+
+
+class CommandJob(Job):
+    environment: Path
+    command: list[str]
+    scripts: list[str]
+
+
+def write_command(job: CommandJob) -> None:
+    folder, command = job.environment / "bin", job.command or ["python"]
+    if "/" not in command[0] and not os.path.exists(folder / command[0]):
+        raise BuildError(
+            f"the `command` setting starts {command[0]!r}, which is no program of the "
+            "environment. Check its name, or add its package or the `programs` setting."
+        )
+    code = _START.format(folder=str(folder), command=command)
+    if job.scripts and not job.command:
+        message = (
+            f"gen2nix: the project has several scripts: {', '.join(job.scripts)}. Start one with "
+            "`nix run .#NAME`, or set `command` in [tool.gen2nix]."
+        )
+        code = f"raise SystemExit({message!a})\n"
+    write_script(job.out / "bin/start", f"{folder}/python", code)
+
+
+def write_script(path: Path, interpreter: str, code: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!{interpreter}\n{code}")
+    path.chmod(0o755)

@@ -1,1 +1,0 @@
-"""These steps pack an environment as an OCI image."""

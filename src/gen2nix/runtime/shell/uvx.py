@@ -1,7 +1,0 @@
-"""`uvx` in a dev shell."""
-
-from . import uv
-
-
-def main(words: list[str]) -> None:
-    uv.main(["tool", "uvx", *words])
