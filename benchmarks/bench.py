@@ -18,19 +18,19 @@ UV = uv.executable()
 BUILD = ["nix", "build"]
 
 
-def own_store(folder: Path) -> dict[str, str]:
-    """Returns the variables for a Nix store and caches in this folder."""
+def own_store(directory: Path) -> dict[str, str]:
+    """Returns the variables for a Nix store and caches in this directory."""
     return {
-        "NIX_STORE_DIR": str(folder / "store"),
-        "NIX_STATE_DIR": str(folder / "state"),
-        "NIX_LOG_DIR": str(folder / "log"),
-        "XDG_CACHE_HOME": str(folder / "cache"),
+        "NIX_STORE_DIR": str(directory / "store"),
+        "NIX_STATE_DIR": str(directory / "state"),
+        "NIX_LOG_DIR": str(directory / "log"),
+        "XDG_CACHE_HOME": str(directory / "cache"),
     }
 
 
-def remove(folder: Path) -> None:
-    run(["chmod", "-R", "u+w", folder], folder.parent)
-    shutil.rmtree(folder)
+def remove(directory: Path) -> None:
+    run(["chmod", "-R", "u+w", directory], directory.parent)
+    shutil.rmtree(directory)
 
 
 class Bench:
@@ -45,25 +45,25 @@ class Bench:
         self.uv_cold = self.sync()
 
     def _project(self, name: str, pyproject: str) -> Path:
-        folder = self.scratch / name
-        plan = folder / "nix/generated/default/x86_64-linux"
+        directory = self.scratch / name
+        plan = directory / "nix/generated/default/x86_64-linux"
         plan.mkdir(parents=True)
         shutil.copy(REPOSITORY / "nix/generated/vllm-env/x86_64-linux/pins.json", plan)
-        (folder / "pyproject.toml").write_text(pyproject)
-        run(["git", "init", "-q"], folder)
-        run(["git", "add", "pyproject.toml"], folder)
-        run([*GEN2NIX, "init"], folder)
-        return folder
+        (directory / "pyproject.toml").write_text(pyproject)
+        run(["git", "init", "-q"], directory)
+        run(["git", "add", "pyproject.toml"], directory)
+        run([*GEN2NIX, "init"], directory)
+        return directory
 
     def small(self, name: str, dependencies: list[str], more: str = "") -> Path:
         header = f'[project]\nname = "{name}"\nversion = "1"\nrequires-python = "==3.12.*"\n'
         return self._project(name, f"{header}dependencies = {json.dumps(dependencies)}\n{more}")
 
-    def update(self, folder: Path | None = None) -> Cost:
-        return run([*GEN2NIX, "update"], folder or self.vllm, watch=True)
+    def update(self, directory: Path | None = None) -> Cost:
+        return run([*GEN2NIX, "update"], directory or self.vllm, watch=True)
 
-    def build(self, folder: Path | None = None, jobs: str = "1") -> Cost:
-        return run([*BUILD, "--max-jobs", jobs], folder or self.vllm)
+    def build(self, directory: Path | None = None, jobs: str = "1") -> Cost:
+        return run([*BUILD, "--max-jobs", jobs], directory or self.vllm)
 
     def build_empty(self, count: int, jobs: str = "1") -> Cost:
         """Builds `count` derivations that do nothing."""
@@ -85,8 +85,8 @@ class Bench:
         return list(map(Path, run(["nix-store", "-qR", path], self.vllm).output.split()))
 
     def forget_uv(self) -> None:
-        for folder in (self.scratch / "uv", self.vllm / ".venv"):
-            shutil.rmtree(folder, ignore_errors=True)
+        for directory in (self.scratch / "uv", self.vllm / ".venv"):
+            shutil.rmtree(directory, ignore_errors=True)
         os.sync()
 
     def forget_facts(self) -> None:

@@ -54,13 +54,13 @@ def floor(bench: Bench) -> None:
 
 
 def _install_with_uv(bench: Bench) -> Cost:
-    folder = bench.scratch / "local"
-    folder.mkdir()
+    directory = bench.scratch / "local"
+    directory.mkdir()
     needed = {path.name.partition("-")[2] for path in bench.closure(bench.evaluate("drvPath"))}
     for path in bench.store.glob("*.whl"):
         if f"{(name := path.name.partition('-')[2])}.drv" in needed:
-            (folder / name).symlink_to(path)
+            (directory / name).symlink_to(path)
     flags = ["--no-deps", "--offline", "--compile-bytecode", "--target=site", "--cache-dir=cache"]
-    cost = run([UV, "pip", "install", *flags, *folder.iterdir()], folder)
-    shutil.rmtree(folder)
+    cost = run([UV, "pip", "install", *flags, *directory.iterdir()], directory)
+    shutil.rmtree(directory)
     return cost

@@ -19,18 +19,18 @@ dev = ["pytest", "ruff"]
 """
 
 
-def _project(folder: Path, pyproject: str) -> Path:
-    folder.mkdir(parents=True)
-    (folder / "pyproject.toml").write_text(pyproject)
-    run(["git", "init", "-q"], folder)
-    run(["git", "add", "."], folder)
-    return folder
+def _project(directory: Path, pyproject: str) -> Path:
+    directory.mkdir(parents=True)
+    (directory / "pyproject.toml").write_text(pyproject)
+    run(["git", "init", "-q"], directory)
+    run(["git", "add", "."], directory)
+    return directory
 
 
-def _with_gen2nix(folder: Path, variables: dict[str, str]) -> tuple[Cost, Cost]:
+def _with_gen2nix(directory: Path, variables: dict[str, str]) -> tuple[Cost, Cost]:
     """Times `init` with `update`, and the build with a start of its Python."""
     commands = [*GEN2NIX, "init"], [*GEN2NIX, "update"], BUILD, ["result/bin/python", "-V"]
-    costs = [run(command, folder, variables) for command in commands]
+    costs = [run(command, directory, variables) for command in commands]
     return total(*costs[:2]), total(*costs[2:])
 
 

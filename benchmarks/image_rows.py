@@ -24,11 +24,11 @@ def _layers(bench: Bench) -> dict[str, float]:
     return {it["digest"]: it["size"] / 1e9 for it in manifest["layers"]}
 
 
-def _pack_uv(bench: Bench, folders: list[Path]) -> tuple[float, float]:
+def _pack_uv(bench: Bench, directories: list[Path]) -> tuple[float, float]:
     """Returns the seconds and the gigabytes of a tar, compressed just as a layer is."""
     start, target = time.perf_counter(), bench.scratch / "uv.tar.gz"
     with (
-        subprocess.Popen(["tar", "-cP", *folders], stdout=subprocess.PIPE) as tar,
+        subprocess.Popen(["tar", "-cP", *directories], stdout=subprocess.PIPE) as tar,
         target.open("wb") as sink,
         ThreadPoolExecutor(os.cpu_count()) as pool,
     ):
@@ -51,9 +51,11 @@ def image(bench: Bench) -> None:
     basics = [bench.evaluate("systemSet.shell"), "result"]
     unpacked = gigabytes({path for it in basics for path in bench.closure(it)})
 
-    folders = [bench.vllm / ".venv", Path(os.environ["UV_PYTHON"]).parents[1]]
-    seconds, size = _pack_uv(bench, folders)
-    report("image, pruned and without compilers: unpacked", unpacked, gigabytes(folders), 1, "GB")
+    directories = [bench.vllm / ".venv", Path(os.environ["UV_PYTHON"]).parents[1]]
+    seconds, size = _pack_uv(bench, directories)
+    report(
+        "image, pruned and without compilers: unpacked", unpacked, gigabytes(directories), 1, "GB"
+    )
     report(f"  compressed, in {len(before)} layers", sum(before.values()), size, 1, "GB")
     report("  its largest layer", max(before.values()), size, None, "GB")
     report("  time to pack it", packing, seconds)

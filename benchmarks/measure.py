@@ -1,4 +1,4 @@
-"""Times commands, weighs processes and folders, and prints the ratios."""
+"""Times commands, weighs processes and directories, and prints the ratios."""
 
 import os
 import statistics
@@ -72,10 +72,10 @@ def alternate(*contenders: Callable[[], float], runs: int) -> list[float]:
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
-def gigabytes(folders: Iterable[Path]) -> float:
+def gigabytes(directories: Iterable[Path]) -> float:
     """Returns the size of the files' contents, without following links."""
     paths = (
-        Path(here, name) for top in folders for here, _, files in os.walk(top) for name in files
+        Path(here, name) for top in directories for here, _, files in os.walk(top) for name in files
     )
     return sum(path.lstat().st_size for path in paths) / 1e9
 

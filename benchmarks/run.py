@@ -49,7 +49,7 @@ def describe_machine() -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scratch", default="/var/tmp", help="a folder with 45 GB free")
+    parser.add_argument("--scratch", default="/var/tmp", help="a directory with 45 GB free")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="these parts")
     arguments = parser.parse_args()
     if not (REPOSITORY / "envs/vllm/uv.lock").exists():

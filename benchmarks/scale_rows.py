@@ -9,12 +9,12 @@ from support.wheels import wheel
 def _costs(bench: Bench, count: int) -> tuple[Cost, Cost, Cost]:
     index, names = Index(), [f"p{count}x{number}" for number in range(count)]
     index.add(*(wheel(name, {f"{name}.py": "x = 1"}) for name in names))
-    folder = bench.small(f"many{count}", names, f'[[tool.uv.index]]\nurl = "{index.url}"')
-    run([UV, "lock"], folder)
-    run(["git", "add", "uv.lock"], folder)
-    update = bench.update(folder)
+    directory = bench.small(f"many{count}", names, f'[[tool.uv.index]]\nurl = "{index.url}"')
+    run([UV, "lock"], directory)
+    run(["git", "add", "uv.lock"], directory)
+    update = bench.update(directory)
     index.close()
-    return update, bench.build(folder, "auto"), bench.build_empty(count, "auto")
+    return update, bench.build(directory, "auto"), bench.build_empty(count, "auto")
 
 
 def scale(bench: Bench) -> None:

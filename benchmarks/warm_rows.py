@@ -22,8 +22,8 @@ EMPTY_SHELL = """_: let system = "x86_64-linux"; in {
   }"""
 
 
-def _seconds(folder: Path, *commands: Command) -> float:
-    return sum(run(command, folder).seconds for command in commands)
+def _seconds(directory: Path, *commands: Command) -> float:
+    return sum(run(command, directory).seconds for command in commands)
 
 
 def start_up(bench: Bench) -> None:
@@ -48,43 +48,45 @@ def unchanged(bench: Bench) -> None:
 def nix_itself(bench: Bench) -> None:
     one = bench.small("one", ["six"])
     bench.update(one)
-    folders = (bench.vllm, one)
+    directories = (bench.vllm, one)
     evaluate = ["nix", "eval", "--no-eval-cache", "--raw", ".#default.drvPath"]
-    times = alternate(*(partial(_seconds, it, evaluate) for it in folders), runs=21)
+    times = alternate(*(partial(_seconds, it, evaluate) for it in directories), runs=21)
     report("evaluation, beside one package's", *times, 3)
     megabytes = run(evaluate, bench.vllm).megabytes
     report("memory of evaluation, beside the limit", megabytes, 80, 1, "MB")
 
     inputs = (one / "flake.nix").read_text().partition("outputs =")[0]  # Both get the same bash.
     (one / "flake.nix").write_text(f"{inputs}outputs = {EMPTY_SHELL};\n}}")
-    for folder in folders:  # Nix caches the evaluation of a clean checkout.
-        (folder / ".gitignore").write_text("result*\n")
-        run(["git", "add", "-A"], folder)
-        run(["git", "-c", "user.name=b", "-c", "user.email=b@b.example", "commit", "-mb"], folder)
+    for directory in directories:  # Nix caches the evaluation of a clean checkout.
+        (directory / ".gitignore").write_text("result*\n")
+        run(["git", "add", "-A"], directory)
+        run(
+            ["git", "-c", "user.name=b", "-c", "user.email=b@b.example", "commit", "-mb"], directory
+        )
     enter = ["nix", "develop", "--command", "true"]
-    times = alternate(*(partial(_seconds, it, enter) for it in folders), runs=21)
+    times = alternate(*(partial(_seconds, it, enter) for it in directories), runs=21)
     report("nix develop, beside an empty shell", *times, 2)
 
 
-def _add_and_import(bench: Bench, folder: Path, work: str) -> None:
+def _add_and_import(bench: Bench, directory: Path, work: str) -> None:
     """Times `uv add` of a package that neither side has yet, up to its first import."""
-    plain = bench.scratch / f"plain-{folder.name}"
+    plain = bench.scratch / f"plain-{directory.name}"
     ignored = shutil.ignore_patterns(".*", "nix", "flake.*", "result*")
-    shutil.copytree(folder, plain, ignore=ignored)
+    shutil.copytree(directory, plain, ignore=ignored)
     cache = {"UV_CACHE_DIR": str(bench.scratch / "uv")}
     run([UV, "sync"], plain, cache)
-    run(["nix", "develop", "--command", "true"], folder)
+    run(["nix", "develop", "--command", "true"], directory)
     times = []
     for package in SMALL:
         timed = f"TIMEFORMAT=%R; {{ time {{ uv add {package} && python -c 'import {package}'; }} 2>/dev/null; }} 2>&1"
-        ours = run(["nix", "develop", "--command", "bash", "-c", timed], folder).output
+        ours = run(["nix", "develop", "--command", "bash", "-c", timed], directory).output
         path = f"{plain}/.venv/bin:{Path(UV).parent}:{os.environ['PATH']}"
         theirs = run(["bash", "-c", timed], plain, cache | {"PATH": path}).output
         times.append((float(ours), float(theirs)))
     report(
         f"uv add to the first import, {work}", *map(statistics.median, zip(*times, strict=True)), 2
     )
-    run(["nix", "develop", "--command", "uv", "remove", *SMALL], folder)
+    run(["nix", "develop", "--command", "uv", "remove", *SMALL], directory)
     shutil.rmtree(plain)
 
 

@@ -158,9 +158,9 @@ class Packages:
                     if len(found) == len(wanted):
                         break
         except OSError:  # rattler cannot read ranges of the zip files that some old tools wrote.
-            with tempfile.TemporaryDirectory() as folder:
-                await download_and_extract(self._client, address, Path(folder))
-                files = {it: Path(folder, it) for it in wanted if Path(folder, it).is_file()}
+            with tempfile.TemporaryDirectory() as directory:
+                await download_and_extract(self._client, address, Path(directory))
+                files = {it: Path(directory, it) for it in wanted if Path(directory, it).is_file()}
                 found = {name: it.read_text(errors="replace") for name, it in files.items()}
         return found
 
@@ -195,7 +195,7 @@ def _header_faults(
 
     for glob in row.headers:
         paths = {tails[name] for name in matching(tails, glob)}
-        # Debian keeps some headers in a folder, and code that knows both ways tries both.
+        # Debian keeps some headers in a directory, and code that knows both ways tries both.
         if not paths and glob.partition("/")[2] not in row.headers:
             yield f"no header {glob}"
         sample = sorted(paths)[:: len(paths) // _SAMPLE + 1]

@@ -47,7 +47,7 @@ def base(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("base")).create()
     project.gen2nix("update")
     project.nix("build")
-    home = (project.folder / "result/pyvenv.cfg").read_text().splitlines()[0].partition(" = ")[2]
+    home = (project.directory / "result/pyvenv.cfg").read_text().splitlines()[0].partition(" = ")[2]
     os.environ["UV_PYTHON_SEARCH_PATH"] = f"{home}:{os.environ['PATH']}"
     return project
 
@@ -79,7 +79,7 @@ def unique():
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    """A home folder with no settings or caches of conda's."""
+    """A home directory with no settings or caches of conda's."""
     for name in list(os.environ):
         if name.startswith(("CONDA", "MAMBA", "XDG_", "GEN2NIX_MICRO")) or "proxy" in name.lower():
             monkeypatch.delenv(name)

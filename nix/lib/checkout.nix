@@ -4,13 +4,13 @@ let
   inherit (lib.util) hasPrefix;
 
   findTop =
-    folder:
-    if toString folder == "/" || toString folder == builtins.storeDir then
+    directory:
+    if toString directory == "/" || toString directory == builtins.storeDir then
       null
-    else if builtins.pathExists (folder + "/.git") then
-      folder
+    else if builtins.pathExists (directory + "/.git") then
+      directory
     else
-      findTop (dirOf folder);
+      findTop (dirOf directory);
   top = findTop root;
   isInStore = hasPrefix "${builtins.storeDir}/" (toString root);
 

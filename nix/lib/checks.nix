@@ -18,17 +18,17 @@ let
     root = checkout.tracked;
     # Tests may need a tracked .env.test, and a check's result holds nothing.
     isNamed = relative: builtins.match "\\.env.+|uv\\.toml" (baseNameOf relative) != null;
-    folder = {
+    directory = {
       path = ".";
       exclude = [ "nix/generated" ];
     };
   };
   # An editable is imported from the checkout, so that must have the files which git lacks too.
   copyOf = entry: {
-    tree = sources.snapshot entry.folder.copy;
-    place = entry.folder.top or entry.folder.path;
+    tree = sources.snapshot entry.directory.copy;
+    place = entry.directory.top or entry.directory.path;
   };
-  hasCopy = entry: entry ? editable && entry.folder ? copy;
+  hasCopy = entry: entry ? editable && entry.directory ? copy;
   project = plan.project or ".";
 in
 builtins.mapAttrs (

@@ -38,7 +38,7 @@ let
   programs = util.unique (plan.programs or [ ] ++ gather "programs");
   loads = gather "loads" ++ util.optionals (!isOfABuild) plan.loads or [ ];
   sonames = util.unique (gather "systemLibraries" ++ loads);
-  # A system's library may expect the driver, or to be told of the host's folders.
+  # A system's library may expect the driver, or to be told of the host's directories.
   expectationsOf = system.expectations or (_soname: { });
   expectations = map expectationsOf sonames;
   linksOf =
@@ -100,9 +100,9 @@ system.mkStep step {
     store = builtins.storeDir;
     path = map (tool: "${tool}/bin") toolchain;
     toolchain = builtins.substring 0 16 toolchainHash;
-    hostFolders = util.gatherSets expectations "hostFolders";
+    hostDirectories = util.gatherSets expectations "hostDirectories";
     caches = atRunTime "caches";
-    driverFolders = atRunTime "driverFolders";
+    driverDirectories = atRunTime "driverDirectories";
     writable = atRunTime "writable";
   };
   passthru = passthru // {

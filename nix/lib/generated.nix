@@ -1,9 +1,9 @@
-# The interface of a generated folder. docs/nix.md describes it.
+# The interface of a generated directory. docs/nix.md describes it.
 lib:
 {
   root,
   generated,
-  plans, # This maps an environment and a platform to the folder with their plan.
+  plans, # This maps an environment and a platform to the directory with their plan.
 }:
 let
   inherit (lib) util;
@@ -13,7 +13,7 @@ let
 
   # One overlay serves all plans, so it may name a package that only some of them have.
   allPackages = builtins.concatMap (
-    folder: builtins.attrNames (import (folder + "/plan.nix")).packages
+    directory: builtins.attrNames (import (directory + "/plan.nix")).packages
   ) (builtins.concatMap builtins.attrValues (builtins.attrValues plans));
 
   isCuda = name: builtins.match "(cuda|cudnn|cccl|libcu|libnv|libnpp|nccl).*" name != null;
@@ -45,8 +45,8 @@ let
       scopeOf =
         mayFetch: name:
         let
-          folder = plans.${name}.${system};
-          plan = import (folder + "/plan.nix");
+          directory = plans.${name}.${system};
+          plan = import (directory + "/plan.nix");
           # The pinned system hands a derivation only `env`, and stdenv all other attributes.
           mkFixedStep =
             step: hash: attrs:
@@ -57,7 +57,7 @@ let
           };
           # Each part of the library takes from this what it names.
           context = {
-            inherit name plan folder;
+            inherit name plan directory;
             inherit checkout sources mkFixedStep;
             inherit pkgs python cudaPackages;
             inherit overlay allowStale allPackages;

@@ -10,8 +10,8 @@ let
   inherit (builtins) any attrNames filter;
   inherit (lib) util;
 
-  folder = plan.project or ".";
-  top = checkout.tracked + "/${folder}";
+  directory = plan.project or ".";
+  top = checkout.tracked + "/${directory}";
   globs = plan.image.files or null;
 
   matches = glob: relative: builtins.match globs.${glob} relative != null;
@@ -48,15 +48,17 @@ let
   source = lib.localSource {
     inherit sources isNamed;
     root = checkout.tracked;
-    folder = {
-      path = folder;
+    directory = {
+      path = directory;
       exclude = filter (it: !isNamed it) ofTheFlake;
     };
   };
 
   # A project that is no package is not in its environment, and its command needs its files.
-  isPackage = any (entry: entry.folder.path or null == folder) (builtins.attrValues plan.packages);
-  isOutside = util.hasPrefix ".." folder;
+  isPackage = any (entry: entry.directory.path or null == directory) (
+    builtins.attrValues plan.packages
+  );
+  isOutside = util.hasPrefix ".." directory;
   leaking = filter (it: !util.hasPrefix ".." it && isChosen it) (plan.image.withCredentials or [ ]);
 in
 if globs == { } || globs == null && (isPackage || isOutside) then

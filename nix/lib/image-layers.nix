@@ -23,7 +23,7 @@ let
   pathsOf = map (id: parts.packages.${id});
   whole = label: closure: { inherit label closure; };
 
-  byOrigin = partition (id: entryOf id ? folder || entryOf id ? local) (
+  byOrigin = partition (id: entryOf id ? directory || entryOf id ? local) (
     builtins.attrNames parts.packages
   );
   bySupplier = partition environment.isReplaced byOrigin.wrong;

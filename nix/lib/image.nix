@@ -44,13 +44,13 @@ let
   mkLayer =
     layer:
     mkStep "image.pack_layer" "layer-${layer.label}" (layer.closure or [ ]) (
-      util.genAttrs [ "paths" "earlier" "sharedFolders" ] (_: [ ])
+      util.genAttrs [ "paths" "earlier" "sharedDirectories" ] (_: [ ])
       // util.genAttrs [ "copies" "texts" "links" "programs" ] (_: { })
       // removeAttrs layer [ "closure" ]
     );
 
   base = {
-    sharedFolders = [
+    sharedDirectories = [
       "tmp"
       "var/tmp"
       "home/app"

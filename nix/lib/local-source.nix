@@ -1,10 +1,10 @@
 # The files of a local package, as attributes of its derivation. The backend gets all that git
-# tracks in the folder, and what `update` saw it read elsewhere.
+# tracks in the directory, and what `update` saw it read elsewhere.
 lib:
 {
   root,
   sources,
-  folder,
+  directory,
   isNamed ? _: false, # This tells which of the files that may hold secrets are wanted.
 }:
 let
@@ -16,7 +16,7 @@ let
 
   # Litter is what tools leave behind, and a flake without git sees it too. `result` changes with
   # each build, and would cause the next.
-  isLitter =
+  isToolOutput =
     relative: type:
     let
       isLike = pattern: builtins.match pattern (baseNameOf relative) != null;
@@ -25,14 +25,15 @@ let
     in
     isLike "__pycache__|\\.git"
     || !isTaken relative && (isLike ofTools || mayBeSecret && !isNamed relative);
-  isTaken = isBelow (folder.entries or [ ] ++ folder.outside or [ ]);
+  isTaken = isBelow (directory.entries or [ ] ++ directory.outside or [ ]);
 
   # Only a plan of format 1 has `include`.
   isOwn =
     relative:
-    (!folder ? include || isBelow folder.include relative) && !isBelow (folder.exclude or [ ]) relative;
-  isOnTheWay = relative: builtins.any (util.hasPrefix "${relative}/") folder.outside;
-  isSurrounding = relative: isBelow folder.outside relative || isOnTheWay relative;
+    (!directory ? include || isBelow directory.include relative)
+    && !isBelow (directory.exclude or [ ]) relative;
+  isOnTheWay = relative: builtins.any (util.hasPrefix "${relative}/") directory.outside;
+  isSurrounding = relative: isBelow directory.outside relative || isOnTheWay relative;
 
   filtered =
     path: keep:
@@ -44,17 +45,17 @@ let
         let
           relative = builtins.substring (builtins.stringLength (toString (at path)) + 1) (-1) file;
         in
-        keep relative file && !isLitter relative type;
+        keep relative file && !isToolOutput relative type;
     };
 
   own =
     keep:
-    if hasFiles folder.path then
-      filtered folder.path (relative: file: isOwn relative && keep relative file)
-    else if folder ? copy then
+    if hasFiles directory.path then
+      filtered directory.path (relative: file: isOwn relative && keep relative file)
+    else if directory ? copy then
       null
     else
-      util.fail "${folder.path} is gone, or git does not track it. Run `gen2nix update`.";
+      util.fail "${directory.path} is gone, or git does not track it. Run `gen2nix update`.";
 
   isCode =
     file:
@@ -65,13 +66,13 @@ let
   modulesBelow =
     prefix:
     let
-      types = builtins.readDir (at "${folder.path}/${prefix}");
+      types = builtins.readDir (at "${directory.path}/${prefix}");
       visit =
         name:
         let
           relative = prefix + name;
         in
-        if !isOwn relative || isLitter relative types.${name} then
+        if !isOwn relative || isToolOutput relative types.${name} then
           [ ]
         else if types.${name} == "directory" then
           modulesBelow "${relative}/"
@@ -81,18 +82,19 @@ let
     builtins.concatMap visit (builtins.attrNames types);
 
   # With `?submodules=1` the flake has the submodules itself.
-  needsCopy = folder ? copy && !(folder ? submodules && builtins.all hasFiles folder.submodules);
+  needsCopy =
+    directory ? copy && !(directory ? submodules && builtins.all hasFiles directory.submodules);
 in
 {
   inherit own;
   attrs = {
     src = own (_: _: true);
   }
-  // util.optionalAttrs (folder ? top) { inherit (folder) place; }
-  // util.optionalAttrs (folder ? outside && hasFiles folder.top) {
-    surroundings = filtered folder.top (relative: _: isSurrounding relative);
+  // util.optionalAttrs (directory ? top) { inherit (directory) place; }
+  // util.optionalAttrs (directory ? outside && hasFiles directory.top) {
+    surroundings = filtered directory.top (relative: _: isSurrounding relative);
   }
-  // util.optionalAttrs needsCopy { unseen = sources.snapshot folder.copy; };
+  // util.optionalAttrs needsCopy { unseen = sources.snapshot directory.copy; };
 
   # An editable build takes less, so that an edit leaves the dev shell as it is. One with
   # compiled code goes without the modules that it only copies. Any other takes only the entries
@@ -101,7 +103,7 @@ in
     entry:
     let
       isCopied = module: !isBelow entry.steering module;
-      stubs = util.optionals (entry ? steering && hasFiles folder.path) (
+      stubs = util.optionals (entry ? steering && hasFiles directory.path) (
         builtins.filter isCopied (modulesBelow "")
       );
       isStub = util.genAttrs stubs (_: true);
@@ -114,5 +116,5 @@ in
         src = own (relative: _: !isStub ? ${relative});
       }
     else
-      { src = own (relative: file: (!folder ? entries || isTaken relative) && isNeeded file); };
+      { src = own (relative: file: (!directory ? entries || isTaken relative) && isNeeded file); };
 }

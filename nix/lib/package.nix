@@ -12,7 +12,7 @@ id: entry:
 let
   inherit (lib) util;
 
-  members = [ entry ] ++ map (other: plan.packages.${other}) (entry.circle or [ ]);
+  members = [ entry ] ++ map (other: plan.packages.${other}) (entry.cycle or [ ]);
   gather = name: util.unique (util.gatherLists members name);
   links = util.gatherSets members "links";
   fromSystem = util.genAttrs (gather "systemLibraries") system.library;
@@ -52,7 +52,7 @@ let
       inherit (entry) wheel;
       src = sources.file entry.wheel entry.sha256;
       pruned = gather "pruned";
-      circle = builtins.listToAttrs (map wheelOf (builtins.tail members));
+      cycle = builtins.listToAttrs (map wheelOf (builtins.tail members));
     }
   );
 

@@ -3,7 +3,7 @@ lib:
 {
   name,
   plan,
-  folder,
+  directory,
   system,
   mkFixedStep,
   environment,
@@ -37,7 +37,7 @@ let
       inherit (system) python;
       project = plan.project or ".";
       members = plan.members or [ ];
-      plan = builtins.path { path = folder + "/plan.nix"; };
+      plan = builtins.path { path = directory + "/plan.nix"; };
       bash = system.shell;
       uv = "${uv}/bin/uv";
     };

@@ -1,8 +1,8 @@
-# A package that is built from an sdist, a git tree or a folder.
+# A package that is built from an sdist, a git tree or a directory.
 lib:
 {
   plan,
-  folder,
+  directory,
   checkout,
   system,
   sources,
@@ -11,7 +11,7 @@ lib:
   ...
 }:
 let
-  record = builtins.fromJSON (builtins.readFile (folder + "/record.json"));
+  record = builtins.fromJSON (builtins.readFile (directory + "/record.json"));
 in
 id: entry: common:
 let
@@ -21,7 +21,7 @@ let
   local = lib.localSource {
     inherit sources;
     root = checkout.tracked;
-    inherit (entry) folder;
+    inherit (entry) directory;
   };
   compilers = build.compilers or false;
   cuda = build.cuda or false;
@@ -46,7 +46,7 @@ let
     crate // { src = if rev == null then file else sources.git (builtins.head rev) crate.sha256; };
   # The digests are for `update`, and would rebuild a package for an edit of another's manifest.
   pinned = removeAttrs record.cargo.${id} [
-    "question"
+    "cache_key"
     "settings"
   ];
   cargo = pinned // {
@@ -75,7 +75,7 @@ let
       { src = sources.file entry.sdist entry.sha256; }
     else if entry ? git then
       { src = sources.git entry.git entry.sha256; }
-    else if entry ? folder then
+    else if entry ? directory then
       local.attrs
     else
       { src = sources.snapshot entry.sha256; };
@@ -84,7 +84,7 @@ let
   learnt = removeAttrs entry.local (optionals allowStale [ "requiresDist" ]) // {
     git = if entry.local ? git then record.git.${entry.local.git} else { };
     laterGit = if entry.local ? laterGit then record.git.${entry.local.laterGit} else { };
-    entries = entry.folder.entries or [ ];
+    entries = entry.directory.entries or [ ];
   };
 
   attrs =
@@ -117,7 +117,7 @@ system.mkPackage (
     }
     // optionalAttrs (entry ? editable) {
       editableAttrs = local.editableAttrs entry // {
-        editable = entry.folder.top or entry.folder.path;
+        editable = entry.directory.top or entry.directory.path;
       };
     };
   }

@@ -1,4 +1,4 @@
-# Finds files by name and hash. Addresses come from sources.json, and change no package's output path.
+# Finds files by name and hash. URLs come from sources.json, and change no package's output path.
 lib:
 {
   root,
@@ -14,8 +14,8 @@ let
 
   listing = generated + "/sources.json";
   stored = if builtins.pathExists listing then builtins.fromJSON (builtins.readFile listing) else { };
-  byPackage = builtins.attrValues (stored.addresses or { });
-  addresses = builtins.zipAttrsWith (_: builtins.head) byPackage;
+  byPackage = builtins.attrValues (stored.urls or { });
+  urls = builtins.zipAttrsWith (_: builtins.head) byPackage;
 
   absent = "is not in the store and cannot be fetched from here";
   expectedTree = name: sha256: outputs.expected "recursive" name sha256 absent;
@@ -29,38 +29,38 @@ in
     fileName: sha256:
     let
       name = storeName fileName;
-      address = addresses.${sha256};
+      url = urls.${sha256};
       expected = outputs.expected "flat" name sha256 absent;
-      path = root + "/${builtins.substring 5 (-1) address}";
+      path = root + "/${builtins.substring 5 (-1) url}";
       copied = builtins.path {
         inherit name path sha256;
         recursive = false;
       };
     in
-    if !addresses ? ${sha256} then
+    if !urls ? ${sha256} then
       expected
-    else if hasPrefix "path:" address then
+    else if hasPrefix "path:" url then
       builtins.seq (if builtins.pathExists path then copied else null) expected
     # Only `update` fetches a file out of a git repository. Evaluation cannot tell whether the store
     # has a single file, so it would clone each time, and without the project's login.
-    else if builtins.match ".*#[0-9a-f]{40}:.+" address != null then
+    else if builtins.match ".*#[0-9a-f]{40}:.+" url != null then
       expected
     else
-      outputs.fromUrl name sha256 address;
+      outputs.fromUrl name sha256 url;
 
   # The hash is that of git's own checkout, in which .gitattributes apply. Nix applies them only
   # before 2.20, so a build makes up for the line ends.
   git =
     rev: sha256:
     let
-      withLfs = builtins.match "(.*)#lfs" addresses.${sha256};
+      withLfs = builtins.match "(.*)#lfs" urls.${sha256};
       lfs = withLfs != null;
-      canFetch = mayFetch && addresses ? ${sha256} && (!lfs || nixIsAtLeast "2.27");
+      canFetch = mayFetch && urls ? ${sha256} && (!lfs || nixIsAtLeast "2.27");
       clone = builtins.fetchGit (
         optionalAttrs lfs { inherit lfs; }
         // {
           inherit rev;
-          url = if lfs then builtins.head withLfs else addresses.${sha256};
+          url = if lfs then builtins.head withLfs else urls.${sha256};
           allRefs = true;
           submodules = true;
         }
@@ -83,7 +83,7 @@ in
   # A snapshot holds the files that the flake cannot see, as `update` last saw them.
   snapshot = expectedTree "source";
 
-  # A seed is an unpacked conda package, without the folders that no first build reads. Before 2.24,
+  # A seed is an unpacked conda package, without the directories that no first build reads. Before 2.24,
   # Nix cannot unpack one, and `update` has to.
   seed =
     seed:
@@ -98,11 +98,11 @@ in
       keptHash = seed.keptHash or seed.treeHash;
       name = storeName "${seed.name}-seed";
       partsName = storeName "${seed.name}-parts";
-      parts = unpack partsName addresses.${seed.sha256} seed.partsHash [ ];
+      parts = unpack partsName urls.${seed.sha256} seed.partsHash [ ];
       inner = "file://${builtins.unsafeDiscardStringContext parts}/pkg-${seed.name}.tar.zst";
       # A read-only evaluation copies nothing, and needs no seed either.
       hasParts = builtins.seq parts (hasTree partsName seed.partsHash);
-      canFetch = mayFetch && addresses ? ${seed.sha256} && nixIsAtLeast "2.24";
+      canFetch = mayFetch && urls ? ${seed.sha256} && nixIsAtLeast "2.24";
       shouldUnpack = canFetch && !hasTree name keptHash && hasParts;
     in
     builtins.seq (

@@ -1,5 +1,5 @@
 # Behaves as nixpkgs' compiler wrapper does where that matters to us: what it links gets a
-# DT_RUNPATH, and in a build it drops folders outside the store and the temporary ones.
+# DT_RUNPATH, and in a build it drops directories outside the store and the temporary ones.
 arguments=()
 for argument in "$@"; do
   if [[ ${NIX_ENFORCE_PURITY-} == 1 && $argument == -[IL]/* ]]; then

@@ -1,14 +1,14 @@
 # Functions with which the stand-in lays a package out as nixpkgs does. A package is put into $out
 # whole, and `splitOutputs` then takes it apart.
 
-# setRunpath FOLDERS FILE... The pinned loader has to be told glibc's folder, and nixpkgs' has not.
+# setRunpath DIRECTORIES FILE... The pinned loader has to be told glibc's directory, and nixpkgs' has not.
 setRunpath() {
-  local folders=$1 file
+  local directories=$1 file
   shift
   for file in "$@"; do
     chmod u+w "$file"
     patchelf --remove-rpath "$file"
-    patchelf --set-rpath "$folders:$libcFolder" "$file"
+    patchelf --set-rpath "$directories:$libcDirectory" "$file"
   done
 }
 
@@ -17,15 +17,15 @@ copyLibraries() {
   local layer=$1 name
   shift
   for name in "$@"; do cp -L "$layer/lib/$name".so.* "$out/lib"; done
-  setRunpath "$layer/lib:$runtimeFolder" "$out"/lib/*
+  setRunpath "$layer/lib:$runtimeDirectory" "$out"/lib/*
 }
 
-# linkInto FOLDER PATH...
+# linkInto GENERATED PATH...
 linkInto() {
-  local folder=$1
+  local directory=$1
   shift
-  mkdir -p "$folder"
-  [ $# = 0 ] || cp -rsL --no-preserve=mode "$@" "$folder"
+  mkdir -p "$directory"
+  [ $# = 0 ] || cp -rsL --no-preserve=mode "$@" "$directory"
 }
 
 # compileLibrary SONAME CODE FLAG...

@@ -38,7 +38,7 @@ let
           __ignoreNulls = true;
           initialPath = builtins.concatStringsSep ":" (map (it: "${it}/bin") programs);
           dynamicLinker = "${layers.libc}/lib/ld-linux-x86-64.so.2";
-          libcFolder = "${layers.libc}/lib";
+          libcDirectory = "${layers.libc}/lib";
         }
       );
       named = name: {

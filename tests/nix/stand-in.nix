@@ -20,7 +20,7 @@ let
         inherit name;
         __structuredAttrs = true;
         outputs = builtins.filter builtins.isString (builtins.split " " outputs);
-        runtimeFolder = "${layers.python}/lib";
+        runtimeDirectory = "${layers.python}/lib";
         buildCommand = ''
           source ${./stand-in-package.sh}
           mkdir -p $out/{lib,include}
@@ -59,7 +59,7 @@ let
         rm $out/lib/python3.12/__pycache__/_sysconfigdata*
         sed -i "s|${layers.python}|$out|g" $out/lib/python3.12/_sysconfigdata*.py
         setRunpath $out/lib $out/bin/python3.12
-        setRunpath $runtimeFolder $out/lib/python3.12/lib-dynload/*
+        setRunpath $runtimeDirectory $out/lib/python3.12/lib-dynload/*
       ''
       {
         passthru = {

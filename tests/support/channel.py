@@ -52,8 +52,8 @@ class Mirror(Server):
 class _Handler(Handler):
     def do_GET(self):
         mirror = self.server.owner
-        folder, _, name = urlsplit(self.path).path.rpartition("/")
-        place, _, subdir = folder.rpartition("/")
+        directory, _, name = urlsplit(self.path).path.rpartition("/")
+        place, _, subdir = directory.rpartition("/")
         if self.lacks(mirror.login):
             self.answer(401)
         elif place == mirror.place and name == "repodata.json":

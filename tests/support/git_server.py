@@ -10,8 +10,8 @@ from support.server import Handler, Server
 
 
 class GitServer(Server):
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, directory):
+        self.directory = directory
         self.login = None  # This is "user:password".
         self.requests = []
         self.large_files = {}
@@ -22,7 +22,7 @@ class GitServer(Server):
 
         `submodules` maps a path to the name of another repository here.
         """
-        repository = Project(self.folder / f"{name}.git")
+        repository = Project(self.directory / f"{name}.git")
         repository.write(files)
         repository.git("init", "-q")
         for path, other in (submodules or {}).items():
@@ -61,7 +61,7 @@ class _Handler(Handler):
         path, _, query = self.path.partition("?")
         variables = {
             "PATH": os.environ["PATH"],
-            "GIT_PROJECT_ROOT": str(git.folder),
+            "GIT_PROJECT_ROOT": str(git.directory),
             "GIT_HTTP_EXPORT_ALL": "1",
             "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
             "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),

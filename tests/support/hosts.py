@@ -28,8 +28,8 @@ def empty(name):
 
 def on_host(root, environment, files, code, variables=()):
     Project(root).write(files)
-    for folder in ("nix", "proc", "home", "tmp"):
-        (root / folder).mkdir(parents=True, exist_ok=True)
+    for directory in ("nix", "proc", "home", "tmp"):
+        (root / directory).mkdir(parents=True, exist_ok=True)
     python = environment / "bin/python"
     start = "import os, sys; os.chroot('.'); os.execv(sys.argv[1], sys.argv[1:])"
     command = ["env", "-i", "HOME=/home", *variables, python, "-c", start, python, "-c", code]

@@ -22,12 +22,12 @@ def layers(image):
 
 
 class Box:
-    """It has the image's files, read-only, and empty folders for /tmp and the home folder."""
+    """It has the image's files, read-only, and empty directories for /tmp and the home directory."""
 
-    def __init__(self, image, folder):
+    def __init__(self, image, directory):
         rootless = ["--rootless"] * (os.getuid() > 0)
-        run(["umoci", "unpack", *rootless, "--image", f"{image}:latest", folder])
-        self.root, self.config = folder / "rootfs", config(image)["config"]
+        run(["umoci", "unpack", *rootless, "--image", f"{image}:latest", directory])
+        self.root, self.config = directory / "rootfs", config(image)["config"]
         self.variables = dict(it.split("=", 1) for it in self.config["Env"])
         self.entry = self.config.get("Entrypoint") or self.config["Cmd"]
         for name in ("dev", "proc"):

@@ -14,7 +14,7 @@ from support.server import Handler, Server
 class Index(Server):
     def __init__(self, tls=None):
         """`tls` is an SSLContext for the server."""
-        self.below = {}  # folder: another index, which this server has there
+        self.below = {}  # directory: another index, which this server has there
         self.logins_seen = set()
         self.moved_to = None  # the address that every download is sent on to
         self.files = {}
@@ -35,11 +35,11 @@ class Index(Server):
         self.files.update(built)
         return built[0][0]
 
-    def beside(self, folder):
+    def beside(self, directory):
         """Returns a second index on this host and port, as GitLab has one for each project."""
-        other = self.below[folder] = Index()
+        other = self.below[directory] = Index()
         other.close()
-        other.address = f"{self.address}/{folder}"
+        other.address = f"{self.address}/{directory}"
         other.url = f"{other.address}/simple"
         return other
 

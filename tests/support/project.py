@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
-from gen2nix.tools import uv
+from gen2nix.tools import library, uv
 
 REPOSITORY = Path(__file__).parents[2]
 # Runs a shell script with mounts of its own.
@@ -44,7 +45,7 @@ def run(command, *, status=0, env=None, **options):
 
 
 def run_bare(command, variables=None, **options):
-    """With an empty environment, in an empty folder. Returns the output."""
+    """With an empty environment, in an empty directory. Returns the output."""
     with tempfile.TemporaryDirectory() as home:
         assignments = [
             f"{key}={value}" for key, value in ({"HOME": home} | (variables or {})).items()
@@ -52,14 +53,26 @@ def run_bare(command, variables=None, **options):
         return run(["env", "-i", *assignments, *command], cwd=home, **options).stdout.strip()
 
 
+@cache
+def _library_directory():
+    directory = tempfile.TemporaryDirectory()
+    library.write(Path(directory.name))
+    return directory
+
+
+def nix_library():
+    """A Nix expression for the set of all files of nix/lib."""
+    return f"(import {_library_directory().name}/gen2nix.nix)"
+
+
 def closure(path):
     return run(["nix-store", "--query", "--requisites", path]).stdout.split()
 
 
 class Project:
-    def __init__(self, folder):
-        self.folder = Path(folder)
-        self.generated = self.folder / "nix/generated"
+    def __init__(self, directory):
+        self.directory = Path(directory)
+        self.generated = self.directory / "nix/generated"
 
     def create(self, dependencies=(), *, index=None, more="", python="==3.12.*", project=""):
         text = (
@@ -80,12 +93,12 @@ class Project:
 
     def write(self, files):
         for name, content in files.items():
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.directory / name).parent.mkdir(parents=True, exist_ok=True)
             data = content.encode() if isinstance(content, str) else content
-            (self.folder / name).write_bytes(data)
+            (self.directory / name).write_bytes(data)
 
     def edit(self, old, new, file="pyproject.toml"):
-        text = (self.folder / file).read_text()
+        text = (self.directory / file).read_text()
         assert old in text
         self.write({file: text.replace(old, new, 1)})
 
@@ -95,25 +108,25 @@ class Project:
 
     def git(self, *arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@test.example"]
-        return run(["git", *identity, *arguments], cwd=self.folder).stdout
+        return run(["git", *identity, *arguments], cwd=self.directory).stdout
 
     def commit(self):
         self.git("add", "-A")
         self.git("commit", "-qm", "work")
 
     def gen2nix(self, *arguments, **options):
-        return run([*GEN2NIX, *arguments], cwd=self.folder, **options)
+        return run([*GEN2NIX, *arguments], cwd=self.directory, **options)
 
     def json(self, *arguments, **options):
         return json.loads(self.gen2nix(*arguments, "--json", **options).stdout)
 
     def uv(self, *arguments, **options):
-        done = run([uv.executable(), *arguments], cwd=self.folder, **options)
-        run(["git", "add", "--intent-to-add", "uv.lock"], cwd=self.folder, status=None)
+        done = run([uv.executable(), *arguments], cwd=self.directory, **options)
+        run(["git", "add", "--intent-to-add", "uv.lock"], cwd=self.directory, status=None)
         return done
 
     def nix(self, *arguments, **options):
-        return run(["nix", *arguments], cwd=self.folder, **options)
+        return run(["nix", *arguments], cwd=self.directory, **options)
 
     def build(self, target="."):
         return self._out(self.nix("build", "--no-link", "--json", target))

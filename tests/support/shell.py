@@ -10,7 +10,7 @@ _PRINT = "import json, os; print(json.dumps(dict(os.environ)))"
 
 class Shell:
     def __init__(self, project):
-        self.folder = project.folder
+        self.directory = project.directory
         variables = json.loads(project.develop("python", "-I", "-S", "-c", _PRINT).stdout)
         # Nix removes this directory when its command ends.
         temporary = ("NIX_BUILD_TOP", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
@@ -19,4 +19,6 @@ class Shell:
 
     def __call__(self, script, env=None, **options):
         variables = self.variables | (env or {})
-        return run([shutil.which("bash"), "-ec", script], cwd=self.folder, env=variables, **options)
+        return run(
+            [shutil.which("bash"), "-ec", script], cwd=self.directory, env=variables, **options
+        )

@@ -12,14 +12,14 @@ from pathlib import Path
 
 def compile_c(code, *, name="out.so", links=None, flags=()):
     """`links` maps a file name to the bytes of a library. A name without ".so" gives a program."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as directory:
         for library, data in (links or {}).items():
-            Path(folder, library).write_bytes(data)
+            Path(directory, library).write_bytes(data)
         shared = ["-shared", "-fPIC", f"-Wl,-soname,{name}"] if ".so" in name else []
         needs = ["-L.", "-Wl,--no-as-needed", *(f"-l:{library}" for library in links or {})]
         command = ["gcc", "-xc", "-", "-o", "output", *shared, *needs, *flags]
-        subprocess.run(command, input=code.encode(), cwd=folder, check=True)
-        return Path(folder, "output").read_bytes()
+        subprocess.run(command, input=code.encode(), cwd=directory, check=True)
+        return Path(directory, "output").read_bytes()
 
 
 def library(name, function="f", value=0, needs=(), flags=()):

@@ -110,7 +110,7 @@ let
   tools = run "tools" {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
-    buildCommand = "step install.package.build_tools";
+    buildCommand = "step bootstrap.layer.build_tools";
   };
 
   inherit (lib.overrides) allBut;

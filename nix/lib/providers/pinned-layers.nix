@@ -20,16 +20,16 @@ let
     if plan.platform == "x86_64-linux" then "ld-linux-x86-64.so.2" else "ld-linux-aarch64.so.1";
   seedLibc = "${seeds.sysroot}/${pins.seeds.sysroot.libraries}";
   seedLoader = "${seedLibc}/${loaderName}";
-  # Nix unpacks a package that has only lib/ without that folder.
-  libraryFolders = seed: [
+  # Nix unpacks a package that has only lib/ without that directory.
+  libraryDirectories = seed: [
     "${seed}/lib"
     "${seed}"
   ];
-  seedFolders = [ seedLibc ] ++ builtins.concatMap libraryFolders (builtins.attrValues seeds);
+  seedDirectories = [ seedLibc ] ++ builtins.concatMap libraryDirectories (builtins.attrValues seeds);
   seedOptions = [
     "--inhibit-cache"
     "--library-path"
-    (builtins.concatStringsSep ":" seedFolders)
+    (builtins.concatStringsSep ":" seedDirectories)
   ];
   elftools = sources.file plan.tools.pyelftools.wheel plan.tools.pyelftools.sha256;
   runtime = [ "${layers.python}/lib" ];

@@ -3,14 +3,14 @@ lib:
 {
   name,
   plan,
-  folder,
+  directory,
   sources,
   ...
 }@context:
 let
   inherit (lib) util;
 
-  pins = builtins.fromJSON (builtins.readFile (folder + "/pins.json"));
+  pins = builtins.fromJSON (builtins.readFile (directory + "/pins.json"));
   layers = lib.pinnedLayers (context // { inherit pins driverFinder; });
   python = "${layers.python}/bin/python${plan.python}";
   shellLayer =
@@ -82,7 +82,7 @@ let
       buildInputs = null;
     } attrs;
 
-  tools = run "tools" "install.package.build_tools" {
+  tools = run "tools" "bootstrap.layer.build_tools" {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
   };

@@ -14,7 +14,7 @@ from .bootstrap.link import offered_libraries
 _START = """\
 import os, signal, sys
 signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-os.environ["PATH"] = {folder!a} + ":" + os.environ.get("PATH", os.defpath)
+os.environ["PATH"] = {directory!a} + ":" + os.environ.get("PATH", os.defpath)
 try:
     os.execvp({command[0]!a}, {command!a} + sys.argv[1:])
 except OSError as error:
@@ -102,20 +102,20 @@ class CommandJob(Job):
 
 
 def write_command(job: CommandJob) -> None:
-    folder, command = job.environment / "bin", job.command or ["python"]
-    if "/" not in command[0] and not os.path.exists(folder / command[0]):
+    directory, command = job.environment / "bin", job.command or ["python"]
+    if "/" not in command[0] and not os.path.exists(directory / command[0]):
         raise BuildError(
             f"the `command` setting starts {command[0]!r}, which is no program of the "
             "environment. Check its name, or add its package or the `programs` setting."
         )
-    code = _START.format(folder=str(folder), command=command)
+    code = _START.format(directory=str(directory), command=command)
     if job.scripts and not job.command:
         message = (
             f"gen2nix: the project has several scripts: {', '.join(job.scripts)}. Start one with "
             "`nix run .#NAME`, or set `command` in [tool.gen2nix]."
         )
         code = f"raise SystemExit({message!a})\n"
-    write_script(job.out / "bin/start", f"{folder}/python", code)
+    write_script(job.out / "bin/start", f"{directory}/python", code)
 
 
 def write_script(path: Path, interpreter: str, code: str) -> None:

@@ -70,11 +70,11 @@ class ImageLayerJob(Job):
     graphs: list[str]  # Nix has listed a closure in each of these files.
     earlier: list[Path]  # What these layers hold is left out.
     # The keys of the rest are paths in the image.
-    shared_folders: list[str]
+    shared_directories: list[str]
     copies: dict[str, str]
     texts: dict[str, str]
     links: dict[str, str]
-    programs: dict[str, list[str]]  # A folder gets a link to each program of these packages.
+    programs: dict[str, list[str]]  # A directory gets a link to each program of these packages.
 
 
 def described(layer: Path) -> dict[str, Any]:
@@ -101,8 +101,8 @@ def pack_layer(job: ImageLayerJob) -> None:
 
 
 def _fill(tree: "_Tree", job: ImageLayerJob, paths: list[str]) -> None:
-    for path in job.shared_folders:
-        tree.add_folder(path, 0o1777)
+    for path in job.shared_directories:
+        tree.add_directory(path, 0o1777)
     for path in paths:
         tree.add_copy(path.lstrip("/"), path)
     for path, source in job.copies.items():
@@ -115,8 +115,8 @@ def _fill(tree: "_Tree", job: ImageLayerJob, paths: list[str]) -> None:
     for path, text in job.texts.items():
         tree.add(path, io.BytesIO(text.encode()), size=len(text.encode()), mode=0o644)
     programs = {
-        f"{folder}/{program.name}": str(program)
-        for folder, packages in job.programs.items()
+        f"{directory}/{program.name}": str(program)
+        for directory, packages in job.programs.items()
         for package in packages
         for program in sorted(Path(package, "bin").iterdir())
     }
@@ -125,22 +125,22 @@ def _fill(tree: "_Tree", job: ImageLayerJob, paths: list[str]) -> None:
 
 
 class _Tree:
-    """Adds files that belong to root and have the store's date, each after its folder."""
+    """Adds files that belong to root and have the store's date, each after its directory."""
 
     def __init__(self, archive: tarfile.TarFile) -> None:
-        self._archive, self._folders = archive, {""}
+        self._archive, self._directories = archive, {""}
 
     def add(self, path: str, content: Any = None, **fields: Any) -> None:
-        self.add_folder(os.path.dirname(path))
+        self.add_directory(os.path.dirname(path))
         member = tarfile.TarInfo(path)
         for field, value in (fields | {"mtime": 1}).items():
             setattr(member, field, value)
         self._archive.addfile(member, content)
 
-    # The store's own mode would keep a user other than root from unpacking into a folder.
-    def add_folder(self, path: str, mode: int = 0o755) -> None:
-        if path not in self._folders:
-            self._folders.add(path)
+    # The store's own mode would keep a user other than root from unpacking into a directory.
+    def add_directory(self, path: str, mode: int = 0o755) -> None:
+        if path not in self._directories:
+            self._directories.add(path)
             self.add(path, type=tarfile.DIRTYPE, mode=mode)
 
     def add_copy(self, path: str, source: str) -> None:
@@ -148,7 +148,7 @@ class _Tree:
         if stat.S_ISLNK(status.st_mode):
             self.add(path, type=tarfile.SYMTYPE, linkname=os.readlink(source), mode=0o777)
         elif stat.S_ISDIR(status.st_mode):
-            self.add_folder(path)
+            self.add_directory(path)
             for name in sorted(os.listdir(source)):
                 self.add_copy(f"{path}/{name}", f"{source}/{name}")
         else:
@@ -167,10 +167,10 @@ class ImageLayoutJob(Job):
 def write_layout(job: ImageLayoutJob) -> None:
     (job.out / "blobs/sha256").mkdir(parents=True)
     layers, blobs = list(map(described, job.layers)), []
-    for folder, layer in zip(job.layers, layers, strict=True):
+    for directory, layer in zip(job.layers, layers, strict=True):
         link = job.out / _place(layer)
         if not link.exists():  # Two layers may both be empty.
-            link.symlink_to(folder / BLOB)
+            link.symlink_to(directory / BLOB)
         blobs.append(_descriptor("layer.v1.tar+gzip", layer["digest"], link.stat().st_size))
 
     platform = {"architecture": _ARCHITECTURES[job.platform], "os": "linux"}

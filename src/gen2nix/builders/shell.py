@@ -98,8 +98,8 @@ def _write_programs(job: ProfileJob) -> None:
         mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
         py_compile.compile(str(shutil.copyfile(source, package / name)), invalidation_mode=mode)
 
-    listings = (it / "nix-support/editable-folders.json" for it in job.editables)
-    folders = [folder for it in listings for folder in json.loads(it.read_bytes())]
+    listings = (it / "nix-support/editable-directories.json" for it in job.editables)
+    directories = [directory for it in listings for directory in json.loads(it.read_bytes())]
     generated = {}
     for editable in job.editables:
         for listing in editable.glob("nix-support/generated-data.json"):
@@ -111,7 +111,7 @@ def _write_programs(job: ProfileJob) -> None:
         "store": os.path.dirname(job.out),
         "environment": str(job.environment),
         "hasEditables": bool(job.editables),
-        "editableFolders": list(dict.fromkeys(folders)),
+        "editableDirectories": list(dict.fromkeys(directories)),
     }
     for path, module in _PROGRAMS.items():
         code = f"import sys\nsys.path.append({str(package.parent)!r})\nimport {_PACKAGE}\n"
@@ -149,9 +149,9 @@ def build_bash_flake(job: Job) -> None:
     write_bash_flake(job.out)
 
 
-def write_bash_flake(folder: Path) -> None:
+def write_bash_flake(directory: Path) -> None:
     files = {"flake.nix": _FLAKE, "default.nix": _DEFAULT, "bash/bin/bash": _BASH}
-    (folder / "bash/bin").mkdir(parents=True)
+    (directory / "bash/bin").mkdir(parents=True)
     for name, text in files.items():
-        (folder / name).write_text(text)
-    (folder / "bash/bin/bash").chmod(0o755)
+        (directory / name).write_text(text)
+    (directory / "bash/bin/bash").chmod(0o755)

@@ -34,9 +34,9 @@ class VenvJob(Job):
 def build(job: VenvJob) -> list[files.Collision]:
     job.site.mkdir(parents=True)
     (job.out / "bin").mkdir()
-    folders = _library_folders(job)
-    _copy_interpreter(job, folders)
-    _write_startup(job, folders)
+    directories = _library_directories(job)
+    _copy_interpreter(job, directories)
+    _write_startup(job, directories)
     collisions = files.merge(job.packages, job.out)
     _unfold_metadata(job)
     _adopt_scripts(job)
@@ -48,42 +48,42 @@ def build(job: VenvJob) -> list[files.Collision]:
 
 
 def _unfold_metadata(job: VenvJob) -> None:
-    """Turns each dist-info into a folder of links, since uv passes over one that is a link."""
-    for folder in filter(Path.is_symlink, list(job.site.glob("*.dist-info"))):
-        source = os.readlink(folder)
-        folder.unlink()
-        folder.mkdir()
+    """Turns each dist-info into a directory of links, since uv passes over one that is a link."""
+    for directory in filter(Path.is_symlink, list(job.site.glob("*.dist-info"))):
+        source = os.readlink(directory)
+        directory.unlink()
+        directory.mkdir()
         for name in os.listdir(source):
-            os.symlink(f"{source}/{name}", f"{folder}/{name}")
+            os.symlink(f"{source}/{name}", f"{directory}/{name}")
 
 
 def link_programs(programs: list[dict[str, Any]], target: Path) -> None:
     """A program of the same name that is there already, such as a Python package's, stays."""
     for program in programs:
-        folder = Path(program["package"], "bin")
-        for name in program["names"] or sorted(it.name for it in folder.glob("[!.]*")):
+        directory = Path(program["package"], "bin")
+        for name in program["names"] or sorted(it.name for it in directory.glob("[!.]*")):
             if not os.path.lexists(target / name):
-                (target / name).symlink_to(folder / name)
+                (target / name).symlink_to(directory / name)
 
 
-def _library_folders(job: VenvJob) -> list[str]:
+def _library_directories(job: VenvJob) -> list[str]:
     """Returns where a library is looked for that code opens by its bare name."""
     base = elf.read_path(job.python)
-    folders = [os.path.dirname(base.interpreter or ""), *job.ambient_libraries]
+    directories = [os.path.dirname(base.interpreter or ""), *job.ambient_libraries]
     for package in job.libraries:
-        folders += map(str, offered_libraries(package).values())
-    return list(dict.fromkeys(folders))
+        directories += map(str, offered_libraries(package).values())
+    return list(dict.fromkeys(directories))
 
 
-def _copy_interpreter(job: VenvJob, folders: list[str]) -> None:
+def _copy_interpreter(job: VenvJob, directories: list[str]) -> None:
     base = job.python
     python = job.out / "bin" / PYTHON
     copy_without_debug_info(base, python)
     python.chmod(0o755)
     origin, info = str(base.resolve().parent), elf.read_path(base)
-    last = libc.folders(Path(info.interpreter or ""))
+    last = libc.directories(Path(info.interpreter or ""))
     inherited = [it.replace("$ORIGIN", origin) for it in info.search_path if it not in last]
-    search_path = dict.fromkeys(map(os.path.normpath, inherited + folders + last))
+    search_path = dict.fromkeys(map(os.path.normpath, inherited + directories + last))
     entries = {elf.DT_RPATH: ":".join(search_path)}
     if job.driver_finder:
         entries[elf.DT_AUDIT] = job.driver_finder
@@ -98,11 +98,11 @@ def _copy_interpreter(job: VenvJob, folders: list[str]) -> None:
     (job.out / ".lock").touch()  # uv would otherwise try to make this file.
 
 
-def _write_startup(job: VenvJob, folders: list[str]) -> None:
-    typelibs = (os.path.join(folder, "girepository-1.0") for folder in folders)
+def _write_startup(job: VenvJob, directories: list[str]) -> None:
+    typelibs = (os.path.join(directory, "girepository-1.0") for directory in directories)
     sites = (package / job.site.relative_to(job.out) for package in job.writable_copies)
     settings = job.startup | {
-        "libraries": folders,
+        "libraries": directories,
         "typelibs": list(filter(os.path.isdir, typelibs)),
         "writableCopies": {name: str(site) for site in sites for name in _modules(site)},
     }
@@ -124,9 +124,9 @@ def _write_startup(job: VenvJob, folders: list[str]) -> None:
     (job.site / "00-gen2nix.pth").write_text("import _gen2nix\n")
 
 
-def _modules(folder: Path) -> Iterator[str]:
+def _modules(directory: Path) -> Iterator[str]:
     """Yields the outermost modules and packages. Other wheels may share a namespace package."""
-    for path in sorted(folder.glob("*")):
+    for path in sorted(directory.glob("*")):
         if path.suffix in (".py", ".so") or (path / "__init__.py").exists():
             yield path.name.partition(".")[0]
         elif path.name.isidentifier():

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gen2nix import __version__
-from gen2nix.model.constants import FOLDER
+from gen2nix.model.constants import GENERATED
 
 _UPGRADES = {
     "--upgrade-system": "take newer builds of these packages of the pinned system, or of all",
@@ -33,11 +33,11 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
 
 
 def _find_project(command: str) -> str:
-    """Returns this folder, or as uv does the project above, if gen2nix has been used there."""
-    here = folder = os.getcwd()
-    while folder != "/" and not os.path.exists(f"{folder}/pyproject.toml"):
-        folder = os.path.dirname(folder)
-    return folder if command != "init" and os.path.isdir(f"{folder}/{FOLDER}") else here
+    """Returns this directory, or as uv does the project above, if gen2nix has been used there."""
+    here = directory = os.getcwd()
+    while directory != "/" and not os.path.exists(f"{directory}/pyproject.toml"):
+        directory = os.path.dirname(directory)
+    return directory if command != "init" and os.path.isdir(f"{directory}/{GENERATED}") else here
 
 
 def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParser:
@@ -47,7 +47,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
         vars(parser.add_argument(name, **options))["complete"] = completers.get(options["metavar"])
 
     def add_shared(parser: argparse.ArgumentParser, default: str | None) -> None:
-        where = "the folder with pyproject.toml (default: this one, or the project above it)"
+        where = "the directory with pyproject.toml (default: this one, or the project above it)"
         add_path(
             parser, "--project", type=os.path.realpath, default=default, metavar="DIR", help=where
         )
@@ -114,7 +114,9 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
         "list what FlashInfer has compiled, as the `precompile` setting",
         "gpus.run_kernels",
     )
-    add_path(kernels, "folders", nargs="*", metavar="DIR", help="a cache (default: this user's)")
+    add_path(
+        kernels, "directories", nargs="*", metavar="DIR", help="a cache (default: this user's)"
+    )
 
     sbom = command(
         "sbom",

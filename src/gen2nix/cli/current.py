@@ -36,7 +36,7 @@ class Current:
         return cls(name, chosen, platform, generated, record)
 
     def facts(self) -> dict[str, Facts]:
-        """Returns the facts of each package by its name. Local folders have none."""
+        """Returns the facts of each package by its name. Local directories have none."""
         known = self.generated.facts()
         keys = {it.name: facts_key(it, self.platform) for it in downloads(self.record.packages)}
         if not known.keys() >= set(keys.values()):

@@ -58,9 +58,9 @@ def run(arguments: Namespace) -> int:
         for name in sorted(judged - set(exclude))
     ]
     sonames = [s for name in exclude for s in cuda.versioned(unpacked[name].node.offers)]
-    if folders := toolkit.folders_unknown_to_loader(sonames):
+    if directories := toolkit.directories_unknown_to_loader(sonames):
         console.warn(
-            f"the loader does not search {':'.join(folders)}: "
+            f"the loader does not search {':'.join(directories)}: "
             "add that to /etc/ld.so.conf or LD_LIBRARY_PATH"
         )
     if arguments.write:
@@ -118,7 +118,7 @@ def _array(names: Sequence[object]) -> object:
 def _write(project: Project, exclude: list[str], selected: Collection[str]) -> None:
     """Replaces the entries that `--check` judges. The others may serve another platform."""
     others, dropped = [], []
-    with edit_toml(project.folder / "pyproject.toml") as document:
+    with edit_toml(project.directory / "pyproject.toml") as document:
         table = document.setdefault("tool", tomlkit.table(is_super_table=True))
         for entry in table.setdefault("uv", tomlkit.table()).get(KEY, []):
             name = canonicalize_name(entry) if isinstance(entry, str) else None
@@ -129,4 +129,4 @@ def _write(project: Project, exclude: list[str], selected: Collection[str]) -> N
         table["uv"][KEY] = _array([*exclude, *others])
     if dropped:
         console.say(f"No longer excluded: {', '.join(dropped)}")
-    console.say(f"Wrote the list to {project.folder / 'pyproject.toml'}. Next: `uv sync`.")
+    console.say(f"Wrote the list to {project.directory / 'pyproject.toml'}. Next: `uv sync`.")

@@ -58,14 +58,19 @@ def run_gpus(arguments: Namespace) -> int:
 
 
 def run_kernels(arguments: Namespace) -> int:
-    # An environment has a cache for each toolchain, and a plain FlashInfer one in the home folder.
-    usual = [*cache.folder().glob("jit/*/flashinfer"), Path.home() / ".cache/flashinfer"]
-    folders = list(map(Path, arguments.folders)) or usual
-    built = (it for folder in folders for it in folder.rglob("*.so") if it.stem == it.parent.name)
+    # An environment has a cache for each toolchain, and a plain FlashInfer one in the home directory.
+    usual = [*cache.directory().glob("jit/*/flashinfer"), Path.home() / ".cache/flashinfer"]
+    directories = list(map(Path, arguments.directories)) or usual
+    built = (
+        it
+        for directory in directories
+        for it in directory.rglob("*.so")
+        if it.stem == it.parent.name
+    )
     names = {it.stem for it in built if it.parents[1].name == "cached_ops"}
     if not names:
         raise Gen2nixError(
-            f"FlashInfer has compiled nothing in {', '.join(map(str, folders))}. Run your program "
+            f"FlashInfer has compiled nothing in {', '.join(map(str, directories))}. Run your program "
             "once on its GPU, or name a copy of that machine's cache."
         )
     # A run does not compile what was built ahead, so the cache lacks the setting's own names.

@@ -48,7 +48,7 @@ def run_sbom(arguments: Namespace) -> int:
     with tree.visible_to_nix(root) as flake:
         built = probe.build_part(flake, name, current.settings, part)
     inventory = Inventory.model_validate_json(built.read_bytes())
-    pins, store = generated.pins(name, current.platform), Store(root, generated.addresses())
+    pins, store = generated.pins(name, current.platform), Store(root, generated.urls())
     bill = Sbom(inventory, current.record, pins, store)
     console.print_json(bill.document(name, project.dependencies()))
     return FINE

@@ -22,14 +22,16 @@ def run(arguments: Namespace) -> int:
         raise Gen2nixError(f"{words[0]} is no file. For a program of the project, use `nix run`.")
     block, lock = _block(script), _read(f"{script}.lock")
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.path.join(os.path.realpath(home), "gen2nix/scripts", _digest(script))
-    link = os.path.join(folder, "environments", _digest(block, lock, shaping(), is_on("UV_LOCKED")))
+    directory = os.path.join(os.path.realpath(home), "gen2nix/scripts", _digest(script))
+    link = os.path.join(
+        directory, "environments", _digest(block, lock, shaping(), is_on("UV_LOCKED"))
+    )
     variables = dict(os.environ)  # The build adds credentials, which are not for the script.
-    # A package from a folder or a file can change while the block stays as it is.
+    # A package from a directory or a file can change while the block stays as it is.
     if not os.path.exists(link) or re.search(rb"\bpath\s*=|file:", block):
         from gen2nix.extras.script import build
 
-        build(script, block, lock, folder, link)
+        build(script, block, lock, directory, link)
 
     programs = os.path.join(os.readlink(link), "bin")
     variables["PATH"] = f"{programs}:{os.environ.get('PATH', os.defpath)}"

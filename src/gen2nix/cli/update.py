@@ -5,7 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from gen2nix.cli import FINE, FOUND
-from gen2nix.model.constants import FOLDER
+from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import Gen2nixError, UnbuildablePlanError
 from gen2nix.pipeline import stamp
 from gen2nix.tools import uv_variables
@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> int:
         raise
     _report(arguments, plans)
     if not arguments.json:
-        print(f"{FOLDER} is up to date.")
+        print(f"{GENERATED} is up to date.")
     return FINE
 
 
@@ -43,11 +43,11 @@ def _run_check(arguments: Namespace) -> int:
     if arguments.json:
         print(json.dumps({"stale": bool(stale), "reason": stale}, indent=2))
     elif stale and "\n" in stale:  # A reason of several lines has its own next step.
-        print(f"{FOLDER} is not ready: {stale}")
+        print(f"{GENERATED} is not ready: {stale}")
     elif stale:
-        print(f"{FOLDER} is stale: {stale}. Run `gen2nix update`.")
+        print(f"{GENERATED} is stale: {stale}. Run `gen2nix update`.")
     else:
-        print(f"{FOLDER} is up to date.")
+        print(f"{GENERATED} is up to date.")
     return FOUND if stale else FINE
 
 

@@ -82,9 +82,9 @@ def _about(name: str, current: Current) -> list[LibraryRow]:
 
 
 def _on_users_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryRow]:
-    folder = current.generated.path
+    directory = current.generated.path
     try:
-        found = probe.decisions(folder, current.name, current.settings, current.platform)
+        found = probe.decisions(directory, current.name, current.settings, current.platform)
     except Gen2nixError as error:
         console.warn(f"showing the rules, not their outcome: {error}")
         return rows

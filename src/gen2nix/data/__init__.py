@@ -28,7 +28,7 @@ class Expectation(Table):
     reason: str
     links: dict[str, str] = {}
     beside_python: list[str] = []
-    host_folders: dict[str, list[str]] = {}
+    host_directories: dict[str, list[str]] = {}
     driver: bool = False
     command: list[str] = []
 

@@ -75,8 +75,8 @@ def find(kind: HintKind, name: str) -> SystemPackage | None:
     return exact or (find("name", name) if kind in ("module", "cmake") else None)
 
 
-def of(clue: Hint) -> SystemPackage | None:
-    return find(clue.kind, clue.name)
+def of(hint: Hint) -> SystemPackage | None:
+    return find(hint.kind, hint.name)
 
 
 def of_soname(soname: str) -> LibraryPackage | None:

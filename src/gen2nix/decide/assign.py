@@ -61,7 +61,7 @@ def assign(packages: Packages, needs: Sequence[SystemDependency], offer: Offer) 
             links.get(need.package, own).gpu_driver.setdefault(need.name, need.evidence)
         elif isinstance(need, HostDrivers):
             links.get(need.package, own).host_drivers.setdefault(need.name, need.evidence)
-    for need in (it for it in needs if it.provider and not isinstance(it, Linked)):
+    for need in (it for it in needs if it.system_package and not isinstance(it, Linked)):
         if isinstance(offer, Deferred) or offer.meets(need):
             name = next(filter(has, (need.name, *need.alternatives)), need.name)
             whose = shell if isinstance(need, ShellProgram) else links.get(need.package, own)
@@ -101,7 +101,9 @@ def _unmet(
 ) -> list[Unmet]:
     """Lists what the system was asked for and lacks, where that was no error."""
     found = {}
-    for need in (it for it in needs if it.package and (it.provider or isinstance(it, Library))):
+    for need in (
+        it for it in needs if it.package and (it.system_package or isinstance(it, Library))
+    ):
         names, node = (need.name, *need.alternatives), packages.nodes[need.package]
         if not (offer.meets(need) or any(name in links[node.id].supplies for name in names)):
             cause = offer.absences.get(need.name, "the system lacks it")

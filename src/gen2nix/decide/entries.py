@@ -14,8 +14,8 @@ from gen2nix.model.packages import Node, Packages, reachable
 from gen2nix.model.plan import (
     BuildEntry,
     ComponentEntry,
+    DirectoryEntry,
     Entry,
-    FolderEntry,
     LocalSource,
     Resolved,
     ShimEntry,
@@ -49,7 +49,7 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
         at_run_time = {
             "variables": rules.variables,
             "caches": rules.caches,
-            "driverFolders": rules.driver_folders,
+            "driverDirectories": rules.driver_directories,
             "writable": rules.writable,
         }
         entry = replace(
@@ -93,7 +93,7 @@ def _megabytes(node: Node) -> int:
 def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
     artifact = node.artifact
     if isinstance(artifact, LocalDirectory):
-        return _of_folder(node, artifact, local[node.id])
+        return _of_directory(node, artifact, local[node.id])
     origin = {artifact.source: artifact.label}
     return Entry(
         version=node.version or "0.0.0",
@@ -105,7 +105,7 @@ def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
     )
 
 
-def _of_folder(node: Node, folder: LocalDirectory, source: LocalSource) -> Entry:
+def _of_directory(node: Node, directory: LocalDirectory, source: LocalSource) -> Entry:
     reads = source.reads or Reads()
     history = reads.history or History()
     # A version in the package's code is not written down, since an edit changes it.
@@ -123,7 +123,7 @@ def _of_folder(node: Node, folder: LocalDirectory, source: LocalSource) -> Entry
     if source.path is None:
         place = source.place if source.place != "." else ""
         return Entry(version=version, local=trial, sha256=source.copy, subdirectory=place)
-    files = FolderEntry(
+    files = DirectoryEntry(
         path=source.path,
         top=source.top,
         place=source.top and source.place,
@@ -133,11 +133,11 @@ def _of_folder(node: Node, folder: LocalDirectory, source: LocalSource) -> Entry
         copy=source.copy,
         submodules=source.submodules,
     )
-    entry = Entry(version=version, folder=files, local=trial)
-    if folder.editable and "c" in node.languages:
+    entry = Entry(version=version, directory=files, local=trial)
+    if directory.editable and "c" in node.languages:
         return replace(entry, editable="compiled", steering=reads.steering)
     editable = "layout" if source.is_static else "whole"
-    return replace(entry, editable=editable) if folder.editable else entry
+    return replace(entry, editable=editable) if directory.editable else entry
 
 
 def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:

@@ -73,7 +73,7 @@ def _other_rows(packages: Packages, decision: Decision) -> Iterator[LibraryRow]:
 def _offers(packages: Packages, decision: Decision) -> list[tuple[str, str, str]]:
     has = {name for it in (*decision.links.values(), decision.own) for name in it.programs}
     offers = runtime.offers(packages)
-    return [(node.id, row.key, clue.evidence) for node, clue, row in offers if row.key not in has]
+    return [(node.id, row.key, hint.evidence) for node, hint, row in offers if row.key not in has]
 
 
 def _lacking(
@@ -119,13 +119,13 @@ def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
         )
     for node in packages.nodes.values():
         settled = (*node.rules.without, *node.rules.build_inputs, *node.rules.programs)
-        for clue in packages.clues(node):
-            if catalog.of(clue) is None and clue.name not in settled:
-                key = "build-inputs" if clue.when == "build" else "programs"
+        for hint in packages.hints(node):
+            if catalog.of(hint) is None and hint.name not in settled:
+                key = "build-inputs" if hint.when == "build" else "programs"
                 yield (
-                    f"{node.id} needs {clue.name} ({clue.evidence}), which no table knows. Name "
+                    f"{node.id} needs {hint.name} ({hint.evidence}), which no table knows. Name "
                     f"the system's package in tool.gen2nix.packages.{node.name}.{key}, and "
-                    f"{clue.name!r} in `without` there"
+                    f"{hint.name!r} in `without` there"
                 )
 
 
@@ -160,7 +160,7 @@ def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
     yield from resolved.offer.warnings if isinstance(resolved.offer, Solved) else ()
     yield from _unmet_warnings(packages, decision)
     artifacts = ((id, node.artifact) for id, node in packages.nodes.items())
-    addresses = {id: it.address for id, it in artifacts if not isinstance(it, LocalDirectory)}
+    addresses = {id: it.url for id, it in artifacts if not isinstance(it, LocalDirectory)}
     if private := [id for id, address in addresses.items() if not is_public(address)]:
         yield (
             f"the address of {some(private)} may hold a token and is not written down, so each "
@@ -170,7 +170,9 @@ def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
         yield f"tool.gen2nix.packages.{name} names no package of this environment"
     pins = resolved.offer.pins if isinstance(resolved.offer, Solved) else None
     facts = {
-        it.name: cuda.as_supplied(it.name, it.facts, pins) if it.facts.is_outline else it.facts
+        it.name: cuda.as_supplied(it.name, it.facts, pins)
+        if it.facts.is_remote_metadata
+        else it.facts
         for it in packages.environment
     }
     gaps = coverage.gaps(facts, settings.gpus, decision.cuda)

@@ -63,7 +63,7 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         jit=decision.jit,
         imports=settings.imports,
         scripts=scripts,
-        project=None if (folder := posixpath.normpath(settings.project)) == "." else folder,
+        project=None if (directory := posixpath.normpath(settings.project)) == "." else directory,
         members=sorted(map(canonicalize_name, settings.members)),
         image=_image(resolved),
         command=settings.command or (_own_script(resolved) if len(scripts) > 1 else []),
@@ -120,7 +120,7 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         shell=tuple(shell),
         locked=dict(sorted(resolved.locked.items())),
         answers=dict(sorted(resolved.answers.items())),
-        learnt={id: it.learnt for id, it in builds if it.learnt.clues or it.learnt.outcome},
+        trial_results={id: it.trial for id, it in builds if it.trial.hints or it.trial.outcome},
         cargo={id: it.crates for id, it in builds if it.crates},
         pruned={
             node.name: tuple(pruned)

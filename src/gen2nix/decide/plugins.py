@@ -38,7 +38,7 @@ def optional_files(
 
     def is_entrance(file: ElfFile) -> bool:
         """Tells whether Python, the user or another package reaches the file directly."""
-        if file.is_extension and not is_in_a_plugin_folder(file):
+        if file.is_extension and not is_in_a_plugin_directory(file):
             return not (has_extension and needs_only_rare(file))
         return file.path.startswith("../../../bin/") or file.name in linked_by_others
 
@@ -66,7 +66,7 @@ def optional_files(
     return {file.path for file in files if file.path in unmet and is_optional(file)}
 
 
-def is_in_a_plugin_folder(file: ElfFile) -> bool:
+def is_in_a_plugin_directory(file: ElfFile) -> bool:
     return bool(_PLUGIN_PATH.search(file.path.rpartition("/")[0] + "/"))
 
 

@@ -60,7 +60,7 @@ def check_gpu(
 ) -> Iterator[Finding]:
     if "driver" not in report:
         remedy = (
-            "Install NVIDIA's driver, or name the folder of libcuda.so.1 in GEN2NIX_DRIVER_PATH."
+            "Install NVIDIA's driver, or name the directory of libcuda.so.1 in GEN2NIX_DRIVER_PATH."
         )
         if has_device or os.environ.get("GEN2NIX_DRIVER_PATH"):
             yield Finding("driver", "fail", report["error"], remedy)

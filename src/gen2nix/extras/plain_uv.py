@@ -27,26 +27,28 @@ from gen2nix.project.uv_project import Project
 from gen2nix.tools import process, uv
 from gen2nix.tools.textfiles import edit_toml
 
-_FOLDERS = ("lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64")
+_DIRECTORIES = ("lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64")
 
 KEY = "exclude-dependencies"
 
 
 class HostToolkit:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
         self.libraries: dict[str, Path] = {}
-        for path in (path for pattern in _FOLDERS for path in sorted(folder.glob(f"{pattern}/*"))):
+        for path in (
+            path for pattern in _DIRECTORIES for path in sorted(directory.glob(f"{pattern}/*"))
+        ):
             if names.is_library(path.name) and path.is_file():
                 self.libraries.setdefault(path.name, path)
         self._listed: dict[str, str] = {}
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            listing = json.loads((folder / "version.json").read_bytes())
+            listing = json.loads((directory / "version.json").read_bytes())
             self._listed = {name: entry["version"] for name, entry in listing.items()}
         self.release = self._release()
 
     def _release(self) -> str:
-        header = self.folder / "include/cuda_runtime_api.h"
+        header = self.directory / "include/cuda_runtime_api.h"
         text = header.read_text(errors="replace") if header.is_file() else ""
         if match := re.search(r"#define CUDART_VERSION\s+(\d+)", text):
             return f"{int(match[1]) // 1000}.{int(match[1]) % 1000 // 10}"
@@ -54,8 +56,8 @@ class HostToolkit:
         version = self._listed.get("cuda") or next(filter(None, runtimes), None)
         if version is None:
             raise Gen2nixError(
-                f"{self.folder} is no CUDA toolkit: it has no libcudart and no headers. "
-                "Give --toolkit a folder such as /usr/local/cuda."
+                f"{self.directory} is no CUDA toolkit: it has no libcudart and no headers. "
+                "Give --toolkit a directory such as /usr/local/cuda."
             )
         return ".".join(version.split(".")[:2])
 
@@ -81,14 +83,14 @@ class HostToolkit:
             version = wheel
         return Solved({}, self.release, {name: version}, {name: frozenset(self.libraries)})
 
-    def folders_unknown_to_loader(self, sonames: list[str]) -> list[str]:
+    def directories_unknown_to_loader(self, sonames: list[str]) -> list[str]:
         ldconfig = "/sbin/ldconfig"
         cache = process.run([ldconfig, "-p"]).stdout if os.path.exists(ldconfig) else ""
         known = {os.path.dirname(line.rpartition(" => ")[2]) for line in cache.splitlines()}
         known |= set(os.environ.get("LD_LIBRARY_PATH", "").split(":"))
-        real = {os.path.realpath(folder) for folder in known if folder}
+        real = {os.path.realpath(directory) for directory in known if directory}
         needed = {str(self.libraries[soname].parent) for soname in sonames}
-        return sorted(folder for folder in needed if os.path.realpath(folder) not in real)
+        return sorted(directory for directory in needed if os.path.realpath(directory) not in real)
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ class Unpacked:
 @contextmanager
 def without_exclusions(project: Project) -> Iterator[Project]:
     """Yields a locked copy of the project that excludes nothing."""
-    with select.scratch_copy(project.folder) as copy:
+    with select.scratch_copy(project.directory) as copy:
         with edit_toml(copy / "pyproject.toml") as document:
             document.get("tool", {}).get("uv", {}).pop(KEY, None)
         uv.lock(copy, uv.Host(), may_download_python=True)
@@ -113,9 +115,9 @@ def unpack(project: Project, packages: Sequence[Artifact], target: Target) -> di
     if not wheels:
         return {}
     with tempfile.TemporaryDirectory() as scratch:
-        addresses = [package.address for package in wheels.values()]
+        addresses = [package.url for package in wheels.values()]
         addresses = [Path(it).as_uri() if it.startswith("/") else it for it in addresses]
-        uv.link_into(project.folder, Path(scratch), addresses, target.uv_flags)
+        uv.link_into(project.directory, Path(scratch), addresses, target.uv_flags)
         found = {canonicalize_name(d.name): d for d in metadata.distributions(path=[scratch])}
         return {str(name): _describe(wheels[name], found[name], target) for name in found}
 

@@ -96,12 +96,12 @@ class Sbom:
         source = self._inventory.packages[name].source if name in self._inventory.packages else ""
         if isinstance(artifact, File) and source not in ("", str(store_path(artifact))):
             artifact = None  # An override builds another file than the locked one.
-        address = self._store.addresses.get(getattr(artifact, "sha256", ""), "")
+        address = self._store.urls.get(getattr(artifact, "sha256", ""), "")
         self._by_name[name] = self._add(
             path, [sbom_components.describe_wheel(installed, artifact, address)]
         )
-        if (learnt := self._record.learnt.get(name)) and learnt.as_of:
-            self._by_name[name][0].properties.add(("built-with-versions-of", learnt.as_of))
+        if (learnt := self._record.trial_results.get(name)) and learnt.exclude_newer:
+            self._by_name[name][0].properties.add(("built-with-versions-of", learnt.exclude_newer))
         if pinned := self._record.cargo.get(name):
             self._store.ensure(it.download for it in pinned.crates)
             added = [
@@ -138,7 +138,9 @@ class Sbom:
             return []
         rows = [it for it in self._record.libraries if name in it.needed_by]
         sonames = {it.library for it in rows if it.supplier == "system"}
-        if learnt := self._record.learnt.get(name):  # Only its build shows what a source links.
+        if learnt := self._record.trial_results.get(
+            name
+        ):  # Only its build shows what a source links.
             sonames.update(learnt.links or ())
         layers = (it for it in self._layers.values() if sonames & set(pins.layers[it].offers))
         return [url for layer in layers for url in sbom_components.offering(pins, layer, sonames)]

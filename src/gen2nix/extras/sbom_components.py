@@ -24,7 +24,7 @@ from gen2nix.model.record import Crate
 from gen2nix.model.text import numbers
 from gen2nix.providers.pinned import archive
 
-# auditwheel adds a hash to the name of each library that it copies into a ".libs" folder.
+# auditwheel adds a hash to the name of each library that it copies into a ".libs" directory.
 _LIBRARY = re.compile(r"(.+?)(?:[-.][0-9a-f]{8})*(?:\.\d+)*\.so((?:\.\d+)*)")
 _LONGEST_NAME = 80  # A longer `License` field holds the licence's whole text.
 

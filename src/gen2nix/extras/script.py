@@ -27,11 +27,11 @@ _OF_A_PROJECT = (
 _OF_OTHER_COMMANDS = ("check-url", "pip", "publish-url", "python-install-mirror")
 
 
-def build(script: str, block: bytes, lock: bytes, folder: str, link: str) -> None:
-    """Points the link at the environment. The folder keeps versions and pins between edits."""
-    root, kept = Path(folder, "project"), Path(link)
+def build(script: str, block: bytes, lock: bytes, directory: str, link: str) -> None:
+    """Points the link at the environment. The directory keeps versions and pins between edits."""
+    root, kept = Path(directory, "project"), Path(link)
     root.mkdir(parents=True, exist_ok=True)
-    with Path(folder, "lock").open("w") as turn:
+    with Path(directory, "lock").open("w") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)  # The same script may be started twice at once.
         if kept.exists() and stamp.is_fresh(str(root), None, in_store=True):
             return
@@ -39,7 +39,7 @@ def build(script: str, block: bytes, lock: bytes, folder: str, link: str) -> Non
         if lock and uv_variables.is_on("UV_LOCKED"):
             uv.check_lock_of_script(Path(script))
         os.environ.pop("UV_LOCKED", None)
-        git.init(root)  # Otherwise a repository of the home folder would count as the project's.
+        git.init(root)  # Otherwise a repository of the home directory would count as the project's.
         if lock:  # uv keeps the versions of a lock, also of one that has no project in it.
             (root / "uv.lock").write_bytes(lock)
         try:

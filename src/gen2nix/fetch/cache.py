@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 
-def folder() -> Path:
+def directory() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gen2nix")
 
 
 def _path(kind: str, key: object) -> Path:
-    return folder() / kind / _digest(json.dumps(key))
+    return directory() / kind / _digest(json.dumps(key))
 
 
 def _digest(text: str) -> str:

@@ -36,24 +36,24 @@ def request_url(address: str) -> str:
 
 class Client:
     def __init__(self) -> None:
-        self.logins = Logins()
+        self.credentials = Logins()
         self._settings: dict[str, Any] = {}
 
-    def learn_from_project(self, folder: Path, packages: Iterable[Path] = ()) -> None:
+    def learn_from_project(self, directory: Path, packages: Iterable[Path] = ()) -> None:
         """Takes uv's settings for the project, and the indexes that its local packages name."""
-        self._settings = uv_settings.combined(uv_settings.in_effect(folder))
+        self._settings = uv_settings.combined(uv_settings.in_effect(directory))
         _refuse_proxy_indexes(self._settings)
-        files = (it / "pyproject.toml" for it in (*packages, folder))
+        files = (it / "pyproject.toml" for it in (*packages, directory))
         documents = [read_toml(file) for file in files if file.is_file()]
-        self.logins.learn([*documents, self._settings, {"index": uv_variables.indexes()}])
+        self.credentials.learn([*documents, self._settings, {"index": uv_variables.indexes()}])
         provider = os.environ.get("UV_KEYRING_PROVIDER") or self._settings.get("keyring-provider")
-        self.logins.has_keyring = provider == "subprocess"
+        self.credentials.has_keyring = provider == "subprocess"
 
     def is_needed(self, url: str) -> bool:
         """Tells whether it takes more to reach the address than Nix knows of."""
         has_proxy = f"{urlsplit(url).scheme}-proxy" in self._settings
         is_special = has_proxy or self._is_trusted(url) or bool(os.environ.get("SSL_CLIENT_CERT"))
-        return is_special or self.logins.are_needed(url)
+        return is_special or self.credentials.are_needed(url)
 
     @contextmanager
     def open(
@@ -72,7 +72,7 @@ class Client:
             response.drain_conn()
             url = self._follow(url, location)
         else:
-            raise HTTPError("the server redirects in a circle")
+            raise HTTPError("the server redirects in a cycle")
         try:
             yield response
         finally:
@@ -84,12 +84,12 @@ class Client:
             _ = urlsplit(url).port
         except ValueError as error:
             raise HTTPError("the server redirects to something that is no address") from error
-        self.logins.learn(url)
+        self.credentials.learn(url)
         return request_url(url)
 
     def _get(self, url: str, timeout: int, headers: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
         pool, tried = _pool(self._proxy(url), self._is_trusted(url)), set[str | None]()
-        for login in (it for it in self.logins.to_try(url) if it not in tried):
+        for login in (it for it in self.credentials.to_try(url) if it not in tried):
             tried.add(login)
             response = pool.request(
                 "GET",
@@ -102,7 +102,7 @@ class Client:
             )
             if response.status not in _REFUSALS:
                 if login:
-                    self.logins.accept(url, login)
+                    self.credentials.accept(url, login)
                 break
             response.drain_conn()
         return response
@@ -186,7 +186,7 @@ def _tls(is_trusted: bool) -> ssl.SSLContext:
 
 def open_remote(address: str, client: Client) -> IO[bytes]:
     """Raises HTTPError, now or at a read, unless the server gives parts over verified HTTPS."""
-    client.logins.learn(address)
+    client.credentials.learn(address)
     return io.BufferedReader(_RemoteFile(request_url(address), client), _BLOCK)
 
 

@@ -49,7 +49,7 @@ def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
     alone, small = list[list[Download]](), list[Download]()
     for it in sorted(downloads, key=lambda it: -getattr(it, "size", 0)):
         is_small = isinstance(it, File) and 0 < it.size <= _SMALL and not it.other_hashes
-        if is_small and it.sha256 and not it.address.startswith("/"):
+        if is_small and it.sha256 and not it.url.startswith("/"):
             small.append(it)
         else:
             alone.append([it])
@@ -58,10 +58,10 @@ def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
 
 
 def fetch_together(
-    group: Sequence[Download], address_of: Callable[[Download], str], client: Client
+    group: Sequence[Download], url_of: Callable[[Download], str], client: Client
 ) -> bool:
     """Tries a group once. If that fails, `fetch` retries each file, and can name the cause."""
-    files = [(request_url(address_of(it)), it.label, it.sha256) for it in group]
+    files = [(request_url(url_of(it)), it.label, it.sha256) for it in group]
     is_public = all(url.startswith("http") and not client.is_needed(url) for url, _, _ in files)
     have_all = is_public and try_several(files, _timeout())
     for it in group if have_all else ():

@@ -28,7 +28,7 @@ def fetch(download: Download, address: str, client: Client) -> str:
     """Puts the tree or the file into the store, and returns its hash."""
     if shutil.which("git") is None:
         raise Gen2nixError(f"{download.name} comes from a git repository. Install git.")
-    parsed = GitUrl.parse(client.logins.added_to(address))
+    parsed = GitUrl.parse(client.credentials.added_to(address))
     return _file(download, parsed) if isinstance(download, File) else _tree(download, parsed.url)
 
 
@@ -36,9 +36,9 @@ def _tree(tree: GitTree, url: str) -> str:
     # An earlier gen2nix recorded what Nix had fetched, which from 2.20 on converts no file.
     for convert in (True, False):
         with tempfile.TemporaryDirectory() as scratch:
-            folder = check_out(url, tree.rev, Path(scratch), lfs=tree.lfs, convert=convert)
-            if not tree.sha256 or tree.sha256 == nix.tree_hash(folder):
-                return nix.add_tree(folder)
+            directory = check_out(url, tree.rev, Path(scratch), lfs=tree.lfs, convert=convert)
+            if not tree.sha256 or tree.sha256 == nix.tree_hash(directory):
+                return nix.add_tree(directory)
     raise Gen2nixError(
         f"commit {tree.rev[:12]} of {tree.name} has other content than before "
         "(git filters or submodules?). Delete its entry in record.json to accept it."
@@ -62,15 +62,15 @@ def _file(file: File, address: GitUrl) -> str:
     return sha256
 
 
-def check_out(url: str, rev: str, folder: Path, *, lfs: bool, convert: bool = True) -> Path:
-    """Returns a new tree in the folder, with submodules and without `.git`.
+def check_out(url: str, rev: str, directory: Path, *, lfs: bool, convert: bool = True) -> Path:
+    """Returns a new tree in the directory, with submodules and without `.git`.
 
     `convert` applies .gitattributes, as git does by default.
     """
     public = without_user(url)
-    if lfs and git.run(folder, "lfs", "version").returncode:
+    if lfs and git.run(directory, "lfs", "version").returncode:
         raise Gen2nixError(f"{public} is locked with `lfs = true`. Install git-lfs.")
-    tree, template = folder / "source", folder / "template"
+    tree, template = directory / "source", directory / "template"
     tree.mkdir()
     (template / "info").mkdir(parents=True)
     (template / "info/attributes").write_text("" if convert else _NO_CONVERSION)

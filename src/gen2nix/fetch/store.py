@@ -24,10 +24,10 @@ from gen2nix.model.artifacts import (
     LocalDirectory,
     origin,
 )
-from gen2nix.model.constants import FOLDER, SOURCES
+from gen2nix.model.constants import GENERATED, SOURCES
 from gen2nix.model.errors import Gen2nixError, StaleError
 from gen2nix.model.text import some
-from gen2nix.pipeline import stamp
+from gen2nix.runtime.freshness import file_digest
 from gen2nix.tools import console, git, nix, uv_variables
 
 _PATIENCE = 15  # A server has this many seconds to answer.
@@ -52,37 +52,37 @@ class Store:
 
     def __init__(self, root: Path, addresses: dict[str, str]) -> None:
         self.root = root
-        self.addresses = addresses  # The keys are hashes.
+        self.urls = addresses  # The keys are hashes.
         self.client = Client()
         self._with_credentials: dict[str, str] = {}
 
     @cached_property
     def nix_can_fetch(self) -> bool:
         """Tells whether a flake sees the addresses."""
-        return not git.is_ignored(self.root, f"{FOLDER}/{SOURCES}")
+        return not git.is_ignored(self.root, f"{GENERATED}/{SOURCES}")
 
     def require_fetching(self, why: str) -> None:
         """Stops a check here, before a step that only a real update may take."""
         if not self.may_fetch:
             raise StaleError(why)
 
-    def note_address(self, sha256: str, address: str) -> None:
-        self.client.logins.learn(address)
+    def note_url(self, sha256: str, address: str) -> None:
+        self.client.credentials.learn(address)
         self._with_credentials[sha256] = address
         if address.startswith("/"):
             address = "path:" + os.path.relpath(address, self.root)
-        self.addresses[sha256] = without_credentials(address)
+        self.urls[sha256] = without_credentials(address)
 
-    def add_tree(self, folder: Path) -> str:
-        return nix.add_tree(folder) if self.may_fetch else nix.tree_hash(folder)
+    def add_tree(self, directory: Path) -> str:
+        return nix.add_tree(directory) if self.may_fetch else nix.tree_hash(directory)
 
     def ensure(self, downloads: Iterable[Download], what: str = "Fetching") -> None:
         """Fetches those downloads that the store lacks."""
         paths = {store_path(download): download for download in downloads}
         self.fetch(what, [paths[path] for path in sorted(nix.missing(paths))], lambda _: None)
 
-    def address_of(self, download: Download) -> str:
-        return download.address or (self.addresses | self._with_credentials)[download.sha256]
+    def url_of(self, download: Download) -> str:
+        return download.url or (self.urls | self._with_credentials)[download.sha256]
 
     def fetch(
         self, what: str, downloads: Sequence[Download], use: Callable[[Download], None]
@@ -94,7 +94,7 @@ class Store:
         if not downloads:
             return {}
         self.require_fetching(f"{some(it.name for it in downloads)} changed")
-        self.client.logins.learn([it.address for it in downloads])
+        self.client.credentials.learn([it.url for it in downloads])
         missing = nix.missing(store_path(it) for it in downloads if it.sha256)
         hashed, stopped = {}, threading.Event()
 
@@ -108,9 +108,7 @@ class Store:
 
         def work(group: Sequence[Download]) -> None:
             absent = list(filter(is_absent, group))
-            have_all = len(absent) > 1 and files.fetch_together(
-                absent, self.address_of, self.client
-            )
+            have_all = len(absent) > 1 and files.fetch_together(absent, self.url_of, self.client)
             for download in group:
                 if stopped.is_set():
                     return
@@ -132,14 +130,14 @@ class Store:
 
     def _refuse_remote(self, downloads: Iterable[Download]) -> None:
         local = ("/", "file:", "path:")
-        if remote := [it.name for it in downloads if not self.address_of(it).startswith(local)]:
+        if remote := [it.name for it in downloads if not self.url_of(it).startswith(local)]:
             raise Gen2nixError(
                 f"the store lacks {some(remote)}, and UV_OFFLINE or --offline forbids a download. "
                 "Run this again without that."
             )
 
     def _fetch(self, download: Download) -> Download:
-        address = self.address_of(download)
+        address = self.url_of(download)
         if address.startswith("path:"):
             address = os.path.normpath(self.root / address.removeprefix("path:"))
         # A file that lies in a repository is fetched as that repository is.
@@ -157,7 +155,7 @@ def with_hash(artifact: Artifact, earlier: Sequence[Download]) -> Artifact:
     if isinstance(artifact, LocalDirectory) or artifact.sha256:
         return artifact
     same = (it.sha256 for it in earlier if origin(it) == origin(artifact))
-    return artifact.model_copy(update={"sha256": stamp.digest(artifact.address) or next(same, "")})
+    return artifact.model_copy(update={"sha256": file_digest(artifact.url) or next(same, "")})
 
 
 def still_valid(
@@ -194,11 +192,11 @@ def _replaceable(artifacts: Sequence[Artifact]) -> dict[str, File]:
 
 
 def _find_replaced(store: Store, files: Sequence[File]) -> list[str]:
-    store.client.logins.learn([file.address for file in files])
+    store.client.credentials.learn([file.url for file in files])
 
     def is_replaced(file: File) -> bool:
         if not file.is_remote:
-            return stamp.digest(file.address) not in (None, file.sha256)
+            return file_digest(file.url) not in (None, file.sha256)
         try:
             return _is_replaced_remotely(file, store)
         except HTTPError as error:
@@ -215,7 +213,7 @@ def _is_replaced_remotely(file: File, store: Store) -> bool:
     known = cache.load("validators", key)
     if known is None and not store.may_fetch:
         return False
-    with store.client.open(request_url(file.address), _PATIENCE) as response:
+    with store.client.open(request_url(file.url), _PATIENCE) as response:
         if response.status != 200:
             raise HTTPError(f"HTTP error {response.status}")
         now = [response.headers.get(name) for name in ("ETag", "Last-Modified", "Content-Length")]

@@ -39,18 +39,18 @@ class Backends:
         self._sources: dict[str, LocalSource] = {}
         self.answers = {**self._recorded, **(borrowed.answers if borrowed else {})}
         lent = borrowed.packages.builds.items() if borrowed else ()
-        learnt = same.learnt if same and same.system == context.settings.system else {}
+        learnt = same.trial_results if same and same.system == context.settings.system else {}
         # Newer requirements may not build what the earlier ones did.
         for id in filter(context.renews_build_of, learnt):
             learnt = learnt | {id: learnt[id].model_copy(update={"outcome": None})}
-        self.trials = Trials(context, learnt | {id: it.learnt for id, it in lent})
+        self.trials = Trials(context, learnt | {id: it.trial for id, it in lent})
         crates = {id: it.crates for id, it in lent if it.crates}
         self.crates = CratePinner(context, stored.cargo if stored else {}, crates)
 
     def current(self, packages: Packages) -> dict[str, BackendResult]:
         """Returns the answers whose questions still stand."""
-        questions = {id: build.question for id, build in packages.builds.items()}
-        return {id: it for id, it in self.answers.items() if it.question == questions.get(id)}
+        questions = {id: build.cache_key for id, build in packages.builds.items()}
+        return {id: it for id, it in self.answers.items() if it.cache_key == questions.get(id)}
 
     def sources(self, packages: Packages) -> dict[str, LocalSource]:
         answers, store = self.current(packages), self._context.store
@@ -78,7 +78,7 @@ class Backends:
             if source.reads is None:
                 yield (
                     f"{id} cannot be tried for {self._platform} here, so its build gets only what "
-                    f"git tracks in its folder. Add {HOST_PLATFORM} to the `platforms` setting"
+                    f"git tracks in its directory. Add {HOST_PLATFORM} to the `platforms` setting"
                 )
         yield from (warning for tried in self._tried.values() for warning in tried.warnings)
         yield from (text for text, is_excused in self._failed(packages) if is_excused)
@@ -92,7 +92,7 @@ class Backends:
             node, texts = packages.nodes[id], list[str]()
             if id in self._tried:
                 texts += self._tried[id].failures
-            elif build.learnt.outcome == "failed" and node.rules.trial:
+            elif build.trial.outcome == "failed" and node.rules.trial:
                 texts.append(self.trials.failures.get(id, f"{id} does not build"))
             for text in texts:
                 if self.trials.is_overridden(node):
@@ -141,7 +141,7 @@ class Backends:
         )
         requires = checked_answer(id, json.loads(file.read_bytes()))
         self.answers[id] = BackendResult(
-            question=resolved.packages.builds[id].question, requires=requires
+            cache_key=resolved.packages.builds[id].cache_key, requires=requires
         )
 
     def _try_local(self, resolved: Resolved, id: str, site: LocalPackage) -> None:

@@ -22,7 +22,7 @@ _TAKES_ANY = re.compile(r"""\bmypyc|\battr\s*[=:]|\*\.py['"]""")
 def modules(
     site: LocalPackage, trace: Trace, read: Collection[str], named: Collection[str]
 ) -> tuple[str, ...] | None:
-    """Returns paths from the package's folder, or None if every module may count."""
+    """Returns paths from the package's directory, or None if every module may count."""
     if "c" not in site.source.languages or trace.failure:
         return None
     copied = {path for path in trace.shipped if path.endswith(".py")}

@@ -36,14 +36,14 @@ class Graph:
                 key, suffix = facts_key(artifact, self._platform), artifact.sha256
                 facts = context.facts[key]
                 # Another environment may have had it opened, and that must not change this plan.
-                if context.takes_outlines and data.is_toolkit_wheel(artifact):
-                    facts = facts if artifact.sha256 in self._staying else facts.outline()
+                if context.takes_remote_metadata and data.is_toolkit_wheel(artifact):
+                    facts = facts if artifact.sha256 in self._staying else facts.remote_metadata()
             elif artifact.virtual:
                 continue
             else:
                 key, suffix = artifact.path, "local"
                 site = context.checkouts.site(context.project, artifact.path)
-                facts = Facts(file=artifact.name, source=site.source, clues=site.facts.clues)
+                facts = Facts(file=artifact.name, source=site.source, hints=site.facts.hints)
             if (artifact.name, key) not in self._by_identity:
                 versioned = f"{artifact.name}-{artifact.version}"
                 ids = [artifact.name] * plain_names + [versioned, f"{versioned}-{suffix}"]
@@ -114,26 +114,26 @@ class BuildPlanner:
 
         version = node.artifact.version if isinstance(node.artifact, File) else None
         editable = isinstance(node.artifact, LocalDirectory) and node.artifact.editable
-        question = repr((source.fingerprint, version, declared, env, config, shared, editable))
-        question = hashlib.sha256(question.encode()).hexdigest()[:16]
+        cache_key = repr((source.fingerprint, version, declared, env, config, shared, editable))
+        cache_key = hashlib.sha256(cache_key.encode()).hexdigest()[:16]
         known = self.answers.get(node.id)
-        answer = known.requires if known and known.question == question else ()
+        answer = known.requires if known and known.cache_key == cache_key else ()
         wanted = self._applicable(name, [*declared, *answer])
         own = self._applicable(name, [*source.requires, *answer])
         requires = self._environment(node, wanted, _names(own), matched, shared)
-        learnt = self._learnt(node, question)
-        if learnt.is_lenient:  # To setuptools, CFLAGS stands in place of Python's own flags.
+        learnt = self._learnt(node, cache_key)
+        if learnt.permissive:  # To setuptools, CFLAGS stands in place of Python's own flags.
             env = {"CPPFLAGS" if "setuptools" in source.backend else "CFLAGS": "-fpermissive"} | env
         crates, names = self.crates.current(node, env), self.crates.names(node)
-        return Build(source, requires, env, config, question, answer, learnt, crates, names)
+        return Build(source, requires, env, config, cache_key, answer, learnt, crates, names)
 
-    def _learnt(self, node: Node, question: str) -> TrialResult:
+    def _learnt(self, node: Node, cache_key: str) -> TrialResult:
         rules = node.rules
         files = "" if isinstance(node.artifact, LocalDirectory) else node.artifact.sha256
-        asked = repr((question, files, rules.build_inputs, rules.system_libraries, rules.without))
-        empty = TrialResult(question=hashlib.sha256(asked.encode()).hexdigest()[:16])
+        asked = repr((cache_key, files, rules.build_inputs, rules.system_libraries, rules.without))
+        empty = TrialResult(cache_key=hashlib.sha256(asked.encode()).hexdigest()[:16])
         known = self.learnt.get(node.id, empty)
-        return known if known.question == empty.question else empty
+        return known if known.cache_key == empty.cache_key else empty
 
     def _applicable(self, package: str, texts: list[str]) -> list[Requirement]:
         try:

@@ -55,7 +55,7 @@ class Context(Request):
     local: LocalPackages
 
     @property
-    def takes_outlines(self) -> bool:
+    def takes_remote_metadata(self) -> bool:
         """Tells whether `update` learns which wheels are replaced. On nixpkgs only Nix does."""
         return self.settings.system == "pinned"
 

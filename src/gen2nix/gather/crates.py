@@ -47,10 +47,10 @@ class CratePinner:
             return None
         exact = inputs.exact_rust(node, env)
         now = self._question(node), self._settings_digest(node), exact.version if exact else ""
-        if (known.question, known.settings, known.rust) != now:
+        if (known.cache_key, known.settings, known.rust) != now:
             return None
         if store.may_fetch and node.id not in self._fetched:
-            if any(it.sha256 not in store.addresses for it in known.crates):
+            if any(it.sha256 not in store.urls for it in known.crates):
                 return None
             if nix.missing(store_path(it.download) for it in known.crates):
                 return None
@@ -63,10 +63,10 @@ class CratePinner:
 
     def watched(self, packages: Packages) -> Iterator[Watched]:
         for _, site in self._local_sources(packages):
-            folders = {file.parent for file in local_files(site, OF_CARGO)}
-            files = [folder / name for folder in folders for name in OF_CARGO]
+            directories = {file.parent for file in local_files(site, OF_CARGO)}
+            files = [directory / name for directory in directories for name in OF_CARGO]
             files += [
-                *toolchain_candidates(site.outermost, site.folder),
+                *toolchain_candidates(site.outermost, site.directory),
                 *settings_files(site),
             ]
             yield Watched([("file", str(file)) for file in files])
@@ -77,10 +77,10 @@ class CratePinner:
         It would not notice an edit of them, so Nix must.
         """
         for node, site in self._local_sources(packages):
-            yield from toolchain_candidates(site.outermost, site.folder)
+            yield from toolchain_candidates(site.outermost, site.directory)
             pins = packages.builds[node.id].crates
             for name in pins.locks if pins else ():
-                lock = Path(os.path.normpath(site.folder / name))
+                lock = Path(os.path.normpath(site.directory / name))
                 # A backend that uv ran in this update may have left a lock, which is no edit.
                 if site.tree.is_shared(lock) or not lock.exists():
                     yield lock
@@ -98,33 +98,33 @@ class CratePinner:
             if isinstance(node.artifact, LocalDirectory):
                 site = self._site(node.artifact)
                 refuse_shared_credentials(id, site)
-                folder, cwd, roots = (
+                directory, cwd, roots = (
                     copy_local(site, top),
-                    site.folder,
+                    site.directory,
                     [top, site.tree.top],
                 )
             else:
                 self._store.ensure([node.artifact])
                 copy_fetched(store_path(node.artifact), top)
-                folder = cwd = top / node.artifact.subdirectory
+                directory = cwd = top / node.artifact.subdirectory
                 roots = [top]
             given = {file: text_of(file) for file in top.rglob("Cargo.lock")}
             advice = ""
-            if self._restore_locks(node, folder, top):
+            if self._restore_locks(node, directory, top):
                 advice = f" `gen2nix update --upgrade-build {node.name}` locks its crates anew."
             tool = cargo.Cargo(id, path, cwd, roots, build.env, advice)
             for manifest in build.source.manifests:
-                lock, found = tool.fetch(folder / manifest)
+                lock, found = tool.fetch(directory / manifest)
                 locked += found
                 if text_of(lock) != given.get(lock):
-                    locks[os.path.relpath(lock, folder)] = text_of(lock)
+                    locks[os.path.relpath(lock, directory)] = text_of(lock)
             registries = tool.registries(list(top.rglob("Cargo.toml")))
             source_names = cargo_settings.source_names(tool.own_settings())
             added = self._add([it for it in locked if not it.is_vendored], self._known.get(id))
             crates = {(crate.name, crate.version, crate.origin): crate for crate in added}
         origins = {crate.origin for crate in crates.values()}
         self._known[id] = Crates(
-            question=self._question(node),
+            cache_key=self._question(node),
             crates=tuple(crates[key] for key in sorted(crates)),
             locks=locks,
             settings=self._settings_digest(node),
@@ -142,14 +142,14 @@ class CratePinner:
             return False
         return self._context.renews_build_of(node.name)
 
-    def _restore_locks(self, node: Node, folder: Path, top: Path) -> bool:
+    def _restore_locks(self, node: Node, directory: Path, top: Path) -> bool:
         """Puts back the locks that cargo made or completed before. Tells whether there was one."""
         known, is_restored = self._known.get(node.id), False
         if known is None or self._is_to_renew(node):
             return False
-        is_unchanged = known.question == self._question(node)
+        is_unchanged = known.cache_key == self._question(node)
         for name, text in known.locks.items():
-            lock = (folder / name).resolve()
+            lock = (directory / name).resolve()
             is_inside = lock.is_relative_to(top) and lock.parent.is_dir()
             if is_inside and _stands_for(text, text_of(lock), is_unchanged=is_unchanged):
                 lock.write_text(text, encoding="utf-8")
@@ -184,8 +184,8 @@ class CratePinner:
             return ""
         return _digest(shared_settings(self._site(node.artifact)))
 
-    def _site(self, folder: LocalDirectory) -> LocalPackage:
-        return self._context.checkouts.site(self._context.project, folder.path)
+    def _site(self, directory: LocalDirectory) -> LocalPackage:
+        return self._context.checkouts.site(self._context.project, directory.path)
 
     def _local_sources(self, packages: Packages) -> Iterator[tuple[Node, LocalPackage]]:
         for node in packages.nodes.values():
@@ -202,8 +202,8 @@ class CratePinner:
                 crate = self._from_git(crate, it, trees)
             else:
                 files[store_path(crate.download)] = it.file
-            if it.address and crate.sha256 not in store.addresses:
-                store.note_address(crate.sha256, it.address)
+            if it.url and crate.sha256 not in store.urls:
+                store.note_url(crate.sha256, it.url)
             yield crate
         nix.add_files([files[path] for path in sorted(nix.missing(files))])
         if wrong := sorted(files[path] for path in nix.missing(files)):
@@ -211,9 +211,7 @@ class CratePinner:
 
     def _from_git(self, crate: Crate, locked: Locked, trees: dict[str, str]) -> Crate:
         rev, sha256 = crate.origin.rpartition("#")[2], trees.get(crate.origin, "")
-        tree = GitTree(
-            name=crate.name, source="git", rev=rev, sha256=sha256, address=locked.address
-        )
+        tree = GitTree(name=crate.name, source="git", rev=rev, sha256=sha256, url=locked.url)
         if not sha256 or nix.missing([store_path(tree)]):
             (fetched,) = self._store.fetch(
                 f"Fetching {crate.name}", [tree], lambda _: None
@@ -222,7 +220,7 @@ class CratePinner:
         trees[crate.origin] = tree.sha256
         if not (store_path(tree) / locked.subdirectory / "Cargo.toml").is_file():
             raise Gen2nixError(
-                f"commit {rev[:12]} of {locked.address} has no {locked.subdirectory}/Cargo.toml, "
+                f"commit {rev[:12]} of {locked.url} has no {locked.subdirectory}/Cargo.toml, "
                 f"where cargo found {crate.name}. Delete git/checkouts in CARGO_HOME."
             )
         place = {"subdirectory": locked.subdirectory, "manifest": locked.manifest}
@@ -253,7 +251,9 @@ def _stands_for(stored: str, own: str, *, is_unchanged: bool) -> bool:
 
 
 def settings_files(site: LocalPackage) -> list[Path]:
-    levels = [it for it in (site.folder, *site.folder.parents) if it.is_relative_to(site.tree.top)]
+    levels = [
+        it for it in (site.directory, *site.directory.parents) if it.is_relative_to(site.tree.top)
+    ]
     return [level / name for level in levels for name in cargo_settings.FILES]
 
 
@@ -273,7 +273,7 @@ def refuse_shared_credentials(id: str, site: LocalPackage) -> None:
 
 def _local_paths(site: LocalPackage) -> list[str]:
     """A crate may belong to a workspace, or depend on one, anywhere in its checkout."""
-    return sorted({*site.files, *site.tree.without_litter(site.tree.unignored("."))})
+    return sorted({*site.files, *site.tree.without_tool_output(site.tree.unignored("."))})
 
 
 def local_files(site: LocalPackage, endings: tuple[str, ...]) -> list[Path]:

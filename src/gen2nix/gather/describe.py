@@ -29,9 +29,9 @@ def describe(
 ) -> LocalSource:
     """Describes the source. Without `is_final`, a trial is to come, so nothing is copied yet."""
     tree, known = site.tree, reads or Reads()
-    if credentials.are_in_file(site.folder / "pyproject.toml"):
+    if credentials.are_in_file(site.directory / "pyproject.toml"):
         raise Gen2nixError(
-            f"{site.folder / 'pyproject.toml'} has a URL with credentials, and the build of {name} "
+            f"{site.directory / 'pyproject.toml'} has a URL with credentials, and the build of {name} "
             f"would put that file into Nix's store. {credentials.ADVICE}"
         )
     copied = known.copied if reads or site.is_in_flake or not is_final else tuple(site.files)
@@ -51,8 +51,8 @@ def describe(
     modules = [m for m in site.flake.submodules if any(is_below(p, {m}) for p in in_flake)]
     only_modules = site.is_in_flake and all(is_below(path, modules) for path in in_flake)
     submodules = sorted(os.path.relpath(site.flake.top / it, site.flake_root) for it in modules)
-    project = source.pyproject_of(site.folder, name).get("project", {})
-    is_scripted = source.has_build_script(site.folder) or bool(site.source.backend_path)
+    project = source.pyproject_of(site.directory, name).get("project", {})
+    is_scripted = source.has_build_script(site.directory) or bool(site.source.backend_path)
     return LocalSource(
         reads=reads,
         path=from_root(site.place) if site.is_in_flake else None,

@@ -25,7 +25,7 @@ from gen2nix.model.needs import Compilers, Input, Program, ProgramPackage, Syste
 from gen2nix.model.packages import Target
 from gen2nix.model.pins import Pins
 from gen2nix.model.text import some
-from gen2nix.output.writing import make_state_folder
+from gen2nix.output.writing import make_state_directory
 from gen2nix.project import uv_project
 from gen2nix.providers.pinned import Pinned
 from gen2nix.providers.pinned.pinning import Pinner
@@ -48,9 +48,9 @@ class HostTools:
         name = match[1] if match else ""
         rules = data.rules(name, self._context.settings)
         self._tries[name] = self._tries.get(name, 0) + 1
-        given = [it for it in self._needs if it.package == name and it.provider]
-        clues = trials.new_clues(error.log, given)
-        rows = [row for clue in clues if (row := catalog.of(clue))]
+        given = [it for it in self._needs if it.package == name and it.system_package]
+        hints = trials.new_hints(error.log, given)
+        rows = [row for hint in hints if (row := catalog.of(hint))]
         if is_first := self._tries[name] == 1:
             rows += [row for it in rules.build_inputs for row in catalog.of_setting(it)]
         lacks_usual = is_first and not all(map(shutil.which, _USUAL))
@@ -94,8 +94,8 @@ class HostTools:
         libraries = build(*dict.fromkeys(f"development-{it}" for it in (name, *self._tries)))
         usual = build("shell", *(["compilers"] if shutil.which("cc") is None else []))
 
-        def before(variable: str, layers: list[Path], *folders: str) -> str:
-            ours = (str(layer / folder) for layer in layers for folder in folders)
+        def before(variable: str, layers: list[Path], *directories: str) -> str:
+            ours = (str(layer / directory) for layer in layers for directory in directories)
             return ":".join(filter(None, [*ours, os.environ.get(variable)]))
 
         variables = {
@@ -122,8 +122,8 @@ def _host_target(context: Context) -> Target:
 
 def _fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements, Sequence[File]]:
     """Fetches what builds a layer, into a store of its own, since even a check may need one."""
-    store = Store(context.root, context.store.addresses)
-    store.client.learn_from_project(context.project.folder)
+    store = Store(context.root, context.store.urls)
+    store.client.learn_from_project(context.project.directory)
     requirements = Requirements(replace(context, store=store), target)
     tools = requirements.tools(data.system().tools_for(target.flavour))
     store.ensure(tools)
@@ -133,7 +133,7 @@ def _fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements,
 def build_python(context: Context, earlier: Pins | None) -> str:
     target, root = _host_target(context), context.root
     # The root leads to a file that names the Python, since build backends would follow a link to
-    # a folder and pack all that is in it.
+    # a directory and pack all that is in it.
     link, program = root / KEPT / f"python{target.python}", f"bin/python{target.flavour}"
     if link.exists():
         return f"{link.read_text()}/{program}"
@@ -142,7 +142,7 @@ def build_python(context: Context, earlier: Pins | None) -> str:
     pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
     pinner.pin_python()
     built = _build_layer(target, tools, pinner.finish(fetch=True), "python")
-    make_state_folder(root)
+    make_state_directory(root)
     nix.keep([built], link)
     return f"{built}/{program}"
 

@@ -17,7 +17,7 @@ from gen2nix.gather.trace import Trace, observe
 from gen2nix.gather.trial import Trial
 from gen2nix.inspect.hints import is_code
 from gen2nix.model.artifacts import LocalDirectory, downloads
-from gen2nix.model.constants import FOLDER, SOURCES
+from gen2nix.model.constants import GENERATED, SOURCES
 from gen2nix.model.errors import BuildFailedError, StaleError
 from gen2nix.model.packages import Build, Node
 from gen2nix.model.plan import Watched
@@ -64,7 +64,7 @@ class LocalPackages(ExitStack):
         name, tree = node.name, site.tree
         reads = earlier.reads if earlier else None
         past = reads.history if reads else None
-        is_same = earlier is not None and earlier.question == build.question
+        is_same = earlier is not None and earlier.cache_key == build.cache_key
         is_check = not self._store.may_fetch
         if not is_same:
             self._store.require_fetching(f"the build settings of {name} changed")
@@ -72,9 +72,9 @@ class LocalPackages(ExitStack):
         if is_check and not has_same_tags:
             raise StaleError(f"git's tags changed, which {name} takes its version from")
 
-        key = [stamp.own_digest(), str(site.folder), build.question, history.tags(tree, past)]
+        key = [stamp.own_digest(), str(site.directory), build.cache_key, history.tags(tree, past)]
         key += [it.sha256 for it in downloads(other.artifact for other in build.requires)]
-        key += [*given, build.crates.question if build.crates else ""]
+        key += [*given, build.crates.cache_key if build.crates else ""]
         stored = cache.load("trials", key)
         trace = Trace(**stored) if stored else None
         if trace is None and is_check and earlier and reads and _can_trust(site, reads):
@@ -84,7 +84,7 @@ class LocalPackages(ExitStack):
             trace = self._try(node, site, build, tools)
             if tuple(trace.requires) == build.answer:
                 cache.save("trials", key, asdict(trace))
-        answer = BackendResult(question=build.question, requires=tuple(trace.requires))
+        answer = BackendResult(cache_key=build.cache_key, requires=tuple(trace.requires))
         if answer.requires != build.answer:
             return Tried(answer)
 
@@ -114,7 +114,7 @@ class LocalPackages(ExitStack):
         tree = site.tree
         if tree.top not in self._mirrors:
             scratch = tempfile.TemporaryDirectory(prefix="gen2nix-", ignore_cleanup_errors=True)
-            ours = tree.relative(self._root / FOLDER)
+            ours = tree.relative(self._root / GENERATED)
             left_out = {ours, *(it for it in ancestry(ours) if tree.entries(it) == [ours])}
             mirror = ScratchCheckout(
                 tree, Path(self.enter_context(scratch)).resolve() / "tree", left_out
@@ -132,21 +132,23 @@ def _can_trust(site: LocalPackage, reads: Reads) -> bool:
     """Tells whether the checkout, like a fresh clone, has no private file the wheel may take."""
     tree, flake = site.tree, site.flake
     if tree is not flake:
-        return site.is_in_flake and flake.status(flake.relative(site.folder)) == "submodule"
+        return site.is_in_flake and flake.status(flake.relative(site.directory)) == "submodule"
     taken = {*reads.outside, *(join(site.place, entry) for entry in reads.entries)}
     hidden = [path for path in tree.untracked if site.is_own(path) or is_below(path, taken)]
     hidden += [path for path in tree.ignored if is_below(path, taken)]
-    return reads.is_complete and not site.is_ignored and not tree.without_litter(hidden)
+    return reads.is_complete and not site.is_ignored and not tree.without_tool_output(hidden)
 
 
 def _answer(answer: BackendResult, site: LocalPackage, trace: Trace, verdict: Verdict) -> Tried:
     top, reads = site.tree.top, verdict.reads
-    watched: list[stamp.Subject] = [("listing", str(top / folder)) for folder in trace.listings]
+    watched: list[stamp.Subject] = [
+        ("listing", str(top / directory)) for directory in trace.listings
+    ]
     watched += [("file", str(top / path)) for path in (*trace.scripts, *reads.copied)]
     if "c" in site.source.languages:  # A new #include may be a new need.
         watched += [("file", str(top / path)) for path in site.files if is_code(path)]
-    folders = {it for folder in trace.listings for it in ancestry(folder)}
-    watched += [("file", str(top / it / name)) for it in folders for name in _OF_GIT]
+    directories = {it for directory in trace.listings for it in ancestry(directory)}
+    watched += [("file", str(top / it / name)) for it in directories for name in _OF_GIT]
     watched += [("tags", str(top))] if reads.history and reads.history.tags else []
     if site.tree is site.flake:
         watched += [("tracked", os.path.normpath(top / it)) for it in (site.place, *reads.outside)]

@@ -35,8 +35,8 @@ def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
     with LocalPackages(request.root, store) as local:
         shared = partial(Context, store=store, facts=facts, checkouts=checkouts, local=local)
         for name, settings in request.chosen.items():
-            folder = Path(os.path.normpath(request.root / settings.project))
-            project = Project(folder, checkouts.flake.is_shared)
+            directory = Path(os.path.normpath(request.root / settings.project))
+            project = Project(directory, checkouts.flake.is_shared)
             project.check()
             context = shared(**vars(request), name=name, settings=settings, project=project)
             plans = _environment(context)
@@ -47,14 +47,14 @@ def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
             resolved += _environment(context, changed) if is_hidden else plans
     kept = request.generated.kept(request.environments.keys() - request.chosen.keys())
     writer = None if request.frozen or uv_variables.shaping() else stamp.own_digest()
-    return Gathered(resolved, facts, store.addresses, kept, writer)
+    return Gathered(resolved, facts, store.urls, kept, writer)
 
 
 def _environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved]:
     """Resolves each platform, this machine's first, since the others borrow its answers."""
     project, selections = selecting.select(context, refresh)
     context, plans = replace(context, project=project), list[Resolved]()
-    context.store.client.learn_from_project(project.folder, project.local_folders())
+    context.store.client.learn_from_project(project.directory, project.local_directories())
     if selections and not refresh:
         probe.check_nixpkgs_python(context, selections[0].target)
     for selection in selections:
@@ -93,7 +93,7 @@ def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -
         packages = _packages(context, selection, requirements, backends, staying)
         found = needs.find(packages)
         offer = system.offer(found)
-        if unopened := cuda.only_outlined(packages, offer):
+        if unopened := cuda.with_only_remote_metadata(packages, offer):
             inspect(store, context.facts, unopened, target.platform)
             staying.update(it.sha256 for it in unopened)
             continue
@@ -170,7 +170,9 @@ def _inspect(context: Context, selection: Selection, earlier: Sequence[Download]
     distinct = {repr(it): it for part in parts for it in part}
     valid = still_valid(store, list(distinct.values()), earlier)
     known = [with_hash(it, valid) for it in distinct.values()]
-    found = inspect(store, context.facts, known, target.platform, outlines=context.takes_outlines)
+    found = inspect(
+        store, context.facts, known, target.platform, remote_metadata=context.takes_remote_metadata
+    )
     note_validators(store, found, valid)
     hashed = dict(zip(distinct, found, strict=True))
     return Selection(target, *(tuple(hashed[repr(it)] for it in part) for part in parts))

@@ -13,7 +13,7 @@ from gen2nix.decide.plan import decide
 from gen2nix.fetch.store import Store
 from gen2nix.gather.context import Context
 from gen2nix.model.artifacts import LocalDirectory
-from gen2nix.model.constants import FOLDER, SOURCES
+from gen2nix.model.constants import GENERATED, SOURCES
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.packages import Target
 from gen2nix.model.plan import Resolved
@@ -29,7 +29,7 @@ from gen2nix.tools.textfiles import text_of
 
 def _request(root: Path, settings: Environment, platform: str, *attribute: str) -> dict[str, Any]:
     return {
-        "directory": str(root / FOLDER),
+        "directory": str(root / GENERATED),
         "system": platform,
         "nixpkgs": nixpkgs_path(root) if settings.system == "nixpkgs" else None,
         "attribute": attribute,
@@ -39,7 +39,7 @@ def _request(root: Path, settings: Environment, platform: str, *attribute: str) 
 def build_attribute(store: Store, resolved: Resolved, id: str, attribute: str, doing: str) -> Path:
     """Builds an attribute of a package, from a plan of what is known so far."""
     plan = decide(resolved)
-    sources = sources_file(Sources(), downloads_of(plan), store.addresses)
+    sources = sources_file(Sources(), downloads_of(plan), store.urls)
     with tempfile.TemporaryDirectory() as scratch, _root_for(store.root, resolved) as root:
         files = plan_files(plan) | {SOURCES: sources} | library.bundle()
         files["default.nix"] = entry_point(files, root=str(root))
@@ -72,9 +72,9 @@ def _root_for(root: Path, resolved: Resolved) -> AbstractContextManager[Path]:
     return tree.visible_to_nix(root, Checkouts(root).untracked(map(Path, resolved.needs_tracking)))
 
 
-def decisions(folder: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
+def decisions(directory: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
     """Returns who supplies each CUDA wheel's libraries on the user's own nixpkgs."""
-    root = folder.parent.parent
+    root = directory.parent.parent
     if not os.environ.get("GEN2NIX_NIXPKGS"):  # The flake's own output knows of its overlays too.
         with tree.visible_to_nix(root) as flake:
             own = nix.run(
@@ -87,15 +87,15 @@ def decisions(folder: Path, name: str, settings: Environment, platform: str) -> 
         return dict(nix.evaluate(function, request, f"evaluate {name}"))
 
 
-def output_path(folder: Path, name: str, settings: Environment, platform: str) -> Path:
-    with tree.visible_to_nix(folder.parent.parent) as root, nix.query("attribute") as function:
+def output_path(directory: Path, name: str, settings: Environment, platform: str) -> Path:
+    with tree.visible_to_nix(directory.parent.parent) as root, nix.query("attribute") as function:
         request = _request(root, settings, platform, "environments", name, "outPath")
-        # Without git, a plain evaluation would copy the project's whole folder into the store.
+        # Without git, a plain evaluation would copy the project's whole directory into the store.
         return Path(nix.evaluate(function, request, f"evaluate {name}", "--read-only"))
 
 
 def build_without_flake(root: Path, name: str, settings: Environment, *, shell: bool) -> Path:
-    """Builds an environment, or its shell's profile, straight from the generated folder."""
+    """Builds an environment, or its shell's profile, straight from the generated directory."""
     attribute = ("shells", name, "profile") if shell else ("environments", name)
     return _build_loaded(root, name, settings, *attribute)
 

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from gen2nix.gather import build_time_modules
 from gen2nix.gather.trace import Trace
-from gen2nix.model.constants import FOLDER
+from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.record import Reads
 from gen2nix.model.settings import Rules
@@ -61,7 +61,9 @@ def judge(
     whole = {*trace.listed, *named}
     own = site.inside(path for path in read if site.is_own(path))
     outside = {_widen(site, path, whole) for path in read if not site.is_own(path)}
-    has_dynamic_dependencies = not trace.failure and Project.has_dynamic_dependencies(site.folder)
+    has_dynamic_dependencies = not trace.failure and Project.has_dynamic_dependencies(
+        site.directory
+    )
     reads = Reads(
         entries=tuple(sorted({path.split("/")[0] for path in own})),
         outside=tuple(sorted({*outside, *trace.probed})),
@@ -74,7 +76,7 @@ def judge(
     warnings = []
     if trace.takes_our_files:
         warnings.append(
-            f"outside Nix, the wheel of {name} takes files of {FOLDER}. Exclude that folder in "
+            f"outside Nix, the wheel of {name} takes files of {GENERATED}. Exclude that directory in "
             "the settings of its build backend"
         )
     needed = [] if trace.failure else sorted(untracked)
@@ -84,7 +86,7 @@ def judge(
 def _matches(name: str, site: LocalPackage, pattern: str, earlier: Reads | None) -> list[str]:
     """A clone may lack the ignored files that a pattern names, and the plan would lose them."""
     tree, whole = site.tree, join(glob.escape(site.place), pattern)
-    found = glob.glob(pattern, root_dir=site.folder, include_hidden=True)
+    found = glob.glob(pattern, root_dir=site.directory, include_hidden=True)
     paths = [join(site.place, path) for path in found]
     paths = [path for path in paths if path.split("/")[0] not in ("..", "")]
     copied = earlier.copied if earlier else ()
@@ -109,7 +111,7 @@ def _files_below(tree: Tree, paths: list[str]) -> Iterator[str]:
 
 
 def _unless_without(site: LocalPackage, paths: Iterable[str], rules: Rules) -> list[str]:
-    """Returns the paths, from the package's folder, that the `without` setting does not name."""
+    """Returns the paths, from the package's directory, that the `without` setting does not name."""
     return [
         path
         for path in site.inside(paths)
@@ -158,11 +160,11 @@ def _is_changed_by_export(site: LocalPackage, path: str, is_shipped: bool) -> bo
 
 
 def _widen(site: LocalPackage, path: str, listed: set[str]) -> str:
-    """Widens a path to a folder that the backend lists, so that a new file in it is not missed."""
-    for folder in list(ancestry(path))[1:]:
-        if folder not in listed or site.is_own(folder) or is_below(site.place, {folder}):
+    """Widens a path to a directory that the backend lists, so that a new file in it is not missed."""
+    for directory in list(ancestry(path))[1:]:
+        if directory not in listed or site.is_own(directory) or is_below(site.place, {directory}):
             break
-        path = folder
+        path = directory
     return path
 
 

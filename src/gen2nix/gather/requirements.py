@@ -38,7 +38,7 @@ _ROUTED = "from sources"
 
 def _key(requirements: Sequence[str], terms: Sequence[str]) -> str:
     key = ", ".join([*sorted(set(requirements)), *terms])
-    public = console.redact_addresses(key)
+    public = console.redact_urls(key)
     if public == key:
         return key
     # A requirement's URL has credentials, and a change of those must count too.
@@ -57,7 +57,7 @@ class Requirements:
         self._known = dict(earlier)
         self._renewed: set[str] = set()
         self.used: dict[str, tuple[Artifact, ...]] = {}
-        self.paths: set[Path] = set()  # Requirements are taken from these files and folders.
+        self.paths: set[Path] = set()  # Requirements are taken from these files and directories.
 
     def tools(self, requirements: Sequence[str]) -> list[File]:
         def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
@@ -78,7 +78,7 @@ class Requirements:
 
         def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
             table = routes.table(context)
-            self._store.client.logins.learn(table)
+            self._store.client.credentials.learn(table)
             return from_uv.for_build(project, listed, flags, table)
 
         def is_allowed(artifact: Artifact) -> bool:
@@ -86,7 +86,7 @@ class Requirements:
             return not project.uv_flag_for(forbidding, artifact.name)
 
         terms = [f"with {it}" for it in sorted(from_uv.build_constraints(project))]
-        routed = [f"{_ROUTED} {it}" for it in [routes.digest(project.folder)] if it]
+        routed = [f"{_ROUTED} {it}" for it in [routes.digest(project.directory)] if it]
         # Builds with the same requirements share their pins, until one is upgraded alone.
         own_terms = [*terms, f"for {node.name}", *routed]
         is_named = node.name in (context.upgrade_build or ())
@@ -122,18 +122,22 @@ class Requirements:
             found = self._resolve_near(resolver, requirements, locked)
             files = {it.file: it for it in locked if isinstance(it, File)}
             for download in (it for it in downloads(found) if it.label in files):
-                self._store.note_address(files[download.label].sha256, download.address)
+                self._store.note_url(files[download.label].sha256, download.url)
             if self._lack_addresses(locked):  # The index has other files now.
                 locked = found
         context, platform = self._context, self._target.platform
         locked = inspect(
-            self._store, context.facts, locked, platform, outlines=context.takes_outlines
+            self._store,
+            context.facts,
+            locked,
+            platform,
+            remote_metadata=context.takes_remote_metadata,
         )
         self.used[key] = self._known[key] = locked
         return locked
 
     def _lack_addresses(self, artifacts: Sequence[Artifact]) -> bool:
-        return any(it.sha256 not in self._store.addresses for it in downloads(artifacts))
+        return any(it.sha256 not in self._store.urls for it in downloads(artifacts))
 
     def _resolve_near(
         self, resolver: _Resolver, wanted: Sequence[str], earlier: Sequence[Artifact]
@@ -160,12 +164,13 @@ class BuildSources:
     @classmethod
     def of(cls, context: Context, node: Node, own: set[str], extra: set[str]) -> "BuildSources":
         """As in uv, the package routes its own requirements, and the project the extra ones."""
-        folder, artifact = context.project.folder, node.artifact
-        local = build_requirements.sources_table(folder, extra)
+        directory, artifact = context.project.directory, node.artifact
+        local = build_requirements.sources_table(directory, extra)
         if isinstance(artifact, LocalDirectory):
             return cls(
                 build_requirements.join_sources(
-                    build_requirements.sources_table((folder / artifact.path).resolve(), own), local
+                    build_requirements.sources_table((directory / artifact.path).resolve(), own),
+                    local,
                 )
             )
         names = own.intersection((node.facts.source and node.facts.source.routed) or ())
@@ -179,13 +184,13 @@ class BuildSources:
         """Is the same in every checkout, and changes when the requirements must be locked again."""
         if not self.local and not self.fetched:
             return ""
-        text = console.redact_addresses(repr(self.local.get("sources")))
+        text = console.redact_urls(repr(self.local.get("sources")))
         for path in sorted(self.paths(), reverse=True):
             text = text.replace(repr(str(path)), os.path.relpath(path, project.resolve()))
             text += _content(path)
         for url in (it["url"] for it in self.local.get("index", [])):
-            is_folder = url.startswith("/")
-            text += os.path.relpath(url, project) if is_folder else console.redact_addresses(url)
+            is_directory = url.startswith("/")
+            text += os.path.relpath(url, project) if is_directory else console.redact_urls(url)
         text += self.fetched.sha256 if self.fetched else ""
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
@@ -204,14 +209,14 @@ class BuildSources:
 
 
 def _inside(context: Context, fetched: Download, name: str, path: Path, top: Path) -> SourcesTable:
-    """Names a folder of a git source by that source's commit."""
+    """Names a directory of a git source by that source's commit."""
     if isinstance(fetched, GitTree) and path.is_relative_to(top) and path.is_dir():
-        url = GitUrl.parse(fetched.address or context.store.addresses[fetched.sha256]).url
-        source = {"git": context.store.client.logins.added_to(url), "rev": fetched.rev}
+        url = GitUrl.parse(fetched.url or context.store.urls[fetched.sha256]).url
+        source = {"git": context.store.client.credentials.added_to(url), "rev": fetched.rev}
         return source | {"subdirectory": str(path.relative_to(top))}
     raise Gen2nixError(
         f"{fetched.name} takes {name} from a path to build, which gen2nix can follow only to a "
-        f"folder of a git source. Take {fetched.name} from git, from a local folder, or as a wheel."
+        f"directory of a git source. Take {fetched.name} from git, from a local directory, or as a wheel."
     )
 
 

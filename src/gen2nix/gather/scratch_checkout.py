@@ -12,9 +12,9 @@ from gen2nix.project.tree import Tree, ancestry, is_below
 from gen2nix.tools import git
 
 # Checkouts hold data sets and models. What exceeds these limits is copied only once a backend
-# has reached for it: until then a file is empty, and so is a folder.
+# has reached for it: until then a file is empty, and so is a directory.
 _LARGE_FILE = 8 * 2**20
-_LARGE_FOLDER = 32 * 2**20
+_LARGE_DIRECTORY = 32 * 2**20
 _MANY_FILES = 10_000
 
 
@@ -26,15 +26,15 @@ class ScratchCheckout:
         self.left_out = left_out
         self._files: set[str] = set()
         self._empty_files: set[str] = set()
-        self._empty_folders: set[str] = set()
+        self._empty_directories: set[str] = set()
         top.mkdir()
         if tree.has_git:
             git.share_history(tree.top, top, tree.ignored)
-        self._add_folder(".", None)
+        self._add_directory(".", None)
         self._commit()
 
     def fill(self, read: Iterable[str], listed: Iterable[str] | None) -> bool:
-        """Copies what was put off and is wanted after all. A `listed` of None wants every folder.
+        """Copies what was put off and is wanted after all. A `listed` of None wants every directory.
 
         Returns whether there was any.
         """
@@ -42,16 +42,18 @@ class ScratchCheckout:
         near = set(map(posixpath.dirname, files))
         siblings = (path for path in self._empty_files if posixpath.dirname(path) in near)
         files |= {path for path in siblings if self._size(path) <= _LARGE_FILE}
-        folders = self._empty_folders & set(self._empty_folders if listed is None else listed)
+        directories = self._empty_directories & set(
+            self._empty_directories if listed is None else listed
+        )
         self._empty_files -= files
-        self._empty_folders -= folders
+        self._empty_directories -= directories
         for path in files:
             self._copy(path)
-        for path in folders:
-            self._add_folder(path, 0)
+        for path in directories:
+            self._add_directory(path, 0)
         if files:
             self._commit()
-        return bool(files or folders)
+        return bool(files or directories)
 
     @contextmanager
     def hiding(self, paths: Sequence[str]) -> Iterator[None]:
@@ -78,10 +80,10 @@ class ScratchCheckout:
             if path in changed or path.startswith(starts):
                 self._copy(path)
 
-    def _add_folder(self, folder: str, largest: int | None) -> None:
-        """Copies a folder's files up to the size `largest`. None lets each folder decide."""
-        (self.top / folder).mkdir(exist_ok=True)
-        for path in self.tree.entries(folder):
+    def _add_directory(self, directory: str, largest: int | None) -> None:
+        """Copies a directory's files up to the size `largest`. None lets each directory decide."""
+        (self.top / directory).mkdir(exist_ok=True)
+        for path in self.tree.entries(directory):
             source = self.tree.top / path
             if path in self.left_out:
                 continue
@@ -96,13 +98,13 @@ class ScratchCheckout:
             elif not source.is_dir():
                 continue
             elif largest is not None or (self.tree.holds_tracked(path) and not source.is_symlink()):
-                self._add_folder(path, largest)
+                self._add_directory(path, largest)
             elif len(files := list(islice(self.tree.walk(path), _MANY_FILES))) < _MANY_FILES:
-                is_small = sum(map(self._size, files)) <= _LARGE_FOLDER
-                self._add_folder(path, _LARGE_FILE if is_small else 0)
+                is_small = sum(map(self._size, files)) <= _LARGE_DIRECTORY
+                self._add_directory(path, _LARGE_FILE if is_small else 0)
             else:
                 (self.top / path).mkdir()
-                self._empty_folders.add(path)
+                self._empty_directories.add(path)
 
     def _is_loop(self, link: str) -> bool:
         target = (self.tree.top / link).resolve()

@@ -30,7 +30,7 @@ def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Sele
     if not context.frozen:
         _lock(context, refresh)
     flake.look_again_at(context.project.lock_path)
-    project = Project(context.project.folder, flake.is_shared)
+    project = Project(context.project.directory, flake.is_shared)
 
     pylocks = [from_uv.export(project, settings)]
     if project.has_groups():
@@ -58,13 +58,13 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
     elif must_stay and store.may_fetch:
         raise Gen2nixError(f"{project.lock_path} does not exist, {_LOCKED}")
     # A lock that git ignores is only a cache, so even a check may make it.
-    elif not git.is_ignored(project.folder, "uv.lock"):
+    elif not git.is_ignored(project.directory, "uv.lock"):
         store.require_fetching(f"{project.lock_path} does not exist")
     siblings = (n for n, it in context.environments.items() if it.project == settings.project)
     records = [generated.record(n, p) for n in (name, *siblings) for p in generated.platforms(n)]
     versions = [it for record in records if record for it in (*record.packages, *record.shell)]
     locking.lock(project, versions, help, refresh)
-    if not had_lock and not git.is_ignored(project.folder, "uv.lock"):
+    if not had_lock and not git.is_ignored(project.directory, "uv.lock"):
         context.checkouts.mark([project.lock_path])
 
 
@@ -77,7 +77,7 @@ def _is_as_committed(context: Context) -> bool:
     before, after = recorded.files, files.for_nix(root / it for it in recorded.optional).files
     if changed := [it for it in before | after if before.get(it) != after.get(it)]:
         raise StaleError(f"{some(changed)} changed")
-    addresses = context.generated.addresses().items()
+    addresses = context.generated.urls().items()
     local = {it.removeprefix("path:"): sha256 for sha256, it in addresses if it.startswith("path:")}
     return (
         not (root / stamp.STAMP).exists()

@@ -55,9 +55,11 @@ class Trace:
 
     def holds(self, tree: Tree, *, is_costly: bool) -> bool:
         """Tells whether it is current. A costly build is not redone for a file it gets anyway."""
-        for folder, before in self.listings.items():
-            now = listing(str(tree.top / folder))
-            new = [join(folder, name) for name, target in now.items() if before.get(name) != target]
+        for directory, before in self.listings.items():
+            now = listing(str(tree.top / directory))
+            new = [
+                join(directory, name) for name, target in now.items() if before.get(name) != target
+            ]
             is_given = all(it in tree.tracked and not (tree.top / it).is_symlink() for it in new)
             if now != before and not (is_costly and is_given):
                 return False
@@ -81,7 +83,7 @@ def observe(trial: Trial, run: Run, site: LocalPackage) -> Trace:
 
     # Dynamic dependencies may stand in a file that the wheel holds too.
     is_costly, inert = "c" in site.source.languages, shipped
-    if Project.has_dynamic_dependencies(site.folder):
+    if Project.has_dynamic_dependencies(site.directory):
         inert = {path for path in shipped if is_costly and path.endswith(".py")}
     steering = (
         path
@@ -92,8 +94,8 @@ def observe(trial: Trial, run: Run, site: LocalPackage) -> Trace:
     links = _links_to(read, trial, run)
     probed = _probed(trial, run, site, read | links, experiments)
     touched = run.accesses.listed | {posixpath.dirname(path) or "." for path in read | links}
-    touched = {trial.place, *(folder for folder in touched if not is_below(folder, ours))}
-    listings = {folder: listing(str(tree.top / folder)) for folder in touched}
+    touched = {trial.place, *(directory for directory in touched if not is_below(directory, ours))}
+    listings = {directory: listing(str(tree.top / directory)) for directory in touched}
     head = git.commit_of(trial.mirror.top, "HEAD") if tree.has_git and run.git else ""
     return Trace(
         requires=run.requires or (),
@@ -138,7 +140,7 @@ def _generated(tree: Tree, run: Run, read: set[str]) -> list[str]:
 
 
 def _ignored(tree: Tree, listings: dict[str, dict[str, str]]) -> list[str]:
-    paths = {join(folder, name) for folder, names in listings.items() for name in names}
+    paths = {join(directory, name) for directory, names in listings.items() for name in names}
     return sorted(paths.intersection(tree.ignored))
 
 
@@ -175,11 +177,11 @@ def _probed(
 
     The script is run without all that its build would not be given. Compiled code takes too long.
     """
-    if not run.wheel or "c" in site.source.languages or not has_build_script(site.folder):
+    if not run.wheel or "c" in site.source.languages or not has_build_script(site.directory):
         return []
     top, reached = trial.mirror.top, {it for path in (*read, site.place) for it in ancestry(path)}
     above = list(ancestry(site.place))[1:]
-    beside = {join(folder, name) for folder in above for name in os.listdir(top / folder)}
+    beside = {join(directory, name) for directory in above for name in os.listdir(top / directory)}
     present = (path for path in beside | site.nested if os.path.lexists(top / path))
     others = set(filter(site.tree.holds_tracked, present))
     others |= {".git"} if site.tree.has_git and not run.uses_git else set()
@@ -204,10 +206,10 @@ def _links_to(read: set[str], trial: Trial, run: Run) -> set[str]:
     found = set()
     for link in mirror.links:
         target = os.path.relpath(os.path.realpath(mirror.top / link), mirror.top)
-        folder = posixpath.dirname(link) or "."
+        directory = posixpath.dirname(link) or "."
         is_likely = (
             mirror.tree.status(link) == "tracked"
-            or (folder != place and folder in run.accesses.listed)
+            or (directory != place and directory in run.accesses.listed)
             or (is_below(link, {place}) and not is_below(target, {place}))
         )
         if target in reached and is_likely:

@@ -75,7 +75,7 @@ class Trial:
         """Runs the backend, but stops before the wheel if it asks for more requirements."""
         while True:
             run = self.run_without([])
-            # A file that is opened by name leaves no trace in a folder that was put off.
+            # A file that is opened by name leaves no trace in a directory that was put off.
             listed = None if run.failure else run.accesses.listed
             if not self.mirror.fill(run.accesses.read, listed):
                 return run
@@ -88,8 +88,8 @@ class Trial:
 
     def _once(self) -> Run:
         run, top = Run(), self.mirror.top
-        with tempfile.TemporaryDirectory(dir=top.parent) as folder:
-            scratch = Path(folder)
+        with tempfile.TemporaryDirectory(dir=top.parent) as directory:
+            scratch = Path(directory)
             (scratch / "pauses").mkdir()
             backend = self._backend(scratch)
             with watch(top, scratch / "pauses") as run.accesses:
@@ -132,7 +132,7 @@ class Trial:
         variables = {
             **self.tools["variables"],
             **dict.fromkeys(_TEMPORARY, str(scratch)),
-            # nixpkgs' compiler ignores the folders that lie outside this one and the store.
+            # nixpkgs' compiler ignores the directories that lie outside this one and the store.
             "NIX_BUILD_TOP": str(self.mirror.top.parent),
             **dict.fromkeys(("CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS"), cores),
             **git.WITHOUT_SETTINGS,
@@ -160,10 +160,12 @@ class Trial:
                 said = done.stdout + done.stderr
                 raise _BackendError(said.strip() or f"(nothing; it exited with {done.returncode})")
 
-        source, folder = self.build.source, str(self.mirror.top / self.place)
+        source, directory = self.build.source, str(self.mirror.top / self.place)
         python = self.tools["python"]
         try:
-            return BuildBackendHookCaller(folder, source.backend, source.backend_path, run, python)
+            return BuildBackendHookCaller(
+                directory, source.backend, source.backend_path, run, python
+            )
         except ValueError as error:
             raise Gen2nixError(f"backend-path of {self.name}: {error}. Fix that.") from error
 
@@ -178,11 +180,11 @@ class Trial:
 
 
 def _install_recorder(scratch: Path) -> Path:
-    folder = scratch / "bin"
-    folder.mkdir()
+    directory = scratch / "bin"
+    directory.mkdir()
     if real := shutil.which("git"):
         recorder = Path(__file__).with_name("git_recorder.py")
         words = [sys.executable, "-IS", recorder, real, scratch / "git.log", scratch / "pauses"]
-        (folder / "git").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
-        (folder / "git").chmod(0o755)
-    return folder
+        (directory / "git").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
+        (directory / "git").chmod(0o755)
+    return directory

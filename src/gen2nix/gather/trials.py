@@ -10,7 +10,7 @@ from gen2nix.gather import probe
 from gen2nix.gather.context import Context
 from gen2nix.inspect import logs, wheel
 from gen2nix.model.artifacts import File, LocalDirectory
-from gen2nix.model.constants import FOLDER
+from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.facts import Hint
 from gen2nix.model.needs import Input, Program, Solved, SystemDependency
@@ -28,24 +28,25 @@ _KINDS |= {"program": "program"}
 _GO_MODULES = "GOPROXY=off"
 
 
-def new_clues(log: str, given: Iterable[SystemDependency]) -> list[Hint]:
+def new_hints(log: str, given: Iterable[SystemDependency]) -> list[Hint]:
     """Returns what the log asks for and the build was not given. Its plain reports come first."""
     has = {
-        (type(it.provider), it.name): it.oldest if isinstance(it, Program) else "" for it in given
+        (type(it.system_package), it.name): it.oldest if isinstance(it, Program) else ""
+        for it in given
     }
-    for clues in (logs.absent(log), logs.mentioned(log)):
-        rows = {(type(row), row.key): it for it in [*clues][::-1] if (row := catalog.of(it))}
+    for hints in (logs.absent(log), logs.mentioned(log)):
+        rows = {(type(row), row.key): it for it in [*hints][::-1] if (row := catalog.of(it))}
         new = [c for k, c in rows.items() if k not in has or numbers(c.oldest) > numbers(has[k])]
         if new:
             return new
     return []
 
 
-def named(clue: Hint) -> str:
+def named(hint: Hint) -> str:
     return (
-        f"Rust {clue.oldest}"
-        if clue.oldest
-        else f"the {_KINDS.get(clue.kind, 'library')} {clue.name}"
+        f"Rust {hint.oldest}"
+        if hint.oldest
+        else f"the {_KINDS.get(hint.kind, 'library')} {hint.name}"
     )
 
 
@@ -66,7 +67,7 @@ class Trials:
     def due(self, packages: Packages) -> Iterator[str]:
         """Yields the fetched sources that are yet to be built. CUDA code takes too long."""
         for id, build in packages.builds.items():
-            node, outcome = packages.nodes[id], build.learnt.outcome
+            node, outcome = packages.nodes[id], build.trial.outcome
             is_native = "c" in node.languages or build.source.runs_programs
             if (
                 isinstance(node.artifact, LocalDirectory)
@@ -80,15 +81,17 @@ class Trials:
                 yield id
 
     def build(self, resolved: Resolved, id: str) -> None:
-        store, learnt = self._context.store, resolved.packages.builds[id].learnt
+        store, learnt = self._context.store, resolved.packages.builds[id].trial
         store.require_fetching(f"the build of {id} changed")
         console.say(f"Building {id}, to see what it needs")
         try:
             result = probe.build_attribute(store, resolved, id, "compiled", f"build {id}")
         except BuildFailedError as error:
-            if not (self.learn(resolved, id, error.log) or self._concede(resolved, id, error.log)):
+            if not (
+                self.learn(resolved, id, error.log) or self._try_fallbacks(resolved, id, error.log)
+            ):
                 self.learnt[id] = TrialResult(
-                    question=learnt.question, clues=learnt.clues, outcome="failed"
+                    cache_key=learnt.cache_key, hints=learnt.hints, outcome="failed"
                 )
                 ending = process.tail(self._first_logs[id], 30)
                 self.failures[id] = f"{id} does not build. Its log ends:\n{ending}"
@@ -99,16 +102,16 @@ class Trials:
 
     def learn(self, resolved: Resolved, id: str, log: str) -> bool:
         """Tells whether another try is worth it. A need that cannot be met is an error."""
-        node, learnt = resolved.packages.nodes[id], resolved.packages.builds[id].learnt
+        node, learnt = resolved.packages.nodes[id], resolved.packages.builds[id].trial
         if not self._context.store.may_fetch or not node.rules.trial:
             return False
         given = (it for it in resolved.needs if it.package == id and it.when == "build")
-        new = [it for it in new_clues(log, given) if it not in learnt.clues]
+        new = [it for it in new_hints(log, given) if it not in learnt.hints]
         new = [it for it in new if (row := catalog.of(it)) and not node.goes_without(row, it.name)]
         self._tries[id] = self._tries.get(id, 0) + 1
         if new and self._tries[id] < MOST_TRIES:
             console.say(f"{id} asks for {some(map(named, new))}; trying again with that")
-            update = {"clues": (*learnt.clues, *new), "outcome": None, "links": None}
+            update = {"hints": (*learnt.hints, *new), "outcome": None, "links": None}
             self.learnt[id] = learnt.model_copy(update=update)
             return True
         if logs.needs_nightly(log) and not self.is_overridden(node):
@@ -117,31 +120,35 @@ class Trials:
                 f"ends:\n{process.tail(log, 30)}\nTo have a stable Rust take nightly features, set "
                 f'env = {{ RUSTC_BOOTSTRAP = "1" }} in [tool.gen2nix.packages.{node.name}].'
             )
-        lacking = [*new, *logs.absent(log), *(it for it in learnt.clues if _lacks(resolved, it))]
-        if (lacking or _GO_MODULES in log) and not (learnt.as_of or self.is_overridden(node)):
+        lacking = [*new, *logs.absent(log), *(it for it in learnt.hints if _lacks(resolved, it))]
+        if (lacking or _GO_MODULES in log) and not (
+            learnt.exclude_newer or self.is_overridden(node)
+        ):
             raise Gen2nixError(_unmet(resolved, node, lacking, log, is_worn_out=bool(new)))
         return False
 
-    def _concede(self, resolved: Resolved, id: str, log: str) -> bool:
+    def _try_fallbacks(self, resolved: Resolved, id: str, log: str) -> bool:
         """Tries what a source may need that is older than the system: older versions first.
 
         A lenient compiler would also pass a call that no longer fits its library.
         """
-        node, learnt = resolved.packages.nodes[id], resolved.packages.builds[id].learnt
+        node, learnt = resolved.packages.nodes[id], resolved.packages.builds[id].trial
         is_first, log = id not in self._first_logs, self._first_logs.setdefault(id, log)
         day = node.artifact.uploaded if isinstance(node.artifact, File) else ""
         own = (it for it in resolved.needs if it.package == id and it.when == "build")
         has_any = any(isinstance(it, Input | Program) for it in own)
         may_go_back = day and has_any and isinstance(resolved.offer, Solved)
-        if self.is_overridden(node) or learnt.is_lenient:
+        if self.is_overridden(node) or learnt.permissive:
             return False
         if is_first and may_go_back and logs.may_be_of_a_version(log):
             console.say(f"{id} fails; trying again with the libraries and tools of {day}, its day")
-            self.learnt[id] = TrialResult(question=learnt.question, clues=learnt.clues, as_of=day)
+            self.learnt[id] = TrialResult(
+                cache_key=learnt.cache_key, hints=learnt.hints, exclude_newer=day
+            )
         elif logs.is_of_strictness(log):
             console.say(f"{id} has C code that only older compilers take; trying -fpermissive")
             self.learnt[id] = TrialResult(
-                question=learnt.question, clues=learnt.clues, is_lenient=True
+                cache_key=learnt.cache_key, hints=learnt.hints, permissive=True
             )
         else:
             return False
@@ -158,15 +165,15 @@ class Trials:
 
     def is_overridden(self, node: Node) -> bool:
         """No trial has the flake's overrides, so its failure says nothing of such a package."""
-        flake, ours = self._context.checkouts.flake, self._context.root / FOLDER
+        flake, ours = self._context.checkouts.flake, self._context.root / GENERATED
         files = (flake.top / path for path in flake.unignored(".") if path.endswith(".nix"))
         texts = (text_of(file) for file in files if not file.is_relative_to(ours))
         named = re.compile(rf"""[\w)]\s*\."?{re.escape(node.id)}(?![\w-])""")
         return any("overrideAttrs" in text and named.search(text) for text in texts)
 
 
-def _lacks(resolved: Resolved, clue: Hint) -> bool:
-    row = catalog.of(clue)
+def _lacks(resolved: Resolved, hint: Hint) -> bool:
+    row = catalog.of(hint)
     return (
         isinstance(resolved.offer, Solved)
         and row is not None
@@ -189,7 +196,7 @@ def _unmet(
     if _GO_MODULES in log:
         return (
             f"{node.id} needs Go modules that its source does not carry, and gen2nix fetches none. "
-            f"Its log ends:\n{ending}\nLock a version that has a wheel or a vendor folder."
+            f"Its log ends:\n{ending}\nLock a version that has a wheel or a vendor directory."
         )
     row = catalog.of(lacking[0])
     cause = f"which the system's {row.key} does not supply" if row else "which no table knows"

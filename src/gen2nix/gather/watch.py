@@ -1,4 +1,4 @@
-"""Sees which files of a folder are read and changed, by any program."""
+"""Sees which files of a directory are read and changed, by any program."""
 
 import errno
 import os
@@ -31,12 +31,14 @@ def watch(top: Path, pauses: Path) -> Iterator[Accesses]:
     accesses, events, done = Accesses(), list[Event](), threading.Event()
     try:
         inotify = INotify()
-        folders = {inotify.add_watch(top / it, _READS | _CHANGES): it for it in _folders(top)}
+        directories = {
+            inotify.add_watch(top / it, _READS | _CHANGES): it for it in _directories(top)
+        }
         inotify.add_watch(pauses, flags.CREATE | flags.DELETE)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EMFILE):
             raise
-        problem = "the project has more folders than can be watched"
+        problem = "the project has more directories than can be watched"
         raise Gen2nixError(f"{problem}. {_LIMITS}") from error
 
     def collect() -> None:
@@ -52,26 +54,26 @@ def watch(top: Path, pauses: Path) -> Iterator[Accesses]:
         finally:
             done.set()
             collector.join()
-    _sort(events, folders, accesses)
+    _sort(events, directories, accesses)
 
 
-def _folders(top: Path) -> list[str]:
+def _directories(top: Path) -> list[str]:
     found = []
-    for here, folders, _ in os.walk(top):
-        folders[:] = [name for name in folders if name != ".git"]
+    for here, directories, _ in os.walk(top):
+        directories[:] = [name for name in directories if name != ".git"]
         found.append(os.path.relpath(here, top))
     return found
 
 
-def _sort(events: list[Event], folders: dict[int, str], accesses: Accesses) -> None:
+def _sort(events: list[Event], directories: dict[int, str], accesses: Accesses) -> None:
     paused = 0
     for event in events:
         if event.mask & flags.Q_OVERFLOW:
             raise Gen2nixError(f"the build read files faster than they were counted. {_LIMITS}")
-        if event.wd not in folders:
+        if event.wd not in directories:
             paused += 1 if event.mask & flags.CREATE else -1
             continue
-        path = join(folders[event.wd], event.name)
+        path = join(directories[event.wd], event.name)
         if path == ".git" or is_below(path, accesses.changed):
             continue
         if event.mask & flags.ISDIR:

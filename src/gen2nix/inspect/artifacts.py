@@ -24,13 +24,13 @@ def inspect(
     artifacts: Sequence[Artifact],
     platform: str,
     *,
-    outlines: bool = False,
+    remote_metadata: bool = False,
 ) -> tuple[Artifact, ...]:
     """Adds to the facts and to the store's addresses. Returns the artifacts with their hashes.
 
     With `outlines`, a wheel that the CUDA toolkit may replace gets only an outline.
     """
-    inspector = _Inspector(store, facts, platform, outlines)
+    inspector = _Inspector(store, facts, platform, remote_metadata)
     unknown = [it for it in downloads(artifacts) if not inspector.knows(it)]
     if afar := [it for it in unknown if store.may_fetch and inspector.is_outlined(it)]:
         with ThreadPoolExecutor(8) as pool:
@@ -39,8 +39,8 @@ def inspect(
     hashed = store.fetch("Fetching and inspecting", unknown, inspector.learn)
     result = tuple(hashed.get(id(artifact), artifact) for artifact in artifacts)
     for download in downloads(result):
-        if download.address:
-            store.note_address(download.sha256, download.address)
+        if download.url:
+            store.note_url(download.sha256, download.url)
     return result
 
 
@@ -49,15 +49,15 @@ class _Inspector:
     store: Store
     facts: dict[str, Facts]
     platform: str
-    takes_outlines: bool
+    takes_remote_metadata: bool
 
     def is_outlined(self, download: Download) -> bool:
-        return self.takes_outlines and data.is_toolkit_wheel(download)
+        return self.takes_remote_metadata and data.is_toolkit_wheel(download)
 
     def knows(self, download: Download) -> bool:
         key, may_fetch = facts_key(download, self.platform), self.store.may_fetch
         known = self.facts.get(key)
-        if known and known.is_outline and not self.is_outlined(download):
+        if known and known.is_remote_metadata and not self.is_outlined(download):
             known = None
         may_be_cached = download.sha256 and not known and may_fetch
         if may_be_cached and (cached := cache.load(*self._entry(download))):
@@ -74,8 +74,8 @@ class _Inspector:
         is_fixed = isinstance(download, File) and download.sha256 and not download.is_replaceable
         if is_fixed and not store_path(download).exists():
             with suppress(HTTPError, Gen2nixError):
-                stream = client.open_remote(self.store.address_of(download), self.store.client)
-                self._keep(download, wheel.outline(stream, download.label, self.platform))
+                stream = client.open_remote(self.store.url_of(download), self.store.client)
+                self._keep(download, wheel.remote_metadata(stream, download.label, self.platform))
 
     def _keep(self, download: Download, found: Facts) -> None:
         self.facts[facts_key(download, self.platform)] = found
@@ -92,7 +92,7 @@ def _is_outdated(download: Download, facts: Facts) -> bool:
         lacks_toolchain = bool(known.manifests) and known.toolchain is None
         if known.routed is None or lacks_toolchain:
             return True
-    lacks_more = facts.clues is None or facts.opens is None
+    lacks_more = facts.hints is None or facts.opens is None
     lacks_more |= download.source == "wheel" and facts.size is None
     opened = [*facts.loads, *(name for opens in facts.opens or () for name in opens.names)]
     if facts.drivers is None and not any(file.kernels for file in facts.elf):
@@ -103,7 +103,7 @@ def _is_outdated(download: Download, facts: Facts) -> bool:
 def _open(download: Download, platform: str, is_outlined: bool) -> Facts:
     path = store_path(download)
     if is_outlined:
-        return wheel.outline(path, download.label, platform)
+        return wheel.remote_metadata(path, download.label, platform)
     if download.source == "wheel":
         return wheel.inspect(path, download.label, download.name, platform)
     label = download.file if isinstance(download, File) else f"{download.name}@{download.rev}"

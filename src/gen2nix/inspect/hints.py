@@ -16,7 +16,7 @@ COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
 HEADERS = {".h", ".hh", ".hpp", ".pxd", ".cu", ".cuh"}
 
 _Names = Iterator[tuple[HintKind, str]]
-# What lies in these folders is seldom built, and a trial tells if it is.
+# What lies in these directories is seldom built, and a trial tells if it is.
 _ASIDE = re.compile(
     r"(^|/)(tests?|testing|examples?|samples?|demos?|docs?|bench\w*|fuzz\w*|contrib|deps|subprojects"
     r"|_?vendor\w*|extern\w*|(third|3rd)[-_]?party|win\w*|mac\w*|darwin|android|\.\w+)/",
@@ -37,19 +37,19 @@ _HEADER = re.compile(r'[<"]([\w./+-]+)')
 _OF_LINUX = re.compile(r"linux|unix", re.IGNORECASE)
 
 
-def find(folder: Path, files: Sequence[str]) -> list[Hint]:
-    """Returns the first clue for each provider, from the most telling files to the least."""
+def find(directory: Path, files: Sequence[str]) -> list[Hint]:
+    """Returns the first hint for each provider, from the most telling files to the least."""
     own = {posixpath.basename(file) for file in files}
     ranked = sorted((it for it in files if not _ASIDE.search(it)), key=lambda it: it.count("/"))
     found: dict[tuple[type, str], Hint] = {}
     for is_read, reader in _READERS:
         for file in filter(is_read, ranked):
-            for kind, name in reader(text_of(folder / file)):
+            for kind, name in reader(text_of(directory / file)):
                 is_own = kind == "header" and posixpath.basename(name) in own
                 if not is_own and (row := catalog.find(kind, name)):
                     verb = f"includes {name}" if reader is _code else "asks for it"
-                    clue = Hint(kind=kind, name=name, evidence=f"{file} {verb}")
-                    found.setdefault((type(row), row.key), clue)
+                    hint = Hint(kind=kind, name=name, evidence=f"{file} {verb}")
+                    found.setdefault((type(row), row.key), hint)
     return list(found.values())
 
 

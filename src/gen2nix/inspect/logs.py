@@ -67,7 +67,7 @@ def plain(log: str) -> str:
     return _TERMINAL_CODES.sub("", log)
 
 
-def _clue(kind: HintKind, name: str, oldest: str = "") -> Hint:
+def _hint(kind: HintKind, name: str, oldest: str = "") -> Hint:
     return Hint(kind=kind, name=name, evidence=f"its build failed without {name}", oldest=oldest)
 
 
@@ -75,15 +75,15 @@ def absent(log: str) -> list[Hint]:
     """Returns what the log reports as absent, the last first, whether or not a table knows it."""
     log = plain(log)
     found = [
-        (match.start(), _clue(kind, match[1].rpartition("/")[2] if kind == "program" else match[1]))
+        (match.start(), _hint(kind, match[1].rpartition("/")[2] if kind == "program" else match[1]))
         for kind, pattern in _ABSENT
         for match in re.finditer(pattern, log, re.MULTILINE)
     ]
     for name, pattern in _TOOLCHAINS.items():
-        found += [(it.start(), _clue("program", name)) for it in re.finditer(pattern, log)]
-    found += [(it.start(), _clue("name", "libclang")) for it in re.finditer(_LIBCLANG, log)]
-    found += [(it.start(), _clue("program", "cargo", it[1])) for it in _NEWER_RUST.finditer(log)]
-    return list(dict.fromkeys(clue for _, clue in sorted(found, key=lambda it: -it[0])))
+        found += [(it.start(), _hint("program", name)) for it in re.finditer(pattern, log)]
+    found += [(it.start(), _hint("name", "libclang")) for it in re.finditer(_LIBCLANG, log)]
+    found += [(it.start(), _hint("program", "cargo", it[1])) for it in _NEWER_RUST.finditer(log)]
+    return list(dict.fromkeys(hint for _, hint in sorted(found, key=lambda it: -it[0])))
 
 
 def mentioned(log: str) -> Iterator[Hint]:
@@ -93,7 +93,7 @@ def mentioned(log: str) -> Iterator[Hint]:
     for chain in _INCLUDERS.findall(log):
         for path in re.findall(r"/include/(\S+?):", chain):
             names = (path, path.partition("/")[2])
-            yield from (_clue("header", it) for it in names if catalog.find("header", it))
+            yield from (_hint("header", it) for it in names if catalog.find("header", it))
     lines = _OWN_WORDS.sub("", log).splitlines()[-_LAST_LINES:]
     complaints = {n for n, line in enumerate(lines) if _COMPLAINT.search(line)}
     # A sentence may go on in the next line.
@@ -105,7 +105,7 @@ def mentioned(log: str) -> Iterator[Hint]:
             for kind in kinds if len(word) > 2 else ():
                 row = catalog.find(kind, word)
                 if row and not (isinstance(row, ProgramPackage) and word.lower() in row.vague):
-                    yield _clue(kind, word)
+                    yield _hint(kind, word)
                     break
 
 

@@ -91,18 +91,18 @@ class Usage:
             row = catalog.of_soname(name)
             if row and not row.on_request and self._is_named(row):
                 evidence = f"{opens.path} may open it"
-                clue = Hint(kind="link", name=row.link_names[0], evidence=evidence, when="run")
-                self._found.setdefault(("link", row.key), (clue, row))
+                hint = Hint(kind="link", name=row.link_names[0], evidence=evidence, when="run")
+                self._found.setdefault(("link", row.key), (hint, row))
 
-    def clues(self) -> tuple[Hint, ...]:
+    def hints(self) -> tuple[Hint, ...]:
         found = []
-        for _, (clue, row) in sorted(self._found.items()):
-            is_needed = self._is_named(row) or self._is_central(clue.name, row)
+        for _, (hint, row) in sorted(self._found.items()):
+            is_needed = self._is_named(row) or self._is_central(hint.name, row)
             if isinstance(row, ProgramPackage):
                 is_kept = self._is_run and (is_needed or not row.is_incidental)
             else:
                 is_kept = is_needed
-            found += [clue.model_copy(update={"is_optional": not is_needed})] * is_kept
+            found += [hint.model_copy(update={"is_optional": not is_needed})] * is_kept
         if self._asks_which and any(it.kind == "program" and not it.is_optional for it in found):
             evidence = f"{self._asks_which} runs which"
             found.append(Hint(kind="program", name="which", evidence=evidence, when="run"))
@@ -116,10 +116,10 @@ class Usage:
             or not self._words.isdisjoint(words.summary)
             or (self._size <= _SMALL and any(map(self._is_imported_at_once, self._driver_modules)))
         )
-        clues = [self._drivers[stem] for stem in sorted(self._drivers)]
+        hints = [self._drivers[stem] for stem in sorted(self._drivers)]
         if is_needed:
-            clues = [clue.model_copy(update={"is_optional": False}) for clue in clues]
-        return tuple(clues) or None
+            hints = [hint.model_copy(update={"is_optional": False}) for hint in hints]
+        return tuple(hints) or None
 
     def _add_driver(self, name: str, evidence: str, *, is_declared: bool = False) -> None:
         stem, _, version = name.partition(".so")
@@ -141,8 +141,8 @@ class Usage:
         for stem in sorted(_stems(code) & _libraries().keys()):
             name, row = _libraries()[stem]
             if stem in likely or self._is_named(row):
-                clue = Hint(kind="link", name=name, evidence=f"{path} opens it", when="run")
-                self._found.setdefault(("link", row.key), (clue, row))
+                hint = Hint(kind="link", name=name, evidence=f"{path} opens it", when="run")
+                self._found.setdefault(("link", row.key), (hint, row))
 
     def _add_typelibs(self, path: str, code: bytes) -> None:
         imported = {
@@ -151,16 +151,16 @@ class Usage:
         for name, version in (imported | dict(_BY_VERSION.findall(code))).items():
             typelib = b"-".join(filter(None, [name, version])).decode()
             if catalog.find("typelib", typelib):
-                clue = Hint(kind="typelib", name=typelib, evidence=f"{path} imports it", when="run")
-                self._typelibs.setdefault(typelib, clue)
+                hint = Hint(kind="typelib", name=typelib, evidence=f"{path} imports it", when="run")
+                self._typelibs.setdefault(typelib, hint)
 
     def _add_programs(self, path: str, code: bytes, runs: bool) -> None:
         for word in sorted(_programs().keys() & _LITERAL.findall(code)):
             name, row = word.decode(), _programs()[word]
             is_clear = runs and (name not in row.vague or word in _commands(code))
             if is_clear or self._is_named(row):
-                clue = Hint(kind="program", name=name, evidence=f"{path} runs {name}", when="run")
-                self._found.setdefault(("program", row.key), (clue, row))
+                hint = Hint(kind="program", name=name, evidence=f"{path} runs {name}", when="run")
+                self._found.setdefault(("program", row.key), (hint, row))
 
     def _is_named(self, row: SystemPackage) -> bool:
         links = [*row.link_names, row.conda] if isinstance(row, LibraryPackage) else row.programs

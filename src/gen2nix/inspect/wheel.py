@@ -40,7 +40,7 @@ def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
         return _inspect(archive, file_name, package, platform)
 
 
-def outline(file: Path | IO[bytes], file_name: str, platform: str) -> Facts:
+def remote_metadata(file: Path | IO[bytes], file_name: str, platform: str) -> Facts:
     """Reads what the shim for one of NVIDIA's wheels takes, which is a few kilobytes of it."""
     with _opened(file, file_name) as archive:
         files = [
@@ -52,7 +52,7 @@ def outline(file: Path | IO[bytes], file_name: str, platform: str) -> Facts:
         shim = _shim(archive, archives.dist_info(archive))
     return Facts(
         file=file_name, elf=tuple(sorted(files, key=lambda it: it.path)), shim=shim
-    ).outline()
+    ).remote_metadata()
 
 
 @contextmanager
@@ -107,7 +107,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
         elf=tuple(sorted(files, key=lambda file: file.path)),
         glibc=max(glibcs, key=numbers, default=None),
         loads=tuple(sorted(usage.loads)),
-        clues=None if is_component else usage.clues(),
+        hints=None if is_component else usage.hints(),
         drivers=None if needs_driver else usage.drivers(),
         opens=None if opens is None else tuple(sorted(opens, key=lambda it: it.path)),
         cubins=tuple(sorted(loose)),
@@ -178,7 +178,7 @@ def _has_code(source: bytes) -> bool:
 
 
 def built_libraries(result: Path, platform: str) -> tuple[set[str], set[str]]:
-    """Returns the sonames that a package, or a folder's wheel, links and those that it names."""
+    """Returns the sonames that a package, or a directory's wheel, links and those that it names."""
     linked, named, own = set[str](), set[str](), set[str]()
     with tempfile.TemporaryDirectory() as scratch:
         for wheel in result.glob("*.whl"):

@@ -1,4 +1,4 @@
-"""An artifact is what one package is installed from: a file, a git tree or a folder."""
+"""An artifact is what one package is installed from: a file, a git tree or a directory."""
 
 import re
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ class File(_OfPackage):
     sha256: str = ""  # It is empty until the file is fetched, if the lock has none.
     subdirectory: str = ""
     # The rest is not written down, since addresses stand only in sources.json.
-    address: str = Field(default="", exclude=True)  # It is a URL, or an absolute path.
+    url: str = Field(default="", exclude=True)  # It is a URL, or an absolute path.
     size: int = Field(default=0, exclude=True)
     uploaded: str = Field(default="", exclude=True)  # This is the day, if the index says it.
     other_hashes: dict[str, str] = Field(default_factory=dict, exclude=True)
@@ -37,7 +37,7 @@ class File(_OfPackage):
 
     @property
     def is_remote(self) -> bool:
-        return not (self.address or "/").startswith("/")
+        return not (self.url or "/").startswith("/")
 
 
 class GitTree(_OfPackage):
@@ -46,7 +46,7 @@ class GitTree(_OfPackage):
     rev: str
     lfs: bool = False
     subdirectory: str = ""
-    address: str = Field(default="", exclude=True)
+    url: str = Field(default="", exclude=True)
 
     @property
     def label(self) -> str:
@@ -77,7 +77,7 @@ class GitUrl(NamedTuple):
 
 class LocalDirectory(_OfPackage):
     source: Literal["path", "workspace"]
-    path: str  # It starts from the uv project's own folder.
+    path: str  # It starts from the uv project's own directory.
     editable: bool = False
     virtual: bool = False
 

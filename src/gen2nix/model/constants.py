@@ -1,6 +1,6 @@
 """The names of what gen2nix writes into a project."""
 
-FOLDER = "nix/generated"
+GENERATED = "nix/generated"
 SOURCES = "sources.json"
 LIBRARY = "gen2nix.nix"
 BUILDERS = "builders.json"
@@ -9,7 +9,7 @@ HEADER = "# Written by `gen2nix update`. Change pyproject.toml or uv.lock, not t
 # Every generated file states this version. A later gen2nix must read it, or migrate it.
 FORMAT = 3
 
-STATE = ".gen2nix"  # This folder belongs to one checkout, and git ignores it.
-# This holds garbage-collector roots and stamps. hatchling packs every folder that the project's own
+STATE = ".gen2nix"  # This directory belongs to one checkout, and git ignores it.
+# This holds garbage-collector roots and stamps. hatchling packs every directory that the project's own
 # .gitignore does not name, but for a few such as this one, and an sdist cannot hold these links.
 KEPT = f"{STATE}/.hatch"

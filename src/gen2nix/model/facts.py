@@ -92,17 +92,17 @@ class Facts(Stored):
     loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
-    clues: tuple[Hint, ...] | None = None  # Older facts lack these.
+    hints: tuple[Hint, ...] | None = None  # Older facts lack these.
     opens: tuple[Opens, ...] | None = None  # Older facts lack these too.
     # It names these libraries of NVIDIA's driver. Older facts lack them, and so do most packages.
     drivers: tuple[Hint, ...] | None = None
     size: int | None = None  # A wheel unpacks to so many bytes. Older facts and NVIDIA's lack it.
     shim: Shim | None = None
-    is_outline: bool = False
+    is_remote_metadata: bool = False
     source: Source | None = None
 
-    def outline(self) -> "Facts":
+    def remote_metadata(self) -> "Facts":
         """Keeps what counts of a wheel that the system replaces, and is had without a download."""
         libraries = (it for it in self.elf if not (it.program or it.damage))
         files = tuple(ElfFile(path=it.path, checksum=it.checksum) for it in libraries)
-        return Facts(file=self.file, elf=files, shim=self.shim, is_outline=True)
+        return Facts(file=self.file, elf=files, shim=self.shim, is_remote_metadata=True)

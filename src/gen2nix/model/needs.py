@@ -61,11 +61,11 @@ class SystemDependency:
     name: str
     when: Literal["build", "run"]  # The supplier goes to the derivation, or to the environment.
     evidence: str  # `why` shows this.
-    provider: SystemPackage | None = None
+    system_package: SystemPackage | None = None
     alternatives: tuple[str, ...] = ()  # These names serve too, if the system happens to have one.
     is_optional: bool = False
     is_met: bool = False  # A wheel or the driver has it, so no system is asked.
-    as_of: str = ""  # A version from after this day is to be avoided.
+    exclude_newer: str = ""  # A version from after this day is to be avoided.
     remedy: str = ""  # If the system lacks it, this replaces the usual next step.
 
 

@@ -172,9 +172,9 @@ class Build:
     requires: Sequence[Node]
     env: Mapping[str, str]
     config_settings: dict[str, object]
-    question: str  # This digest changes whenever the backend must be asked again.
+    cache_key: str  # This digest changes whenever the backend must be asked again.
     answer: tuple[str, ...]  # The backend is known to ask for these requirements.
-    learnt: TrialResult
+    trial: TrialResult
     crates: Crates | None = None  # A Rust source has none until they are pinned.
     # Until then these are the earlier pins', so that the system keeps what those crates need.
     crate_names: Sequence[str] = ()
@@ -210,15 +210,15 @@ class Packages:
     def installed(self) -> Sequence[Node]:
         return list({node.id: node for node in (*self.environment, *self.shell)}.values())
 
-    def clues(self, node: Node) -> Iterator[Hint]:
-        """Yields the package's clues that hold on this platform."""
-        for clue in node.facts.clues or ():
+    def hints(self, node: Node) -> Iterator[Hint]:
+        """Yields the package's hints that hold on this platform."""
+        for hint in node.facts.hints or ():
             try:
-                marker = Marker(clue.marker) if clue.marker else None
+                marker = Marker(hint.marker) if hint.marker else None
             except InvalidMarker:
                 marker = None
             if self.target.accepts(marker):
-                yield clue
+                yield hint
 
 
 def reachable(start: str, edges: Mapping[str, set[str]]) -> Iterator[str]:

@@ -48,7 +48,9 @@ class Layer(Stored):
     # The rest is what data/system.toml says that these packages expect.
     links: dict[str, str] = {}
     beside_python: tuple[str, ...] = Field(default=(), alias="besidePython")
-    host_folders: dict[str, tuple[str, ...]] = Field(default_factory=dict, alias="hostFolders")
+    host_directories: dict[str, tuple[str, ...]] = Field(
+        default_factory=dict, alias="hostDirectories"
+    )
     driver: bool = False
     commands: tuple[tuple[str, ...], ...] = ()
 
@@ -66,7 +68,7 @@ class Seed(Stored):
 class LayerSet(Stored):
     """These layers are solved as one, and again only when the request changes."""
 
-    request: tuple[str, ...] = Field(alias="asked")
+    request: tuple[str, ...]
     layers: tuple[str, ...]
 
 

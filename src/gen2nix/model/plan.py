@@ -60,7 +60,7 @@ class Resolved:
     failures: Sequence[str] = ()  # Each says why the plan will not build, or not build right.
     compiled: Sequence[str] = ()  # Trials have built these store paths.
     project_name: str | None = None
-    with_credentials: Sequence[str] = ()  # These files start from the project's folder.
+    with_credentials: Sequence[str] = ()  # These files start from the project's directory.
 
     @property
     def needs_tracking(self) -> list[str]:
@@ -69,7 +69,7 @@ class Resolved:
 
 @dataclass(frozen=True)
 class Kept:
-    """What stays in the generated folder: the other environments, and the library."""
+    """What stays in the generated directory: the other environments, and the library."""
 
     contents: Mapping[str, bytes]
     downloads: Sequence[tuple[str, Download]]  # Each has its platform.
@@ -80,13 +80,13 @@ class Kept:
 class Gathered:
     resolved: Sequence[Resolved]
     facts: Mapping[str, Facts]
-    addresses: Mapping[str, str]
+    urls: Mapping[str, str]
     kept: Kept
     writer: str | None  # This version of gen2nix is named if uv vouched for the locks.
 
 
 @dataclass(frozen=True)
-class FolderEntry:
+class DirectoryEntry:
     path: str
     top: str | None = None
     place: str | None = None
@@ -152,7 +152,7 @@ class Entry:
     wheel: str | None = None
     sdist: str | None = None
     git: str | None = None
-    folder: FolderEntry | None = None
+    directory: DirectoryEntry | None = None
     local: TrialEntry | None = None
     sha256: str | None = None
     megabytes: int = 0  # It is a power of two, and only a large package has it.
@@ -161,7 +161,7 @@ class Entry:
     editable: str | None = None
     steering: Sequence[str] | None = None
     links: Mapping[str, str] = field(default_factory=dict)
-    cycle: Sequence[str] = field(default=(), metadata={"key": "circle"})
+    cycle: Sequence[str] = ()
     part_of: str | None = None
     system_libraries: Sequence[str] = ()
     loads: Sequence[str] = ()

@@ -18,10 +18,12 @@ UNNEEDED = "unneeded of "  # This starts the heading of libraries that no file l
 class TrialResult(Stored):
     """What the trial builds of one source showed."""
 
-    question: str  # This digest changes whenever they must be run again.
-    clues: tuple[Hint, ...] = ()  # Its builds failed for want of these.
-    as_of: str = ""  # It takes the libraries and the tools of this day, since newer ones fail.
-    is_lenient: bool = False  # It has C code that GCC refuses from version 14 on.
+    cache_key: str  # This digest changes whenever they must be run again.
+    hints: tuple[Hint, ...] = ()  # Its builds failed for want of these.
+    exclude_newer: str = (
+        ""  # It takes the libraries and the tools of this day, since newer ones fail.
+    )
+    permissive: bool = False  # It has C code that GCC refuses from version 14 on.
     outcome: Literal["built", "failed"] | None = None
     links: tuple[str, ...] | None = None  # What was built links or names these sonames.
 
@@ -46,7 +48,7 @@ class Crate(Stored):
 class Crates(Stored):
     """The crates that one source is built from."""
 
-    question: str  # This digest changes with the source's manifests and locks.
+    cache_key: str  # This digest changes with the source's manifests and locks.
     crates: tuple[Crate, ...] = ()
     locks: dict[str, str] = {}  # cargo made or completed these. Paths start from the package.
     # This digests the source's own settings for cargo. Older records lack it, and all that follows.
@@ -105,7 +107,7 @@ def answers_key(answers: dict[str, GitAnswer]) -> str | None:
 class Reads(Stored):
     """What a local package's backend read in its trial build."""
 
-    entries: tuple[str, ...] = ()  # These are top-level entries of the package's own folder.
+    entries: tuple[str, ...] = ()  # These are top-level entries of the package's own directory.
     outside: tuple[str, ...] = ()  # These other paths start from the top of the checkout.
     copied: tuple[str, ...] = ()  # The flake cannot see these files. They start from the top too.
     lfs: tuple[str, ...] = ()  # Git LFS holds these files, so a flake may have only pointers.
@@ -119,7 +121,7 @@ class Reads(Stored):
 class BackendResult(Stored):
     """What a build backend answered, and to which sources and settings."""
 
-    question: str
+    cache_key: str
     requires: tuple[str, ...] = ()
     reads: Reads | None = None
 
@@ -136,7 +138,7 @@ class Record(Stored):
     shell: tuple[Artifact, ...] = ()  # The dev shell has these besides `packages`.
     locked: dict[str, tuple[Artifact, ...]] = {}  # The keys are lists of requirements.
     answers: dict[str, BackendResult] = Field(default_factory=dict, alias="asked")
-    learnt: dict[str, TrialResult] = {}
+    trial_results: dict[str, TrialResult] = {}
     cargo: dict[str, Crates] = {}
     pruned: dict[str, tuple[str, ...]] = {}  # Each package lacks these of its loose kernels.
     libraries: tuple[LibraryRow, ...] = ()
@@ -207,5 +209,5 @@ class Sources(Stored):
     format: int = FORMAT
     # This names the version of gen2nix that planned each environment whose lock uv vouched for.
     written_by: dict[str, str] = {}
-    addresses: dict[str, dict[str, str]] = {}  # The keys are a package, and then a hash.
+    urls: dict[str, dict[str, str]] = {}  # The keys are a package, and then a hash.
     inputs: dict[str, Inputs] = {}  # The keys are environments.

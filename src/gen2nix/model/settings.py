@@ -90,7 +90,7 @@ class Rules(PackageSettings):
     loads: list[str] = []
     variables: dict[str, str] = {}
     caches: dict[str, str] = {}
-    driver_folders: dict[str, str] = {}
+    driver_directories: dict[str, str] = {}
     writable: dict[str, str] = {}
 
 

@@ -1,6 +1,7 @@
 """Small functions on names, versions and addresses."""
 
 import difflib
+import hashlib
 import re
 from collections.abc import Iterable
 
@@ -37,3 +38,8 @@ def as_regex(glob: str) -> str:
 
 def numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", version)))
+
+
+def short_hash(text: str) -> str:
+    """Returns a digest that is short enough for a key or a file name."""
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:16]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from gen2nix.model.artifacts import Download
-from gen2nix.model.constants import BUILDERS, FOLDER, FORMAT, HEADER, LIBRARY, SOURCES
+from gen2nix.model.constants import BUILDERS, FORMAT, GENERATED, HEADER, LIBRARY, SOURCES
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import REVISION, Facts
 from gen2nix.model.pins import Pins
@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
 PLAN_FILES = ("plan.nix", "record.json", "pins.json")
-_SHARED_FILES = {"facts.json": "files", SOURCES: "addresses"}  # A file of ours always has its key.
+_SHARED_FILES = {"facts.json": "files", SOURCES: "urls"}  # A file of ours always has its key.
 _ATTRIBUTES = ".gitattributes"
 # Line ends would otherwise differ between clones, and with them every derivation.
 _OUR_ATTRIBUTES = [
@@ -42,11 +42,11 @@ def environment_of(path: str) -> str | None:
 class Generated:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.path = root / FOLDER
+        self.path = root / GENERATED
         self._records: dict[tuple[str, str], Record | None] = {}
 
     def read_again(self) -> None:
-        """Forgets what was read before another process replaced the folder."""
+        """Forgets what was read before another process replaced the directory."""
         self._records.clear()
         for cached in ("sources", "_facts"):
             vars(self).pop(cached, None)
@@ -62,7 +62,7 @@ class Generated:
         pins = self._read(name, Pins.model_validate)
         if pins and (fault := pins.fault()):
             raise Gen2nixError(
-                f"{FOLDER}/{name} {fault}. Restore it with git, or delete it to solve anew."
+                f"{GENERATED}/{name} {fault}. Restore it with git, or delete it to solve anew."
             )
         return pins
 
@@ -76,8 +76,8 @@ class Generated:
     def sources(self) -> Sources:
         return self._read(SOURCES, Sources.model_validate) or Sources()
 
-    def addresses(self) -> dict[str, str]:
-        return {key: url for it in self.sources.addresses.values() for key, url in it.items()}
+    def urls(self) -> dict[str, str]:
+        return {key: url for it in self.sources.urls.values() for key, url in it.items()}
 
     def facts(self) -> dict[str, Facts]:
         return dict(self._facts)
@@ -114,7 +114,7 @@ class Generated:
         return b"".join(line + b"\n" for line in dict.fromkeys([*_OUR_ATTRIBUTES, *lines]))
 
     def own_files(self) -> set[str]:
-        """Returns the files that some version of gen2nix wrote, relative to the folder."""
+        """Returns the files that some version of gen2nix wrote, relative to the directory."""
         plans = (str(path.relative_to(self.path)) for path in self.path.glob("*/*/*"))
         names = set(filter(environment_of, plans))
         entry = self._bytes("default.nix")
@@ -135,7 +135,7 @@ class Generated:
             if path.is_symlink():
                 raise Gen2nixError(
                     f"{path} is a link, and neither git nor a flake finds the project through "
-                    "one. Make it a real folder."
+                    "one. Make it a real directory."
                 )
         ours = self.own_files()
         for name in names:
@@ -173,5 +173,7 @@ class Generated:
         try:
             return parse(self._load(name)) if (self.path / name).is_file() else None
         except _DAMAGE:
-            console.warn(f"{FOLDER}/{name} is damaged (a merge conflict?); `update` writes it anew")
+            console.warn(
+                f"{GENERATED}/{name} is damaged (a merge conflict?); `update` writes it anew"
+            )
             return None

@@ -25,6 +25,20 @@ _LIBRARY_OF_FORMAT_1 = {
         auto-patchelf.sh nixpkgs-cuda.nix nixpkgs.nix pinned-layers.nix pinned.nix steps.nix
     """,
 }
+_RENAMED_IN_FORMAT_3 = {
+    "facts.json": {"files.*.*.clues": "hints", "files.*.*.is_outline": "is_remote_metadata"},
+    "pins.json": {"sets.*.asked": "request", "layers.*.hostFolders": "hostDirectories"},
+    "record.json": {
+        "asked.*.question": "cache_key",
+        "cargo.*.question": "cache_key",
+        "learnt.*.question": "cache_key",
+        "learnt.*.clues": "hints",
+        "learnt.*.as_of": "exclude_newer",
+        "learnt.*.is_lenient": "permissive",
+        "learnt": "trial_results",
+    },
+    "sources.json": {"addresses": "urls"},
+}
 
 
 def earlier_library(directory: Path, entry_point: bytes) -> set[str]:
@@ -42,9 +56,16 @@ def earlier_library(directory: Path, entry_point: bytes) -> set[str]:
 
 
 def to_current(name: str, stored: dict[str, Any]) -> dict[str, Any]:
+    """Returns the content of a generated JSON file as the current format has it."""
+    if stored["format"] < 2:
+        stored = _to_format_2(name, stored)
+    if stored["format"] < 3:
+        stored = _to_format_3(name, stored)
+    return stored
+
+
+def _to_format_2(name: str, stored: dict[str, Any]) -> dict[str, Any]:
     """Groups by package what format 1 holds in one table. Format 2 does so that branches merge."""
-    if stored["format"] != 1:
-        return stored
     if name == "record.json":
         libraries: dict[str, list[Any]] = {}
         for row in stored.get("libraries", []):
@@ -53,3 +74,22 @@ def to_current(name: str, stored: dict[str, Any]) -> dict[str, Any]:
         return stored | {"libraries": libraries}
     key = {"facts.json": "files", "sources.json": "addresses"}.get(name)
     return stored | {key: {"": stored[key]}} if key else stored
+
+
+def _to_format_3(name: str, stored: dict[str, Any]) -> dict[str, Any]:
+    for path, new_name in _RENAMED_IN_FORMAT_3.get(name, {}).items():
+        *parents, old_name = path.split(".")
+        for table in _tables_at(stored, parents):
+            if old_name in table:
+                table[new_name] = table.pop(old_name)
+    return stored
+
+
+def _tables_at(table: dict[str, Any], path: list[str]) -> list[dict[str, Any]]:
+    tables = [table]
+    for key in path:
+        if key == "*":
+            tables = [inner for outer in tables for inner in outer.values()]
+        else:
+            tables = [outer[key] for outer in tables if key in outer]
+    return tables

@@ -1,4 +1,4 @@
-"""Puts the plans of several environments together as the files of one generated folder.
+"""Puts the plans of several environments together as the files of one generated directory.
 
 Whatever a bump changes stands between lines that name its package and stay, so that git merges two
 branches that bump different packages.
@@ -39,7 +39,7 @@ def render(plans: Sequence[Plan], gathered: Gathered) -> Contents:
     )
     return contents | {
         "facts.json": to_json(stored_facts, open_levels=3).encode(),
-        SOURCES: sources_file(sources, used, gathered.addresses, gathered.facts),
+        SOURCES: sources_file(sources, used, gathered.urls, gathered.facts),
         "default.nix": entry_point(contents),
     }
 
@@ -51,8 +51,8 @@ def plan_files(plan: Plan) -> Contents:
     }
     if plan.pins:
         texts["pins.json"] = to_json(plan.pins.plain())
-    folder = f"{plan.resolved.name}/{plan.nix.platform}"
-    return {f"{folder}/{name}": text.encode() for name, text in texts.items()}
+    directory = f"{plan.resolved.name}/{plan.nix.platform}"
+    return {f"{directory}/{name}": text.encode() for name, text in texts.items()}
 
 
 def downloads_of(plan: Plan) -> list[tuple[str, Download]]:
@@ -74,7 +74,7 @@ def sources_file(
             found.setdefault(download.name, {})[download.sha256] = address
         if (known := facts.get(facts_key(download, platform))) and known.crlf:
             crlf[download.sha256] = list(known.crlf)
-    stored = sources.model_dump() | {"addresses": found} | ({"crlf": crlf} if crlf else {})
+    stored = sources.model_dump() | {"urls": found} | ({"crlf": crlf} if crlf else {})
     return to_json(stored, open_levels=6).encode()
 
 

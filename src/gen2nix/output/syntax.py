@@ -59,7 +59,7 @@ def _attributes(record: Any) -> dict[str, object]:
         value = getattr(record, field.name)
         is_required = field.default is MISSING and field.default_factory is MISSING
         if is_required or (value is not None if field.default is None else value):
-            found[field.metadata.get("key", to_camel(field.name))] = value
+            found[to_camel(field.name)] = value
     found.pop("comment", None)
     return found
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gen2nix.model.constants import FLAKE_FILES, FOLDER, KEPT, SOURCES, STATE
+from gen2nix.model.constants import FLAKE_FILES, GENERATED, KEPT, SOURCES, STATE
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.plan import Plan
 from gen2nix.output import flake
@@ -24,7 +24,7 @@ _BESIDE = ".gen2nix-staging"  # Staging moves into nix/ if that is on another fi
 _MOST_FILES = 40
 
 
-def make_state_folder(root: Path) -> Path:
+def make_state_directory(root: Path) -> Path:
     (root / KEPT).mkdir(parents=True, exist_ok=True)
     (root / STATE / ".gitignore").write_text("*\n")
     return root / KEPT
@@ -32,7 +32,7 @@ def make_state_folder(root: Path) -> Path:
 
 @contextmanager
 def locked(generated: Generated, *, wait: bool) -> Iterator[None]:
-    kept = make_state_folder(generated.root)
+    kept = make_state_directory(generated.root)
     with (kept / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -44,14 +44,14 @@ def locked(generated: Generated, *, wait: bool) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX)
             generated.read_again()
         scratches = (kept / "staging", generated.path.with_name(_BESIDE))
-        for replaced in (folder / "replaced" for folder in (*scratches, kept.parent)):
+        for replaced in (directory / "replaced" for directory in (*scratches, kept.parent)):
             if replaced.is_dir() and not generated.path.exists():
                 replaced.rename(generated.path)
         try:
             yield
         finally:
-            for folder in scratches:
-                shutil.rmtree(folder, ignore_errors=True)
+            for directory in scratches:
+                shutil.rmtree(directory, ignore_errors=True)
 
 
 def replace(generated: Generated, contents: Mapping[str, bytes]) -> None:
@@ -69,7 +69,7 @@ def replace(generated: Generated, contents: Mapping[str, bytes]) -> None:
 
 
 def forget_earlier_state(root: Path, environments: list[str]) -> None:
-    """Removes format 1's roots from the top of the state folder, from where they reach sdists."""
+    """Removes format 1's roots from the top of the state directory, from where they reach sdists."""
     state = root / STATE
     for link in state.glob("roots/*"):
         if link.name in environments and not (root / KEPT / "roots" / link.name).exists():
@@ -104,9 +104,9 @@ def _replace(generated: Generated, contents: Mapping[str, bytes], scratch: Path)
         staging.rename(target)
 
 
-def _carry_over(folder: Path, staging: Path, ours: set[Path]) -> None:
-    """Copies the user's files, links and folders. A folder that held only our files goes."""
-    for entry in folder.iterdir():
+def _carry_over(directory: Path, staging: Path, ours: set[Path]) -> None:
+    """Copies the user's files, links and directories. A directory that held only our files goes."""
+    for entry in directory.iterdir():
         if entry.is_symlink() or (entry.is_file() and entry not in ours):
             shutil.copy2(entry, staging / entry.name, follow_symlinks=False)
         elif entry.is_dir() and entry.name != "__pycache__":
@@ -118,7 +118,7 @@ def _carry_over(folder: Path, staging: Path, ours: set[Path]) -> None:
 
 
 def _exchange(first: Path, second: Path) -> bool:
-    """Swaps two folders in one step. Returns False where the file system cannot."""
+    """Swaps two directories in one step. Returns False where the file system cannot."""
     swap = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
     if swap and swap(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0:
         return True
@@ -129,9 +129,9 @@ def _exchange(first: Path, second: Path) -> bool:
 
 def files_to_mark(root: Path, generated: Iterable[str]) -> list[Path]:
     """Returns the files to mark, even ignored ones: `lib/` or `*.json` is not meant for them."""
-    paths = [root / FOLDER / name for name in generated if name != SOURCES]
-    if not keeps_addresses_out(root):
-        paths.append(root / FOLDER / SOURCES)
+    paths = [root / GENERATED / name for name in generated if name != SOURCES]
+    if not keeps_urls_out(root):
+        paths.append(root / GENERATED / SOURCES)
     return paths + [path for path in _of_the_flake(root) if flake.is_as_written(path)]
 
 
@@ -148,9 +148,9 @@ def _of_the_flake(root: Path) -> list[Path]:
     return [root / name for name in names]
 
 
-def keeps_addresses_out(root: Path) -> bool:
+def keeps_urls_out(root: Path) -> bool:
     """Tells whether the project ignores sources.json on purpose, by its name."""
-    return (git.ignoring_pattern(root, f"{FOLDER}/{SOURCES}") or "").endswith(SOURCES)
+    return (git.ignoring_pattern(root, f"{GENERATED}/{SOURCES}") or "").endswith(SOURCES)
 
 
 def request_to_add(checkouts: Checkouts, untracked: list[str]) -> str:

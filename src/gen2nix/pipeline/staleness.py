@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from gen2nix.model.constants import FOLDER, FORMAT, SOURCES
+from gen2nix.model.constants import FORMAT, GENERATED, SOURCES
 from gen2nix.model.errors import StaleError
 from gen2nix.model.record import Sources
 from gen2nix.model.settings import Environment
@@ -27,8 +27,8 @@ def require_same(generated: Generated, contents: Mapping[str, bytes]) -> None:
         # git may have checked the files out with other line ends.
         is_same = present.get(path, b"").replace(b"\r\n", b"\n") == contents.get(path, b"")
         if not is_same and path != SOURCES:
-            raise StaleError(f"{FOLDER}/{path} would change")
+            raise StaleError(f"{GENERATED}/{path} would change")
     old, new = generated.sources, Sources.model_validate_json(contents[SOURCES])
-    is_same = (old.addresses, old.inputs) == (new.addresses, new.inputs)
-    if not is_same and not writing.keeps_addresses_out(generated.root):
-        raise StaleError(f"{FOLDER}/{SOURCES} would change")
+    is_same = (old.urls, old.inputs) == (new.urls, new.inputs)
+    if not is_same and not writing.keeps_urls_out(generated.root):
+        raise StaleError(f"{GENERATED}/{SOURCES} would change")

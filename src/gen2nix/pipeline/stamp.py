@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from gen2nix.model.constants import FOLDER, KEPT
+from gen2nix.model.constants import GENERATED, KEPT
 from gen2nix.project.tool_output import listing
 from gen2nix.tools import library
 from gen2nix.tools.uv_variables import shaping
@@ -39,12 +39,12 @@ def _digest_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def tree_digest(folder: str, *, follow_links: bool = False) -> str:
+def tree_digest(directory: str, *, follow_links: bool = False) -> str:
     found = {}
-    for here, folders, files in os.walk(folder, followlinks=follow_links):
-        folders[:] = [name for name in folders if name != "__pycache__"]
+    for here, directories, files in os.walk(directory, followlinks=follow_links):
+        directories[:] = [name for name in directories if name != "__pycache__"]
         for name in files:
-            found[os.path.join(here, name)[len(folder) :]] = digest(os.path.join(here, name))
+            found[os.path.join(here, name)[len(directory) :]] = digest(os.path.join(here, name))
     return _digest_of(found)
 
 
@@ -71,16 +71,16 @@ def observe(root: str, subjects: Iterable[Subject | list[str]]) -> str:
     return _digest_of([*found, _git(root, "--literal-pathspecs", "ls-files", "--", *tracked)])
 
 
-def _git(folder: str, *arguments: str) -> str | None:
+def _git(directory: str, *arguments: str) -> str | None:
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=False)
+        done = subprocess.run(["git", *arguments], cwd=directory, capture_output=True, check=False)
     except OSError:
         return None
     return None if done.returncode else os.fsdecode(done.stdout)
 
 
 def written(root: str) -> list[str]:
-    return [own_digest(), tree_digest(os.path.join(root, FOLDER))]
+    return [own_digest(), tree_digest(os.path.join(root, GENERATED))]
 
 
 def valid_stamps(root: str) -> tuple[list[str], dict[str, Any]]:

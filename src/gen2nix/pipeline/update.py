@@ -12,7 +12,7 @@ from gen2nix.fetch.store import RefusingStore, Store
 from gen2nix.gather import context
 from gen2nix.gather.context import Request
 from gen2nix.gather.loop import gather
-from gen2nix.model.constants import FOLDER
+from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import Gen2nixError, StaleError, UnbuildablePlanError
 from gen2nix.model.plan import Plan
 from gen2nix.model.text import some, suggestion
@@ -39,9 +39,9 @@ def read_ahead(root: Path) -> Generated:
 
 
 def read_request(
-    folder: str | Path, only: str | None, *, frozen: bool, generated: Generated | None = None
+    directory: str | Path, only: str | None, *, frozen: bool, generated: Generated | None = None
 ) -> Request:
-    root = Path(folder)
+    root = Path(directory)
     environments, generated = settings.load(root), generated or Generated(root)
     chosen = settings.choose(environments, only)
     generated.check_can_write()
@@ -71,7 +71,7 @@ def upgrading(
 
 
 def _plan(request: Request, kind: type[Store], checkouts: Checkouts) -> tuple[list[Plan], Contents]:
-    gathered = gather(request, kind(request.root, request.generated.addresses()), checkouts)
+    gathered = gather(request, kind(request.root, request.generated.urls()), checkouts)
     plans = [decide(resolved) for resolved in gathered.resolved]
     if request.chosen.keys() == request.environments.keys():
         _check_package_settings(plans)
@@ -109,7 +109,7 @@ def update(
         roots = stamping.add_roots(root, plans, flake.provide_stand_in(root))
         writing.replace(request.generated, contents)
         checkouts.mark(writing.files_to_mark(root, contents))
-        checkouts.forget_line_ends(root / FOLDER / name for name in contents)
+        checkouts.forget_line_ends(root / GENERATED / name for name in contents)
         rows = [report.tell(plan, with_builds=request.upgrade_build is not None) for plan in plans]
         checkouts.check_flake_is_visible()
         for name, files in roots.items():
@@ -125,7 +125,7 @@ def update(
 
     if problem := _obstacle(plans, checkouts):
         if not for_shell or any(plan.failures for plan in plans):
-            raise UnbuildablePlanError(f"{FOLDER} is written, but {problem}", rows)
+            raise UnbuildablePlanError(f"{GENERATED} is written, but {problem}", rows)
         console.say(f"note: this does not stop a sync, but {problem}")
     return rows
 

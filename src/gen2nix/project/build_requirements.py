@@ -55,12 +55,12 @@ _OF_PACKAGES = (
 _CONSTRAINTS = "tool.uv.build-constraint-dependencies"
 
 
-def sources_table(folder: Path, names: Collection[str], top: Path | None = None) -> SourcesTable:
-    """Returns a [tool.uv] with the sources of these names, which means the same in any folder.
+def sources_table(directory: Path, names: Collection[str], top: Path | None = None) -> SourcesTable:
+    """Returns a [tool.uv] with the sources of these names, which means the same in any directory.
 
     A package's own entry hides that of its workspace's root, which is looked for up to `top`.
     """
-    projects = list(_with_root(folder, top)) if names else []
+    projects = list(_with_root(directory, top)) if names else []
     sources: dict[str, list[SourcesTable]] = {}
     for project in reversed(projects):
         for name, entry in project.uv_table.get("sources", {}).items():
@@ -74,7 +74,7 @@ def sources_table(folder: Path, names: Collection[str], top: Path | None = None)
     indexes = {
         index["name"]: index | {"explicit": True, "default": False}
         for it in reversed(projects)
-        for index in uv_settings.with_absolute_indexes(it.uv_table, it.folder).get("index", [])
+        for index in uv_settings.with_absolute_indexes(it.uv_table, it.directory).get("index", [])
         if index.get("name") in named
     }
     return {"sources": sources, "index": list(indexes.values())} if sources else {}
@@ -95,29 +95,29 @@ def join_sources(first: SourcesTable, second: SourcesTable) -> SourcesTable:
     return {"sources": sources | first["sources"], "index": indexes}
 
 
-def _with_root(folder: Path, top: Path | None) -> Iterator[Project]:
-    if not (folder / "pyproject.toml").is_file():
+def _with_root(directory: Path, top: Path | None) -> Iterator[Project]:
+    if not (directory / "pyproject.toml").is_file():
         return
-    yield (own := Project(folder))
-    parents = (it for it in folder.parents if top is None or it.is_relative_to(top))
+    yield (own := Project(directory))
+    parents = (it for it in directory.parents if top is None or it.is_relative_to(top))
     above = next((Project(it) for it in parents if (it / "pyproject.toml").is_file()), None)
-    if above and "workspace" not in own.uv_table and folder in above.member_folders():
+    if above and "workspace" not in own.uv_table and directory in above.member_directories():
         yield above
 
 
 def _absolute(name: str, source: SourcesTable, project: Project, root: Project) -> SourcesTable:
     marker = {"marker": source["marker"]} if "marker" in source else {}
     if source.get("workspace"):
-        for member in (root, *map(Project, root.member_folders())):
+        for member in (root, *map(Project, root.member_directories())):
             given = member.pyproject.get("project", {}).get("name", "")
             if canonicalize_name(given) == canonicalize_name(name):
-                return {"path": str(member.folder)} | marker
+                return {"path": str(member.directory)} | marker
         raise Gen2nixError(
-            f"{project.folder.name} takes {name} from its workspace to build, and that has no such "
+            f"{project.directory.name} takes {name} from its workspace to build, and that has no such "
             "member. Fix tool.uv.sources there."
         )
     if "path" in source and "git" not in source:
-        return {"path": str((project.folder / source["path"]).resolve())} | marker
+        return {"path": str((project.directory / source["path"]).resolve())} | marker
     return source
 
 
@@ -126,9 +126,11 @@ def for_build(
 ) -> Pylock:
     settings = _settings(project, *_OF_THE_MACHINE, *_OF_INDEXES, *_OF_PACKAGES)
     files = _files(requirements, settings, sources, build_constraints(project))
-    pylock = uv.resolve(project.folder, files, flags, ())
-    for folder in (it["directory"] for it in pylock.get("packages", []) if "directory" in it):
-        folder["path"] = os.path.relpath(project.folder / folder["path"], project.folder)
+    pylock = uv.resolve(project.directory, files, flags, ())
+    for directory in (it["directory"] for it in pylock.get("packages", []) if "directory" in it):
+        directory["path"] = os.path.relpath(
+            project.directory / directory["path"], project.directory
+        )
     return pylock
 
 
@@ -138,10 +140,10 @@ def for_tools(project: Project, requirements: Sequence[str], flags: Sequence[str
     without = ("UV_NO_BINARY", "UV_NO_BINARY_PACKAGE")
     try:
         files = _files(requirements, _settings(project, *_OF_THE_MACHINE, *_OF_INDEXES))
-        return uv.resolve(project.folder, files, flags, without)
+        return uv.resolve(project.directory, files, flags, without)
     except Gen2nixError:  # A private index need not mirror our tools.
         files = _files(requirements, _settings(project, *_OF_THE_MACHINE))
-        return uv.resolve(project.folder, files, flags, (*without, *uv_variables.INDEXES))
+        return uv.resolve(project.directory, files, flags, (*without, *uv_variables.INDEXES))
 
 
 def build_constraints(project: Project) -> list[str]:
@@ -160,7 +162,7 @@ def _files(
     constraints: Sequence[str] = (),
 ) -> dict[str, str]:
     project = {"name": "gen2nix-build", "version": "0", "dependencies": list(requirements)}
-    # As a workspace of its own, it is no part of one that lies around the temporary folder.
+    # As a workspace of its own, it is no part of one that lies around the temporary directory.
     table = {**(sources or {}), "workspace": {"members": []}}
     return {
         "pyproject.toml": tomlkit.dumps({"project": project, "tool": {"uv": table}}),

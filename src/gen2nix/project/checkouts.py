@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from gen2nix.model.constants import FOLDER
+from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.project.local_package import LocalPackage
 from gen2nix.project.tree import tree_of
 from gen2nix.project.uv_project import Project
 from gen2nix.tools import git
 
-OF_THE_FLAKE = ("flake.lock", "flake.nix", FOLDER)
+OF_THE_FLAKE = ("flake.lock", "flake.nix", GENERATED)
 
 
 class Checkouts:
@@ -22,9 +22,9 @@ class Checkouts:
         self._sites: dict[tuple[Path, str], LocalPackage] = {}
 
     def site(self, project: Project, path: str) -> LocalPackage:
-        key = project.folder, path
+        key = project.directory, path
         if key not in self._sites:
-            self._sites[key] = self._find(project, (project.folder / path).resolve())
+            self._sites[key] = self._find(project, (project.directory / path).resolve())
         return self._sites[key]
 
     def untracked(self, paths: Iterable[Path]) -> list[str]:
@@ -52,16 +52,18 @@ class Checkouts:
                 f"it. Run `git init` in {self.root}, then `gen2nix update`."
             )
 
-    def _find(self, project: Project, folder: Path) -> LocalPackage:
-        if not folder.is_dir():
-            raise Gen2nixError(f"{folder} is not there. Put it back, or run `uv lock`.")
+    def _find(self, project: Project, directory: Path) -> LocalPackage:
+        if not directory.is_dir():
+            raise Gen2nixError(f"{directory} is not there. Put it back, or run `uv lock`.")
         flake = self.flake
-        if folder.is_relative_to(flake.top) and (not flake.has_git or git.top(folder) == flake.top):
+        if directory.is_relative_to(flake.top) and (
+            not flake.has_git or git.top(directory) == flake.top
+        ):
             tree = flake
         else:
-            tree = tree_of(folder)
+            tree = tree_of(directory)
             tree = self._trees.setdefault(tree.top, tree)
-        paths = [it.resolve() for it in (*project.local_folders(), project.lock_path)]
+        paths = [it.resolve() for it in (*project.local_directories(), project.lock_path)]
         paths += [self.root / name for name in OF_THE_FLAKE]
         neighbours = (tree.relative(path) for path in paths if path.is_relative_to(tree.top))
-        return LocalPackage(tree, flake, self.root, tree.relative(folder), frozenset(neighbours))
+        return LocalPackage(tree, flake, self.root, tree.relative(directory), frozenset(neighbours))

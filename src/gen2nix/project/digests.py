@@ -61,10 +61,10 @@ def of_settings(root: Path, environment: str) -> str:
     return _digest("\n".join(texts))
 
 
-def build_settings(folder: Path, requires: Sequence[str]) -> list[Leaf]:
+def build_settings(directory: Path, requires: Sequence[str]) -> list[Leaf]:
     """Returns what steers a local package's backend. An unknown tool's table counts whole."""
     known = {key.split(".")[1] for key in _keys()["build"] if key.startswith("tool.")}
-    paths = list(filter(Path.is_file, (folder / "pyproject.toml", folder / "hatch.toml")))
+    paths = list(filter(Path.is_file, (directory / "pyproject.toml", directory / "hatch.toml")))
     tools = {name for path in paths[:1] for name in read_toml(path).get("tool", {})} - known
     keys = _keys()["build"] + [f"tool.{name}" for name in tools if name in str(requires)]
     return sorted(leaf for path in paths for leaf in _watched(path, keys))

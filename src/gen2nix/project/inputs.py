@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gen2nix.gather.context import Context
 from gen2nix.model.artifacts import File
-from gen2nix.model.constants import FLAKE_FILES, FOLDER
+from gen2nix.model.constants import FLAKE_FILES, GENERATED
 from gen2nix.model.packages import Packages
 from gen2nix.model.plan import Watched
 from gen2nix.model.record import Inputs
@@ -41,14 +41,16 @@ class ProjectFiles:
 
     def need_uv(self) -> bool:
         """Tells whether something that is not committed has a say in the lock."""
-        outside = [it for it in uv_settings.candidates(self.project.folder) if it.name == "uv.toml"]
+        outside = [
+            it for it in uv_settings.candidates(self.project.directory) if it.name == "uv.toml"
+        ]
         has_private = any(path.is_file() and not self.flake.is_shared(path) for path in outside)
         return has_private or bool(self._out_of_sight() or self._with_dynamic_dependencies)
 
     def watched(self, packages: Packages, for_builds: Iterable[Path]) -> Watched:
-        """`for_builds` are the files and folders that build requirements are taken from."""
+        """`for_builds` are the files and directories that build requirements are taken from."""
         files = [it for node in packages.nodes.values() if isinstance(it := node.artifact, File)]
-        local = [it.address for it in files if it.address and not it.is_remote]
+        local = [it.url for it in files if it.url and not it.is_remote]
         local += sorted(str(it / "pyproject.toml" if it.is_dir() else it) for it in for_builds)
         shared = (path for path in self._files if self.flake.is_shared(path))
         selected = {node.artifact.label for node in (*packages.environment, *packages.shell)}
@@ -62,11 +64,11 @@ class ProjectFiles:
         )
 
     def with_credentials(self) -> list[str]:
-        """Returns the files, from the project's folder, that an image must not hold."""
-        files = [folder / "pyproject.toml" for folder in self._folders]
-        files += sorted(self.project.folder.glob(_REQUIREMENTS))
+        """Returns the files, from the project's directory, that an image must not hold."""
+        files = [directory / "pyproject.toml" for directory in self._directories]
+        files += sorted(self.project.directory.glob(_REQUIREMENTS))
         found = (it for it in files if self.flake.is_shared(it) and credentials.are_in_file(it))
-        return [os.path.relpath(path, self.project.folder) for path in found]
+        return [os.path.relpath(path, self.project.directory) for path in found]
 
     def warnings(self, packages: Packages) -> Iterator[str]:
         for file, withheld, applied in self.project.private_settings():
@@ -78,12 +80,12 @@ class ProjectFiles:
                 )
             if applied and packages.builds:
                 yield (
-                    f"{file} sets {' and '.join(applied)}, which can change {FOLDER}. Move that "
+                    f"{file} sets {' and '.join(applied)}, which can change {GENERATED}. Move that "
                     "to [tool.uv] of pyproject.toml, so that everyone gets one result"
                 )
         if shaping := ", ".join(uv_variables.shaping()):
             yield (
-                f"this shell sets {shaping}, which can change uv.lock and {FOLDER}. Unset that, "
+                f"this shell sets {shaping}, which can change uv.lock and {GENERATED}. Unset that, "
                 "or say the same in pyproject.toml, so that everyone gets one result"
             )
         if starting.setuptools_settings(self.root) is not None:
@@ -94,14 +96,14 @@ class ProjectFiles:
 
     def _subjects(self) -> list[stamp.Subject]:
         project = self.project
-        files = {*self._files, self.root / "pyproject.toml", project.folder / ".python-version"}
-        files |= {*uv_settings.candidates(project.folder)}
-        files |= {it / name for it in self._folders for name in ("setup.py", "setup.cfg")}
+        files = {*self._files, self.root / "pyproject.toml", project.directory / ".python-version"}
+        files |= {*uv_settings.candidates(project.directory)}
+        files |= {it / name for it in self._directories for name in ("setup.py", "setup.cfg")}
         globs = [f"{pattern}/pyproject.toml" for pattern in project.member_patterns()]
-        globs.append(f"{glob.escape(str(project.folder))}/{_REQUIREMENTS}")
-        for folder in self._with_dynamic_dependencies:
-            globs += [f"{glob.escape(str(folder))}/{it}" for it in Project.cache_keys(folder)]
-        tracked = [self.root / name for name in (*FLAKE_FILES, FOLDER)]
+        globs.append(f"{glob.escape(str(project.directory))}/{_REQUIREMENTS}")
+        for directory in self._with_dynamic_dependencies:
+            globs += [f"{glob.escape(str(directory))}/{it}" for it in Project.cache_keys(directory)]
+        tracked = [self.root / name for name in (*FLAKE_FILES, GENERATED)]
         tracked += [path for path in self._files if path.is_relative_to(self.flake.top)]
         return [
             *(("file", str(path)) for path in sorted(files)),
@@ -112,24 +114,32 @@ class ProjectFiles:
     @cached_property
     def _optional(self) -> list[Path]:
         names = ["uv.lock", "uv.toml", *([".python-version"] * (self.settings.python is None))]
-        return [self.project.folder / name for name in names]
+        return [self.project.directory / name for name in names]
 
     @cached_property
-    def _folders(self) -> list[Path]:
+    def _directories(self) -> list[Path]:
         project = self.project
-        return _normal([project.folder, *project.local_folders(), *project.member_folders()])
+        return _normal(
+            [project.directory, *project.local_directories(), *project.member_directories()]
+        )
 
     @cached_property
     def _with_dynamic_dependencies(self) -> list[Path]:
-        return [folder for folder in self._folders if Project.has_dynamic_dependencies(folder)]
+        return [
+            directory
+            for directory in self._directories
+            if Project.has_dynamic_dependencies(directory)
+        ]
 
     @cached_property
     def _files(self) -> list[Path]:
-        files = [folder / name for folder in self._folders for name in _OF_A_PACKAGE]
-        for folder in self._with_dynamic_dependencies:
+        files = [directory / name for directory in self._directories for name in _OF_A_PACKAGE]
+        for directory in self._with_dynamic_dependencies:
             # A pattern usually stands for code, whose edits must not stop a build.
-            files += [folder / it for it in Project.cache_keys(folder) if _lists_requirements(it)]
-        return _normal([*files, *self._optional, *uv_settings.nearest(self.project.folder)])
+            files += [
+                directory / it for it in Project.cache_keys(directory) if _lists_requirements(it)
+            ]
+        return _normal([*files, *self._optional, *uv_settings.nearest(self.project.directory)])
 
 
 def _lists_requirements(name: str) -> bool:

@@ -24,7 +24,7 @@ class LocalPackage:
     neighbours: frozenset[str]  # These are the other local packages and the flake's own files.
 
     @property
-    def folder(self) -> Path:
+    def directory(self) -> Path:
         return self.tree.top / self.place
 
     @property
@@ -44,7 +44,7 @@ class LocalPackage:
 
     @cached_property
     def nested(self) -> frozenset[str]:
-        """Returns the parts of its folder that are not its own, whose edits must not rebuild it."""
+        """Returns the parts of its directory that are not its own, whose edits must not rebuild it."""
         return frozenset(it for it in self.neighbours - {self.place} if is_below(it, {self.place}))
 
     def is_own(self, path: str) -> bool:
@@ -54,28 +54,28 @@ class LocalPackage:
         return is_below(path, {p for p in self.neighbours if not is_below(self.place, {p})})
 
     def inside(self, paths: Iterable[str]) -> list[str]:
-        """Returns the paths relative to the package's folder."""
+        """Returns the paths relative to the package's directory."""
         return sorted(os.path.relpath(path, self.place) for path in paths)
 
     @cached_property
     def files(self) -> list[str]:
         found = self.tree.walk(self.place) if self.is_ignored else self.tree.unignored(self.place)
         present = (p for p in found if self.is_own(p) and os.path.lexists(f"{self.tree.top}/{p}"))
-        return self.tree.without_litter(present)
+        return self.tree.without_tool_output(present)
 
     @cached_property
     def facts(self) -> Facts:
-        files, label = self.inside(self.files), str(self.folder)
-        return source.inspect_folder(self.tree.top, self.folder, label, files, self.outermost)
+        files, label = self.inside(self.files), str(self.directory)
+        return source.inspect_directory(self.tree.top, self.directory, label, files, self.outermost)
 
     @cached_property
     def build_settings(self) -> list[digests.Leaf]:
-        return digests.build_settings(self.folder, cast(Source, self.facts.source).requires)
+        return digests.build_settings(self.directory, cast(Source, self.facts.source).requires)
 
     @cached_property
     def source(self) -> Source:
         found = cast(Source, self.facts.source)
-        texts = [text_of(self.folder / name) for name in ("setup.py", "setup.cfg")]
+        texts = [text_of(self.directory / name) for name in ("setup.py", "setup.cfg")]
         settings = (self.build_settings, texts)
         fingerprint = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
         return found.model_copy(update={"fingerprint": fingerprint})

@@ -40,14 +40,14 @@ def lock(project: Project, earlier: Iterable[Artifact], help: Help, refresh: Seq
     if steered:
         _write_preferences(project, earlier)
     try:
-        _with(help, lambda host: uv.lock(project.folder, host, refresh))
+        _with(help, lambda host: uv.lock(project.directory, host, refresh))
     finally:
         if steered and not has_lock(project):
             project.lock_path.unlink(missing_ok=True)
 
 
 def is_current(project: Project, help: Help) -> bool:
-    return _with(help, partial(uv.lock_is_current, project.folder))
+    return _with(help, partial(uv.lock_is_current, project.directory))
 
 
 def _with(help: Help, call: Callable[[uv.Host], T]) -> T:

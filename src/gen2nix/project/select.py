@@ -39,7 +39,7 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
     members = [canonicalize_name(name) for name in settings.members]
     if unknown := [name for name in members if name not in project.members]:
         raise Gen2nixError(
-            f"{unknown[0]} is no member of {project.folder}. "
+            f"{unknown[0]} is no member of {project.directory}. "
             f"Choose from {some(project.members, 20)}."
         )
     flags = [f"--package={name}" for name in members] or ["--all-packages"]
@@ -48,7 +48,7 @@ def export(project: Project, settings: Environment, *, default_groups: bool = Fa
     chosen = {name: project.members[name] for name in members or project.members}
     pylock = _export(project, flags if default_groups else [*flags, "--no-default-groups"])
 
-    # The export leaves out members that are not installed, and the versions of folders.
+    # The export leaves out members that are not installed, and the versions of directories.
     entries = pylock.setdefault("packages", [])
     entries += [
         {"name": name, "directory": {"path": local_path(entry), "virtual": True}}
@@ -68,8 +68,8 @@ def _export(project: Project, flags: list[str]) -> Pylock:
     """Exports with dummy hashes, since uv would download every file that has no hash."""
     text, count = _UNHASHED.subn(rf'\1, hash = "sha256:{_NO_HASH}"', read_text(project.lock_path))
     if not count:
-        return uv.export(project.folder, flags)
-    with scratch_copy(project.folder) as copy:
+        return uv.export(project.directory, flags)
+    with scratch_copy(project.directory) as copy:
         (copy / "uv.lock").write_text(text, encoding="utf-8")
         return uv.export(copy, flags)
 
@@ -127,13 +127,13 @@ def _pick(
     project: Project, entry: dict[str, Any], target: Target, no_binary: bool
 ) -> Artifact | None:
     named = {"name": entry["name"], "version": entry.get("version")}
-    if folder := entry.get("directory"):
+    if directory := entry.get("directory"):
         return LocalDirectory(
             **named,
-            source="workspace" if folder.get("member") else "path",
-            path=folder["path"],
-            editable=folder.get("editable", False),
-            virtual=folder.get("virtual", False),
+            source="workspace" if directory.get("member") else "path",
+            path=directory["path"],
+            editable=directory.get("editable", False),
+            virtual=directory.get("virtual", False),
         )
     if vcs := entry.get("vcs"):
         lfs = any(it.lfs for it, _ in _in_git(project, entry) if it.rev == vcs["commit-id"])
@@ -142,7 +142,7 @@ def _pick(
             source="git",
             rev=vcs["commit-id"],
             lfs=lfs,
-            address=str(GitUrl(vcs["url"], lfs)),
+            url=str(GitUrl(vcs["url"], lfs)),
             subdirectory=vcs.get("subdirectory", ""),
         )
     listed = [*entry.get("wheels", []), *(entry[k] for k in ("sdist", "archive") if k in entry)]
@@ -165,7 +165,7 @@ def _pick(
         file=name,
         sha256=sha256,
         subdirectory=file.get("subdirectory", ""),
-        address=address,
+        url=address,
         is_replaceable="archive" in entry or address.startswith("/") or not (sha256 or hashes),
         size=file.get("size", 0),
         uploaded=str(file.get("upload-time", ""))[:10],
@@ -210,7 +210,7 @@ def _file_in_git(project: Project, entry: dict[str, Any]) -> File | None:
         source="wheel" if name.endswith(".whl") else "sdist",
         file=name,
         sha256=_checked(file.get("hash", "").removeprefix("sha256:"), name),
-        address=str(address),
+        url=str(address),
     )
 
 
@@ -224,20 +224,20 @@ def _address(project: Project, file: dict[str, Any]) -> str:
     url: str = file.get("url", "")
     if url and not url.startswith("file:"):
         return url
-    return os.path.normpath(project.folder / (file.get("path") or unquote(urlsplit(url).path)))
+    return os.path.normpath(project.directory / (file.get("path") or unquote(urlsplit(url).path)))
 
 
 @contextmanager
 def scratch_copy(project: Path) -> Iterator[Path]:
-    """Copies those two files, and links all else, the folders above too, for relative paths."""
+    """Copies those two files, and links all else, the directories above too, for relative paths."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder = project.resolve()
-        copy = Path(scratch, *folder.parts[1:])
+        directory = project.resolve()
+        copy = Path(scratch, *directory.parts[1:])
         copy.mkdir(parents=True)
         for name in ("pyproject.toml", "uv.lock"):
             with suppress(FileNotFoundError):
-                shutil.copyfile(folder / name, copy / name)
-        for level in (folder, *folder.parents):
+                shutil.copyfile(directory / name, copy / name)
+        for level in (directory, *directory.parents):
             with suppress(PermissionError):
                 for entry in level.iterdir():
                     link = Path(scratch, *entry.parts[1:])

@@ -60,16 +60,16 @@ def _refuse_index_options(requirements: Path) -> None:
 
 # Keeps setuptools from taking nix/ and result for packages of the project.
 #
-# Where a project names no packages, setuptools takes each folder beside pyproject.toml for one. It
+# Where a project names no packages, setuptools takes each directory beside pyproject.toml for one. It
 # then refuses to build, or builds nix/ in place of the project's one module.
 
 
-def setuptools_settings(folder: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | None:
+def setuptools_settings(directory: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | None:
     """Returns the keys of [tool.setuptools] that keep its findings as they are, if it needs any.
 
     uv does not install a virtual project, but `uv build` gives it to setuptools all the same.
     """
-    pyproject = source.pyproject_of(folder, folder.name)
+    pyproject = source.pyproject_of(directory, directory.name)
     tools = pyproject.get("tool", {})
     backend = pyproject.get("build-system", {}).get("build-backend", "setuptools")
     is_package = tools.get("uv", {}).get("package", "build-system" in pyproject)
@@ -89,15 +89,15 @@ def setuptools_settings(folder: Path, *, even_if_virtual: bool = False) -> dict[
     # With a [project] table, setuptools looks for packages even if extensions are named.
     naming = {"packages", "py_modules", "package_dir"}
     naming |= set() if "project" in pyproject else {"ext_modules"}
-    keys = {key.replace("-", "_") for key in (*settings, *_keys_outside_pyproject(folder))}
-    if keys & naming or (folder / "src").is_dir():
+    keys = {key.replace("-", "_") for key in (*settings, *_keys_outside_pyproject(directory))}
+    if keys & naming or (directory / "src").is_dir():
         return None
     # This import takes 0.3 s, and few projects get this far.
     from setuptools.discovery import FlatLayoutModuleFinder, FlatLayoutPackageFinder
 
     excluded = [*FlatLayoutPackageFinder.DEFAULT_EXCLUDE, *_OF_NIX]
-    found = {name.partition(".")[0] for name in FlatLayoutPackageFinder.find(folder, excluded)}
-    modules = FlatLayoutModuleFinder.find(folder)
+    found = {name.partition(".")[0] for name in FlatLayoutPackageFinder.find(directory, excluded)}
+    modules = FlatLayoutModuleFinder.find(directory)
     count = len(found or modules)
     if count == 0 or (count > 1 and not is_package):  # There is no working build to keep.
         return None
@@ -107,11 +107,11 @@ def setuptools_settings(folder: Path, *, even_if_virtual: bool = False) -> dict[
     return {"py-modules": sorted(modules)}
 
 
-def _keys_outside_pyproject(folder: Path) -> set[str]:
+def _keys_outside_pyproject(directory: Path) -> set[str]:
     """Returns the options of setup.cfg, and the keywords and dictionary keys of setup.py."""
-    keys = set(re.findall(r"(?m)^([\w-]+)\s*[=:]", text_of(folder / "setup.cfg")))
+    keys = set(re.findall(r"(?m)^([\w-]+)\s*[=:]", text_of(directory / "setup.cfg")))
     with suppress(SyntaxError, ValueError):  # The backend names that fault.
-        for node in ast.walk(ast.parse(text_of(folder / "setup.py"))):
+        for node in ast.walk(ast.parse(text_of(directory / "setup.py"))):
             if isinstance(node, ast.keyword) and node.arg:
                 keys.add(node.arg)
             elif isinstance(node, ast.Dict):

@@ -18,12 +18,12 @@ _NAMES = {
     "__pycache__",
 }
 _ENDINGS = (".egg-info", ".pyc", ".swp", "~")
-# Caches, virtual environments and build folders say what they are, whatever their names.
+# Caches, virtual environments and build directories say what they are, whatever their names.
 _MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", "CMakeCache.txt", "meson-private")
 _OF_SETUPTOOLS = ("bdist.", "lib.linux-", "temp.linux-")
 
 
-def is_litter(path: str) -> bool:
+def is_tool_output(path: str) -> bool:
     name = os.path.basename(path)
     if name in _NAMES or name.endswith(_ENDINGS):
         return True
@@ -36,19 +36,19 @@ def is_litter(path: str) -> bool:
     return any(os.path.exists(os.path.join(path, marker)) for marker in _MARKERS)
 
 
-def listing(folder: str) -> dict[str, str]:
+def listing(directory: str) -> dict[str, str]:
     """Returns the entries that a backend could take, each link with its target."""
     found = {}
-    for name in sorted(_entries(folder)):
-        path = os.path.join(folder, name)
+    for name in sorted(_entries(directory)):
+        path = os.path.join(directory, name)
         is_of_nix = name == "flake.lock" or (name == "nix" and _entries(path) == ["generated"])
-        if not is_of_nix and not is_litter(path):
+        if not is_of_nix and not is_tool_output(path):
             found[name] = os.readlink(path) if os.path.islink(path) else ""
     return found
 
 
-def _entries(folder: str) -> list[str]:
+def _entries(directory: str) -> list[str]:
     try:
-        return os.listdir(folder)
+        return os.listdir(directory)
     except OSError:
         return []

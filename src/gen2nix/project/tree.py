@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from gen2nix.project.tool_output import is_litter
+from gen2nix.project.tool_output import is_tool_output
 from gen2nix.tools import git, process
 
 Status = Literal["tracked", "untracked", "ignored", "submodule", "linked"]
@@ -21,23 +21,23 @@ _SAFE_PATH = re.compile(r"[\w/.+@~-]+", re.ASCII)
 
 
 def ancestry(path: str) -> Iterator[str]:
-    """Yields the path and each folder above it, up to "."."""
+    """Yields the path and each directory above it, up to "."."""
     while path.strip("/") not in (".", ""):  # A link's target may be absolute.
         yield path
         path = posixpath.dirname(path) or "."
     yield "."
 
 
-def is_below(path: str, folders: Container[str]) -> bool:
-    return any(it in folders for it in ancestry(path))
+def is_below(path: str, directories: Container[str]) -> bool:
+    return any(it in directories for it in ancestry(path))
 
 
-def join(folder: str, name: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, name))
+def join(directory: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(directory, name))
 
 
 class Tree:
-    """Without git, the tree is a plain folder, and a flake in it sees every file."""
+    """Without git, the tree is a plain directory, and a flake in it sees every file."""
 
     def __init__(self, top: Path, *, has_git: bool) -> None:
         self.top = top
@@ -45,7 +45,7 @@ class Tree:
         modes = git.tracked(top) if has_git else {}
         others = git.untracked(top) if has_git else []
         self.submodules = {path for path, mode in modes.items() if mode == git.SUBMODULE}
-        # git names a repository that was merely cloned in here as a folder.
+        # git names a repository that was merely cloned in here as a directory.
         self.submodules |= {path.removesuffix("/") for path in others if path.endswith("/")}
         self.tracked = modes.keys() - self.submodules
         self.untracked = {path for path in others if not path.endswith("/")}
@@ -102,37 +102,37 @@ class Tree:
     def target(self, link: str) -> str:
         return join(posixpath.dirname(link), os.readlink(self.top / link))
 
-    def entries(self, folder: str) -> list[str]:
-        """Returns the entries that are not litter. A folder that cannot be read has none."""
+    def entries(self, directory: str) -> list[str]:
+        """Returns the entries that are not litter. A directory that cannot be read has none."""
         try:
-            paths = [join(folder, name) for name in sorted(os.listdir(self.top / folder))]
+            paths = [join(directory, name) for name in sorted(os.listdir(self.top / directory))]
         except OSError:
             return []
         return list(filter(self._is_content, paths))
 
-    def walk(self, folder: str) -> Iterator[str]:
-        """Yields the files and links below a folder."""
-        for path in self.entries(folder):
+    def walk(self, directory: str) -> Iterator[str]:
+        """Yields the files and links below a directory."""
+        for path in self.entries(directory):
             if (self.top / path).is_dir() and not (self.top / path).is_symlink():
                 yield from self.walk(path)
             else:
                 yield path
 
-    def unignored(self, folder: str) -> list[str]:
-        """Returns the files below a folder that git does not ignore."""
+    def unignored(self, directory: str) -> list[str]:
+        """Returns the files below a directory that git does not ignore."""
         if not self.has_git:
-            return list(self.walk(folder))
-        start = "" if folder == "." else f"{folder}/"
+            return list(self.walk(directory))
+        start = "" if directory == "." else f"{directory}/"
         paths = [path for path in (*self.tracked, *self.untracked) if path.startswith(start)]
-        inner = (it for it in self.submodules if is_below(it, {folder}))
+        inner = (it for it in self.submodules if is_below(it, {directory}))
         return [*paths, *(path for it in inner for path in self.walk(it))]
 
-    def without_litter(self, paths: Iterable[str]) -> list[str]:
+    def without_tool_output(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if all(map(self._is_content, list(ancestry(path))[:-1]))]
 
     @cached_property
     def ignored(self) -> list[str]:
-        """Returns the paths that git ignores. A folder stands for all that is in it."""
+        """Returns the paths that git ignores. A directory stands for all that is in it."""
         return [path.removesuffix("/") for path in git.ignored(self.top)] if self.has_git else []
 
     @cached_property
@@ -141,22 +141,22 @@ class Tree:
         names = ("export-ignore", "export-subst", "filter")  # Only the filter of LFS counts.
         if not any(posixpath.basename(path) == ".gitattributes" for path in self.tracked):
             return {name: set() for name in names}
-        folders = (f"{path}/" for path in self._holding_tracked - self.tracked - {"."})
-        return git.with_attributes(self.top, [*self.tracked, *folders], *names)
+        directories = (f"{path}/" for path in self._holding_tracked - self.tracked - {"."})
+        return git.with_attributes(self.top, [*self.tracked, *directories], *names)
 
     def _is_content(self, path: str) -> bool:
         if self.holds_tracked(path):
             return True
         full = f"{self.top}/{path}"
         is_plain = os.path.islink(full) or os.path.isdir(full) or os.path.isfile(full)
-        return is_plain and not is_litter(full)
+        return is_plain and not is_tool_output(full)
 
 
-def tree_of(folder: Path) -> Tree:
-    """Returns the folder's checkout, passing over a repository (of dotfiles) that ignores it."""
-    top = git.top(folder)
-    if top is None or (top != folder and git.is_ignored(folder, "pyproject.toml")):
-        return Tree(folder, has_git=False)
+def tree_of(directory: Path) -> Tree:
+    """Returns the directory's checkout, passing over a repository (of dotfiles) that ignores it."""
+    top = git.top(directory)
+    if top is None or (top != directory and git.is_ignored(directory, "pyproject.toml")):
+        return Tree(directory, has_git=False)
     return Tree(top, has_git=True)
 
 

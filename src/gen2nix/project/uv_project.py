@@ -40,49 +40,49 @@ _FOR_BUILDS = (
 
 
 class Project:
-    def __init__(self, folder: Path, is_shared: Callable[[Path], bool] = lambda _: True) -> None:
+    def __init__(self, directory: Path, is_shared: Callable[[Path], bool] = lambda _: True) -> None:
         """`is_shared` tells whether everyone who has the project has a given file."""
-        if not (folder / "pyproject.toml").is_file():
+        if not (directory / "pyproject.toml").is_file():
             raise Gen2nixError(
-                f"{folder} has no pyproject.toml. Check --project and the `project` setting."
+                f"{directory} has no pyproject.toml. Check --project and the `project` setting."
             )
-        self.folder = folder
+        self.directory = directory
         self._is_shared = is_shared
-        self.lock_path = folder / "uv.lock"
+        self.lock_path = directory / "uv.lock"
 
     @cached_property
     def pyproject(self) -> dict[str, Any]:
-        return read_toml(self.folder / "pyproject.toml")
+        return read_toml(self.directory / "pyproject.toml")
 
     @cached_property
     def uv_table(self) -> dict[str, Any]:
         """Returns [tool.uv], for the keys that describe the project, which no uv.toml masks."""
-        return uv_settings.read(self.folder / "pyproject.toml")
+        return uv_settings.read(self.directory / "pyproject.toml")
 
     @cached_property
     def uv_settings(self) -> dict[str, Any]:
         """Returns the settings in effect. Only shared files count for what is written down."""
-        own = self.folder / "pyproject.toml"
-        files = uv_settings.nearest(self.folder, lambda it: it == own or self._is_shared(it))
-        shared, found = map(uv_settings.combined, (files, uv_settings.in_effect(self.folder)))
+        own = self.directory / "pyproject.toml"
+        files = uv_settings.nearest(self.directory, lambda it: it == own or self._is_shared(it))
+        shared, found = map(uv_settings.combined, (files, uv_settings.in_effect(self.directory)))
         usable = {key: value for key, value in found.items() if key not in WRITTEN_DOWN}
         return usable | {key: shared[key] for key in WRITTEN_DOWN if key in shared}
 
     def private_settings(self) -> Iterator[tuple[Path, list[str], list[str]]]:
         """Yields each file that others lack, with the keys that builds go without, and with."""
-        for file in uv_settings.in_effect(self.folder):
-            if file != self.folder / "pyproject.toml" and not self._is_shared(file):
+        for file in uv_settings.in_effect(self.directory):
+            if file != self.directory / "pyproject.toml" and not self._is_shared(file):
                 keys = uv_settings.read(file).keys()
                 yield file, sorted(keys & WRITTEN_DOWN), sorted(keys & _FOR_BUILDS)
 
     def member_patterns(self, key: str = "members") -> list[str]:
         patterns = self.uv_table.get("workspace", {}).get(key, [])
-        return [os.path.join(glob.escape(str(self.folder)), pattern) for pattern in patterns]
+        return [os.path.join(glob.escape(str(self.directory)), pattern) for pattern in patterns]
 
-    def member_folders(self) -> list[Path]:
+    def member_directories(self) -> list[Path]:
         """Returns the members that the workspace has now, which the lock may not know yet."""
-        folders = sorted(self._matches("members") - self._matches("exclude"))
-        return [Path(it) for it in folders if Path(it, "pyproject.toml").is_file()]
+        directories = sorted(self._matches("members") - self._matches("exclude"))
+        return [Path(it) for it in directories if Path(it, "pyproject.toml").is_file()]
 
     def _matches(self, key: str) -> set[str]:
         found = (glob.glob(pattern, recursive=True) for pattern in self.member_patterns(key))
@@ -90,42 +90,44 @@ class Project:
 
     def check(self) -> None:
         """Refuses settings of the wrong shape, and a member of a workspace in place of its root."""
-        pyproject_of(self.folder, str(self.folder))
+        pyproject_of(self.directory, str(self.directory))
         is_root = "workspace" in self.uv_table
         if "project" not in self.pyproject and not is_root:
             self._check_has_only_groups()
-        above = next((it for it in self.folder.parents if (it / "pyproject.toml").is_file()), None)
-        if above and not is_root and self.folder in Project(above).member_folders():
+        above = next(
+            (it for it in self.directory.parents if (it / "pyproject.toml").is_file()), None
+        )
+        if above and not is_root and self.directory in Project(above).member_directories():
             raise Gen2nixError(
-                f"{self.folder} is a member of the workspace at {above}, which has the lock. Run "
+                f"{self.directory} is a member of the workspace at {above}, which has the lock. Run "
                 "`gen2nix init` there; its `members` setting picks this one."
             )
 
     def _check_has_only_groups(self) -> None:
         """uv locks nothing else of such a file, so the environment would silently be empty."""
         tools = self.pyproject.get("tool", {})
-        owner = other_manifest(self.folder) or ("[tool.poetry]" if "poetry" in tools else None)
+        owner = other_manifest(self.directory) or ("[tool.poetry]" if "poetry" in tools else None)
         has_groups = "dependency-groups" in self.pyproject or "dev-dependencies" in self.uv_table
         if owner or "build-system" in self.pyproject or not has_groups:
             unread = f", and does not read {owner}" if owner else ""
             raise Gen2nixError(
-                f"{self.folder / 'pyproject.toml'} has no [project] table. uv takes the "
+                f"{self.directory / 'pyproject.toml'} has no [project] table. uv takes the "
                 f"dependencies from there{unread}. {HOW_TO_MOVE}"
             )
 
     @staticmethod
-    def has_dynamic_dependencies(folder: Path) -> bool:
+    def has_dynamic_dependencies(directory: Path) -> bool:
         """Tells whether uv must run the package's backend to learn its dependencies."""
-        file = folder / "pyproject.toml"
+        file = directory / "pyproject.toml"
         pyproject = read_toml(file) if file.is_file() else {}
         if "project" not in pyproject:
-            return "build-system" in pyproject or (folder / "setup.py").is_file()
+            return "build-system" in pyproject or (directory / "setup.py").is_file()
         return "dependencies" in str(pyproject["project"].get("dynamic"))
 
     @staticmethod
-    def cache_keys(folder: Path) -> list[str]:
+    def cache_keys(directory: Path) -> list[str]:
         """Returns the patterns of the files whose change makes uv ask the backend again."""
-        file = folder / "pyproject.toml"
+        file = directory / "pyproject.toml"
         keys = uv_settings.read(file).get("cache-keys", []) if file.is_file() else []
         return [it for key in keys if (it := key if isinstance(key, str) else key.get("file"))]
 
@@ -167,9 +169,9 @@ class Project:
         in_packages = any("dev-dependencies" in entry for entry in self.lock.get("package", []))
         return in_packages or "dependency-groups" in self.lock.get("manifest", {})
 
-    def local_folders(self) -> list[Path]:
+    def local_directories(self) -> list[Path]:
         paths = map(local_path, self.lock.get("package", []))
-        return [self.folder / path for path in paths if path is not None]
+        return [self.directory / path for path in paths if path is not None]
 
     def dependencies(self) -> dict[str, set[str]]:
         """Returns the edges by name under any extra or marker, so more than are installed."""
@@ -181,12 +183,12 @@ class Project:
         return edges
 
 
-def other_manifest(folder: Path) -> str | None:
+def other_manifest(directory: Path) -> str | None:
     """Returns a file in which another tool keeps the project's dependencies."""
     for name in ("setup.py", "Pipfile"):
-        if (folder / name).is_file():
+        if (directory / name).is_file():
             return name
-    return "setup.cfg" if "install_requires" in text_of(folder / "setup.cfg") else None
+    return "setup.cfg" if "install_requires" in text_of(directory / "setup.cfg") else None
 
 
 def local_path(entry: dict[str, Any]) -> str | None:
@@ -228,12 +230,14 @@ def allowed_pythons(project: Project, wanted: str | None, *, is_locked: bool = T
     if is_locked and project.lock_path.is_file():
         sources = [project.lock]
     else:
-        folders = (project.folder, *project.member_folders())
-        sources = [pyproject_of(folder, str(folder)).get("project", {}) for folder in folders]
+        directories = (project.directory, *project.member_directories())
+        sources = [
+            pyproject_of(directory, str(directory)).get("project", {}) for directory in directories
+        ]
     try:
         allowed = SpecifierSet(",".join(str(it.get("requires-python", "")) for it in sources))
     except InvalidSpecifier as error:
-        raise Gen2nixError(f"requires-python of {project.folder}: {error}. Fix it.") from error
+        raise Gen2nixError(f"requires-python of {project.directory}: {error}. Fix it.") from error
     wanted, limits = (wanted, SpecifierSet()) if wanted else _version_file(project)
     ending = "t" * (wanted or "").endswith("t")
     if wanted and ending:
@@ -255,7 +259,7 @@ def allowed_pythons(project: Project, wanted: str | None, *, is_locked: bool = T
         tried = f"Python {wanted}" if wanted else f"Python {known[0]} to {known[-1]}"
         tried = f"Python {limits}" if limits else tried
         raise Gen2nixError(
-            f"{project.folder} requires Python {allowed}, which rules out {tried}. "
+            f"{project.directory} requires Python {allowed}, which rules out {tried}. "
             "Change requires-python, or the `python` setting or .python-version."
         )
     return found
@@ -263,7 +267,7 @@ def allowed_pythons(project: Project, wanted: str | None, *, is_locked: bool = T
 
 def _version_file(project: Project) -> tuple[str | None, SpecifierSet]:
     """Returns the version that .python-version names, or else the range that it allows."""
-    path = project.folder / ".python-version"
+    path = project.directory / ".python-version"
     lines = read_text(path).splitlines() if path.is_file() else []
     request = next(filter(None, (line.partition("#")[0].strip() for line in lines)), "")
     version = re.sub(r"^(?:c?python|cp)[-@]?|-linux.*", "", request.lower())

@@ -20,10 +20,10 @@ class Nixpkgs:
         required = {(type(it), it.name) for it in of_builds if not it.is_optional}
 
         def place(need: SystemDependency) -> dict[str, object]:
-            if need.provider:
-                found: dict[str, object] = {"attrs": need.provider.nixpkgs}
-                if need.provider.nixpkgs_with:
-                    found["programs"] = need.provider.nixpkgs_with
+            if need.system_package:
+                found: dict[str, object] = {"attrs": need.system_package.nixpkgs}
+                if need.system_package.nixpkgs_with:
+                    found["programs"] = need.system_package.nixpkgs_with
                 if (Program if isinstance(need, Program) else Input, need.name) in required:
                     found["required"] = True
                 return found
@@ -33,6 +33,8 @@ class Nixpkgs:
 
         programs = {it.name: place(it) for it in needs if isinstance(it, Program)}
         others = (it for it in needs if not isinstance(it, Program))
-        places = {it.name: place(it) for it in others if it.provider or isinstance(it, Library)}
+        places = {
+            it.name: place(it) for it in others if it.system_package or isinstance(it, Library)
+        }
         parts = [part.nixpkgs for part in cuda.components.values() if part.kind == "toolkit"]
         return Deferred(places, [*cuda.toolkit.nixpkgs, *parts] if release else None, programs)

@@ -5,13 +5,13 @@ import signal
 import sys
 
 # `nix develop --ignore-environment` takes Nix off the PATH.
-_USUAL_FOLDERS = ("/nix/var/nix/profiles/default/bin", "/run/current-system/sw/bin", "/usr/bin")
+_USUAL_DIRECTORIES = ("/nix/var/nix/profiles/default/bin", "/run/current-system/sw/bin", "/usr/bin")
 
 
 def main(derivation: str, compilers: str, name: str) -> None:
     state = f"{os.environ.get('GEN2NIX_PROJECT_ROOT')}/.gen2nix/.hatch"
     link = f"{state}/compilers" if os.access(state, os.W_OK) else None
-    # Without a sandbox, the folder exists while it is built, and the link only afterwards.
+    # Without a sandbox, the directory exists while it is built, and the link only afterwards.
     if not os.path.exists(compilers) or (link and os.path.realpath(link) != compilers):
         _build(derivation, compilers, link)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
@@ -22,7 +22,7 @@ def _build(derivation: str, compilers: str, link: "str | None") -> None:
     import shutil
     import subprocess
 
-    nix = shutil.which("nix-store", path=":".join([*os.get_exec_path(), *_USUAL_FOLDERS]))
+    nix = shutil.which("nix-store", path=":".join([*os.get_exec_path(), *_USUAL_DIRECTORIES]))
     if not os.path.exists(compilers):
         print("gen2nix: building the compilers, for their first use", file=sys.stderr, flush=True)
     cause = "nix-store is not on the PATH."

@@ -27,7 +27,7 @@ static const char *const dispatchers[] = {DISPATCHERS, NULL};
 static const char *const driver_prefixes[] = {DRIVER_PREFIXES, NULL};
 static const char *const glibc_names[] = {GLIBC_NAMES, NULL};
 
-static const char usual_folders[] =
+static const char usual_directories[] =
     "/usr/lib/wsl/lib:"                                /* WSL */
     "/usr/local/nvidia/lib64:/usr/local/nvidia/lib:"   /* containers */
     "/usr/lib/" TRIPLE ":"                             /* Ubuntu */
@@ -36,8 +36,8 @@ static const char usual_folders[] =
     "/usr/lib64:/usr/lib64/nvidia:"                    /* Fedora */
     "/usr/lib";                                        /* Arch */
 
-/* A host names its ODBC drivers from a folder that only its own libodbc knows. */
-static const char odbc_folders[] = "/usr/lib/" TRIPLE "/odbc:/usr/lib64/odbc:/usr/lib/odbc";
+/* A host names its ODBC drivers from a directory that only its own libodbc knows. */
+static const char odbc_directories[] = "/usr/lib/" TRIPLE "/odbc:/usr/lib64/odbc:/usr/lib/odbc";
 
 /* This bit of an object's cookie, which is otherwise its link map, marks it as admitted. */
 enum { ADMITTED = 1 };
@@ -99,7 +99,7 @@ static int mentions_stubs(const char *path) {
   return 0;
 }
 
-/* Tells whether the open file, behind any links, lies in a toolkit's folder of stubs. */
+/* Tells whether the open file, behind any links, lies in a toolkit's directory of stubs. */
 static int is_stub(long file) {
   static char target[PATH_SIZE];
   char link[32], *end = copy(link, link + sizeof link, "/proc/self/fd/", 0);
@@ -124,15 +124,15 @@ static int is_usable(int allow_stub) {
   return usable;
 }
 
-static int search_folders(const char *folders, const char *name, int allow_stub) {
+static int search_directories(const char *directories, const char *name, int allow_stub) {
   const char *limit = found + PATH_SIZE;
-  while (*folders) {
-    if (*folders == '/') {
-      char *end = copy(found, limit, folders, ':');
+  while (*directories) {
+    if (*directories == '/') {
+      char *end = copy(found, limit, directories, ':');
       copy(copy(end, limit, "/", 0), limit, name, 0);
       if (is_usable(allow_stub)) return 1;
     }
-    while (*folders && *folders++ != ':') continue;
+    while (*directories && *directories++ != ':') continue;
   }
   return 0;
 }
@@ -170,7 +170,7 @@ static int search_cache(const char *name) {
   return hit;
 }
 
-/* The parts of a driver must be of one version, and WSL has some in a folder that no list names. */
+/* The parts of a driver must be of one version, and WSL has some in a directory that no list names. */
 static int search_beside(const char *library, const char *name) {
   copy(found, found + PATH_SIZE, library, 0);
   copy((char *)file_name(found), found + PATH_SIZE, name, 0);
@@ -187,7 +187,7 @@ static const char *string_of(const struct link_map *map, const ElfW(Dyn) *wanted
 }
 
 /* Returns the DT_RPATH of the program, which comes first in the loader's list of objects. */
-static const char *program_folders(const struct link_map *map) {
+static const char *program_directories(const struct link_map *map) {
   while (map->l_prev) map = map->l_prev;
   for (const ElfW(Dyn) *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++)
     if (entry->d_tag == DT_RPATH) return string_of(map, entry);
@@ -201,16 +201,16 @@ static int links(const struct link_map *map, const char *name) {
 }
 
 static int search_host(const char *name) {
-  return search_folders(library_path, name, 0) ||
-         search_folders("/run/opengl-driver/lib", name, 0) || search_cache(name) ||
-         search_folders(usual_folders, name, 0);
+  return search_directories(library_path, name, 0) ||
+         search_directories("/run/opengl-driver/lib", name, 0) || search_cache(name) ||
+         search_directories(usual_directories, name, 0);
 }
 
 /* Returns the path of a driver library on this host, or NULL. Python calls this too. */
 const char *gen2nix_find_driver(const char *name) {
   if (equal(name, "libcuda.so")) name = "libcuda.so.1";
   if (equal(name, "libnvidia-ml.so")) name = "libnvidia-ml.so.1";
-  return (*override ? search_folders(override, name, 1) : search_host(name)) ? found : NULL;
+  return (*override ? search_directories(override, name, 1) : search_host(name)) ? found : NULL;
 }
 
 static int exists(const char *path) { return !call(__NR_faccessat, AT_FDCWD, (long)path, 0, 0, 0); }
@@ -228,10 +228,10 @@ static int prefers_hosts_mesa(const char *name) {
 static int search_admitted(const struct link_map *asker, int is_driver, const char *name) {
   if (prefers_hosts_mesa(name) && search_host(name)) return 1;
   if (equal(name, "libGLX_indirect.so.0")) name = "libGLX_mesa.so.0"; /* This is GLX's last try. */
-  if (search_folders(program_folders(asker), name, 0)) return 1;
+  if (search_directories(program_directories(asker), name, 0)) return 1;
   if (starts_with_any(name, glibc_names)) return 0;
   if (is_driver && search_beside(asker->l_name, name)) return 1;
-  return search_host(name) || search_folders(odbc_folders, name, 0);
+  return search_host(name) || search_directories(odbc_directories, name, 0);
 }
 
 /* glibc hands the environment to constructors. It is copied: programs overwrite theirs. */
@@ -275,5 +275,5 @@ const char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
   /* NixOS gives each driver library a DT_RUNPATH, which hides the program's DT_RPATH and leads to
    * libraries for another glibc. So ours come first, and glibc's parts do so whoever asks. */
   int is_ours_first = by_driver || starts_with_any(name, glibc_names);
-  return is_ours_first && search_folders(program_folders(asker), name, 0) ? found : name;
+  return is_ours_first && search_directories(program_directories(asker), name, 0) ? found : name;
 }

@@ -35,7 +35,7 @@ class Locked:
     name: str
     version: str
     origin: str
-    address: str = ""  # It is empty where the registry's index is a git repository.
+    url: str = ""  # It is empty where the registry's index is a git repository.
     checksum: str = ""
     file: Path | None = None  # A crate from git has none, but a manifest that stands alone.
     manifest: str = ""

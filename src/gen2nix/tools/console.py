@@ -29,10 +29,10 @@ def keep_secret(secret: str) -> None:
 def redact(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, "****")
-    return redact_addresses(text)
+    return redact_urls(text)
 
 
-def redact_addresses(text: str) -> str:
+def redact_urls(text: str) -> str:
     return _QUERY.sub(r"\1****", _USERINFO.sub("", text))
 
 

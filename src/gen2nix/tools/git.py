@@ -19,26 +19,26 @@ _MERGED_TAGS = ("--merged=HEAD", "--format=%(refname:strip=2)", "refs/tags")
 
 
 def run(
-    folder: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
+    directory: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
 ) -> process.Result:
     env = {key: value for key, value in os.environ.items() if key not in _OF_ONE_REPOSITORY}
-    return process.run(["git", *arguments], cwd=folder, env=env | dict(variables), stdin=stdin)
+    return process.run(["git", *arguments], cwd=directory, env=env | dict(variables), stdin=stdin)
 
 
-def _ask(folder: Path, *arguments: str) -> str:
+def _ask(directory: Path, *arguments: str) -> str:
     """Returns git's output, which is empty where there is no git, repository or answer."""
-    result = run(folder, *arguments) if shutil.which("git") else None
+    result = run(directory, *arguments) if shutil.which("git") else None
     return result.stdout if result and not result.returncode else ""
 
 
 def _do(
-    folder: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
+    directory: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
 ) -> str:
-    result = run(folder, *arguments, stdin=stdin, variables=variables)
+    result = run(directory, *arguments, stdin=stdin, variables=variables)
     if result.returncode:
         command = next(word for word in map(str, arguments) if re.fullmatch(r"\w[\w-]*", word))
         raise Gen2nixError(
-            f"`git {command}` fails in {folder}:\n{process.tail(result.stderr)}\n"
+            f"`git {command}` fails in {directory}:\n{process.tail(result.stderr)}\n"
             + process.remedy(result.stderr, "Fix that and run this again.")
         )
     return result.stdout
@@ -48,46 +48,46 @@ def _fields(text: str) -> list[str]:
     return text.split("\0")[:-1]
 
 
-def init(folder: Path) -> None:
+def init(directory: Path) -> None:
     if shutil.which("git"):
-        _do(folder, "init", "--quiet")
+        _do(directory, "init", "--quiet")
 
 
-def top(folder: Path) -> Path | None:
-    answer = _ask(folder, "rev-parse", "--show-toplevel")
+def top(directory: Path) -> Path | None:
+    answer = _ask(directory, "rev-parse", "--show-toplevel")
     return Path(answer.removesuffix("\n")) if answer else None
 
 
-def ignoring_pattern(folder: Path, path: str) -> str | None:
+def ignoring_pattern(directory: Path, path: str) -> str | None:
     """Returns the line of an ignore file that hides the path. A tracked file has none."""
     if shutil.which("git") is None:
         return None
-    fields = _fields(run(folder, "check-ignore", "-vz", "--stdin", stdin=f"{path}\0").stdout)
+    fields = _fields(run(directory, "check-ignore", "-vz", "--stdin", stdin=f"{path}\0").stdout)
     return fields[2] if fields and not fields[2].startswith("!") else None
 
 
-def is_ignored(folder: Path, path: str) -> bool:
-    return ignoring_pattern(folder, path) is not None
+def is_ignored(directory: Path, path: str) -> bool:
+    return ignoring_pattern(directory, path) is not None
 
 
-def tracked(folder: Path) -> dict[str, str]:
+def tracked(directory: Path) -> dict[str, str]:
     """Returns each tracked path with its mode."""
-    entries = _fields(_do(folder, "ls-files", "-z", "--stage"))
+    entries = _fields(_do(directory, "ls-files", "-z", "--stage"))
     return {entry.partition("\t")[2]: entry.partition(" ")[0] for entry in entries}
 
 
-def untracked(folder: Path) -> list[str]:
-    return _fields(_do(folder, "ls-files", "-z", "--others", "--exclude-standard"))
+def untracked(directory: Path) -> list[str]:
+    return _fields(_do(directory, "ls-files", "-z", "--others", "--exclude-standard"))
 
 
-def ignored(folder: Path) -> list[str]:
+def ignored(directory: Path) -> list[str]:
     flags = ["--others", "--ignored", "--exclude-standard", "--directory"]
-    return _fields(_do(folder, "ls-files", "-z", *flags))
+    return _fields(_do(directory, "ls-files", "-z", *flags))
 
 
-def with_attributes(folder: Path, paths: Sequence[str], *names: str) -> dict[str, set[str]]:
+def with_attributes(directory: Path, paths: Sequence[str], *names: str) -> dict[str, set[str]]:
     stdin = "".join(f"{path}\0" for path in paths)
-    fields = _fields(_do(folder, "check-attr", "-z", "--stdin", *names, stdin=stdin))
+    fields = _fields(_do(directory, "check-attr", "-z", "--stdin", *names, stdin=stdin))
     found: dict[str, set[str]] = {name: set() for name in names}
     for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
         if value in ("set", "lfs"):
@@ -95,91 +95,91 @@ def with_attributes(folder: Path, paths: Sequence[str], *names: str) -> dict[str
     return found
 
 
-def tags(folder: Path) -> tuple[str, list[str]]:
+def tags(directory: Path) -> tuple[str, list[str]]:
     """Returns the nearest tag, and all tags that lead up to the current commit."""
-    names = sorted(_ask(folder, "for-each-ref", *_MERGED_TAGS).split())
-    return _ask(folder, "describe", "--tags", "--abbrev=0").strip() if names else "", names
+    names = sorted(_ask(directory, "for-each-ref", *_MERGED_TAGS).split())
+    return _ask(directory, "describe", "--tags", "--abbrev=0").strip() if names else "", names
 
 
-def commit_of(folder: Path, name: str) -> str:
+def commit_of(directory: Path, name: str) -> str:
     """Returns the commit, or nothing if the name has none, as HEAD before the first commit."""
-    return _ask(folder, "rev-parse", "--verify", f"{name}^{{commit}}").strip()
+    return _ask(directory, "rev-parse", "--verify", f"{name}^{{commit}}").strip()
 
 
-def is_shallow(folder: Path) -> bool:
-    return _ask(folder, "rev-parse", "--is-shallow-repository").strip() == "true"
+def is_shallow(directory: Path) -> bool:
+    return _ask(directory, "rev-parse", "--is-shallow-repository").strip() == "true"
 
 
-def intend_to_add(folder: Path, paths: Sequence[str]) -> None:
+def intend_to_add(directory: Path, paths: Sequence[str]) -> None:
     """Marks the files, ignored or not, without staging their content."""
     flags = ["--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"]
-    _do(folder, "--literal-pathspecs", "add", *flags, stdin="\0".join(paths))
+    _do(directory, "--literal-pathspecs", "add", *flags, stdin="\0".join(paths))
 
 
-def refresh(folder: Path, paths: Collection[str]) -> None:
+def refresh(directory: Path, paths: Collection[str]) -> None:
     """Updates the index for those files that differ from it in size and not in content."""
-    modified = set(_fields(_do(folder, "ls-files", "-z", "--modified"))).intersection(paths)
+    modified = set(_fields(_do(directory, "ls-files", "-z", "--modified"))).intersection(paths)
     if not modified:
         return
     lenient = ["--literal-pathspecs", "-c", "core.safecrlf=false"]
     common = os.path.commonpath(modified) or "."
-    differing = _do(folder, *lenient, "diff", "-z", "--numstat", "--no-renames", "--", common)
+    differing = _do(directory, *lenient, "diff", "-z", "--numstat", "--no-renames", "--", common)
     same = modified - {entry.split("\t", 2)[2] for entry in _fields(differing)}
     if same:
-        _do(folder, *lenient, "update-index", "-z", "--stdin", stdin="\0".join([*same, ""]))
+        _do(directory, *lenient, "update-index", "-z", "--stdin", stdin="\0".join([*same, ""]))
 
 
-def export(folder: Path, commit: str, paths: Sequence[str], target: Path) -> None:
+def export(directory: Path, commit: str, paths: Sequence[str], target: Path) -> None:
     """Writes the commit's files at or below these paths into a new directory."""
     target.mkdir()
     variables = {"GIT_INDEX_FILE": f"{target}.index", "GIT_LFS_SKIP_SMUDGE": "1"}
-    _do(folder, "read-tree", commit, variables=variables)
+    _do(directory, "read-tree", commit, variables=variables)
     listing = ["--literal-pathspecs", "ls-files", "-z", "--", *paths]
-    files = _do(folder, *listing, variables=variables)
+    files = _do(directory, *listing, variables=variables)
     flags = ["-z", "--stdin", f"--prefix={target}/"]
-    _do(folder, "checkout-index", *flags, stdin=files, variables=variables)
+    _do(directory, "checkout-index", *flags, stdin=files, variables=variables)
 
 
 @contextmanager
-def one_commit_later(folder: Path) -> Iterator[str]:
+def one_commit_later(directory: Path) -> Iterator[str]:
     """Moves a scratch repository to a new, empty commit for a while, and yields its hash."""
-    head = commit_of(folder, "HEAD")
-    date = _do(folder, "log", "-1", "--format=%cI", variables=WITHOUT_SETTINGS).strip()
+    head = commit_of(directory, "HEAD")
+    date = _do(directory, "log", "-1", "--format=%cI", variables=WITHOUT_SETTINGS).strip()
     variables = dict(WITHOUT_SETTINGS)
     for role in ("AUTHOR", "COMMITTER"):
         variables |= {f"GIT_{role}_NAME": "gen2nix", f"GIT_{role}_EMAIL": ""}
         variables[f"GIT_{role}_DATE"] = date
     flags = ["-p", head, "-m", "Later", "HEAD^{tree}"]
-    later = _do(folder, "commit-tree", *flags, variables=variables).strip()
-    _do(folder, "update-ref", "HEAD", later, variables=variables)
+    later = _do(directory, "commit-tree", *flags, variables=variables).strip()
+    _do(directory, "update-ref", "HEAD", later, variables=variables)
     yield later
-    _do(folder, "update-ref", "HEAD", head, variables=variables)
+    _do(directory, "update-ref", "HEAD", head, variables=variables)
 
 
-def share_history(checkout: Path, folder: Path, ignored: Sequence[str]) -> None:
-    """Gives an empty folder the checkout's commits and tags, and has it ignore the same paths."""
+def share_history(checkout: Path, directory: Path, ignored: Sequence[str]) -> None:
+    """Gives an empty directory the checkout's commits and tags, and has it ignore the same paths."""
     flags = ["--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin"]
-    _do(folder, "clone", *flags, "--config=status.showUntrackedFiles=no", checkout, ".")
-    _do(folder, "config", "--remove-section", "remote.origin")
+    _do(directory, "clone", *flags, "--config=status.showUntrackedFiles=no", checkout, ".")
+    _do(directory, "config", "--remove-section", "remote.origin")
     lines = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", f"/{path}\n") for path in ignored)
-    (folder / ".git/info").mkdir(exist_ok=True)
-    (folder / ".git/info/exclude").write_bytes(os.fsencode("".join(lines)))
+    (directory / ".git/info").mkdir(exist_ok=True)
+    (directory / ".git/info/exclude").write_bytes(os.fsencode("".join(lines)))
 
 
-def pass_for_head(folder: Path, paths: Sequence[str]) -> None:
+def pass_for_head(directory: Path, paths: Sequence[str]) -> None:
     """Makes these files the content of the current commit, which keeps its hash and its tags.
 
     The checkout then counts as clean, so that work in progress does not reach a version.
     """
 
     def do(*arguments: str, stdin: str = "") -> str:
-        return _do(folder, *arguments, stdin=stdin, variables=WITHOUT_SETTINGS)
+        return _do(directory, *arguments, stdin=stdin, variables=WITHOUT_SETTINGS)
 
     listed = "".join(f"{path}\0" for path in paths)
     do("read-tree", "--empty")
     do("update-index", "--add", "-z", "--stdin", stdin=listed)
     do("update-index", "--assume-unchanged", "-z", "--stdin", stdin=listed)
-    if head := commit_of(folder, "HEAD"):
+    if head := commit_of(directory, "HEAD"):
         rest = do("--no-replace-objects", "cat-file", "commit", head).partition("\n")[2]
         commit = f"tree {do('write-tree').strip()}\n{rest}"
         flags = ["-w", "-t", "commit", "--literally", "--stdin"]

@@ -42,8 +42,10 @@ def _run(arguments: Sequence[str], platform: str, glibc: str) -> dict[str, Any]:
 
 def solve(specs: Sequence[str], platform: str, glibc: str) -> list[CondaPackage] | None:
     """Returns the solution, or None if the channel cannot meet the specs."""
-    with tempfile.TemporaryDirectory() as folder:
-        answer = _run(["create", "--dry-run", "-y", "-p", f"{folder}/env", *specs], platform, glibc)
+    with tempfile.TemporaryDirectory() as directory:
+        answer = _run(
+            ["create", "--dry-run", "-y", "-p", f"{directory}/env", *specs], platform, glibc
+        )
     if not answer.get("success"):
         return None
     return [CondaPackage.model_validate(package) for package in answer["actions"]["LINK"]]

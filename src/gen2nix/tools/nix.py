@@ -103,7 +103,7 @@ def store_name(name: str) -> str:
 
 
 def store_path(name: str, sha256: str, *, tree: bool = False) -> Path:
-    """Returns where the store has a file, or a folder, of this name and hash."""
+    """Returns where the store has a file, or a directory, of this name and hash."""
     store, name = os.environ.get("NIX_STORE_DIR", "/nix/store"), store_name(name)
     if tree:
         described = f"source:sha256:{sha256}"
@@ -144,10 +144,12 @@ def closure(roots: Sequence[str]) -> dict[str, PathInfo]:
     return found
 
 
-def add_tree(folder: Path) -> str:
-    """Copies a folder into the store under its own name, and returns its hash."""
-    _classic("nix-store", f"store {folder.name}", "--add-fixed", "--recursive", "sha256", folder)
-    return tree_hash(folder)
+def add_tree(directory: Path) -> str:
+    """Copies a directory into the store under its own name, and returns its hash."""
+    _classic(
+        "nix-store", f"store {directory.name}", "--add-fixed", "--recursive", "sha256", directory
+    )
+    return tree_hash(directory)
 
 
 def add_files(files: Sequence[Path]) -> None:
@@ -157,8 +159,8 @@ def add_files(files: Sequence[Path]) -> None:
         _classic("nix-store", f"store {batch[0].name}", "--add-fixed", "sha256", *batch)
 
 
-def tree_hash(folder: Path) -> str:
-    return _classic("nix-hash", f"hash {folder.name}", "--type", "sha256", folder)
+def tree_hash(directory: Path) -> str:
+    return _classic("nix-hash", f"hash {directory.name}", "--type", "sha256", directory)
 
 
 def call(expression: str, argument: object, *command: str, **options: Any) -> process.Result:

@@ -117,15 +117,15 @@ def tail(text: str, lines: int = 20) -> str:
 
 
 def free_space() -> str:
-    """Returns the remedy for a full disk, with the folders that are nearly full."""
+    """Returns the remedy for a full disk, with the directories that are nearly full."""
     temporary = os.environ.get("TMPDIR", "/tmp")
-    folders = {
-        temporary: f"the temporary folder {temporary} (or set TMPDIR)",
+    directories = {
+        temporary: f"the temporary directory {temporary} (or set TMPDIR)",
         os.environ.get("NIX_STORE_DIR", "/nix/store"): "Nix's store (nix-collect-garbage)",
-        ".": "this folder",
+        ".": "this directory",
     }
-    free = {it: shutil.disk_usage(it).free for it in folders if os.path.isdir(it)}
-    full = [folders[it] for it, size in free.items() if size == min(free.values()) < 2**30]
+    free = {it: shutil.disk_usage(it).free for it in directories if os.path.isdir(it)}
+    full = [directories[it] for it, size in free.items() if size == min(free.values()) < 2**30]
     return f"Free some space{' in ' * bool(full)}{' or '.join(full)} and run this again."
 
 

@@ -143,13 +143,13 @@ def check_lock_of_script(script: Path) -> None:
         raise Gen2nixError(_failure(f"does not take the lock of {script} as it is", result))
 
 
-def start_project(folder: Path, *, is_bare: bool) -> None:
+def start_project(directory: Path, *, is_bare: bool) -> None:
     flags = ["--no-pin-python", "--no-workspace", _NO_DOWNLOADS, *["--bare"] * is_bare]
-    flags += [] if (folder / ".python-version").exists() else [_OWN_PYTHON]
-    flags += ["--vcs=git"] if shutil.which("git") and git.top(folder) is None else []
-    if not re.fullmatch(r"[A-Za-z0-9]([\w. -]*[A-Za-z0-9])?", folder.name, re.ASCII):
-        flags.append("--name=app")  # uv names the project after its folder, if that is a name.
-    if (result := _run(["init", *flags], folder)).returncode:
+    flags += [] if (directory / ".python-version").exists() else [_OWN_PYTHON]
+    flags += ["--vcs=git"] if shutil.which("git") and git.top(directory) is None else []
+    if not re.fullmatch(r"[A-Za-z0-9]([\w. -]*[A-Za-z0-9])?", directory.name, re.ASCII):
+        flags.append("--name=app")  # uv names the project after its directory, if that is a name.
+    if (result := _run(["init", *flags], directory)).returncode:
         raise Gen2nixError(_failure("cannot start a project", result, "Run `uv init` yourself."))
 
 
@@ -196,9 +196,11 @@ def stored_login(url: str, user: str) -> str | None:
     return next(iter(headers.get("Authorization", [])), None)
 
 
-def link_into(project: Path, folder: Path, addresses: Sequence[str], flags: Sequence[str]) -> None:
-    """Installs wheels, without their dependencies, into a plain folder."""
-    common = ["--no-deps", "--link-mode=symlink", _OWN_PYTHON, f"--target={folder}"]
+def link_into(
+    project: Path, directory: Path, addresses: Sequence[str], flags: Sequence[str]
+) -> None:
+    """Installs wheels, without their dependencies, into a plain directory."""
+    common = ["--no-deps", "--link-mode=symlink", _OWN_PYTHON, f"--target={directory}"]
     result = _run(["pip", "install", "-r", "-", *common, *flags], project, "\n".join(addresses))
     if result.returncode:
         raise Gen2nixError(_failure("cannot fetch the wheels", result))

@@ -77,8 +77,10 @@ class _Settings(_Table):
 def _of_the_machine() -> tuple[Path, list[Path]]:
     """Returns the user's file, and the places where the system's may be."""
     home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    folders = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"), "/etc"]
-    return home / "uv/uv.toml", [Path(folder, "uv/uv.toml") for folder in folders if folder]
+    directories = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"), "/etc"]
+    return home / "uv/uv.toml", [
+        Path(directory, "uv/uv.toml") for directory in directories if directory
+    ]
 
 
 def _of_the_project(project: Path) -> list[Path]:
@@ -134,15 +136,15 @@ def merged(first: dict[str, Any], second: dict[str, Any], *, as_list: bool = Fal
     return result
 
 
-def with_absolute_indexes(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Returns settings that mean the same in another folder."""
+def with_absolute_indexes(settings: dict[str, Any], directory: Path) -> dict[str, Any]:
+    """Returns settings that mean the same in another directory."""
 
     def absolute(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(absolute, value))
         if isinstance(value, dict):
             return value | {"url": absolute(value["url"])}
-        return value if re.match(r"\w+:|\$", value) else str(folder / value)
+        return value if re.match(r"\w+:|\$", value) else str(directory / value)
 
     return settings | {key: absolute(settings[key]) for key in INDEX_KEYS if key in settings}
 

@@ -27,7 +27,7 @@ def install(
     packages: Sequence[Path], prefix: Path, zstd: Sequence[str], dropped: Sequence[str]
 ) -> None:
     """Unpacks the packages side by side. Of two files at one path, the larger package's stays."""
-    staging = prefix / ".staging"  # In the sandbox, a move from any other folder is a copy.
+    staging = prefix / ".staging"  # In the sandbox, a move from any other directory is a copy.
     by_size = sorted(packages, key=lambda package: -package.stat().st_size)
     is_dropped = re.compile("|".join(map(fnmatch.translate, dropped))).match
 
@@ -63,7 +63,7 @@ def _relocate(tree: Path, prefix: Path, is_dropped: Callable[[str], object]) -> 
     for entry in _entries(tree):
         file = tree / entry["_path"]
         if is_dropped(entry["_path"]):
-            with suppress(OSError):  # Most were never unpacked, and a folder goes only if empty.
+            with suppress(OSError):  # Most were never unpacked, and a directory goes only if empty.
                 file.unlink()
                 os.removedirs(file.parent)
         elif "prefix_placeholder" in entry and file.is_file() and not file.is_symlink():
@@ -75,7 +75,7 @@ def _relocate(tree: Path, prefix: Path, is_dropped: Callable[[str], object]) -> 
 
 
 def _move(source: Path, target: Path) -> None:
-    """Moves whatever the target lacks, by whole folders where it can."""
+    """Moves whatever the target lacks, by whole directories where it can."""
     if not os.path.lexists(target):
         source.rename(target)
     elif source.is_dir() and not source.is_symlink() and target.is_dir():
@@ -101,7 +101,7 @@ def meet_expectations(job: ExpectationsJob) -> None:
             raise BuildError(f"{program} fails as it sets up its package")
     for path, target in job.links.items():
         link = job.out / path
-        # A hidden file only keeps an empty folder in its package.
+        # A hidden file only keeps an empty directory in its package.
         if link.is_dir() and all(name.startswith(".") for name in os.listdir(link)):
             shutil.rmtree(link)
         if not os.path.lexists(link):

@@ -145,12 +145,12 @@ def retag(path: Path, old: int, new: int) -> None:
 
 
 def find_all(root: Path, platform: str) -> Iterator[Path]:
-    """Yields the native programs and libraries under a folder, whatever their names."""
-    for folder, subfolders, files in os.walk(root):
-        if "__pycache__" in subfolders:
-            subfolders.remove("__pycache__")
+    """Yields the native programs and libraries under a directory, whatever their names."""
+    for directory, subdirectories, files in os.walk(root):
+        if "__pycache__" in subdirectories:
+            subdirectories.remove("__pycache__")
         for name in files:
-            path = os.path.join(folder, name)
+            path = os.path.join(directory, name)
             if name.endswith(NEVER_NATIVE) or os.path.islink(path):
                 continue
             with open(path, "rb", buffering=0) as stream:

@@ -38,7 +38,7 @@ def extract_tar(
     skipped: Container[str] = (),
     hard_link: Callable[[Path, Path], object] = shutil.copyfile,
 ) -> None:
-    """Unpacks files, folders and links, in order, without owners, times or special bits."""
+    """Unpacks files, directories and links, in order, without owners, times or special bits."""
     for info in (it for it in archive if it.name not in skipped):
         path = target / info.name
         if leads_out(info.name):
@@ -78,7 +78,7 @@ class Collision(NamedTuple):
 def merge(sources: Sequence[Path], target: Path, real: Collection[Path] = ()) -> list[Collision]:
     """Links the sources in. Where files differ, the target's wins, then the earliest source's.
 
-    Folders in `real` are made even if one source alone has them, for the caller to add to.
+    Directories in `real` are made even if one source alone has them, for the caller to add to.
     """
     owners: dict[str, list[Path]] = {}
     for source in sources:
@@ -89,16 +89,16 @@ def merge(sources: Sequence[Path], target: Path, real: Collection[Path] = ()) ->
     collisions = []
     for name, paths in sorted(owners.items()):
         here = target / name
-        folders = [path for path in paths if path.is_dir()]
+        directories = [path for path in paths if path.is_dir()]
         if name == "nix-support":
             continue
         if os.path.lexists(here):
             if here.is_dir() and not here.is_symlink():
-                collisions += merge(folders, here, real)
+                collisions += merge(directories, here, real)
             continue
-        if paths[0] in folders and (len(folders) > 1 or here in real):
-            collisions += merge(folders, here, real)
-            losers = [path for path in paths if path not in folders]
+        if paths[0] in directories and (len(directories) > 1 or here in real):
+            collisions += merge(directories, here, real)
+            losers = [path for path in paths if path not in directories]
         else:
             here.symlink_to(paths[0])
             losers = [path for path in paths[1:] if not _same(paths[0], path)]
@@ -113,18 +113,18 @@ def _same(first: Path, second: Path) -> bool:
 
 def compile_tree(root: Path) -> None:
     sources = sorted(
-        os.path.join(folder, name)
-        for folder, _, files in os.walk(root)
+        os.path.join(directory, name)
+        for directory, _, files in os.walk(root)
         for name in files
-        if name.endswith(".py") and not _is_test(folder.removeprefix(str(root)), name)
+        if name.endswith(".py") and not _is_test(directory.removeprefix(str(root)), name)
     )
     weighed = ((os.lstat(path).st_size + _COST_OF_A_FILE, path) for path in sources)
     for_each(_compile, batches(weighed, *_BATCH))
 
 
-def _is_test(folder: str, name: str) -> bool:
+def _is_test(directory: str, name: str) -> bool:
     """pytest rewrites such a module, and never reads its bytecode. They are 3/4 of pandas."""
-    return name.startswith("test_") and "tests" in folder.split("/")
+    return name.startswith("test_") and "tests" in directory.split("/")
 
 
 def _compile(paths: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import zipfile
 from pathlib import Path
 
 from . import conda, files, libc, names
@@ -49,9 +50,9 @@ def build_driver_finder(job: DriverFinderJob) -> None:
 
 def join_toolkit(job: ToolkitJob) -> None:
     """Lays nixpkgs' split CUDA packages out as NVIDIA's installer does."""
-    for folder in ("bin", "include", "lib", "nvvm"):
-        sources = [part / folder for part in job.parts if (part / folder).is_dir()]
-        files.merge(sources, job.out / folder, real={job.out / "lib/stubs"})
+    for directory in ("bin", "include", "lib", "nvvm"):
+        sources = [part / directory for part in job.parts if (part / directory).is_dir()]
+        files.merge(sources, job.out / directory, real={job.out / "lib/stubs"})
     (job.out / "lib64").symlink_to("lib")
     copy_static_runtime(job.out / "lib")
     # The loader looks for a versioned name, the linker for a bare one: keep only the latter.
@@ -59,9 +60,9 @@ def join_toolkit(job: ToolkitJob) -> None:
         stub.unlink()
 
 
-def copy_static_runtime(folder: Path) -> None:
+def copy_static_runtime(directory: Path) -> None:
     """torch follows a link to this archive, and then looks for the driver's stub beside it."""
-    archive = folder / "libcudart_static.a"
+    archive = directory / "libcudart_static.a"
     if archive.is_symlink():
         source = archive.resolve()
         archive.unlink()
@@ -98,7 +99,7 @@ def build(job: LayerJob) -> None:
         loader=job.loader,
         inputs=[job.out, *job.uses],
         ambient=job.ambient_libraries or [job.out / "lib"],
-        program_folders=[f"{layer}/lib" for layer in (job.out, *job.uses)],
+        program_directories=[f"{layer}/lib" for layer in (job.out, *job.uses)],
     )
     linker.untouched = frozenset(it for it in linker.files if {"sysroot", "stubs"} & set(it.parts))
     linker.apply(linker.edits(), job.patchelf or _own_patchelf(job))
@@ -118,8 +119,8 @@ def _own_patchelf(job: LayerJob) -> list[str]:
     copy = shutil.copytree(job.out, job.work / "patchelf", symlinks=True)
     if any(package.suffix == ".whl" for package in job.packages):
         return [f"{copy}/bin/patchelf"]
-    folders = f"{job.loader.parent}:{copy}/lib"
-    return [str(job.loader), "--library-path", folders, f"{copy}/bin/patchelf"]
+    directories = f"{job.loader.parent}:{copy}/lib"
+    return [str(job.loader), "--library-path", directories, f"{copy}/bin/patchelf"]
 
 
 def _python(job: LayerJob) -> None:
@@ -132,13 +133,15 @@ def _python(job: LayerJob) -> None:
 
 def _compilers(job: LayerJob) -> None:
     """Gives the tools plain names, and has their output use the store's loader and libraries."""
-    folder = job.out / "bin"
-    triple = next(folder.glob("*-linux-gnu-gcc")).name.removesuffix("gcc")
+    directory = job.out / "bin"
+    triple = next(directory.glob("*-linux-gnu-gcc")).name.removesuffix("gcc")
     for name in (*names.COMPILER_TOOLS, "gfortran"):
-        if not os.path.lexists(folder / name):
-            (folder / name).symlink_to(triple + _COMPILER_NAMES.get(name, name))
+        if not os.path.lexists(directory / name):
+            (directory / name).symlink_to(triple + _COMPILER_NAMES.get(name, name))
 
-    runtime = ":".join([str(job.loader.parent), *job.runtime_libraries, *libc.folders(job.loader)])
+    runtime = ":".join(
+        [str(job.loader.parent), *job.runtime_libraries, *libc.directories(job.loader)]
+    )
     specs = next(job.out.glob("lib/gcc/*/*/specs"))
     text = specs.read_text()
     text = re.sub(rf"-rpath[ =]{re.escape(str(job.out))}/lib", "", text)
@@ -154,12 +157,12 @@ def _cuda(job: LayerJob) -> None:
 
 
 def _toolkit(job: LayerJob) -> None:
-    """Adds the components, NVIDIA's usual folder names, and the host compiler."""
+    """Adds the components, NVIDIA's usual directory names, and the host compiler."""
     if (job.out / "include").exists():
         shutil.rmtree(job.out / "include")
-    for folder in ("lib", "targets"):
-        sources = [layer / folder for layer in job.uses if (layer / folder).is_dir()]
-        files.merge(sources, job.out / folder)
+    for directory in ("lib", "targets"):
+        sources = [layer / directory for layer in job.uses if (layer / directory).is_dir()]
+        files.merge(sources, job.out / directory)
     target = next(job.out.glob("targets/*")).relative_to(job.out)
     (job.out / "include").symlink_to(target / "include")
     (job.out / "lib64").symlink_to(target / "lib")
@@ -175,3 +178,16 @@ def _toolkit(job: LayerJob) -> None:
     python = job.ambient_libraries[0].with_name("bin") / PYTHON  # The runtime is Python's layer.
     nvcc.write_text(_NVCC.format(python=python, compilers=job.compilers, real=real, nvcc=nvcc))
     nvcc.chmod(0o755)
+
+
+class ToolsJob(Job):
+    wheels: list[Path]
+
+
+def build_tools(job: ToolsJob) -> None:
+    """Puts the steps that every package runs, and the wheels that they import, in one directory."""
+    for path in job.wheels:
+        with zipfile.ZipFile(path) as archive:
+            files.extract_zip(archive, job.out)
+    shutil.copytree(Path(__file__).parents[1], job.out / "builders")
+    files.compile_tree(job.out)

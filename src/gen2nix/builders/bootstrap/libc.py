@@ -55,17 +55,17 @@ def build(job: LibcJob) -> None:
     _link_name_services(out, platform)
 
 
-def folders(loader: Path) -> list[str]:
-    """Returns the folders with the host's name services, which end a program's search path."""
+def directories(loader: Path) -> list[str]:
+    """Returns the directories with the host's name services, which end a program's search path."""
     return sorted(map(str, loader.parent.parent.glob("name-services/*")))
 
 
 def _link_name_services(out: Path, platform: str) -> None:
-    """A link has one target, so Debian's, Fedora's and Arch's layouts each get a folder."""
+    """A link has one target, so Debian's, Fedora's and Arch's layouts each get a directory."""
     for number, host in enumerate((f"/usr/lib/{platform}-gnu", "/usr/lib64", "/usr/lib")):
-        (folder := out / "name-services" / str(number)).mkdir(parents=True)
+        (directory := out / "name-services" / str(number)).mkdir(parents=True)
         for name in (f"libnss_{service}.so.2" for service in names.NAME_SERVICES):
-            (folder / name).symlink_to(f"{host}/{name}")
+            (directory / name).symlink_to(f"{host}/{name}")
 
 
 def name_charsets(libc: bytes, cache: bytes, platform: str) -> bytes:

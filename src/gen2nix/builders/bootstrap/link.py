@@ -21,12 +21,14 @@ _STORE = os.environ.get("NIX_STORE", "/nix/store")
 
 
 def offered_libraries(package: Path) -> dict[str, Path]:
-    """Returns each library's folder, from the manifest of a package of ours, or else its lib/."""
+    """Returns each library's directory, from the manifest of a package of ours, or else its lib/."""
     manifest = package / _MANIFEST
     if manifest.exists():
-        return {name: Path(folder) for name, folder in json.loads(manifest.read_bytes()).items()}
-    folder = package / "lib"
-    return dict.fromkeys(sorted(os.listdir(folder)), folder) if folder.is_dir() else {}
+        return {
+            name: Path(directory) for name, directory in json.loads(manifest.read_bytes()).items()
+        }
+    directory = package / "lib"
+    return dict.fromkeys(sorted(os.listdir(directory)), directory) if directory.is_dir() else {}
 
 
 def offer_libraries(package: Path, libraries: dict[str, Path]) -> None:
@@ -39,7 +41,7 @@ def offer_libraries(package: Path, libraries: dict[str, Path]) -> None:
 class Edit:
     path: Path
     search_path: list[str]
-    suppliers: list[Path]  # These folders hold the file's needs, for autoPatchelfHook.
+    suppliers: list[Path]  # These directories hold the file's needs, for autoPatchelfHook.
     is_program: bool
     set_interpreter: bool
     renames: dict[str, str]
@@ -51,10 +53,10 @@ class Linker:
     platform: str
     loader: Path
     inputs: Sequence[Path]
-    ambient: Sequence[Path] = ()  # The interpreter's DT_RPATH hands these folders down.
+    ambient: Sequence[Path] = ()  # The interpreter's DT_RPATH hands these directories down.
     chosen: dict[str, Path] = field(default_factory=dict)  # The plan names each library's input.
     untouched: frozenset[Path] = frozenset()
-    program_folders: Sequence[str] = ()
+    program_directories: Sequence[str] = ()
     appended: Sequence[str] = ()
     build_only: Sequence[str] = ()  # These store paths must not stay on a search path.
     is_of_a_wheel: bool = False
@@ -75,10 +77,10 @@ class Linker:
 
     @cached_property
     def own(self) -> dict[str, list[Path]]:
-        folders: dict[str, list[Path]] = {}
+        directories: dict[str, list[Path]] = {}
         for path in self.files:
-            folders.setdefault(path.name, []).append(path.parent)
-        return folders
+            directories.setdefault(path.name, []).append(path.parent)
+        return directories
 
     @cached_property
     def _offers(self) -> dict[Path, dict[str, Path]]:
@@ -95,12 +97,14 @@ class Linker:
         if "/" in need:
             target = _expand(need, path)
             return target if self._is_kept(need) and target.exists() else None
-        folders = [_expand(entry, path) for entry in info.search_path if self._is_kept(entry)]
+        directories = [_expand(entry, path) for entry in info.search_path if self._is_kept(entry)]
         if not _is_program(path, info) and not info.has_runpath:
-            folders += [self.loader.parent, *self.ambient]
+            directories += [self.loader.parent, *self.ambient]
         elif not self.ambient:
-            folders.append(self.loader.parent)  # nixpkgs' loader knows its own folder.
-        return next((folder / need for folder in folders if (folder / need).exists()), None)
+            directories.append(self.loader.parent)  # nixpkgs' loader knows its own directory.
+        return next(
+            (directory / need for directory in directories if (directory / need).exists()), None
+        )
 
     def edits(self) -> list[Edit]:
         for path, info in list(self.linked_files()):
@@ -148,15 +152,15 @@ class Linker:
         by_path = (need for need in info.needed if "/" in need)
         renames = {it: os.path.basename(it) for it in by_path if not self.resolve(path, info, it)}
         wanted = {
-            need: folder
+            need: directory
             for need in (renames.get(need, need) for need in info.needed)
-            if "/" not in need and (folder := self._supplier(path, origins, need))
+            if "/" not in need and (directory := self._supplier(path, origins, need))
         }
         program = _is_program(path, info)
         set_interpreter = program and not self._is_kept(info.interpreter or "")
-        extra = [*self.program_folders, *self.appended] if program else list(self.appended)
+        extra = [*self.program_directories, *self.appended] if program else list(self.appended)
         if program:
-            extra += map(str, [self.loader.parent, *self.ambient, *libc.folders(self.loader)])
+            extra += map(str, [self.loader.parent, *self.ambient, *libc.directories(self.loader)])
 
         def is_met(need: str) -> bool:
             found = self.resolve(path, info, need)
@@ -171,11 +175,13 @@ class Linker:
             return None
 
         # A library that the plan takes from outside, though the wheel has one too, comes first.
-        first = [folder for need, folder in wanted.items() if need in self.own]
-        first = [folder for folder in first if not folder.is_relative_to(self.root)]
+        first = [directory for need, directory in wanted.items() if need in self.own]
+        first = [directory for directory in first if not directory.is_relative_to(self.root)]
         suppliers = sorted(wanted.values(), key=self._rank)
         reached = {_expand(entry, path) for entry in origins}
-        added = [self._entry(folder, path) for folder in suppliers if folder not in reached]
+        added = [
+            self._entry(directory, path) for directory in suppliers if directory not in reached
+        ]
         search_path = list(dict.fromkeys([*map(str, first), *origins, *added, *extra]))
         suppliers = list(dict.fromkeys(first + suppliers))
         return Edit(path, search_path, suppliers, program, set_interpreter, renames)
@@ -193,18 +199,18 @@ class Linker:
         for offers in self._offers.values():
             if need in offers:
                 return offers[need]
-        return next((folder for folder in self.ambient if (folder / need).exists()), None)
+        return next((directory for directory in self.ambient if (directory / need).exists()), None)
 
-    def _rank(self, folder: Path) -> int:
-        """Ranks the package's folders first, then other wheels', then the system's crowded ones."""
-        if folder.is_relative_to(self.root):
+    def _rank(self, directory: Path) -> int:
+        """Ranks the package's directories first, then other wheels', then the system's crowded ones."""
+        if directory.is_relative_to(self.root):
             return 0
-        return 1 if "site-packages" in folder.parts else 2
+        return 1 if "site-packages" in directory.parts else 2
 
-    def _entry(self, folder: Path, path: Path) -> str:
-        if not folder.is_relative_to(self.root):
-            return str(folder)
-        return f"$ORIGIN/{os.path.relpath(folder, path.parent)}".removesuffix("/.")
+    def _entry(self, directory: Path, path: Path) -> str:
+        if not directory.is_relative_to(self.root):
+            return str(directory)
+        return f"$ORIGIN/{os.path.relpath(directory, path.parent)}".removesuffix("/.")
 
     def _is_kept(self, entry: str) -> bool:
         if "stubs" in entry.split("/") or entry.startswith(tuple(self.build_only)):

@@ -1,4 +1,4 @@
-"""Opens wheels and sdists, and refuses those that reach outside their own folder."""
+"""Opens wheels and sdists, and refuses those that reach outside their own directory."""
 
 import posixpath
 import re
@@ -93,7 +93,7 @@ def check_zip(archive: zipfile.ZipFile) -> None:
 
 
 def dist_info(wheel: zipfile.ZipFile) -> str:
-    """Returns the name of a wheel's own .dist-info folder."""
+    """Returns the name of a wheel's own .dist-info directory."""
     files = (name for name in wheel.namelist() if name.endswith(".dist-info/WHEEL"))
     found = {posixpath.dirname(name) for name in files if name.count("/") == 1}
     if len(found) != 1:
@@ -114,7 +114,7 @@ def check_tar(archive: tarfile.TarFile) -> None:
 
 
 def unpack(path: Path, target: Path) -> Path:
-    """Checks and unpacks an sdist. Returns its root: the one top folder, if it has only that."""
+    """Checks and unpacks an sdist. Returns its root: the one top directory, if it has only that."""
     target.mkdir(parents=True)
     if is_zip(path):
         with zipfile.ZipFile(path) as zipped:
@@ -124,12 +124,12 @@ def unpack(path: Path, target: Path) -> Path:
         with tarfile.open(path) as tarred:
             check_tar(tarred)
             extract_tar(tarred, target)
-    return only_folder(target)
+    return only_directory(target)
 
 
-def only_folder(folder: Path) -> Path:
-    entries = list(folder.iterdir())
-    return entries[0] if len(entries) == 1 and entries[0].is_dir() else folder
+def only_directory(directory: Path) -> Path:
+    entries = list(directory.iterdir())
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else directory
 
 
 def cubin_architecture(path: str) -> str | None:

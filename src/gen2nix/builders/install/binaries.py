@@ -53,7 +53,9 @@ def _linker(job: PackageJob) -> Linker:
         ambient=job.ambient_libraries,
         chosen={need: by_name[name] for need, name in job.linked_from.items() if name in by_name},
         untouched=frozenset([*plugins, *as_they_are]),
-        program_folders=[f"{it}/lib" for it in job.runtime_dependencies + job.program_libraries],
+        program_directories=[
+            f"{it}/lib" for it in job.runtime_dependencies + job.program_libraries
+        ],
         appended=job.append_runpaths,
         build_only=job.build_only,
         is_of_a_wheel=True,
@@ -66,7 +68,7 @@ def _linker(job: PackageJob) -> Linker:
 
 
 def write_hook_calls(job: PackageJob) -> None:
-    """Writes the calls of nixpkgs' autoPatchelf, one for each set of files with the same folders.
+    """Writes the calls of nixpkgs' autoPatchelf, one for each set of files with the same directories.
 
     The hook replaces a search path whole, so the $ORIGIN entries go back in as appended ones. It
     gets no program, since patchelf damages some.
@@ -77,9 +79,9 @@ def write_hook_calls(job: PackageJob) -> None:
         if not (edit.renames or edit.is_program):
             groups.setdefault((tuple(map(str, edit.suppliers)), origins), []).append(edit)
     calls = [
-        shlex.join(["patchGroup", ":".join(folders), ":".join(origins)])
+        shlex.join(["patchGroup", ":".join(directories), ":".join(origins)])
         + "".join(f" {shlex.quote(str(edit.path))}" for edit in edits)
-        for (folders, origins), edits in groups.items()
+        for (directories, origins), edits in groups.items()
     ]
     (job.work / "hook-calls.sh").write_text("\n".join(calls))
 
@@ -98,7 +100,9 @@ def finish(job: PackageJob, *, link: bool) -> None:
         _forget(job, path)
     ignored = job.auto_patchelf_ignore_missing_deps
     audit(linker, job.pname, ignored if isinstance(ignored, list) else ["*"] * bool(ignored))
-    offers = {name: folders[0] for name, folders in linker.own.items() if names.is_library(name)}
+    offers = {
+        name: directories[0] for name, directories in linker.own.items() if names.is_library(name)
+    }
     offer_libraries(job.out, offers)
 
 
@@ -138,7 +142,7 @@ def _problems(linker: Linker, ignored: Sequence[str]) -> Iterator[str]:
     for path, info in linker.linked_files():
         shown = path.relative_to(linker.root)
         if any("stubs" in entry.split("/") for entry in info.search_path):
-            yield f"{shown} has a folder of stubs on its search path"
+            yield f"{shown} has a directory of stubs on its search path"
         for need in info.needed:
             if names.is_driver(need):
                 continue

@@ -1,13 +1,10 @@
 """The steps of one package's derivation: install, link, audit and compile."""
 
 import os
-import shutil
 import subprocess
-import zipfile
 from pathlib import Path
 
 from ..bootstrap import files
-from ..bootstrap.files import extract_zip
 from ..bootstrap.job import BuildError, Job, for_each
 from ..bootstrap.link import offered_libraries
 from . import binaries, wheel
@@ -17,16 +14,16 @@ from .binaries import PackageJob
 class WheelJob(PackageJob):
     wheel: str
     src: Path
-    circle: dict[str, str]  # These wheels and this one link each other.
+    cycle: dict[str, str]  # These wheels and this one link each other.
     pruned: list[str]  # The loose kernels for these architectures are left out.
 
 
 class CompiledJob(PackageJob):
-    compiled: Path  # This folder has the wheel.
+    compiled: Path  # This directory has the wheel.
 
 
 def install(job: WheelJob) -> None:
-    for file_name, path in {job.wheel: str(job.src), **job.circle}.items():
+    for file_name, path in {job.wheel: str(job.src), **job.cycle}.items():
         wheel.install(job, Path(path), file_name, str(job.python), job.pruned)
     # A private copy of a CUDA library becomes a link to the environment's, so that one is loaded.
     for path, library in job.copies.items():
@@ -63,18 +60,6 @@ class HooksJob(Job):
 def run_hook(job: HooksJob, name: str) -> None:
     source = job.work / "source"
     path = ":".join(f"{it}/bin" for it in job.native_build_inputs + job.build_tools)
-    folder, variables = source if source.exists() else job.work, {**os.environ, "PATH": path}
-    if subprocess.call([job.shell, "-e", "-c", job.hooks[name]], cwd=folder, env=variables):
+    directory, variables = source if source.exists() else job.work, {**os.environ, "PATH": path}
+    if subprocess.call([job.shell, "-e", "-c", job.hooks[name]], cwd=directory, env=variables):
         raise BuildError(f"the {name} of this package's override failed")
-
-
-class ToolsJob(Job):
-    wheels: list[Path]
-
-
-def build_tools(job: ToolsJob) -> None:
-    for path in job.wheels:
-        with zipfile.ZipFile(path) as archive:
-            extract_zip(archive, job.out)
-    shutil.copytree(Path(__file__).parents[1], job.out / "builders")
-    files.compile_tree(job.out)

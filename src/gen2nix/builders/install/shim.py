@@ -22,7 +22,9 @@ class ShimJob(Job):
 
 def build(job: ShimJob) -> None:
     inputs = job.build_inputs
-    offered = {name: folder for p in inputs[::-1] for name, folder in offered_libraries(p).items()}
+    offered = {
+        name: directory for p in inputs[::-1] for name, directory in offered_libraries(p).items()
+    }
     if lacking := [name for name in job.sonames if name not in offered]:
         raise BuildError(
             f"{job.pname} needs {', '.join(lacking)} from the system, which has no such "
@@ -31,11 +33,13 @@ def build(job: ShimJob) -> None:
 
     names = {path: os.path.basename(path) for path in job.libraries}
     links = {path: offered[name] / name for path, name in names.items() if name in offered}
-    for folder in job.includes:
+    for directory in job.includes:
         for package in inputs:
             for header in sorted((package / "include").rglob("*")):
                 if header.is_file():
-                    links.setdefault(f"{folder}/{header.relative_to(package / 'include')}", header)
+                    links.setdefault(
+                        f"{directory}/{header.relative_to(package / 'include')}", header
+                    )
     for path, target in links.items():
         _prepare(job.site / path).symlink_to(target)
 

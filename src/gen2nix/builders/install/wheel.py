@@ -26,7 +26,7 @@ from . import archives
 
 _COST_OF_A_FILE = 32 * 2**10  # So many bytes take as long to write.
 _BATCH = (4 * 2**20, 64 * 2**20)
-# installer drops what is in such a folder and uv keeps it, so installer gets another name for it.
+# installer drops what is in such a directory and uv keeps it, so installer gets another name for it.
 _CACHE, _DISGUISED = "__pycache__/", "__pycache__\0/"
 
 _TARGET = re.compile(r"\s*([\w.-]+)\s*:\s*([\w.-]+)\s*(?:\[.*\])?")
@@ -58,7 +58,7 @@ def _install(
     postponed: dict[str, tuple[zipfile.ZipInfo, bool]] = {}
 
     class Source(WheelFile):
-        """Like uv, this takes a wheel whose folders spell its name in another way than its file."""
+        """Like uv, this takes a wheel whose directories spell its name in another way than its file."""
 
         dist_info_dir = dist_info
         data_dir = dist_info.removesuffix("dist-info") + "data"
@@ -109,14 +109,14 @@ def _install(
     schemes["headers"] = f"{job.out}/include/site/{PYTHON}/{source.distribution}"
     destination = Destination(schemes, python, "posix", overwrite_existing=True)
     installer.install(source, destination, {"INSTALLER": b"gen2nix\n"})
-    folders = set(map(os.path.dirname, postponed))
+    directories = set(map(os.path.dirname, postponed))
     for name in (info.filename for info in archive.infolist() if info.is_dir()):
         if not name.startswith(f"{source.data_dir}/"):
-            folders.add(f"{site}/{name}")
+            directories.add(f"{site}/{name}")
         elif match := re.fullmatch(r"[^/]+/(purelib|platlib|data)/(.+)", name):
-            folders.add(f"{schemes[match[1]]}/{match[2]}")
-    for folder in folders:
-        os.makedirs(folder, exist_ok=True)
+            directories.add(f"{schemes[match[1]]}/{match[2]}")
+    for directory in directories:
+        os.makedirs(directory, exist_ok=True)
     weighed = ((info.file_size + _COST_OF_A_FILE, it) for it, (info, _) in postponed.items())
     for_each(inflate, batches(weighed, *_BATCH))
 

@@ -1,4 +1,4 @@
-"""Builds a wheel from an sdist, a git tree or a folder, through its own build backend."""
+"""Builds a wheel from an sdist, a git tree or a directory, through its own build backend."""
 
 import json
 import os
@@ -47,7 +47,7 @@ def unpack(job: SourceJob) -> None:
     local.make_writable(tree)
 
 
-def project_folder(job: SourceJob) -> Path:
+def project_directory(job: SourceJob) -> Path:
     return Path(job.work, "source", job.subdirectory).resolve()
 
 
@@ -100,11 +100,11 @@ def _call(job: SourceJob, hook: Callable[[pyproject_hooks.BuildBackendHookCaller
     if job.cargo:
         cargo.check_rust(job.cargo, job.pname, variables["PATH"])
         variables |= cargo.prepare(job.cargo, job.work / "cargo", variables["PATH"], str(job.shell))
-        variables |= cargo.unrecorded_registries(job.cargo, project_folder(job))
-        cargo.write_locks(job.cargo["locks"], project_folder(job), job.work)
+        variables |= cargo.unrecorded_registries(job.cargo, project_directory(job))
+        cargo.write_locks(job.cargo["locks"], project_directory(job), job.work)
     if learnt := local.trial(job):
-        folder = git_replay.install(job, learnt, local.tree(job), project_folder(job))
-        variables["PATH"] = f"{folder}:{variables['PATH']}"
+        directory = git_replay.install(job, learnt, local.tree(job), project_directory(job))
+        variables["PATH"] = f"{directory}:{variables['PATH']}"
 
     def run(
         cmd: Sequence[str], cwd: str | None = None, extra_environ: Mapping[str, str] | None = None
@@ -112,7 +112,7 @@ def _call(job: SourceJob, hook: Callable[[pyproject_hooks.BuildBackendHookCaller
         subprocess.run(cmd, cwd=cwd, env={**variables, **(extra_environ or {})}, check=True)
 
     backend = pyproject_hooks.BuildBackendHookCaller(
-        str(project_folder(job)), job.backend, job.backend_path, run, _python(job)
+        str(project_directory(job)), job.backend, job.backend_path, run, _python(job)
     )
     name = job.pname
     remedy = (
@@ -142,14 +142,14 @@ def _usr(job: BackendJob, variables: Mapping[str, str]) -> dict[str, list[Path]]
 
 @cache
 def _compilers_headers(job: BackendJob) -> list[Path]:
-    """Returns where the compiler looks for headers. The last folder has glibc's and Linux's."""
-    folders = (it / "bin/cc" for it in job.build_only)
-    if (compiler := next(filter(Path.exists, folders), None)) is None:
+    """Returns where the compiler looks for headers. The last directory has glibc's and Linux's."""
+    directories = (it / "bin/cc" for it in job.build_only)
+    if (compiler := next(filter(Path.exists, directories), None)) is None:
         return []
     command = [str(compiler), "-E", "-Wp,-v", "-xc", os.devnull]
     said = subprocess.run(command, capture_output=True, text=True, check=False).stderr
     found = [Path(os.path.normpath(it)) for it in re.findall(r"(?m)^ (/\S+)$", said)]
-    return sorted(found, key=lambda folder: (folder / "stdio.h").exists())
+    return sorted(found, key=lambda directory: (directory / "stdio.h").exists())
 
 
 def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
@@ -158,38 +158,38 @@ def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
     tools = [*job.native_build_inputs, *job.programs, *job.build_tools]
     programs = [job.build_environment, *tools, *inputs]
 
-    def folders(packages: Sequence[Path], *names: str) -> str:
+    def directories(packages: Sequence[Path], *names: str) -> str:
         found = (package / name for package in packages for name in names)
-        return ":".join(dict.fromkeys(str(folder) for folder in found if folder.is_dir()))
+        return ":".join(dict.fromkeys(str(directory) for directory in found if directory.is_dir()))
 
     # A local package finds its own version, unless an override has given it one.
     version = job.version if job.version != job.planned_version else ""
-    # A search path keeps its folders alive, so one with only pkg-config files stays off it.
-    libraries = folders([it for it in inputs if any(it.glob("lib/*.so*"))], "lib")
+    # A search path keeps its directories alive, so one with only pkg-config files stays off it.
+    libraries = directories([it for it in inputs if any(it.glob("lib/*.so*"))], "lib")
     variables = {
-        "ACLOCAL_PATH": folders([*tools, *inputs], "share/aclocal"),
+        "ACLOCAL_PATH": directories([*tools, *inputs], "share/aclocal"),
         "CARGO_BUILD_JOBS": str(cores()),
         "CMAKE_BUILD_PARALLEL_LEVEL": str(cores()),
         "CMAKE_PREFIX_PATH": ":".join(map(str, inputs)),
-        "CPATH": folders(inputs, "include"),
+        "CPATH": directories(inputs, "include"),
         "GOFLAGS": "-buildvcs=false",
         "GOPROXY": "off",
         "GOTOOLCHAIN": "local",
         "LDFLAGS": f"-Wl,-rpath,{libraries}" if libraries else "",
-        "LIBRARY_PATH": folders(inputs, "lib"),
+        "LIBRARY_PATH": directories(inputs, "lib"),
         "MATURIN_NO_INSTALL_RUST": "1",
         "MAX_JOBS": str(cores()),
         **dict.fromkeys(_VERSION_VARIABLES, version),
         **os.environ,
         "HOME": str(job.work),
-        "PATH": f"{folders(programs, 'bin')}:{os.environ.get('PATH', '')}",
-        "PKG_CONFIG_PATH": folders(inputs, "lib/pkgconfig", "share/pkgconfig"),
+        "PATH": f"{directories(programs, 'bin')}:{os.environ.get('PATH', '')}",
+        "PKG_CONFIG_PATH": directories(inputs, "lib/pkgconfig", "share/pkgconfig"),
         "PYTHONPATH": "",  # It leads to our own tools, which would hide the build's requirements.
         "PYTHONDONTWRITEBYTECODE": "1",
         "SOURCE_DATE_EPOCH": str(local.FIRST_ZIP_DATE),
         "TERM": "dumb",  # Nix gives a build a terminal, and `update` reads the log.
     }
-    if clang := folders([it for it in tools if any(it.glob("lib/libclang.so*"))], "lib"):
+    if clang := directories([it for it in tools if any(it.glob("lib/libclang.so*"))], "lib"):
         includes = shlex.join(f"-idirafter{it}" for it in _compilers_headers(job))
         variables = {"LIBCLANG_PATH": clang, "BINDGEN_EXTRA_CLANG_ARGS": includes} | variables
     if job.gpus:
@@ -197,9 +197,9 @@ def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
     return {name: value for name, value in variables.items() if value}
 
 
-def _narrowed_nvcc(job: BackendJob, folder: Path) -> Path:
+def _narrowed_nvcc(job: BackendJob, directory: Path) -> Path:
     """Writes an nvcc that builds for the `gpus` setting, even if setup.py lists architectures."""
-    wrapper = folder / "nvcc"
+    wrapper = directory / "nvcc"
     source = Path(__file__).with_name("narrow_nvcc.py").read_text(encoding="utf-8")
     wrapper.write_text(f"#!{_python(job)}\n{source}\n\nmain({job.gpus!r})\n", encoding="utf-8")
     wrapper.chmod(0o755)

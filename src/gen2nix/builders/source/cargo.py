@@ -30,16 +30,16 @@ def prepare(pins: Mapping[str, Any], home: Path, path: str, shell: str) -> dict[
     for name, index in pins.get("registries", {}).items():
         lines.append(f"registries.{_quoted(name)}.index = {_quoted(index)}")
     for number, origin in enumerate(sorted(origins)):
-        folder = home / "vendor" / str(number)
-        folder.mkdir(parents=True)
+        directory = home / "vendor" / str(number)
+        directory.mkdir(parents=True)
         for crate in (it for it in crates if it.get("origin", "") == origin):
-            _add(crate, folder)
+            _add(crate, directory)
         # cargo refuses a second name for a source that the package's own settings define.
         name = pins.get("source_names", {}).get(origin, f"origin-{number}")
         table = f"source.{_quoted(name if origin else _DEFAULT_REGISTRY)}"
         settings = {**_source(origin), "replace-with": f"vendor-{number}"}
         lines += [f"{table}.{key} = {_quoted(value)}" for key, value in settings.items()]
-        lines.append(f"source.vendor-{number}.directory = {_quoted(str(folder))}")
+        lines.append(f"source.vendor-{number}.directory = {_quoted(str(directory))}")
     (home / "bin").mkdir(parents=True)
     (home / "config.toml").write_text("\n".join(lines), encoding="utf-8")
     # Only the command line outranks a mirror that the source's own settings name.
@@ -63,29 +63,29 @@ def _source(origin: str) -> dict[str, str]:
 
 
 def _add(crate: Mapping[str, Any], vendor: Path) -> None:
-    folder, checksum = vendor / f"{crate['name']}-{crate['version']}", None
+    directory, checksum = vendor / f"{crate['name']}-{crate['version']}", None
     if "manifest" in crate:  # The whole repository is there, since a crate may include its files.
         tree = vendor.with_name(f"git-{vendor.name}")
         if not tree.exists():
             shutil.copytree(crate["src"], tree, symlinks=True)
             for path in (it for it in (tree, *tree.rglob("*")) if not it.is_symlink()):
                 path.chmod(path.stat().st_mode | 0o200)
-        folder.symlink_to(tree / crate["subdirectory"])
-        (folder / "Cargo.toml").unlink()  # It may be a link to another crate's.
-        (folder / "Cargo.toml").write_text(crate["manifest"], encoding="utf-8")
+        directory.symlink_to(tree / crate["subdirectory"])
+        (directory / "Cargo.toml").unlink()  # It may be a link to another crate's.
+        (directory / "Cargo.toml").write_text(crate["manifest"], encoding="utf-8")
     else:
-        archives.unpack(Path(crate["src"]), vendor.with_name("unpacked")).rename(folder)
+        archives.unpack(Path(crate["src"]), vendor.with_name("unpacked")).rename(directory)
         shutil.rmtree(vendor.with_name("unpacked"), ignore_errors=True)
         checksum = crate["sha256"]
-    (folder / ".cargo-checksum.json").write_text(json.dumps({"files": {}, "package": checksum}))
+    (directory / ".cargo-checksum.json").write_text(json.dumps({"files": {}, "package": checksum}))
 
 
-def unrecorded_registries(pins: Mapping[str, Any], folder: Path) -> dict[str, str]:
+def unrecorded_registries(pins: Mapping[str, Any], directory: Path) -> dict[str, str]:
     """Serves a plan that is not updated yet. Its record names no registry, and can have one."""
     origins = {it.get("origin", "") for it in pins["crates"] if "manifest" not in it} - {""}
     if "registries" in pins or len(origins) != 1:
         return {}
-    texts = (path.read_text(errors="replace") for path in folder.rglob("Cargo.toml"))
+    texts = (path.read_text(errors="replace") for path in directory.rglob("Cargo.toml"))
     names = {name for text in texts for name in re.findall(r'\bregistry\s*=\s*"([\w-]+)"', text)}
     index = origins.pop().removeprefix("registry+")
     return {f"CARGO_REGISTRIES_{name.upper().replace('-', '_')}_INDEX": index for name in names}
@@ -112,9 +112,9 @@ def check_rust(pins: Mapping[str, Any], package: str, path: str) -> None:
         )
 
 
-def write_locks(locks: Mapping[str, str], folder: Path, work: Path) -> None:
+def write_locks(locks: Mapping[str, str], directory: Path, work: Path) -> None:
     for name, text in locks.items():
-        lock = (folder / name).resolve()
+        lock = (directory / name).resolve()
         if not lock.is_relative_to(work.resolve()):
             raise BuildError(f"{name} lies outside the source. Run `gen2nix update`.")
         lock.write_text(text, encoding="utf-8")

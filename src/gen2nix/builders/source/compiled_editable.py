@@ -95,13 +95,13 @@ def redirect(job: SourceJob) -> None:
     _refuse_stubs(job)
 
     shipped = ((path, origin) for path, origin in origins.items() if _module_of(path))
-    folders = {o.removesuffix(path) for path, o in shipped if f"/{o}".endswith(f"/{path}")}
+    directories = {o.removesuffix(path) for path, o in shipped if f"/{o}".endswith(f"/{path}")}
     name = "_gen2nix_compiled_" + re.sub(r"\W", "_", job.pname)
     finder = _FINDER.format(top=editable.in_checkout(job, ""), modules=modules, built=built)
     (job.site / f"{name}.py").write_text(finder)
-    lines = [editable.path_line(job, f"/{it}") for it in sorted(folders)] + [f"import {name}"]
+    lines = [editable.path_line(job, f"/{it}") for it in sorted(directories)] + [f"import {name}"]
     (job.site / f"{name}.pth").write_text("\n".join(lines) + "\n")
-    editable.describe(job, sorted(folders))
+    editable.describe(job, sorted(directories))
 
 
 def _installed(job: SourceJob) -> list[str]:
@@ -126,7 +126,7 @@ def _origins(job: SourceJob, installed: list[str]) -> Iterator[tuple[str, str]]:
         data = (job.site / path).read_bytes()
         named = (it for it in by_name.get(posixpath.basename(path), ()) if (tree / it).exists())
         equal = [it for it in named if (tree / it).read_bytes() == data]
-        # Empty files are all equal, so one of those must have the same folders too.
+        # Empty files are all equal, so one of those must have the same directories too.
         fits = [it for it in equal if f"/{it}".endswith(f"/{path}")] or (equal if data else [])
         if fits:
             yield path, min(fits, key=len)

@@ -1,4 +1,4 @@
-"""Points an editable install at the user's checkout instead of the build folder."""
+"""Points an editable install at the user's checkout instead of the build directory."""
 
 import hashlib
 import json
@@ -23,15 +23,15 @@ LINKED = {{it: os.path.dirname(it) for it in FILES.values() if not it.startswith
 class Finder:
     @staticmethod
     def find_spec(name, path=None, target=None):
-        for folder in path or sys.path:
-            stem = os.path.join(folder, name.rpartition(".")[2])
+        for directory in path or sys.path:
+            stem = os.path.join(directory, name.rpartition(".")[2])
             package = FILES.get(stem + "/__init__.py")
             if file := package or FILES.get(stem + ".py"):
                 spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
                 spec.has_location = True
                 spec.submodule_search_locations = [LINKED.get(file, stem)] if package else None
                 return spec
-            below = {{it[len(folder) :]: FILES[it] for it in FILES if it.startswith(stem + "/")}}
+            below = {{it[len(directory) :]: FILES[it] for it in FILES if it.startswith(stem + "/")}}
             if below and not os.path.isdir(stem):
                 # A namespace package has its data files in the checkout, and may have other parts.
                 real = {{it.removesuffix(rest) for rest, it in below.items() if it in LINKED}}
@@ -58,13 +58,13 @@ def _files(tree: Path) -> dict[str, str]:
 
 
 def redirect(job: SourceJob) -> None:
-    built_in, folders = str(local.tree(job)), list[str]()
+    built_in, directories = str(local.tree(job)), list[str]()
     for path in job.site.glob("*.pth"):
         lines = path.read_text(encoding="utf-8").splitlines()
         ours = {it: it.removeprefix(built_in) for it in lines if it.startswith(built_in)}
         lines = [path_line(job, ours[it]) if it in ours else it for it in lines]
         path.write_text("\n".join(lines) + "\n", encoding="utf-8")
-        folders += ours.values()
+        directories += ours.values()
 
     literal = re.compile(rf"""(['"]){re.escape(built_in)}(.*?)\1""")
     for path in job.site.glob("*.py"):
@@ -72,13 +72,13 @@ def redirect(job: SourceJob) -> None:
         path.write_text(literal.sub(lambda m: in_checkout(job, m[2]), text), encoding="utf-8")
         # A backend's finder names each top-level package or module by its path.
         named = (rest.removesuffix("/__init__.py") for _, rest in literal.findall(text))
-        folders += [posixpath.dirname(it) for it in named if _is_outermost(Path(built_in + it))]
-    describe(job, folders)
+        directories += [posixpath.dirname(it) for it in named if _is_outermost(Path(built_in + it))]
+    describe(job, directories)
 
     tree, before = Path(built_in), json.loads((job.work / "files.json").read_bytes())
     written = [Path(it) for it, sha256 in _files(tree).items() if before.get(it) != sha256]
     _serve_generated_modules(job, tree, [path for path in written if path.suffix == ".py"])
-    roots = [Path(built_in + folder) for folder in folders]
+    roots = [Path(built_in + directory) for directory in directories]
     new = (path for path in written if path.suffix != ".py" and str(path) not in before)
     _keep_generated_data(job, tree, [path for path in new if _is_package_data(path, roots)])
 
@@ -116,16 +116,16 @@ def path_line(job: SourceJob, rest: str) -> str:
     return f"import sys; sys.path.append({in_checkout(job, rest)})"
 
 
-def describe(job: SourceJob, folders: list[str]) -> None:
-    """Marks the install as editable, as PEP 660 demands, and lists its folders for `.venv`.
+def describe(job: SourceJob, directories: list[str]) -> None:
+    """Marks the install as editable, as PEP 660 demands, and lists its directories for `.venv`.
 
     The start-up module fills in the root.
     """
     (job.out / "nix-support").mkdir(exist_ok=True)
-    listed = [posixpath.normpath(f"{job.editable}/{it}") for it in folders]
-    (job.out / "nix-support/editable-folders.json").write_text(json.dumps(listed))
-    folder = posixpath.normpath(f"{job.editable}/{job.place}")
-    url = f"file:///$GEN2NIX_PROJECT_ROOT/{quote(folder)}".removesuffix("/.")
+    listed = [posixpath.normpath(f"{job.editable}/{it}") for it in directories]
+    (job.out / "nix-support/editable-directories.json").write_text(json.dumps(listed))
+    directory = posixpath.normpath(f"{job.editable}/{job.place}")
+    url = f"file:///$GEN2NIX_PROJECT_ROOT/{quote(directory)}".removesuffix("/.")
     for info in job.site.glob("*.dist-info"):
         origin = {"url": url, "dir_info": {"editable": True}}
         (info / "direct_url.json").write_text(json.dumps(origin), encoding="utf-8")

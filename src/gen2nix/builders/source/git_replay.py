@@ -42,21 +42,21 @@ def is_listing(words: Sequence[str]) -> bool:
 
 
 def install(job: SourceJob, learnt: TrialJob, top: Path, package: Path) -> Path:
-    """Returns the folder with the program. Call it before the backend adds files to the source."""
-    folder = job.work / "git-replay"
-    folder.mkdir()
+    """Returns the directory with the program. Call it before the backend adds files to the source."""
+    directory = job.work / "git-replay"
+    directory.mkdir()
     paths = (path for path in sorted(top.rglob("*")) if path.parent != top / ".git")
     files = [str(path) for path in paths if path.is_symlink() or path.is_file()]
     state = [learnt.is_repository, learnt.is_complete, _answers(job, learnt, top), files]
-    (folder / "state.json").write_text(json.dumps(state))
-    (folder / "git").write_text(
+    (directory / "state.json").write_text(json.dumps(state))
+    (directory / "git").write_text(
         f"#!{job.python} -IS\nimport sys\n"
         f"sys.path = {sys.path!r}\n"
         "from builders.source.git_replay import main\n"
-        f"sys.exit(main({str(folder)!r}, {str(top)!r}, {str(package)!r}))\n"
+        f"sys.exit(main({str(directory)!r}, {str(top)!r}, {str(package)!r}))\n"
     )
-    (folder / "git").chmod(0o755)
-    return folder
+    (directory / "git").chmod(0o755)
+    return directory
 
 
 def _answers(job: SourceJob, learnt: TrialJob, top: Path) -> dict[str, object]:
@@ -80,18 +80,20 @@ def check_all_were_answered(work: Path, name: str) -> None:
         )
 
 
-def main(folder: str, top: str, package: str) -> int:
-    is_repository, is_complete, answers, files = json.loads(Path(folder, "state.json").read_bytes())
+def main(directory: str, top: str, package: str) -> int:
+    is_repository, is_complete, answers, files = json.loads(
+        Path(directory, "state.json").read_bytes()
+    )
     words = sys.argv[1:]
     if is_repository and is_listing(words):
-        # Given only --git-dir, git takes the folder that it runs in for the top of the checkout.
+        # Given only --git-dir, git takes the directory that it runs in for the top of the checkout.
         options = {word.partition("=")[0] for word in words}
         cwd = top if "--git-dir" in options and "--work-tree" not in options else os.getcwd()
         return _list(files, top, *_split(words, cwd))
     answer = answers.get(question(words, os.getcwd(), Path(top), Path(package)))
     if answer is None:
         if is_complete:
-            Path(folder, "unanswered").write_text(f"git {shlex.join(words)}")
+            Path(directory, "unanswered").write_text(f"git {shlex.join(words)}")
         print("fatal: not a git repository: this is Nix's sandbox", file=sys.stderr)
         return 128
     for name, stream in (("stdout", sys.stdout), ("stderr", sys.stderr)):
@@ -100,7 +102,7 @@ def main(folder: str, top: str, package: str) -> int:
 
 
 def _split(words: Sequence[str], cwd: str) -> tuple[str, list[str], str]:
-    """Returns the subcommand, its arguments, and the folder that it runs in."""
+    """Returns the subcommand, its arguments, and the directory that it runs in."""
     rest = list(words)
     while rest and rest[0].startswith("-"):
         option = rest.pop(0)
@@ -136,11 +138,11 @@ def _archive(names: list[str], words: list[str]) -> int:
     """Writes an archive of empty files, since backends want only the names."""
     prefix = words[words.index("--prefix") + 1] if "--prefix" in words else ""
     prefix = next((it.partition("=")[2] for it in words if it.startswith("--prefix=")), prefix)
-    folders = {str(folder) for name in names for folder in Path(name).parents[:-1]}
+    directories = {str(directory) for name in names for directory in Path(name).parents[:-1]}
     with tarfile.open(fileobj=sys.stdout.buffer, mode="w|") as archive:
-        for name in sorted([*folders, *names]):
+        for name in sorted([*directories, *names]):
             member = tarfile.TarInfo(prefix + name)
-            member.type = tarfile.DIRTYPE if name in folders else tarfile.REGTYPE
+            member.type = tarfile.DIRTYPE if name in directories else tarfile.REGTYPE
             archive.addfile(member)
     return 0
 

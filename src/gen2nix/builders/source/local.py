@@ -30,18 +30,18 @@ def trial(job: SourceJob) -> TrialJob | None:
 
 def unpack(job: SourceJob, learnt: TrialJob) -> Path:
     top = tree(job)
-    folder = top / job.place
-    for part, target in ((job.src, folder), (job.surroundings, top), (job.unseen, top)):
+    directory = top / job.place
+    for part, target in ((job.src, directory), (job.surroundings, top), (job.unseen, top)):
         if part:
             add(part, target)
-    if folder != top:
-        (job.work / "source").symlink_to(folder)
+    if directory != top:
+        (job.work / "source").symlink_to(directory)
 
     if learnt.is_repository:
         (top / ".git").mkdir(exist_ok=True)
         (top / ".git/HEAD").touch()
     if learnt.is_complete and job.editable is None:
-        _check_links(folder, learnt.entries, learnt.links)
+        _check_links(directory, learnt.entries, learnt.links)
         _refuse_pointers(
             job, [name for name in learnt.lfs if files.is_lfs_pointer_file(top / name)]
         )
@@ -76,16 +76,16 @@ def _refuse_pointers(job: SourceJob, names: list[str]) -> None:
 
 
 def add(source: Path, target: Path) -> None:
-    """Adds the files that the target lacks. Empty folders are left out, as git has none."""
-    for here, folders, names in os.walk(source):
-        folder = target / os.path.relpath(here, source)
-        if folder.is_symlink():  # It led out of the flake, and these are the files behind it.
-            folder.unlink()
-        for name in names + [name for name in folders if os.path.islink(f"{here}/{name}")]:
-            folder.mkdir(parents=True, exist_ok=True)
-            if _is_wanted(Path(here, name), folder / name):
-                (folder / name).unlink(missing_ok=True)
-                shutil.copy(Path(here, name), folder / name, follow_symlinks=False)
+    """Adds the files that the target lacks. Empty directories are left out, as git has none."""
+    for here, directories, names in os.walk(source):
+        directory = target / os.path.relpath(here, source)
+        if directory.is_symlink():  # It led out of the flake, and these are the files behind it.
+            directory.unlink()
+        for name in names + [name for name in directories if os.path.islink(f"{here}/{name}")]:
+            directory.mkdir(parents=True, exist_ok=True)
+            if _is_wanted(Path(here, name), directory / name):
+                (directory / name).unlink(missing_ok=True)
+                shutil.copy(Path(here, name), directory / name, follow_symlinks=False)
 
 
 def make_writable(tree: Path) -> None:
@@ -104,11 +104,11 @@ def _is_wanted(file: Path, present: Path) -> bool:
     return has_placeholder and _PLACEHOLDER not in present.read_bytes()
 
 
-def _check_links(folder: Path, entries: list[str], known: dict[str, str]) -> None:
+def _check_links(directory: Path, entries: list[str], known: dict[str, str]) -> None:
     """Backends pass over a link that leads nowhere, and the wheel would lack a file."""
     for entry in entries:
-        for path in (folder / entry, *(folder / entry).rglob("*")):
-            name = str(path.relative_to(folder))
+        for path in (directory / entry, *(directory / entry).rglob("*")):
+            name = str(path.relative_to(directory))
             if path.is_symlink() and not path.exists() and known.get(name) != os.readlink(path):
                 raise BuildError(
                     f"{name} is a link to {os.readlink(path)}, which the plan does not give this "

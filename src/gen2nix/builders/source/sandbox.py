@@ -37,7 +37,7 @@ def provide_usr(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> N
 
 def _enter(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
-    user, group, folder = os.getuid(), os.getgid(), os.getcwd()
+    user, group, directory = os.getuid(), os.getgid(), os.getcwd()
     if libc.unshare(_CLONE_NEWNS_NEWUSER):
         raise OSError(ctypes.get_errno(), "cannot make a user namespace")
     Path("/proc/self/setgroups").write_text("deny")
@@ -51,14 +51,14 @@ def _enter(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
         if entry.is_dir() and entry.name not in ("bin", "usr"):
             (root / entry.name).mkdir()
             _mount(libc, bytes(entry), root / entry.name, None, _MS_BIND_REC)
-    for name, folders in usr.items():
-        merge(folders, root / "usr" / name)
+    for name, directories in usr.items():
+        merge(directories, root / "usr" / name)
     (root / "usr/lib64").symlink_to("lib")
     (root / "bin").mkdir()
     for name in ("sh", "bash"):
         (root / "bin" / name).symlink_to(shell)
     os.chroot(root)
-    os.chdir(folder)
+    os.chdir(directory)
 
 
 def _mount(libc: ctypes.CDLL, source: bytes, target: Path, kind: bytes | None, flags: int) -> None:
@@ -87,14 +87,14 @@ def run_check(job: CheckJob) -> None:
     local.make_writable(root)
     home.mkdir()
     path = [*job.path, str(job.shell.parent), *os.environ.get("PATH", "").split(":")]
-    folders = [Path(it) for it in path if os.path.isdir(it)]
-    provide_usr(job.work, job.shell, {"bin": folders})
+    directories = [Path(it) for it in path if os.path.isdir(it)]
+    provide_usr(job.work, job.shell, {"bin": directories})
     variables = {
         "COLUMNS": "120",
         "GEN2NIX_PROJECT_ROOT": str(root),
         "HOME": str(home),
         "LANG": "C.UTF-8",
-        "PATH": ":".join(map(str, folders)),
+        "PATH": ":".join(map(str, directories)),
         "TERM": "dumb",
         "TMPDIR": str(job.work),
         **job.variables,
@@ -114,14 +114,14 @@ class KernelJob(Job):
 
 
 def build_kernel(job: KernelJob) -> None:
-    folders = [package / "bin" for package in job.tools]
-    provide_usr(job.work, job.shell, {"bin": folders})
+    directories = [package / "bin" for package in job.tools]
+    provide_usr(job.work, job.shell, {"bin": directories})
     variables = {
         # nvcc puts its process id into the symbol table, so two builds would differ.
         "FLASHINFER_EXTRA_LDFLAGS": "-s",
         "HOME": str(job.work),
         "MAX_JOBS": str(cores()),
-        "PATH": ":".join(map(str, folders)),
+        "PATH": ":".join(map(str, directories)),
         "PYTHONHASHSEED": "0",
         "TMPDIR": str(job.work),
         "USER": "builder",

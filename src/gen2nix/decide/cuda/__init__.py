@@ -82,9 +82,9 @@ def choose(packages: Packages, offer: Offer) -> dict[str, Choice]:
     return choices
 
 
-def only_outlined(packages: Packages, offer: Offer) -> list[Download]:
+def with_only_remote_metadata(packages: Packages, offer: Offer) -> list[Download]:
     """Returns the wheels that stay, though they were left unopened for the system to replace."""
-    outlined = [node for node in packages.nodes.values() if node.facts.is_outline]
+    outlined = [node for node in packages.nodes.values() if node.facts.is_remote_metadata]
     choices = choose(packages, offer) if outlined else {}
     return downloads(node.artifact for node in outlined if choices[node.id].supplier != "system")
 

@@ -8,7 +8,7 @@ from gen2nix import data
 from gen2nix.builders.bootstrap import names
 from gen2nix.data import catalog
 from gen2nix.decide.needs.linked import OPENED, Linked
-from gen2nix.decide.plugins import is_in_a_plugin_folder
+from gen2nix.decide.plugins import is_in_a_plugin_directory
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.needs import Cuda, HostDrivers, Library, LibraryPackage, Opened, SystemDependency
 from gen2nix.model.packages import Node, Packages
@@ -46,10 +46,10 @@ def gpu_driver_needs(
 
 def passed_over(node: Node) -> Iterator[tuple[str, str]]:
     """Yields the driver's libraries that the package names and does not get, with the reason."""
-    for clue in node.facts.drivers or ():
-        if clue.is_optional:
+    for hint in node.facts.drivers or ():
+        if hint.is_optional:
             remedy = "the package is not about GPUs, so only system-libraries brings it in"
-            yield clue.name, f"{clue.evidence}, but {remedy}"
+            yield hint.name, f"{hint.evidence}, but {remedy}"
     for library, evidence in _uses(node, []):
         if _is_declined(node, library):
             yield library, f"{evidence}, but `without` names it"
@@ -72,9 +72,9 @@ def _uses(node: Node, linked: Sequence[SystemDependency]) -> Iterator[tuple[str,
         yield _CUDA, "it has GPU kernels"
     if any(need.name in data.toolkit_sonames(None) for need in linked):
         yield _CUDA, "it links CUDA"
-    for clue in node.facts.drivers or ():
-        if not clue.is_optional:
-            yield clue.name, clue.evidence
+    for hint in node.facts.drivers or ():
+        if not hint.is_optional:
+            yield hint.name, hint.evidence
     if node.rules.driver:
         yield _CUDA, OPENED
     for library in filter(names.is_driver, node.rules.loads):
@@ -86,7 +86,7 @@ def host_driver_needs(
 ) -> Iterator[SystemDependency]:
     installed = {node.id: node for node in packages.installed}
     for need in found:
-        row, node = need.provider, installed.get(need.package)
+        row, node = need.system_package, installed.get(need.package)
         is_used = isinstance(need, Library | Opened) and (node or not need.package)
         if not (is_used and isinstance(row, LibraryPackage) and row.opens_drivers):
             continue
@@ -114,7 +114,7 @@ def _is_incidental(node: Node, need: SystemDependency) -> bool:
         return any(name.partition(".so")[0] == stem for name in names)
 
     def is_own(file: ElfFile) -> bool:
-        return not (file.program or _BUNDLED.fullmatch(file.name) or is_in_a_plugin_folder(file))
+        return not (file.program or _BUNDLED.fullmatch(file.name) or is_in_a_plugin_directory(file))
 
     opening = {it.path for it in node.facts.opens or () if is_among(it.names)}
     files = [file for file in node.facts.elf if file.path in opening or is_among(file.needs)]

@@ -44,48 +44,50 @@ def build_needs(
         if isinstance(usual_rust, Program):
             exact = exact_rust(node, build.env, usual_rust.oldest)
             asked[Program, RUST] = exact or usual_rust
-        day = build.learnt.as_of
+        day = build.trial.exclude_newer
         dated = f"; as of {day}, since the source fails with newer versions" if day else ""
-        yield from (replace(it, as_of=day, evidence=it.evidence + dated) for it in asked.values())
+        yield from (
+            replace(it, exclude_newer=day, evidence=it.evidence + dated) for it in asked.values()
+        )
         inputs = [need for need in asked.values() if isinstance(need, Input)]
-        yield from _at_run_time(id, list(inputs), build.learnt.links)
+        yield from _at_run_time(id, list(inputs), build.trial.links)
 
 
 def _need(
-    node: Node, row: SystemPackage, evidence: str, clue: Hint | None = None
+    node: Node, row: SystemPackage, evidence: str, hint: Hint | None = None
 ) -> SystemDependency:
     """What looking found may be optional to the build, so the system is free to lack it."""
     if isinstance(row, ProgramPackage):
-        oldest = clue.oldest if clue else ""
-        is_optional = clue is not None and clue.name != "cargo"
+        oldest = hint.oldest if hint else ""
+        is_optional = hint is not None and hint.name != "cargo"
         return Program(node.id, row.key, "build", evidence, row, (), is_optional, oldest=oldest)
-    return Input(node.id, row.key, "build", evidence, row, is_optional=clue is not None)
+    return Input(node.id, row.key, "build", evidence, row, is_optional=hint is not None)
 
 
 def _set(node: Node, named: Sequence[SystemDependency]) -> Iterator[SystemDependency]:
     for need in named:
-        if isinstance(need, Library) and need.provider:
-            yield _need(node, need.provider, f"system-libraries names {need.name}")
+        if isinstance(need, Library) and need.system_package:
+            yield _need(node, need.system_package, f"system-libraries names {need.name}")
     for name in node.rules.build_inputs:
         yield from (_need(node, it, "build-inputs names it") for it in catalog.of_setting(name))
 
 
 def _found(packages: Packages, node: Node, build: Build) -> Iterator[SystemDependency]:
-    seen = [it for it in packages.clues(node) if it.when == "build"]
+    seen = [it for it in packages.hints(node) if it.when == "build"]
     seen += [
         Hint(kind="crate", name=name, evidence=f"Cargo.lock has the crate {name}")
         for name in build.crate_names
     ]
     from_python = {other.name for other in build.requires}  # cmake and swig come as wheels too.
-    for clue in (*seen, *build.learnt.clues):
-        row = catalog.of(clue)
-        if row is None or node.goes_without(row, clue.name):
+    for hint in (*seen, *build.trial.hints):
+        row = catalog.of(hint)
+        if row is None or node.goes_without(row, hint.name):
             continue
-        if not (isinstance(row, ProgramPackage) and row.key in from_python and clue in seen):
-            yield _need(node, row, clue.evidence, clue)
+        if not (isinstance(row, ProgramPackage) and row.key in from_python and hint in seen):
+            yield _need(node, row, hint.evidence, hint)
         if isinstance(row, ProgramPackage) and row.is_compiler:
             runtime = catalog.libraries(packages.settings)[_FORTRANS]
-            yield _need(node, runtime, f"{row.key} links it", clue)
+            yield _need(node, runtime, f"{row.key} links it", hint)
 
 
 def _at_run_time(
@@ -96,8 +98,8 @@ def _at_run_time(
     # A library may have reached the build only through another, which is now left out.
     linked: dict[str, SystemPackage] = {row.key: row for row in rows if row and inputs}
     for need in inputs:
-        if need.provider and (links is None or not all(rows) or not need.is_optional):
-            linked[need.name] = need.provider
+        if need.system_package and (links is None or not all(rows) or not need.is_optional):
+            linked[need.name] = need.system_package
     for key in sorted(linked):
         yield Opened(id, key, "run", "it is built with it", linked[key], is_optional=True)
 

@@ -91,33 +91,33 @@ def used_needs(packages: Packages, found: Sequence[SystemDependency]) -> Iterato
         yield Program("", row.key, "run", "the `programs` setting names it", row)
     for row in map(catalog.program, packages.settings.shell_programs):
         yield ShellProgram("", row.key, "run", "the `shell-programs` setting names it", row)
-    has = {(it.package, it.provider.key) for it in found if it.provider}
+    has = {(it.package, it.system_package.key) for it in found if it.system_package}
     for node in packages.installed:
         for row in map(catalog.program, node.rules.programs):
             if not node.goes_without(row):
                 evidence = node.rules.reason.rstrip(".") or "its `programs` setting names it"
                 yield Program(node.id, row.key, "run", evidence, row)
-        for clue, it in _lacking(packages, node):
-            if isinstance(it, ProgramPackage) and not clue.is_optional:
-                yield Program(node.id, it.key, "run", clue.evidence, it, is_optional=True)
+        for hint, it in _lacking(packages, node):
+            if isinstance(it, ProgramPackage) and not hint.is_optional:
+                yield Program(node.id, it.key, "run", hint.evidence, it, is_optional=True)
             elif isinstance(it, LibraryPackage) and (node.id, it.key) not in has:
-                yield Opened(node.id, it.key, "run", clue.evidence, it, is_optional=True)
+                yield Opened(node.id, it.key, "run", hint.evidence, it, is_optional=True)
 
 
 def offers(packages: Packages) -> Iterator[tuple[Node, Hint, SystemPackage]]:
     """Yields the programs that a package can use, and works without."""
     for node in packages.installed:
-        yield from ((node, clue, row) for clue, row in _lacking(packages, node) if clue.is_optional)
+        yield from ((node, hint, row) for hint, row in _lacking(packages, node) if hint.is_optional)
 
 
 def _lacking(packages: Packages, node: Node) -> Iterator[tuple[Hint, SystemPackage]]:
     """Passes over what is turned off, and what the package's own wheels carry."""
-    for clue in (it for it in packages.clues(node) if it.when == "run"):
-        row = catalog.of(clue)
+    for hint in (it for it in packages.hints(node) if it.when == "run"):
+        row = catalog.of(hint)
         # Much code has a back end for GTK, of no use without PyGObject.
-        if clue.kind == "typelib" and not any(it.rules.typelibs for it in packages.installed):
+        if hint.kind == "typelib" and not any(it.rules.typelibs for it in packages.installed):
             continue
-        if row is None or node.goes_without(row, clue.name):
+        if row is None or node.goes_without(row, hint.name):
             continue
         near = {node.name, *reachable(node.name, packages.dependencies)}
         others = (it for it in packages.installed if it.name in near or node.name in it.name)
@@ -126,4 +126,4 @@ def _lacking(packages: Packages, node: Node) -> Iterator[tuple[Hint, SystemPacka
         files = (file for other in others for file in other.facts.elf)
         is_program = isinstance(row, ProgramPackage)
         if not any(it.program == is_program and it.name.startswith(tuple(own)) for it in files):
-            yield clue, row
+            yield hint, row

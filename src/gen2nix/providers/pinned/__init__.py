@@ -53,7 +53,7 @@ class Pinned:
 
     def _follow_days(self, needs: Sequence[SystemDependency]) -> None:
         """Takes the pins back if older versions were tried for a source, and did not help it."""
-        dated = {need.package for need in needs if need.as_of}
+        dated = {need.package for need in needs if need.exclude_newer}
         for id in [it for it in self._undated if it not in dated][::-1]:
             self._pins = self._undated.pop(id)
         self._undated |= dict.fromkeys(sorted(dated - self._undated.keys()), self._pins)
@@ -126,26 +126,34 @@ def _pin_libraries(
 ) -> None:
     runtime, specs, inputs = pinner.pins.layers["python"], set[str](), dict[str, set[str]]()
     for need in needs:
-        if need.provider and isinstance(need, Input):
+        if need.system_package and isinstance(need, Input):
             inputs.setdefault(need.package, set()).update(
-                [need.provider.conda, *need.provider.conda_with]
+                [need.system_package.conda, *need.system_package.conda_with]
             )
-        elif need.provider and not isinstance(need, Program) and need.name not in runtime.offers:
-            specs.add(need.provider.conda)
+        elif (
+            need.system_package
+            and not isinstance(need, Program)
+            and need.name not in runtime.offers
+        ):
+            specs.add(need.system_package.conda)
             specs.update(
-                need.provider.runs_with if isinstance(need.provider, LibraryPackage) else ()
+                need.system_package.runs_with
+                if isinstance(need.system_package, LibraryPackage)
+                else ()
             )
     # A second copy of a package would add all its libraries to the closure again.
-    programs = {it.name: it.provider for it in needs if type(it) is Program and it.when == "run"}
+    programs = {
+        it.name: it.system_package for it in needs if type(it) is Program and it.when == "run"
+    }
     shared = [
         it for _, it in sorted(programs.items()) if it and {it.conda, *it.conda_with} <= specs
     ]
     by_source = {id: sorted(inputs[id]) for id in sorted(inputs)}
     request = [*sorted(specs), *(f"programs of {it.key}" for it in shared)]
     request += [f"to build {id}: {' '.join(listed)}" for id, listed in by_source.items()]
-    dated = (it for it in needs if isinstance(it, Input) and it.as_of)
-    latest_first = sorted(dated, key=lambda it: it.as_of, reverse=True)
-    days = {it.provider.conda: it.as_of for it in latest_first if it.provider}
+    dated = (it for it in needs if isinstance(it, Input) and it.exclude_newer)
+    latest_first = sorted(dated, key=lambda it: it.exclude_newer, reverse=True)
+    days = {it.system_package.conda: it.exclude_newer for it in latest_first if it.system_package}
     request += [f"{spec} as of {day}" for spec, day in sorted(days.items())]
 
     def solve(solver: Solver) -> layers.Solution:
@@ -161,7 +169,9 @@ def _pin_programs(pinner: Pinner, needs: Sequence[SystemDependency]) -> None:
     programs, pins = [it for it in needs if isinstance(it, Program)], pinner.pins
     shared = pins.layers["libraries"].programs if "libraries" in pins.layers else {}
     # A build must not depend on the libraries' layer, which any new library changes.
-    rows = {it.name: it.provider for it in programs if it.when == "build" or it.name not in shared}
+    rows = {
+        it.name: it.system_package for it in programs if it.when == "build" or it.name not in shared
+    }
     for key, row in ((key, row) for key, row in sorted(rows.items()) if row):
         name = f"program-{key}"
         request = [f"glibc {pinner.solver.glibc}", row.conda, *row.conda_with]
@@ -172,7 +182,10 @@ def _pin_programs(pinner: Pinner, needs: Sequence[SystemDependency]) -> None:
             pinner.pin(name, [*request, f"gcc {gcc.version}"], solve)
         else:
             is_too_old = numbers(pinner.earlier_version(name)) < numbers(oldest)
-            day = min((it.as_of for it in programs if it.name == key and it.as_of), default="")
+            day = min(
+                (it.exclude_newer for it in programs if it.name == key and it.exclude_newer),
+                default="",
+            )
             need = next(it for it in programs if it.name == key)
             if need.version:  # What the source asks for outranks the versions of its day.
                 day = ""
@@ -219,7 +232,7 @@ def offer_of_pins(pins: Pins, needs: Sequence[SystemDependency], platform: str) 
         pins=pins,
         warnings=list(_warnings(pins, release, platform)),
     )
-    unmet = (it for it in needs if it.provider and not solved.meets(it))
+    unmet = (it for it in needs if it.system_package and not solved.meets(it))
     return replace(solved, absences={it.name: _absence(pins, it) for it in unmet})
 
 
@@ -231,7 +244,9 @@ def _holds(layer: Layer, provider: SystemPackage | None) -> bool:
 def _lacking(layer: Layer | None, need: SystemDependency) -> list[str]:
     """Returns those packages of a library and of its headers that a source's layer lacks."""
     packages = {split_file_name(file)[0] for file in layer.files} if layer else set()
-    specs = [need.provider.conda, *need.provider.conda_with] if need.provider else []
+    specs = (
+        [need.system_package.conda, *need.system_package.conda_with] if need.system_package else []
+    )
     return [spec for spec in specs if name_in(spec) not in packages]
 
 
@@ -262,7 +277,7 @@ def _places(pins: Pins, needs: Sequence[SystemDependency]) -> dict[str, str]:
         held = (
             it.name
             for it in others
-            if name in ("python", "libraries") and _holds(layer, it.provider)
+            if name in ("python", "libraries") and _holds(layer, it.system_package)
         )
         places = dict.fromkeys((*layer.offers, *held), name) | places
     return places
@@ -270,7 +285,7 @@ def _places(pins: Pins, needs: Sequence[SystemDependency]) -> dict[str, str]:
 
 def _absence(pins: Pins, need: SystemDependency) -> str:
     """Says why the package that should supply a need does not."""
-    spec = need.provider.conda if need.provider else need.name
+    spec = need.system_package.conda if need.system_package else need.name
     if isinstance(need, Program):
         if f"program-{need.name}" in pins.layers:
             return f"conda-forge's {spec} has no program"

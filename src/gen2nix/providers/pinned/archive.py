@@ -55,10 +55,12 @@ def info(package: Path, file: str) -> dict[str, Any]:
         return dict(json.load(stream))
 
 
-def files_in(package: Path, folder: str) -> list[str]:
-    """Returns the names of the files that lie directly in a folder of the package."""
+def files_in(package: Path, directory: str) -> list[str]:
+    """Returns the names of the files that lie directly in a directory of the package."""
     paths = [entry["_path"] for entry in info(package, "paths.json")["paths"]]
-    return sorted(posixpath.basename(path) for path in paths if posixpath.dirname(path) == folder)
+    return sorted(
+        posixpath.basename(path) for path in paths if posixpath.dirname(path) == directory
+    )
 
 
 def libraries(package: Path) -> list[str]:
@@ -161,7 +163,7 @@ def _unpack(file: str, sha256: str, left_out: Sequence[str]) -> Seed:
             zipped.extractall(Path(scratch, "parts"))
         with part(package, "pkg") as tarred:
             files.extract_tar(tarred, Path(scratch, "tree"), hard_link=os.link)
-        tree = archives.only_folder(Path(scratch, "tree"))
+        tree = archives.only_directory(Path(scratch, "tree"))
         whole, libc = nix.tree_hash(tree), next(tree.glob("**/sysroot/lib64"), None)
         kept = Path(scratch, nix.store_name(f"{name}-seed"))
         ignore = shutil.ignore_patterns(*left_out)

@@ -53,7 +53,7 @@ class Channel:
         return found
 
     @cached_property
-    def address(self) -> str:
+    def url(self) -> str:
         """Returns the first mirror that answers, with its login, or else conda-forge's own."""
         mirrors = self._condarc.mirrors()
         if micromamba.is_chosen():
@@ -84,7 +84,7 @@ class Channel:
             if micromamba.is_chosen():
                 found = micromamba.solve(specs, platform, glibc)
             else:
-                found = self._open(self.address).solve(specs, platform, glibc)
+                found = self._open(self.url).solve(specs, platform, glibc)
         except Gen2nixError as error:
             if not (earlier and _UNREACHABLE.search(str(error))):
                 raise
@@ -108,10 +108,10 @@ class Channel:
         """micromamba cannot be asked for this."""
         if micromamba.is_chosen():
             return None
-        return self._open(self.address).version_on(day, spec, platform)
+        return self._open(self.url).version_on(day, spec, platform)
 
     def note(self, store: Store, pins: Pins, file: str) -> None:
-        store.note_address(pins.files[file].sha256, self._address_of(pins, file))
+        store.note_url(pins.files[file].sha256, self._url_of(pins, file))
 
     def fetch(self, store: Store, pins: Pins, files: Sequence[str]) -> None:
         """Fetches those packages that the store lacks, from this machine's mirror if it has one."""
@@ -122,11 +122,11 @@ class Channel:
         if self._is_beyond_nix():
             self._fetch_in_process(store, pins, missing)
             return
-        recorded = dict(store.addresses)
+        recorded = dict(store.urls)
         for file in missing if self._condarc.mirrors() else ():
             self.note(store, pins, file)
         store.ensure(map(pins.download, missing), "Fetching the system")
-        store.addresses.update(recorded)  # One machine's mirror is no reason to change the team's.
+        store.urls.update(recorded)  # One machine's mirror is no reason to change the team's.
 
     def is_open_to_nix(self, store: Store, addresses: Iterable[str]) -> bool:
         """Tells whether a build can fetch these. Nix's daemon lacks our logins and proxies."""
@@ -145,26 +145,26 @@ class Channel:
         """Tells whether .condarc sets up the connection, which Nix would know nothing of."""
         settings = self._condarc
         is_set = settings.proxy_servers or settings.certificates or not settings.verifies
-        return bool(is_set) and not micromamba.is_chosen() and self.address.startswith("http")
+        return bool(is_set) and not micromamba.is_chosen() and self.url.startswith("http")
 
     def _fetch_in_process(self, store: Store, pins: Pins, files: Sequence[str]) -> None:
         console.say(f"Downloading as .condarc says ({len(files)})")
-        with tempfile.TemporaryDirectory() as folder:
-            paths = {file: Path(folder, nix.store_name(file)) for file in files}
-            addresses = {path: self._address_of(pins, file) for file, path in paths.items()}
-            self._open(self.address).download(addresses)
+        with tempfile.TemporaryDirectory() as directory:
+            paths = {file: Path(directory, nix.store_name(file)) for file in files}
+            addresses = {path: self._url_of(pins, file) for file, path in paths.items()}
+            self._open(self.url).download(addresses)
             store.ensure(
                 pins.download(file).model_copy(update={"address": str(path)})
                 for file, path in paths.items()
             )
 
-    def _address_of(self, pins: Pins, file: str) -> str:
-        return f"{self.address}/{pins.files[file].subdir}/{file}"
+    def _url_of(self, pins: Pins, file: str) -> str:
+        return f"{self.url}/{pins.files[file].subdir}/{file}"
 
     def _open(self, address: str) -> "CondaMirror":
         if address not in self._opened:
             has_login = bool(_secrets(address))
-            self._opened[address] = _in_process().Mirror(address, self._condarc, has_login)
+            self._opened[address] = _in_process().CondaMirror(address, self._condarc, has_login)
         return self._opened[address]
 
 
@@ -193,7 +193,7 @@ class Solver:
     def solve(self, specs: Sequence[str]) -> list[CondaPackage] | None:
         return self.channel.solve([*specs, *self.held], self.platform, self.glibc)
 
-    def as_of(self, day: str, spec: str, beside: Sequence[str] = ()) -> str:
+    def exclude_newer(self, day: str, spec: str, beside: Sequence[str] = ()) -> str:
         """Narrows the spec to the versions of that day, if one of them can still be had."""
         version = self.channel.version_on(day, spec, self.platform) if day else None
         narrowed = f"{name_in(spec)}<={version}"

@@ -54,7 +54,7 @@ class Condarc(Stored):
 
     @property
     def certificates(self) -> str | None:
-        """Returns the file or folder of the certificates to trust, unless they are the system's."""
+        """Returns the file or directory of the certificates to trust, unless they are the system's."""
         is_switch = str(self.ssl_verify).lower() in _ON
         path = self.cacert_path or ("" if is_switch else str(self.ssl_verify))
         return os.path.expanduser(path) if path and self.verifies else None
@@ -81,18 +81,18 @@ def _url(address: str) -> str:
 
 
 def _places() -> Iterator[str]:
-    """Yields the files, and folders of files, from the lowest precedence to the highest."""
+    """Yields the files, and directories of files, from the lowest precedence to the highest."""
     variable, home = os.environ.get, os.path.expanduser("~")
     config = variable("XDG_CONFIG_HOME") or f"{home}/.config"
     data = variable("XDG_DATA_HOME") or f"{home}/.local/share"
     roots = [variable("MAMBA_ROOT_PREFIX")]
     roots = roots if roots[0] else [f"{data}/mamba", f"{home}/micromamba"]
 
-    def inside(name: str, *folders: str | None) -> list[str]:
-        return [f"{it}/{n}" for it in folders if it for n in (f".{name}", name, f"{name}.d")]
+    def inside(name: str, *directories: str | None) -> list[str]:
+        return [f"{it}/{n}" for it in directories if it for n in (f".{name}", name, f"{name}.d")]
 
-    for folder in ("/etc/conda", "/var/lib/conda", *roots):
-        yield from (*inside("condarc", folder), f"{folder}/.mambarc")
+    for directory in ("/etc/conda", "/var/lib/conda", *roots):
+        yield from (*inside("condarc", directory), f"{directory}/.mambarc")
     yield from (*inside("condarc", f"{config}/conda", f"{home}/.conda"), f"{home}/.condarc")
     yield from inside("condarc", variable("CONDA_PREFIX"))
     yield from (*inside("mambarc", f"{config}/mamba", f"{home}/.mamba"), f"{home}/.mambarc")

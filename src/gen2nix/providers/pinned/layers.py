@@ -119,7 +119,7 @@ def program(
     It takes the `kept` files if it can.
     """
     floor = [f"{name_in(provider.conda)}>={oldest}"] if oldest else []
-    specs = [solver.as_of(day, provider.conda, floor), *provider.conda_with]
+    specs = [solver.exclude_newer(day, provider.conda, floor), *provider.conda_with]
     packages = solver.best([*specs, *floor], [[spec] for spec in exactly(kept)])
     if packages is None:
         return Solution({}, [])
@@ -157,7 +157,7 @@ def libraries(
     unwanted = data.system().conda.not_for_libraries
     fixed = exactly([it for it in runtime.files if _name(it) == "python"]) + cxx_runtime(runtime)
     free = days.keys() - {it for it in days if name_in(it) in map(_name, runtime.files)}
-    dated = {spec: solver.as_of(days[spec], spec, fixed) for spec in free}
+    dated = {spec: solver.exclude_newer(days[spec], spec, fixed) for spec in free}
     asked = dict.fromkeys([*specs, *(spec for listed in inputs.values() for spec in listed)])
     wanted = [[dated.get(spec, spec)] for spec in asked]
     kept = [[it] for it in exactly([it for it in earlier if _name(it) not in unwanted])]
@@ -191,7 +191,7 @@ def with_expectations(layer: Layer) -> Layer:
     expected = {
         "links": links,
         "besidePython": [path for row in rows for path in row.beside_python],
-        "hostFolders": {name: it for row in rows for name, it in row.host_folders.items()},
+        "hostDirectories": {name: it for row in rows for name, it in row.host_directories.items()},
         "driver": any(row.driver for row in rows),
         "commands": [row.command for row in rows if row.command],
     }

@@ -176,7 +176,7 @@ class Pinner:
             del pins.files[file]
         for name, pin in pins.files.items():
             # Earlier versions wrote a mirror's token down as micromamba masks it.
-            if store.may_fetch and "/t/***" in store.addresses.get(pin.sha256, "/t/***"):
+            if store.may_fetch and "/t/***" in store.urls.get(pin.sha256, "/t/***"):
                 if pin.subdir is None:
                     self._patchelf_wheel()
                 else:
@@ -198,7 +198,7 @@ class Pinner:
         store, pins = self._store, self.pins
         needed = {file for name, it in pins.layers.items() if name not in idle for file in it.files}
         others = frozenset(pins.files.keys() - needed)
-        addresses = [store.addresses[pins.files[file].sha256] for file in others]
+        addresses = [store.urls[pins.files[file].sha256] for file in others]
         is_open = others and self.solver.channel.is_open_to_nix(store, addresses)
         return others if is_open else frozenset()
 

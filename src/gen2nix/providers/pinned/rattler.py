@@ -39,11 +39,11 @@ class CondaMirror:
         self._address, self._condarc = address, condarc
         # rattler writes an index's address beside it, so an index behind a login is not kept.
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        folder = (None if has_login else _cache_folder()) or Path(self._scratch.name)
+        directory = (None if has_login else _cache_directory()) or Path(self._scratch.name)
         with self._reading():
             self._channel = rattler.Channel(address)
             client = self._client(_INDEX_TIMEOUT)
-            self._gateways = [rattler.Gateway(folder, it, client=client) for it in _INDEX_FORMS]
+            self._gateways = [rattler.Gateway(directory, it, client=client) for it in _INDEX_FORMS]
 
     def solve(self, specs: Sequence[str], platform: str, glibc: str) -> list[CondaPackage] | None:
         """Returns the solution, or None if the channel cannot meet the specs."""
@@ -131,12 +131,12 @@ class CondaMirror:
             raise Gen2nixError(f"cannot read {self._address}:\n{cause}\n{remedy}") from None
 
 
-def _cache_folder() -> Path | None:
+def _cache_directory() -> Path | None:
     """Returns None if it cannot be written, which then only costs time."""
-    folder = cache.folder() / "repodata"
+    directory = cache.directory() / "repodata"
     with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else None
+        directory.mkdir(parents=True, exist_ok=True)
+    return directory if os.access(directory, os.W_OK) else None
 
 
 @contextmanager

@@ -80,22 +80,22 @@ def _remove(file: Path, target: Path) -> None:
         os.removedirs(file.parent)
 
 
-def _create(root: str, folder: Path) -> None:
+def _create(root: str, directory: Path) -> None:
     environment, place = Path(settings["environment"]), os.path.join(root, ".venv")
-    (folder / _SITE).mkdir(parents=True)
-    (folder / "bin").mkdir()
+    (directory / _SITE).mkdir(parents=True)
+    (directory / "bin").mkdir()
     # Not copyfile, whose error on a full disk names the file that it reads.
-    (folder / "pyvenv.cfg").write_bytes((environment / "pyvenv.cfg").read_bytes())
+    (directory / "pyvenv.cfg").write_bytes((environment / "pyvenv.cfg").read_bytes())
     if ":" not in root:  # No PATH can hold that.
-        _add_activation(folder, place, os.path.basename(root))
-    _add_programs(environment / "bin", folder / "bin", f"{place}/bin/python")
+        _add_activation(directory, place, os.path.basename(root))
+    _add_programs(environment / "bin", directory / "bin", f"{place}/bin/python")
 
     # Type checkers read the plain lines of a .pth file, and run none.
-    members = [os.path.normpath(os.path.join(root, it)) for it in settings["editableFolders"]]
+    members = [os.path.normpath(os.path.join(root, it)) for it in settings["editableDirectories"]]
     lines = [str(environment / _SITE), *filter(str.isprintable, members), "import _gen2nix_venv"]
-    (folder / _SITE / "gen2nix.pth").write_bytes(os.fsencode("\n".join(lines) + "\n"))
+    (directory / _SITE / "gen2nix.pth").write_bytes(os.fsencode("\n".join(lines) + "\n"))
     text = _ADOPT.format(root=root, environment=str(environment), site=lines[0])
-    (folder / _SITE / "_gen2nix_venv.py").write_text(text)
+    (directory / _SITE / "_gen2nix_venv.py").write_text(text)
 
 
 def _add_programs(source: Path, target: Path, python: str) -> None:
@@ -117,9 +117,9 @@ def _add_programs(source: Path, target: Path, python: str) -> None:
         (target / program.name).chmod(0o755)
 
 
-def _add_activation(folder: Path, place: str, prompt: str) -> None:
+def _add_activation(directory: Path, place: str, prompt: str) -> None:
     """Adds the standard `activate` scripts, which editors run in their terminals."""
     builder = venv.EnvBuilder(prompt=prompt)
-    context = builder.ensure_directories(folder)
+    context = builder.ensure_directories(directory)
     context.env_dir, context.env_exe = place, f"{place}/bin/python"
     builder.setup_scripts(context)

@@ -24,8 +24,8 @@ def main(arguments: list[str]) -> None:
         except OSError as error:
             say(f"{links.explain(error, root)}; until then this shell and .venv follow no sync")
 
-    folders = ":".join(f"{it}/bin" for it in (profile, *settings["toolchain"]))
-    lines = [f'PATH={_quote(folders)}:"$PATH"']
+    directories = ":".join(f"{it}/bin" for it in (profile, *settings["toolchain"]))
+    lines = [f'PATH={_quote(directories)}:"$PATH"']
     variables = {name: it for name, it in settings["defaults"].items() if name not in os.environ}
     variables |= {"GEN2NIX_PROJECT_ROOT": root, "GEN2NIX_SHELL": settings["name"]}
     variables["SHELL"] = _users_shell(process)
@@ -38,12 +38,12 @@ def _quote(text: str) -> str:
 
 
 def _find_root() -> str:
-    folder = os.getcwd()
-    while not os.path.isdir(os.path.join(folder, "nix/generated", settings["name"])):
-        if folder == "/":
+    directory = os.getcwd()
+    while not os.path.isdir(os.path.join(directory, "nix/generated", settings["name"])):
+        if directory == "/":
             return ""
-        folder = os.path.dirname(folder)
-    return folder
+        directory = os.path.dirname(directory)
+    return directory
 
 
 def _changed_out_of_sight(root: str) -> str:
@@ -65,6 +65,6 @@ def _users_shell(process: str) -> str:
     """Nix has replaced SHELL with the sandbox's, but the kernel knows what bash started with."""
     entries = os.fsdecode(read(f"/proc/{process}/environ")).split("\0")
     shells = [it.removeprefix("SHELL=") for it in entries if it.startswith("SHELL=")]
-    shells += [f"{folder}/bash" for folder in os.environ.get("PATH", "").split(":")]
+    shells += [f"{directory}/bash" for directory in os.environ.get("PATH", "").split(":")]
     usable = (it for it in shells if it.startswith("/") and os.access(it, os.X_OK))
     return str(next(usable, settings["bash"]))

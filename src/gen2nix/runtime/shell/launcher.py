@@ -16,9 +16,9 @@ def main(arguments: list[str]) -> None:
 
 def find() -> list[str] | None:
     tools = os.environ.get("UV_TOOL_BIN_DIR") or os.path.expanduser("~/.local/bin")
-    for folder in (*os.get_exec_path(), tools):
-        is_of_a_shell = os.path.exists(f"{folder}/../libexec/gen2nix_shell")
-        if not is_of_a_shell and os.access(f"{folder}/gen2nix", os.X_OK):
-            return [f"{folder}/gen2nix"]
+    for directory in (*os.get_exec_path(), tools):
+        is_of_a_shell = os.path.exists(f"{directory}/../libexec/gen2nix_shell")
+        if not is_of_a_shell and os.access(f"{directory}/gen2nix", os.X_OK):
+            return [f"{directory}/gen2nix"]
     python = os.fsdecode(read(f"{os.environ.get('GEN2NIX_PROJECT_ROOT')}/{KEPT}/interpreter"))
     return [python, "-P", "-m", "gen2nix"] if os.access(python, os.X_OK) else None

@@ -115,7 +115,7 @@ def cache_home() -> str:
 
 
 def cache(name: str) -> str:
-    """Returns a cache folder that belongs to this very toolchain."""
+    """Returns a cache directory that belongs to this very toolchain."""
     return os.path.join(cache_home(), "jit", settings["toolchain"], name)
 
 
@@ -174,8 +174,8 @@ def start(given: "dict[str, Any]") -> None:
     os.environ.update(given.get("variables", {}))
     for variable, value in given.get("defaults", {}).items():
         os.environ.setdefault(variable, value)
-    for variable, folders in given.get("hostFolders", {}).items():
-        if found := ":".join(filter(os.path.isdir, folders)):
+    for variable, directories in given.get("hostDirectories", {}).items():
+        if found := ":".join(filter(os.path.isdir, directories)):
             os.environ.setdefault(variable, found)
     for variable, name in given.get("caches", {}).items():
         module, _, attribute = variable.partition(":")
@@ -190,13 +190,13 @@ def start(given: "dict[str, Any]") -> None:
 
     if given["typelibs"]:
         _after("gi._gi", _lazy("libraries", "fix_gi"))
-    for module, variable in given.get("driverFolders", {}).items():
-        _after(module, _lazy("caches", "name_driver_folder", variable))
+    for module, variable in given.get("driverDirectories", {}).items():
+        _after(module, _lazy("caches", "name_driver_directory", variable))
     for module, attribute in given.get("writable", {}).items():
         _after(module, _lazy("caches", "make_writable", attribute))
 
     atexit.register(_explain_failure)
-    if folder := os.environ.get("GEN2NIX_REPORT"):
+    if directory := os.environ.get("GEN2NIX_REPORT"):
         from .report import watch_writes
 
-        watch_writes(folder)
+        watch_writes(directory)

@@ -1,4 +1,4 @@
-"""Gives packages that compile at run time their folders in the user's cache."""
+"""Gives packages that compile at run time their directories in the user's cache."""
 
 import os
 from collections.abc import Iterator
@@ -25,19 +25,19 @@ def _link(target: str, link: str) -> None:
 
 
 @_if_writable()
-def name_driver_folder(_module: Any, variable: str) -> None:
-    """Names a folder with the driver alone: the host's own would bring its libc to the linker."""
+def name_driver_directory(_module: Any, variable: str) -> None:
+    """Names a directory with the driver alone: the host's own would bring its libc to the linker."""
     driver = find_driver()
     if driver:
-        folder = cache("driver" + driver.replace("/", "-"))
+        directory = cache("driver" + driver.replace("/", "-"))
         for name in ("libcuda.so.1", "libcuda.so"):
-            _link(driver, os.path.join(folder, name))
-        set_default(variable, folder)
+            _link(driver, os.path.join(directory, name))
+        set_default(variable, directory)
 
 
 @_if_writable()
 def make_writable(module: Any, attribute: str) -> None:
-    """Points a module's folder in the store at a writable tree of links to its files."""
+    """Points a module's directory in the store at a writable tree of links to its files."""
     value = getattr(module, attribute, None)
     source = os.path.realpath(value) if value else ""
     if value is None or not source.startswith(settings["store"]):
@@ -45,9 +45,9 @@ def make_writable(module: Any, attribute: str) -> None:
     mirror = cache(source.removeprefix(settings["store"]).split("/")[1])
     done = os.path.join(mirror, ".complete")
     if not os.path.exists(done):
-        for folder, _, files in os.walk(source):
+        for directory, _, files in os.walk(source):
             for file in files:
-                _link(os.path.join(folder, file), mirror + folder[len(source) :] + "/" + file)
+                _link(os.path.join(directory, file), mirror + directory[len(source) :] + "/" + file)
         _link(source, done)
     setattr(module, attribute, type(value)(mirror))
 

@@ -25,18 +25,18 @@ def find_driver(name: str = "libcuda.so.1") -> "str | None":
 def _find_library(name: str) -> "str | None":
     """Answers from the store, where the standard function asks the host's ldconfig."""
     stem = f"lib{name}.so"
-    folders: list[str] = settings["libraries"]
-    for folder in folders:
-        files = [file for file in os.listdir(folder) if file.startswith(f"{stem}.")]
+    directories: list[str] = settings["libraries"]
+    for directory in directories:
+        files = [file for file in os.listdir(directory) if file.startswith(f"{stem}.")]
         if files:
-            return os.path.join(folder, min(files, key=lambda file: (len(file), file)))
-        if os.path.exists(os.path.join(folder, stem)):
-            return os.path.join(folder, stem)
+            return os.path.join(directory, min(files, key=lambda file: (len(file), file)))
+        if os.path.exists(os.path.join(directory, stem)):
+            return os.path.join(directory, stem)
     driver = find_driver(stem) if name in ("cuda", "nvidia-ml") else None
-    if driver is None and (folder := os.environ.get("GEN2NIX_REPORT", "")):
+    if driver is None and (directory := os.environ.get("GEN2NIX_REPORT", "")):
         from .report import note
 
-        note(folder, "library", stem, sys._getframe(1).f_code.co_filename)
+        note(directory, "library", stem, sys._getframe(1).f_code.co_filename)
     return driver
 
 
@@ -53,9 +53,9 @@ def fix_ctypes(module: "Any") -> None:
             return dlopen(name, *rest)
         except OSError:
             if isinstance(name, str) and "/" not in name:
-                for folder in settings["libraries"]:
-                    if os.path.exists(os.path.join(folder, name)):
-                        return dlopen(os.path.join(folder, name), *rest)
+                for directory in settings["libraries"]:
+                    if os.path.exists(os.path.join(directory, name)):
+                        return dlopen(os.path.join(directory, name), *rest)
             raise
 
     module._dlopen = open_library

@@ -57,7 +57,7 @@ def fix_zipfile(module: "Any") -> None:
 
 
 def find_copy(name: str, site: str) -> "ModuleSpec | None":
-    """Finds a module in the user's own copy of its package's folder, which the first use makes."""
+    """Finds a module in the user's own copy of its package's directory, which the first use makes."""
     from importlib.machinery import PathFinder
 
     package = site.removeprefix(settings["store"]).split("/")[1]

@@ -21,7 +21,7 @@ _CHANGES = {
 
 
 def _package(path: Any) -> str | None:
-    """Returns the name of the package in whose folder of the store the path lies."""
+    """Returns the name of the package in whose directory of the store the path lies."""
     real = os.path.realpath(os.fsdecode(path))
     top, found, _ = real.partition("/site-packages/")
     names = os.listdir(top + found) if found else []
@@ -41,7 +41,7 @@ def explain(error: BaseException | None) -> None:
                 table = f"[tool.gen2nix.packages.{_package(path) or 'NAME'}]"
                 _say(
                     f"{os.fsdecode(path)} is in the Nix store, which is read-only. For a package "
-                    f"that writes into its own folder, set writable-copy = true in {table}."
+                    f"that writes into its own directory, set writable-copy = true in {table}."
                 )
                 return
         if isinstance(it, (ImportError, OSError)) and "cannot open shared object file" in str(it):
@@ -60,13 +60,13 @@ def _say(text: str) -> None:
     print(f"gen2nix: {text}", file=sys.stderr)
 
 
-def note(folder: str, *fields: str) -> None:
+def note(directory: str, *fields: str) -> None:
     """Appends a record for `doctor`. Each of its fields ends with a zero byte."""
-    with open(os.path.join(folder, "python"), "ab", buffering=0) as stream:
+    with open(os.path.join(directory, "python"), "ab", buffering=0) as stream:
         stream.write(b"".join(os.fsencode(field) + b"\0" for field in fields))
 
 
-def watch_writes(folder: str) -> None:
+def watch_writes(directory: str) -> None:
     """Notes each attempt to change the store, also where the package hides the error."""
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -75,6 +75,6 @@ def watch_writes(folder: str) -> None:
             if is_in_store(path) and "__pycache__" not in (path := os.fsdecode(path)):
                 is_idle = event == "os.mkdir" and os.path.exists(path)
                 if not is_idle:
-                    note(folder, "write", path, _package(path) or "")
+                    note(directory, "write", path, _package(path) or "")
 
     sys.addaudithook(hook)

@@ -1,0 +1,76 @@
+"""The README's loop, and the projects of examples/, as the manual shows them."""
+
+import os
+import re
+import shutil
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+from support.project import REPOSITORY, run
+from support.service import ask
+
+EXAMPLES = REPOSITORY / "examples"
+
+
+@pytest.fixture
+def example(project):
+    def start(name):
+        shutil.copytree(EXAMPLES / name, project.directory)
+        project.git("init", "-q")
+        project.git("add", "-A")
+        project.gen2nix("init")
+        project.gen2nix("sync")
+        return project
+
+    return start
+
+
+def test_the_loop_of_the_readme_runs_in_an_empty_directory(project):
+    section = (REPOSITORY / "README.md").read_text().partition("## In your own project")[2]
+    block = re.search(r"(?s)```sh\n(.*?)```", section)[1]
+    project.write({".python-version": "3.12"})
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    done = run(["bash", "-ec", block], cwd=project.directory, env={"PATH": path})
+    assert "Hello from app!" in done.stdout
+    run([project.directory / "result/bin/python", "-c", "import httpx, app"])
+
+
+def test_the_manual_shows_the_files_as_they_are():
+    page = (REPOSITORY / "docs/examples.md").read_text()
+    shown = re.findall(r"(?s)\]\(\.\./examples/([^)]+)\):\n\n```\w+\n(.*?)```", page)
+    assert {path.split("/")[0] for path, _ in shown} == {it.name for it in EXAMPLES.iterdir()}
+    assert [path for path, text in shown if (EXAMPLES / path).read_text() != text] == []
+
+
+def test_the_web_service_is_checked_and_serves(example):
+    project = example("web-service")
+    project.nix("flake", "check")
+    project.nix("run", ".", "--", "--version")
+    answer = ask(["nix", "run", ".", "--"], "/greet/you", cwd=project.directory)
+    assert answer == {"message": "Hello, you"}
+
+    project.edit('{name}"}', '{name}!"}', "src/greeter/__init__.py")
+    failed = project.nix("flake", "check", status=None)
+    assert failed.returncode and "FAILED tests/test_greeter.py::test_greets" in failed.stderr
+
+
+def test_the_workspace_follows_python_at_once_and_c_after_a_sync(example):
+    project = example("workspace")
+    assert project.nix("run", ".", "--", "1", "2").stdout == "1.5\n"
+    report = [project.directory / ".venv/bin/report", "1", "2"]
+    project.edit("/ len(", "* len(", "packages/fastsum/fastsum/__init__.py")
+    assert run(report).stdout == "6.0\n"
+    assert "Building" not in project.gen2nix("sync").stderr
+    # The comment makes a source that no earlier run has left built in the store.
+    project.edit("sum = 0;", f"sum = 10; // {uuid.uuid4()}", "packages/fastsum/sum.c")
+    assert "Building fastsum-0.1.0" in project.gen2nix("sync").stderr
+    assert run(report).stdout == "26.0\n"
+
+
+def test_the_gpu_script_compiles_and_runs_its_kernel(project, tmp_path):
+    project.directory.mkdir()
+    script = shutil.copy(EXAMPLES / "gpu-script/squares.py", project.directory)
+    done = project.gen2nix("run", script, "1000")
+    assert re.search(rf"(?m)^{sum(it * it for it in range(1000))} on (cpu|cuda:0)$", done.stdout)

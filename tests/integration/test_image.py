@@ -1,0 +1,149 @@
+"""`nix build .#NAME.image`, judged by umoci and skopeo."""
+
+import gzip
+import io
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import images
+from support.images import Box
+from support.project import REPOSITORY, closure, run
+from support.service import ask
+from support.wheels import library, loader, wheel
+
+from gen2nix.builders import image
+
+IMAGE = ".#default.image"
+SURROUNDINGS = """
+import getpass, os, ssl, subprocess, sys, tempfile, time, zoneinfo
+assert not os.access("/", os.W_OK) and not os.path.exists("/nix/var")
+for directory in (tempfile.gettempdir(), os.path.expanduser("~")):
+    open(directory + "/file", "w").close()
+assert ssl.create_default_context().cert_store_stats()["x509_ca"] > 50
+zoneinfo.ZoneInfo("Asia/Tokyo")
+print(os.getuid(), getpass.getuser(), flush=True)
+subprocess.run("echo $GREETING $(TZ=Asia/Tokyo /usr/bin/env date +%z)", shell=True)
+"""
+
+
+def packed_again(before, after):
+    """Returns the labels of the layers whose derivations differ."""
+    new = set(closure(after)) - set(closure(before))
+    return {path[44:].removeprefix("layer-") for path in new if path[44:].startswith("layer-")}
+
+
+def test_a_service_runs_in_an_empty_box_and_a_bump_changes_little(project, tmp_path):
+    shutil.copytree(REPOSITORY / "examples/web-service", project.directory)
+    project.git("init", "-q")
+    project.git("add", "-A")
+    project.gen2nix("init")
+    project.set('programs = ["jq"]')
+    project.gen2nix("update")
+    image = project.build(IMAGE)
+    box = Box(image, tmp_path / "box")
+    assert ask(box.command(*box.entry), "/greet/you") == {"message": "Hello, you"}
+    assert box.python(SURROUNDINGS).split() == ["4242", "app", "Hello", "+0900"]
+    assert run(box.command("jq", "-n", "1 + 1")).stdout == "2\n"
+    assert not any(name.startswith("NVIDIA") for name in box.variables)
+    for directory in ("tmp", "home/app"):
+        assert (box.root / directory).stat().st_mode & 0o7777 == 0o1777
+
+    # skopeo checks every digest as it copies, and reads the file that `docker load` reads.
+    run(["tar", "-chf", tmp_path / "image.tar", "-C", image, "."])
+    name = f"docker-archive:{tmp_path}/image.tar:localhost/greeter:latest"
+    run(["skopeo", "--insecure-policy", "copy", name, f"dir:{tmp_path}/copy"])
+
+    project.uv("lock", "--upgrade-package", "idna==3.18")
+    project.gen2nix("update", "--frozen")
+    bumped = project.build(IMAGE)
+    before, after = images.layers(image), images.layers(bumped)
+    changed = {label: size for label, (digest, size) in after.items() if before[label][0] != digest}
+    assert changed.keys() == packed_again(image, bumped) == {"idna", "environment"}
+    assert sum(changed.values()) <= 0.05 * sum(size for _, size in after.values())
+    assert list(after)[-1] == "project"
+
+    project.edit('{name}"}', '{name}!"}', "src/greeter/__init__.py")
+    assert packed_again(bumped, project.build(IMAGE)) == {"environment", "project"}
+
+
+@pytest.mark.small
+def test_a_project_that_is_no_package_brings_its_tracked_files(project, index, tmp_path):
+    odd = {'odd/it\'s $a "b" ü.txt': "text", "odd/" + "long" * 40: ""}
+    index.add(wheel("odd", odd | {"odd/__init__.py": ""}))
+    main = "import odd, os; print(sorted(os.listdir()), len(os.listdir(odd.__path__[0])))"
+    project.write({"main.py": main, ".gitignore": "secret\n", "secret": ""})
+    project.create(["odd"], index=index).set('command = ["python", "main.py"]')
+    project.git("add", "-A")
+    project.gen2nix("update")
+    image = project.build(IMAGE)
+    box = Box(image, tmp_path / "box")
+    assert run(box.command(*box.entry)).stdout == "['.gitignore', 'main.py', 'pyproject.toml'] 4\n"
+
+    layers = "(load { }).environments.default.image.layers"
+    project.try_expression("build", layers, "--no-link")
+    project.try_expression("build", layers, "--no-link", "--rebuild", "--cores", "1")
+
+    project.edit('"python", "main.py"', '"pyton"')
+    project.gen2nix("update")
+    assert "'pyton', which is no program" in project.nix("build", IMAGE, status=1).stderr
+
+
+def test_many_packages_share_layers_and_a_large_one_has_its_own(project, index):
+    names = [f"p{number}" for number in range(120)]
+    index.add(*(wheel(name, {f"{name}.py": ""}) for name in [*names, "added"]))
+    index.add(wheel("large", {"large.txt": "x" * 2**23}))
+    project.create([*names, "large"], index=index).gen2nix("update")
+    listing = (
+        "map (it: { inherit (it) name drvPath; }) (load { }).environments.default.image.layers"
+    )
+    before = project.evaluate(listing)
+    assert "layer-large" in [it["name"] for it in before]
+    assert len(before) <= 100
+
+    project.edit('"large"', '"large", "added"')
+    project.gen2nix("update")
+    new = [it["name"].rstrip("0123456789") for it in project.evaluate(listing) if it not in before]
+    assert new == ["layer-packages-", "layer-environment", "layer-project"]
+
+    plan = project.generated / "default/x86_64-linux/plan.nix"
+    text = plan.read_text().replace("megabytes = 8;", "")
+    plan.write_text(text.replace('version = "1.0";', 'version = "1.0"; megabytes = 8;'))
+    assert 90 < len(project.evaluate(listing)) <= 100
+
+
+@pytest.mark.parametrize(
+    "directory", ["usr/lib64", "usr/lib/x86_64-linux-gnu", "usr/local/nvidia/lib64"]
+)
+def test_the_driver_is_found_where_a_runtime_mounts_it(project, index, tmp_path, directory):
+    files = {"gpu/__init__.py": loader("libk.so", "f")}
+    files["gpu/libk.so"] = library("libk.so", value=7, needs=["libcuda.so.1"])
+    index.add(wheel("gpu", files))
+    project.create(["gpu"], index=index).gen2nix("update")
+    box = Box(project.build(IMAGE), tmp_path / "box")
+    assert (box.entry, box.variables["NVIDIA_VISIBLE_DEVICES"]) == (["python"], "all")
+    assert "compute" in box.variables["NVIDIA_DRIVER_CAPABILITIES"].split(",")
+    os.makedirs(box.root / directory)
+    (box.root / directory / "libcuda.so.1").write_bytes(library("libcuda.so.1", "cuInit"))
+    assert box.python("import gpu; print(gpu.value)") == "7"
+
+
+@given(st.lists(st.binary(max_size=300), max_size=20))
+def test_a_blob_is_the_same_however_it_is_written(pieces):
+    def pack(pieces, threads):
+        sink = io.BytesIO()
+        with ThreadPoolExecutor(threads) as pool:
+            stream = image.Blob(sink, pool)
+            for piece in pieces:
+                stream.write(piece)
+            stream.close()
+        return sink.getvalue(), stream.plain.digest(), stream.packed.digest()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(image, "_MEMBER", 64)
+        whole = pack([b"".join(pieces)], 1)
+        assert pack(pieces, 3) == whole
+    assert gzip.decompress(whole[0]) == b"".join(pieces)

@@ -1,0 +1,272 @@
+"""Libraries, headers and programs come from the system with no setting."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+from support.project import REPOSITORY, SETUPTOOLS, closure, python, run, run_bare
+from support.wheels import extension, sdist, tar, wheel
+
+CASES = tomllib.loads((REPOSITORY / "tests/cases" / "native-cases.toml").read_text())["case"]
+ONE_OF_EACH_KIND = ("gssapi", "pygraphviz", "pyscard", "wand", "graphviz-dot", "rpds-maturin")
+YAML = "#include <yaml.h>\nint f(void) { return yaml_get_version_string()[0]; }"
+CALL = "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec({!r}).origin).f())"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(it, marks=[pytest.mark.slow] * (it not in ONE_OF_EACH_KIND)) for it in CASES],
+)
+def test_case(name, project):
+    case = CASES[name]
+    more = f'[tool.uv]\nexclude-newer = "2026-06-01"\n{case.get("uv", "")}'
+    environment = project.create(case["dependencies"], more=more).update_and_build()
+    assert python(environment, case["check"], {"PATH": "/nowhere"}) == case["expect"]
+    assert_is_lean(environment)
+
+
+def assert_is_lean(environment):
+    paths = [Path(it) for it in closure(environment)]
+    names = [it.name.partition("-")[2] for it in paths]
+    assert not [it for it in names if it.startswith(("compilers", "lib-devel", "program-rust"))]
+    assert not [
+        it
+        for it in paths
+        if (it / "include").exists() and "-python-3" not in it.name and it != environment
+    ]
+
+
+def compiles(project):
+    """Builds, and returns whether that ran a compiler."""
+    return "running build_ext" in project.nix("build", "--print-build-logs").stderr
+
+
+def test_a_header_is_found_by_looking_and_nothing_compiles_twice(project, index, unique):
+    unused = {"spare.c": "#include <lz4.h>", "tests/a.c": "#include <cairo.h>"}
+    index.add(sdist("made", extension("made", f"{YAML} // {unique}", ["yaml"]) | unused))
+    said = project.create(["made"], index=index).gen2nix("update").stderr
+    assert "trying again" not in said
+    assert not compiles(project)
+    environment = project.build()
+    assert python(environment, CALL.format("made")) == str(ord("0"))
+    assert_is_lean(environment)
+    assert "made needs yaml: setup.py asks for it" in project.gen2nix("why", "made").stdout
+    assert "spare.c includes lz4.h" in project.gen2nix("why", "lz4.h").stdout
+    libraries = next(Path(it) for it in closure(environment) if it.endswith("-libraries"))
+    assert not list(libraries.glob("lib/liblz4*"))
+
+    index.add(wheel("other", {"other.py": "import ctypes\nctypes.CDLL('libmagic.so.1')"}))
+    project.edit('["made"]', '["made", "other"]')
+    assert "Building made" not in project.gen2nix("update").stderr
+    assert not compiles(project)
+    assert python(project.build(), "import other;" + CALL.format("made")) == str(ord("0"))
+
+
+HIDDEN = """
+import subprocess
+value = subprocess.check_output(["j" + "q", "-n", "6 * 7"], text=True)
+flags = subprocess.check_output(["pkg-" + "config", "--libs", "yaml" + "-0.1"], text=True).split()
+open("made.c", "w").write("#inc" + "lude <lz" + "4.h>\\nint f(void) { return %s + !LZ4_versionNumber(); }" % value)
+from setuptools import *
+setup(name="made", version="1.0", ext_modules=[Extension("made", ["made.c"], extra_link_args=["-ll" + "z4"])])
+"""
+
+
+def test_what_looking_misses_is_learnt_by_trial_and_recorded(project, index, unique, tmp_path):
+    index.add(sdist("made", {"setup.py": HIDDEN + unique}))
+    said = project.create(["made"], index=index).gen2nix("update").stderr
+    assert said.count("trying again") == 3
+    assert not compiles(project)
+    assert python(project.build(), CALL.format("made")) == "42"
+    assert "its build failed without lz4.h" in project.gen2nix("why", "made").stdout
+
+    project.commit()
+    run(["rm", "-r", project.directory / ".gen2nix"])
+    teammate = {"XDG_CACHE_HOME": str(tmp_path / "empty")}
+    project.gen2nix("update", "--check", env=teammate)
+    assert "made" not in project.gen2nix("update", env=teammate).stderr
+    assert project.git("status", "--short") == ""
+
+
+def test_a_member_is_looked_into_again_after_an_edit(project):
+    files = extension("made", "int f(void) { return 1; }")
+    files["setup.py"] = files["setup.py"].replace(
+        "libraries=[]", "extra_link_args=open('flags').read().split()"
+    )
+    pyproject = f'[project]\nname = "made"\nversion = "1.0"\n{SETUPTOOLS}'
+    project.write(
+        {
+            f"made/{n}": it
+            for n, it in (files | {"pyproject.toml": pyproject, "flags": "-lyaml"}).items()
+        }
+    )
+    project.create(more='[tool.uv.workspace]\nmembers = ["made"]')
+    assert "made asks for the library yaml" in project.gen2nix("update").stderr
+    project.commit()
+    project.write(
+        {"made/made.c": "#include <lz4.h>\nint f(void) { return LZ4_VERSION_MAJOR + 1; }"}
+    )
+    project.gen2nix("update", "--check", status=1)
+    environment = project.update_and_build()
+    assert python(environment, CALL.format("made")) == "2"
+    assert_is_lean(environment)
+
+
+def test_uv_gets_what_it_needs_to_read_a_sources_metadata(project, index, unique):
+    setup = HIDDEN.replace('"j" + "q", "-n", "6 * 7"', '"echo", "42"') + unique
+    index.add(("made-1.0.tar.gz", tar({"made-1.0/setup.py": setup})))
+    env = {"PKG_CONFIG_LIBDIR": "/nowhere"}  # The host's own libraries are out of sight.
+    assert (
+        "uv needs yaml to lock made"
+        in project.create(["made"], index=index).gen2nix("update", env=env).stderr
+    )
+    assert python(project.build(), CALL.format("made")) == "42"
+
+
+def test_a_need_that_cannot_be_met_names_its_one_setting(project, index):
+    index.add(wheel("plain", {"plain.py": ""}))
+    project.create(["plain"], index=index).gen2nix("update")
+    before = project.snapshot()
+    code = "#include <utf8proc.h>\nint f(void) { return utf8proc_codepoint_valid(65); }"
+    index.add(sdist("made", extension("made", code, ["utf8proc"])))
+    project.edit('["plain"]', '["plain", "made"]')
+    message = project.gen2nix("update", status=2).stderr
+    assert "made needs the header utf8proc.h, which no table knows" in message
+    assert "compilation terminated" in message
+    assert 'build-inputs = ["PACKAGE"] in [tool.gen2nix.packages.made]' in message
+    assert project.snapshot() == before
+
+    project.set("packages.made.trial = false")
+    project.gen2nix("update")
+    project.edit("trial = false", 'build-inputs = ["libutf8proc"]')
+    assert python(project.update_and_build(), CALL.format("made")) == "1"
+
+
+def test_code_that_only_older_compilers_take(project, index):
+    index.add(sdist("made", extension("made", 'f(void) { return atoi("42"); }')))
+    assert "trying -fpermissive" in project.create(["made"], index=index).gen2nix("update").stderr
+    assert not compiles(project)
+    assert python(project.build(), CALL.format("made")) == "42"
+    project.gen2nix("update", "--check")
+
+
+def test_only_a_failure_that_an_override_may_fix_is_a_warning(project, index):
+    index.add(sdist("broken", extension("broken", "syntax error")))
+    index.add(sdist("made", extension("made", "#include <ours.h>")))
+    project.write({"mend.nix": "final: prev: { made = prev.made.overrideAttrs (_: { }); }"})
+    said = project.create(["made", "broken"], index=index).gen2nix("update", status=2).stderr
+    assert "warning: default: made does not build" in said
+    assert "written, but broken does not build" in said
+    again = project.gen2nix("update", status=2).stderr
+    assert ("Building broken" in again, "Building made" in again) == (True, False)
+    project.edit(', "broken"', "")
+    project.gen2nix("update")
+    project.gen2nix("update", "--check")
+
+
+def test_declared_needs_and_fortran(project, index):
+    external = """
+[external]
+build-requires = ["dep:virtual/compiler/c", "dep:virtual/compiler/fortran"]
+host-requires = ["dep:generic/libyaml", "dep:generic/cairo; sys_platform == 'darwin'", "dep:generic/unheard-of"]
+dependencies = ["dep:generic/jq"]
+"""
+    files = extension("made", "int six_(void); int f(void) { return six_(); }", ["gfortran"])
+    files["six.f90"] = (
+        "integer function six()\ncharacter(4) :: s\nwrite(s, '(I4)') 6\nread(s, *) six\nend"
+    )
+    files["setup.py"] = "import os\nos.system('gfortran -fPIC -c six.f90')\n" + files[
+        "setup.py"
+    ].replace("libraries=", "extra_objects=['six.o'], libraries=")
+    index.add(sdist("made", files | {"pyproject.toml": SETUPTOOLS + external}))
+    said = project.create(["made"], index=index).gen2nix("update").stderr
+    assert "made needs unheard-of ([external] host-requires names it), which no table knows" in said
+    environment = project.build()
+    assert python(environment, CALL.format("made")) == "6"
+    assert run_bare([environment / "bin/jq", "-n", "6 * 7"]) == "42"
+    rows = {(it["library"], it["kind"]) for it in project.json("why", "made")}
+    assert {("yaml", "input"), ("gfortran", "tool"), ("jq", "program")} <= rows
+    assert ("cairo", "input") not in rows
+    assert not [it for it in closure(environment) if "gfortran" in it]
+
+
+RUNS_JQ = (
+    "import subprocess\ndef run(): return subprocess.check_output(['jq', '-n', '6 * 7'], text=True)"
+)
+
+
+def test_a_program_comes_where_it_is_needed_and_is_offered_elsewhere(project, index):
+    service = {"service/__init__.py": "", "service/video.py": RUNS_JQ.replace("jq", "ffmpeg")}
+    index.add(wheel("service", service), wheel("filters", {"filters.py": RUNS_JQ}))
+    said = project.create(["service", "filters"], index=index).gen2nix("update").stderr
+    assert "optional programs, which the `programs` setting adds: ffmpeg (for service)\n" in said
+    environment = project.build()
+    assert python(environment, "import filters; print(filters.run())", {"PATH": "/nowhere"}) == "42"
+    assert not [it for it in closure(environment) if "ffmpeg" in it]
+    assert "filters needs the program jq: filters.py runs jq" in project.gen2nix("why", "jq").stdout
+
+    project.set('packages.filters.without = ["jq"]\nprograms = ["zstd"]')
+    environment = project.update_and_build()
+    assert not (environment / "bin/jq").exists()
+    which = "import shutil; print(shutil.which('zstdcat'))"
+    assert python(environment, which) == f"{environment}/bin/zstdcat"
+    assert project.develop("sh", "-c", "readlink $(which zstd)").stdout.endswith("-dev/bin/zstd\n")
+
+    project.edit('"zstd"', '"no-such-program"')
+    assert "conda-forge has no no-such-program" in project.gen2nix("update", status=2).stderr
+
+
+def test_a_program_that_is_a_script_has_its_interpreter(project):
+    project.create().set('programs = ["exiftool"]')
+    exiftool = project.update_and_build() / "bin/exiftool"
+    assert float(run_bare([exiftool, "-ver"], {"PATH": "/nowhere"})) > 12
+
+
+def test_a_library_whose_name_the_code_puts_together(project, index):
+    code = "import ctypes.util\nfor v in ('', '-1'): lib = ctypes.util.find_library('lz4' + v) or globals().get('lib')"
+    index.add(wheel("pylz4", {"pylz4.py": code}))
+    environment = project.create(["pylz4"], index=index).update_and_build()
+    check = "import ctypes, pylz4; print(ctypes.CDLL(pylz4.lib).LZ4_versionNumber() // 10000)"
+    assert python(environment, check) == "1"
+    assert not (environment / "lacking.txt").exists()
+
+
+def test_older_facts_are_gathered_again(project, index):
+    index.add(wheel("filters", {"filters.py": RUNS_JQ}))
+    project.create(["filters"], index=index).gen2nix("update")
+    before, facts = project.snapshot(), json.loads((project.generated / "facts.json").read_text())
+    for known in facts["files"]["filters"].values():
+        del known["hints"]
+    project.write({"nix/generated/facts.json": json.dumps(facts)})
+    project.gen2nix("update")
+    assert project.snapshot() == before
+
+
+GO = """
+import subprocess
+from setuptools import setup
+subprocess.check_call(["go", "build", "-o", "gopher"])
+setup(name="gopher", version="1.0", py_modules=[], data_files=[("bin", ["gopher"])])
+"""
+
+
+@pytest.mark.slow
+def test_go_builds_what_it_carries_and_names_what_it_does_not(project, index):
+    files = {"setup.py": GO, "go.mod": "module gopher\ngo 1.20\n"}
+    index.add(
+        sdist(
+            "gopher", files | {"a.go": 'package main\nimport "fmt"\nfunc main() { fmt.Print(42) }'}
+        )
+    )
+    environment = project.create(["gopher==1.0"], index=index).update_and_build()
+    assert run_bare([environment / "bin/gopher"]) == "42"
+
+    files["go.mod"] += "require m.example/far v1.0.0\n"
+    files["go.sum"] = "".join(
+        f"m.example/far v1.0.0{it} h1:{'A' * 43}=\n" for it in ("", "/go.mod")
+    )
+    code = 'package main\nimport _ "m.example/far"\nfunc main() {}'
+    index.add(sdist("far", files | {"a.go": code, "setup.py": GO.replace("gopher", "far")}))
+    project.edit("gopher==1.0", "far")
+    assert "far needs Go modules" in project.gen2nix("update", status=2).stderr

@@ -1,0 +1,579 @@
+"""The nixpkgs system, on a stand-in `pkgs` made from the pinned system."""
+
+import importlib.metadata
+import json
+import os
+import shutil
+import tempfile
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from support import wheels
+from support.bills import Bill
+from support.crates import MATURIN, manifest
+from support.images import Box
+from support.project import REPOSITORY, SETUPTOOLS, Project, closure, python, run, run_bare
+from support.wheels import compile_c, library, loader, sdist, wheel
+
+from gen2nix.builders.bootstrap import elf
+
+RUNTIME = "nvidia-cuda-runtime==13.0.96"
+# cudaPackages_13_0 as of CUDA 13.0.2, which is what torch 2.11.0 pins.
+TOOLKIT = {
+    "cuda_cudart": "13.0.96",
+    "cuda_cupti": "13.0.85",
+    "cuda_nvrtc": "13.0.88",
+    "cuda_nvtx": "13.0.85",
+    "libcublas": "13.1.0.3",
+    "libcufft": "12.0.0.61",
+    "libcufile": "1.15.1.6",
+    "libcurand": "10.4.0.35",
+    "libcusolver": "12.0.4.66",
+    "libcusparse": "12.6.3.3",
+    "libnvjitlink": "13.0.88",
+}
+EQUAL = TOOLKIT | {
+    "cuda_nvcc": "13.0.88",
+    "cuda_cccl": "13.0.85",
+    "nccl": "2.28.9-1",
+    "libnvshmem": "3.4.5-0",
+}
+ELEVEN = {
+    f"nvidia-{name}"
+    for name in [
+        "cublas",
+        "cufft",
+        "cufile",
+        "curand",
+        "cusolver",
+        "cusparse",
+        "nvjitlink",
+        "nvtx",
+        "cuda-cupti",
+        "cuda-nvrtc",
+        "cuda-runtime",
+    ]
+}
+
+
+@pytest.fixture(scope="module")
+def stand_in(base, tmp_path_factory):
+    """Returns a function that makes a directory which imports as nixpkgs does."""
+    pinned = Project(tmp_path_factory.mktemp("pinned")).create([RUNTIME, "python-magic"])
+    pinned.set('programs = ["jq", "rust"]')
+    pinned.gen2nix("update")
+
+    def make(versions=EQUAL, release="13.0", overlay="_: { }"):
+        directory = tmp_path_factory.mktemp("nixpkgs")
+        (directory / "versions.json").write_text(json.dumps(versions))
+        shutil.copytree(pinned.generated, directory / "nix/generated")
+        shutil.copytree(REPOSITORY / "tests/nix", directory / "stand-in")
+        (directory / "flake.nix").write_text("{ outputs = _: { }; }")
+        (directory / "default.nix").write_text(f"""
+            arguments: import ./stand-in/stand-in.nix (arguments // {{
+              layers = ((import ./nix/generated).load {{ system = "x86_64-linux"; }})
+                .environments.default.systemSet.layers;
+              versions = builtins.fromJSON (builtins.readFile ./versions.json);
+              release = "{release}";
+              overlay = {overlay};
+            }})""")
+        return directory
+
+    return make
+
+
+def on_nixpkgs(project, nixpkgs, dependencies, index, more=""):
+    project.create(dependencies, index=index, more=f'{more}[tool.gen2nix]\nsystem = "nixpkgs"')
+    project.edit("github:nixos/nixpkgs/nixos-unstable", f"path:{nixpkgs}", "flake.nix")
+    project.nix("flake", "lock")
+    project.gen2nix("update")
+    return project
+
+
+def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, index, stand_in):
+    setup = "from setuptools import *\nsetup(ext_modules=[Extension('liba', ['a.c'])])"
+    requires = SETUPTOOLS.replace('"setuptools"', '"setuptools", "setuptools-scm"')
+    pyproject = f'[project]\nname = "a"\ndynamic = ["version"]\n{requires}[tool.setuptools_scm]\nroot = ".."'
+    project.write({"a/pyproject.toml": pyproject, "a/setup.py": setup})
+    project.write({"a/a.c": '#include "../f.h"', "f.h": "int f(void) { return 6; }"})
+    project.git("init", "-q")
+    project.commit()
+    project.git("tag", "v1.5")
+    on_nixpkgs(project, stand_in(), [], index, '[tool.uv.workspace]\nmembers = ["a"]\n')
+    code = "import ctypes, importlib.metadata as m, importlib.util as u; print(m.version('a'), ctypes.CDLL(u.find_spec('liba').origin).f())"
+    assert python(project.build(), code) == "1.5 6"
+
+
+def test_the_daily_loop(project, index, stand_in):
+    index.add(wheel("later", {"later.py": "print(5)"}))
+    on_nixpkgs(project, stand_in(), [], index)
+    project.set('checks.imports = "python -m later"\ncommand = ["python", "-m", "later"]')
+    assert project.develop("sh", "-ec", "uv add later; python -m later").stdout == "5\n"
+    assert python(project.directory / ".venv", "import later") == "5"
+    assert project.nix("run").stdout == "5\n"
+    assert "> 5" in project.nix("flake", "check", "--print-build-logs").stderr
+
+
+def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique, tmp_path):
+    files = wheels.extension(
+        "made", f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}"
+    )
+    asks = (
+        "from subprocess import check_output as ask\n"
+        "flags = ask(['pkg-config', '--libs', 'sm'], text=True).split()\n"
+        "flags.append('-DV=%d' % int(ask(['j' + 'q', '-n', '12'])))\n"
+    )
+    flags = "extra_link_args=flags, extra_compile_args=flags"
+    index.add(
+        sdist("made", files | {"setup.py": asks + files["setup.py"].replace("libraries=[]", flags)})
+    )
+    runs = "import subprocess\nvalue = int(subprocess.check_output(['jq', '-n', '7']))"
+    opens = "import ctypes.util as u\nfor it in ['magic']: value = u.find_library(it)"
+    index.add(wheel("filters", {"filters.py": runs}), wheel("magics", {"magics.py": opens}))
+    crab = {
+        "pyproject.toml": MATURIN,
+        "Cargo.toml": manifest("crab", more='[dependencies]\nitoa = "1"'),
+    }
+    index.add(
+        sdist(
+            "crab",
+            crab | {"src/main.rs": 'fn main() { print!("{}", itoa::Buffer::new().format(5)) }'},
+        )
+    )
+    on_nixpkgs(project, stand_in(), ["made", "filters", "magics", "crab"], index)
+    assert "running build_ext" not in project.nix("build", "--print-build-logs").stderr
+    environment = project.build()
+    code = "import ctypes, filters, magics, importlib.util as u; print(ctypes.CDLL(u.find_spec('made').origin).f(), filters.value, '-file-5' in magics.value)"
+    assert python(environment, code, {"PATH": "/nowhere"}) == "42 7 True"
+    assert run_bare([environment / "bin/crab"]) == "5"
+    assert not [it for it in closure(environment) if it.endswith("-dev") or "rust" in it]
+
+    bill = Bill(project, environment)
+    assert "itoa" in bill.needs("crab")
+    assert bill["itoa"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
+    assert (bill["nss-cacert"]["version"], bill["nss-cacert"]["licenses"]) == (
+        "3",
+        [{"expression": "MPL-2.0"}],
+    )
+    assert "libsm" in bill.needs("made")
+    box = Box(project.build(".#default.image"), tmp_path / "box")
+    assert box.python(code) == "42 7 True"
+
+    project.set('packages.made.build-inputs = ["mistyped"]')
+    message = project.gen2nix("update", status=2).stderr
+    assert "mistyped should come from mistyped, which this nixpkgs lacks" in message
+    project.edit('made.build-inputs = ["mistyped"]', 'crab.env.RUSTUP_TOOLCHAIN = "1.85"')
+    message = project.gen2nix("update", status=2).stderr
+    assert "crab needs Rust 1.85 (RUSTUP_TOOLCHAIN asks for it), but your nixpkgs has" in message
+
+
+def test_a_small_environment_builds_and_runs(project, index, stand_in):
+    base = library("libbase.so.1", "base", 40)
+    links = {"libbase.so.1": base} | {
+        n: library(n, "x") for n in ("libmagic.so.1", "libcudart.so.13")
+    }
+    code = """
+        int base(void), magic_version(void), cudaRuntimeGetVersion(int *);
+        void *dlopen(const char *, int);
+        int f(void) {
+          int cuda;
+          cudaRuntimeGetVersion(&cuda);
+          return magic_version() > 500 && dlopen("libhidden.so", 2) ? cuda + base() : 0;
+        }"""
+    plugin = library("libp.so", needs=["libabsent.so"])
+    user = {
+        "user/__init__.py": loader("libuser.so", "f"),
+        "user/libuser.so": compile_c(code, links=links, flags=["-Wl,-rpath,$ORIGIN/private"]),
+        "user/private/libhidden.so": library("libhidden.so"),
+        "user/plugins/libp.so": plugin,
+        "user-1.0.data/scripts/tool": compile_c(
+            'int puts(char *); int main() { puts("ran"); }', name="tool"
+        ),
+    }
+    setup = "from setuptools import *\nsetup(name='made', version='1.0', ext_modules=[Extension('libmade', ['m.c'])])"
+    index.add(wheel("base", {"base/libbase.so.1": base}), wheel("user", user, requires=["base"]))
+    index.add(sdist("made", {"setup.py": setup, "m.c": "int f(void) { return 6; }"}))
+    on_nixpkgs(project, stand_in(), ["user", "made", RUNTIME], index)
+    environment = project.build()
+
+    assert python(environment, "import user; print(user.value)") == "13040"
+    made = (
+        "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec('libmade').origin).f())"
+    )
+    assert python(environment, made) == "6"
+    assert run_bare([environment / "bin/tool"]) == "ran"
+    site = environment / "lib/python3.12/site-packages"
+    assert (site / "user/plugins/libp.so").read_bytes() == plugin
+    hooked = (project.build(".#default.packageSet.user") / "patched-by-hook").read_text().split()
+    assert sorted(Path(path).name for path in hooked) == ["libuser.so"]
+    assert "cuda_cudart" in str((site / "nvidia/cu13/lib/libcudart.so.13").resolve())
+    assert project.json("why", "libcudart.so.13")[0]["reason"].startswith("nixpkgs has 13.0.96")
+    assert "release 13.0" in project.develop("sh", "-c", "$CUDA_HOME/bin/nvcc --version").stdout
+
+    older = stand_in(EQUAL | {"cuda_cudart": "13.0.48"})
+    fallback = project.build_expression(f"(load {{ nixpkgs = {older}; }}).environments.default")
+    assert python(fallback, "import user; print(user.value)") == "13040"
+    assert "cuda_cudart" not in str(closure(fallback))
+    (row,) = project.json("why", "libcudart.so.13", env={"GEN2NIX_NIXPKGS": str(older)})
+    assert (row["supplier"], row["reason"]) == (
+        "wheel",
+        "nixpkgs has 13.0.48, older than the wheel's 13.0.96",
+    )
+
+
+def extension(name, code, setup=""):
+    """An sdist whose module `value` is what the C function `f` returns."""
+    arguments = f"name='{name}', version='1.0', py_modules=['{name}']"
+    module = f"Extension('lib{name}', ['m.c'], extra_link_args=flags)"
+    script = f"from setuptools import *\n{setup}\nsetup({arguments}, ext_modules=[{module}])"
+    path = f"importlib.util.find_spec('lib{name}').origin"
+    load = f"import ctypes, importlib.util\npath = {path}\nvalue = ctypes.CDLL(path).f()"
+    return sdist(name, {"setup.py": script, "m.c": code, f"{name}.py": load})
+
+
+def calling(name, soname, function, files=None):
+    """A wheel whose module's `value` is what a function of a library outside it returns."""
+    code = f"int {function}(void); int f(void) {{ return {function}(); }}"
+    caller = compile_c(code, links={soname: library(soname, function)})
+    own = {f"{name}/__init__.py": loader("libcaller.so", "f"), f"{name}/libcaller.so": caller}
+    return wheel(name, own | (files or {}))
+
+
+def test_the_manuals_override_brings_a_split_packages_library_and_headers(project, index, stand_in):
+    index.add(calling("foo", "libbar.so.1", "bar"))
+    index.add(
+        extension("made", "#include <bar.h>\nint f(void) { return bar(); }", "flags = ['-lbar']")
+    )
+    nixpkgs = stand_in()
+    more = '[tool.gen2nix.packages.foo]\nignore-missing = ["libbar.so.1"]\n'
+    overlay = """pkgs:
+        let withBar = it: it.overrideAttrs (old: { buildInputs = old.buildInputs ++ [ pkgs.libbar ]; });
+        in final: prev: { foo = withBar prev.foo; made = withBar prev.made; }"""
+    project.write({"overlay.nix": overlay})
+    on_nixpkgs(project, nixpkgs, ["foo", "made"], index, more)
+    environment = project.build_expression(f"""
+        let pkgs = import {nixpkgs} {{ }};
+        in (load {{ inherit pkgs; overlay = import ./overlay.nix pkgs; }}).environments.default""")
+    # Each has a process of its own, since a library that one has loaded would serve the other.
+    assert python(environment, "import foo; print(foo.value)") == "31"
+    assert python(environment, "import made; print(made.value)") == "31"
+
+
+def test_a_hook_that_stdenv_would_pass_over_is_refused(project, index, stand_in):
+    index.add(wheel("dep", {"dep.py": ""}))
+    nixpkgs = stand_in()
+    on_nixpkgs(project, nixpkgs, ["dep"], index)
+    loaded = f"(load {{ pkgs = import {nixpkgs} {{ }}; }})"
+    refused = {
+        "environments.default.packageSet.dep": "preBuild",
+        "environments.default": "postInstall",
+        "shells.default": "packages",
+    }
+    for output, name in refused.items():
+        overridden = f'({loaded}.{output}.overrideAttrs (_: {{ {name} = "true"; }})).drvPath'
+        assert f"sets {name}," in project.try_expression("eval", overridden, status=1).stderr
+
+
+def test_openblas_has_the_32_bit_integers_that_wheels_expect(project, index, stand_in):
+    index.add(calling("sums", "libopenblas.so.0", "integer_bits"))
+    environment = on_nixpkgs(project, stand_in(), ["sums"], index).build()
+    assert python(environment, "import sums; print(sums.value)") == "32"
+
+
+def test_an_opened_library_that_its_package_lacks_is_told(project, index, stand_in):
+    code = "from ctypes import CDLL\nnames = ['libmagic.so.1', 'libyaml-0.so.2']"
+    index.add(wheel("opens", {"opens.py": code}))
+    nixpkgs = stand_in(overlay="pkgs: { libyaml = pkgs.file; }")
+    environment = on_nixpkgs(project, nixpkgs, ["opens"], index).build()
+    (line,) = (environment / "lacking.txt").read_text().splitlines()
+    assert line.startswith("libyaml-0.so.2 may be opened, and file")
+    assert line in project.gen2nix("doctor").stdout
+
+
+def test_a_source_build_sees_propagated_headers_and_modules(project, index, stand_in):
+    setup = (
+        "import subprocess\n"
+        "flags = subprocess.check_output(['pkg-config', '--libs', 'sm'], text=True).split()\n"
+        "subprocess.check_call(['gcc', '--version'])\n"
+        # A directory of the host makes the build write the search path anew.
+        "flags.append('-Wl,-rpath,/usr/local/lib')"
+    )
+    code = "#include <sm.h>\nint f(void) { return sm() + ice() + XPROTO; }"
+    index.add(extension("made", code, setup))
+    more = '[tool.gen2nix.packages.made]\nsystem-libraries = ["libSM.so.6", "libgomp.so.1"]\n'
+    environment = on_nixpkgs(project, stand_in(), ["made"], index, more).build()
+    value, path = python(environment, "import made; print(made.value, made.path)").split()
+    assert value == "67"
+    # A directory of a `dev` output on the search path would keep that output alive.
+    info = elf.read_path(Path(path))
+    assert not info.has_runpath
+    assert not [directory for directory in info.search_path if "-dev/" in directory]
+
+
+def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(project, index, stand_in):
+    files = {"include/nccl.h": "", "lib/libnccl_static.a": "!<arch>\n"}
+    files["lib/libnccl.so.2"] = library("libnccl.so.2")
+    files = {f"nvidia/nccl/{path}": content for path, content in files.items()}
+    index.add(wheel("nvidia-nccl-cu13", files, version="2.28.9"))
+    more = '[tool.gen2nix.libraries]\nnccl = "system"\n'
+    environment = on_nixpkgs(
+        project, stand_in(), ["nvidia-nccl-cu13", RUNTIME], index, more
+    ).build()
+    for path in files:
+        found = (environment / "lib/python3.12/site-packages" / path).resolve(strict=True)
+        assert "cuda13.0-nccl" in str(found)
+
+    # This is how nvcc links by default, and how a build backend uses CUDA_HOME without nvcc.
+    code = "#include <cuda_runtime.h>\nint main() { int it; cudaRuntimeGetVersion(&it); return it != 13000; }"
+    project.write({"main.c": code})
+    flags = "-I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcudart_static -lcudadevrt"
+    script = f"$CC main.c {flags} && ./a.out && ls $CUDA_HOME/include $CUDA_HOME/lib64"
+    listed = project.develop("sh", "-c", script).stdout.split()
+    assert {"cublas_v2.h", "libcublas.so"} <= set(listed)
+    assert "libcublas_static.a" not in listed
+
+    # torch finds the driver's stub in this way.
+    project.write({"main.c": "int cuInit(int); int main() { return cuInit(0); }"})
+    stubs = "$(dirname $(realpath $CUDA_HOME/lib64/libcudart_static.a))/stubs"
+    project.develop("sh", "-c", f"$CC main.c -L{stubs} -lcuda")
+
+
+def test_a_kernel_is_built_ahead_and_linked(project, index, stand_in):
+    core = """
+import os, pathlib, subprocess, types
+class Spec:
+    jit_library_path = pathlib.Path("release.so")
+    def build(self, verbose):
+        code = "#include <cuda_runtime.h>\\nint f() { int it; cudaRuntimeGetVersion(&it); return it; }"
+        flags = "-shared -fPIC -I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcudart -o release.so"
+        subprocess.run(f"$CC -xc - {flags}", input=code.encode(), shell=True, check=True)
+jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: {"release": Spec()})
+"""
+    files = {
+        "torch.py": "dtype = None",
+        "flashinfer/__init__.py": "__version__ = '1.0'",
+        "flashinfer/aot.py": "def register_default_modules(): pass",
+        "flashinfer/jit/core.py": core,
+        "flashinfer/jit/env.py": "def has_flashinfer_jit_cache(): return False",
+        "flashinfer/jit/utils.py": "filename_safe_dtype_map = {}",
+    }
+    index.add(wheel("flashinfer-python", files, requires=[RUNTIME]))
+    on_nixpkgs(project, stand_in(), ["flashinfer-python"], index)
+    project.set('gpus = ["sm_90"]\njit = false\nprecompile = ["release"]')
+    environment = project.update_and_build()
+    code = "import ctypes, flashinfer_jit_cache as it; print(ctypes.CDLL(it.get_jit_cache_dir() + '/release/release.so').f())"
+    assert python(environment, code) == "13000"
+    assert not [it for it in closure(environment) if "gcc-wrapper" in it or "cuda-toolkit" in it]
+
+
+def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index, stand_in):
+    copy = {"threads/libgomp.so.1": library("libgomp.so.1", "omp_get_num_threads", 99)}
+    index.add(calling("threads", "libgomp.so.1", "omp_get_num_threads", copy))
+    more = '[tool.gen2nix.libraries]\ngomp = "system"\n'
+    environment = on_nixpkgs(project, stand_in(), ["threads"], index, more).build()
+    assert project.json("why", "libgomp.so.1")[0]["supplier"] == "system"
+    assert python(environment, "import threads; print(threads.value)") == "1"
+
+
+def test_update_warns_at_once_of_a_python_that_nixpkgs_lacks(project, index, stand_in, unique):
+    index.add(wheel("pure", {"pure.py": unique}))
+    project.create(
+        ["pure"], index=index, python=">=3.10", more='[tool.gen2nix]\nsystem = "nixpkgs"'
+    )
+    project.set('python = "3.10"')
+
+    def update(overlay):
+        return project.gen2nix("update", env={"GEN2NIX_NIXPKGS": str(stand_in(overlay=overlay))})
+
+    said = update('_: { python310 = throw "removed"; }').stderr
+    assert "Python 3.10, which your nixpkgs lacks; it has 3.12." in said.partition("Fetching")[0]
+    # The plan is there all the same, for a flake that passes its own Python.
+    python310 = 'pkgs.python312 // { pythonVersion = "3.10"; libPrefix = "python3.10"; }'
+    loaded = f"load rec {{ pkgs = import {stand_in()} {{ }}; python = {python310}; }}"
+    assert project.evaluate(f"({loaded}).environments.default.drvPath").endswith(".drv")
+
+    shutil.rmtree(project.generated)
+    assert "lacks" not in update(f"pkgs: {{ python310 = {python310}; }}").stderr
+
+
+def test_a_trial_outside_tmp_keeps_its_own_include_directories(
+    project, index, stand_in, monkeypatch
+):
+    module = "Extension('liba', ['a.c'], include_dirs=[os.path.abspath('include')])"
+    setup = f"import os\nfrom setuptools import *\nsetup(py_modules=[], ext_modules=[{module}])"
+    project.write({"setup.py": setup, "a.c": "#include <f.h>", "include/f.h": "int f;"})
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as directory:
+        monkeypatch.setenv("TMPDIR", directory)
+        on_nixpkgs(project, stand_in(), [], index, SETUPTOOLS)
+    monkeypatch.undo()
+    assert list(project.build().glob("lib/*/site-packages/liba.*.so"))
+
+
+def test_errors_name_the_cause_and_renamed_attributes_work(project, index, stand_in):
+    needs = library("libx.so", needs=["libSM.so.6"])
+    index.add(wheel("x", {"x/libx.so": needs}))
+    nixpkgs = stand_in()
+    on_nixpkgs(project, nixpkgs, ["x", RUNTIME], index)
+
+    def failure(arguments):
+        expression = f"(load {{ {arguments} }}).environments.default.drvPath"
+        return project.try_expression("eval", expression, status=1).stderr
+
+    free = f"import {nixpkgs} {{ config.allowUnfree = true; }}"
+    for pkgs in (free, f'removeAttrs ({free}) [ "xorg" ] // {{ libsm = ({free}).file; }}'):
+        assert project.evaluate(
+            f"(generated.load {{ pkgs = {pkgs}; }}).environments.default.drvPath"
+        ).endswith(".drv")
+    assert 'tool.gen2nix.system-packages."libSM.so.6"' in failure(
+        f'pkgs = removeAttrs ({free}) [ "xorg" ];'
+    )
+    assert "config.allowUnfree = true" in failure(f"pkgs = import {nixpkgs} {{ }};")
+    assert "`python` is 3.11" in failure(f'pkgs = {free}; python.pythonVersion = "3.11";')
+    threaded = 'python = { pythonVersion = "3.12"; libPrefix = "python3.12t"; };'
+    assert "`python` is 3.12t" in failure(f"pkgs = {free}; {threaded}")
+    for lacking in (
+        f'removeAttrs ({free}) [ "python312" ]',
+        f'{free} // {{ python312 = throw ""; }}',
+    ):
+        assert "this nixpkgs has no Python 3.12" in failure(f"pkgs = {lacking};")
+    assert "pass `pkgs` or `nixpkgs`" in failure("")
+
+    # The result of `withPackages` has the interpreter's attributes, and a wrapper in its place.
+    wrapped = "pkgs.zlib // { inherit (pkgs.python312) pythonVersion; python = pkgs.python312; }"
+    plain, given = (
+        project.evaluate(
+            f"let pkgs = {free}; in (load {{ inherit pkgs; {more} }}).environments.default.drvPath"
+        )
+        for more in ("", f"python = {wrapped};")
+    )
+    assert plain == given
+
+
+@pytest.mark.parametrize(
+    ("release", "changes", "replaced"),
+    [
+        ("13.0", {}, ELEVEN),
+        (
+            "13.0",
+            {"libcublas": "13.0.0.19", "cuda_nvrtc": "13.0.48"},
+            ELEVEN - {"nvidia-cublas", "nvidia-cuda-nvrtc"},
+        ),
+        (
+            "13.0",
+            {"libcublas": "13.1.1.3", "cudnn": "9.27.0.1", "libcusparse_lt": "0.10.0.1"},
+            ELEVEN,
+        ),
+        (
+            "13.0",
+            {"cudnn": "9.19.0.56", "libcusparse_lt": "0.8.0.4"},
+            ELEVEN | {"nvidia-cudnn-cu13", "nvidia-cusparselt-cu13"},
+        ),
+        (
+            "13.0",
+            {"libcufile": "0-unsupported", "libcufft": "13.0.0.1"},
+            ELEVEN - {"nvidia-cufile", "nvidia-cufft"},
+        ),
+        ("13.2", {"libcublas": "13.3.0.5"}, set()),
+        ("12.8", {}, set()),
+    ],
+    ids=["equal", "older", "newer", "very-version", "unusable", "newer-release", "older-release"],
+)
+@pytest.mark.parametrize("system", ["x86_64-linux", "aarch64-linux"])
+def test_the_decisions_for_vllm(stand_in, system, release, changes, replaced):
+    nixpkgs = stand_in(EQUAL | changes, release)
+    found = Project(REPOSITORY).evaluate(
+        f'let it = (load {{ nixpkgs = {nixpkgs}; system = "{system}"; }}).environments.vllm-env-nixpkgs;'
+        " in { inherit (it) decisions drvPath; }"
+    )
+    assert {
+        name for name, it in found["decisions"].items() if it["supplier"] == "system"
+    } == replaced
+    wheels = {
+        Path(p).name[33:].split("-")[0].replace("_", "-")
+        for p in closure(found["drvPath"])
+        if p.endswith(".whl.drv")
+    }
+    assert wheels >= ELEVEN - replaced | {
+        "nvidia-nccl-cu13",
+        "nvidia-nvshmem-cu13",
+        "nvidia-cuda-nvcc",
+        "vllm",
+    }
+    assert not wheels & replaced
+
+
+def packaged_dependencies():
+    """Returns the requirements that nix/package.nix has to meet with Python packages."""
+    listed = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    # A package of nixpkgs brings none of its extras, so each needs packages of its own.
+    listed += [
+        optional.name
+        for it in map(Requirement, listed)
+        for optional in map(Requirement, importlib.metadata.requires(it.name) if it.extras else [])
+        if optional.marker
+        and any(optional.marker.evaluate({"extra": extra}) for extra in it.extras)
+    ]
+    by_name = {canonicalize_name(Requirement(it).name): it for it in listed}
+    # The package brings the programs uv and micromamba in place of these.
+    return {name: it for name, it in by_name.items() if name not in ("uv", "py-rattler")}
+
+
+def test_the_package_has_each_dependency_of_pyproject_toml():
+    names = sorted(packaged_dependencies())
+    expression = """names: import ./nix/package.nix { pkgs = {
+        python3.withPackages = choose: "<${toString (choose names)}>";
+        writeShellScriptBin = _: text: builtins.head (builtins.match ".*<(.*)>.*" text);
+        uv = ""; micromamba = ""; git = "";
+    }; }"""
+    given = " ".join(f'{name} = "{name}";' for name in names)
+    assert sorted(Project(REPOSITORY).evaluate(f"({expression}) {{ {given} }}").split()) == names
+
+
+def test_gen2nix_runs_as_a_package_of_the_flake(project, stand_in):
+    """An environment of ours, without py-rattler, stands in for nixpkgs' Python packages and uv."""
+    tools = project.create([*packaged_dependencies().values(), "uv"]).update_and_build()
+    overlay = f"""pkgs: rec {{
+        uv = builtins.storePath {tools};
+        micromamba = uv;
+        git = uv;
+        python3.withPackages = _: uv;
+        writeShellScriptBin = name: text: pkgs.stdenv.mkDerivation {{
+          inherit name text;
+          buildCommand = "mkdir -p $out/bin; echo \\"#!$builder\\n$text\\" > $out/bin/$name; chmod +x $out/bin/$name";
+        }};
+    }}"""
+    flags = ["--impure", "--no-link", "--json", "--override-input", "nixpkgs"]
+    done = Project(REPOSITORY).nix(
+        "build", ".#gen2nix", *flags, f"path:{stand_in(overlay=overlay)}"
+    )
+    program = Path(json.loads(done.stdout)[0]["outputs"]["out"], "bin/gen2nix")
+    listed = run_bare([program, "list", "--json", "--project", project.directory])
+    assert "pydantic" in [row["name"] for row in json.loads(listed)]
+
+    if not shutil.which("micromamba"):
+        pytest.skip("the package solves with micromamba, and there is none on the path")
+    shutil.rmtree(project.generated)
+    run([program, "update"], cwd=project.directory, env={"GEN2NIX_MICROMAMBA": "micromamba"})
+    assert project.build() == tools
+
+
+REAL = os.environ.get("GEN2NIX_TEST_NIXPKGS")
+
+
+@pytest.mark.skipif(not REAL, reason="GEN2NIX_TEST_NIXPKGS names no checkout of nixpkgs")
+def test_vllm_on_a_real_nixpkgs():
+    repository = Project(REPOSITORY)
+    loaded = f"(load {{ nixpkgs = {Path(REAL).resolve()}; }})"
+    for kind in ("environments", "shells"):
+        assert repository.evaluate(f"{loaded}.{kind}.vllm-env-nixpkgs.drvPath").endswith(".drv")
+    if os.environ.get("GEN2NIX_TEST_NIXPKGS_BUILD"):
+        repository.gen2nix("update", "--env", "vllm-env-nixpkgs")
+        expression = f"{loaded}.environments.vllm-env-nixpkgs"
+        # The tests' own settings turn the binary cache off, which would build all of nixpkgs.
+        settings = {"NIX_CONFIG": os.environ["NIX_CONFIG"].replace("substituters =\n", "")}
+        done = repository.try_expression("build", expression, "--no-link", "--json", env=settings)
+        built = Path(json.loads(done.stdout)[0]["outputs"]["out"])
+        assert python(built, "import flashinfer; print('imported')").endswith("imported")

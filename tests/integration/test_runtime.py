@@ -1,0 +1,117 @@
+"""What builds also runs: real packages of each kind of need at run time, with no setting."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+from support.hosts import as_a_user
+from support.project import REPOSITORY, closure, python, run, run_bare
+from support.wheels import compile_c, library, loader, wheel
+
+CASES = tomllib.loads((REPOSITORY / "tests/cases" / "runtime-cases.toml").read_text())["case"]
+# The other kinds have quicker tests, here and in the files on glibc, the store and vLLM.
+IN_CI = (
+    "weasyprint-fonts tkinter-window pygame-window shapefile-encoding bun-compile moderngl-context "
+    "pyinstaller-freeze pyodbc-host-driver marimo-export book-theme-writes directory-user "
+    "free-threaded pygobject-typelib gtk-image-coder"
+)
+NOTE = r"""
+__asm__(".pushsection .note.dlopen, \"a\", @note\n.balign 4\n.long 4, 2f - 1f, 0x407c0c0a\n"
+        ".asciz \"FDO\"\n1: .asciz \"[{\\\"soname\\\":[\\\"libxxhash.so.9\\\",\\\"libxxhash.so.0\\\"]}]\"\n"
+        "2: .balign 4\n.popsection");
+"""
+OPENS = "void *dlopen(const char *, int);\nint {}(void) {{ return !dlopen({}, 2); }}"
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(it, marks=[pytest.mark.slow] * (it not in IN_CI.split())) for it in CASES]
+)
+def test_case(name, project):
+    if name == "jpype-host-jvm" and not shutil.which("java"):
+        pytest.skip("needs the host's JRE")
+    if name == "host-locale" and "de_DE.utf8" not in run(["locale", "-a"]).stdout:
+        pytest.skip("needs the host's locale de_DE.UTF-8")
+    case = CASES[name]
+    version = case.get("python", "3.12")
+    project.write({".python-version": version})
+    more = f'[tool.uv]\nexclude-newer = "2026-06-01"\n{case.get("uv", "")}'
+    project.create(case["dependencies"], more=more, python=f"=={version.rstrip('t')}.*")
+    environment = project.update_and_build()
+    done = as_a_user(environment, case["check"], case.get("host", "true"))
+    assert done.stdout.strip() == case["expect"]
+    has_mesa = any(Path(it, "lib/libGLX_mesa.so.0").exists() for it in closure(environment))
+    assert has_mesa == (name in ("moderngl-context", "pyqt5-xcb"))
+
+
+def test_the_whole_standard_library_imports(base):
+    code = """
+import importlib, os, pkgutil, sys, sysconfig, warnings
+warnings.simplefilter("ignore")
+directories = [sysconfig.get_path("stdlib"), sysconfig.get_config_var("DESTSHARED")]
+acts_when_imported = ("antigravity", "this", "__phello__", "__hello__", "idlelib", "test", "turtledemo")
+names = [it.name for it in pkgutil.iter_modules(directories) if it.name not in acts_when_imported]
+failed = []
+for name in names:
+    try: module = importlib.import_module(name)
+    except ImportError: failed.append(name); continue
+    names += [it.name for it in pkgutil.iter_modules(getattr(module, "__path__", []), name + ".") if it.name[-8:] != "__main__"]
+print(len(names), *failed)
+"""
+    count, *failed = python(base.directory / "result", code).split()
+    of_windows = (
+        "asyncio.windows_events asyncio.windows_utils encodings.mbcs encodings.oem "
+        "multiprocessing.popen_spawn_win32"
+    )
+    assert int(count) > 500
+    # conda-forge builds neither GNU's dbm nor ndbm. That module of lib2to3 imports in no CPython.
+    assert set(failed) == {"dbm.gnu", "dbm.ndbm", "lib2to3.pgen2.conv", *of_windows.split()}
+
+
+def test_curses_readline_and_dbm_work(base):
+    code = """
+import curses, dbm, readline
+curses.setupterm("xterm-256color")
+readline.add_history("typed")
+with dbm.open("data", "c") as data: data["key"] = "value"
+print(curses.tigetnum("colors"), readline.get_history_item(1), dbm.open("data")["key"])
+"""
+    assert python(base.directory / "result", code) == "256 typed b'value'"
+
+
+def test_native_code_gets_what_its_strings_and_its_note_name(project, index):
+    # The library puts the noted name together, so that its strings do not have it.
+    noted = "(char[]){" + ",".join(map(str, b"libxxhash.so.0\0")) + "}"
+    files = {
+        "opener/__init__.py": loader("libnamed.so", "f")
+        + "named = value\n"
+        + loader("libnoted.so", "f"),
+        "opener/libnamed.so": compile_c(OPENS.format("f", '"libyaml-0.so.2"')),
+        "opener/libnoted.so": compile_c(NOTE + OPENS.format("f", noted)),
+        "opener/libprobing.so": compile_c(OPENS.format("f", '"libnuma.so.1"')),
+        "opener-1.0.data/scripts/tool": compile_c(
+            OPENS.format("main", '"libaio.so.1"'), name="tool"
+        ),
+    }
+    index.add(wheel("opener", files))
+    environment = project.create(["opener"], index=index).update_and_build()
+    assert python(environment, "import opener; print(opener.named, opener.value)") == "0 0"
+    run_bare([environment / "bin/tool"])
+    assert {row["library"]: row["reason"] for row in project.json("why")} == {
+        "libaio.so.1": "../../../bin/tool may open it",
+        "libxxhash.so.0": "the .note.dlopen of opener/libnoted.so names it",
+        "libyaml-0.so.2": "opener/libnamed.so may open it",
+    }
+
+
+def test_one_of_the_files_for_each_version_of_a_library_works(project, index):
+    code = "unsigned avutil_version(void);\nint f(void) { return avutil_version() >> 16; }"
+    names = {major: f"libavutil.so.{major}" for major in (12, 59, 60)}
+    files = {
+        f"codec/libcore{major}.so": compile_c(code, links={name: library(name, "unused")})
+        for major, name in names.items()
+    }
+    index.add(wheel("codec", files | {"codec/__init__.py": loader("libcore60.so", "f")}))
+    said = project.create(["codec"], index=index).gen2nix("update").stderr
+    assert "2 optional plug-ins left unlinked" in said
+    assert python(project.build(), "import codec; print(codec.value)") == "60"

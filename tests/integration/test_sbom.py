@@ -1,0 +1,94 @@
+"""`gen2nix sbom` on small projects. test_vllm.py, test_rust.py and test_nixpkgs.py have more."""
+
+import hashlib
+import json
+
+import pytest
+from support.bills import Bill, properties
+from support.project import HATCH
+from support.wheels import library, wheel
+
+from gen2nix.extras.sbom_components import SbomComponent
+
+
+@pytest.mark.small
+def test_each_kind_of_package_is_described(project, index):
+    bundled = library("libfoo-0123abcd.so.1.2")
+    crate = {"name": "ahash", "version": "0.8.1", "purl": "pkg:cargo/ahash@0.8.1"}
+    files = {
+        "user/liba.so": library("liba.so", needs=["libmagic.so.1"]),
+        "user.libs/libfoo-0123abcd.so.1.2": bundled,
+        "user-1.0.dist-info/sboms/rust.json": json.dumps({"components": [crate]}),
+        "user-1.0.dist-info/sboms/other.json": "[1]",
+    }
+    user = wheel("user", files, requires=["six"])
+    index.add(user)
+    project.write({"app/__init__.py": ""})
+    more = f'{HATCH}[dependency-groups]\ndev = ["iniconfig"]\n'
+    project.create(["user"], index=index, more=more, project='license = "MIT or apache-2.0"')
+    project.set('programs = ["jq"]')
+    environment = project.update_and_build()
+    bill = Bill(project, environment)
+
+    assert bill["user"]["purl"] == f"pkg:pypi/user@1.0?file_name={user[0]}"
+    assert bill["user"]["hashes"][0]["content"] == hashlib.sha256(user[1]).hexdigest()
+    foo, ahash = bill["user"]["components"]
+    assert (foo["name"], foo["hashes"][0]["content"]) == (
+        "libfoo",
+        hashlib.sha256(bundled).hexdigest(),
+    )
+    assert ahash["purl"] == crate["purl"]
+    assert bill["app"]["purl"] == "pkg:generic/app@1.0"
+    assert bill["app"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
+    assert bill["openssl"]["licenses"] == [{"expression": "Apache-2.0"}]
+    assert bill["openssl"]["purl"].startswith("pkg:conda/openssl@3.")
+    assert (bill.needs("app"), bill.needs("user")) == ({"user"}, {"six", "libmagic"})
+    assert "oniguruma" in bill.needs("jq")
+    assert not any(
+        name in bill for name in ("iniconfig", "hatchling", "bash", "binutils_impl_linux-64")
+    )
+    assert index.address not in bill.text
+    assert project.gen2nix("sbom").stdout == bill.text
+
+    of_image = Bill(project, environment, "--image")
+    assert properties(of_image["bash"], "store-path")
+
+
+def test_a_stale_plan_gives_no_bill(project):
+    project.create().gen2nix("update")
+    project.edit("dependencies = []", 'dependencies = ["six"]')
+    done = project.gen2nix("sbom", status=2)
+    assert (done.stdout, "Run `gen2nix update`" in done.stderr) == ("", True)
+
+
+def test_an_override_of_the_source_loses_the_locked_hash(project, index):
+    index.add(wheel("pure", {"pure.py": ""}))
+    project.create(["pure"], index=index).gen2nix("update")
+    project.write({"other.whl": wheel("pure", {"pure.py": "x = 1"})[1]})
+    project.git("add", "other.whl")
+    overlay = "overlay = _: it: { pure = it.pure.overrideAttrs (_: { src = ./other.whl; }); };"
+    outputs = f"(import ./nix/generated).flakeOutputs {{ {overlay} }}"
+    project.write({"flake.nix": f"{{ outputs = _: {outputs}; }}"})
+    pure = Bill(project, project.build())["pure"]
+    assert (pure["purl"], "hashes" in pure) == ("pkg:pypi/pure@1.0", False)
+
+
+def test_a_project_without_a_flake_has_a_bill(project):
+    environment = project.create(["six"]).update_and_build()
+    (project.directory / "flake.nix").unlink()
+    assert "six" in Bill(project, environment)
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        ([""], None),
+        (["BSD License", "MIT"], [{"license": {"name": it}} for it in ("BSD License", "MIT")]),
+        (["mit", "BSD-2-Clause"], [{"expression": "(MIT) AND (BSD-2-Clause)"}]),
+    ],
+)
+def test_licences_are_an_expression_only_if_spdx_knows_them(texts, expected):
+    assert (
+        SbomComponent("a", "1", "pkg:generic/a@1", licences=texts).plain().get("licenses")
+        == expected
+    )

@@ -1,0 +1,322 @@
+"""The main job, on the real lock: `update`, `nix build .#vllm-env`, and what that promises."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import images
+from support.bills import Bill, properties
+from support.project import REPOSITORY, Project, closure, python, run, run_bare
+
+from gen2nix.builders.bootstrap import elf
+from gen2nix.inspect import native
+
+pytestmark = pytest.mark.vllm
+
+SITE = "lib/python3.12/site-packages"
+MODULES = "torch, torchvision, torchaudio, triton, flashinfer, vllm, cv2, xgrammar, numba"
+MULTIPLY = "print((torch.ones(2, 3) @ torch.ones(3, 2)).sum().item())"
+FLASHINFER = """
+from flashinfer.jit.quantization import gen_quantization_module
+spec = gen_quantization_module()
+spec.build(verbose=False)
+print(spec.jit_library_path.exists(), (spec.jit_library_path.parent / "build.ninja").read_text())
+"""
+AHEAD = """
+from flashinfer.jit.{0} import gen_{0}_module
+spec = gen_{0}_module()
+assert spec.is_aot
+print(spec.get_library_path().resolve())
+"""
+WITHOUT_JIT = {"FLASHINFER_DISABLE_JIT": "1", "FLASHINFER_CUDA_ARCH_LIST": "9.0a"}
+
+
+@pytest.fixture(scope="module")
+def repository():
+    project = Project(REPOSITORY)
+    before = project.git("diff", "--", "nix/generated")
+    project.gen2nix("update", "--env", "vllm-env")
+    assert project.git("diff", "--", "nix/generated") == before, "commit the output of `update`"
+    return project
+
+
+@pytest.fixture(scope="module")
+def environment(repository):
+    return repository.build(".#vllm-env")
+
+
+def mapped_libraries(environment, modules):
+    code = f"import {modules}\n{MULTIPLY}\nprint(open('/proc/self/maps').read())"
+    output = python(environment, code).split()
+    assert "12.0" in output
+    return {Path(word) for word in output if word.startswith("/") and ".so" in word}
+
+
+def test_it_imports_with_nothing_from_the_host_and_no_cuda_library_twice(environment):
+    libraries = mapped_libraries(environment, MODULES)
+    assert all(path.is_relative_to("/nix/store") for path in libraries)
+    cuda = [
+        path.name.split(".")[0]
+        for path in libraries
+        if path.name.startswith(("libcu", "libnv", "libnccl"))
+    ]
+    assert {"libcublas", "libcudart", "libcudnn", "libnccl"} <= set(cuda)
+    assert len(cuda) == len(set(cuda))
+    assert "Usage" in run_bare([environment / "bin/flashinfer", "--help"])
+
+
+def test_every_committed_plan_is_current(repository):
+    repository.gen2nix("update", "--check")
+
+
+def test_who_supplies_what(repository, environment):
+    rows = repository.json("why", "--env", "vllm-env")
+    replaced = {row["package"] for row in rows if row["supplier"] == "system" and row["package"]}
+    toolkit = "cublas cufft cufile curand cusolver cusparse nvjitlink nvtx cuda-cupti cuda-nvrtc cuda-runtime"
+    assert replaced == {f"nvidia-{name}" for name in toolkit.split()}
+    by_name = {row["library"]: row for row in rows}
+    for library in ("libcudnn.so.9", "libcusparseLt.so.0", "libnccl.so.2", "libnvshmem_host.so.3"):
+        assert (by_name[library]["supplier"], "torch" in by_name[library]["needed_by"]) == (
+            "wheel",
+            True,
+        )
+    assert "newer than the toolkit's 13.0" in by_name["libnvvm.so.4"]["reason"]
+    assert by_name["libcuda.so.1"]["supplier"] == "driver"
+
+    shims = [
+        Path(path) for path in closure(environment) if path[44:].rpartition("-")[0] in replaced
+    ]
+    assert len(shims) == len(replaced)
+    assert all(file.is_symlink() for shim in shims for file in shim.rglob("*.so*"))
+    assert (
+        python(environment, "import importlib.metadata as m; print(m.version('nvidia-cublas'))")
+        == "13.1.0.3"
+    )
+
+
+def with_settings(directory, settings):
+    for name in ("envs/vllm", "nix"):
+        shutil.copytree(REPOSITORY / name, directory / name, symlinks=True)
+    table = f'[tool.gen2nix.envs.vllm-env]\nproject = "envs/vllm"\n{settings}\n'
+    Project(directory).write({"pyproject.toml": table})
+    return Project(directory)
+
+
+def test_the_bill_names_what_really_supplies_each_package(repository, environment):
+    bill = Bill(repository, environment, "--env", "vllm-env")
+    assert "nvidia-cublas" not in bill
+    assert properties(bill["libcublas"], "replaces") == ["pkg:pypi/nvidia-cublas@13.1.0.3"]
+    assert {"libcublas", "nvidia-cudnn-cu13", "sympy", "libstdcxx"} <= bill.needs("torch")
+    assert "libopenblasp-r0" in [it["name"] for it in bill["opencv-python-headless"]["components"]]
+    assert "gcc_impl_linux-64" in bill
+    unlicensed = [it["name"] for it in bill.components if "licenses" not in it]
+    assert len(unlicensed) < 0.05 * len(bill.components), unlicensed
+
+
+def test_kernels_are_built_ahead_and_need_no_compiler(repository, tmp_path):
+    settings = 'gpus = ["sm_90"]\njit = false\nprecompile = ["quantization", "sampeling"]'
+    copy, it = with_settings(tmp_path, settings), "(load { }).environments.vllm-env"
+    copy.gen2nix("update")
+    failed = copy.try_expression("build", f"{it}.kernels.sampeling", "-L", "--no-link", status=1)
+    assert re.search(r"no kernel 'sampeling'.*\n.*> +sampling\n", failed.stderr)
+
+    copy.edit(', "sampeling"', "")
+    copy.gen2nix("update")
+    built = copy.build_expression(it)
+    copy.try_expression(
+        "build", f"{it}.kernels.quantization", "--no-link", "--rebuild", "--cores", "1"
+    )
+    (tmp_path / "driver").mkdir()
+    stub = copy.build_expression(f"{it}.systemSet.cudaHome") / "lib64/stubs/libcuda.so"
+    (tmp_path / "driver/libcuda.so.1").symlink_to(stub)
+    variables = WITHOUT_JIT | {"GEN2NIX_DRIVER_PATH": tmp_path / "driver"}
+    found = python(
+        built, AHEAD.format("quantization") + "spec.build_and_load().packbits", variables
+    )
+    assert found.splitlines()[-1].startswith("/nix/store/")
+    assert not [path for path in closure(built) if re.search("-(compilers|kernel-env)", path)]
+    assert str(stub.parents[2]) not in closure(built)
+
+
+@pytest.mark.slow
+def test_the_image_imports_in_an_empty_box_and_has_its_kernels(repository, tmp_path):
+    decode = (
+        "batch_decode_with_kv_cache_dtype_q_bf16_dtype_kv_e5m2_dtype_o_bf16_dtype_idx_i32"
+        "_head_dim_qk_512_head_dim_vo_512_posenc_0_use_swa_True_use_logits_cap_False"
+    )
+    settings = (
+        f'gpus = ["sm_90"]\njit = false\nprune-gpus = true\nprecompile = ["sampling", "{decode}"]'
+    )
+    copy = with_settings(tmp_path / "project", settings)
+    copy.gen2nix("update")
+    image = copy.build_expression("(load { }).environments.vllm-env.image")
+    assert len(images.layers(image)) <= 100
+    box = images.Box(image, tmp_path / "box")
+    assert box.variables["NVIDIA_REQUIRE_CUDA"] == "cuda>=13.0"
+    more = [word for item in WITHOUT_JIT.items() for word in ("--setenv", *item)]
+    found = box.python("import vllm, flashinfer" + AHEAD.format("sampling"), more)
+    assert found.endswith(
+        "-flashinfer-sampling/" + SITE + "/flashinfer_jit_cache/jit_cache/sampling/sampling.so"
+    )
+    assert list(box.root.glob(f"nix/store/*/{SITE}/flashinfer_jit_cache/jit_cache/{decode}/*.so"))
+    shutil.rmtree(tmp_path / "box")
+
+
+def test_a_setting_moves_cublas_to_its_wheel(repository, tmp_path):
+    copy = with_settings(tmp_path, 'libraries.cublas = "wheel"')
+    assert "~ libcublas.so.13: system -> wheel" in copy.gen2nix("update").stdout
+    moved = copy.build_expression("(load { }).environments.vllm-env")
+    found = [
+        path
+        for path in mapped_libraries(moved, "torch, flashinfer, vllm")
+        if "libcublas." in path.name
+    ]
+    assert ["site-packages" in path.parts for path in found] == [True]
+
+
+def test_the_flake_checks_pass_and_no_stub_is_on_a_search_path(repository, environment):
+    repository.nix("flake", "check")
+    repository.nix("flake", "show")
+    assert (
+        "libcuda.so.1"
+        in run(
+            [environment / "bin/python", "-c", "import vllm._C"],
+            env={"GEN2NIX_DRIVER_PATH": "/none"},
+            status=1,
+        ).stderr
+    )
+    assert "stubs" not in ":".join(elf.read_path(environment / "bin/python").search_path)
+
+
+def test_flashinfer_compiles_under_an_empty_environment(environment):
+    output = python(environment, FLASHINFER, {"FLASHINFER_CUDA_ARCH_LIST": "9.0a"})
+    assert "True" in output.split()
+    tools = [
+        line.split()[2] for line in output.splitlines() if line.startswith(("cxx =", "cuda_home ="))
+    ]
+    assert [tool.startswith("/nix/store/") for tool in tools] == [True, True]
+
+
+def test_inductor_links_against_the_drivers_stub(environment):
+    code = """
+import os, subprocess
+from torch._inductor.cpp_builder import CppBuilder, CppTorchDeviceOptions
+open("a.cpp", "w").write("#include <cuda.h>\\nint f() { return cuInit(0); }")
+builder = CppBuilder("a", os.path.abspath("a.cpp"), CppTorchDeviceOptions(device_type="cuda", aot_mode=True), os.getcwd())
+builder.build()
+subprocess.run(["readelf", "-d", builder.get_target_file_path()])
+"""
+    assert "Shared library: [libcuda.so.1]" in python(environment, code)
+
+
+def test_every_cache_belongs_to_the_toolchain(environment, tmp_path):
+    code = """
+import os, torch._inductor.codecache as inductor, cutlass.base_dsl.cache_helpers as cute
+print(inductor._HEADER_DIR, inductor._HEADER_LOCK_DIR, cute.get_default_generated_ir_path())
+print(os.environ["TRTLLM_DG_CACHE_DIR"], os.environ["TRITON_CACHE_DIR"])
+"""
+    directories = python(environment, code, {"XDG_CACHE_HOME": tmp_path}).split()
+    toolchains = [
+        Path(it).relative_to(tmp_path / "gen2nix/jit").parts[0] for it in set(directories)
+    ]
+    assert toolchains == toolchains[:1] * 5
+
+
+def test_the_shell_compiles_and_leaves_host_programs_working(repository, tmp_path):
+    variables = {"FLASHINFER_CUDA_ARCH_LIST": "9.0a", "FLASHINFER_WORKSPACE_BASE": str(tmp_path)}
+    assert "True" in repository.develop("python", "-c", FLASHINFER, env=variables).stdout.split()
+    script = "git --version && ls / && which nvcc c++ && realpath $(which uv) && echo $CUDA_HOME ${LD_LIBRARY_PATH-unset}"
+    *_, nvcc, compiler, uv, home, library_path = repository.develop(
+        "sh", "-c", script
+    ).stdout.split()
+    assert (nvcc, library_path) == (f"{home}/bin/nvcc", "unset")
+    assert all(path.startswith("/nix/store/") for path in (nvcc, compiler, uv))
+
+
+def test_triton_and_cuda_tile_compile_for_a_named_gpu(environment):
+    script = REPOSITORY / "tests/support/compile_kernels.py"
+    assert run_bare([environment / "bin/python", script]).splitlines() == [
+        "triton ELF",
+        "cuda-tile ELF",
+    ]
+
+
+def test_flashinfer_writes_beside_its_cubins_in_a_cache_of_this_toolchain(environment):
+    code = """
+import os
+from flashinfer.jit import cubin_loader, env
+directory = env.FLASHINFER_CUBIN_DIR
+cubin_loader.ensure_symlink(directory / "flashinfer/export", next(directory.glob("*/")))
+print(directory.relative_to(os.environ["HOME"]).parts[:3], len(list(directory.glob("*/*/**/*.cubin"))) > 1000)
+"""
+    assert python(environment, code).splitlines()[-1] == "('.cache', 'gen2nix', 'jit') True"
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "files"),
+    [
+        ("vllm-env-cu12", "sm_103", {"vllm/_C.abi3.so": 20, "vllm/_moe_C.abi3.so": 3}),
+        ("vllm-env", "sm_103", {}),
+        ("vllm-env-cu12", "sm_90", {}),
+        ("vllm-env", "sm_90", {}),
+    ],
+)
+def test_gaps_in_vllms_kernels(name, target, files):
+    report = Project(REPOSITORY).json(
+        "gpus", "--env", name, "--target", target, status=int(bool(files))
+    )
+    assert {
+        gap["file"]: gap["kernels"] for gap in report["gaps"] if gap["package"] == "vllm"
+    } == files
+
+
+@pytest.mark.parametrize(
+    "file", ["vllm/_C.abi3.so", "vllm/_moe_C.abi3.so", "torch/lib/libtorch_cuda.so"]
+)
+def test_the_parser_agrees_with_cuobjdump(environment, file):
+    path = environment / SITE / file
+    cuobjdump = (
+        Path(python(environment, "import os; print(os.environ['CUDA_HOME'])")) / "bin/cuobjdump"
+    )
+    theirs = []
+    for flag, prefix in (("--list-elf", "sm"), ("--list-ptx", "compute")):
+        lines = run([cuobjdump, flag, path]).stdout.splitlines()
+        theirs += [prefix + line.split(".")[-2].removeprefix("sm") for line in lines]
+    with path.open("rb") as stream:
+        ours = [
+            code
+            for codes in native.fat_binaries(stream, *elf.read(stream).sections[".nv_fatbin"])
+            for code in codes
+        ]
+    assert ours
+    assert sorted(code.removesuffix("f") for code in ours) == sorted(
+        code.removesuffix("f") for code in theirs
+    )
+
+
+def test_doctor_finds_nothing_wrong(repository, environment):
+    checks = {it["check"]: it for it in repository.json("doctor", "--env", "vllm-env")["checks"]}
+    assert checks["environment"]["detail"] == str(environment)
+    assert {checks[name]["status"] for name in ("nix", "store", "generated")} == {"ok"}
+    assert "driver" in checks
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("part", ["", ".packageSet.torch", ".packageSet.sympy"])
+def test_a_second_build_gives_the_same_bytes(repository, environment, part):
+    repository.nix("build", "--no-link", "--rebuild", f".#vllm-env{part}")
+
+
+@pytest.mark.slow
+def test_the_cuda_12_environment_builds_and_compiles():
+    project = Project(REPOSITORY)
+    project.gen2nix("update", "--env", "vllm-env-cu12")
+    environment = project.build(".#vllm-env-cu12")
+    assert any(
+        "libcudart.so.12" in path.name
+        for path in mapped_libraries(environment, "torch, flashinfer, vllm")
+    )
+    output = python(environment, FLASHINFER, {"FLASHINFER_CUDA_ARCH_LIST": "9.0a"})
+    assert "True" in output.split()
+    assert "cuda-toolkit-12.8" in output
