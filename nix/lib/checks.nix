@@ -26,7 +26,7 @@ let
   # An editable is imported from the checkout, so that must have the files which git lacks too.
   copyOf = entry: {
     tree = sources.snapshot entry.directory.copy;
-    place = entry.directory.top or entry.directory.path;
+    place = entry.directory.repoRoot or entry.directory.path;
   };
   hasCopy = entry: entry ? editable && entry.directory ? copy;
   project = plan.project or ".";
@@ -37,7 +37,14 @@ builtins.mapAttrs (
     name = "${name}-${check}";
     command = unlessStale command;
     inherit (system) shell;
-    path = map (it: "${it}/bin") ([ shell.profile ] ++ shell.environment.toolchain);
+    path = map (prefix: "${prefix}/bin") (
+      [
+        shell.profile
+        shell.environment
+        "${shell.profile}/programs"
+      ]
+      ++ shell.environment.toolchain
+    );
     inherit (system) compilers; # The sandbox cannot build them on demand.
     # The sandbox has nothing to sync from, and `unlessStale` has seen to the lock.
     variables = plan.variables or { } // shell.environment.shellVariables // { UV_NO_SYNC = "1"; };

@@ -89,7 +89,7 @@ system.mkStep step {
     ++ util.optionals isOfABuild development;
   programs = util.optionals (!isOfABuild) (map system.program programs);
   opened = util.genAttrs (builtins.filter util.isSoname loads) system.library;
-  links = builtins.foldl' (all: it: all // it) { } (map linksOf sonames);
+  links = builtins.foldl' (all: links: all // links) { } (map linksOf sonames);
   writableCopies = map (entry: install (packageOf entry)) (
     builtins.filter (entry: entry.writableCopy or false) entries
   );
@@ -114,6 +114,8 @@ system.mkStep step {
       programs = util.unique (map (name: (system.program name).package) programs);
     };
     shellVariables = variables;
-    editables = map (entry: install (packageOf entry)) (builtins.filter (it: it ? editable) ranked);
+    editables = map (entry: install (packageOf entry)) (
+      builtins.filter (entry: entry ? editable) ranked
+    );
   };
 }

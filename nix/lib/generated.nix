@@ -11,6 +11,12 @@ let
   checkout = lib.checkout root;
   platforms = util.unique (builtins.concatMap builtins.attrNames (builtins.attrValues plans));
 
+  # A directory that `update` stages for a trial build has no such file.
+  inputsFile = generated + "/inputs.json";
+  recorded = util.optionalAttrs (builtins.pathExists inputsFile) (
+    builtins.fromJSON (builtins.readFile inputsFile)
+  );
+
   # One overlay serves all plans, so it may name a package that only some of them have.
   allPackages = builtins.concatMap (
     directory: builtins.attrNames (import (directory + "/plan.nix")).packages
@@ -61,21 +67,24 @@ let
             inherit checkout sources mkFixedStep;
             inherit pkgs python cudaPackages;
             inherit overlay allowStale allPackages;
+            inputs = recorded.environments.${name}.inputs or { };
+            isOnlyEnvironment = builtins.attrNames plans == [ name ];
             system = lib.${plan.system} context;
           };
         in
         lib.scope context;
       # `fromCache` has the same output, and is for a machine that reaches only a binary cache.
       outputsOf =
-        part: builtins.mapAttrs (name: it: it.${part} // { fromCache = cached.${name}.${part}; }) scopes;
+        part:
+        builtins.mapAttrs (name: scope: scope.${part} // { fromCache = cached.${name}.${part}; }) scopes;
       scopes = util.genAttrs here (scopeOf true);
       cached = util.genAttrs here (scopeOf false);
     in
     {
       environments = outputsOf "environment";
       shells = outputsOf "shell";
-      apps = builtins.mapAttrs (_: it: it.app) scopes;
-      checks = builtins.mapAttrs (_: it: it.checks) scopes;
+      apps = builtins.mapAttrs (_: scope: scope.app) scopes;
+      checks = builtins.mapAttrs (_: scope: scope.checks) scopes;
     };
 
   flakeOutputs =
@@ -89,24 +98,26 @@ let
         program = "${environment}/bin/${script}";
       };
       addApps = all: environment: util.genAttrs environment.scripts (app environment) // all;
-      scriptsOf = it: builtins.foldl' addApps { } (builtins.attrValues (withDefault it.environments));
+      scriptsOf =
+        outputs: builtins.foldl' addApps { } (builtins.attrValues (withDefault outputs.environments));
       # The checks of the environment that `nix build` takes need no prefix.
       checksOf =
-        it:
+        outputs:
         let
-          first = if it.checks ? default then "default" else builtins.head (builtins.attrNames it.checks);
+          first =
+            if outputs.checks ? default then "default" else builtins.head (builtins.attrNames outputs.checks);
           named = environment: check: {
             name = util.optionalString (environment != first) "${environment}-" + check;
-            value = it.checks.${environment}.${check};
+            value = outputs.checks.${environment}.${check};
           };
-          of = environment: map (named environment) (builtins.attrNames it.checks.${environment});
+          checksIn = environment: map (named environment) (builtins.attrNames outputs.checks.${environment});
         in
-        builtins.listToAttrs (builtins.concatMap of (builtins.attrNames it.checks));
+        builtins.listToAttrs (builtins.concatMap checksIn (builtins.attrNames outputs.checks));
     in
     {
-      packages = builtins.mapAttrs (_: it: withDefault it.environments) loaded;
-      devShells = builtins.mapAttrs (_: it: withDefault it.shells) loaded;
-      apps = builtins.mapAttrs (_: it: withDefault it.apps // scriptsOf it) loaded;
+      packages = builtins.mapAttrs (_: outputs: withDefault outputs.environments) loaded;
+      devShells = builtins.mapAttrs (_: outputs: withDefault outputs.shells) loaded;
+      apps = builtins.mapAttrs (_: outputs: withDefault outputs.apps // scriptsOf outputs) loaded;
       checks = builtins.mapAttrs (_: checksOf) loaded;
     };
 in

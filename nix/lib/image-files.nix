@@ -50,7 +50,7 @@ let
     root = checkout.tracked;
     directory = {
       path = directory;
-      exclude = filter (it: !isNamed it) ofTheFlake;
+      exclude = filter (path: !isNamed path) ofTheFlake;
     };
   };
 
@@ -59,7 +59,9 @@ let
     builtins.attrValues plan.packages
   );
   isOutside = util.hasPrefix ".." directory;
-  leaking = filter (it: !util.hasPrefix ".." it && isChosen it) (plan.image.withCredentials or [ ]);
+  leaking = filter (path: !util.hasPrefix ".." path && isChosen path) (
+    plan.image.withCredentials or [ ]
+  );
 in
 if globs == { } || globs == null && (isPackage || isOutside) then
   null

@@ -36,13 +36,13 @@ let
   ]
   ++ map (id: whole id (pathsOf [ id ])) bySupplier.right
   ++ [
-    (whole "compilers" (filter (it: it == system.compilers) environment.toolchain))
-    (whole "toolkit" (filter (it: it != system.compilers) environment.toolchain))
+    (whole "compilers" (filter (tool: tool == system.compilers) environment.toolchain))
+    (whole "toolkit" (filter (tool: tool != system.compilers) environment.toolchain))
     (whole "libraries" parts.libraries)
     (whole "programs" parts.programs)
   ];
   stack = earlier: layer: earlier ++ [ (mkLayer (layer // { inherit earlier; })) ];
-  ofSystem = builtins.foldl' stack [ ] (filter (it: it.closure != [ ]) closures);
+  ofSystem = builtins.foldl' stack [ ] (filter (layer: layer.closure != [ ]) closures);
 
   ofKernels = optionals (parts.kernels != [ ]) [
     (mkLayer {
@@ -67,7 +67,7 @@ let
     id:
     let
       digits = builtins.substring 0 6 (builtins.hashString "sha256" id);
-      number = (builtins.fromTOML "it = 0x${digits}").it;
+      number = (builtins.fromTOML "value = 0x${digits}").value;
     in
     toString (number - number / buckets * buckets);
   shared = builtins.groupBy bucketOf (filter (id: !builtins.elem id alone) locked);

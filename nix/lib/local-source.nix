@@ -1,5 +1,5 @@
 # The files of a local package, as attributes of its derivation. The backend gets all that git
-# tracks in the directory, and what `update` saw it read elsewhere.
+# tracks in the directory, and what its trial build needed elsewhere.
 lib:
 {
   root,
@@ -14,29 +14,36 @@ let
   isBelow = util.isWithin "/";
   hasFiles = path: builtins.pathExists (at path) && builtins.readDir (at path) != { };
 
-  # Litter is what tools leave behind, and a flake without git sees it too. `result` changes with
-  # each build, and would cause the next.
-  isToolOutput =
-    relative: type:
+  # A flake without git also sees what tools leave behind. `result` changes with each build, and
+  # would cause the next.
+  isLeftOut =
+    taken: relative: type:
     let
       isLike = pattern: builtins.match pattern (baseNameOf relative) != null;
       ofTools = if type == "symlink" then "result(-.*)?|\\.venv" else "\\.(venv|direnv|gen2nix)";
-      mayBeSecret = isLike "\\.env.*|\\.(git-credentials|netrc|npmrc|pypirc)|pip\\.conf|uv\\.toml";
+      mayBeSecret = isLike lib.freshness.keys.may-hold-secrets;
     in
     isLike "__pycache__|\\.git"
-    || !isTaken relative && (isLike ofTools || mayBeSecret && !isNamed relative);
-  isTaken = isBelow (directory.entries or [ ] ++ directory.outside or [ ]);
+    || !isBelow taken relative && (isLike ofTools || mayBeSecret && !isNamed relative);
+  entries = directory.entries or [ ];
+  outside = directory.outside or [ ];
+  extent = directory.extent or "entries";
 
-  # Only a plan of format 1 has `include`.
-  isOwn =
-    relative:
-    (!directory ? include || isBelow directory.include relative)
-    && !isBelow (directory.exclude or [ ]) relative;
-  isOnTheWay = relative: builtins.any (util.hasPrefix "${relative}/") directory.outside;
-  isSurrounding = relative: isBelow directory.outside relative || isOnTheWay relative;
+  isOwn = relative: !isBelow (directory.exclude or [ ]) relative;
+  ofTheFlake = map (name: toString (at name)) [
+    "flake.lock"
+    "flake.nix"
+    "nix/generated"
+  ];
+  isSurrounding =
+    relative: file:
+    if extent == "repository" then
+      !builtins.elem file ofTheFlake
+    else
+      isBelow outside relative || builtins.any (util.hasPrefix "${relative}/") outside;
 
   filtered =
-    path: keep:
+    path: taken: keep:
     builtins.path {
       name = "source";
       path = at path;
@@ -45,13 +52,13 @@ let
         let
           relative = builtins.substring (builtins.stringLength (toString (at path)) + 1) (-1) file;
         in
-        keep relative file && !isToolOutput relative type;
+        keep relative file && !isLeftOut taken relative type;
     };
 
   own =
     keep:
     if hasFiles directory.path then
-      filtered directory.path (relative: file: isOwn relative && keep relative file)
+      filtered directory.path entries (relative: file: isOwn relative && keep relative file)
     else if directory ? copy then
       null
     else
@@ -72,7 +79,7 @@ let
         let
           relative = prefix + name;
         in
-        if !isOwn relative || isToolOutput relative types.${name} then
+        if !isOwn relative || isLeftOut entries relative types.${name} then
           [ ]
         else if types.${name} == "directory" then
           modulesBelow "${relative}/"
@@ -90,9 +97,9 @@ in
   attrs = {
     src = own (_: _: true);
   }
-  // util.optionalAttrs (directory ? top) { inherit (directory) place; }
-  // util.optionalAttrs (directory ? outside && hasFiles directory.top) {
-    surroundings = filtered directory.top (relative: _: isSurrounding relative);
+  // util.optionalAttrs (directory ? repoRoot) { place = directory.subdirectory; }
+  // util.optionalAttrs ((outside != [ ] || extent == "repository") && hasFiles directory.repoRoot) {
+    surroundings = filtered directory.repoRoot outside isSurrounding;
   }
   // util.optionalAttrs needsCopy { unseen = sources.snapshot directory.copy; };
 
@@ -102,8 +109,8 @@ in
   editableAttrs =
     entry:
     let
-      isCopied = module: !isBelow entry.steering module;
-      stubs = util.optionals (entry ? steering && hasFiles directory.path) (
+      isCopied = module: !isBelow entry.buildTimeModules module;
+      stubs = util.optionals (entry ? buildTimeModules && hasFiles directory.path) (
         builtins.filter isCopied (modulesBelow "")
       );
       isStub = util.genAttrs stubs (_: true);
@@ -116,5 +123,9 @@ in
         src = own (relative: _: !isStub ? ${relative});
       }
     else
-      { src = own (relative: file: (!directory ? entries || isTaken relative) && isNeeded file); };
+      {
+        src = own (
+          relative: file: (entries == [ ] || extent != "entries" || isBelow entries relative) && isNeeded file
+        );
+      };
 }

@@ -1,4 +1,4 @@
-# What gen2nix itself asks of Nix. Each function takes one argument, which travels as JSON.
+# What gen2nix itself asks of Nix. A function's argument travels as JSON, and so stays data.
 lib:
 let
   toPath = text: if text == null then null else /. + text;
@@ -29,6 +29,36 @@ in
       };
     in
     layers.${request.name};
+
+  takesNixpkgs =
+    file:
+    let
+      flake = import (toPath file);
+    in
+    flake.inputs or { } ? nixpkgs || builtins.functionArgs (flake.outputs or (_: { })) ? nixpkgs;
+
+  # This takes the place of `generated`, and logs the packages that an overlay sets once it applies.
+  reportingOverlay =
+    arguments:
+    let
+      generated = lib.generated arguments;
+      report =
+        overlay: final: prev:
+        let
+          changed = overlay final prev;
+        in
+        builtins.trace "gen2nix-overlay: ${builtins.toJSON (builtins.attrNames changed)}" changed;
+      reporting =
+        function: options:
+        function (
+          options // lib.util.optionalAttrs (options ? overlay) { overlay = report options.overlay; }
+        );
+    in
+    generated
+    // {
+      load = reporting generated.load;
+      flakeOutputs = reporting generated.flakeOutputs;
+    };
 
   # Only this one input is fetched, and the flake itself need not be in git yet.
   lockedNixpkgs =

@@ -7,6 +7,8 @@ lib:
   overlay,
   allowStale,
   allPackages,
+  checkout,
+  inputs,
   ...
 }@context:
 let
@@ -17,7 +19,7 @@ let
     optionalString
     ;
 
-  changed = lib.staleness context;
+  changed = lib.freshness.firstChanged checkout inputs;
   unlessStale =
     value:
     if allowStale || changed == null then
@@ -41,7 +43,7 @@ let
     inherit (system.component plan.packages.${id}.component) supplier reason;
   });
 
-  # This imports modules that link the driver, with the toolkit's stub standing in for it.
+  # This imports modules that link the driver, with the toolkit's stub in its place.
   checkImports =
     imports:
     system.mkStep "environment.import_check" {
@@ -74,7 +76,6 @@ let
   shell = lib.shell (
     context
     // {
-      inherit changed;
       uv = packages.${plan.uv};
       environment = mkEnvironment {
         name = "${name}-dev";

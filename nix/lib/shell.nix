@@ -8,7 +8,7 @@ lib:
   mkFixedStep,
   environment,
   uv,
-  changed, # This is the file whose change made the plan stale, or null.
+  isOnlyEnvironment,
   ...
 }:
 let
@@ -22,15 +22,25 @@ let
       (lib.fixedOutputs.hashed "recursive" "a1e2976e0877cf821aff5cef0f5e66a5f02fd5e41f2e0eb89c172215abd6e4bd")
       { name = "source"; };
 
+  shellModule = name: {
+    name = "shell/${name}";
+    value = util.storeFile "runtime/shell" name;
+  };
+
   profile = system.mkStep "shell.build_profile" {
     name = "${name}-profile";
     inherit environment;
     inherit (environment) editables;
     programs = map system.program plan.shellPrograms or [ ];
-    modules = util.storeFiles "runtime/shell";
+    modules = {
+      "__init__.py" = util.storeFile "runtime" "__init__.py";
+      "freshness.py" = util.storeFile "runtime" "freshness.py";
+    }
+    // builtins.listToAttrs (map shellModule (builtins.attrNames lib.files."runtime/shell"));
     variables = defaults // environment.shellVariables;
     settings = {
-      inherit name defaults;
+      inherit name defaults isOnlyEnvironment;
+      inputKeys = lib.freshness.keys;
       bashFlake = util.optionalString (plan.system == "pinned") bashFlake;
       inherit (plan) platform;
       inherit (environment) toolchain;
@@ -42,14 +52,12 @@ let
       uv = "${uv}/bin/uv";
     };
   };
-
-  quote = text: "'${builtins.replaceStrings [ "'" ] [ "'\\''" ] text}'";
 in
 system.mkShell {
   name = "${name}-shell";
   env = environment.shellVariables;
   shellHook = ''
-    eval "$(${profile}/libexec/enter $$ ${quote (toString changed)})"
+    eval "$(${profile}/libexec/enter $$)"
   '';
   passthru = { inherit environment profile; };
 }

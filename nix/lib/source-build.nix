@@ -80,8 +80,7 @@ let
     else
       { src = sources.snapshot entry.sha256; };
 
-  # `update` learnt this from a local package's trial build.
-  learnt = removeAttrs entry.local (optionals allowStale [ "requiresDist" ]) // {
+  trialResult = removeAttrs entry.local (optionals allowStale [ "requiresDist" ]) // {
     git = if entry.local ? git then record.git.${entry.local.git} else { };
     laterGit = if entry.local ? laterGit then record.git.${entry.local.laterGit} else { };
     entries = entry.directory.entries or [ ];
@@ -91,7 +90,7 @@ let
     tools
     // {
       subdirectory = entry.subdirectory or "";
-      local = optionalString (entry ? local) (builtins.toFile "trial.json" (builtins.toJSON learnt));
+      local = optionalString (entry ? local) (builtins.toFile "trial.json" (builtins.toJSON trialResult));
       place = ".";
       surroundings = "";
       unseen = "";
@@ -117,7 +116,7 @@ system.mkPackage (
     }
     // optionalAttrs (entry ? editable) {
       editableAttrs = local.editableAttrs entry // {
-        editable = entry.directory.top or entry.directory.path;
+        editable = entry.directory.repoRoot or entry.directory.path;
       };
     };
   }

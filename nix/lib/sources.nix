@@ -23,8 +23,6 @@ let
   nixIsAtLeast = util.atLeast builtins.nixVersion;
 in
 {
-  inputs = stored.inputs or { };
-
   file =
     fileName: sha256:
     let
@@ -42,7 +40,7 @@ in
     else if hasPrefix "path:" url then
       builtins.seq (if builtins.pathExists path then copied else null) expected
     # Only `update` fetches a file out of a git repository. Evaluation cannot tell whether the store
-    # has a single file, so it would clone each time, and without the project's login.
+    # has a single file, so it would clone each time, and without the project's credentials.
     else if builtins.match ".*#[0-9a-f]{40}:.+" url != null then
       expected
     else
@@ -95,7 +93,7 @@ in
           path = builtins.fetchTarball { inherit name url sha256; };
           filter = path: _: !builtins.elem (baseNameOf path) leftOut;
         };
-      keptHash = seed.keptHash or seed.treeHash;
+      inherit (seed) keptHash;
       name = storeName "${seed.name}-seed";
       partsName = storeName "${seed.name}-parts";
       parts = unpack partsName urls.${seed.sha256} seed.partsHash [ ];

@@ -39,7 +39,7 @@ lib: rec {
   # This tells whether a path, or a dotted key, is one of a list or lies below one.
   isWithin =
     separator: list: path:
-    builtins.any (it: hasPrefix (it + separator) (path + separator)) list;
+    builtins.any (parent: hasPrefix (parent + separator) (path + separator)) list;
 
   # A plan names a library by its soname, or else by the package that provides it.
   isSoname = name: builtins.match ".*\\.so(\\..*)?" name != null;

@@ -6,7 +6,8 @@ let
   pathOf = package: builtins.unsafeDiscardStringContext package.outPath;
   toList = value: if builtins.isList value then value else [ value ];
   # An input may be a path or null, and one that nixpkgs refuses throws.
-  isPackage = it: (builtins.tryEval (isAttrs it && it ? drvPath && pathOf it != "")).value;
+  isPackage =
+    input: (builtins.tryEval (isAttrs input && input ? drvPath && pathOf input != "")).value;
   nodes =
     list:
     map (package: {
@@ -29,7 +30,11 @@ let
     );
 
   licence =
-    it: if isAttrs it then it.spdxId or it.fullName or it.shortName or "unknown" else toString it;
+    license:
+    if isAttrs license then
+      license.spdxId or license.fullName or license.shortName or "unknown"
+    else
+      toString license;
   describe =
     { key, package }:
     {
@@ -37,7 +42,9 @@ let
       value = {
         name = package.pname or (builtins.parseDrvName package.name).name;
         version = package.version or (builtins.parseDrvName package.name).version;
-        licences = concatMap (it: map licence (toList it)) (toList (package.meta.license or [ ]));
+        licences = concatMap (licenses: map licence (toList licenses)) (
+          toList (package.meta.license or [ ])
+        );
       };
     };
 in

@@ -18,7 +18,9 @@ let
       get = name: builtins.foldl' (at: key: at.${key} or null) set (util.splitString "\\." name);
       attempt = name: builtins.tryEval (get name);
     in
-    (util.findFirst (it: it.success && it.value != null) { value = null; } (map attempt names)).value;
+    (util.findFirst (result: result.success && result.value != null) { value = null; } (
+      map attempt names
+    )).value;
 
   cuda = lib.nixpkgsCuda (context // { inherit lookUp; });
 
@@ -68,7 +70,8 @@ let
       found;
   provider = soname: packageFor soname plan.systemLibraries.${soname};
   library = soname: (provider soname).lib or (provider soname).out or (provider soname);
-  companions = entry: builtins.filter (it: it != null) [ (lookUp pkgs (entry.programs or [ ])) ];
+  companions =
+    entry: builtins.filter (package: package != null) [ (lookUp pkgs (entry.programs or [ ])) ];
   # A `dev` output has the headers or propagates them, and the build's steps follow that.
   development =
     soname:

@@ -48,17 +48,11 @@ let
 
   entries = builtins.attrValues plan.packages;
   toolsOf = entry: map (name: plan.systemPrograms.${name}) (entry.build.programs or [ ]);
-  # In the plan of an earlier gen2nix, a source has no layer of its own.
-  buildsWithShared =
-    entry:
-    entry ? build
-    && !entry.build ? inputs
-    && builtins.any (it: plan.systemLibraries.${it} == "libraries") (entry.systemLibraries or [ ]);
   # Headers stay out of an environment that compiles nothing.
   isLean =
     name:
     if name == "libraries" then
-      !plan.jit && !builtins.any buildsWithShared entries
+      !plan.jit
     else
       hasPrefix "program-" name
       && plan ? packages

@@ -42,7 +42,7 @@ let
       "relocateTo"
     ]
     // {
-      buildInputs = builtins.filter (it: "${it}" != "${attrs.relocateTo}") attrs.buildInputs;
+      buildInputs = builtins.filter (input: "${input}" != "${attrs.relocateTo}") attrs.buildInputs;
     };
   compile =
     attrs: run "source" (toString (buildSteps attrs ++ [ "source.backend.keep" ])) (forBuild attrs);

@@ -91,7 +91,7 @@ let
   package = lib.pinnedPackage { inherit run; };
 
   compilers = layers.compilers or null;
-  # The stand-ins keep the compilers' derivation in the store, and depend on none of its output.
+  # The wrappers keep the compilers' derivation in the store, and depend on none of its output.
   compilersOnDemand = mkStep "shell.build_compiler_wrappers" {
     name = "compilers-on-demand";
     program = util.storeFile "runtime" "compiler.py";
@@ -154,7 +154,7 @@ assert
   mkShell = overridable [ "nativeBuildInputs" ] (
     attrs:
     let
-      programs = map (it: "${it}/bin:") (attrs.nativeBuildInputs or [ ]);
+      programs = map (package: "${package}/bin:") (attrs.nativeBuildInputs or [ ]);
     in
     derivation (
       attrs.env

@@ -1,9 +1,7 @@
 """`gen2nix init`."""
 
-import json
 import os
 import posixpath
-import re
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ from typing import Any
 import tomlkit
 
 from gen2nix.cli import FINE
+from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.settings import Environment
 from gen2nix.output import flake
@@ -39,13 +38,8 @@ _ENVRC = "watch_file pyproject.toml uv.lock nix/generated/*/*/plan.nix\nuse flak
 
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
-    pyproject, flake_nix = root / "pyproject.toml", root / "flake.nix"
-    made: list[Path] = []
-    if root.is_dir() and not os.path.lexists(pyproject):
-        before = set(root.iterdir())
-        starting.start(root)
-        for entry in set(root.iterdir()) - before - {root / ".git"}:
-            made += entry.rglob("*") if entry.is_dir() else [entry]
+    pyproject = root / "pyproject.toml"
+    made = _start_project(root) if root.is_dir() and not os.path.lexists(pyproject) else []
     settings.load(root)
     written = []
     is_new = "gen2nix" not in read_toml(pyproject).get("tool", {})
@@ -55,34 +49,29 @@ def run(arguments: Namespace) -> int:
         _check_agrees(root, arguments)
     packages = starting.setuptools_settings(root, even_if_virtual=True)
     if is_new or packages:
-        system = arguments.system or ("nixpkgs" if _has_nixpkgs(root) else "pinned")
         with edit_toml(pyproject) as document:
             if packages:
                 _name_packages(document, packages)
             if is_new:
+                system = arguments.system or ("nixpkgs" if flake.has_nixpkgs(root) else "pinned")
                 _add_settings(document, system, arguments.env)
         written.append("pyproject.toml")
     name, chosen = settings.first(settings.load(root), arguments.env)
 
-    advice = None
-    if (
-        not _is_vacant(flake_nix)
-        and flake_nix.exists()
-        and "nix/generated" not in read_text(flake_nix)
-    ):
-        argument = "pkgs" if chosen.system == "nixpkgs" else "system"
-        advice = _ADVICE.format(argument=argument, name=name)
-    files = {"flake.nix": flake.text(root, chosen.system)} | (
-        {".envrc": _ENVRC} if arguments.envrc else {}
-    )
+    advice = _advice(root / "flake.nix", name, chosen)
+    files = {"flake.nix": flake.text(root, chosen.system)}
+    if arguments.envrc:
+        files[".envrc"] = _ENVRC
     for file, text in files.items():
         if _is_vacant(root / file):
             write_whole(root / file, text.encode())
             written.append(file)
             made.append(root / file)
     checkouts = Checkouts(root)
-    checkouts.mark(it for it in made if it == flake_nix or not git.is_ignored(root, str(it)))
-    marked = sorted(posixpath.basename(path) for path in checkouts.marked)
+    checkouts.mark(
+        path for path in made if path.name == "flake.nix" or not git.is_ignored(root, str(path))
+    )
+    marked = sorted(map(posixpath.basename, checkouts.marked))
 
     if arguments.json:
         console.print_json({"written": written, "marked": marked, "advice": advice})
@@ -103,6 +92,23 @@ def run(arguments: Namespace) -> int:
         print("For direnv, `gen2nix init --envrc` writes an .envrc.")
     print("Next: `gen2nix sync` and `nix develop`, or `gen2nix update` and `nix build`.")
     return FINE
+
+
+def _start_project(root: Path) -> list[Path]:
+    """Returns the files that uv has made."""
+    before = set(root.iterdir())
+    starting.start(root)
+    made: list[Path] = []
+    for entry in set(root.iterdir()) - before - {root / ".git"}:
+        made += entry.rglob("*") if entry.is_dir() else [entry]
+    return made
+
+
+def _advice(flake_nix: Path, name: str, chosen: Environment) -> str | None:
+    """Says how to use the generated files in a flake of the user's that does not name them yet."""
+    if _is_vacant(flake_nix) or not flake_nix.exists() or GENERATED in read_text(flake_nix):
+        return None
+    return _ADVICE.format(argument="pkgs" if chosen.system == "nixpkgs" else "system", name=name)
 
 
 def _check_agrees(root: Path, arguments: Namespace) -> None:
@@ -127,19 +133,9 @@ def _name_packages(document: tomlkit.TOMLDocument, keys: dict[str, Any]) -> None
         table = table.setdefault(name, tomlkit.table(is_super_table=holds_only_tables))
     if "packages" in keys:
         table = table.setdefault("packages", tomlkit.table(is_super_table=True))
-        table, keys = table.setdefault("find", tomlkit.table()), keys["packages"]["find"]
+        table = table.setdefault("find", tomlkit.table())
+        keys = keys["packages"]["find"]
     table.update(keys)
-
-
-def _has_nixpkgs(root: Path) -> bool:
-    if not (root / "flake.nix").is_file() or flake.names_stand_in(root):
-        return False
-    try:
-        lock = json.loads((root / "flake.lock").read_bytes())
-        return "nixpkgs" in lock["nodes"][lock["root"]].get("inputs", {})
-    except (OSError, ValueError, KeyError):
-        code = re.sub(r"(?m)(^|\s)#.*", "", read_text(root / "flake.nix"))
-        return re.search(r"\bnixpkgs\s*(\.url|=|,|\})", code) is not None
 
 
 def _add_settings(document: tomlkit.TOMLDocument, system: str, environment: str | None) -> None:

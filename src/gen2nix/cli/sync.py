@@ -1,7 +1,7 @@
 """`gen2nix sync`."""
 
 import fcntl
-import glob
+import json
 import os
 import sys
 from argparse import Namespace
@@ -12,7 +12,9 @@ from gen2nix.cli import FINE
 from gen2nix.cli.update import is_frozen, print_changes, update_if_needed
 from gen2nix.model.constants import KEPT
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.text import short_hash
 from gen2nix.pipeline import stamp
+from gen2nix.runtime.freshness import Snapshot
 from gen2nix.tools import console
 
 
@@ -24,12 +26,12 @@ def run(arguments: Namespace) -> int:
         plans = _update_after_uv(root, is_frozen(arguments))
     else:
         plans = update_if_needed(arguments, for_shell=True)
-    for plan in [] if arguments.json else plans:
-        print_changes(plan)
-    is_here = os.environ.get("GEN2NIX_PROJECT_ROOT") == str(root)
-    entered = os.environ.get("GEN2NIX_SHELL") if is_here else None
-    names = _environments(root)
-    name = arguments.env or next(it for it in (entered, "default", *names) if it and it in names)
+    if not arguments.json:
+        for plan in plans:
+            print_changes(plan)
+    is_in_shell = os.environ.get("GEN2NIX_PROJECT_ROOT") == str(root)
+    entered = os.environ.get("GEN2NIX_SHELL") if is_in_shell else None
+    name = arguments.env or _usual_environment(root, entered)
 
     before = root / KEPT / "shells" / name / "variables.json"
     variables = before.read_bytes() if before.exists() else None
@@ -61,47 +63,60 @@ def _update_after_uv(root: Path, frozen: bool) -> list[dict[str, Any]]:
     return update.update(request, for_shell=True)
 
 
-def _environments(root: Path) -> list[str]:
-    if names := stamp.valid_stamps(str(root))[0]:
-        return names
-    from gen2nix.project import settings
+def _usual_environment(root: Path, entered: str | None) -> str:
+    names, _ = stamp.load(str(root))
+    if not names:
+        from gen2nix.project import settings
 
-    return list(settings.load(root))
+        names = list(settings.load(root))
+    if entered in names:
+        return entered
+    return "default" if "default" in names else names[0]
 
 
-def _state(root: Path, name: str) -> str:
-    """Returns a digest of what the shell's profile is built from, and of where its link leads."""
-    _, stamps = stamp.valid_stamps(str(root))
-    patterns = ("flake.lock", "*.nix", "nix/**/*.nix")
-    subjects = [("glob", f"{glob.escape(str(root))}/{pattern}") for pattern in patterns]
-    subjects += [("tracked", "flake.nix"), ("file", f"{root}/{KEPT}/shells/{name}.txt")]
-    return f"{(stamps.get(name) or {}).get('state')} {stamp.observe(str(root), subjects)}"
+def _sources_digest(root: Path, name: str) -> str:
+    """Returns a digest of what the shell's profile is built from."""
+    _, stamps = stamp.load(str(root))
+    inputs = ["bytes:flake.lock", "glob:*.nix", "glob:nix/**/*.nix", "tracked:flake.nix"]
+    states = [stamps.get(name), Snapshot(str(root)).observe(inputs)]
+    return short_hash(json.dumps(states, sort_keys=True))
+
+
+def _links_digest(root: Path, name: str) -> str:
+    """Returns a digest of where the shell's link and `.venv` lead."""
+    inputs = [f"bytes:{KEPT}/shells/{name}.txt", "bytes:.venv/pyvenv.cfg"]
+    return short_hash(json.dumps(Snapshot(str(root)).observe(inputs)))
 
 
 def _is_synced(root: Path, name: str, frozen: bool) -> bool:
     """Spares `uv run` an evaluation, which takes a second or more."""
     noted = root / KEPT / "shells" / f"{name}.synced"
-    is_noted = noted.exists() and noted.read_text() == _state(root, name)
-    return is_noted and stamp.holding(str(root), name, frozen=frozen) is not None
+    state = _sources_digest(root, name) + _links_digest(root, name)
+    if not noted.exists() or noted.read_text() != state:
+        return False
+    return bool(stamp.holding(str(root), name, frozen=frozen))
 
 
 def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
     """Returns the profile, and what keeps `.venv` from following it."""
-    from gen2nix.project import tree
+    from gen2nix.project.tree import visible_to_nix
     from gen2nix.tools import process
 
     while True:
-        written, (_, stamps) = stamp.written(str(root)), stamp.valid_stamps(str(root))
-        with tree.visible_to_nix(root, stamps.get(name, {}).get("untracked", ())) as flake:
+        written = stamp.written(str(root))
+        sources = _sources_digest(root, name)
+        _, stamps = stamp.load(str(root))
+        with visible_to_nix(root, stamps[name]["untracked"] if name in stamps else ()) as flake:
             profile = _build(flake, name)
-        with (root / KEPT / "sync.lock").open("w") as turn:
-            fcntl.flock(turn, fcntl.LOCK_EX)
+        with (root / KEPT / "sync.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
             if stamp.written(str(root)) != written:
                 continue  # A later update has overtaken this build, and the last plan wins.
             linked = process.run([profile / "libexec/link", root, exactness])
             if linked.returncode:
                 raise Gen2nixError(f"{linked.stderr.strip().removeprefix('gen2nix: ')}.")
-            (root / KEPT / "shells" / f"{name}.synced").write_text(_state(root, name))
+            noted = root / KEPT / "shells" / f"{name}.synced"
+            noted.write_text(sources + _links_digest(root, name))
         if linked.stderr:
             console.say(linked.stderr.rstrip())
         return profile, linked.stdout
@@ -111,7 +126,8 @@ def _build(root: Path, name: str) -> Path:
     """Builds the flake's own shell where it can, since that has the user's overrides."""
     from gen2nix.tools import nix
 
-    for output in dict.fromkeys((name, "default")) if (root / "flake.nix").is_file() else ():
+    outputs = dict.fromkeys((name, "default")) if (root / "flake.nix").is_file() else {}
+    for output in outputs:
         try:
             attribute = f"devShells.{nix.HOST_PLATFORM}.{output}.profile"
             profile = nix.build_output(root, attribute, f"build the dev shell of {name}")
@@ -121,16 +137,12 @@ def _build(root: Path, name: str) -> Path:
             return profile
     from gen2nix.gather import probe
     from gen2nix.project import settings
-    from gen2nix.tools.textfiles import text_of
 
     chosen = settings.load(root)[name]
     if nix.HOST_PLATFORM not in chosen.platforms:
         raise Gen2nixError(
             f"{name} is not for this machine. Add {nix.HOST_PLATFORM} to `platforms`."
         )
-    if "overlay" in text_of(root / "flake.nix"):
-        raise Gen2nixError(
-            "the flake has an overlay, and does not give the shell that it applies to. Add "
-            f"`devShells.{name} = python.shells.{name};` to its outputs."
-        )
+    line = f"devShells.{name} = python.shells.{name};"
+    probe.refuse_hidden_overlay(root, f"the shell that it applies to. Add `{line}`")
     return probe.build_without_flake(root, name, chosen, shell=True)

@@ -29,9 +29,10 @@ def _report(arguments: Namespace, plans: list[dict[str, Any]]) -> None:
     if arguments.json:
         print(json.dumps({"plans": plans}, indent=2))
         return
+    moved = set()
     for plan in plans:
         print_changes(plan)
-    moved = {change["kind"] for plan in plans for change in plan["changes"]}
+        moved |= {change["kind"] for change in plan["changes"]}
     if arguments.upgrade_system is not None and "pin" not in moved:
         print("The channel has no newer build that fits.")
     if arguments.upgrade_build is not None and "build" not in moved:
@@ -56,7 +57,9 @@ def is_frozen(arguments: Namespace) -> bool:
 
 
 def update_if_needed(arguments: Namespace, *, for_shell: bool = False) -> list[dict[str, Any]]:
-    root, frozen, upgrades = arguments.project, is_frozen(arguments), _upgrades(arguments)
+    root = arguments.project
+    frozen = is_frozen(arguments)
+    upgrades = _upgrades(arguments)
     is_fresh = stamp.is_fresh(
         root, arguments.env, in_store=True, frozen=frozen, for_shell=for_shell
     )
@@ -74,9 +77,12 @@ def _upgrades(arguments: Namespace) -> dict[str, list[str]]:
 
 
 def _check(arguments: Namespace) -> str | None:
-    for kind in _upgrades(arguments):
-        raise Gen2nixError(f"--upgrade-{kind} is not allowed with --check. Give one of the two.")
-    root, frozen = arguments.project, is_frozen(arguments)
+    if kinds := list(_upgrades(arguments)):
+        raise Gen2nixError(
+            f"--upgrade-{kinds[0]} is not allowed with --check. Give one of the two."
+        )
+    root = arguments.project
+    frozen = is_frozen(arguments)
     if stamp.is_fresh(root, arguments.env, in_store=False, frozen=frozen):
         return None
     from gen2nix.pipeline import update

@@ -21,79 +21,103 @@ from gen2nix.model.plan import (
     ShimEntry,
     TrialEntry,
 )
-from gen2nix.model.record import History, Reads, answers_key
+from gen2nix.model.record import History, SourceFiles, git_results_key
 
+# The keys tell whether the environment and the dev shell have a package. Most are in both.
 _USES = {(True, False): "environment", (False, True): "shell", (False, False): "build"}
-_LARGE = 4
-_UNWEIGHED = 64  # NVIDIA's wheels and compiled sources are taken to be so large.
+_LARGE_MEGABYTES = 4
+_ASSUMED_MEGABYTES = 64  # NVIDIA's wheels and compiled sources are taken to be so large.
 _SUPPLIERS = {"system": "From the system:", "wheel": "From the wheel:", "open": "The wheel's, or"}
 
 
 def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
     packages = resolved.packages
-    wheel_links = {
-        id: {n: s.package for n, s in sorted(it.supplies.items()) if s.package and s.package != id}
-        for id, it in decision.links.items()
-    }
-    edges = {id: set(it.values()) for id, it in wheel_links.items()}
-    # NVIDIA's compilers look for one another beside their own real files.
-    compilers = {node.id for node in packages.environment if node.is_compiler}
-    groups = find_cycles(edges | {id: edges[id] | compilers for id in compilers})
-    cycle_of = {id: [id] for id in edges} | {id: group for group in groups for id in group}
+    wheel_links = {package_id: _wheel_links(package_id, decision) for package_id in decision.links}
+    cycle_of = _cycles(packages, wheel_links)
     in_environment = {node.id for node in packages.environment}
     in_shell = {node.id for node in packages.shell}
 
     entries = {}
-    for id, node in sorted(packages.nodes.items()):
-        links, rules, cycle = decision.links[id], node.rules, cycle_of[id]
-        at_run_time = {
-            "variables": rules.variables,
-            "caches": rules.caches,
-            "driverDirectories": rules.driver_directories,
-            "writable": rules.writable,
-        }
+    for _, node in sorted(packages.nodes.items()):
+        links = decision.links[node.id]
+        cycle = cycle_of[node.id]
+        others = wheel_links[node.id].items()
         entry = replace(
             _origin(node, resolved.local),
-            name=node.name if node.name != id else None,
-            use=_USES.get((id in in_environment, id in in_shell)),
-            megabytes=_megabytes(node) if id in in_environment else 0,
+            name=node.name if node.name != node.id else None,
+            use=_USES.get((node.id in in_environment, node.id in in_shell)),
+            megabytes=_megabytes(node) if node.id in in_environment else 0,
             pruned=gpus.pruned_kernels(node, packages.settings, decision.cuda),
-            links={name: other for name, other in wheel_links[id].items() if other not in cycle},
-            cycle=cycle[1:] if cycle[0] == id else (),
-            part_of=cycle[0] if cycle[0] != id else None,
+            links={soname: other for soname, other in others if other not in cycle},
+            cycle=cycle[1:] if cycle[0] == node.id else (),
+            part_of=cycle[0] if cycle[0] != node.id else None,
             system_libraries=links.system_libraries(),
             loads=sorted(links.loads),
             program_loads=runtime.opened_by_programs(node, links.loads),
             programs=sorted(links.programs),
-            untouched=rules.untouched,
-            writable_copy=rules.writable_copy,
+            untouched=node.rules.untouched,
+            writable_copy=node.rules.writable_copy,
             optional_plugins=list(links.plugins),
             copies=links.copies,
-            ignore_missing=rules.ignore_missing,
+            ignore_missing=node.rules.ignore_missing,
             driver=links.driver,
             host_drivers=bool(links.host_drivers),
-            priority=rules.priority,
-            at_run_time={key: table for key, table in at_run_time.items() if table},
+            priority=node.rules.priority,
+            at_run_time=_at_run_time(node),
         )
-        if id in decision.components:
-            entry = _as_component(entry, node, decision.components[id])
-        if id in packages.builds:
+        if node.id in decision.components:
+            entry = _as_component(entry, node, decision.components[node.id])
+        if node.id in packages.builds:
             entry = _as_built(entry, node, packages, cycle_of, decision)
-        entries[id] = entry
+        entries[node.id] = entry
     return entries
+
+
+def _wheel_links(package_id: str, decision: Decision) -> dict[str, str]:
+    """Returns the other package that supplies each soname."""
+    links = {}
+    for soname, supply in sorted(decision.links[package_id].supplies.items()):
+        if supply.package and supply.package != package_id:
+            links[soname] = supply.package
+    return links
+
+
+def _cycles(
+    packages: Packages, wheel_links: Mapping[str, Mapping[str, str]]
+) -> dict[str, list[str]]:
+    """Returns the packages that each one must share a derivation with, itself among them."""
+    edges = {package_id: set(links.values()) for package_id, links in wheel_links.items()}
+    # NVIDIA's compilers look for one another beside their own real files.
+    compilers = {node.id for node in packages.environment if node.is_compiler}
+    for compiler in compilers:
+        edges[compiler] |= compilers
+    cycle_of = {package_id: [package_id] for package_id in edges}
+    for cycle in find_cycles(edges):
+        cycle_of |= dict.fromkeys(cycle, cycle)
+    return cycle_of
+
+
+def _at_run_time(node: Node) -> dict[str, dict[str, str]]:
+    tables = {
+        "variables": node.rules.variables,
+        "caches": node.rules.caches,
+        "driverDirectories": node.rules.driver_directories,
+        "writable": node.rules.writable,
+    }
+    return {key: table for key, table in tables.items() if table}
 
 
 def _megabytes(node: Node) -> int:
     """Weighs a package for the image's layers, so roughly that few bumps change the result."""
     is_compiled = "c" in node.languages and not isinstance(node.artifact, LocalDirectory)
-    size = _UNWEIGHED if node.component or is_compiled else (node.facts.size or 0) // 2**20
-    return 2 ** (size.bit_length() - 1) if size >= _LARGE else 0
+    size = _ASSUMED_MEGABYTES if node.component or is_compiled else (node.facts.size or 0) // 2**20
+    return 2 ** (size.bit_length() - 1) if size >= _LARGE_MEGABYTES else 0
 
 
 def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
     artifact = node.artifact
     if isinstance(artifact, LocalDirectory):
-        return _of_directory(node, artifact, local[node.id])
+        return _local_entry(node, artifact, local[node.id])
     origin = {artifact.source: artifact.label}
     return Entry(
         version=node.version or "0.0.0",
@@ -105,39 +129,41 @@ def _origin(node: Node, local: Mapping[str, LocalSource]) -> Entry:
     )
 
 
-def _of_directory(node: Node, directory: LocalDirectory, source: LocalSource) -> Entry:
-    reads = source.reads or Reads()
-    history = reads.history or History()
+def _local_entry(node: Node, artifact: LocalDirectory, source: LocalSource) -> Entry:
+    files = source.files or SourceFiles()
+    history = files.history or History()
     # A version in the package's code is not written down, since an edit changes it.
     version = node.version or history.version or "dynamic"
     trial = TrialEntry(
-        is_complete=reads.is_complete,
+        is_complete=files.is_complete,
         is_repository=history.is_repository,
-        git=answers_key(history.answers),
-        later_git=answers_key(history.later),
+        git=git_results_key(history.results),
+        later_git=git_results_key(history.later),
         commit=history.source.plain() if history.source else None,
-        lfs=reads.lfs,
+        lfs=files.lfs,
         links=source.links,
-        requires_dist=reads.requires_dist,
+        requires_dist=files.requires_dist,
     )
     if source.path is None:
-        place = source.place if source.place != "." else ""
-        return Entry(version=version, local=trial, sha256=source.copy, subdirectory=place)
-    files = DirectoryEntry(
+        subdirectory = "" if source.subdirectory == "." else source.subdirectory
+        return Entry(version=version, local=trial, sha256=source.copy, subdirectory=subdirectory)
+    directory = DirectoryEntry(
         path=source.path,
-        top=source.top,
-        place=source.top and source.place,
+        repo_root=source.repo_root,
+        subdirectory=source.subdirectory if source.repo_root else None,
         exclude=source.exclude,
-        entries=reads.entries if reads.is_complete else (),
-        outside=reads.outside,
+        entries=files.entries if files.is_complete else (),
+        extent=None if files.extent == "entries" else files.extent,
+        outside=files.outside,
         copy=source.copy,
         submodules=source.submodules,
     )
-    entry = Entry(version=version, directory=files, local=trial)
-    if directory.editable and "c" in node.languages:
-        return replace(entry, editable="compiled", steering=reads.steering)
-    editable = "layout" if source.is_static else "whole"
-    return replace(entry, editable=editable) if directory.editable else entry
+    entry = Entry(version=version, directory=directory, local=trial)
+    if not artifact.editable:
+        return entry
+    if "c" in node.languages:
+        return replace(entry, editable="compiled", build_time_modules=files.build_time_modules)
+    return replace(entry, editable="layout" if source.is_static else "whole")
 
 
 def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
@@ -145,12 +171,13 @@ def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
     exposed = not node.is_compiler and bool(node.offers)
     comment = f"{_SUPPLIERS[choice.supplier]} {choice.reason}."
     entry = replace(entry, comment=comment, exposed=exposed)
-    name, shim = node.component or "", node.facts.shim
+    name = node.component or ""
+    shim = node.facts.shim
     if choice.rule is None or shim is None:
         return entry
     attrs = data.cuda().components[name].nixpkgs
     rule = ComponentEntry(name, choice.rule, node.version, attrs)
-    libraries = [f.path for f in node.facts.elf if names.is_library(f.name)]
+    libraries = [file.path for file in node.facts.elf if names.is_library(file.name)]
     return replace(
         entry,
         component=rule if choice.supplier == "open" else ComponentEntry(name),
@@ -168,36 +195,46 @@ def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
 def _as_built(
     entry: Entry, node: Node, packages: Packages, cycle_of: dict[str, list[str]], decision: Decision
 ) -> Entry:
-    build, is_compiled = packages.builds[node.id], "c" in node.languages
-    cuda = "cuda" in node.languages and decision.cuda is not None
-    installed = {other.id for other in (*packages.environment, *packages.shell)}
-    candidates = [other for other in build.requires if other.id in installed]
-    candidates += [other for other in packages.environment if cuda and other.component]
-    may_link = {
-        other.id
-        for other in candidates
-        if is_compiled and not other.is_compiler and any(n.startswith("lib") for n in other.offers)
-    }
-    how = BuildEntry(
+    build = packages.builds[node.id]
+    uses_cuda = "cuda" in node.languages and decision.cuda is not None
+    requires = set()
+    for requirement in build.requires:
+        requires.update(cycle_of[requirement.id])
+    build_entry = BuildEntry(
         backend=build.source.backend,
         backend_path=build.source.backend_path,
-        compilers=is_compiled,
-        cuda=cuda,
+        compilers="c" in node.languages,
+        cuda=uses_cuda,
         cargo=build.crates is not None,
         inputs=sorted(decision.links[node.id].inputs),
         programs=sorted(decision.links[node.id].tools),
         env=dict(sorted(build.env.items())),
         config_settings=dict(sorted(build.config_settings.items())),
-        requires=sorted({id for other in build.requires for id in cycle_of[other.id]}),
+        requires=sorted(requires),
     )
-    return replace(entry, may_link=sorted(may_link), build=how)
+    return replace(entry, may_link=_may_link(node, packages, uses_cuda), build=build_entry)
+
+
+def _may_link(node: Node, packages: Packages, uses_cuda: bool) -> list[str]:
+    """Returns the installed packages whose libraries a source's compiled code can link."""
+    if "c" not in node.languages:
+        return []
+    installed = {other.id for other in packages.installed}
+    candidates = [other for other in packages.builds[node.id].requires if other.id in installed]
+    if uses_cuda:
+        candidates += [other for other in packages.environment if other.component]
+    linkable = set()
+    for other in candidates:
+        if not other.is_compiler and any(name.startswith("lib") for name in other.offers):
+            linkable.add(other.id)
+    return sorted(linkable)
 
 
 def find_cycles(links: Mapping[str, set[str]]) -> list[list[str]]:
     """Returns each group of two or more packages that all reach one another, sorted."""
     reach = {package: set(reachable(package, links)) for package in links if links[package]}
-    groups = {
-        tuple(sorted({package, *(o for o in others if package in reach.get(o, ()))}))
-        for package, others in reach.items()
-    }
-    return [list(group) for group in sorted(groups) if len(group) > 1]
+    cycles = set()
+    for package, reached in reach.items():
+        if partners := [other for other in reached if package in reach.get(other, ())]:
+            cycles.add(tuple(sorted([package, *partners])))
+    return [list(cycle) for cycle in sorted(cycles)]

@@ -7,30 +7,28 @@ from packaging.utils import canonicalize_name
 from gen2nix.decide import cuda, entries, explain
 from gen2nix.decide.assign import Decision, assign
 from gen2nix.decide.cuda import gpus
-from gen2nix.model.artifacts import Download, downloads
+from gen2nix.model.artifacts import Artifact, Download, downloads
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.needs import Deferred
+from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import ImageEntry, NixPlan, Plan, Resolved
 from gen2nix.model.record import Record
 from gen2nix.model.text import as_regex
 
 
 def decide(resolved: Resolved) -> Plan:
-    packages, offer = resolved.packages, resolved.offer
+    packages = resolved.packages
+    offer = resolved.offer
     decision = assign(packages, resolved.needs, offer)
-    replaced = {id for id, choice in decision.components.items() if choice.supplier == "system"}
-    wheels = (n for n in packages.environment if n.artifact.source == "wheel")
-    # This is the order of nix/lib/environment.nix.
-    ranked = sorted(wheels, key=lambda node: (node.rules.priority, node.id), reverse=True)
     # The pinned toolkit may be only the nearest to the environment's release.
     targets = gpus.targets(packages, decision.cuda if isinstance(offer, Deferred) else offer.cuda)
     return Plan(
         resolved=resolved,
-        nix=_for_nix(resolved, decision, targets),
+        nix=_nix_plan(resolved, decision, targets),
         record=_record(resolved, decision),
         pins=None if isinstance(offer, Deferred) else offer.pins,
         artifacts=artifacts(resolved),
-        wheels=[node for node in ranked if node.id not in replaced],
+        wheels=_ranked_wheels(packages, decision),
         failures=list(explain.failures(resolved)),
         warnings=[*explain.warnings(resolved, decision), *targets.warnings],
         notes=list(explain.notes(packages, decision)),
@@ -41,29 +39,47 @@ def artifacts(resolved: Resolved) -> list[Download]:
     """Returns what to fetch. A wheel that nixpkgs may replace is left to Nix if it can fetch it."""
     spared = ("system", "open") if resolved.nix_can_fetch else ("system",)
     choices = cuda.choose(resolved.packages, resolved.offer)
-    skipped = {id for id, choice in choices.items() if choice.supplier in spared}
-    nodes = (node for id, node in resolved.packages.nodes.items() if id not in skipped)
-    pinned = (build.crates for build in resolved.packages.builds.values() if build.crates)
-    crates = (crate.download for it in pinned for crate in it.crates)
-    return [*downloads(node.artifact for node in nodes), *resolved.tools, *crates]
+    wanted: list[Artifact] = []
+    for node in resolved.packages.nodes.values():
+        if node.id not in choices or choices[node.id].supplier not in spared:
+            wanted.append(node.artifact)
+    wanted += resolved.tools
+    for build in resolved.packages.builds.values():
+        if build.crates:
+            wanted += [crate.download for crate in build.crates.crates]
+    return downloads(wanted)
 
 
-def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> NixPlan:
-    packages, settings, offer = resolved.packages, resolved.packages.settings, resolved.offer
-    local = [resolved.local[node.id] for node in packages.environment if node.id in resolved.local]
-    inputs = {name for it in decision.links.values() for name in it.inputs if name in offer.places}
-    scripts = sorted({script for source in local for script in source.scripts})
+def _ranked_wheels(packages: Packages, decision: Decision) -> list[Node]:
+    """Returns the wheels that are installed, in the order of nix/lib/environment.nix."""
+    wheels = []
+    for node in packages.environment:
+        choice = decision.components.get(node.id)
+        is_replaced = choice is not None and choice.supplier == "system"
+        if node.artifact.source == "wheel" and not is_replaced:
+            wheels.append(node)
+    return sorted(wheels, key=lambda node: (node.rules.priority, node.id), reverse=True)
+
+
+def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> NixPlan:
+    packages = resolved.packages
+    settings = packages.settings
+    offer = resolved.offer
+    libraries = set(decision.system_libraries())
+    for links in decision.links.values():
+        libraries.update(name for name in links.inputs if name in offer.places)
+    scripts = _scripts(resolved)
+    project = posixpath.normpath(settings.project)
     return NixPlan(
         format=FORMAT,
         system=settings.system,
-        settings=resolved.settings_digest,
         platform=packages.target.platform,
         python=packages.target.flavour,
         cuda=decision.cuda,
         jit=decision.jit,
         imports=settings.imports,
         scripts=scripts,
-        project=None if (directory := posixpath.normpath(settings.project)) == "." else directory,
+        project=None if project == "." else project,
         members=sorted(map(canonicalize_name, settings.members)),
         image=_image(resolved),
         command=settings.command or (_own_script(resolved) if len(scripts) > 1 else []),
@@ -73,9 +89,7 @@ def _for_nix(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> N
         architectures=targets.variables,
         kernels=gpus.kernels_to_precompile(packages, targets),
         toolkit=offer.toolkit if isinstance(offer, Deferred) else None,
-        system_libraries={
-            name: offer.places[name] for name in sorted(decision.system_libraries() | inputs)
-        },
+        system_libraries={name: offer.places[name] for name in sorted(libraries)},
         system_programs=dict(sorted(offer.programs.items())),
         programs=sorted(decision.own.programs),
         shell_programs=sorted(decision.shell.programs),
@@ -95,23 +109,47 @@ def _image(resolved: Resolved) -> ImageEntry:
     return ImageEntry(project_name, files, resolved.with_credentials)
 
 
+def _scripts(resolved: Resolved) -> list[str]:
+    scripts: set[str] = set()
+    for node in resolved.packages.environment:
+        if node.id in resolved.local:
+            scripts.update(resolved.local[node.id].scripts)
+    return sorted(scripts)
+
+
 def _own_script(resolved: Resolved) -> list[str]:
     """Picks among several scripts: the root's only one, or the one of the root's name."""
-    for root in (it for it in resolved.packages.environment if it.artifact.label == "."):
-        scripts = resolved.local[root.id].scripts
-        fits = [it for it in scripts if canonicalize_name(it) == root.name] or list(scripts)
-        return fits if len(fits) == 1 else []
+    for node in resolved.packages.environment:
+        if node.artifact.label == ".":
+            scripts = resolved.local[node.id].scripts
+            same_name = [script for script in scripts if canonicalize_name(script) == node.name]
+            candidates = same_name or list(scripts)
+            return candidates if len(candidates) == 1 else []
     return []
 
 
 def _record(resolved: Resolved, decision: Decision) -> Record:
-    selection, builds = resolved.selection, sorted(resolved.packages.builds.items())
-    in_environment = {(it.name, it.version, it.label) for it in selection.environment}
-    shell = (it for it in selection.shell if (it.name, it.version, it.label) not in in_environment)
+    selection = resolved.selection
+    packages = resolved.packages
+    in_environment = set(map(_identity, selection.environment))
+    shell = [artifact for artifact in selection.shell if _identity(artifact) not in in_environment]
+
+    trial_results = {}
+    cargo = {}
+    for package_id, build in sorted(packages.builds.items()):
+        if build.trial.hints or build.trial.outcome:
+            trial_results[package_id] = build.trial
+        if build.crates:
+            cargo[package_id] = build.crates
+    pruned = {}
+    for node in packages.environment:
+        if kernels := gpus.pruned_kernels(node, packages.settings, decision.cuda):
+            pruned[node.name] = tuple(kernels)
+
     return Record(
         format=FORMAT,
-        system=resolved.packages.settings.system,
-        project=posixpath.normpath(resolved.packages.settings.project),
+        system=packages.settings.system,
+        project=posixpath.normpath(packages.settings.project),
         python=selection.target.python,
         glibc=selection.target.glibc,
         cuda=decision.cuda,
@@ -119,13 +157,13 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         packages=tuple(selection.environment),
         shell=tuple(shell),
         locked=dict(sorted(resolved.locked.items())),
-        answers=dict(sorted(resolved.answers.items())),
-        trial_results={id: it.trial for id, it in builds if it.trial.hints or it.trial.outcome},
-        cargo={id: it.crates for id, it in builds if it.crates},
-        pruned={
-            node.name: tuple(pruned)
-            for node in resolved.packages.environment
-            if (pruned := gpus.pruned_kernels(node, resolved.packages.settings, decision.cuda))
-        },
-        libraries=explain.library_rows(resolved.packages, decision),
+        backends=dict(sorted(resolved.backends.items())),
+        trial_results=trial_results,
+        cargo=cargo,
+        pruned=pruned,
+        libraries=explain.library_rows(packages, decision),
     )
+
+
+def _identity(artifact: Artifact) -> tuple[str, str | None, str]:
+    return artifact.name, artifact.version, artifact.label

@@ -10,10 +10,11 @@ import tomli
 import tomlkit
 
 from gen2nix.gather import probe
+from gen2nix.model import credentials
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import without_user
 from gen2nix.pipeline import stamp, update
-from gen2nix.project import credentials, settings, uv_project
+from gen2nix.project import settings, uv_project
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.project.uv_project import WRITTEN_DOWN, Project
 from gen2nix.tools import console, git, nix, uv, uv_settings, uv_variables

@@ -1,6 +1,5 @@
 """Collects every package of one plan, and works out what each source is built with."""
 
-import hashlib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -16,42 +15,59 @@ from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts, Source
 from gen2nix.model.packages import Build, Node, Target, reachable
 from gen2nix.model.record import BackendResult, TrialResult
+from gen2nix.model.text import short_hash
 from gen2nix.project.uv_project import Project
 from gen2nix.tools import uv_settings
 
 
 class Graph:
     def __init__(self, context: Context, platform: str, staying: Collection[str]) -> None:
-        """Of the toolkit's wheels, only the `staying` hashes count with more than an outline."""
-        self._context, self._platform, self._staying = context, platform, staying
-        self._by_identity: dict[object, Node] = {}
+        """Of the toolkit's wheels, only the `staying` hashes count beyond their metadata."""
+        self._context = context
+        self._platform = platform
+        self._staying = staying
+        self._by_identity: dict[tuple[str, str], Node] = {}
         self.nodes: dict[str, Node] = {}
         self.dependencies = context.project.dependencies()
 
     def add(self, artifacts: Sequence[Artifact], *, plain_names: bool = True) -> list[Node]:
         """Returns the artifacts' nodes. A file that several selections share is one node."""
-        context, nodes = self._context, []
+        nodes = []
         for artifact in artifacts:
             if not isinstance(artifact, LocalDirectory):
-                key, suffix = facts_key(artifact, self._platform), artifact.sha256
-                facts = context.facts[key]
-                # Another environment may have had it opened, and that must not change this plan.
-                if context.takes_remote_metadata and data.is_toolkit_wheel(artifact):
-                    facts = facts if artifact.sha256 in self._staying else facts.remote_metadata()
+                identity = artifact.name, facts_key(artifact, self._platform)
             elif artifact.virtual:
                 continue
             else:
-                key, suffix = artifact.path, "local"
-                site = context.checkouts.site(context.project, artifact.path)
-                facts = Facts(file=artifact.name, source=site.source, hints=site.facts.hints)
-            if (artifact.name, key) not in self._by_identity:
-                versioned = f"{artifact.name}-{artifact.version}"
-                ids = [artifact.name] * plain_names + [versioned, f"{versioned}-{suffix}"]
-                id = next(id for id in ids if id not in self.nodes)
-                node = data.node(id, artifact, facts, context.settings)
-                self._by_identity[artifact.name, key] = self.nodes[id] = node
-            nodes.append(self._by_identity[artifact.name, key])
+                identity = artifact.name, artifact.path
+            if identity not in self._by_identity:
+                package_id = self._free_id(artifact, plain_names)
+                node = data.node(
+                    package_id, artifact, self._facts(artifact), self._context.settings
+                )
+                self._by_identity[identity] = self.nodes[package_id] = node
+            nodes.append(self._by_identity[identity])
         return nodes
+
+    def _free_id(self, artifact: Artifact, plain_name: bool) -> str:
+        if plain_name and artifact.name not in self.nodes:
+            return artifact.name
+        versioned = f"{artifact.name}-{artifact.version}"
+        if versioned not in self.nodes:
+            return versioned
+        return f"{versioned}-{'local' if isinstance(artifact, LocalDirectory) else artifact.sha256}"
+
+    def _facts(self, artifact: Artifact) -> Facts:
+        context = self._context
+        if isinstance(artifact, LocalDirectory):
+            package = context.local_package(artifact)
+            return Facts(file=artifact.name, source=package.source, hints=package.facts.hints)
+        facts = context.facts[facts_key(artifact, self._platform)]
+        # Another environment may have had the wheel opened, and that must not change this plan.
+        may_be_replaced = context.takes_remote_metadata and data.is_toolkit_wheel(artifact)
+        if may_be_replaced and artifact.sha256 not in self._staying:
+            return facts.remote_metadata()
+        return facts
 
 
 @dataclass
@@ -61,8 +77,8 @@ class BuildPlanner:
     graph: Graph
     requirements: Requirements
     installed: Sequence[Node]
-    answers: Mapping[str, BackendResult]
-    learnt: Mapping[str, TrialResult]
+    backends: Mapping[str, BackendResult]
+    trial_results: Mapping[str, TrialResult]
     crates: CratePinner
 
     def plan_all(self) -> dict[str, Build]:
@@ -85,55 +101,66 @@ class BuildPlanner:
         return builds
 
     def _plan(self, node: Node, source: Source) -> Build:
-        name, project = node.name, self.project
+        name = node.name
+        project = self.project
         if project.uv_flag_for("no-build", name) and node.artifact.source != "workspace":
             raise Gen2nixError(
                 f"{name} has no wheel for {self.target}, and uv's no-build or no-build-package "
                 "forbids building it. Lock a version that has a wheel, or allow the build."
             )
-        extra = project.uv_setting_for("extra-build-dependencies", name) or []
-        declared = [*source.requires, *node.rules.build_requires]
-        declared += [item if isinstance(item, str) else item["requirement"] for item in extra]
-        matched: set[str] = {
-            canonicalize_name(Requirement(item["requirement"]).name)
-            for item in extra
-            if not isinstance(item, str) and item.get("match-runtime")
-        }
-        matched |= {other.name for other in self.installed if other.rules.match_runtime}
-        declared += sorted(matched & set(source.imports))
-        if "cuda" in source.languages:
-            declared += sorted({r for other in self.installed for r in other.rules.build_with})
-
+        declared, matched = self._declared(node, source)
         env = dict.fromkeys(source.force_build, "TRUE")
         env |= project.uv_setting_for("extra-build-variables", name) or {}
         env |= node.rules.env
-        special = project.uv_setting_for("config-settings-package", name) or {}
-        general = project.uv_settings.get("config-settings", {})
-        config = uv_settings.merged(special, general, as_list=True)
-        shared = project.uv_flag_for("no-build-isolation", name)
+        own_config = project.uv_setting_for("config-settings-package", name) or {}
+        general_config = project.uv_settings.get("config-settings", {})
+        config = uv_settings.merged(own_config, general_config, as_list=True)
+        is_unisolated = project.uv_flag_for("no-build-isolation", name)
 
         version = node.artifact.version if isinstance(node.artifact, File) else None
         editable = isinstance(node.artifact, LocalDirectory) and node.artifact.editable
-        cache_key = repr((source.fingerprint, version, declared, env, config, shared, editable))
-        cache_key = hashlib.sha256(cache_key.encode()).hexdigest()[:16]
-        known = self.answers.get(node.id)
-        answer = known.requires if known and known.cache_key == cache_key else ()
-        wanted = self._applicable(name, [*declared, *answer])
-        own = self._applicable(name, [*source.requires, *answer])
-        requires = self._environment(node, wanted, _names(own), matched, shared)
-        learnt = self._learnt(node, cache_key)
-        if learnt.permissive:  # To setuptools, CFLAGS stands in place of Python's own flags.
+        settings = source.fingerprint, version, declared, env, config, is_unisolated, editable
+        cache_key = short_hash(repr(settings))
+        recorded = self.backends.get(node.id)
+        requested = recorded.requires if recorded and recorded.cache_key == cache_key else ()
+        wanted = self._applicable(name, [*declared, *requested])
+        own = self._applicable(name, [*source.requires, *requested])
+        requires = self._environment(node, wanted, _names(own), matched, is_unisolated)
+        trial = self._trial_result(node, cache_key)
+        if trial.permissive:  # To setuptools, CFLAGS stands in place of Python's own flags.
             env = {"CPPFLAGS" if "setuptools" in source.backend else "CFLAGS": "-fpermissive"} | env
-        crates, names = self.crates.current(node, env), self.crates.names(node)
-        return Build(source, requires, env, config, cache_key, answer, learnt, crates, names)
+        crates = self.crates.current(node, env)
+        crate_names = self.crates.names(node)
+        return Build(
+            source, requires, env, config, cache_key, requested, trial, crates, crate_names
+        )
 
-    def _learnt(self, node: Node, cache_key: str) -> TrialResult:
+    def _declared(self, node: Node, source: Source) -> tuple[list[str], set[str]]:
+        """Returns the known requirements, and the packages that must be the lock's own."""
+        declared = [*source.requires, *node.rules.build_requires]
+        matched = {other.name for other in self.installed if other.rules.match_runtime}
+        for extra in self.project.uv_setting_for("extra-build-dependencies", node.name) or []:
+            if isinstance(extra, str):
+                declared.append(extra)
+                continue
+            declared.append(extra["requirement"])
+            if extra.get("match-runtime"):
+                matched.add(canonicalize_name(Requirement(extra["requirement"]).name))
+        declared += sorted(matched & set(source.imports))
+        if "cuda" in source.languages:
+            for_cuda: set[str] = set()
+            for other in self.installed:
+                for_cuda.update(other.rules.build_with)
+            declared += sorted(for_cuda)
+        return declared, matched
+
+    def _trial_result(self, node: Node, build_key: str) -> TrialResult:
         rules = node.rules
         files = "" if isinstance(node.artifact, LocalDirectory) else node.artifact.sha256
-        asked = repr((cache_key, files, rules.build_inputs, rules.system_libraries, rules.without))
-        empty = TrialResult(cache_key=hashlib.sha256(asked.encode()).hexdigest()[:16])
-        known = self.learnt.get(node.id, empty)
-        return known if known.cache_key == empty.cache_key else empty
+        settings = build_key, files, rules.build_inputs, rules.system_libraries, rules.without
+        empty = TrialResult(cache_key=short_hash(repr(settings)))
+        recorded = self.trial_results.get(node.id, empty)
+        return recorded if recorded.cache_key == empty.cache_key else empty
 
     def _applicable(self, package: str, texts: list[str]) -> list[Requirement]:
         try:
@@ -143,32 +170,42 @@ class BuildPlanner:
                 f"{package} has a build requirement that is not valid: {error}\n"
                 "Lock another version."
             ) from error
-        applicable = [r for r in requirements if self.target.accepts(r.marker)]
-        for requirement in applicable:
-            requirement.marker = None
+        applicable = []
+        for requirement in requirements:
+            if self.target.accepts(requirement.marker):
+                requirement.marker = None
+                applicable.append(requirement)
         return applicable
 
     def _environment(
-        self, node: Node, wanted: list[Requirement], own: set[str], matched: set[str], shared: bool
+        self,
+        node: Node,
+        wanted: list[Requirement],
+        own: set[str],
+        matched: set[str],
+        is_unisolated: bool,
     ) -> list[Node]:
         """Takes the lock's own packages where they must be the same, and locks the rest anew."""
         installed = {other.name: other for other in self.installed if other is not node}
-        matched = matched | {
-            n for n, it in installed.items() if isinstance(it.artifact, LocalDirectory)
-        }
-        names = {canonicalize_name(requirement.name): requirement for requirement in wanted}
-        reused: set[str] = {name for name in names if name in matched and name in installed}
-        if shared:
-            reused = {name for name in installed if self._comes_before(installed[name], node)}
-        rest = [r for r in wanted if canonicalize_name(r.name) not in reused]
-        routed = _names(rest) & own, _names(rest) - own
-        found = self.requirements.for_build(node, list(map(str, rest)), *routed)
-        locked = self.graph.add(found, plain_names=False)
+        names = _names(wanted)
+        reused = set()
+        for name, other in installed.items():
+            must_match = name in matched or isinstance(other.artifact, LocalDirectory)
+            is_reused = (
+                self._comes_before(other, node) if is_unisolated else must_match and name in names
+            )
+            if is_reused:
+                reused.add(name)
+        rest = [other for other in wanted if canonicalize_name(other.name) not in reused]
+        artifacts = self.requirements.for_build(
+            node, list(map(str, rest)), _names(rest) & own, _names(rest) - own
+        )
 
-        closure = reused | {d for name in reused for d in reachable(name, self.graph.dependencies)}
-        taken = reused if shared else closure & installed.keys()
+        taken = set(reused)
+        for name in () if is_unisolated else reused:
+            taken.update(installed.keys() & reachable(name, self.graph.dependencies))
         chosen = {name: installed[name] for name in taken}
-        for other in locked:
+        for other in self.graph.add(artifacts, plain_names=False):
             if other.name in names or other.name not in chosen:
                 chosen[other.name] = other
         return sorted(chosen.values(), key=lambda other: other.id)
@@ -177,8 +214,8 @@ class BuildPlanner:
         """Tells whether `other` is installed by the time `node` builds without isolation."""
         if other.facts.source is None:
             return True
-        is_shared = self.project.uv_flag_for("no-build-isolation", other.name)
-        if not isinstance(other.artifact, LocalDirectory) and not is_shared:
+        is_unisolated = self.project.uv_flag_for("no-build-isolation", other.name)
+        if not isinstance(other.artifact, LocalDirectory) and not is_unisolated:
             return True
         edges = self.graph.dependencies
         is_dependency = other.name in reachable(node.name, edges)

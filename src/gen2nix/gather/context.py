@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gen2nix.fetch.store import Store
-from gen2nix.gather.local_builds import LocalPackages
+from gen2nix.gather.local_builds import LocalBuilds
+from gen2nix.model.artifacts import LocalDirectory
 from gen2nix.model.facts import Facts
 from gen2nix.model.packages import Target
 from gen2nix.model.record import Record
 from gen2nix.model.settings import Environment
 from gen2nix.output.directory import Generated
-from gen2nix.project import uv_project
-from gen2nix.project.checkouts import Checkouts
-from gen2nix.project.uv_project import Project
+from gen2nix.project.checkouts import Checkouts, LocalPackage
+from gen2nix.project.uv_project import Project, allowed_pythons
+from gen2nix.runtime.freshness import Snapshot
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,13 @@ class Request:
     """The user asks for the chosen ones of the project's environments."""
 
     root: Path
+    only: str | None  # `--env` names this environment.
     environments: dict[str, Environment]
     chosen: dict[str, Environment]
     frozen: bool
     generated: Generated
     renamed: dict[str, str]  # Each new name has the one that its plans are stored as.
+    snapshot: Snapshot  # Each input is observed here before it is planned from.
     # These globs name the pins to renew, and an empty list names all.
     upgrade: Sequence[str] | None = field(default=None, kw_only=True)
     # These packages take newer build requirements and crates, and an empty list names all.
@@ -52,24 +55,27 @@ class Context(Request):
     store: Store
     facts: dict[str, Facts]
     checkouts: Checkouts
-    local: LocalPackages
+    local_builds: LocalBuilds
 
     @property
     def takes_remote_metadata(self) -> bool:
         """Tells whether `update` learns which wheels are replaced. On nixpkgs only Nix does."""
         return self.settings.system == "pinned"
 
+    def local_package(self, artifact: LocalDirectory) -> LocalPackage:
+        return self.checkouts.package(self.project, artifact.path)
+
 
 def find_renamed(
     root: Path, environments: dict[str, Environment], generated: Generated
 ) -> dict[str, str]:
-    """Returns the stored name of each environment that has been renamed."""
-    stored, renamed = generated.environments(), {}
+    """Returns the stored name of each renamed environment, which keeps its pins."""
+    stored = generated.environments()
+    renamed = {}
     for new in sorted(environments.keys() - stored):
         fitting = []
         for old in sorted(stored - environments.keys()):
-            records = [generated.record(old, platform) for platform in generated.platforms(old)]
-            if any(record and _fits(record, root, environments[new]) for record in records):
+            if any(_fits(record, root, environments[new]) for record in generated.records(old)):
                 fitting.append(old)
         if len(fitting) == 1:
             renamed[new] = fitting[0]
@@ -80,6 +86,6 @@ def _fits(record: Record, root: Path, settings: Environment) -> bool:
     project = posixpath.normpath(settings.project)
     if record.system != settings.system or record.project not in (None, project):
         return False
-    allowed = uv_project.allowed_pythons(Project(root / project), settings.python, is_locked=False)
+    allowed = allowed_pythons(Project(root / project), settings.python, is_locked=False)
     flavours = {Target(python, "", "").flavour for python in allowed}
     return Target(record.python, "", "").flavour in flavours

@@ -1,18 +1,20 @@
 """Supplies from the pinned system what this host lacks to lock with.
 
-uv runs the backend of a source that does not state its metadata, outside any sandbox.
+uv runs the backend of a source that does not state its metadata, outside any sandbox. And uv's own
+builds of Python do not run on NixOS.
 """
 
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from gen2nix import data
 from gen2nix.data import catalog
-from gen2nix.decide.needs import inputs
+from gen2nix.decide.needs.inputs import RUST
 from gen2nix.fetch.store import Store
 from gen2nix.gather import trials
 from gen2nix.gather.context import Context
@@ -21,55 +23,87 @@ from gen2nix.inspect import logs
 from gen2nix.model.artifacts import File
 from gen2nix.model.constants import KEPT
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
-from gen2nix.model.needs import Compilers, Input, Program, ProgramPackage, SystemDependency
+from gen2nix.model.facts import Hint
+from gen2nix.model.needs import (
+    Compilers,
+    Input,
+    Program,
+    ProgramPackage,
+    SystemDependency,
+    SystemPackage,
+)
 from gen2nix.model.packages import Target
 from gen2nix.model.pins import Pins
 from gen2nix.model.text import some
 from gen2nix.output.writing import make_state_directory
-from gen2nix.project import uv_project
+from gen2nix.project.uv_project import allowed_pythons
 from gen2nix.providers.pinned import Pinned
 from gen2nix.providers.pinned.pinning import Pinner
-from gen2nix.tools import cargo, console, nix
+from gen2nix.tools import cargo, console, nix, uv
 
-_FAILED = re.compile(r"Failed to (?:download and )?build `([\w.-]+)")
-_USUAL = ("cc", "c++", "make", "pkg-config")
+T = TypeVar("T")
+
+_FAILED_PACKAGE = re.compile(r"Failed to (?:download and )?build `([\w.-]+)")
+_USUAL_PROGRAMS = ("cc", "c++", "make", "pkg-config")
 
 
 class HostTools:
+    """The runner of trial builds for uv's locking. It supplies a need through uv's variables."""
+
     def __init__(self, context: Context, earlier: Pins | None) -> None:
-        self._context, self._earlier = context, earlier
+        self.python = uv.Host().python
+        self._context = context
+        self._pins = earlier
         self._needs: list[SystemDependency] = [Compilers("", "compilers", "build", "")]
         self._absences: list[str] = []
-        self._tries: dict[str, int] = {}
+        self._packages: list[str] = []  # These were supplied, the latest first.
+        self._variables: dict[str, str] = {}
 
-    def after(self, error: BuildFailedError) -> dict[str, str]:
-        """Returns the variables for uv's next try, or raises the error if no need is to blame."""
-        match = _FAILED.search(logs.plain(error.log))
-        name = match[1] if match else ""
-        rules = data.rules(name, self._context.settings)
-        self._tries[name] = self._tries.get(name, 0) + 1
-        given = [it for it in self._needs if it.package == name and it.system_package]
-        hints = trials.new_hints(error.log, given)
-        rows = [row for hint in hints if (row := catalog.of(hint))]
-        if is_first := self._tries[name] == 1:
-            rows += [row for it in rules.build_inputs for row in catalog.of_setting(it)]
-        lacks_usual = is_first and not all(map(shutil.which, _USUAL))
-        if not (rows or lacks_usual) or self._tries[name] >= trials.MOST_TRIES:
-            absent = "".join(f"{it}. " for it in self._absences)
-            raise BuildFailedError(f"{error}\n{absent}{trials.remedy(name)}", error.log) from error
-        kinds = (Program if isinstance(row, ProgramPackage) else Input for row in rows)
-        self._needs += [
-            kind(name, it.key, "build", "", it) for kind, it in zip(kinds, rows, strict=True)
+    def run(self, command: Callable[[uv.Host], T]) -> T:
+        try:
+            return command(uv.Host(python=self.python, variables=self._variables))
+        except BuildFailedError as error:
+            match = _FAILED_PACKAGE.search(logs.plain(error.log))
+            raise BuildFailedError(str(error), error.log, match[1] if match else "") from error
+
+    def wanted(self, error: BuildFailedError) -> list[Hint]:
+        given = [
+            need for need in self._needs if need.package == error.package and need.system_package
         ]
-        wanted = some(row.key for row in rows) or "compilers"
-        console.say(f"uv needs {wanted} to lock {name}; taking that from the system")
-        return self._variables(name)
+        return trials.new_hints(error.log, given)
+
+    def supply(self, package: str, hints: Sequence[Hint]) -> None:
+        wanted = list(filter(None, map(catalog.of, hints))) + self._from_settings(package)
+        for system_package in wanted:
+            kind = Program if isinstance(system_package, ProgramPackage) else Input
+            self._needs.append(kind(package, system_package.key, "build", "", system_package))
+        names = some(system_package.key for system_package in wanted) or "compilers"
+        console.say(f"uv needs {names} to lock {package}; taking that from the system")
+        self._packages = list(dict.fromkeys([package, *self._packages]))
+        self._variables = self._build_variables()
+
+    def fall_back(self, error: BuildFailedError, unmet: Sequence[Hint]) -> bool:
+        name = error.package
+        lacks_usual = name not in self._packages and not all(map(shutil.which, _USUAL_PROGRAMS))
+        if not lacks_usual and not self._from_settings(name):
+            absent = "".join(f"{absence}. " for absence in self._absences)
+            raise BuildFailedError(f"{error}\n{absent}{trials.remedy(name)}", error.log) from error
+        self.supply(name, [])
+        return True
+
+    def _from_settings(self, package: str) -> list[SystemPackage]:
+        """Returns what `build-inputs` names, unless the package has that already."""
+        named: list[SystemPackage] = []
+        if package not in self._packages:
+            for name in data.rules(package, self._context.settings).build_inputs:
+                named += catalog.of_setting(name)
+        return named
 
     def path_with_rust(self, package: str, exact: Program | None) -> str:
         """Returns a search path for pinning crates, where the plan has no Rust that runs here."""
-        need = exact or Program(package, inputs.RUST, "build", "", catalog.program(inputs.RUST))
+        need = exact or Program(package, RUST, "build", "", catalog.program(RUST))
         self._needs.append(need)
-        path = self._variables("")["PATH"]
+        path = self._build_variables()["PATH"]
         if self._absences:  # The path ends with the host's own, whose Rust must not step in.
             why = f" ({need.evidence})" if need.evidence else ""
             remedy = need.remedy or "Check the mirror in your .condarc."
@@ -78,45 +112,65 @@ class HostTools:
             )
         return path
 
-    def _variables(self, name: str) -> dict[str, str]:
+    def _build_variables(self) -> dict[str, str]:
         target = _host_target(self._context)
         store, requirements, tools = _fetch_tools(self._context, target)
-        offer = Pinned(target, store, self._earlier, requirements.tool).offer(self._needs)
-        self._earlier = pins = offer.pins or Pins(format=0)
+        offer = Pinned(target, store, self._pins, requirements.tool).offer(self._needs)
+        self._pins = pins = offer.pins or Pins(format=0)
         self._absences = [f"It needs {key}, but {why}" for key, why in offer.absences.items()]
 
-        def build(*names: str) -> list[Path]:
-            present = (it for it in names if it in pins.layers)
-            return [_build_layer(target, tools, pins, it) for it in present]
+        def build(names: Iterable[str]) -> list[Path]:
+            return [
+                _build_layer(target, tools, pins, name) for name in names if name in pins.layers
+            ]
 
-        programs = build(*(it for it in pins.layers if it.startswith("program-")))
+        programs = build(name for name in pins.layers if name.startswith("program-"))
         # uv builds several sources in one run, and the one that failed last comes first.
-        libraries = build(*dict.fromkeys(f"development-{it}" for it in (name, *self._tries)))
-        usual = build("shell", *(["compilers"] if shutil.which("cc") is None else []))
-
-        def before(variable: str, layers: list[Path], *directories: str) -> str:
-            ours = (str(layer / directory) for layer in layers for directory in directories)
-            return ":".join(filter(None, [*ours, os.environ.get(variable)]))
-
+        libraries = build(f"development-{package}" for package in self._packages)
+        usual = build(["shell"] if shutil.which("cc") else ["shell", "compilers"])
+        path = _prepended("PATH", programs + libraries, "bin")
         variables = {
-            "PATH": ":".join(
-                [before("PATH", programs + libraries, "bin"), *(f"{it}/bin" for it in usual)]
-            ),
-            "PKG_CONFIG_PATH": before(
+            "PATH": ":".join([path, *(f"{layer}/bin" for layer in usual)]),
+            "PKG_CONFIG_PATH": _prepended(
                 "PKG_CONFIG_PATH", libraries, "lib/pkgconfig", "share/pkgconfig"
             ),
-            "CMAKE_PREFIX_PATH": before("CMAKE_PREFIX_PATH", libraries, "."),
-            "CPATH": before("CPATH", libraries, "include"),
-            "LIBRARY_PATH": before("LIBRARY_PATH", libraries, "lib"),
+            "CMAKE_PREFIX_PATH": _prepended("CMAKE_PREFIX_PATH", libraries, "."),
+            "CPATH": _prepended("CPATH", libraries, "include"),
+            "LIBRARY_PATH": _prepended("LIBRARY_PATH", libraries, "lib"),
         }
-        of_rust = cargo.OWN_RUST if "program-rust" in pins.layers else {}
-        return {variable: value for variable, value in variables.items() if value} | of_rust
+        if "program-rust" in pins.layers:
+            variables |= cargo.OWN_RUST
+        return {variable: value for variable, value in variables.items() if value}
+
+
+def build_python(context: Context, earlier: Pins | None) -> str:
+    """Builds a Python for uv to lock with, and returns its path."""
+    target = _host_target(context)
+    program = f"bin/python{target.flavour}"
+    # The root leads to a file that names the Python, since build backends would follow a link to
+    # a directory and pack all that is in it.
+    link = context.root / KEPT / f"python{target.python}"
+    if link.exists():
+        return f"{link.read_text()}/{program}"
+    console.say(f"This host has no Python {target.flavour} for uv; building the system's")
+    store, requirements, tools = _fetch_tools(context, target)
+    pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
+    pinner.pin_python()
+    built = _build_layer(target, tools, pinner.finish(fetch=True), "python")
+    make_state_directory(context.root)
+    nix.keep([built], link)
+    return f"{built}/{program}"
+
+
+def _prepended(variable: str, layers: list[Path], *directories: str) -> str:
+    entries: list[str] = []
+    for layer in layers:
+        entries += [str(layer / directory) for directory in directories]
+    return ":".join(filter(None, [*entries, os.environ.get(variable)]))
 
 
 def _host_target(context: Context) -> Target:
-    version = uv_project.allowed_pythons(context.project, context.settings.python, is_locked=False)[
-        0
-    ]
+    version = allowed_pythons(context.project, context.settings.python, is_locked=False)[0]
     return Target(version, nix.HOST_PLATFORM, data.system().glibcs[0])
 
 
@@ -128,23 +182,6 @@ def _fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements,
     tools = requirements.tools(data.system().tools_for(target.flavour))
     store.ensure(tools)
     return store, requirements, tools
-
-
-def build_python(context: Context, earlier: Pins | None) -> str:
-    target, root = _host_target(context), context.root
-    # The root leads to a file that names the Python, since build backends would follow a link to
-    # a directory and pack all that is in it.
-    link, program = root / KEPT / f"python{target.python}", f"bin/python{target.flavour}"
-    if link.exists():
-        return f"{link.read_text()}/{program}"
-    console.say(f"This host has no Python {target.flavour} for uv; building the system's")
-    store, requirements, tools = _fetch_tools(context, target)
-    pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
-    pinner.pin_python()
-    built = _build_layer(target, tools, pinner.finish(fetch=True), "python")
-    make_state_directory(root)
-    nix.keep([built], link)
-    return f"{built}/{program}"
 
 
 def _build_layer(target: Target, tools: Sequence[File], pins: Pins, name: str) -> Path:

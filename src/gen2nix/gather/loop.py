@@ -4,175 +4,211 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from gen2nix import data
 from gen2nix.decide import cuda, needs, plan
 from gen2nix.fetch.store import Store, note_validators, still_valid, with_hash
-from gen2nix.gather import probe, selecting
+from gen2nix.gather import locking, probe
 from gen2nix.gather.backends import Backends
 from gen2nix.gather.builds import BuildPlanner, Graph
 from gen2nix.gather.context import Context, Request
-from gen2nix.gather.local_builds import LocalPackages
+from gen2nix.gather.inputs import ProjectInputs
+from gen2nix.gather.local_builds import LocalBuilds
 from gen2nix.gather.requirements import Requirements
 from gen2nix.inspect.artifacts import inspect
-from gen2nix.model.artifacts import Download
 from gen2nix.model.packages import Packages, Selection
 from gen2nix.model.plan import Gathered, Resolved
-from gen2nix.model.record import Record
-from gen2nix.pipeline import stamp
-from gen2nix.project import digests
 from gen2nix.project.checkouts import Checkouts
-from gen2nix.project.inputs import ProjectFiles
 from gen2nix.project.uv_project import Project
-from gen2nix.providers import PROVIDERS, Provider
+from gen2nix.providers import PROVIDERS
 from gen2nix.tools import nix, uv_variables
 
 
 def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
-    facts, resolved = request.generated.facts(), list[Resolved]()
-    with LocalPackages(request.root, store) as local:
-        shared = partial(Context, store=store, facts=facts, checkouts=checkouts, local=local)
+    facts = request.generated.facts(to_plan_from=True)
+    resolved: list[Resolved] = []
+    with LocalBuilds(request.root, store, request.snapshot) as local_builds:
         for name, settings in request.chosen.items():
             directory = Path(os.path.normpath(request.root / settings.project))
-            project = Project(directory, checkouts.flake.is_shared)
-            project.check()
-            context = shared(**vars(request), name=name, settings=settings, project=project)
-            plans = _environment(context)
+            context = Context(
+                **vars(request),
+                name=name,
+                settings=settings,
+                project=Project(directory, checkouts.flake.is_shared),
+                store=store,
+                facts=facts,
+                checkouts=checkouts,
+                local_builds=local_builds,
+            )
+            plans = _gather_environment(context)
             # uv's cache hides an edit of a requirements file that `cache-keys` does not name. A
             # refresh resolves the whole lock again, so it waits until a trial has shown one.
             changed = _with_new_dependencies(plans[0])
-            is_hidden = changed and store.may_fetch and not request.frozen
-            resolved += _environment(context, changed) if is_hidden else plans
+            if changed and store.may_fetch and not request.frozen:
+                plans = _gather_environment(context, refresh=changed)
+            resolved += plans
     kept = request.generated.kept(request.environments.keys() - request.chosen.keys())
-    writer = None if request.frozen or uv_variables.shaping() else stamp.own_digest()
-    return Gathered(resolved, facts, store.urls, kept, writer)
+    is_locked = not request.frozen and not uv_variables.shaping()
+    return Gathered(resolved, facts, store.urls, kept, is_locked)
 
 
-def _environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved]:
-    """Resolves each platform, this machine's first, since the others borrow its answers."""
-    project, selections = selecting.select(context, refresh)
-    context, plans = replace(context, project=project), list[Resolved]()
+def _gather_environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved]:
+    """Gathers for each platform, this machine's first, since the others borrow its results."""
+    project, selections = locking.select(context, refresh)
+    context = replace(context, project=project)
     context.store.client.learn_from_project(project.directory, project.local_directories())
     if selections and not refresh:
         probe.check_nixpkgs_python(context, selections[0].target)
+    plans: list[Resolved] = []
     for selection in selections:
-        plans.append(resolve(context, selection, plans[0] if plans else None))
+        plans.append(_PlanLoop(context, selection, plans[0] if plans else None).run())
     return plans
 
 
 def _with_new_dependencies(resolved: Resolved) -> list[str]:
     """Names the local packages whose dynamic dependencies differ from the earlier plan's."""
-    before, after = (
-        {id: it.reads.requires_dist for id, it in answers.items() if it.reads}
-        for answers in ((resolved.earlier or resolved).answers, resolved.answers)
-    )
-    changed = (id for id, it in after.items() if before.get(id) not in (None, it))
-    return [resolved.packages.nodes[id].name for id in changed]
+    names = []
+    for package_id, earlier in resolved.earlier.backends.items() if resolved.earlier else ():
+        result = resolved.backends.get(package_id)
+        before = earlier.files.requires_dist if earlier.files else None
+        if before is not None and result and result.files and result.files.requires_dist != before:
+            names.append(resolved.packages.nodes[package_id].name)
+    return names
 
 
-def resolve(context: Context, selection: Selection, borrowed: Resolved | None) -> Resolved:
-    """Gathers one plan. If it cannot be built here, `borrowed` is another platform's."""
-    store, target = context.store, selection.target
-    generated, stored_name = context.generated, context.stored_name(context.name)
-    stored = generated.record(stored_name, target.platform)
-    same = stored if stored and stored.python == target.python else None
-    requirements = Requirements(context, target, same.locked if same else {})
-    backends = Backends(context, target.platform, stored, same, borrowed)
-    pins = generated.pins(stored_name, target.platform)
-    lock_tool = Requirements(context, target).tool
-    system = PROVIDERS[context.settings.system](target, store, pins, lock_tool, context.upgrade)
-    files = ProjectFiles(context)
-    selection = _fetch_ahead(context, selection, stored, requirements, system)
+class _PlanLoop:
+    """Gathers one plan. If that cannot be built here, `borrowed` is another platform's."""
 
-    staying = set[str]()  # The system could not replace the toolkit's wheels with these hashes.
-    while True:
-        requirements.used.clear()
-        tools = requirements.tools(data.system().tools_for(target.flavour))
-        packages = _packages(context, selection, requirements, backends, staying)
-        found = needs.find(packages)
-        offer = system.offer(found)
-        if unopened := cuda.with_only_remote_metadata(packages, offer):
-            inspect(store, context.facts, unopened, target.platform)
-            staying.update(it.sha256 for it in unopened)
-            continue
+    def __init__(self, context: Context, selection: Selection, borrowed: Resolved | None) -> None:
+        self._context = context
+        self._selection = selection
+        self._target = target = selection.target
+        stored_name = context.stored_name(context.name)
+        self._stored = stored = context.generated.record(stored_name, target.platform)
+        same_python = stored if stored and stored.python == target.python else None
+        self._requirements = Requirements(
+            context, target, same_python.locked if same_python else {}
+        )
+        self._backends = Backends(
+            context, target.platform, stored, same_python, borrowed, self._plan
+        )
+        pins = context.generated.pins(stored_name, target.platform)
+        lock_tool = Requirements(context, target).tool
+        make_provider = PROVIDERS[context.settings.system]
+        self._provider = make_provider(target, context.store, pins, lock_tool, context.upgrade)
+        self._inputs = ProjectInputs(context)
+        self._staying: set[str] = set()  # The provider cannot replace the wheels of these hashes.
+
+    def run(self) -> Resolved:
+        self._fetch_ahead()
+        resolved = self._plan()
+        while self._backends.take_next_steps():
+            resolved = self._plan()
+        excused, failures = self._backends.verdicts(resolved.packages)
+        return replace(resolved, warnings=[*resolved.warnings, *excused], failures=failures)
+
+    def _fetch_ahead(self) -> None:
+        """Fetches the lock's files, our own tools and the provider's base side by side."""
+        tools = [data.system().tools_for(self._target.flavour), [data.system().uv]]
+        pool = ThreadPoolExecutor()
+        inspecting = pool.submit(self._inspect_selection)
+        locked_tools = pool.map(self._requirements.tools, tools)
+        pool.shutdown(wait=False)
+        self._provider.prepare()  # This thread gets the interrupt, so that its large files go.
+        self._selection = inspecting.result()
+        list(locked_tools)
+
+    def _inspect_selection(self) -> Selection:
+        """Returns the selection with every hash, once the facts of all its files are known."""
+        context = self._context
+        store = context.store
+        selection = self._selection
+        # The shell has most of the environment's files too, and none is to be fetched twice.
+        distinct = {
+            repr(artifact): artifact for artifact in (*selection.environment, *selection.shell)
+        }
+        earlier = self._stored.downloads() if self._stored else []
+        valid = still_valid(store, list(distinct.values()), earlier)
+        inspected = inspect(
+            store,
+            context.facts,
+            [with_hash(artifact, valid) for artifact in distinct.values()],
+            self._target.platform,
+            remote_metadata=context.takes_remote_metadata,
+        )
+        note_validators(store, inspected, valid)
+        hashed = dict(zip(distinct, inspected, strict=True))
+        return Selection(
+            self._target,
+            tuple(hashed[repr(artifact)] for artifact in selection.environment),
+            tuple(hashed[repr(artifact)] for artifact in selection.shell),
+        )
+
+    def _plan(self) -> Resolved:
+        """Puts together all that is known so far."""
+        context = self._context
+        backends = self._backends
+        while True:
+            self._requirements.used.clear()
+            tools = self._requirements.tools(data.system().tools_for(self._target.flavour))
+            packages = self._packages()
+            dependencies = needs.find(packages)
+            offer = self._provider.offer(dependencies)
+            unopened = cuda.with_only_remote_metadata(packages, offer)
+            if not unopened:
+                break
+            inspect(context.store, context.facts, unopened, self._target.platform)
+            self._staying.update(download.sha256 for download in unopened)
+
         local = backends.sources(packages)
+        watched = [self._inputs.watched(packages, self._requirements.paths)]
+        watched += backends.watched(packages, local)
         resolved = Resolved(
             name=context.name,
-            settings_digest=digests.of_settings(context.root, context.name),
-            inputs=files.for_nix(backends.crates.overruling_files(packages)),
-            selection=selection,
+            committed_inputs=self._inputs.committed(backends.crates.overruling_files(packages)),
+            selection=self._selection,
             packages=packages,
             tools=tools,
-            locked=dict(requirements.used),
-            answers=backends.current(packages),
+            locked=dict(self._requirements.used),
+            backends=backends.current(packages),
             local=local,
-            needs=found,
+            needs=dependencies,
             offer=offer,
-            nix_can_fetch=store.nix_can_fetch,
-            earlier=generated.record(context.name, target.platform),
-            watched=[
-                files.watched(packages, requirements.paths),
-                *backends.watched(packages, local),
-            ],
-            warnings=[*backends.warnings(packages, local), *files.warnings(packages)],
-            failures=list(backends.failures(packages)),
+            nix_can_fetch=context.store.nix_can_fetch,
+            earlier=context.generated.record(context.name, self._target.platform),
+            watched=watched,
+            warnings=[*backends.warnings(local), *self._inputs.warnings(packages)],
             compiled=backends.compiled(packages),
             project_name=Project(context.root).pyproject.get("project", {}).get("name"),
-            with_credentials=files.with_credentials(),
+            with_credentials=self._inputs.with_credentials(),
         )
-        if store.may_fetch and target.platform == nix.HOST_PLATFORM:
-            store.ensure(plan.artifacts(resolved))
-        if not backends.ask_next(resolved):
-            return resolved
+        for part in watched:
+            context.snapshot.observe([*part.inputs, *part.untracked_inputs])
+        if context.store.may_fetch and self._target.platform == nix.HOST_PLATFORM:
+            context.store.ensure(plan.artifacts(resolved))
+        backends.trials.resolved = resolved
+        return resolved
 
-
-def _packages(
-    context: Context,
-    selection: Selection,
-    requirements: Requirements,
-    backends: Backends,
-    staying: set[str],
-) -> Packages:
-    target, graph = selection.target, Graph(context, selection.target.platform, staying)
-    environment, shell = graph.add(selection.environment), graph.add(selection.shell)
-    installed = list(graph.nodes.values())[::-1]  # Of two with one name, the environment's is last.
-    (uv,) = graph.add([requirements.tool(data.system().uv)], plain_names=False)
-    known = backends.answers, backends.trials.learnt, backends.crates
-    builds = BuildPlanner(
-        context.project, target, graph, requirements, installed, *known
-    ).plan_all()
-    return Packages(context.settings, target, environment, shell, uv, builds, graph.dependencies)
-
-
-def _fetch_ahead(
-    context: Context,
-    selection: Selection,
-    stored: Record | None,
-    requirements: Requirements,
-    system: Provider,
-) -> Selection:
-    """Returns the selection with every hash, once the facts of all its files are known."""
-    tools = data.system().tools_for(selection.target.flavour), [data.system().uv]
-    pool = ThreadPoolExecutor()
-    inspecting = pool.submit(_inspect, context, selection, stored.downloads() if stored else [])
-    locking = pool.map(requirements.tools, tools)
-    pool.shutdown(wait=False)
-    system.prepare()  # This thread gets the interrupt, so that its large temporary files go.
-    hashed, _ = inspecting.result(), list(locking)
-    return hashed
-
-
-def _inspect(context: Context, selection: Selection, earlier: Sequence[Download]) -> Selection:
-    store, target, parts = context.store, selection.target, (selection.environment, selection.shell)
-    # The shell has most of the environment's files too, and none is to be fetched twice.
-    distinct = {repr(it): it for part in parts for it in part}
-    valid = still_valid(store, list(distinct.values()), earlier)
-    known = [with_hash(it, valid) for it in distinct.values()]
-    found = inspect(
-        store, context.facts, known, target.platform, remote_metadata=context.takes_remote_metadata
-    )
-    note_validators(store, found, valid)
-    hashed = dict(zip(distinct, found, strict=True))
-    return Selection(target, *(tuple(hashed[repr(it)] for it in part) for part in parts))
+    def _packages(self) -> Packages:
+        context = self._context
+        graph = Graph(context, self._target.platform, self._staying)
+        environment = graph.add(self._selection.environment)
+        shell = graph.add(self._selection.shell)
+        # Of two packages with one name, the environment's comes last.
+        installed = list(reversed(graph.nodes.values()))
+        (uv,) = graph.add([self._requirements.tool(data.system().uv)], plain_names=False)
+        planner = BuildPlanner(
+            context.project,
+            self._target,
+            graph,
+            self._requirements,
+            installed,
+            self._backends.results,
+            self._backends.trials.results,
+            self._backends.crates,
+        )
+        builds = planner.plan_all()
+        return Packages(
+            context.settings, self._target, environment, shell, uv, builds, graph.dependencies
+        )

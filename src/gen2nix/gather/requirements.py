@@ -1,6 +1,5 @@
 """Locks and pins what uv.lock does not name: build requirements and our own tools."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -9,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen2nix.builders.install import archives
-from gen2nix.fetch import store
-from gen2nix.fetch.store import store_path
+from gen2nix.fetch.store import store_path, with_hash
 from gen2nix.gather.context import Context
 from gen2nix.inspect.artifacts import inspect
 from gen2nix.model.artifacts import (
@@ -22,38 +20,40 @@ from gen2nix.model.artifacts import (
     LocalDirectory,
     downloads,
 )
+from gen2nix.model.credentials import redact_urls
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import Node, Target
-from gen2nix.pipeline import stamp
+from gen2nix.model.record import lock_key
+from gen2nix.model.text import short_hash
 from gen2nix.project import build_requirements, select
-from gen2nix.project import build_requirements as from_uv
-from gen2nix.project.build_requirements import SourcesTable
-from gen2nix.tools import console
+from gen2nix.project.build_requirements import SourcesTable, join_sources, sources_table
+from gen2nix.runtime.freshness import file_digest
 from gen2nix.tools.textfiles import read_toml
 
-# It locks requirements, with more flags for uv.
+# A resolver locks requirements, with more flags for uv.
 _Resolver = Callable[[Sequence[str], Sequence[str]], select.Pylock]
 _ROUTED = "from sources"
 
 
 def _key(requirements: Sequence[str], terms: Sequence[str]) -> str:
-    key = ", ".join([*sorted(set(requirements)), *terms])
-    public = console.redact_urls(key)
-    if public == key:
-        return key
-    # A requirement's URL has credentials, and a change of those must count too.
-    return f"{public} #{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+    return lock_key(", ".join([*sorted(set(requirements)), *terms]))
 
 
 def _unrouted(key: str) -> str:
     return key.partition(f", {_ROUTED} ")[0]
 
 
+def _files(artifacts: Sequence[Artifact]) -> list[File]:
+    return [artifact for artifact in artifacts if isinstance(artifact, File)]
+
+
 class Requirements:
     def __init__(
         self, context: Context, target: Target, earlier: Mapping[str, tuple[Artifact, ...]] = {}
     ) -> None:
-        self._context, self._store, self._target = context, context.store, target
+        self._context = context
+        self._store = context.store
+        self._target = target
         self._known = dict(earlier)
         self._renewed: set[str] = set()
         self.used: dict[str, tuple[Artifact, ...]] = {}
@@ -61,9 +61,9 @@ class Requirements:
 
     def tools(self, requirements: Sequence[str]) -> list[File]:
         def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
-            return from_uv.for_tools(self._context.project, listed, flags)
+            return build_requirements.for_tools(self._context.project, listed, flags)
 
-        return [it for it in self._lock(requirements, [], resolver) if isinstance(it, File)]
+        return _files(self._lock(requirements, [], resolver))
 
     def tool(self, requirement: str) -> File:
         return self.tools([requirement])[0]
@@ -72,21 +72,23 @@ class Requirements:
         self, node: Node, requirements: Sequence[str], own: set[str], extra: set[str]
     ) -> tuple[Artifact, ...]:
         """Locks a build's requirements. The package names `own` itself, and the user `extra`."""
-        context, project = self._context, self._context.project
-        routes = BuildSources.of(context, node, own, extra)
-        self.paths.update(routes.paths())
+        context = self._context
+        project = context.project
+        sources = BuildSources.of(context, node, own, extra)
+        self.paths.update(sources.paths())
 
         def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
-            table = routes.table(context)
+            table = sources.table(context)
             self._store.client.credentials.learn(table)
-            return from_uv.for_build(project, listed, flags, table)
+            return build_requirements.for_build(project, listed, flags, table)
 
         def is_allowed(artifact: Artifact) -> bool:
             forbidding = "no-binary" if artifact.source == "wheel" else "no-build"
             return not project.uv_flag_for(forbidding, artifact.name)
 
-        terms = [f"with {it}" for it in sorted(from_uv.build_constraints(project))]
-        routed = [f"{_ROUTED} {it}" for it in [routes.digest(project.directory)] if it]
+        terms = [f"with {text}" for text in sorted(build_requirements.build_constraints(project))]
+        digest = sources.digest(project.directory)
+        routed = [f"{_ROUTED} {digest}"] if digest else []
         # Builds with the same requirements share their pins, until one is upgraded alone.
         own_terms = [*terms, f"for {node.name}", *routed]
         is_named = node.name in (context.upgrade_build or ())
@@ -110,40 +112,41 @@ class Requirements:
         if not requirements:
             return ()
         key = _key(requirements, terms)
-        # Format 1 stored a requirement's credentials in the key.
-        earlier = self._known.get(", ".join([*sorted(set(requirements)), *terms]))
-        locked: Sequence[Artifact] | None = self._known.get(key, earlier)
+        locked: Sequence[Artifact] | None = self._known.get(key)
         if locked is None or not all(map(is_allowed, locked)):
             self._store.require_fetching(f"the requirements {key} are new")
-            # A change of the routes alone is no reason for newer versions.
-            alike = (v for k, v in self._known.items() if _unrouted(k) == _unrouted(key))
-            locked = self._resolve_near(resolver, requirements, next(alike, ()))
-        elif self._store.may_fetch and self._lack_addresses(locked):
-            found = self._resolve_near(resolver, requirements, locked)
-            files = {it.file: it for it in locked if isinstance(it, File)}
-            for download in (it for it in downloads(found) if it.label in files):
-                self._store.note_url(files[download.label].sha256, download.url)
-            if self._lack_addresses(locked):  # The index has other files now.
-                locked = found
-        context, platform = self._context, self._target.platform
+            # A change of the sources alone is no reason for newer versions.
+            alike = [other for other in self._known if _unrouted(other) == _unrouted(key)]
+            locked = self._resolve_near(
+                resolver, requirements, self._known[alike[0]] if alike else ()
+            )
+        elif self._store.may_fetch and self._lack_urls(locked):
+            resolved = self._resolve_near(resolver, requirements, locked)
+            files = {file.file: file for file in _files(locked)}
+            for download in downloads(resolved):
+                if download.label in files:
+                    self._store.note_url(files[download.label].sha256, download.url)
+            if self._lack_urls(locked):  # The index has other files now.
+                locked = resolved
+        context = self._context
         locked = inspect(
             self._store,
             context.facts,
             locked,
-            platform,
+            self._target.platform,
             remote_metadata=context.takes_remote_metadata,
         )
         self.used[key] = self._known[key] = locked
         return locked
 
-    def _lack_addresses(self, artifacts: Sequence[Artifact]) -> bool:
-        return any(it.sha256 not in self._store.urls for it in downloads(artifacts))
+    def _lack_urls(self, artifacts: Sequence[Artifact]) -> bool:
+        return any(download.sha256 not in self._store.urls for download in downloads(artifacts))
 
     def _resolve_near(
         self, resolver: _Resolver, wanted: Sequence[str], earlier: Sequence[Artifact]
     ) -> list[Artifact]:
         """Keeps the earlier versions if they can still be had."""
-        if pins := [f"{it.name}=={it.version}" for it in earlier if isinstance(it, File)]:
+        if pins := [f"{file.name}=={file.version}" for file in _files(earlier)]:
             with tempfile.NamedTemporaryFile("w", suffix=".txt") as file, suppress(Gen2nixError):
                 print(*pins, sep="\n", file=file, flush=True)
                 return self._resolve(resolver, wanted, f"--constraints={file.name}")
@@ -152,75 +155,81 @@ class Requirements:
     def _resolve(self, resolver: _Resolver, wanted: Sequence[str], *flags: str) -> list[Artifact]:
         pylock = resolver(wanted, [*flags, *self._target.locking_flags])
         artifacts = select.select(self._context.project, pylock, self._target, lambda _: False)
-        return [store.with_hash(artifact, []) for artifact in artifacts]
+        return [with_hash(artifact, []) for artifact in artifacts]
 
 
 @dataclass(frozen=True)
 class BuildSources:
+    """Says where `tool.uv.sources` sends some of one build's requirements."""
+
     local: SourcesTable  # The user's own files give these.
     fetched: Download | None = None  # This source gives more, but only a store that fetches has it.
     names: Collection[str] = ()
 
     @classmethod
     def of(cls, context: Context, node: Node, own: set[str], extra: set[str]) -> "BuildSources":
-        """As in uv, the package routes its own requirements, and the project the extra ones."""
-        directory, artifact = context.project.directory, node.artifact
-        local = build_requirements.sources_table(directory, extra)
-        if isinstance(artifact, LocalDirectory):
-            return cls(
-                build_requirements.join_sources(
-                    build_requirements.sources_table((directory / artifact.path).resolve(), own),
-                    local,
-                )
-            )
-        names = own.intersection((node.facts.source and node.facts.source.routed) or ())
-        return cls(local, artifact if names else None, names)
+        """As in uv, the package sources its own requirements, and the project the extra ones."""
+        directory = context.project.directory
+        local = sources_table(directory, extra)
+        if isinstance(node.artifact, LocalDirectory):
+            own_table = sources_table((directory / node.artifact.path).resolve(), own)
+            return cls(join_sources(own_table, local))
+        names = own.intersection(node.facts.source.routed or ()) if node.facts.source else set()
+        return cls(local, node.artifact if names else None, names)
 
     def paths(self) -> list[Path]:
-        listed = (it for all in self.local.get("sources", {}).values() for it in all)
-        return [Path(it["path"]) for it in listed if "path" in it and "git" not in it]
+        return [Path(source["path"]) for _, source in _path_sources(self.local)]
 
     def digest(self, project: Path) -> str:
-        """Is the same in every checkout, and changes when the requirements must be locked again."""
+        """Returns a digest that every checkout shares, and that changes when a new lock is due."""
         if not self.local and not self.fetched:
             return ""
-        text = console.redact_urls(repr(self.local.get("sources")))
+        text = redact_urls(repr(self.local.get("sources")))
         for path in sorted(self.paths(), reverse=True):
             text = text.replace(repr(str(path)), os.path.relpath(path, project.resolve()))
             text += _content(path)
-        for url in (it["url"] for it in self.local.get("index", [])):
-            is_directory = url.startswith("/")
-            text += os.path.relpath(url, project) if is_directory else console.redact_urls(url)
+        for index in self.local.get("index", []):
+            url = index["url"]
+            text += os.path.relpath(url, project) if url.startswith("/") else redact_urls(url)
         text += self.fetched.sha256 if self.fetched else ""
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        return short_hash(text)
 
     def table(self, context: Context) -> SourcesTable:
         if self.fetched is None:
             return self.local
         context.store.ensure([self.fetched])
         with tempfile.TemporaryDirectory() as scratch:
-            top = store_path(self.fetched)
-            top = top if top.is_dir() else archives.unpack(top, Path(scratch).resolve() / "tree")
-            own = build_requirements.sources_table(top / self.fetched.subdirectory, self.names, top)
-        for name, listed in own.get("sources", {}).items():
-            for source in (it for it in listed if "path" in it and "git" not in it):
-                source |= _inside(context, self.fetched, name, Path(source.pop("path")), top)
-        return build_requirements.join_sources(own, self.local)
+            root = store_path(self.fetched)
+            root = (
+                root if root.is_dir() else archives.unpack(root, Path(scratch).resolve() / "tree")
+            )
+            own = sources_table(root / self.fetched.subdirectory, self.names, root)
+        for name, source in _path_sources(own):
+            source |= _inside(context, self.fetched, name, Path(source.pop("path")), root)
+        return join_sources(own, self.local)
 
 
-def _inside(context: Context, fetched: Download, name: str, path: Path, top: Path) -> SourcesTable:
+def _path_sources(table: SourcesTable) -> list[tuple[str, SourcesTable]]:
+    found = []
+    for name, sources in table.get("sources", {}).items():
+        found += [(name, source) for source in sources if "path" in source and "git" not in source]
+    return found
+
+
+def _inside(context: Context, fetched: Download, name: str, path: Path, root: Path) -> SourcesTable:
     """Names a directory of a git source by that source's commit."""
-    if isinstance(fetched, GitTree) and path.is_relative_to(top) and path.is_dir():
+    if isinstance(fetched, GitTree) and path.is_relative_to(root) and path.is_dir():
         url = GitUrl.parse(fetched.url or context.store.urls[fetched.sha256]).url
         source = {"git": context.store.client.credentials.added_to(url), "rev": fetched.rev}
-        return source | {"subdirectory": str(path.relative_to(top))}
+        return source | {"subdirectory": str(path.relative_to(root))}
     raise Gen2nixError(
         f"{fetched.name} takes {name} from a path to build, which gen2nix can follow only to a "
-        f"directory of a git source. Take {fetched.name} from git, from a local directory, or as a wheel."
+        f"directory of a git source. Take {fetched.name} from git, from a local directory, or "
+        "as a wheel."
     )
 
 
 def _content(path: Path) -> str:
     if (path / "pyproject.toml").is_file():
         return repr(read_toml(path / "pyproject.toml").get("project", {}).get("dependencies"))
-    return stamp.digest(str(path)) or ""
+    return file_digest(path) or ""

@@ -1,135 +1,152 @@
-"""A mirror is a scratch copy of a checkout, so that a backend cannot touch the user's files."""
+"""Copies a checkout to where a build backend cannot change the user's files."""
 
 import os
-import posixpath
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
+from gen2nix.inspect.hints import is_code
 from gen2nix.project.tree import Tree, ancestry, is_below
 from gen2nix.tools import git
 
-# Checkouts hold data sets and models. What exceeds these limits is copied only once a backend
-# has reached for it: until then a file is empty, and so is a directory.
+# Checkouts hold data sets and models. Of a directory that git does not track, a copy gets at most
+# so many files, and past these sizes it gets them empty.
+_MANY_FILES = 10_000
 _LARGE_FILE = 8 * 2**20
 _LARGE_DIRECTORY = 32 * 2**20
-_MANY_FILES = 10_000
 
 
 class ScratchCheckout:
-    def __init__(self, tree: Tree, top: Path, left_out: Collection[str]) -> None:
+    """A directory that holds a chosen set of a checkout's files, and may have its history."""
+
+    def __init__(self, tree: Tree, directory: Path, *, with_history: bool) -> None:
         self.tree = tree
-        self.top = top
-        self.links: set[str] = set()
-        self.left_out = left_out
-        self._files: set[str] = set()
-        self._empty_files: set[str] = set()
-        self._empty_directories: set[str] = set()
-        top.mkdir()
-        if tree.has_git:
-            git.share_history(tree.top, top, tree.ignored)
-        self._add_directory(".", None)
-        self._commit()
+        self.directory = directory
+        self._with_history = with_history and tree.has_git
+        self._copies: dict[str, tuple[bool, int]] = {}  # Each is empty or not, and has its ctime.
+        self._committed: set[str] = set()
+        directory.mkdir()
+        if self._with_history:
+            git.share_history(tree.root, directory, tree.ignored)
 
-    def fill(self, read: Iterable[str], listed: Iterable[str] | None) -> bool:
-        """Copies what was put off and is wanted after all. A `listed` of None wants every directory.
+    def arrange(self, files: Mapping[str, bool]) -> None:
+        """Leaves just these files, as the checkout has them. One that maps to False is empty."""
+        unchanged = self.unchanged()
+        kept = {path for path in unchanged if files.get(path) == self._copies[path][0]}
+        self._remove_others(self.directory, kept)
+        for path in files.keys() - kept:
+            self._copy(path, is_whole=files[path])
+        if self._with_history:
+            self._commit(files)
 
-        Returns whether there was any.
-        """
-        files = self._empty_files.intersection(read)
-        near = set(map(posixpath.dirname, files))
-        siblings = (path for path in self._empty_files if posixpath.dirname(path) in near)
-        files |= {path for path in siblings if self._size(path) <= _LARGE_FILE}
-        directories = self._empty_directories & set(
-            self._empty_directories if listed is None else listed
-        )
-        self._empty_files -= files
-        self._empty_directories -= directories
-        for path in files:
-            self._copy(path)
-        for path in directories:
-            self._add_directory(path, 0)
-        if files:
-            self._commit()
-        return bool(files or directories)
+    def unchanged(self) -> set[str]:
+        """Returns the copies that no backend has written to."""
+        found = set()
+        for path, (_, changed_at) in self._copies.items():
+            with suppress(OSError):
+                if os.lstat(f"{self.directory}/{path}").st_ctime_ns == changed_at:
+                    found.add(path)
+        return found
 
     @contextmanager
-    def hiding(self, paths: Sequence[str]) -> Iterator[None]:
-        aside = {path: self.top.with_name(f"hidden-{n}") for n, path in enumerate(paths)}
-        for path, hidden in aside.items():
-            (self.top / path).rename(hidden)
-        yield
-        self._remove(paths)
-        for path, hidden in aside.items():
-            hidden.rename(self.top / path)
+    def moved_to(self, root: Path) -> Iterator[None]:
+        """Compilers write paths into their output, so all builds must run in one place."""
+        self.directory.rename(root)
+        try:
+            yield
+        finally:
+            root.rename(self.directory)
 
-    def _remove(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            if (self.top / path).is_dir() and not (self.top / path).is_symlink():
-                shutil.rmtree(self.top / path, ignore_errors=True)
-            else:
-                (self.top / path).unlink(missing_ok=True)
-
-    def restore(self, changed: Collection[str]) -> None:
-        """Undoes what a backend wrote, so that the next one starts from the checkout too."""
-        self._remove(changed)
-        starts = tuple(f"{path}/" for path in changed)
-        for path in (*self._files, *self.links):
-            if path in changed or path.startswith(starts):
-                self._copy(path)
-
-    def _add_directory(self, directory: str, largest: int | None) -> None:
-        """Copies a directory's files up to the size `largest`. None lets each directory decide."""
-        (self.top / directory).mkdir(exist_ok=True)
-        for path in self.tree.entries(directory):
-            source = self.tree.top / path
-            if path in self.left_out:
+    def _remove_others(self, directory: Path, kept: Collection[str]) -> None:
+        for entry in list(os.scandir(directory)):
+            path = entry.path.removeprefix(f"{self.directory}/")
+            if path in kept or (path == ".git" and self._with_history):
                 continue
-            if source.is_symlink() and (not self.tree.leads_out(path) or self._is_loop(path)):
-                self.links.add(path)
-                self._copy(path)
-            elif source.is_file():
-                self._files.add(path)
-                if self._size(path) > (_LARGE_FILE if largest is None else largest):
-                    self._empty_files.add(path)
-                self._copy(path)
-            elif not source.is_dir():
+            if not entry.is_dir(follow_symlinks=False):
+                os.unlink(entry)
                 continue
-            elif largest is not None or (self.tree.holds_tracked(path) and not source.is_symlink()):
-                self._add_directory(path, largest)
-            elif len(files := list(islice(self.tree.walk(path), _MANY_FILES))) < _MANY_FILES:
-                is_small = sum(map(self._size, files)) <= _LARGE_DIRECTORY
-                self._add_directory(path, _LARGE_FILE if is_small else 0)
-            else:
-                (self.top / path).mkdir()
-                self._empty_directories.add(path)
+            os.chmod(entry, 0o755)
+            self._remove_others(Path(entry), kept)
+            with suppress(OSError):
+                os.rmdir(entry)
 
-    def _is_loop(self, link: str) -> bool:
-        target = (self.tree.top / link).resolve()
-        above = list(ancestry(link))[1:]
-        return any((self.tree.top / it).resolve().is_relative_to(target) for it in above)
-
-    def _size(self, path: str) -> int:
-        return os.path.getsize(self.tree.top / path) if os.path.isfile(self.tree.top / path) else 0
-
-    def _copy(self, path: str) -> None:
-        target = self.top / path
+    def _copy(self, path: str, *, is_whole: bool) -> None:
+        source = self.tree.root / path
+        target = self.directory / path
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.unlink(missing_ok=True)
-        if path in self.links:
-            target.symlink_to(os.readlink(self.tree.top / path))
-        elif path in self._empty_files:
-            target.touch()
-        else:
-            with suppress(PermissionError):  # The user's own build could not read it either.
-                shutil.copy2(self.tree.top / path, target)
+        # The user's own build could not read such a file either.
+        with suppress(FileNotFoundError, PermissionError):
+            if source.is_symlink() and not (self.tree.leads_out(path) and source.is_file()):
+                target.symlink_to(os.readlink(source))
+            elif is_whole:
+                shutil.copy2(source, target)
                 target.chmod(target.stat().st_mode | 0o200)
+            else:
+                target.touch()
+            self._copies[path] = is_whole, target.lstat().st_ctime_ns
 
-    def _commit(self) -> None:
+    def _commit(self, files: Collection[str]) -> None:
         tree = self.tree
-        if tree.has_git:
-            paths = self._files | self.links
-            known = [p for p in paths if p in tree.tracked or is_below(p, tree.submodules)]
-            git.pass_for_head(self.top, [p for p in known if os.path.lexists(self.top / p)])
+        known = {path for path in files if path in tree.tracked or is_below(path, tree.submodules)}
+        if known != self._committed:
+            present = [path for path in known if os.path.lexists(self.directory / path)]
+            git.pass_for_head(self.directory, present)
+            self._committed = known
+
+
+def survey(tree: Tree, directory: str) -> dict[str, bool]:
+    """Returns the files below a directory, and whether each is to be copied with its content."""
+    files = {}
+    for path in tree.entries(directory):
+        if not _is_directory(tree, path):
+            files[path] = tree.holds_tracked(path) or _size(tree, path) <= _LARGE_FILE
+        elif path in tree.submodules:
+            files |= survey_whole(tree, path)
+        elif tree.holds_tracked(path) and not tree.is_link(path):
+            files |= survey(tree, path)
+        else:
+            files |= _survey_abridged(tree, path)
+    return files
+
+
+def survey_whole(tree: Tree, path: str) -> dict[str, bool]:
+    """Returns the files at or below a path, with no limit. A link on the way hides them."""
+    if any(tree.is_link(above) and not tree.leads_out(above) for above in ancestry(path)[1:]):
+        return {}
+    return dict.fromkeys(_walk(tree, path) if _is_directory(tree, path) else [path], True)
+
+
+def _survey_abridged(tree: Tree, directory: str) -> dict[str, bool]:
+    sizes = {path: _size(tree, path) for path in islice(_walk(tree, directory), _MANY_FILES)}
+    is_small = len(sizes) < _MANY_FILES and sum(sizes.values()) <= _LARGE_DIRECTORY
+    files = {}
+    for path, size in sizes.items():
+        is_wanted = is_small or path.endswith(".py") or is_code(path)
+        files[path] = size == 0 or (is_wanted and size <= _LARGE_FILE)
+    return files
+
+
+def _is_directory(tree: Tree, path: str) -> bool:
+    """A link that leads out of the checkout stands for what is behind it, unless that is a loop."""
+    if not os.path.isdir(f"{tree.root}/{path}"):
+        return False
+    if not tree.is_link(path):
+        return True
+    target = (tree.root / path).resolve()
+    above = [(tree.root / ancestor).resolve() for ancestor in ancestry(path)[1:]]
+    return tree.leads_out(path) and not any(place.is_relative_to(target) for place in above)
+
+
+def _walk(tree: Tree, directory: str) -> Iterator[str]:
+    for path in tree.entries(directory):
+        if _is_directory(tree, path):
+            yield from _walk(tree, path)
+        else:
+            yield path
+
+
+def _size(tree: Tree, path: str) -> int:
+    absolute = f"{tree.root}/{path}"
+    return os.path.getsize(absolute) if os.path.isfile(absolute) else 0

@@ -1,8 +1,13 @@
-"""Builds a source in the sandbox, and learns from each failure what to give the next build."""
+"""A trial build runs a backend, and adds what its log asks for until it builds.
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+`run_trial` is the one loop for that. It serves fetched sources, local packages and uv's locking,
+each of which passes a `Runner` that knows how to supply more.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from gen2nix.data import catalog
 from gen2nix.fetch import cache
@@ -10,7 +15,6 @@ from gen2nix.gather import probe
 from gen2nix.gather.context import Context
 from gen2nix.inspect import logs, wheel
 from gen2nix.model.artifacts import File, LocalDirectory
-from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.facts import Hint
 from gen2nix.model.needs import Input, Program, Solved, SystemDependency
@@ -19,35 +23,64 @@ from gen2nix.model.plan import Resolved
 from gen2nix.model.record import TrialResult
 from gen2nix.model.text import numbers, some
 from gen2nix.tools import console, nix, process
-from gen2nix.tools.textfiles import text_of
+
+T = TypeVar("T")
 
 MOST_TRIES = 8
 
-_KINDS = {"header": "header", "module": "pkg-config module", "cmake": "CMake package"}
-_KINDS |= {"program": "program"}
+_KIND_NAMES = {
+    "cmake": "CMake package",
+    "header": "header",
+    "module": "pkg-config module",
+    "program": "program",
+}
 _GO_MODULES = "GOPROXY=off"
+
+
+class Runner(Protocol):
+    def wanted(self, error: BuildFailedError) -> list[Hint]:
+        """Returns what the log asks for that the next build could be given."""
+
+    def supply(self, package: str, hints: Sequence[Hint]) -> None: ...
+
+    def fall_back(self, error: BuildFailedError, unmet: Sequence[Hint]) -> bool:
+        """Changes something else, and tells whether it did. It may raise a better error."""
+
+
+def run_trial(build: Callable[[], T], runner: Runner) -> T:
+    failures = Counter[str]()
+    while True:
+        try:
+            return build()
+        except BuildFailedError as error:
+            failures[error.package] += 1
+            hints = runner.wanted(error)
+            if hints and failures[error.package] < MOST_TRIES:
+                wanted = some(map(_describe, hints))
+                console.say(f"{error.package} asks for {wanted}; trying again with that")
+                runner.supply(error.package, hints)
+            elif not runner.fall_back(error, hints):
+                raise
 
 
 def new_hints(log: str, given: Iterable[SystemDependency]) -> list[Hint]:
     """Returns what the log asks for and the build was not given. Its plain reports come first."""
-    has = {
-        (type(it.system_package), it.name): it.oldest if isinstance(it, Program) else ""
-        for it in given
-    }
+    versions = {}
+    for need in given:
+        oldest = need.oldest if isinstance(need, Program) else ""
+        versions[type(need.system_package), need.name] = numbers(oldest)
     for hints in (logs.absent(log), logs.mentioned(log)):
-        rows = {(type(row), row.key): it for it in [*hints][::-1] if (row := catalog.of(it))}
-        new = [c for k, c in rows.items() if k not in has or numbers(c.oldest) > numbers(has[k])]
+        by_package = {}
+        for hint in reversed(list(hints)):
+            if package := catalog.of(hint):
+                by_package[type(package), package.key] = hint
+        new = []
+        for key, hint in by_package.items():
+            if key not in versions or numbers(hint.oldest) > versions[key]:
+                new.append(hint)
         if new:
             return new
     return []
-
-
-def named(hint: Hint) -> str:
-    return (
-        f"Rust {hint.oldest}"
-        if hint.oldest
-        else f"the {_KINDS.get(hint.kind, 'library')} {hint.name}"
-    )
 
 
 def remedy(package: str) -> str:
@@ -57,153 +90,197 @@ def remedy(package: str) -> str:
     )
 
 
-class Trials:
-    def __init__(self, context: Context, learnt: Mapping[str, TrialResult]) -> None:
-        self._context, self.learnt = context, dict(learnt)
-        self._tries: dict[str, int] = {}
-        self._first_logs: dict[str, str] = {}  # These are of builds that lacked nothing.
+def _describe(hint: Hint) -> str:
+    if hint.oldest:
+        return f"Rust {hint.oldest}"
+    return f"the {_KIND_NAMES.get(hint.kind, 'library')} {hint.name}"
+
+
+class PlanTrials:
+    """The runner for the sources of a plan. It supplies a need by planning again with its hint."""
+
+    resolved: Resolved  # The loop sets this to its latest plan.
+
+    def __init__(
+        self, context: Context, results: Mapping[str, TrialResult], plan_again: Callable[[], object]
+    ) -> None:
+        self.results = dict(results)
         self.failures: dict[str, str] = {}
+        self._context = context
+        self._plan_again = plan_again
+        self._compiling: str | None = None
+        self._first_logs: dict[str, str] = {}  # These logs are of builds that lacked nothing.
+        self._overridden: set[str] | None = None
 
-    def due(self, packages: Packages) -> Iterator[str]:
-        """Yields the fetched sources that are yet to be built. CUDA code takes too long."""
-        for id, build in packages.builds.items():
-            node, outcome = packages.nodes[id], build.trial.outcome
+    def due(self) -> list[str]:
+        """Returns the fetched sources that are yet to be built. CUDA code takes too long."""
+        due = []
+        for package_id, build in self.resolved.packages.builds.items():
+            node = self.resolved.packages.nodes[package_id]
             is_native = "c" in node.languages or build.source.runs_programs
-            if (
-                isinstance(node.artifact, LocalDirectory)
-                or "cuda" in node.languages
-                or not is_native
-            ):
+            is_local = isinstance(node.artifact, LocalDirectory)
+            if is_local or "cuda" in node.languages or not is_native or not node.rules.trial:
                 continue
-            may_retry = self._context.store.may_fetch and id not in self.failures
-            is_open = outcome == "failed" and may_retry and not self.is_overridden(node)
-            if node.rules.trial and (outcome is None or is_open):
-                yield id
-
-    def build(self, resolved: Resolved, id: str) -> None:
-        store, learnt = self._context.store, resolved.packages.builds[id].trial
-        store.require_fetching(f"the build of {id} changed")
-        console.say(f"Building {id}, to see what it needs")
-        try:
-            result = probe.build_attribute(store, resolved, id, "compiled", f"build {id}")
-        except BuildFailedError as error:
-            if not (
-                self.learn(resolved, id, error.log) or self._try_fallbacks(resolved, id, error.log)
+            may_retry = self._context.store.may_fetch and package_id not in self.failures
+            has_failed = build.trial.outcome == "failed"
+            if build.trial.outcome is None or (
+                has_failed and may_retry and not self.is_overridden(node)
             ):
-                self.learnt[id] = TrialResult(
-                    cache_key=learnt.cache_key, hints=learnt.hints, outcome="failed"
-                )
-                ending = process.tail(self._first_logs[id], 30)
-                self.failures[id] = f"{id} does not build. Its log ends:\n{ending}"
+                due.append(package_id)
+        return due
+
+    def compile(self, package_id: str) -> None:
+        store = self._context.store
+        store.require_fetching(f"the build of {package_id} changed")
+
+        def build() -> Path:
+            console.say(f"Building {package_id}, to see what it needs")
+            doing = f"build {package_id}"
+            return probe.build_attribute(store, self.resolved, package_id, "compiled", doing)
+
+        self._compiling = package_id
+        try:
+            output = run_trial(build, self)
+        except BuildFailedError as error:
+            self._start_anew(package_id, outcome="failed")
+            ending = process.tail(self._first_logs.get(package_id, error.log), 30)
+            self.failures[package_id] = f"{package_id} does not build. Its log ends:\n{ending}"
             return
-        links = _links(result, resolved, id)
-        self.learnt[id] = learnt.model_copy(update={"outcome": "built", "links": links})
-        cache.save("compiled", self._key(id), str(result))
+        finally:
+            self._compiling = None
+        update = {"outcome": "built", "links": self._links(output, package_id)}
+        self.results[package_id] = self._result(package_id).model_copy(update=update)
+        cache.save("compiled", self._cache_key(package_id), str(output))
 
-    def learn(self, resolved: Resolved, id: str, log: str) -> bool:
-        """Tells whether another try is worth it. A need that cannot be met is an error."""
-        node, learnt = resolved.packages.nodes[id], resolved.packages.builds[id].trial
-        if not self._context.store.may_fetch or not node.rules.trial:
-            return False
-        given = (it for it in resolved.needs if it.package == id and it.when == "build")
-        new = [it for it in new_hints(log, given) if it not in learnt.hints]
-        new = [it for it in new if (row := catalog.of(it)) and not node.goes_without(row, it.name)]
-        self._tries[id] = self._tries.get(id, 0) + 1
-        if new and self._tries[id] < MOST_TRIES:
-            console.say(f"{id} asks for {some(map(named, new))}; trying again with that")
-            update = {"hints": (*learnt.hints, *new), "outcome": None, "links": None}
-            self.learnt[id] = learnt.model_copy(update=update)
-            return True
-        if logs.needs_nightly(log) and not self.is_overridden(node):
-            raise Gen2nixError(
-                f"{id} needs a nightly Rust, and the system has only stable releases. Its log "
-                f"ends:\n{process.tail(log, 30)}\nTo have a stable Rust take nightly features, set "
-                f'env = {{ RUSTC_BOOTSTRAP = "1" }} in [tool.gen2nix.packages.{node.name}].'
-            )
-        lacking = [*new, *logs.absent(log), *(it for it in learnt.hints if _lacks(resolved, it))]
-        if (lacking or _GO_MODULES in log) and not (
-            learnt.exclude_newer or self.is_overridden(node)
-        ):
-            raise Gen2nixError(_unmet(resolved, node, lacking, log, is_worn_out=bool(new)))
-        return False
+    def wanted(self, error: BuildFailedError) -> list[Hint]:
+        node = self.resolved.packages.nodes[error.package]
+        if not self._may_learn(node):
+            return []
+        wanted = []
+        for hint in new_hints(error.log, self.resolved.build_needs(node.id)):
+            package = catalog.of(hint)
+            is_new = hint not in self._result(node.id).hints
+            if is_new and package and not node.goes_without(package, hint.name):
+                wanted.append(hint)
+        return wanted
 
-    def _try_fallbacks(self, resolved: Resolved, id: str, log: str) -> bool:
-        """Tries what a source may need that is older than the system: older versions first.
+    def supply(self, package: str, hints: Sequence[Hint]) -> None:
+        result = self._result(package)
+        update = {"hints": (*result.hints, *hints), "outcome": None, "links": None}
+        self.results[package] = result.model_copy(update=update)
+        self._plan_again()
 
-        A lenient compiler would also pass a call that no longer fits its library.
-        """
-        node, learnt = resolved.packages.nodes[id], resolved.packages.builds[id].trial
-        is_first, log = id not in self._first_logs, self._first_logs.setdefault(id, log)
-        day = node.artifact.uploaded if isinstance(node.artifact, File) else ""
-        own = (it for it in resolved.needs if it.package == id and it.when == "build")
-        has_any = any(isinstance(it, Input | Program) for it in own)
-        may_go_back = day and has_any and isinstance(resolved.offer, Solved)
-        if self.is_overridden(node) or learnt.permissive:
+    def fall_back(self, error: BuildFailedError, unmet: Sequence[Hint]) -> bool:
+        node = self.resolved.packages.nodes[error.package]
+        if not self._may_learn(node) or self.is_overridden(node):
             return False
-        if is_first and may_go_back and logs.may_be_of_a_version(log):
-            console.say(f"{id} fails; trying again with the libraries and tools of {day}, its day")
-            self.learnt[id] = TrialResult(
-                cache_key=learnt.cache_key, hints=learnt.hints, exclude_newer=day
-            )
-        elif logs.is_of_strictness(log):
-            console.say(f"{id} has C code that only older compilers take; trying -fpermissive")
-            self.learnt[id] = TrialResult(
-                cache_key=learnt.cache_key, hints=learnt.hints, permissive=True
-            )
-        else:
+        self._refuse_unmet(node, error.log, unmet)
+        if node.id != self._compiling or not self._try_fallbacks(node, error.log):
             return False
+        self._plan_again()
         return True
 
-    def results(self, packages: Packages) -> list[Path]:
+    def _may_learn(self, node: Node) -> bool:
+        return self._context.store.may_fetch and node.rules.trial
+
+    def _refuse_unmet(self, node: Node, log: str, unmet: Sequence[Hint]) -> None:
+        ending = f"Its log ends:\n{process.tail(log, 30)}\n"
+        if logs.needs_nightly(log):
+            raise Gen2nixError(
+                f"{node.id} needs a nightly Rust, and the system has only stable releases. {ending}"
+                'To have a stable Rust take nightly features, set env = { RUSTC_BOOTSTRAP = "1" } '
+                f"in [tool.gen2nix.packages.{node.name}]."
+            )
+        result = self._result(node.id)
+        if result.exclude_newer:
+            return
+        if _GO_MODULES in log:
+            raise Gen2nixError(
+                f"{node.id} needs Go modules that its source does not carry, and gen2nix fetches "
+                f"none. {ending}Lock a version that has a wheel or a vendor directory."
+            )
+        lacking = [*unmet, *logs.absent(log), *filter(self._absence, result.hints)]
+        if not lacking:
+            return
+        hint = lacking[0]
+        if unmet:
+            cause = f"even after {MOST_TRIES} tries"
+        elif absence := self._absence(hint):
+            cause = f"but {absence}"
+        elif package := catalog.of(hint):
+            cause = f"which the system's {package.key} does not supply"
+        else:
+            cause = "which no table knows"
+        advice = f"{remedy(node.name)} If an override supplies it, set trial = false there."
+        if hint.oldest:
+            advice = "Lock an older version, or take a newer nixpkgs."
+        raise Gen2nixError(f"{node.id} needs {_describe(hint)}, {cause}. {ending}{advice}")
+
+    def _absence(self, hint: Hint) -> str | None:
+        """Returns why the provider lacks what the hint asks for, if it does."""
+        package = catalog.of(hint)
+        offer = self.resolved.offer
+        return offer.absences.get(package.key) if package and isinstance(offer, Solved) else None
+
+    def _try_fallbacks(self, node: Node, log: str) -> bool:
+        """Tries what a source may need that is older than the system: older versions first.
+
+        A permissive compiler would also pass a call that no longer fits its library.
+        """
+        is_first = node.id not in self._first_logs
+        log = self._first_logs.setdefault(node.id, log)
+        if self._result(node.id).permissive:
+            return False
+        day = node.artifact.uploaded if isinstance(node.artifact, File) else ""
+        build_needs = self.resolved.build_needs(node.id)
+        uses_system_packages = any(isinstance(need, Input | Program) for need in build_needs)
+        may_go_back = day and uses_system_packages and isinstance(self.resolved.offer, Solved)
+        if is_first and may_go_back and logs.may_be_of_a_version(log):
+            console.say(
+                f"{node.id} fails; trying again with the libraries and tools of {day}, its day"
+            )
+            self._start_anew(node.id, exclude_newer=day)
+            return True
+        if logs.is_of_strictness(log):
+            console.say(f"{node.id} has C code that only older compilers take; trying -fpermissive")
+            self._start_anew(node.id, permissive=True)
+            return True
+        return False
+
+    def _result(self, package_id: str) -> TrialResult:
+        return self.resolved.packages.builds[package_id].trial
+
+    def _start_anew(self, package_id: str, **fields: object) -> None:
+        """Keeps only the hints of a source's result, and sets these fields."""
+        result = self._result(package_id)
+        kept = TrialResult(cache_key=result.cache_key, hints=result.hints)
+        self.results[package_id] = kept.model_copy(update=fields)
+
+    def _links(self, output: Path, package_id: str) -> tuple[str, ...]:
+        """Returns the sonames that the output links, and those of its inputs that it may open."""
+        needs = self.resolved.build_needs(package_id)
+        inputs = {need.name for need in needs if isinstance(need, Input)}
+        linked, named = wheel.built_libraries(output, self.resolved.packages.target.platform)
+        sonames = set(linked)
+        for soname in named:
+            package = catalog.of_soname(soname)
+            if package and package.key in inputs:
+                sonames.add(soname)
+        return tuple(sorted(sonames))
+
+    def outputs(self, packages: Packages) -> list[Path]:
         """Returns the wheels that trials have built, which `nix build` is to find in the store."""
-        kept = (cache.load("compiled", self._key(id)) for id in packages.builds)
-        paths = {Path(path) for path in kept if path}
+        paths = set()
+        for package_id in packages.builds:
+            if path := cache.load("compiled", self._cache_key(package_id)):
+                paths.add(Path(path))
         return sorted(paths - nix.missing(paths))
 
-    def _key(self, id: str) -> list[str]:
-        return [str(self._context.root), self._context.name, id]
+    def _cache_key(self, package_id: str) -> list[str]:
+        return [str(self._context.root), self._context.name, package_id]
 
     def is_overridden(self, node: Node) -> bool:
         """No trial has the flake's overrides, so its failure says nothing of such a package."""
-        flake, ours = self._context.checkouts.flake, self._context.root / GENERATED
-        files = (flake.top / path for path in flake.unignored(".") if path.endswith(".nix"))
-        texts = (text_of(file) for file in files if not file.is_relative_to(ours))
-        named = re.compile(rf"""[\w)]\s*\."?{re.escape(node.id)}(?![\w-])""")
-        return any("overrideAttrs" in text and named.search(text) for text in texts)
-
-
-def _lacks(resolved: Resolved, hint: Hint) -> bool:
-    row = catalog.of(hint)
-    return (
-        isinstance(resolved.offer, Solved)
-        and row is not None
-        and row.key in resolved.offer.absences
-    )
-
-
-def _links(result: Path, resolved: Resolved, id: str) -> tuple[str, ...]:
-    """Returns the sonames that the result links, and those of its inputs that it may open."""
-    inputs = {it.name for it in resolved.needs if it.package == id and isinstance(it, Input)}
-    linked, named = wheel.built_libraries(result, resolved.packages.target.platform)
-    opened = {it for it in named if (row := catalog.of_soname(it)) and row.key in inputs}
-    return tuple(sorted(linked | opened))
-
-
-def _unmet(
-    resolved: Resolved, node: Node, lacking: list[Hint], log: str, *, is_worn_out: bool
-) -> str:
-    ending = process.tail(log, 30)
-    if _GO_MODULES in log:
-        return (
-            f"{node.id} needs Go modules that its source does not carry, and gen2nix fetches none. "
-            f"Its log ends:\n{ending}\nLock a version that has a wheel or a vendor directory."
-        )
-    row = catalog.of(lacking[0])
-    cause = f"which the system's {row.key} does not supply" if row else "which no table knows"
-    if row and isinstance(resolved.offer, Solved) and row.key in resolved.offer.absences:
-        cause = f"but {resolved.offer.absences[row.key]}"
-    cause = f"even after {MOST_TRIES} tries" if is_worn_out else cause
-    advice = f"{remedy(node.name)} If an override supplies it, set trial = false there."
-    if lacking[0].oldest:
-        advice = "Lock an older version, or take a newer nixpkgs."
-    return f"{node.id} needs {named(lacking[0])}, {cause}. Its log ends:\n{ending}\n{advice}"
+        if self._overridden is None:
+            self._overridden = probe.overridden_in_plan(self._context, self.resolved)
+        return node.id in self._overridden

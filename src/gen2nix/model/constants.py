@@ -1,15 +1,20 @@
 """The names of what gen2nix writes into a project."""
 
+from gen2nix import __version__
+
 GENERATED = "nix/generated"
 SOURCES = "sources.json"
+INPUTS = "inputs.json"
 LIBRARY = "gen2nix.nix"
 BUILDERS = "builders.json"
 FLAKE_FILES = ("flake.lock", "flake.nix", "pyproject.toml")
 HEADER = "# Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.\n"
-# Every generated file states this version. A later gen2nix must read it, or migrate it.
+# Each plan and JSON file states its format. A later gen2nix must read that, or migrate it.
 FORMAT = 3
+GENERATOR = f"gen2nix {__version__}"
 
 STATE = ".gen2nix"  # This directory belongs to one checkout, and git ignores it.
-# This holds garbage-collector roots and stamps. hatchling packs every directory that the project's own
-# .gitignore does not name, but for a few such as this one, and an sdist cannot hold these links.
+# Garbage-collector roots and stamps lie here. hatchling packs every directory that the project's
+# own .gitignore does not name, but for a few like this one, and an sdist cannot hold such links.
 KEPT = f"{STATE}/.hatch"
+STAMP = f"{KEPT}/stamp.json"

@@ -2,40 +2,41 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from gen2nix.model.artifacts import Artifact, Download, File
 from gen2nix.model.facts import Facts
 from gen2nix.model.needs import Offer, SystemDependency
 from gen2nix.model.packages import Node, Packages, Selection
 from gen2nix.model.pins import Pins
-from gen2nix.model.record import BackendResult, Inputs, Reads, Record, Sources
+from gen2nix.model.record import BackendResult, EnvironmentInputs, Extent, Record, SourceFiles
 
 
 @dataclass(frozen=True)
 class LocalSource:
     """How the files of a local package reach its build."""
 
-    reads: Reads | None  # It is None where no trial could run.
-    path: str | None  # It starts from the flake's root, and is None outside the flake.
-    top: str | None  # The checkout's top is named if the build needs more than `path`.
-    place: str  # It starts from `top`.
+    files: SourceFiles | None  # No trial build could run for a package that has None.
+    path: str | None  # The path starts from the flake's root, and is None outside the flake.
+    repo_root: str | None  # The root is named only if the build needs more than `path`.
+    subdirectory: str  # The subdirectory starts from `repo_root`.
     exclude: tuple[str, ...]
     links: Mapping[str, str]
-    copy: str | None  # This is the hash of the files that the flake cannot see.
-    submodules: tuple[str, ...]  # They are named if the copy holds nothing else.
+    copy: str | None  # The files that the flake cannot see have this hash.
+    submodules: tuple[str, ...]  # Submodules are named if the copy holds nothing else.
     scripts: tuple[str, ...]
-    is_static: bool  # Its metadata can be built without its code.
+    is_static: bool  # The package's metadata can be built without its code.
     warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Watched:
-    """The files of this machine that a part of a plan rests on."""
+    """What a part of a plan rests on, on this machine. runtime/freshness.py defines the inputs."""
 
-    subjects: Sequence[tuple[str, str]] = ()  # The stamp hashes these.
-    unseen: Sequence[str] = ()  # Nix cannot judge these, so the dev shell does.
-    needs_tracking: Sequence[str] = ()  # Nix reads these, so git must know them.
-    is_whole: bool = True  # Nothing else can change that part.
+    inputs: Sequence[str] = ()
+    untracked_inputs: Sequence[str] = ()  # Nix cannot judge these, so only the dev shell does.
+    needs_tracking: Sequence[str] = ()  # Nix reads these files, so git must know them.
+    is_whole: bool = True  # Nothing but the inputs can change that part.
 
 
 @dataclass(frozen=True)
@@ -43,28 +44,33 @@ class Resolved:
     """All that was gathered for one environment on one platform."""
 
     name: str
-    settings_digest: str
-    inputs: Inputs
+    committed_inputs: Mapping[str, Any]
     selection: Selection
     packages: Packages
     tools: Sequence[File]  # The build steps import these wheels.
     locked: Mapping[str, tuple[Artifact, ...]]
-    answers: Mapping[str, BackendResult]
+    backends: Mapping[str, BackendResult]
     local: Mapping[str, LocalSource]
     needs: Sequence[SystemDependency]
     offer: Offer
-    nix_can_fetch: bool  # The flake has the addresses.
+    nix_can_fetch: bool  # The flake has the URLs.
     earlier: Record | None
     watched: Sequence[Watched]
     warnings: Sequence[str]
     failures: Sequence[str] = ()  # Each says why the plan will not build, or not build right.
-    compiled: Sequence[str] = ()  # Trials have built these store paths.
+    compiled: Sequence[str] = ()  # Trial builds have made these store paths.
     project_name: str | None = None
     with_credentials: Sequence[str] = ()  # These files start from the project's directory.
 
     @property
     def needs_tracking(self) -> list[str]:
-        return [path for watched in self.watched for path in watched.needs_tracking]
+        paths: list[str] = []
+        for watched in self.watched:
+            paths += watched.needs_tracking
+        return paths
+
+    def build_needs(self, package_id: str) -> list[SystemDependency]:
+        return [need for need in self.needs if need.package == package_id and need.when == "build"]
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ class Kept:
 
     contents: Mapping[str, bytes]
     downloads: Sequence[tuple[str, Download]]  # Each has its platform.
-    sources: Sources
+    inputs: Mapping[str, EnvironmentInputs]
 
 
 @dataclass(frozen=True)
@@ -82,16 +88,17 @@ class Gathered:
     facts: Mapping[str, Facts]
     urls: Mapping[str, str]
     kept: Kept
-    writer: str | None  # This version of gen2nix is named if uv vouched for the locks.
+    is_locked: bool  # uv has confirmed that the locks fit their projects.
 
 
 @dataclass(frozen=True)
 class DirectoryEntry:
     path: str
-    top: str | None = None
-    place: str | None = None
+    repo_root: str | None = None
+    subdirectory: str | None = None
     exclude: Sequence[str] = ()
     entries: Sequence[str] = ()
+    extent: Extent | None = None  # The plan leaves out the usual "entries".
     outside: Sequence[str] = ()
     copy: str | None = None
     submodules: Sequence[str] = ()
@@ -145,7 +152,7 @@ class BuildEntry:
 class Entry:
     """One package of plan.nix."""
 
-    comment: str = ""  # It stands above the entry.
+    comment: str = ""  # The comment stands above the entry.
     name: str | None = None
     version: str
     use: str | None = None
@@ -155,11 +162,11 @@ class Entry:
     directory: DirectoryEntry | None = None
     local: TrialEntry | None = None
     sha256: str | None = None
-    megabytes: int = 0  # It is a power of two, and only a large package has it.
+    megabytes: int = 0  # Only a large package has a size, which is a power of two.
     pruned: Sequence[str] = ()
     subdirectory: str = ""
     editable: str | None = None
-    steering: Sequence[str] | None = None
+    build_time_modules: Sequence[str] | None = None
     links: Mapping[str, str] = field(default_factory=dict)
     cycle: Sequence[str] = ()
     part_of: str | None = None
@@ -200,7 +207,6 @@ class ImageEntry:
 class NixPlan:
     format: int
     system: str
-    settings: str
     platform: str
     python: str
     cuda: str | None

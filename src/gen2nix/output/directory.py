@@ -2,40 +2,41 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
+from gen2nix import __version__
 from gen2nix.model.artifacts import Download
-from gen2nix.model.constants import BUILDERS, FORMAT, GENERATED, HEADER, LIBRARY, SOURCES
+from gen2nix.model.constants import BUILDERS, FORMAT, GENERATED, HEADER, INPUTS, LIBRARY, SOURCES
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import REVISION, Facts
 from gen2nix.model.pins import Pins
 from gen2nix.model.plan import Kept
-from gen2nix.model.record import Record, Sources
+from gen2nix.model.record import EnvironmentInputs, Record, Sources
 from gen2nix.model.settings import Platform
+from gen2nix.model.text import numbers
 from gen2nix.output import migrate
 from gen2nix.tools import console, library
 
 T = TypeVar("T")
 
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
-PLAN_FILES = ("plan.nix", "record.json", "pins.json")
-_SHARED_FILES = {"facts.json": "files", SOURCES: "urls"}  # A file of ours always has its key.
+_PLAN_FILES = ("plan.nix", "record.json", "pins.json")
+# A file of ours always has this key.
+_SHARED_FILES = {"facts.json": "files", INPUTS: "environments", SOURCES: "urls"}
 _ATTRIBUTES = ".gitattributes"
 # Line ends would otherwise differ between clones, and with them every derivation.
-_OUR_ATTRIBUTES = [
-    f"/{name} linguist-generated gitlab-generated text eol=lf".encode()
-    for name in (LIBRARY, BUILDERS)
-]
+_OUR_ATTRIBUTES = "linguist-generated gitlab-generated text eol=lf"
 
 
 def environment_of(path: str) -> str | None:
     """Returns the environment whose plan the file belongs to."""
     parts = path.split("/")
-    is_plan = len(parts) == 3 and parts[1] in get_args(Platform) and parts[2] in PLAN_FILES
+    is_plan = len(parts) == 3 and parts[1] in get_args(Platform) and parts[2] in _PLAN_FILES
     return parts[0] if is_plan else None
 
 
@@ -48,7 +49,7 @@ class Generated:
     def read_again(self) -> None:
         """Forgets what was read before another process replaced the directory."""
         self._records.clear()
-        for cached in ("sources", "_facts"):
+        for cached in ("inputs", "sources", "_facts"):
             vars(self).pop(cached, None)
 
     def record(self, environment: str, platform: str) -> Record | None:
@@ -56,6 +57,10 @@ class Generated:
             name = f"{environment}/{platform}/record.json"
             self._records[environment, platform] = self._read(name, Record.from_stored)
         return self._records[environment, platform]
+
+    def records(self, environment: str) -> list[Record]:
+        records = [self.record(environment, platform) for platform in self.platforms(environment)]
+        return list(filter(None, records))
 
     def pins(self, environment: str, platform: str) -> Pins | None:
         name = f"{environment}/{platform}/pins.json"
@@ -67,7 +72,7 @@ class Generated:
         return pins
 
     def environments(self) -> set[str]:
-        return {name for path in self.own_files() if (name := environment_of(path))}
+        return set(filter(None, map(environment_of, self.own_files())))
 
     def platforms(self, environment: str) -> list[str]:
         return sorted(plan.parent.name for plan in (self.path / environment).glob("*/plan.nix"))
@@ -76,78 +81,119 @@ class Generated:
     def sources(self) -> Sources:
         return self._read(SOURCES, Sources.model_validate) or Sources()
 
-    def urls(self) -> dict[str, str]:
-        return {key: url for it in self.sources.urls.values() for key, url in it.items()}
+    @cached_property
+    def inputs(self) -> dict[str, EnvironmentInputs]:
+        def parse(stored: dict[str, Any]) -> dict[str, EnvironmentInputs]:
+            entries = stored["environments"].items()
+            return {name: EnvironmentInputs.model_validate(entry) for name, entry in entries}
 
-    def facts(self) -> dict[str, Facts]:
-        return dict(self._facts)
+        return self._read(INPUTS, parse) or {}
+
+    def urls(self) -> dict[str, str]:
+        """Returns the URL of each hash."""
+        urls: dict[str, str] = {}
+        for of_package in self.sources.urls.values():
+            urls |= of_package
+        return urls
+
+    def facts(self, *, to_plan_from: bool = False) -> dict[str, Facts]:
+        """Facts of another revision are good enough for a report, but not for a plan."""
+        revision, facts = self._facts
+        return {} if to_plan_from and revision != REVISION else dict(facts)
 
     @cached_property
-    def _facts(self) -> dict[str, Facts]:
-        def parse(stored: dict[str, Any]) -> dict[str, Facts]:
-            groups = stored["files"].values() if stored["revision"] == REVISION else []
-            return {key: Facts.model_validate(it) for group in groups for key, it in group.items()}
+    def _facts(self) -> tuple[int, dict[str, Facts]]:
+        def parse(stored: dict[str, Any]) -> tuple[int, dict[str, Facts]]:
+            facts = {}
+            for of_package in stored["files"].values():
+                for key, plain in of_package.items():
+                    facts[key] = Facts.model_validate(plain)
+            return stored["revision"], facts
 
-        return self._read("facts.json", parse) or {}
+        return self._read("facts.json", parse) or (REVISION, {})
 
     def kept(self, others: Collection[str]) -> Kept:
-        """Returns what stays of the other environments, with the files that all share."""
-        contents = {p: data for p, data in self.contents().items() if environment_of(p) in others}
+        """Returns what stays of the other environments, with the library, which all share."""
+        contents = {}
         downloads: list[tuple[str, Download]] = []
-        for path in contents:
-            with suppress(*_DAMAGE):  # The update of its own environment will write it anew.
-                if path.endswith("/record.json"):
-                    record = Record.from_stored(self._load(path))
-                    downloads += [(path.split("/")[1], it) for it in record.downloads()]
-                elif path.endswith("/pins.json"):
-                    downloads += [("", it) for it in Pins(**self._load(path)).downloads()]
-        sources = Sources(
-            written_by={name: it for name, it in self.sources.written_by.items() if name in others},
-            inputs={name: it for name, it in self.sources.inputs.items() if name in others},
+        for path in sorted(self.own_files()):
+            if environment_of(path) in others:
+                contents[path] = self._bytes(path)
+                with suppress(*_DAMAGE):  # The update of its own environment will write it anew.
+                    downloads += self._downloads(path)
+        inputs = {name: entry for name, entry in self.inputs.items() if name in others}
+        return Kept(
+            contents | library.bundle() | {_ATTRIBUTES: self._attributes()}, downloads, inputs
         )
-        shared = library.bundle() | {_ATTRIBUTES: self._attributes()}
-        return Kept(contents | shared, downloads, sources)
+
+    def _downloads(self, path: str) -> list[tuple[str, Download]]:
+        _, platform, name = path.split("/")
+        if name == "record.json":
+            record = Record.from_stored(self._load(path))
+            return [(platform, download) for download in record.downloads()]
+        if name == "pins.json":
+            return [("", download) for download in Pins(**self._load(path)).downloads()]
+        return []
 
     def _attributes(self) -> bytes:
-        """Returns .gitattributes, with any lines of the user's after ours, so that theirs win."""
-        lines = self._bytes(_ATTRIBUTES).splitlines()
-        return b"".join(line + b"\n" for line in dict.fromkeys([*_OUR_ATTRIBUTES, *lines]))
+        """Returns .gitattributes. The user's lines follow ours, so that theirs win."""
+        present = self._bytes(_ATTRIBUTES).replace(b"\r\n", b"\n")
+        lines = [f"/{name} {_OUR_ATTRIBUTES}\n".encode() for name in (LIBRARY, BUILDERS)]
+        return b"".join(line for line in lines if line not in present) + present
 
     def own_files(self) -> set[str]:
         """Returns the files that some version of gen2nix wrote, relative to the directory."""
-        plans = (str(path.relative_to(self.path)) for path in self.path.glob("*/*/*"))
-        names = set(filter(environment_of, plans))
-        entry = self._bytes("default.nix")
-        is_written = HEADER.strip().encode() in entry
+        names = {str(path.relative_to(self.path)) for path in self.path.glob("*/*/*")}
+        names = set(filter(environment_of, names))
+        entry_point = self._bytes("default.nix")
+        is_written = HEADER.strip().encode() in entry_point
         names |= {name for name in _SHARED_FILES if self._is_ours(name, is_written)}
-        if is_written or not entry:
+        if is_written or not entry_point:
             names.add("default.nix")
-        if is_written or b"@generated by gen2nix" in self._bytes(LIBRARY):
+        if f"import ./{LIBRARY}".encode() in entry_point or self._library_version():
             names |= {LIBRARY, BUILDERS}
-        names |= {_ATTRIBUTES, *migrate.earlier_library(self.path, entry if is_written else b"")}
+        names |= {
+            _ATTRIBUTES,
+            *migrate.earlier_library(self.path, entry_point if is_written else b""),
+        }
         return {name for name in names if (self.path / name).is_file()}
 
     def contents(self) -> dict[str, bytes]:
         return {name: self._bytes(name) for name in self.own_files()}
 
-    def check_can_write(self, names: Iterable[str] = ("default.nix", *_SHARED_FILES)) -> None:
+    def check_can_write(
+        self, names: Iterable[str] = ("default.nix", LIBRARY, BUILDERS, *_SHARED_FILES)
+    ) -> None:
         for path in (self.path.parent, self.path):
             if path.is_symlink():
                 raise Gen2nixError(
                     f"{path} is a link, and neither git nor a flake finds the project through "
                     "one. Make it a real directory."
                 )
+        if numbers(version := self._library_version()) > numbers(__version__):
+            raise Gen2nixError(
+                f"gen2nix {version} wrote {GENERATED}, and this is gen2nix {__version__}, which "
+                "would undo what is new there. Upgrade gen2nix."
+            )
         ours = self.own_files()
         for name in names:
-            above = (it for it in (self.path / name).parents if it.is_relative_to(self.path.parent))
-            in_the_way = [it for it in above if it.is_symlink() or it.is_file()]
-            if name not in ours and os.path.lexists(self.path / name):
-                in_the_way.append(self.path / name)
-            if in_the_way:
+            if obstacle := self._obstacle(name, ours):
                 raise Gen2nixError(
-                    f"{in_the_way[0]} was not written by gen2nix, which needs that name. "
+                    f"{obstacle} was not written by gen2nix, which needs that name. "
                     "Move it elsewhere."
                 )
+
+    def _obstacle(self, name: str, ours: set[str]) -> Path | None:
+        path = self.path / name
+        for above in path.parents:
+            if above.is_relative_to(self.path.parent) and (above.is_symlink() or above.is_file()):
+                return above
+        is_link = name == _ATTRIBUTES and path.is_symlink()
+        return path if is_link or (name not in ours and os.path.lexists(path)) else None
+
+    def _library_version(self) -> str:
+        match = re.match(rb"# @generated by gen2nix ([\d.]*\d)", self._bytes(LIBRARY))
+        return match[1].decode() if match else ""
 
     def _bytes(self, name: str) -> bytes:
         return (self.path / name).read_bytes() if (self.path / name).is_file() else b""
@@ -155,10 +201,13 @@ class Generated:
     def _is_ours(self, name: str, is_written: bool) -> bool:
         try:
             stored = json.loads(self._bytes(name))
+            return "format" in stored and (
+                is_written or _SHARED_FILES[name] in migrate.to_current(name, stored)
+            )
         except ValueError:  # A merge conflict leaves a file of ours like this.
             return is_written
-        key = _SHARED_FILES[name]
-        return isinstance(stored, dict) and "format" in stored and (is_written or key in stored)
+        except _DAMAGE:
+            return False
 
     def _load(self, name: str) -> dict[str, Any]:
         stored = json.loads(self._bytes(name))

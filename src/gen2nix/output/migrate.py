@@ -1,9 +1,12 @@
-"""Reads what earlier formats wrote as if the current one had."""
+"""Reads what earlier formats wrote as if the current one had. No other module knows of them."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gen2nix.model.record import UNNEEDED
+from gen2nix.model.constants import KEPT, STATE
+from gen2nix.model.record import UNNEEDED, lock_key
 from gen2nix.tools.textfiles import text_of
 
 # Format 1 keeps its library in lib/ and has no list of it. Any other file there is the user's.
@@ -25,11 +28,16 @@ _LIBRARY_OF_FORMAT_1 = {
         auto-patchelf.sh nixpkgs-cuda.nix nixpkgs.nix pinned-layers.nix pinned.nix steps.nix
     """,
 }
+# Each dotted key has its new name, and "*" stands for any key.
 _RENAMED_IN_FORMAT_3 = {
     "facts.json": {"files.*.*.clues": "hints", "files.*.*.is_outline": "is_remote_metadata"},
     "pins.json": {"sets.*.asked": "request", "layers.*.hostFolders": "hostDirectories"},
     "record.json": {
         "asked.*.question": "cache_key",
+        "asked.*.reads.history.answers": "results",
+        "asked.*.reads.steering": "build_time_modules",
+        "asked.*.reads": "files",
+        "asked": "backends",
         "cargo.*.question": "cache_key",
         "learnt.*.question": "cache_key",
         "learnt.*.clues": "hints",
@@ -55,6 +63,22 @@ def earlier_library(directory: Path, entry_point: bytes) -> set[str]:
     return names
 
 
+def tidy_checkout(root: Path) -> None:
+    """Brings what earlier formats left beside the generated files into today's shape."""
+    # Format 1 has its garbage-collector roots at the top of .gen2nix, from where they reach sdists.
+    state = root / STATE
+    for path in (*state.glob("roots/*"), *state.glob("python3*"), state / "lock"):
+        path.unlink(missing_ok=True)
+    with suppress(OSError):
+        (state / "roots").rmdir()
+    # Format 2 has a link in place of .venv, which plain uv fails on once it dangles.
+    venv = root / ".venv"
+    if venv.is_symlink() and os.readlink(venv) == f"{KEPT}/venv":
+        venv.unlink()
+        with suppress(FileNotFoundError):
+            (root / KEPT / "venv").rename(venv)
+
+
 def to_current(name: str, stored: dict[str, Any]) -> dict[str, Any]:
     """Returns the content of a generated JSON file as the current format has it."""
     if stored["format"] < 2:
@@ -71,7 +95,9 @@ def _to_format_2(name: str, stored: dict[str, Any]) -> dict[str, Any]:
         for row in stored.get("libraries", []):
             for package in row.get("needed_by") or [UNNEEDED]:
                 libraries.setdefault(package, []).append(row)
-        return stored | {"libraries": libraries}
+        # Format 1 has a requirement's credentials in the key.
+        locked = {lock_key(key): value for key, value in stored.get("locked", {}).items()}
+        return stored | {"libraries": libraries, "locked": locked}
     key = {"facts.json": "files", "sources.json": "addresses"}.get(name)
     return stored | {key: {"": stored[key]}} if key else stored
 
@@ -82,14 +108,22 @@ def _to_format_3(name: str, stored: dict[str, Any]) -> dict[str, Any]:
         for table in _tables_at(stored, parents):
             if old_name in table:
                 table[new_name] = table.pop(old_name)
+    for seed in _tables_at(stored, ["seeds", "*"]):
+        seed.setdefault("keptHash", seed["treeHash"])
+    # These pins name no registry, so cargo is to go through their locks once more.
+    for crates in _tables_at(stored, ["cargo", "*"]):
+        crates.setdefault("settings", "unknown")
     return stored
 
 
 def _tables_at(table: dict[str, Any], path: list[str]) -> list[dict[str, Any]]:
     tables = [table]
     for key in path:
-        if key == "*":
-            tables = [inner for outer in tables for inner in outer.values()]
-        else:
-            tables = [outer[key] for outer in tables if key in outer]
+        inner: list[dict[str, Any]] = []
+        for outer in tables:
+            if key == "*":
+                inner += outer.values()
+            elif key in outer:
+                inner.append(outer[key])
+        tables = inner
     return tables

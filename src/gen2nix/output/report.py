@@ -23,24 +23,24 @@ Change = dict[str, str | None]
 
 def tell(plan: Plan, *, with_builds: bool) -> dict[str, Any]:
     """Returns the plan's entry in the JSON of `update`."""
-    name, earlier = plan.resolved.name, plan.resolved.earlier
-    changed = changes(earlier, plan.record)
+    resolved = plan.resolved
+    changed = changes(resolved.earlier, plan.record)
     notes = [*plan.notes, *_collisions(plan.wheels)] if changed else []
-    if isinstance(offer := plan.resolved.offer, Solved):
-        changed += [change("pin", *move) for move in offer.moves]
-    if with_builds and earlier:
-        changed += build_changes(earlier, plan.record)
+    if isinstance(resolved.offer, Solved):
+        changed += [_change("pin", *move) for move in resolved.offer.moves]
+    if with_builds and resolved.earlier:
+        changed += _build_changes(resolved.earlier, plan.record)
     for warning in plan.warnings:
-        console.warn(f"{name}: {warning}")
+        console.warn(f"{resolved.name}: {warning}")
     # One new package is no reason to repeat what was said of the others.
-    names = {it["name"] for it in changed}
+    names = {change["name"] for change in changed}
     for note in notes:
-        if earlier is None or names.intersection(re.findall(r"[\w.+-]*\w", note)):
+        if resolved.earlier is None or names.intersection(re.findall(r"[\w.+-]*\w", note)):
             console.say(f"note: {note}")
     return {
-        "environment": name,
+        "environment": resolved.name,
         "platform": plan.nix.platform,
-        "new": earlier is None,
+        "new": resolved.earlier is None,
         "changes": changed,
         "failures": plan.failures,
         "warnings": plan.warnings,
@@ -48,69 +48,38 @@ def tell(plan: Plan, *, with_builds: bool) -> dict[str, Any]:
     }
 
 
-def _checksums(wheel: Path) -> Iterator[tuple[str, int]]:
-    with zipfile.ZipFile(wheel) as archive:
-        for info in archive.infolist():
-            path = installed_path(info.filename) if ".data/" in info.filename else info.filename
-            yield path, info.CRC
-
-
-def _tops(wheel: Path) -> list[str]:
-    """Lists the entries in site-packages, and the files elsewhere. The cache saves vLLM 0.3 s."""
-    tops: list[str] | None = cache.load("tops", wheel.name)
-    if tops is None:
-        paths = (path for path, _ in _checksums(wheel))
-        tops = sorted({p if p.startswith("../") else p.partition("/")[0] for p in paths})
-        cache.save("tops", wheel.name, tops)
-    return tops
-
-
-def _collisions(wheels: Sequence[Node]) -> Iterator[str]:
-    files = {n.id: store_path(n.artifact) for n in wheels if isinstance(n.artifact, File)}
-    tops = {id: _tops(file) for id, file in files.items() if file.exists()}
-    sharers = Counter(top for listed in tops.values() for top in listed)
-    owners: dict[str, tuple[str, int]] = {}
-    lost: dict[tuple[str, str], list[str]] = {}
-    for node in wheels:
-        if any(sharers[top] > 1 for top in tops.get(node.id, ())):
-            for path, checksum in _checksums(files[node.id]):
-                winner, theirs = owners.setdefault(path, (node.id, checksum))
-                if theirs != checksum and winner != node.id:
-                    lost.setdefault((winner, node.id), []).append(path.removeprefix("../../../"))
-    for (winner, loser), paths in sorted(lost.items()):
-        yield (
-            f"{winner} and {loser} differ in {some(paths, 1)}; {winner} wins, unless "
-            f"tool.gen2nix.packages.{loser}.priority is higher"
-        )
-
-
 def changes(old: Record | None, new: Record) -> list[Change]:
-    before, after = _packages(old), _packages(new)
-    found = [
-        change("package", name, _label(was, now), _label(now, was))
-        for name in sorted(before.keys() | after.keys())
-        for was, now in [(before.get(name), after.get(name))]
-    ]
+    before = _packages(old)
+    after = _packages(new)
+    found = []
+    for name in sorted(before.keys() | after.keys()):
+        was = before.get(name)
+        now = after.get(name)
+        found.append(_change("package", name, _label(was, now), _label(now, was)))
     if old is not None:
-        keys = ("system", "python", "glibc", "cuda")
-        found += [change("system", key, getattr(old, key), getattr(new, key)) for key in keys]
-        had, has = _suppliers(old), _suppliers(new)
-        for library in sorted(had.keys() | has.keys()):
-            pair = (had.get(library), has.get(library))
+        for key in ("system", "python", "glibc", "cuda"):
+            found.append(_change("system", key, getattr(old, key), getattr(new, key)))
+        old_suppliers = _suppliers(old)
+        new_suppliers = _suppliers(new)
+        for library in sorted(old_suppliers.keys() | new_suppliers.keys()):
+            pair = old_suppliers.get(library), new_suppliers.get(library)
             if set(pair) != {None, "wheel"}:  # A wheel's own libraries come and go with it.
-                found.append(change("supplier", library, *pair))
-    return [it for it in found if it["old"] != it["new"]]
+                found.append(_change("supplier", library, *pair))
+    return [change for change in found if change["old"] != change["new"]]
 
 
-def build_changes(old: Record, new: Record) -> list[Change]:
+def _build_changes(old: Record, new: Record) -> list[Change]:
     """Lists the build requirements and crates whose versions differ."""
-    before, after = _for_builds(old), _for_builds(new)
-    names = sorted(before.keys() | after.keys())
-    found = [change("build", name, before.get(name), after.get(name)) for name in names]
-    return [it for it in found if it["old"] != it["new"]]
+    before = _build_versions(old)
+    after = _build_versions(new)
+    found = []
+    for name in sorted(before.keys() | after.keys()):
+        if before.get(name) != after.get(name):
+            found.append(_change("build", name, before.get(name), after.get(name)))
+    return found
 
 
-def _for_builds(record: Record) -> dict[str, str]:
+def _build_versions(record: Record) -> dict[str, str]:
     versions: dict[str, set[str]] = {}
     for artifacts in record.locked.values():
         for artifact in artifacts:
@@ -121,12 +90,14 @@ def _for_builds(record: Record) -> dict[str, str]:
     return {name: " and ".join(sorted(listed)) for name, listed in versions.items()}
 
 
-def change(kind: str, name: str, old: str | None, new: str | None) -> Change:
+def _change(kind: str, name: str, old: str | None, new: str | None) -> Change:
     return {"kind": kind, "name": name, "old": old, "new": new}
 
 
 def _packages(record: Record | None) -> dict[str, Artifact]:
-    return {p.name: p for p in (*record.shell, *record.packages)} if record else {}
+    if record is None:
+        return {}
+    return {package.name: package for package in (*record.shell, *record.packages)}
 
 
 def _label(package: Artifact | None, other: Artifact | None) -> str | None:
@@ -139,7 +110,49 @@ def _label(package: Artifact | None, other: Artifact | None) -> str | None:
 
 
 def _suppliers(record: Record) -> dict[str, str]:
-    found: dict[str, set[str]] = {}
-    for row in (it for it in record.libraries if it.kind == "library" or it.supplier != "none"):
-        found.setdefault(row.library, set()).add(row.supplier)
-    return {library: " and ".join(sorted(kinds)) for library, kinds in found.items()}
+    suppliers: dict[str, set[str]] = {}
+    for row in record.libraries:
+        if row.kind == "library" or row.supplier != "none":
+            suppliers.setdefault(row.library, set()).add(row.supplier)
+    return {library: " and ".join(sorted(kinds)) for library, kinds in suppliers.items()}
+
+
+def _collisions(wheels: Sequence[Node]) -> Iterator[str]:
+    files = {}
+    owner_counts = Counter[str]()
+    for node in wheels:
+        if isinstance(node.artifact, File) and (file := store_path(node.artifact)).exists():
+            files[node.id] = file, _top_level(file)
+            owner_counts.update(files[node.id][1])
+
+    owners: dict[str, tuple[str, int]] = {}
+    lost: dict[tuple[str, str], list[str]] = {}
+    for package_id, (file, entries) in files.items():
+        if all(owner_counts[entry] == 1 for entry in entries):
+            continue
+        for path, checksum in _checksums(file):
+            winner, winning_checksum = owners.setdefault(path, (package_id, checksum))
+            if winning_checksum != checksum and winner != package_id:
+                lost.setdefault((winner, package_id), []).append(path.removeprefix("../../../"))
+    for (winner, loser), paths in sorted(lost.items()):
+        yield (
+            f"{winner} and {loser} differ in {some(paths, 1)}; {winner} wins, unless "
+            f"tool.gen2nix.packages.{loser}.priority is higher"
+        )
+
+
+def _checksums(wheel: Path) -> Iterator[tuple[str, int]]:
+    with zipfile.ZipFile(wheel) as archive:
+        for info in archive.infolist():
+            path = installed_path(info.filename) if ".data/" in info.filename else info.filename
+            yield path, info.CRC
+
+
+def _top_level(wheel: Path) -> list[str]:
+    """Lists the entries in site-packages, and the files elsewhere. The cache saves vLLM 0.3 s."""
+    entries: list[str] | None = cache.load("tops", wheel.name)
+    if entries is None:
+        paths = [path for path, _ in _checksums(wheel)]
+        entries = sorted({path if path.startswith("../") else path.split("/")[0] for path in paths})
+        cache.save("tops", wheel.name, entries)
+    return entries

@@ -7,7 +7,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from gen2nix.model.constants import FLAKE_FILES, GENERATED, KEPT, SOURCES, STATE
@@ -18,7 +18,8 @@ from gen2nix.output.directory import Generated
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.tools import console, git
 
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_AT_FDCWD = -100
+_RENAME_EXCHANGE = 2
 _BESIDE = ".gen2nix-staging"  # Staging moves into nix/ if that is on another file system.
 
 _MOST_FILES = 40
@@ -44,7 +45,8 @@ def locked(generated: Generated, *, wait: bool) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX)
             generated.read_again()
         scratches = (kept / "staging", generated.path.with_name(_BESIDE))
-        for replaced in (directory / "replaced" for directory in (*scratches, kept.parent)):
+        for directory in scratches:
+            replaced = directory / "replaced"
             if replaced.is_dir() and not generated.path.exists():
                 replaced.rename(generated.path)
         try:
@@ -68,21 +70,9 @@ def replace(generated: Generated, contents: Mapping[str, bytes]) -> None:
         _replace(generated, contents, generated.path.with_name(_BESIDE))
 
 
-def forget_earlier_state(root: Path, environments: list[str]) -> None:
-    """Removes format 1's roots from the top of the state directory, from where they reach sdists."""
-    state = root / STATE
-    for link in state.glob("roots/*"):
-        if link.name in environments and not (root / KEPT / "roots" / link.name).exists():
-            continue  # It guards the files of an environment that was not updated.
-        link.unlink()
-    for file in (*state.glob("python3*"), state / "lock"):
-        file.unlink(missing_ok=True)
-    with suppress(OSError):
-        (state / "roots").rmdir()
-
-
 def _replace(generated: Generated, contents: Mapping[str, bytes], scratch: Path) -> None:
-    target, staging = generated.path, scratch / "new"
+    target = generated.path
+    staging = scratch / "new"
     shutil.rmtree(scratch, ignore_errors=True)
     staging.mkdir(parents=True)
     (scratch / ".gitignore").write_text("*\n")
@@ -132,19 +122,21 @@ def files_to_mark(root: Path, generated: Iterable[str]) -> list[Path]:
     paths = [root / GENERATED / name for name in generated if name != SOURCES]
     if not keeps_urls_out(root):
         paths.append(root / GENERATED / SOURCES)
-    return paths + [path for path in _of_the_flake(root) if flake.is_as_written(path)]
+    return paths + [path for path in _flake_files(root) if flake.is_as_written(path)]
 
 
 def files_nix_needs(root: Path, plans: Iterable[Plan]) -> list[Path]:
     """Returns the user's files that Nix reads for these plans."""
-    paths = _of_the_flake(root)
+    paths = _flake_files(root)
     for plan in plans:
         paths += map(Path, plan.resolved.needs_tracking)
     return paths
 
 
-def _of_the_flake(root: Path) -> list[Path]:
-    names = [it for it in FLAKE_FILES if it != "flake.lock" or not git.is_ignored(root, it)]
+def _flake_files(root: Path) -> list[Path]:
+    names = list(FLAKE_FILES)
+    if git.is_ignored(root, "flake.lock"):
+        names.remove("flake.lock")
     return [root / name for name in names]
 
 
@@ -156,11 +148,13 @@ def keeps_urls_out(root: Path) -> bool:
 def request_to_add(checkouts: Checkouts, untracked: list[str]) -> str:
     """Returns a message that ends in the command for the user to run."""
     tree = checkouts.flake
-    paths = [os.path.relpath(tree.top / name) for name in untracked]
+    paths = [os.path.relpath(tree.root / name) for name in untracked]
     if len(paths) > _MOST_FILES:
         paths = sorted({os.path.dirname(path) or path for path in paths})
-    force = ["--force"] if any(tree.status(name) == "ignored" for name in untracked) else []
-    command = shlex.join(["git", "add", *force, *(f"./{p}" if p[0] in "-:" else p for p in paths)])
+    words = ["git", "add"]
+    if any(tree.status(name) == "ignored" for name in untracked):
+        words.append("--force")
+    command = shlex.join(words + [f"./{path}" if path[0] in "-:" else path for path in paths])
     return (
         "git does not track some files that Nix needs, so Nix cannot see them. Unless one of them "
         f"is a secret, run:\n  {command}"

@@ -1,1 +1,1 @@
-"""Keeps what gen2nix remembers on one machine. The quick check of `update` imports only this."""
+"""Runs the stages in order, and judges whether their output is fresh."""

@@ -1,29 +1,39 @@
-"""`update` and `update --check` gather, decide, render, and then write or compare."""
+"""`update` and `update --check` gather, decide, render, and then write or compare.
 
-from collections.abc import Sequence
+The output is fresh if planning again would give the same files. `check` does just that, and the
+stamp and inputs.json are shortcuts to its answer.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from gen2nix import data
 from gen2nix.decide.plan import decide
 from gen2nix.fetch.store import RefusingStore, Store
-from gen2nix.gather import context
-from gen2nix.gather.context import Request
+from gen2nix.gather.context import Request, find_renamed
 from gen2nix.gather.loop import gather
-from gen2nix.model.constants import GENERATED
+from gen2nix.model.constants import FORMAT, GENERATED, INPUTS, SOURCES
 from gen2nix.model.errors import Gen2nixError, StaleError, UnbuildablePlanError
 from gen2nix.model.plan import Plan
+from gen2nix.model.record import Sources
 from gen2nix.model.text import some, suggestion
 from gen2nix.output import flake, report, writing
 from gen2nix.output.directory import Generated
 from gen2nix.output.render import Contents, render
-from gen2nix.pipeline import staleness, stamp, stamping
+from gen2nix.pipeline import checkout_state, stamp
 from gen2nix.project import settings
 from gen2nix.project.checkouts import Checkouts
-from gen2nix.providers.pinned import pinning
-from gen2nix.tools import console, nix, process, uv, uv_variables
+from gen2nix.providers.pinned.pinning import check_upgrade_names
+from gen2nix.runtime.freshness import Snapshot, path_of
+from gen2nix.tools import console, library, nix, process, uv, uv_variables
+
+_MOST_PASSES = 4
+_DIGEST_KINDS = ("lines:", "lock:", "project:", "settings:", "text:")
 
 
 def read_ahead(root: Path) -> Generated:
@@ -31,7 +41,8 @@ def read_ahead(root: Path) -> Generated:
     generated = Generated(root)
     nix.require()
     uv.executable()
-    stamp.own_digest()
+    library.own_digest()
+    library.bundle()
     generated.facts()
     for name in generated.environments():
         generated.record(name, nix.HOST_PLATFORM)
@@ -42,53 +53,42 @@ def read_request(
     directory: str | Path, only: str | None, *, frozen: bool, generated: Generated | None = None
 ) -> Request:
     root = Path(directory)
-    environments, generated = settings.load(root), generated or Generated(root)
+    snapshot = Snapshot(str(root), data.read("inputs.toml"))
+    snapshot.observe(["bytes:pyproject.toml"])
+    environments = settings.load(root)
     chosen = settings.choose(environments, only)
+    generated = generated or Generated(root)
     generated.check_can_write()
-    renamed = context.find_renamed(root, environments, generated)
-    return Request(root, environments, chosen, frozen, generated, renamed)
+    # All plans share one library, so a new format rewrites them all.
+    for name in environments.keys() - chosen.keys():
+        if any(record.format != FORMAT for record in generated.records(name)):
+            chosen = environments
+    renamed = find_renamed(root, environments, generated)
+    return Request(root, only, environments, chosen, frozen, generated, renamed, snapshot)
 
 
 def upgrading(
     request: Request, system: Sequence[str] | None = None, build: Sequence[str] | None = None
 ) -> Request:
     """Returns the request with leave to move the named pins. An empty list names all."""
-    stored, names = request.generated, map(request.stored_name, request.chosen)
-    plans = [(name, platform) for name in names for platform in stored.platforms(name)]
+    generated = request.generated
+    pins = []
+    sources: set[str] = set()
+    for name in map(request.stored_name, request.chosen) if (system, build) != (None, None) else ():
+        pins += [generated.pins(name, platform) for platform in generated.platforms(name)]
+        for record in generated.records(name):
+            sources |= record.source_names()
     if system is not None:
-        pinning.check_upgrade_names(system, filter(None, (stored.pins(*plan) for plan in plans)))
+        check_upgrade_names(system, filter(None, pins))
     if build is not None:
         build = list(map(canonicalize_name, build))
-        records = filter(None, (stored.record(*plan) for plan in plans))
-        sources = sorted({name for record in records for name in record.source_names()})
+        choices = f"Choose from {some(sorted(sources), 20)}." if sources else "No package is."
         for name in build:
             if name not in sources:
                 raise Gen2nixError(
-                    f"--upgrade-build: {name} is not built from source here. "
-                    + (f"Choose from {some(sources, 20)}." if sources else "No package is.")
+                    f"--upgrade-build: {name} is not built from source here. {choices}"
                 )
     return replace(request, upgrade=system, upgrade_build=build)
-
-
-def _plan(request: Request, kind: type[Store], checkouts: Checkouts) -> tuple[list[Plan], Contents]:
-    gathered = gather(request, kind(request.root, request.generated.urls()), checkouts)
-    plans = [decide(resolved) for resolved in gathered.resolved]
-    if request.chosen.keys() == request.environments.keys():
-        _check_package_settings(plans)
-    return plans, render(plans, gathered)
-
-
-def _check_package_settings(plans: Sequence[Plan]) -> None:
-    """Environments share their settings, so a name is wrong only if none of them knows it."""
-    known, named = set[str](), set[str]()
-    for packages in (plan.resolved.packages for plan in plans):
-        known.update(packages.dependencies, (node.name for node in packages.nodes.values()))
-        named.update(packages.settings.packages)
-    for name in sorted(named - known):
-        raise Gen2nixError(
-            f"tool.gen2nix.packages.{name} names no package of the lock or of a build. Correct "
-            f"or remove it.{suggestion(name, sorted(known))}"
-        )
 
 
 def update(
@@ -103,23 +103,20 @@ def update(
         nix.require()
         for new, old in request.renamed.items():
             console.say(f"note: {new} looks like {old} under a new name, and takes over its pins")
-        checkouts = Checkouts(root)
-        plans, contents = _plan(request, Store, checkouts)
-        _, stamps = stamp.valid_stamps(str(root))
-        roots = stamping.add_roots(root, plans, flake.provide_stand_in(root))
+        request, checkouts, plans, contents = _plan_until_settled(request)
+        _, stamps = stamp.load(str(root))
+        roots = checkout_state.add_roots(root, plans, flake.provide_stub(root))
         writing.replace(request.generated, contents)
         checkouts.mark(writing.files_to_mark(root, contents))
         checkouts.forget_line_ends(root / GENERATED / name for name in contents)
         rows = [report.tell(plan, with_builds=request.upgrade_build is not None) for plan in plans]
         checkouts.check_flake_is_visible()
-        for name, files in roots.items():
+        for name, listing in roots.items():
             own = [plan for plan in plans if plan.resolved.name == name]
-            untracked = checkouts.untracked(writing.files_nix_needs(root, own))
-            stamps[name] = stamping.stamp_of(root, name, own)
-            stamps[name] |= {"files": files, "is_frozen": request.frozen, "untracked": untracked}
+            stamps[name] = checkout_state.stamp_of(request, checkouts, own, listing)
             if any(plan.failures for plan in own):
                 del stamps[name]
-        stamping.save(root, list(request.environments), stamps)
+        checkout_state.save(root, list(request.environments), stamps)
     if checkouts.marked and not is_quiet:
         console.say(writing.marking_note(checkouts))
 
@@ -130,9 +127,59 @@ def update(
     return rows
 
 
+def _plan_until_settled(request: Request) -> tuple[Request, Checkouts, list[Plan], Contents]:
+    """Plans again if an input changed meanwhile, since the plan may have either of its states."""
+    marked: set[str] = set()
+    for _ in range(_MOST_PASSES):
+        checkouts = Checkouts(request.root)
+        checkouts.marked = marked
+        plans, contents = _plan(request, Store, checkouts)
+        # The digests of a file follow from its bytes, which are an input too.
+        states = request.snapshot.states
+        local = {name: states[name] for name in states if not name.startswith(_DIGEST_KINDS)}
+        changed = Snapshot(str(request.root)).changed(local)
+        if not changed:
+            return request, checkouts, plans, contents
+        paths = some(dict.fromkeys(map(path_of, changed)))
+        console.say(f"{paths} changed meanwhile; planning again")
+        anew = read_request(
+            request.root, request.only, frozen=request.frozen, generated=request.generated
+        )
+        request = replace(anew, upgrade=request.upgrade, upgrade_build=request.upgrade_build)
+    raise Gen2nixError(
+        f"{paths} kept changing, so nothing was written. Stop what does that, and run this again."
+    )
+
+
+def _plan(request: Request, kind: type[Store], checkouts: Checkouts) -> tuple[list[Plan], Contents]:
+    gathered = gather(request, kind(request.root, request.generated.urls()), checkouts)
+    plans = [decide(resolved) for resolved in gathered.resolved]
+    if request.chosen.keys() == request.environments.keys():
+        _check_package_settings(plans)
+    return plans, render(plans, gathered)
+
+
+def _check_package_settings(plans: Sequence[Plan]) -> None:
+    """Environments share their settings, so a name is wrong only if none of them knows it."""
+    known: set[str] = set()
+    named: set[str] = set()
+    for plan in plans:
+        packages = plan.resolved.packages
+        known.update(packages.dependencies, (node.name for node in packages.nodes.values()))
+        named.update(packages.settings.packages)
+    if unknown := sorted(named - known):
+        raise Gen2nixError(
+            f"tool.gen2nix.packages.{unknown[0]} names no package of the lock or of a build. "
+            f"Correct or remove it.{suggestion(unknown[0], sorted(known))}"
+        )
+
+
 def _obstacle(plans: Sequence[Plan], checkouts: Checkouts) -> str | None:
     """Returns what is known to keep the plans from building."""
-    if failures := [failure for plan in plans for failure in plan.failures]:
+    failures: list[str] = []
+    for plan in plans:
+        failures += plan.failures
+    if failures:
         return "\n".join(dict.fromkeys(failures))
     untracked = checkouts.untracked(writing.files_nix_needs(checkouts.root, plans))
     return writing.request_to_add(checkouts, untracked) if untracked else None
@@ -141,8 +188,7 @@ def _obstacle(plans: Sequence[Plan], checkouts: Checkouts) -> str | None:
 def check(request: Request) -> str | None:
     """Returns why the output is stale or will not build, if so."""
     try:
-        for name, chosen in request.chosen.items():
-            staleness.require_plans(request.generated, name, request.stored_name(name), chosen)
+        _require_plans(request)
         checkouts = Checkouts(request.root)
         with process.run_directory():
             plans, contents = _plan(request, RefusingStore, checkouts)
@@ -150,9 +196,41 @@ def check(request: Request) -> str | None:
             raise StaleError(f"git does not track {some(unmarked)}")
         if problem := _obstacle(plans, checkouts):
             return problem
-        staleness.require_same(request.generated, contents)
+        _require_same(request.generated, contents)
         checkouts.check_flake_is_visible()
     except StaleError as error:
-        shaping = ", ".join(uv_variables.shaping())
-        return f"{error} (with {shaping} set in this shell)" if shaping else str(error)
+        variables = ", ".join(uv_variables.shaping())
+        return f"{error} (with {variables} set in this shell)" if variables else str(error)
     return None
+
+
+def _require_plans(request: Request) -> None:
+    for name, chosen in request.chosen.items():
+        if name in request.renamed:
+            old = request.renamed[name]
+            raise StaleError(f"it has the environment {old}, which is now named {name}")
+        for platform in chosen.platforms:
+            record = request.generated.record(name, platform)
+            if record is None:
+                raise StaleError(f"the environment {name} has no plan for {platform}")
+            if record.format != FORMAT:
+                raise StaleError(f"an older gen2nix wrote it, in format {record.format}")
+
+
+def _require_same(generated: Generated, contents: Mapping[str, bytes]) -> None:
+    present = generated.contents()
+    # A plan comes first, since it tells the reader most.
+    for path in sorted(
+        present.keys() | contents.keys(), key=lambda path: ("plan.nix" not in path, path)
+    ):
+        if path == SOURCES:
+            urls = Sources.model_validate_json(contents[path]).urls
+            is_same = urls == generated.sources.urls or writing.keeps_urls_out(generated.root)
+        elif path == INPUTS:  # Who vouched for the lock is no part of the plan.
+            entries = json.loads(contents[path])["environments"]
+            before = {name: entry.inputs for name, entry in generated.inputs.items()}
+            is_same = before == {name: entry["inputs"] for name, entry in entries.items()}
+        else:  # git may have checked the files out with other line ends.
+            is_same = present.get(path, b"").replace(b"\r\n", b"\n") == contents.get(path, b"")
+        if not is_same:
+            raise StaleError(f"{GENERATED}/{path} would change")

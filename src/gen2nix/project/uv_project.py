@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 
 from gen2nix import data
 from gen2nix.inspect.source import pyproject_of
+from gen2nix.model import credentials
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import NEWEST_PATCH
 from gen2nix.model.settings import PYTHON_PATTERN
@@ -36,6 +37,10 @@ _FOR_BUILDS = (
     "no-binary-package",
     "no-build-isolation",
     "no-build-isolation-package",
+)
+_KEYS_WITH_URLS = (
+    *("build-system.requires", "dependency-groups", "project.dependencies"),
+    *("project.optional-dependencies", "tool.pdm.source", "tool.poetry.source", "tool.uv"),
 )
 
 
@@ -281,3 +286,17 @@ def _version_file(project: Project) -> tuple[str | None, SpecifierSet]:
             f"{path} asks for {request!r}, and gen2nix has only CPython, as 3.12 or 3.14t. "
             'Set python = "3.12", or the like, in [tool.gen2nix].'
         ) from None
+
+
+def has_credentials(path: Path) -> bool:
+    """Tells whether a pyproject.toml or a requirements file has a URL with credentials."""
+    if path.suffix != ".toml":
+        return credentials.are_in(re.sub(r"(?m)(^|\s)#.*", "", text_of(path)))
+    document = read_toml(path) if path.is_file() else {}
+    for key in _KEYS_WITH_URLS:
+        value: object = document
+        for name in key.split("."):
+            value = value.get(name) if isinstance(value, dict) else None
+        if credentials.are_in(value):
+            return True
+    return False

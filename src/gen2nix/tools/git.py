@@ -13,7 +13,7 @@ from gen2nix.tools import process
 SUBMODULE = "160000"
 WITHOUT_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 # A git hook sets these, and they would lead every command to the hook's repository.
-_OF_ONE_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_WORK_TREE")
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_WORK_TREE")
 # Unlike `git tag`, this takes neither columns nor an order from the user's settings.
 _MERGED_TAGS = ("--merged=HEAD", "--format=%(refname:strip=2)", "refs/tags")
 
@@ -21,17 +21,19 @@ _MERGED_TAGS = ("--merged=HEAD", "--format=%(refname:strip=2)", "refs/tags")
 def run(
     directory: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
 ) -> process.Result:
-    env = {key: value for key, value in os.environ.items() if key not in _OF_ONE_REPOSITORY}
+    env = {key: value for key, value in os.environ.items() if key not in _HOOK_VARIABLES}
     return process.run(["git", *arguments], cwd=directory, env=env | dict(variables), stdin=stdin)
 
 
-def _ask(directory: Path, *arguments: str) -> str:
+def _query(directory: Path, *arguments: str) -> str:
     """Returns git's output, which is empty where there is no git, repository or answer."""
-    result = run(directory, *arguments) if shutil.which("git") else None
-    return result.stdout if result and not result.returncode else ""
+    if shutil.which("git") is None:
+        return ""
+    result = run(directory, *arguments)
+    return "" if result.returncode else result.stdout
 
 
-def _do(
+def _require(
     directory: Path, *arguments: str | Path, stdin: str = "", variables: Mapping[str, str] = {}
 ) -> str:
     result = run(directory, *arguments, stdin=stdin, variables=variables)
@@ -50,11 +52,11 @@ def _fields(text: str) -> list[str]:
 
 def init(directory: Path) -> None:
     if shutil.which("git"):
-        _do(directory, "init", "--quiet")
+        _require(directory, "init", "--quiet")
 
 
-def top(directory: Path) -> Path | None:
-    answer = _ask(directory, "rev-parse", "--show-toplevel")
+def repository_root(directory: Path) -> Path | None:
+    answer = _query(directory, "rev-parse", "--show-toplevel")
     return Path(answer.removesuffix("\n")) if answer else None
 
 
@@ -72,22 +74,22 @@ def is_ignored(directory: Path, path: str) -> bool:
 
 def tracked(directory: Path) -> dict[str, str]:
     """Returns each tracked path with its mode."""
-    entries = _fields(_do(directory, "ls-files", "-z", "--stage"))
+    entries = _fields(_require(directory, "ls-files", "-z", "--stage"))
     return {entry.partition("\t")[2]: entry.partition(" ")[0] for entry in entries}
 
 
 def untracked(directory: Path) -> list[str]:
-    return _fields(_do(directory, "ls-files", "-z", "--others", "--exclude-standard"))
+    return _fields(_require(directory, "ls-files", "-z", "--others", "--exclude-standard"))
 
 
 def ignored(directory: Path) -> list[str]:
     flags = ["--others", "--ignored", "--exclude-standard", "--directory"]
-    return _fields(_do(directory, "ls-files", "-z", *flags))
+    return _fields(_require(directory, "ls-files", "-z", *flags))
 
 
 def with_attributes(directory: Path, paths: Sequence[str], *names: str) -> dict[str, set[str]]:
     stdin = "".join(f"{path}\0" for path in paths)
-    fields = _fields(_do(directory, "check-attr", "-z", "--stdin", *names, stdin=stdin))
+    fields = _fields(_require(directory, "check-attr", "-z", "--stdin", *names, stdin=stdin))
     found: dict[str, set[str]] = {name: set() for name in names}
     for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
         if value in ("set", "lfs"):
@@ -97,71 +99,73 @@ def with_attributes(directory: Path, paths: Sequence[str], *names: str) -> dict[
 
 def tags(directory: Path) -> tuple[str, list[str]]:
     """Returns the nearest tag, and all tags that lead up to the current commit."""
-    names = sorted(_ask(directory, "for-each-ref", *_MERGED_TAGS).split())
-    return _ask(directory, "describe", "--tags", "--abbrev=0").strip() if names else "", names
+    names = sorted(_query(directory, "for-each-ref", *_MERGED_TAGS).split())
+    return _query(directory, "describe", "--tags", "--abbrev=0").strip() if names else "", names
 
 
 def commit_of(directory: Path, name: str) -> str:
     """Returns the commit, or nothing if the name has none, as HEAD before the first commit."""
-    return _ask(directory, "rev-parse", "--verify", f"{name}^{{commit}}").strip()
+    return _query(directory, "rev-parse", "--verify", f"{name}^{{commit}}").strip()
 
 
 def is_shallow(directory: Path) -> bool:
-    return _ask(directory, "rev-parse", "--is-shallow-repository").strip() == "true"
+    return _query(directory, "rev-parse", "--is-shallow-repository").strip() == "true"
 
 
 def intend_to_add(directory: Path, paths: Sequence[str]) -> None:
     """Marks the files, ignored or not, without staging their content."""
     flags = ["--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"]
-    _do(directory, "--literal-pathspecs", "add", *flags, stdin="\0".join(paths))
+    _require(directory, "--literal-pathspecs", "add", *flags, stdin="\0".join(paths))
 
 
 def refresh(directory: Path, paths: Collection[str]) -> None:
     """Updates the index for those files that differ from it in size and not in content."""
-    modified = set(_fields(_do(directory, "ls-files", "-z", "--modified"))).intersection(paths)
+    modified = set(_fields(_require(directory, "ls-files", "-z", "--modified"))).intersection(paths)
     if not modified:
         return
-    lenient = ["--literal-pathspecs", "-c", "core.safecrlf=false"]
+    options = ["--literal-pathspecs", "-c", "core.safecrlf=false"]
     common = os.path.commonpath(modified) or "."
-    differing = _do(directory, *lenient, "diff", "-z", "--numstat", "--no-renames", "--", common)
+    differing = _require(
+        directory, *options, "diff", "-z", "--numstat", "--no-renames", "--", common
+    )
     same = modified - {entry.split("\t", 2)[2] for entry in _fields(differing)}
     if same:
-        _do(directory, *lenient, "update-index", "-z", "--stdin", stdin="\0".join([*same, ""]))
+        _require(directory, *options, "update-index", "-z", "--stdin", stdin="\0".join([*same, ""]))
 
 
 def export(directory: Path, commit: str, paths: Sequence[str], target: Path) -> None:
     """Writes the commit's files at or below these paths into a new directory."""
     target.mkdir()
     variables = {"GIT_INDEX_FILE": f"{target}.index", "GIT_LFS_SKIP_SMUDGE": "1"}
-    _do(directory, "read-tree", commit, variables=variables)
+    _require(directory, "read-tree", commit, variables=variables)
     listing = ["--literal-pathspecs", "ls-files", "-z", "--", *paths]
-    files = _do(directory, *listing, variables=variables)
+    files = _require(directory, *listing, variables=variables)
     flags = ["-z", "--stdin", f"--prefix={target}/"]
-    _do(directory, "checkout-index", *flags, stdin=files, variables=variables)
+    _require(directory, "checkout-index", *flags, stdin=files, variables=variables)
 
 
 @contextmanager
 def one_commit_later(directory: Path) -> Iterator[str]:
     """Moves a scratch repository to a new, empty commit for a while, and yields its hash."""
     head = commit_of(directory, "HEAD")
-    date = _do(directory, "log", "-1", "--format=%cI", variables=WITHOUT_SETTINGS).strip()
+    date = _require(directory, "log", "-1", "--format=%cI", variables=WITHOUT_SETTINGS).strip()
     variables = dict(WITHOUT_SETTINGS)
     for role in ("AUTHOR", "COMMITTER"):
         variables |= {f"GIT_{role}_NAME": "gen2nix", f"GIT_{role}_EMAIL": ""}
         variables[f"GIT_{role}_DATE"] = date
     flags = ["-p", head, "-m", "Later", "HEAD^{tree}"]
-    later = _do(directory, "commit-tree", *flags, variables=variables).strip()
-    _do(directory, "update-ref", "HEAD", later, variables=variables)
+    later = _require(directory, "commit-tree", *flags, variables=variables).strip()
+    _require(directory, "update-ref", "HEAD", later, variables=variables)
     yield later
-    _do(directory, "update-ref", "HEAD", head, variables=variables)
+    _require(directory, "update-ref", "HEAD", head, variables=variables)
 
 
 def share_history(checkout: Path, directory: Path, ignored: Sequence[str]) -> None:
-    """Gives an empty directory the checkout's commits and tags, and has it ignore the same paths."""
+    """Gives an empty directory the checkout's commits and tags, and the same ignored paths."""
     flags = ["--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin"]
-    _do(directory, "clone", *flags, "--config=status.showUntrackedFiles=no", checkout, ".")
-    _do(directory, "config", "--remove-section", "remote.origin")
-    lines = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", f"/{path}\n") for path in ignored)
+    _require(directory, "clone", *flags, "--config=status.showUntrackedFiles=no", checkout, ".")
+    _require(directory, "config", "--remove-section", "remote.origin")
+    lines = [re.sub(r"[\\*?\[ ]", r"\\\g<0>", f"/{path}\n") for path in ignored]
     (directory / ".git/info").mkdir(exist_ok=True)
     (directory / ".git/info/exclude").write_bytes(os.fsencode("".join(lines)))
 
@@ -172,17 +176,20 @@ def pass_for_head(directory: Path, paths: Sequence[str]) -> None:
     The checkout then counts as clean, so that work in progress does not reach a version.
     """
 
-    def do(*arguments: str, stdin: str = "") -> str:
-        return _do(directory, *arguments, stdin=stdin, variables=WITHOUT_SETTINGS)
+    def call(*arguments: str, stdin: str = "") -> str:
+        return _require(directory, *arguments, stdin=stdin, variables=WITHOUT_SETTINGS)
 
     listed = "".join(f"{path}\0" for path in paths)
-    do("read-tree", "--empty")
-    do("update-index", "--add", "-z", "--stdin", stdin=listed)
-    do("update-index", "--assume-unchanged", "-z", "--stdin", stdin=listed)
+    call("read-tree", "--empty")
+    call("update-index", "--add", "-z", "--stdin", stdin=listed)
+    call("update-index", "--assume-unchanged", "-z", "--stdin", stdin=listed)
     if head := commit_of(directory, "HEAD"):
-        rest = do("--no-replace-objects", "cat-file", "commit", head).partition("\n")[2]
-        commit = f"tree {do('write-tree').strip()}\n{rest}"
+        rest = call("--no-replace-objects", "cat-file", "commit", head).partition("\n")[2]
+        commit = f"tree {call('write-tree').strip()}\n{rest}"
         flags = ["-w", "-t", "commit", "--literally", "--stdin"]
-        new = do("hash-object", *flags, stdin=commit).strip()
+        new = call("hash-object", *flags, stdin=commit).strip()
         ref = f"refs/replace/{head}"
-        do("update-ref", *([ref, new] if new != head else ["-d", ref]))
+        if new == head:
+            call("update-ref", "-d", ref)
+        else:
+            call("update-ref", ref, new)

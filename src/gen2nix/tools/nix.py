@@ -73,7 +73,7 @@ def require() -> None:
 def run(
     *arguments: str | Path, log: Callable[[str], str] | None = None, **options: Any
 ) -> process.Result:
-    """`log` is one of the readers of `nix_log`."""
+    """`log` is `BuildLog()` or a `download_log`."""
     command = [executable(), "--extra-experimental-features", "nix-command flakes"]
     if log:
         return process.follow([*command, *LOG_FLAGS, *arguments], log, **options)
@@ -82,12 +82,9 @@ def run(
 
 def _output(result: process.Result, doing: str) -> str:
     if result.returncode:
-        is_of_a_build = _BUILD_FAILED.search(result.stderr)
-        usual = (
-            "Fix that and run this again."
-            if is_of_a_build
-            else "`gen2nix doctor` checks Nix's set-up."
-        )
+        usual = "`gen2nix doctor` checks Nix's set-up."
+        if _BUILD_FAILED.search(result.stderr):
+            usual = "Fix that and run this again."
         remedy = process.remedy(result.stderr, usual)
         raise Gen2nixError(f"Nix cannot {doing}:\n{process.tail(result.stderr, 40)}\n{remedy}")
     return result.stdout.strip()
@@ -104,7 +101,8 @@ def store_name(name: str) -> str:
 
 def store_path(name: str, sha256: str, *, tree: bool = False) -> Path:
     """Returns where the store has a file, or a directory, of this name and hash."""
-    store, name = os.environ.get("NIX_STORE_DIR", "/nix/store"), store_name(name)
+    store = os.environ.get("NIX_STORE_DIR", "/nix/store")
+    name = store_name(name)
     if tree:
         described = f"source:sha256:{sha256}"
     else:
@@ -129,7 +127,7 @@ def missing(paths: Iterable[Path]) -> set[Path]:
 
 
 class PathInfo(NamedTuple):
-    sha256: str  # This is the hash of its archive.
+    sha256: str  # The hash is that of its archive.
     references: set[str]
 
 
@@ -137,7 +135,8 @@ def closure(roots: Sequence[str]) -> dict[str, PathInfo]:
     """Unlike the JSON of `nix path-info`, this text has kept its form in every version."""
     paths = _classic("nix-store", "list a closure", "--query", "--requisites", *roots).split()
     listing = _classic("nix-store", "read its store", "--dump-db", *paths)
-    lines, found = iter(listing.splitlines()), {}
+    lines = iter(listing.splitlines())
+    found = {}
     for path in lines:
         sha256, _size, _deriver, count = islice(lines, 4)
         found[path] = PathInfo(sha256, set(islice(lines, int(count))))
@@ -215,7 +214,7 @@ def _built(result: process.Result, doing: str) -> Path:
 
 def keep(paths: Sequence[Path], link: Path) -> str:
     """Guards the paths against garbage collection, for as long as the link stays."""
-    expression = 'a: builtins.toFile "gen2nix-files" (toString (map builtins.storePath a))'
+    expression = 'paths: builtins.toFile "gen2nix-files" (toString (map builtins.storePath paths))'
     doing = "keep the fetched files (if they were just collected, run this again)"
     listing: str = evaluate(expression, sorted(map(str, set(paths))), doing)
     add_root(Path(listing), link, doing)

@@ -146,7 +146,7 @@ def check_lock_of_script(script: Path) -> None:
 def start_project(directory: Path, *, is_bare: bool) -> None:
     flags = ["--no-pin-python", "--no-workspace", _NO_DOWNLOADS, *["--bare"] * is_bare]
     flags += [] if (directory / ".python-version").exists() else [_OWN_PYTHON]
-    flags += ["--vcs=git"] if shutil.which("git") and git.top(directory) is None else []
+    flags += ["--vcs=git"] if shutil.which("git") and git.repository_root(directory) is None else []
     if not re.fullmatch(r"[A-Za-z0-9]([\w. -]*[A-Za-z0-9])?", directory.name, re.ASCII):
         flags.append("--name=app")  # uv names the project after its directory, if that is a name.
     if (result := _run(["init", *flags], directory)).returncode:

@@ -31,8 +31,8 @@ class SourceJob(BackendJob):
     config_settings: dict[str, object]
     subdirectory: str
     src: Path | None = None
-    local: Path | None  # This file holds the `Trial` of a local package, which the rest are for.
-    place: str
+    local: Path | None  # This file holds the `TrialJob` of a local package, which the rest are for.
+    place: str  # The package lies at this path in its repository.
     surroundings: Path | None
     unseen: Path | None
     editable: str | None
@@ -42,7 +42,7 @@ class SourceJob(BackendJob):
 
 
 class TrialJob(Job):
-    """What `update` learnt from the trial build. The plan leaves the defaults out."""
+    """What the trial build showed. The plan leaves the defaults out."""
 
     is_complete: bool
     entries: list[str]

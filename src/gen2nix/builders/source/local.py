@@ -20,7 +20,7 @@ FIRST_ZIP_DATE = 315532800  # Zip files cannot hold the store's date of 1970.
 
 
 def tree(job: SourceJob) -> Path:
-    """Returns the checkout's top. The package is always at `source`, which may link into it."""
+    """Returns the checkout's root. The package is always at `source`, which may link into it."""
     return job.work / ("source" if job.place == "." else "tree")
 
 
@@ -28,50 +28,57 @@ def trial(job: SourceJob) -> TrialJob | None:
     return TrialJob(json.loads(job.local.read_bytes()), job.out, job.work) if job.local else None
 
 
-def unpack(job: SourceJob, learnt: TrialJob) -> Path:
-    top = tree(job)
-    directory = top / job.place
-    for part, target in ((job.src, directory), (job.surroundings, top), (job.unseen, top)):
+def unpack(job: SourceJob, trial_result: TrialJob) -> Path:
+    root = tree(job)
+    directory = root / job.place
+    for part, target in ((job.src, directory), (job.surroundings, root), (job.unseen, root)):
         if part:
             add(part, target)
-    if directory != top:
+    if directory != root:
         (job.work / "source").symlink_to(directory)
 
-    if learnt.is_repository:
-        (top / ".git").mkdir(exist_ok=True)
-        (top / ".git/HEAD").touch()
-    if learnt.is_complete and job.editable is None:
-        _check_links(directory, learnt.entries, learnt.links)
+    if trial_result.is_repository:
+        (root / ".git").mkdir(exist_ok=True)
+        (root / ".git/HEAD").touch()
+    if trial_result.is_complete and job.editable is None:
+        _check_links(directory, trial_result.entries, trial_result.links)
         _refuse_pointers(
-            job, [name for name in learnt.lfs if files.is_lfs_pointer_file(top / name)]
+            job, [name for name in trial_result.lfs if files.is_lfs_pointer_file(root / name)]
         )
-    return top
+    return root
 
 
-def check_wheel(job: SourceJob, learnt: TrialJob, dist: Path) -> None:
+def check_wheel(job: SourceJob, trial_result: TrialJob, dist: Path) -> None:
     """Finds what evaluation cannot: new dynamic dependencies, and a new file in Git LFS."""
     if job.editable is not None:
         return
     with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
         found = requirement_digests(wheel.read(f"{archives.dist_info(wheel)}/METADATA"))
-        small = (
-            it.filename for it in wheel.infolist() if it.file_size <= files.LARGEST_LFS_POINTER
-        )
-        checked = (it for it in small if not any(fnmatchcase(it, glob) for glob in job.untouched))
-        _refuse_pointers(job, [name for name in checked if files.is_lfs_pointer(wheel.read(name))])
-    if learnt.requires_dist not in (None, found):
+        _refuse_pointers(job, _pointers_in(wheel, job.untouched))
+    if trial_result.requires_dist not in (None, found):
         raise BuildError(
             f"nix/generated is stale (the dependencies of {job.pname} changed). "
             "Run `gen2nix update`."
         )
 
 
+def _pointers_in(wheel: zipfile.ZipFile, untouched: list[str]) -> list[str]:
+    pointers = []
+    for member in wheel.infolist():
+        if member.file_size > files.LARGEST_LFS_POINTER:
+            continue
+        is_meant = any(fnmatchcase(member.filename, glob) for glob in untouched)
+        if not is_meant and files.is_lfs_pointer(wheel.read(member)):
+            pointers.append(member.filename)
+    return pointers
+
+
 def _refuse_pointers(job: SourceJob, names: list[str]) -> None:
     if names:
         raise BuildError(
-            f"{job.pname} has only the Git LFS pointer of {', '.join(names[:4])}. {files.LFS_REMEDY} Or "
-            f"name the file in tool.gen2nix.packages.{job.pname}.sources and run `gen2nix update`, "
-            "which copies it."
+            f"{job.pname} has only the Git LFS pointer of {', '.join(names[:4])}. "
+            f"{files.LFS_REMEDY} Or name the file in tool.gen2nix.packages.{job.pname}.sources "
+            "and run `gen2nix update`, which copies it."
         )
 
 
@@ -79,9 +86,10 @@ def add(source: Path, target: Path) -> None:
     """Adds the files that the target lacks. Empty directories are left out, as git has none."""
     for here, directories, names in os.walk(source):
         directory = target / os.path.relpath(here, source)
-        if directory.is_symlink():  # It led out of the flake, and these are the files behind it.
+        if directory.is_symlink():  # The link led out of the flake, and these files lay behind it.
             directory.unlink()
-        for name in names + [name for name in directories if os.path.islink(f"{here}/{name}")]:
+        links = [name for name in directories if os.path.islink(f"{here}/{name}")]
+        for name in names + links:
             directory.mkdir(parents=True, exist_ok=True)
             if _is_wanted(Path(here, name), directory / name):
                 (directory / name).unlink(missing_ok=True)
@@ -117,11 +125,11 @@ def _check_links(directory: Path, entries: list[str], known: dict[str, str]) -> 
 
 
 def requirement_digests(metadata: bytes) -> list[str]:
-    """Returns digests, since an address may hold a token. The package's version does not count."""
+    """Returns digests, since a URL may hold a token. The package's version does not count."""
     headers = BytesHeaderParser().parsebytes(metadata)
     own_version = f"=={headers['Version']}"
-    texts = (it.replace(own_version, "") for it in headers.get_all("Requires-Dist", []))
-    return [hashlib.sha256(text.encode()).hexdigest()[:16] for text in sorted(set(texts))]
+    texts = {text.replace(own_version, "") for text in headers.get_all("Requires-Dist", [])}
+    return [hashlib.sha256(text.encode()).hexdigest()[:16] for text in sorted(texts)]
 
 
 class LineEndsJob(Job):

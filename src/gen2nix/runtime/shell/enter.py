@@ -7,28 +7,37 @@ from . import KEPT, links, read, say, settings
 
 
 def main(arguments: list[str]) -> None:
-    process, changed = arguments
-    root, profile = _find_root(), settings["profile"]
-    if changed := changed or (_changed_out_of_sight(root) if root else ""):
-        say(f"nix/generated is stale ({changed} changed); run `gen2nix update`")
+    (process,) = arguments
+    root = _find_root()
+    profile = settings["profile"]
+    venv = settings["environment"]
     if not root and settings["hasEditables"]:
         say("enter the shell from inside the project to import it")
     # `nix develop ../this` may have been run in another project.
     if root and links.has_this_plan(root):
+        if changed := _changed_input(root):
+            say(f"nix/generated is stale ({changed} changed); run `gen2nix update`")
         try:
-            link = links.point_shell(root)
-            links.provide_generated_data(root)
-            profile = profile if ":" in link else link  # PATH has no way to quote a colon.
-            if not links.is_off() and (obstacle := links.point_dot_venv(root)):
+            if obstacle := links.point_checkout(root, with_dot_venv=not links.is_off()):
                 say(obstacle)
+            if ":" not in root:  # PATH has no way to quote a colon.
+                profile = links.shell_link(root)
+                venv = links.shell_venv(root)
         except OSError as error:
             say(f"{links.explain(error, root)}; until then this shell and .venv follow no sync")
 
-    directories = ":".join(f"{it}/bin" for it in (profile, *settings["toolchain"]))
-    lines = [f'PATH={_quote(directories)}:"$PATH"']
-    variables = {name: it for name, it in settings["defaults"].items() if name not in os.environ}
-    variables |= {"GEN2NIX_PROJECT_ROOT": root, "GEN2NIX_SHELL": settings["name"]}
-    variables["SHELL"] = _users_shell(process)
+    prefixes = [profile, venv, f"{profile}/programs", *settings["toolchain"]]
+    path = ":".join(f"{prefix}/bin" for prefix in prefixes)
+    lines = [f'PATH={_quote(path)}:"$PATH"']
+    variables = {
+        name: value for name, value in settings["defaults"].items() if name not in os.environ
+    }
+    variables |= {
+        "GEN2NIX_PROJECT_ROOT": root,
+        "GEN2NIX_SHELL": settings["name"],
+        "SHELL": _users_shell(process),
+        "VIRTUAL_ENV": venv,
+    }
     lines += [f"{name}={_quote(value)}" for name, value in variables.items()]
     sys.stdout.buffer.write(os.fsencode("".join(f"export {line}\n" for line in lines)))
 
@@ -46,25 +55,48 @@ def _find_root() -> str:
     return directory
 
 
-def _changed_out_of_sight(root: str) -> str:
-    """Returns a changed untracked input. Nix cannot judge those, so `update` lists them."""
-    for entry in os.fsdecode(read(f"{root}/{KEPT}/unseen/{settings['name']}")).split("\0"):
-        known, _, path = entry.partition(" ")
-        if path and _digest(os.path.join(root, path)) != known:
-            return path
+def _changed_input(root: str) -> str:
+    """Returns a file that is not as the plan saw it. Unlike Nix, this sees untracked ones too."""
+    committed = f"{root}/nix/generated/inputs.json"
+    untracked = f"{root}/{KEPT}/untracked-inputs/{settings['name']}.json"
+    # Parsing the inputs would slow each entry down by half, so their dates say when it is needed.
+    note = f"{root}/{KEPT}/shells/{settings['name']}.fresh"
+    dates, *paths = os.fsdecode(read(note)).split("\0")
+    if paths[:1] == [committed] and dates == _dates(paths):
+        return ""
+    import json
+    from contextlib import suppress
+
+    from .. import freshness
+
+    try:
+        recorded = json.loads(read(committed))["environments"][settings["name"]]["inputs"]
+        recorded |= json.loads(read(untracked) or "{}")
+    except (ValueError, KeyError):
+        return "nix/generated/inputs.json"
+    paths = [committed, untracked, *(f"{root}/{freshness.path_of(name)}" for name in recorded)]
+    dates = _dates(paths)
+    snapshot = freshness.Snapshot(root, settings["inputKeys"])
+    changed = sorted(snapshot.changed(recorded), key=lambda name: name.startswith("lock:"))
+    for name in changed:
+        # Nothing is committed of a file that git ignores, so a new one counts once it is tracked.
+        if recorded[name] is not None or freshness.path_of(name) in snapshot.tracked:
+            return freshness.path_of(name)
+    with suppress(OSError), open(note, "wb") as stream:
+        stream.write(b"" if changed else os.fsencode("\0".join([dates, *paths])))
     return ""
 
 
-def _digest(path: str) -> str:
-    import hashlib  # That takes 5 ms, and most projects have no such input.
-
-    return hashlib.sha256(read(path)).hexdigest()
+def _dates(paths: list[str]) -> str:
+    return repr([os.stat(path).st_ctime_ns if os.path.exists(path) else None for path in paths])
 
 
 def _users_shell(process: str) -> str:
     """Nix has replaced SHELL with the sandbox's, but the kernel knows what bash started with."""
     entries = os.fsdecode(read(f"/proc/{process}/environ")).split("\0")
-    shells = [it.removeprefix("SHELL=") for it in entries if it.startswith("SHELL=")]
+    shells = [entry.removeprefix("SHELL=") for entry in entries if entry.startswith("SHELL=")]
     shells += [f"{directory}/bash" for directory in os.environ.get("PATH", "").split(":")]
-    usable = (it for it in shells if it.startswith("/") and os.access(it, os.X_OK))
-    return str(next(usable, settings["bash"]))
+    for shell in shells:
+        if shell.startswith("/") and os.access(shell, os.X_OK):
+            return shell
+    return str(settings["bash"])

@@ -6,6 +6,7 @@ Code looks for such a file beside its own, in too many ways for an import hook t
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -16,9 +17,11 @@ from . import KEPT, read, say, settings
 def write(root: str) -> None:
     """Replaces or removes a file only while it holds what gen2nix last wrote there."""
     listing = Path(root, KEPT, "generated-data.json")
-    before, after = json.loads(read(str(listing)) or "{}"), {}
+    before = json.loads(read(str(listing)) or "{}")
+    after = {}
     for name, source in settings["generatedData"].items():
-        file, data = Path(root, name), read(source)
+        file = Path(root, name)
+        data = read(source)
         if os.path.lexists(file) and _digest(read(str(file))) != before.get(name):
             if read(str(file)) != data:
                 say(f"{name} differs from what its build writes. Delete it to get that one")
@@ -48,7 +51,7 @@ def _hide_from_git(root: str, name: str) -> None:
     answer = git("rev-parse", "--show-prefix", "--git-path", "info/exclude").stdout
     prefix, exclude = os.fsdecode(answer).splitlines()
     path = os.path.normpath(f"/{prefix}{name}")
-    pattern = "".join(f"\\{it}" if it in "\\*?[ " else it for it in path)
+    pattern = re.sub(r"[\\*?\[ ]", r"\\\g<0>", path)
     Path(root, exclude).parent.mkdir(exist_ok=True)
     with Path(root, exclude).open("ab") as stream:
         stream.write(os.fsencode(f"\n{pattern}\n"))

@@ -18,7 +18,8 @@ _INLINE_METADATA = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?# /// script\r?\n(?:#.*\n
 
 
 def main(words: list[str]) -> None:
-    uv, line = [settings["uv"], *words], uv_options.parse(words)
+    uv = [settings["uv"], *words]
+    line = uv_options.parse(words)
     if line.given("--help"):
         become(uv)
     if line.command in (*_READS, *_WRITES):
@@ -30,14 +31,22 @@ def main(words: list[str]) -> None:
     if line.command in ("tool run", "tool uvx") or is_apart:
         _with_a_python_to_fall_back_on(uv)
     if line.command.startswith("tool") or not _is_for_this_project(line, script):
-        become(uv)
+        become(uv, _without_our_venv())
     if line.command in uv_project.COMMANDS and not _has_own_environment(line):
         uv_project.main(words, line)
-    become(uv, {"UV_PYTHON": settings["python"], **os.environ})
+    become(uv, {"UV_PYTHON": settings["python"], **_without_our_venv()})
 
 
 def _root() -> str:
     return os.environ.get("GEN2NIX_PROJECT_ROOT", "")
+
+
+def _without_our_venv() -> dict[str, str]:
+    """Plain uv is neither to warn of the shell's venv, nor to install another project into it."""
+    variables = dict(os.environ)
+    if "VIRTUAL_ENV" in variables and _is_ours(Path(variables["VIRTUAL_ENV"]).resolve()):
+        del variables["VIRTUAL_ENV"]
+    return variables
 
 
 def _script(line: CommandLine) -> str | None:
@@ -52,12 +61,12 @@ def _with_a_python_to_fall_back_on(uv: list[str]) -> NoReturn:
     """A host with only Nix has no Python, and uv makes such a passing environment anew at need."""
     theirs = os.environ.get("UV_PYTHON_SEARCH_PATH") or os.environ.get("PATH", "")
     ours = os.path.dirname(settings["python"])
-    become(uv, os.environ | {"UV_PYTHON_SEARCH_PATH": f"{theirs}:{ours}"})
+    become(uv, _without_our_venv() | {"UV_PYTHON_SEARCH_PATH": f"{theirs}:{ours}"})
 
 
 def _is_for_this_project(line: CommandLine, script: str | None) -> bool:
     def workspace(*flags: str) -> str:
-        flags += tuple(word for option in line.given("--directory") for word in option.words)
+        flags += tuple(uv_options.words_of(line.given("--directory")))
         command = [settings["uv"], "workspace", "dir", "--color=never", "--no-config", *flags]
         return os.fsdecode(subprocess.run(command, capture_output=True).stdout).removesuffix("\n")
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from typing import NoReturn
 
-from . import become, launcher, links, read, say, settings, stop, uv_options
+from . import HOW_TO_GET_GEN2NIX, become, find_gen2nix, links, read, say, settings, stop, uv_options
 from .uv_options import CommandLine
 
 Process = subprocess.Popen[bytes]
@@ -22,6 +22,11 @@ def main(words: list[str], line: CommandLine) -> NoReturn:
     _run(words, line)
 
 
+def gen2nix_main(arguments: list[str]) -> NoReturn:
+    program = find_gen2nix() or stop(f"gen2nix itself is not installed. {HOW_TO_GET_GEN2NIX}")
+    become([*program, *arguments])
+
+
 def _root() -> str:
     return os.environ["GEN2NIX_PROJECT_ROOT"]
 
@@ -32,15 +37,22 @@ def _profile() -> str:
     return link if os.path.exists(link) else settings["profile"]
 
 
+def _venv() -> str:
+    """Without a checkout that it can write to, a shell has the environment in the store."""
+    venv = links.shell_venv(_root())
+    is_there = os.path.exists(f"{venv}/bin/python")
+    return venv if is_there else os.path.realpath(f"{_profile()}/environment")
+
+
 def _with_python() -> dict[str, str]:
     return os.environ | {"UV_PYTHON": settings["python"]}
 
 
 def _inserted(words: list[str], line: CommandLine, *flags: str) -> list[str]:
     """Returns uv's command line with those of the flags that it lacks."""
-    given = {word for option in line.options for word in option.words}
-    before, after = words[: line.end_of_command], words[line.end_of_command :]
-    return [settings["uv"], *before, *(flag for flag in flags if flag not in given), *after]
+    given = uv_options.words_of(line.options)
+    lacking = [flag for flag in flags if flag not in given]
+    return [settings["uv"], *words[: line.end_of_command], *lacking, *words[line.end_of_command :]]
 
 
 def _edit(words: list[str], line: CommandLine) -> NoReturn:
@@ -57,7 +69,7 @@ def _edit(words: list[str], line: CommandLine) -> NoReturn:
     gen2nix = _start(options, "sync", "--after", *exactness)
     if status := subprocess.call(command, env=_with_python()):
         if gen2nix:
-            gen2nix.kill()  # It has done nothing yet.
+            gen2nix.kill()  # gen2nix has done nothing yet.
         sys.exit(status)
     before = uv_options.installed(_profile())
     _follow(gen2nix, "pyproject.toml and uv.lock have the change, and this shell does not")
@@ -106,26 +118,26 @@ def _run(words: list[str], line: CommandLine) -> NoReturn:
         if options.selecting:
             uv_options.check_selection(line, options, _profile())
     # Flags, unlike UV_NO_SYNC and UV_PROJECT_ENVIRONMENT, do not reach the program that uv starts.
-    variables = os.environ | {"VIRTUAL_ENV": os.path.realpath(f"{_profile()}/environment")}
+    variables = os.environ | {"VIRTUAL_ENV": _venv()}
     flags = ["--no-sync", "--active"] if line.command == "run" else ["--no-sync"]
     become(_inserted(words, line, *flags), variables)
 
 
 def _catch_up(line: CommandLine, options: uv_options.Sorted) -> None:
-    if launcher.find():
+    if find_gen2nix():
         flags = [] if line.given("--exact") else ["--if-changed", "--inexact"]
         gen2nix = _start(options, "sync", "--env", settings["name"], *flags)
         _follow(gen2nix, "nothing was run; `uv run --no-sync` takes the earlier packages")
     elif not links.has_this_plan(_root()) or uv_options.lacking(options, _profile()):
         stop(
             "the project has changed since this shell was built. Enter the shell again, or let "
-            f"gen2nix do the work. {launcher.HOW_TO_GET}"
+            f"gen2nix do the work. {HOW_TO_GET_GEN2NIX}"
         )
 
 
 def _lock(line: CommandLine, options: uv_options.Sorted) -> None:
     """Without options, gen2nix has uv lock, since it can supply a Python or a library for that."""
-    is_left_to_gen2nix = not options.locking and not links.is_off() and launcher.find()
+    is_left_to_gen2nix = not options.locking and not links.is_off() and find_gen2nix()
     if not is_left_to_gen2nix and not line.given("--frozen"):
         _call_uv_lock(options, is_quiet=line.command != "sync")
 
@@ -151,7 +163,7 @@ def _follow(gen2nix: Process | None, otherwise: str) -> None:
 
 def _start(options: uv_options.Sorted, *arguments: str) -> Process | None:
     """Starts gen2nix. uv reports on standard error, and scripts may read what else it prints."""
-    if (program := launcher.find()) is None:
+    if (program := find_gen2nix()) is None:
         return None
     command = [*program, *arguments, "--project", _root()]
     if options.steers_the_lock:  # Without the options, uv would discard that lock.
@@ -162,7 +174,7 @@ def _start(options: uv_options.Sorted, *arguments: str) -> Process | None:
 
 def _finish(gen2nix: Process | None) -> int:
     if gen2nix is None:
-        say(f"that takes gen2nix itself, which is not installed. {launcher.HOW_TO_GET}")
+        say(f"that takes gen2nix itself, which is not installed. {HOW_TO_GET_GEN2NIX}")
         return 2
     gen2nix.communicate(b"go")
     return gen2nix.returncode

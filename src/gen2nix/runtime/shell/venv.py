@@ -1,7 +1,7 @@
-"""Writes `.venv`, a small venv whose Python runs the dev environment.
+"""Writes the dev venv: a small one at a stable path, whose packages are those of the store.
 
-`.venv` does not lead into the store itself. There plain uv would fail, or as root would change and
-delete store paths; and no store path knows where the checkout is, which editors must be told.
+Its site-packages does not lead into the store itself. There plain uv would fail, or as root would
+change and delete store paths; and no store path knows where the checkout is, which editors must.
 Files are replaced one by one, so that whatever else lies in the directory stays.
 """
 
@@ -20,27 +20,66 @@ from . import read, say, settings
 _SITE = f"lib/python{sys.version_info[0]}.{sys.version_info[1]}{sys.abiflags}/site-packages"
 _LONGEST_SHEBANG = 127
 _LISTING = "files-of-gen2nix"
+_NOT_DATA = ("bin", "nix-support", "pyvenv.cfg", ".lock", os.path.dirname(_SITE))
 
-_ADOPT = """\
+# Packages are imported by their store paths. All files there have one date, so only a new path
+# tells the caches of run-time compilers that a header has changed.
+_STARTUP = """\
 import os, site, sys
 
 os.environ["GEN2NIX_PROJECT_ROOT"] = {root!a}
-# uv asks an isolated Python where to install, and the answer must not be the store.
-if not sys.flags.isolated:
-    sys.prefix = sys.exec_prefix = {environment!a}
-    site.PREFIXES[:] = [sys.prefix]
-site.addsitedir({site!a})
+
+
+class Packages:
+    '''Lets a running Python follow the link that `gen2nix sync` moves. It finds nothing itself.'''
+
+    profile = {profile!a}
+    directory = {packages!a}
+
+    @classmethod
+    def follow(cls):
+        try:
+            profile = os.readlink({link!a})
+        except OSError:
+            return
+        if profile == cls.profile:
+            return
+        cls.profile = profile
+        directory = os.path.realpath(os.path.join(profile, "environment", {site!a}))
+        if cls.directory in sys.path and os.path.isdir(directory):
+            sys.path[sys.path.index(cls.directory)] = cls.directory = directory
+            site.addsitedir(directory)
+
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        if path is None:
+            cls.follow()
+
+    @classmethod
+    def find_distributions(cls, context=None):
+        cls.follow()
+        return ()
+
+
+def getsitepackages(*arguments, original=site.getsitepackages, **options):
+    # Some packages look here for the libraries and headers of others.
+    ours = [] if arguments or options else [Packages.directory]
+    return original(*arguments, **options) + ours
+
+
+site.getsitepackages = getsitepackages
+site.addsitedir(Packages.directory)
+sys.meta_path.insert(0, Packages)
 """
 
 
-def write(root: str, *, exact: bool) -> None:
-    """With `exact`, it also removes the packages that another tool has added, as uv does."""
-    target = Path(root, ".venv")
+def write(root: str, target: Path, link: str, *, exact: bool) -> None:
+    """With `exact`, this also removes the packages that another tool has added, as uv does."""
     _uninstall(target, exact)
     before = os.fsdecode(read(f"{target}/{_LISTING}")).split("\0")
     with tempfile.TemporaryDirectory(prefix=".new-", dir=target) as scratch:
-        _create(root, Path(scratch))
-        paths = [it for it in Path(scratch).rglob("*") if it.is_symlink() or it.is_file()]
+        _create(root, Path(scratch), str(target), link)
+        paths = [path for path in Path(scratch).rglob("*") if path.is_symlink() or path.is_file()]
         names = [os.path.relpath(path, scratch) for path in paths]
         Path(scratch, _LISTING).write_bytes(os.fsencode("\0".join(names)))
         for name in set(filter(None, before)) - set(names):
@@ -55,12 +94,13 @@ def _uninstall(target: Path, exact: bool) -> None:
     ours = Path(settings["environment"], _SITE).glob("*.dist-info")
     provided = {_name_of(info) for info in ours}
     for info in sorted(target.glob("lib/*/site-packages/*.dist-info")):
-        is_hiding, is_of_this_python = _name_of(info) in provided, info.parent == target / _SITE
+        is_hiding = _name_of(info) in provided
+        is_of_this_python = info.parent == target / _SITE
         if not exact and not is_hiding and is_of_this_python:
             continue
         package = Distribution.at(info)
         if not is_hiding:
-            say(f"removed {package.metadata['Name']}=={package.version} from .venv")
+            say(f"removed {package.metadata['Name']}=={package.version} from {target.name}")
         for file in package.files or ():
             _remove(Path(os.path.normpath(info.parent / file)), target)
         shutil.rmtree(info, ignore_errors=True)
@@ -80,27 +120,50 @@ def _remove(file: Path, target: Path) -> None:
         os.removedirs(file.parent)
 
 
-def _create(root: str, directory: Path) -> None:
-    environment, place = Path(settings["environment"]), os.path.join(root, ".venv")
+def _create(root: str, directory: Path, place: str, link: str) -> None:
+    """Makes a venv in the directory that will work once it is moved to its place."""
+    environment = Path(settings["environment"])
     (directory / _SITE).mkdir(parents=True)
     (directory / "bin").mkdir()
-    # Not copyfile, whose error on a full disk names the file that it reads.
+    # On a full disk, the error of `copyfile` would name the file that it reads.
     (directory / "pyvenv.cfg").write_bytes((environment / "pyvenv.cfg").read_bytes())
-    if ":" not in root:  # No PATH can hold that.
+    if ":" not in root:  # No PATH can hold a colon.
         _add_activation(directory, place, os.path.basename(root))
     _add_programs(environment / "bin", directory / "bin", f"{place}/bin/python")
+    _add_data(environment, directory, ".")
 
     # Type checkers read the plain lines of a .pth file, and run none.
-    members = [os.path.normpath(os.path.join(root, it)) for it in settings["editableDirectories"]]
+    members = [
+        os.path.normpath(os.path.join(root, path)) for path in settings["editableDirectories"]
+    ]
     lines = [str(environment / _SITE), *filter(str.isprintable, members), "import _gen2nix_venv"]
     (directory / _SITE / "gen2nix.pth").write_bytes(os.fsencode("\n".join(lines) + "\n"))
-    text = _ADOPT.format(root=root, environment=str(environment), site=lines[0])
+    text = _STARTUP.format(
+        root=root, profile=settings["profile"], packages=lines[0], link=link, site=_SITE
+    )
     (directory / _SITE / "_gen2nix_venv.py").write_text(text)
+
+
+def _add_data(environment: Path, venv: Path, directory: str) -> None:
+    """Links each file that packages look for below `sys.prefix`, such as Jupyter's.
+
+    The directories are real, so that what a tool installs there stays out of the store.
+    """
+    for entry in os.scandir(environment / directory):
+        name = os.path.normpath(f"{directory}/{entry.name}")
+        if name in _NOT_DATA or (venv / name).is_symlink():
+            continue
+        if entry.is_dir():
+            (venv / name).mkdir(exist_ok=True)
+            _add_data(environment, venv, name)
+        elif not (venv / name).exists():
+            (venv / name).symlink_to(entry.path)
 
 
 def _add_programs(source: Path, target: Path, python: str) -> None:
     """A script must start the venv's Python, since only that one knows the checkout."""
-    theirs, ours = b"#!" + bytes(source / "python"), b"#!" + os.fsencode(python)
+    theirs = b"#!" + bytes(source / "python")
+    ours = b"#!" + os.fsencode(python)
     for program in filter(Path.is_file, source.iterdir()):
         (target / program.name).unlink(missing_ok=True)
         with program.open("rb") as stream:
@@ -121,5 +184,6 @@ def _add_activation(directory: Path, place: str, prompt: str) -> None:
     """Adds the standard `activate` scripts, which editors run in their terminals."""
     builder = venv.EnvBuilder(prompt=prompt)
     context = builder.ensure_directories(directory)
-    context.env_dir, context.env_exe = place, f"{place}/bin/python"
+    context.env_dir = place
+    context.env_exe = f"{place}/bin/python"
     builder.setup_scripts(context)

@@ -1,0 +1,246 @@
+"""Finds the files of its checkout that a local package is built from.
+
+The right wheel is the one that the backend makes from the whole checkout, as under uv. We build it
+again from the files that it seems to come from, and add more until the two wheels are equal: the
+rest of the package's directory, and then of the repository. An ignored file is never added unless
+the `sources` setting names it.
+"""
+
+import os
+import posixpath
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import Literal, get_args
+
+from gen2nix.gather.scratch_checkout import survey, survey_whole
+from gen2nix.inspect.hints import is_code
+from gen2nix.model.record import Extent
+from gen2nix.project.build_scripts import BuildScripts, may_be_taken, may_hold_secrets
+from gen2nix.project.checkouts import LocalPackage
+from gen2nix.project.tree import ancestry, is_below, join
+from gen2nix.runtime.freshness import file_digest
+
+# A flake sees a "plain" file as it is. Only a copy in the store can supply a "copy".
+Kind = Literal["plain", "copy", "untracked", "ignored"]
+
+_SETTINGS = ("pyproject.toml", "hatch.toml", "MANIFEST.in", ".gitignore")
+
+
+@dataclass(frozen=True)
+class SourceChoice:
+    """The files that gave the right wheel. Paths start from the repository's root."""
+
+    files: list[str]
+    scope: list[str]  # The wheel, the build's settings or its scripts point to these paths.
+    extent: Extent
+    shipped: list[str] = field(default_factory=list)  # The wheel holds these of the files.
+    ignored: list[str] = field(default_factory=list)  # The wheel depends on these files too.
+    differing: list[str] = field(default_factory=list)  # No choice gave these files of the wheel.
+
+
+def is_named_by(package: LocalPackage, path: str, patterns: Iterable[str]) -> bool:
+    """Tells whether a glob of a package's setting matches the path or a directory above it."""
+    for name in ancestry(os.path.relpath(path, package.subdirectory)):
+        if any(fnmatchcase(name, pattern) for pattern in patterns):
+            return True
+    return False
+
+
+class SourceFinder:
+    def __init__(
+        self,
+        package: LocalPackage,
+        surveyed: Mapping[str, bool],
+        named: Collection[str],
+        without: Collection[str],
+    ) -> None:
+        """`surveyed` is the whole checkout, and the `sources` setting gives the `named` paths."""
+        self._package = package
+        self._tree = package.tree
+        self._named = set(named)
+        self._without = without
+        self._scripts = BuildScripts(package)
+        self.checkout = dict(surveyed)
+        if not self._tree.holds_tracked(package.subdirectory):
+            self.checkout |= survey(self._tree, package.subdirectory)
+        mentioned = [path for path in self._scripts.mentioned if (self._tree.root / path).is_file()]
+        self._add_whole([*named, *self._tree.without_tool_output(mentioned)])
+
+    def _add_whole(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self.checkout |= survey_whole(self._tree, path)
+        unwanted = _below(self.checkout, self._package.flake_paths)
+        for path in self.checkout if self._without else ():
+            is_refused = is_named_by(self._package, path, self._without)
+            if is_refused and self._kind(path) == "ignored" and not is_below(path, self._named):
+                unwanted.add(path)
+        for path in unwanted:
+            del self.checkout[path]
+        inside = _below(self.checkout, {self._package.subdirectory})
+        self._own = inside - _below(inside, self._package.nested)
+
+    def complete(self, wheel: Mapping[str, str]) -> bool:
+        """Lifts the limits on what the wheel comes from. Tells whether that adds anything."""
+        before = dict(self.checkout)
+        outermost = set()
+        for path in self._shipped(wheel):
+            if path not in self._tree.tracked and self._kind(path) != "ignored":
+                untracked = [above for above in ancestry(path) if self._is_abridged(above)]
+                outermost.add(untracked[-1] if untracked else path)
+        self._add_whole(outermost)
+        return self.checkout != before
+
+    def _is_abridged(self, path: str) -> bool:
+        is_untracked = self._tree.leads_out(path) or not self._tree.holds_tracked(path)
+        return is_untracked and may_be_taken(self._package, path)
+
+    def without_a_wheel(self) -> SourceChoice:
+        """Returns the best guess for a package whose trial build fails."""
+        scope = self._scope(set())
+        files = self._select(self._own | self._in(scope), "plain", "copy") | self._in(self._named)
+        return SourceChoice(sorted(files), sorted(scope), "directory")
+
+    def choose(
+        self,
+        wheel: Mapping[str, str],
+        untouched: Collection[str],
+        earlier: Collection[str],
+        differing_with: Callable[[Mapping[str, bool]], list[str]],
+    ) -> SourceChoice:
+        """Tries ever more files. `differing_with` builds from some, and compares with the wheel.
+
+        The backend left some files `untouched`, and an `earlier` plan took some outside paths.
+        """
+        shipped = self._shipped(wheel)
+        scope = self._scope(shipped)
+        files = self._likely_files(shipped.intersection(untouched), scope)
+        extent: Extent = "directory" if self._is_compiled else "entries"
+        first = SourceChoice(sorted(files), sorted(scope), extent, sorted(shipped & files))
+
+        differing = differing_with({path: self.checkout[path] for path in files})
+        for more, wider in self._steps(shipped, scope, earlier) if differing else ():
+            if more <= files:
+                continue
+            files |= more
+            extent = max(extent, wider, key=get_args(Extent).index)
+            differing = differing_with({path: self.checkout[path] for path in files})
+            if not differing:
+                break
+        if not differing:
+            return SourceChoice(sorted(files), sorted(scope), extent, sorted(shipped & files))
+        left_out = self.checkout.keys() - files
+        if left_out and not differing_with(self.checkout):
+            return replace(first, ignored=self._to_blame(left_out, shipped, differing))
+        return replace(first, differing=differing)
+
+    def _likely_files(self, shipped: set[str], scope: set[str]) -> set[str]:
+        files = self._select(self._in(scope), "plain")
+        if self._is_compiled:
+            # Leaving out the other modules shows that an edit of one need not compile anything.
+            modules = {path for path in self._own if path.endswith(".py")}
+            files |= self._select(self._own, "plain")
+            files -= modules - self._scripts.texts.keys()
+        named = self._in(self._named)
+        for path in (shipped & self._in(scope)) | named:
+            is_asked_for = path in self._named or (path in named and path in shipped)
+            if is_asked_for or self._kind(path) != "ignored":
+                files.add(path)
+        return files
+
+    def _steps(
+        self, shipped: set[str], scope: set[str], earlier: Collection[str]
+    ) -> Iterator[tuple[set[str], Extent]]:
+        """Yields more files to try: the likeliest first, and the most private last."""
+        in_scope = self._in(scope)
+        evident = shipped | self._scripts.mentioned | self._scripts.texts.keys()
+        evident |= {join(self._package.subdirectory, name) for name in _SETTINGS}
+        evident |= {path for path in in_scope if is_code(path) or path.endswith(".rs")}
+        evident |= set(filter(self._tree.is_link, in_scope))
+        yield self._select(in_scope & evident, "untracked"), "entries"
+        yield self._select(in_scope, "plain", "copy") | self._in(self._named), "entries"
+        ignore_files = {join(path, ".gitignore") for path in ancestry(self._package.subdirectory)}
+        yield self._select(self._in({*earlier, *ignore_files}), "plain"), "entries"
+        yield self._select(self._own, "plain"), "directory"
+        yield self._select(self.checkout, "plain"), "repository"
+        yield self._select(self._own, "copy", "untracked"), "directory"
+        yield self._select(self.checkout, "copy", "untracked"), "repository"
+        yield {path for path in self.checkout if self._kind(path) == "plain"}, "repository"
+
+    def _to_blame(self, left_out: set[str], shipped: set[str], differing: list[str]) -> list[str]:
+        """Returns those of the files left out that the wheel most likely depends on."""
+        own = left_out & self._own
+        log = "\n".join(differing)
+        in_log = {path for path in own if posixpath.basename(path) in log}
+        for suspects in (left_out & shipped, left_out & self._scripts.mentioned, in_log, own):
+            if suspects:
+                return sorted(suspects)
+        return sorted(left_out)
+
+    def _shipped(self, wheel: Mapping[str, str]) -> set[str]:
+        """Returns the files that the wheel seems to hold: by their path, or by their content."""
+        hashes = set(wheel.values())
+        shipped = set()
+        for path in self._own | self._in(self._scope(set()) | self._link_targets(self._own)):
+            parts = path.split("/")
+            file = self._tree.root / path
+            has_the_path = any("/".join(parts[start:]) in wheel for start in range(len(parts)))
+            # All empty files are equal, so their content says nothing.
+            may_tell = self.checkout[path] and file.is_file() and file.stat().st_size > 0
+            if has_the_path or (may_tell and file_digest(file) in hashes):
+                shipped.add(path)
+        return shipped
+
+    def _scope(self, shipped: set[str]) -> set[str]:
+        """Returns top-level entries of the package's directory, and paths outside it."""
+        package = self._package
+        paths = (shipped & self._own) | self._scripts.mentioned | self._named
+        paths |= {*self._scripts.texts, *(join(package.subdirectory, name) for name in _SETTINGS)}
+        if self._is_compiled:
+            paths |= {path for path in package.files if is_code(path) or path.endswith(".rs")}
+        scope: set[str] = set()
+        while new := set(map(self._entry_of, paths)) - scope:
+            scope |= new
+            paths = self._link_targets(self._in(new))
+        return scope
+
+    def _entry_of(self, path: str) -> str:
+        package = self._package
+        if not package.is_own(path):
+            return path
+        return join(package.subdirectory, os.path.relpath(path, package.subdirectory).split("/")[0])
+
+    def _link_targets(self, paths: Iterable[str]) -> set[str]:
+        links = filter(self._tree.is_link, paths)
+        targets = {self._tree.target(link) for link in links if self._kind(link) != "ignored"}
+        return {target for target in targets if may_be_taken(self._package, target)}
+
+    def _in(self, paths: Collection[str]) -> set[str]:
+        """Returns the files at or below the paths. An own path does not lead into a neighbour."""
+        outside = {path for path in paths if not self._package.is_own(path)}
+        return _below(self._own, paths) | _below(self.checkout, outside)
+
+    def _select(self, paths: Iterable[str], *kinds: Kind) -> set[str]:
+        return {path for path in paths if self._kind(path) in kinds and not may_hold_secrets(path)}
+
+    def _kind(self, path: str) -> Kind:
+        tree = self._tree
+        if self._package.is_ignored and self._package.is_own(path):
+            return "plain"
+        if path in tree.tracked and not tree.is_link(path):
+            return "copy" if is_below(path, tree.exports["export-ignore"]) else "plain"
+        if tree.is_ignored(path):
+            return "ignored"
+        kinds: dict[str, Kind] = {"tracked": "plain", "untracked": "untracked"}
+        return kinds.get(tree.status(path), "copy")
+
+    @property
+    def _is_compiled(self) -> bool:
+        return "c" in self._package.source.languages
+
+
+def _below(files: Iterable[str], paths: Collection[str]) -> set[str]:
+    if "." in paths:
+        return set(files)
+    prefixes = tuple(f"{path}/" for path in paths)
+    return {file for file in files if file in paths or file.startswith(prefixes)}
