@@ -1,4 +1,4 @@
-"""The nixpkgs system, on a stand-in `pkgs` made from the pinned system."""
+"""The nixpkgs provider, on a mock `pkgs` made from the pinned system."""
 
 import importlib.metadata
 import json
@@ -60,7 +60,7 @@ ELEVEN = {
 
 
 @pytest.fixture(scope="module")
-def stand_in(base, tmp_path_factory):
+def mock_nixpkgs(base, tmp_path_factory):
     """Returns a function that makes a directory which imports as nixpkgs does."""
     pinned = Project(tmp_path_factory.mktemp("pinned")).create([RUNTIME, "python-magic"])
     pinned.set('programs = ["jq", "rust"]')
@@ -70,10 +70,10 @@ def stand_in(base, tmp_path_factory):
         directory = tmp_path_factory.mktemp("nixpkgs")
         (directory / "versions.json").write_text(json.dumps(versions))
         shutil.copytree(pinned.generated, directory / "nix/generated")
-        shutil.copytree(REPOSITORY / "tests/nix", directory / "stand-in")
+        shutil.copytree(REPOSITORY / "tests/nix", directory / "mock")
         (directory / "flake.nix").write_text("{ outputs = _: { }; }")
         (directory / "default.nix").write_text(f"""
-            arguments: import ./stand-in/stand-in.nix (arguments // {{
+            arguments: import ./mock/mock-pkgs.nix (arguments // {{
               layers = ((import ./nix/generated).load {{ system = "x86_64-linux"; }})
                 .environments.default.systemSet.layers;
               versions = builtins.fromJSON (builtins.readFile ./versions.json);
@@ -93,7 +93,7 @@ def on_nixpkgs(project, nixpkgs, dependencies, index, more=""):
     return project
 
 
-def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, index, stand_in):
+def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, index, mock_nixpkgs):
     setup = "from setuptools import *\nsetup(ext_modules=[Extension('liba', ['a.c'])])"
     requires = SETUPTOOLS.replace('"setuptools"', '"setuptools", "setuptools-scm"')
     pyproject = f'[project]\nname = "a"\ndynamic = ["version"]\n{requires}[tool.setuptools_scm]\nroot = ".."'
@@ -102,14 +102,14 @@ def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, inde
     project.git("init", "-q")
     project.commit()
     project.git("tag", "v1.5")
-    on_nixpkgs(project, stand_in(), [], index, '[tool.uv.workspace]\nmembers = ["a"]\n')
+    on_nixpkgs(project, mock_nixpkgs(), [], index, '[tool.uv.workspace]\nmembers = ["a"]\n')
     code = "import ctypes, importlib.metadata as m, importlib.util as u; print(m.version('a'), ctypes.CDLL(u.find_spec('liba').origin).f())"
     assert python(project.build(), code) == "1.5 6"
 
 
-def test_the_daily_loop(project, index, stand_in):
+def test_the_daily_loop(project, index, mock_nixpkgs):
     index.add(wheel("later", {"later.py": "print(5)"}))
-    on_nixpkgs(project, stand_in(), [], index)
+    on_nixpkgs(project, mock_nixpkgs(), [], index)
     project.set('checks.imports = "python -m later"\ncommand = ["python", "-m", "later"]')
     assert project.develop("sh", "-ec", "uv add later; python -m later").stdout == "5\n"
     assert python(project.directory / ".venv", "import later") == "5"
@@ -117,7 +117,7 @@ def test_the_daily_loop(project, index, stand_in):
     assert "> 5" in project.nix("flake", "check", "--print-build-logs").stderr
 
 
-def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique, tmp_path):
+def test_one_of_each_kind_of_need_beyond_python(project, index, mock_nixpkgs, unique, tmp_path):
     files = wheels.extension(
         "made", f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}"
     )
@@ -143,7 +143,7 @@ def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique
             crab | {"src/main.rs": 'fn main() { print!("{}", itoa::Buffer::new().format(5)) }'},
         )
     )
-    on_nixpkgs(project, stand_in(), ["made", "filters", "magics", "crab"], index)
+    on_nixpkgs(project, mock_nixpkgs(), ["made", "filters", "magics", "crab"], index)
     assert "running build_ext" not in project.nix("build", "--print-build-logs").stderr
     environment = project.build()
     code = "import ctypes, filters, magics, importlib.util as u; print(ctypes.CDLL(u.find_spec('made').origin).f(), filters.value, '-file-5' in magics.value)"
@@ -170,7 +170,7 @@ def test_one_of_each_kind_of_need_beyond_python(project, index, stand_in, unique
     assert "crab needs Rust 1.85 (RUSTUP_TOOLCHAIN asks for it), but your nixpkgs has" in message
 
 
-def test_a_small_environment_builds_and_runs(project, index, stand_in):
+def test_a_small_environment_builds_and_runs(project, index, mock_nixpkgs):
     base = library("libbase.so.1", "base", 40)
     links = {"libbase.so.1": base} | {
         n: library(n, "x") for n in ("libmagic.so.1", "libcudart.so.13")
@@ -196,7 +196,7 @@ def test_a_small_environment_builds_and_runs(project, index, stand_in):
     setup = "from setuptools import *\nsetup(name='made', version='1.0', ext_modules=[Extension('libmade', ['m.c'])])"
     index.add(wheel("base", {"base/libbase.so.1": base}), wheel("user", user, requires=["base"]))
     index.add(sdist("made", {"setup.py": setup, "m.c": "int f(void) { return 6; }"}))
-    on_nixpkgs(project, stand_in(), ["user", "made", RUNTIME], index)
+    on_nixpkgs(project, mock_nixpkgs(), ["user", "made", RUNTIME], index)
     environment = project.build()
 
     assert python(environment, "import user; print(user.value)") == "13040"
@@ -213,7 +213,7 @@ def test_a_small_environment_builds_and_runs(project, index, stand_in):
     assert project.json("why", "libcudart.so.13")[0]["reason"].startswith("nixpkgs has 13.0.96")
     assert "release 13.0" in project.develop("sh", "-c", "$CUDA_HOME/bin/nvcc --version").stdout
 
-    older = stand_in(EQUAL | {"cuda_cudart": "13.0.48"})
+    older = mock_nixpkgs(EQUAL | {"cuda_cudart": "13.0.48"})
     fallback = project.build_expression(f"(load {{ nixpkgs = {older}; }}).environments.default")
     assert python(fallback, "import user; print(user.value)") == "13040"
     assert "cuda_cudart" not in str(closure(fallback))
@@ -242,12 +242,14 @@ def calling(name, soname, function, files=None):
     return wheel(name, own | (files or {}))
 
 
-def test_the_manuals_override_brings_a_split_packages_library_and_headers(project, index, stand_in):
+def test_the_manuals_override_brings_a_split_packages_library_and_headers(
+    project, index, mock_nixpkgs
+):
     index.add(calling("foo", "libbar.so.1", "bar"))
     index.add(
         extension("made", "#include <bar.h>\nint f(void) { return bar(); }", "flags = ['-lbar']")
     )
-    nixpkgs = stand_in()
+    nixpkgs = mock_nixpkgs()
     more = '[tool.gen2nix.packages.foo]\nignore-missing = ["libbar.so.1"]\n'
     overlay = """pkgs:
         let withBar = it: it.overrideAttrs (old: { buildInputs = old.buildInputs ++ [ pkgs.libbar ]; });
@@ -262,9 +264,9 @@ def test_the_manuals_override_brings_a_split_packages_library_and_headers(projec
     assert python(environment, "import made; print(made.value)") == "31"
 
 
-def test_a_hook_that_stdenv_would_pass_over_is_refused(project, index, stand_in):
+def test_a_hook_that_stdenv_would_pass_over_is_refused(project, index, mock_nixpkgs):
     index.add(wheel("dep", {"dep.py": ""}))
-    nixpkgs = stand_in()
+    nixpkgs = mock_nixpkgs()
     on_nixpkgs(project, nixpkgs, ["dep"], index)
     loaded = f"(load {{ pkgs = import {nixpkgs} {{ }}; }})"
     refused = {
@@ -277,23 +279,23 @@ def test_a_hook_that_stdenv_would_pass_over_is_refused(project, index, stand_in)
         assert f"sets {name}," in project.try_expression("eval", overridden, status=1).stderr
 
 
-def test_openblas_has_the_32_bit_integers_that_wheels_expect(project, index, stand_in):
+def test_openblas_has_the_32_bit_integers_that_wheels_expect(project, index, mock_nixpkgs):
     index.add(calling("sums", "libopenblas.so.0", "integer_bits"))
-    environment = on_nixpkgs(project, stand_in(), ["sums"], index).build()
+    environment = on_nixpkgs(project, mock_nixpkgs(), ["sums"], index).build()
     assert python(environment, "import sums; print(sums.value)") == "32"
 
 
-def test_an_opened_library_that_its_package_lacks_is_told(project, index, stand_in):
+def test_an_opened_library_that_its_package_lacks_is_told(project, index, mock_nixpkgs):
     code = "from ctypes import CDLL\nnames = ['libmagic.so.1', 'libyaml-0.so.2']"
     index.add(wheel("opens", {"opens.py": code}))
-    nixpkgs = stand_in(overlay="pkgs: { libyaml = pkgs.file; }")
+    nixpkgs = mock_nixpkgs(overlay="pkgs: { libyaml = pkgs.file; }")
     environment = on_nixpkgs(project, nixpkgs, ["opens"], index).build()
     (line,) = (environment / "lacking.txt").read_text().splitlines()
     assert line.startswith("libyaml-0.so.2 may be opened, and file")
     assert line in project.gen2nix("doctor").stdout
 
 
-def test_a_source_build_sees_propagated_headers_and_modules(project, index, stand_in):
+def test_a_source_build_sees_propagated_headers_and_modules(project, index, mock_nixpkgs):
     setup = (
         "import subprocess\n"
         "flags = subprocess.check_output(['pkg-config', '--libs', 'sm'], text=True).split()\n"
@@ -304,7 +306,7 @@ def test_a_source_build_sees_propagated_headers_and_modules(project, index, stan
     code = "#include <sm.h>\nint f(void) { return sm() + ice() + XPROTO; }"
     index.add(extension("made", code, setup))
     more = '[tool.gen2nix.packages.made]\nsystem-libraries = ["libSM.so.6", "libgomp.so.1"]\n'
-    environment = on_nixpkgs(project, stand_in(), ["made"], index, more).build()
+    environment = on_nixpkgs(project, mock_nixpkgs(), ["made"], index, more).build()
     value, path = python(environment, "import made; print(made.value, made.path)").split()
     assert value == "67"
     # A directory of a `dev` output on the search path would keep that output alive.
@@ -313,14 +315,16 @@ def test_a_source_build_sees_propagated_headers_and_modules(project, index, stan
     assert not [directory for directory in info.search_path if "-dev/" in directory]
 
 
-def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(project, index, stand_in):
+def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(
+    project, index, mock_nixpkgs
+):
     files = {"include/nccl.h": "", "lib/libnccl_static.a": "!<arch>\n"}
     files["lib/libnccl.so.2"] = library("libnccl.so.2")
     files = {f"nvidia/nccl/{path}": content for path, content in files.items()}
     index.add(wheel("nvidia-nccl-cu13", files, version="2.28.9"))
     more = '[tool.gen2nix.libraries]\nnccl = "system"\n'
     environment = on_nixpkgs(
-        project, stand_in(), ["nvidia-nccl-cu13", RUNTIME], index, more
+        project, mock_nixpkgs(), ["nvidia-nccl-cu13", RUNTIME], index, more
     ).build()
     for path in files:
         found = (environment / "lib/python3.12/site-packages" / path).resolve(strict=True)
@@ -341,7 +345,7 @@ def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(project,
     project.develop("sh", "-c", f"$CC main.c -L{stubs} -lcuda")
 
 
-def test_a_kernel_is_built_ahead_and_linked(project, index, stand_in):
+def test_a_kernel_is_built_ahead_and_linked(project, index, mock_nixpkgs):
     core = """
 import os, pathlib, subprocess, types
 class Spec:
@@ -361,7 +365,7 @@ jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: {"release": Spec
         "flashinfer/jit/utils.py": "filename_safe_dtype_map = {}",
     }
     index.add(wheel("flashinfer-python", files, requires=[RUNTIME]))
-    on_nixpkgs(project, stand_in(), ["flashinfer-python"], index)
+    on_nixpkgs(project, mock_nixpkgs(), ["flashinfer-python"], index)
     project.set('gpus = ["sm_90"]\njit = false\nprecompile = ["release"]')
     environment = project.update_and_build()
     code = "import ctypes, flashinfer_jit_cache as it; print(ctypes.CDLL(it.get_jit_cache_dir() + '/release/release.so').f())"
@@ -369,16 +373,16 @@ jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: {"release": Spec
     assert not [it for it in closure(environment) if "gcc-wrapper" in it or "cuda-toolkit" in it]
 
 
-def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index, stand_in):
+def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index, mock_nixpkgs):
     copy = {"threads/libgomp.so.1": library("libgomp.so.1", "omp_get_num_threads", 99)}
     index.add(calling("threads", "libgomp.so.1", "omp_get_num_threads", copy))
     more = '[tool.gen2nix.libraries]\ngomp = "system"\n'
-    environment = on_nixpkgs(project, stand_in(), ["threads"], index, more).build()
+    environment = on_nixpkgs(project, mock_nixpkgs(), ["threads"], index, more).build()
     assert project.json("why", "libgomp.so.1")[0]["supplier"] == "system"
     assert python(environment, "import threads; print(threads.value)") == "1"
 
 
-def test_update_warns_at_once_of_a_python_that_nixpkgs_lacks(project, index, stand_in, unique):
+def test_update_warns_at_once_of_a_python_that_nixpkgs_lacks(project, index, mock_nixpkgs, unique):
     index.add(wheel("pure", {"pure.py": unique}))
     project.create(
         ["pure"], index=index, python=">=3.10", more='[tool.gen2nix]\nsystem = "nixpkgs"'
@@ -386,13 +390,15 @@ def test_update_warns_at_once_of_a_python_that_nixpkgs_lacks(project, index, sta
     project.set('python = "3.10"')
 
     def update(overlay):
-        return project.gen2nix("update", env={"GEN2NIX_NIXPKGS": str(stand_in(overlay=overlay))})
+        return project.gen2nix(
+            "update", env={"GEN2NIX_NIXPKGS": str(mock_nixpkgs(overlay=overlay))}
+        )
 
     said = update('_: { python310 = throw "removed"; }').stderr
     assert "Python 3.10, which your nixpkgs lacks; it has 3.12." in said.partition("Fetching")[0]
     # The plan is there all the same, for a flake that passes its own Python.
     python310 = 'pkgs.python312 // { pythonVersion = "3.10"; libPrefix = "python3.10"; }'
-    loaded = f"load rec {{ pkgs = import {stand_in()} {{ }}; python = {python310}; }}"
+    loaded = f"load rec {{ pkgs = import {mock_nixpkgs()} {{ }}; python = {python310}; }}"
     assert project.evaluate(f"({loaded}).environments.default.drvPath").endswith(".drv")
 
     shutil.rmtree(project.generated)
@@ -400,22 +406,22 @@ def test_update_warns_at_once_of_a_python_that_nixpkgs_lacks(project, index, sta
 
 
 def test_a_trial_outside_tmp_keeps_its_own_include_directories(
-    project, index, stand_in, monkeypatch
+    project, index, mock_nixpkgs, monkeypatch
 ):
     module = "Extension('liba', ['a.c'], include_dirs=[os.path.abspath('include')])"
     setup = f"import os\nfrom setuptools import *\nsetup(py_modules=[], ext_modules=[{module}])"
     project.write({"setup.py": setup, "a.c": "#include <f.h>", "include/f.h": "int f;"})
     with tempfile.TemporaryDirectory(dir="/var/tmp") as directory:
         monkeypatch.setenv("TMPDIR", directory)
-        on_nixpkgs(project, stand_in(), [], index, SETUPTOOLS)
+        on_nixpkgs(project, mock_nixpkgs(), [], index, SETUPTOOLS)
     monkeypatch.undo()
     assert list(project.build().glob("lib/*/site-packages/liba.*.so"))
 
 
-def test_errors_name_the_cause_and_renamed_attributes_work(project, index, stand_in):
+def test_errors_name_the_cause_and_renamed_attributes_work(project, index, mock_nixpkgs):
     needs = library("libx.so", needs=["libSM.so.6"])
     index.add(wheel("x", {"x/libx.so": needs}))
-    nixpkgs = stand_in()
+    nixpkgs = mock_nixpkgs()
     on_nixpkgs(project, nixpkgs, ["x", RUNTIME], index)
 
     def failure(arguments):
@@ -482,8 +488,8 @@ def test_errors_name_the_cause_and_renamed_attributes_work(project, index, stand
     ids=["equal", "older", "newer", "very-version", "unusable", "newer-release", "older-release"],
 )
 @pytest.mark.parametrize("system", ["x86_64-linux", "aarch64-linux"])
-def test_the_decisions_for_vllm(stand_in, system, release, changes, replaced):
-    nixpkgs = stand_in(EQUAL | changes, release)
+def test_the_decisions_for_vllm(mock_nixpkgs, system, release, changes, replaced):
+    nixpkgs = mock_nixpkgs(EQUAL | changes, release)
     found = Project(REPOSITORY).evaluate(
         f'let it = (load {{ nixpkgs = {nixpkgs}; system = "{system}"; }}).environments.vllm-env-nixpkgs;'
         " in { inherit (it) decisions drvPath; }"
@@ -532,7 +538,7 @@ def test_the_package_has_each_dependency_of_pyproject_toml():
     assert sorted(Project(REPOSITORY).evaluate(f"({expression}) {{ {given} }}").split()) == names
 
 
-def test_gen2nix_runs_as_a_package_of_the_flake(project, stand_in):
+def test_gen2nix_runs_as_a_package_of_the_flake(project, mock_nixpkgs):
     """An environment of ours, without py-rattler, stands in for nixpkgs' Python packages and uv."""
     tools = project.create([*packaged_dependencies().values(), "uv"]).update_and_build()
     overlay = f"""pkgs: rec {{
@@ -547,7 +553,7 @@ def test_gen2nix_runs_as_a_package_of_the_flake(project, stand_in):
     }}"""
     flags = ["--impure", "--no-link", "--json", "--override-input", "nixpkgs"]
     done = Project(REPOSITORY).nix(
-        "build", ".#gen2nix", *flags, f"path:{stand_in(overlay=overlay)}"
+        "build", ".#gen2nix", *flags, f"path:{mock_nixpkgs(overlay=overlay)}"
     )
     program = Path(json.loads(done.stdout)[0]["outputs"]["out"], "bin/gen2nix")
     listed = run_bare([program, "list", "--json", "--project", project.directory])

@@ -1,4 +1,4 @@
-# Functions with which the stand-in lays a package out as nixpkgs does. A package is put into $out
+# Functions with which the mock lays a package out as nixpkgs does. A package is put into $out
 # whole, and `splitOutputs` then takes it apart.
 
 # setRunpath DIRECTORIES FILE... The pinned loader has to be told glibc's directory, and nixpkgs' has not.

@@ -9,7 +9,7 @@
   overlay ? _: { },
 }:
 let
-  mkStdenv = import ./stand-in-stdenv.nix { inherit layers system; };
+  mkStdenv = import ./mock-stdenv.nix { inherit layers system; };
   stdenvNoCC = mkStdenv { };
   stdenv = mkStdenv { cc = wrapper; };
 
@@ -22,7 +22,7 @@ let
         outputs = builtins.filter builtins.isString (builtins.split " " outputs);
         runtimeDirectory = "${layers.python}/lib";
         buildCommand = ''
-          source ${./stand-in-package.sh}
+          source ${./mock-package.sh}
           mkdir -p $out/{lib,include}
           ${script}
           splitOutputs
@@ -44,7 +44,7 @@ let
   wrapper = packageWith stdenvNoCC "gcc-wrapper-14" "out" ''
     mkdir $out/bin
     ln -s ${layers.compilers}/bin/{ar,as,ld,nm,ranlib,strip} $out/bin
-    printf '#!%s\ncompilers=%s\n' $builder ${layers.compilers} | cat - ${./stand-in-cc.sh} >wrapper
+    printf '#!%s\ncompilers=%s\n' $builder ${layers.compilers} | cat - ${./mock-cc.sh} >wrapper
     for name in cc c++ gcc g++; do install wrapper $out/bin/$name; done
   '' { passthru.cc = gcc; };
 
@@ -100,7 +100,7 @@ let
       install -D ${layers.python}/ssl/cacert.pem $out/etc/ssl/certs/ca-bundle.crt
     '' { meta.license.spdxId = "MPL-2.0"; };
     tzdata = layers.python;
-    autoPatchelfHook = "${./stand-in-hook}";
+    autoPatchelfHook = "${./mock-hook}";
 
     zlib = mkPackage "zlib-1" "out dev static" "copyLibraries ${layers.python} libz" { };
     file = mkPackage "file-5" "out dev man" "copyLibraries ${layers.libraries} libmagic" { };
@@ -121,7 +121,7 @@ let
       echo 'int bar(void);' >$out/include/bar.h
     '' { };
 
-    "cudaPackages_${builtins.replaceStrings [ "." ] [ "_" ] release}" = import ./stand-in-cuda.nix {
+    "cudaPackages_${builtins.replaceStrings [ "." ] [ "_" ] release}" = import ./mock-cuda.nix {
       inherit layers config;
       inherit release versions;
       inherit stdenv mkPackage;

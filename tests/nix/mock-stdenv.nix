@@ -34,7 +34,7 @@ let
           inherit system outputs;
           name = attrs.name or "${attrs.pname}-${attrs.version}";
           builder = "${layers.shell}/bin/bash";
-          args = [ ./stand-in-setup.sh ];
+          args = [ ./mock-setup.sh ];
           __ignoreNulls = true;
           initialPath = builtins.concatStringsSep ":" (map (it: "${it}/bin") programs);
           dynamicLinker = "${layers.libc}/lib/ld-linux-x86-64.so.2";
