@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 from hypothesis import settings
+from support import turns
 from support.git_server import GitServer
 from support.index import Index
 from support.project import Project
@@ -23,22 +24,65 @@ warn-dirty = false
 max-jobs = auto
 """
 
+# Slow tests that count as heavy: three install torch with CUDA, and one compiles bindgen.
+_HEAVY_TESTS = (
+    "test_case[jax-cuda-plugin]",
+    "test_case[torch-compile-cpu]",
+    "test_case[torchcodec-ffmpeg]",
+    "test_bindgen_gets_libclang_and_the_headers",
+)
+
+
+def hexadecimal(text):
+    return int(text, 16)
+
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--slow", action="store_true", help="also run all tests marked slow or heavy")
+    parser.addoption(
+        "--slow-turn",
+        metavar="HASH",
+        type=hexadecimal,
+        help="also run the few tests marked slow whose turn it is for this commit",
+    )
 
 
-def pytest_configure():
-    has_builders = any(group.gr_name == "nixbld" for group in grp.getgrall())
-    config = _NIX_CONFIG + ("" if has_builders else "build-users-group =\n")
-    os.environ["NIX_CONFIG"] = os.environ.get("NIX_CONFIG", "") + config
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "heavy: takes gigabytes or many minutes, so runs with --slow and in no turn"
+    )
+    nix_config = os.environ.get("NIX_CONFIG", "") + _NIX_CONFIG
+    if not any(group.gr_name == "nixbld" for group in grp.getgrall()):
+        nix_config += "build-users-group =\n"
+    os.environ["NIX_CONFIG"] = nix_config
     os.environ["UV_SYSTEM_CERTS"] = "1"
 
 
+@pytest.hookimpl(tryfirst=True)  # The turns must not depend on what -k and -m leave.
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        if item.get_closest_marker("slow") and not config.getoption("--slow"):
+        if item.name in _HEAVY_TESTS:
+            item.add_marker(pytest.mark.heavy)
+    if config.getoption("--slow"):
+        return
+
+    slow_tests = {}
+    for item in items:
+        if item.get_closest_marker("heavy"):
             item.add_marker(pytest.mark.skip(reason="takes many minutes or gigabytes; pass --slow"))
+        elif item.get_closest_marker("slow"):
+            slow_tests[item.nodeid] = item
+
+    commit = config.getoption("--slow-turn")
+    if commit is None:
+        chosen = []
+        reason = "is slow; pass --slow"
+    else:
+        chosen = turns.choose(slow_tests, commit)
+        reason = "is slow, and has its turn with other commits; pass --slow"
+    for node_id, item in slow_tests.items():
+        if node_id not in chosen:
+            item.add_marker(pytest.mark.skip(reason=reason))
 
 
 @pytest.fixture(scope="session")

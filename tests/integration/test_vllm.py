@@ -139,7 +139,7 @@ def test_kernels_are_built_ahead_and_need_no_compiler(repository, tmp_path):
     assert str(stub.parents[2]) not in closure(built)
 
 
-@pytest.mark.slow
+@pytest.mark.heavy
 def test_the_image_imports_in_an_empty_box_and_has_its_kernels(repository, tmp_path):
     decode = (
         "batch_decode_with_kv_cache_dtype_q_bf16_dtype_kv_e5m2_dtype_o_bf16_dtype_idx_i32"
@@ -302,13 +302,13 @@ def test_doctor_finds_nothing_wrong(repository, environment):
     assert "driver" in checks
 
 
-@pytest.mark.slow
+@pytest.mark.heavy
 @pytest.mark.parametrize("part", ["", ".packageSet.torch", ".packageSet.sympy"])
 def test_a_second_build_gives_the_same_bytes(repository, environment, part):
     repository.nix("build", "--no-link", "--rebuild", f".#vllm-env{part}")
 
 
-@pytest.mark.slow
+@pytest.mark.heavy
 def test_the_cuda_12_environment_builds_and_compiles():
     project = Project(REPOSITORY)
     project.gen2nix("update", "--env", "vllm-env-cu12")
