@@ -125,7 +125,7 @@ def unique():
 def home(tmp_path, monkeypatch):
     """A home directory with no settings or caches of conda's."""
     for name in list(os.environ):
-        if name.startswith(("CONDA", "MAMBA", "XDG_", "GEN2NIX_MICRO")) or "proxy" in name.lower():
+        if name.startswith(("CONDA", "MAMBA", "XDG_")) or "proxy" in name.lower():
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     return Project(tmp_path)

@@ -92,20 +92,23 @@ def test_a_build_that_reads_git_by_itself_fails(project):
 
 def test_files_that_we_did_not_write_are_kept_or_refused(project):
     project.create()
-    for name in ("default.nix", "sources.json", "facts.json", "_library/util.nix", "default"):
+    library = ("gen2nix.nix", "builders.json")
+    for name in ("default.nix", "sources.json", "facts.json", *library, "default"):
         project.write({f"nix/generated/{name}": '{"mine": "not by gen2nix"}'})
         assert f"{name} was not written by gen2nix" in project.gen2nix("update", status=2).stderr
         assert list(project.snapshot()) == [name]
         shutil.rmtree(project.generated)
 
-    own = dict.fromkeys(("lib/helpers.nix", "a/b/plan.nix", "run.sh", "_library/own.nix"), b"mine")
-    Project(project.generated).write(own)
+    own = dict.fromkeys(("lib/helpers.nix", "a/b/plan.nix", "run.sh"), b"mine")
+    Project(project.generated).write(own | {".gitattributes": "run.sh -text\n"})
     (project.generated / "run.sh").chmod(0o750)
     (project.generated / "link").symlink_to("absent")
     for setting in ("jit = false", 'gpus = ["sm_90"]'):
         project.set(setting)
         project.gen2nix("update")
     assert own.items() <= project.snapshot().items()
+    attributes = (project.generated / ".gitattributes").read_text().splitlines()
+    assert [line.split()[0] for line in attributes] == ["/gen2nix.nix", "/builders.json", "run.sh"]
     assert (project.generated / "run.sh").stat().st_mode & 0o777 == 0o750
     assert os.readlink(project.generated / "link") == "absent"
     assert "run.sh" not in project.git("ls-files")

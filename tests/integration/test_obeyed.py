@@ -165,7 +165,7 @@ def test_toml_1_1_is_read_as_uv_reads_it(project):
 
 def test_init_writes_the_platform_of_an_arm_host(project):
     code = (
-        "import sys, gen2nix.programs.nix as nix; nix.HOST_PLATFORM = 'aarch64-linux'\n"
+        "import sys, gen2nix.tools.nix as nix; nix.HOST_PLATFORM = 'aarch64-linux'\n"
         "from gen2nix.cli import main; sys.exit(main(['init']))"
     )
     project.write({"pyproject.toml": '[project]\nname = "a"\nversion = "1"\n'})
@@ -239,7 +239,7 @@ def test_why_and_the_sbom_show_that_a_source_has_the_libraries_of_its_day(projec
     index.add(sdist("dated", extension("dated", code, ["z"])))
     project.create(["dated"], index=index).gen2nix("update")
     record = json.loads((project.generated / PLAN / "record.json").read_text())
-    day = record["learnt"]["dated"]["exclude_newer"] = datetime.date.today().isoformat()
+    day = record["trial_results"]["dated"]["exclude_newer"] = datetime.date.today().isoformat()
     project.write({f"nix/generated/{PLAN}/record.json": json.dumps(record)})
     project.gen2nix("update")
     assert any(f"as of {day}" in row["reason"] for row in project.json("why", "dated"))
