@@ -169,8 +169,10 @@ def test_nix_converts_a_file_as_git_does_or_asks_for_update(git_server, tmp_path
 def test_a_failed_build_shows_the_log_without_the_words_of_nix(project, index):
     index.add(sdist("broken", {"setup.py": "raise SystemExit('foo-config not found')"}))
     message = project.create(["broken"], index=index).gen2nix("update", status=2).stderr
-    assert "foo-config not found" in message
-    assert not any(words in message for words in ("builder for", "Cannot build", "doctor"))
+    # Nix's own report of the failure would follow the log.
+    *_, output, remedy = message.splitlines()
+    assert output == "  broken> foo-config not found"
+    assert remedy.startswith("  broken> error: broken does not build;")
 
 
 def test_a_store_that_is_elsewhere_is_refused_at_once(project, tmp_path):

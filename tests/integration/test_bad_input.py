@@ -55,12 +55,15 @@ def test_an_empty_lock(generated):
     assert "uv.lock is empty" in generated.gen2nix("update", status=2).stderr
 
 
-def test_a_renamed_environment_is_named_and_keeps_its_pins(generated):
+def test_a_renamed_environment_is_named_and_keeps_its_pins(generated, tmp_path):
+    pins = (generated.generated / "default/x86_64-linux/pins.json").read_text()
     generated.edit("[tool.gen2nix]", "[tool.gen2nix.envs.new]")
-    assert (
-        "default, which is now named new" in generated.gen2nix("update", "--check", status=1).stdout
-    )
-    assert "Solving" not in generated.gen2nix("update").stderr
+    verdict = generated.gen2nix("update", "--check", status=1).stdout
+    assert "default, which is now named new" in verdict
+    generated.gen2nix("update", env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
+    assert (generated.generated / "new/x86_64-linux/pins.json").read_text() == pins
+    # A new solve could give equal pins, but it would have to fetch the channel's index.
+    assert list(tmp_path.glob("cache/gen2nix/repodata/*")) == []
     assert not (generated.generated / "default").exists()
 
 

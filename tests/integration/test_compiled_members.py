@@ -66,10 +66,11 @@ def test_python_shows_at_once_and_one_command_rebuilds_the_rest(project, kind):
         == f"101 {project.directory}/fast/{package}/__init__.py"
     )
 
+    environment = project.json("sync")["path"]
     project.write({f"fast/{package}/text.py": "v = 2", f"fast/{package}/new.py": "v = 3"})
     assert say("import fast.new; print(fast.text.v, fast.new.v)") == "2 3"
     (project.directory / f"fast/{package}/new.py").unlink()
-    assert "Building" not in project.gen2nix("sync").stderr
+    assert project.json("sync")["path"] == environment
 
     project.edit("100", "200", f"fast/{next(iter(code))}")
     script = "uv sync; cd /; python -Bc 'import fast; print(fast._core.v + fast.text.v)'"

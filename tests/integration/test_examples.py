@@ -60,9 +60,10 @@ def test_the_workspace_follows_python_at_once_and_c_after_a_sync(example):
     project = example("workspace")
     assert project.nix("run", ".", "--", "1", "2").stdout == "1.5\n"
     report = [project.directory / ".venv/bin/report", "1", "2"]
+    environment = project.json("sync")["path"]
     project.edit("/ len(", "* len(", "packages/fastsum/fastsum/__init__.py")
     assert run(report).stdout == "6.0\n"
-    assert "Building" not in project.gen2nix("sync").stderr
+    assert project.json("sync")["path"] == environment
     # The comment makes a source that no earlier run has left built in the store.
     project.edit("sum = 0;", f"sum = 10; // {uuid.uuid4()}", "packages/fastsum/sum.c")
     assert "Building fastsum-0.1.0" in project.gen2nix("sync").stderr

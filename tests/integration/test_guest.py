@@ -6,6 +6,7 @@ import shutil
 import sys
 import tarfile
 import uuid
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from support.project import (
     closure,
     python,
     run,
+    warnings_of,
 )
 from support.wheels import sdist, wheel
 
@@ -164,14 +166,18 @@ def test_a_wheel_that_would_take_our_files_is_warned_of(project):
     assert "takes files of nix/generated" in project.gen2nix("update").stderr
 
 
-def test_update_says_how_to_mend_a_flat_layout_that_init_did_not(project):
+def test_update_says_how_to_fix_a_flat_layout_that_init_did_not(project):
     project.create().write({"app/__init__.py": ""})
     project.track()
     project.edit("[tool.gen2nix]", f"{SETUPTOOLS}[tool.gen2nix]")
-    assert "Run `gen2nix init`" in project.gen2nix("update").stderr
+    assert "Run `gen2nix init`" in "\n".join(warnings_of(project.gen2nix("update")))
     project.gen2nix("init")
-    assert "warning" not in project.gen2nix("update").stderr
+    assert warnings_of(project.gen2nix("update")) == []
     project.uv("build", "--wheel")
+    (built,) = project.directory.glob("dist/*.whl")
+    with zipfile.ZipFile(built) as archive:
+        files = [name for name in archive.namelist() if ".dist-info/" not in name]
+    assert files == ["app/__init__.py"]
 
 
 def test_marking_for_git_is_tried_again(project):

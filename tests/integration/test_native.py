@@ -1,12 +1,23 @@
 """Libraries, headers and programs come from the system with no setting."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
 import pytest
-from support.project import REPOSITORY, SETUPTOOLS, closure, python, run, run_bare
+from support.project import (
+    REPOSITORY,
+    SETUPTOOLS,
+    closure,
+    delete_from_store,
+    python,
+    run,
+    run_bare,
+)
 from support.wheels import extension, sdist, tar, wheel
+
+from gen2nix.output.directory import Generated
 
 CASES = tomllib.loads((REPOSITORY / "tests/cases" / "native-cases.toml").read_text())["case"]
 ONE_OF_EACH_KIND = ("gssapi", "pygraphviz", "pyscard", "wand", "graphviz-dot", "rpds-maturin")
@@ -37,17 +48,20 @@ def assert_is_lean(environment):
     ]
 
 
-def compiles(project):
-    """Builds, and returns whether that ran a compiler."""
-    return "running build_ext" in project.nix("build", "--print-build-logs").stderr
+def trial_result(project, package):
+    return Generated(project.directory).record("default", "x86_64-linux").trial_results[package]
 
 
 def test_a_header_is_found_by_looking_and_nothing_compiles_twice(project, index, unique):
     unused = {"spare.c": "#include <lz4.h>", "tests/a.c": "#include <cairo.h>"}
     index.add(sdist("made", extension("made", f"{YAML} // {unique}", ["yaml"]) | unused))
-    said = project.create(["made"], index=index).gen2nix("update").stderr
-    assert "trying again" not in said
-    assert not compiles(project)
+    project.create(["made"], index=index).gen2nix("update")
+    first_trial = trial_result(project, "made")
+    assert first_trial.outcome == "built"
+    assert not first_trial.hints  # Only a failed trial build adds a hint or a date.
+    assert not first_trial.exclude_newer
+    compiled = project.compiled("made")
+    assert compiled.exists()
     environment = project.build()
     assert python(environment, CALL.format("made")) == str(ord("0"))
     assert_is_lean(environment)
@@ -58,8 +72,9 @@ def test_a_header_is_found_by_looking_and_nothing_compiles_twice(project, index,
 
     index.add(wheel("other", {"other.py": "import ctypes\nctypes.CDLL('libmagic.so.1')"}))
     project.edit('["made"]', '["made", "other"]')
-    assert "Building made" not in project.gen2nix("update").stderr
-    assert not compiles(project)
+    project.gen2nix("update")
+    assert trial_result(project, "made") == first_trial
+    assert project.compiled("made") == compiled
     assert python(project.build(), "import other;" + CALL.format("made")) == str(ord("0"))
 
 
@@ -77,15 +92,18 @@ def test_what_looking_misses_is_learnt_by_trial_and_recorded(project, index, uni
     index.add(sdist("made", {"setup.py": HIDDEN + unique}))
     said = project.create(["made"], index=index).gen2nix("update").stderr
     assert said.count("trying again") == 3
-    assert not compiles(project)
+    compiled = project.compiled("made")
+    assert compiled.exists()
     assert python(project.build(), CALL.format("made")) == "42"
     assert "its build failed without lz4.h" in project.gen2nix("why", "made").stdout
 
     project.commit()
     run(["rm", "-r", project.directory / ".gen2nix"])
+    delete_from_store(compiled)
     teammate = {"XDG_CACHE_HOME": str(tmp_path / "empty")}
     project.gen2nix("update", "--check", env=teammate)
-    assert "made" not in project.gen2nix("update", env=teammate).stderr
+    project.gen2nix("update", env=teammate)
+    assert not compiled.exists()
     assert project.git("status", "--short") == ""
 
 
@@ -146,7 +164,7 @@ def test_a_need_that_cannot_be_met_names_its_one_setting(project, index):
 def test_code_that_only_older_compilers_take(project, index):
     index.add(sdist("made", extension("made", 'f(void) { return atoi("42"); }')))
     assert "trying -fpermissive" in project.create(["made"], index=index).gen2nix("update").stderr
-    assert not compiles(project)
+    assert project.compiled("made").exists()
     assert python(project.build(), CALL.format("made")) == "42"
     project.gen2nix("update", "--check")
 
@@ -159,7 +177,7 @@ def test_only_a_failure_that_an_override_may_fix_is_a_warning(project, index):
     assert "warning: default: made does not build" in said
     assert "written, but broken does not build" in said
     again = project.gen2nix("update", status=2).stderr
-    assert ("Building broken" in again, "Building made" in again) == (True, False)
+    assert set(re.findall("Building (broken|made)", again)) == {"broken"}
     project.edit(', "broken"', "")
     project.gen2nix("update")
     project.gen2nix("update", "--check")

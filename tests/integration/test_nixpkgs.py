@@ -15,7 +15,16 @@ from support import wheels
 from support.bills import Bill
 from support.crates import MATURIN, manifest
 from support.images import Box
-from support.project import REPOSITORY, SETUPTOOLS, Project, closure, python, run, run_bare
+from support.project import (
+    REPOSITORY,
+    SETUPTOOLS,
+    Project,
+    closure,
+    python,
+    run,
+    run_bare,
+    warnings_of,
+)
 from support.wheels import compile_c, library, loader, sdist, wheel
 
 from gen2nix.builders.bootstrap import elf
@@ -144,7 +153,7 @@ def test_one_of_each_kind_of_need_beyond_python(project, index, mock_nixpkgs, un
         )
     )
     on_nixpkgs(project, mock_nixpkgs(), ["made", "filters", "magics", "crab"], index)
-    assert "running build_ext" not in project.nix("build", "--print-build-logs").stderr
+    assert project.compiled("made").exists()  # The trial build is the one that `nix build` needs.
     environment = project.build()
     code = "import ctypes, filters, magics, importlib.util as u; print(ctypes.CDLL(u.find_spec('made').origin).f(), filters.value, '-file-5' in magics.value)"
     assert python(environment, code, {"PATH": "/nowhere"}) == "42 7 True"
@@ -384,25 +393,25 @@ def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index
 
 def test_update_warns_at_once_of_a_python_that_nixpkgs_lacks(project, index, mock_nixpkgs, unique):
     index.add(wheel("pure", {"pure.py": unique}))
-    project.create(
-        ["pure"], index=index, python=">=3.10", more='[tool.gen2nix]\nsystem = "nixpkgs"'
-    )
+    more = '[tool.gen2nix]\nsystem = "nixpkgs"'
+    project.create(["pure"], index=index, python=">=3.10", more=more)
     project.set('python = "3.10"')
 
-    def update(overlay):
-        return project.gen2nix(
-            "update", env={"GEN2NIX_NIXPKGS": str(mock_nixpkgs(overlay=overlay))}
-        )
-
-    said = update('_: { python310 = throw "removed"; }').stderr
-    assert "Python 3.10, which your nixpkgs lacks; it has 3.12." in said.partition("Fetching")[0]
+    lacking = mock_nixpkgs(overlay='_: { python310 = throw "removed"; }')
+    done = project.gen2nix("update", env={"GEN2NIX_NIXPKGS": str(lacking)})
+    (warning,) = warnings_of(done)
+    assert "Python 3.10, which your nixpkgs lacks; it has 3.12." in warning
+    assert warning in done.stderr.partition("Fetching")[0]
     # The plan is there all the same, for a flake that passes its own Python.
     python310 = 'pkgs.python312 // { pythonVersion = "3.10"; libPrefix = "python3.10"; }'
     loaded = f"load rec {{ pkgs = import {mock_nixpkgs()} {{ }}; python = {python310}; }}"
     assert project.evaluate(f"({loaded}).environments.default.drvPath").endswith(".drv")
 
     shutil.rmtree(project.generated)
-    assert "lacks" not in update(f"pkgs: {{ python310 = {python310}; }}").stderr
+    complete = mock_nixpkgs(overlay=f"pkgs: {{ python310 = {python310}; }}")
+    assert warnings_of(project.gen2nix("update", env={"GEN2NIX_NIXPKGS": str(complete)})) == []
+    loaded = f"load {{ nixpkgs = {complete}; }}"
+    assert project.evaluate(f"({loaded}).environments.default.drvPath").endswith(".drv")
 
 
 def test_a_trial_outside_tmp_keeps_its_own_include_directories(

@@ -131,7 +131,8 @@ def test_only_a_renamed_environment_takes_over_pins(project, index):
     project.write({"other/pyproject.toml": text})
     project.track()
     project.edit("envs.second = {}", 'envs.third.project = "other"')
-    assert "looks like" not in project.gen2nix("update", env={"UV_NO_CACHE": "1"}).stderr
+    project.gen2nix("update", env={"UV_NO_CACHE": "1"})
+    # The pins of `second` would have held it at 1.0.
     assert [it["version"] for it in project.json("list") if it["name"] == "dep"] == ["2.0"]
 
 

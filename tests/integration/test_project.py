@@ -60,25 +60,30 @@ def test_members_are_installed_and_an_edit_rebuilds_only_its_own_package(workspa
     assert workspace.nix("run", ".#app").stdout == "three two\n"
 
 
+def messages_of_gen2nix(done):
+    return [line for line in done.stderr.splitlines() if "gen2nix:" in line]
+
+
 def test_the_shell_is_editable_and_uv_does_no_harm(workspace):
     script = 'python -c "import devtool, sys; print(sys.prefix)"; cd src; app'
     prefix, output = workspace.develop("sh", "-c", script).stdout.splitlines()
     assert output == "one two"
-    workspace.write(
-        {"src/app/text.py": "v = 'three'", "packages/member/member/text.py": "v = 'four'"}
-    )
+    workspace.write({"src/app/text.py": "v = 'three'"})
+    workspace.write({"packages/member/member/text.py": "v = 'four'"})
     assert workspace.develop("sh", "-c", script).stdout.splitlines() == [prefix, "three four"]
+    assert workspace.json("update", "--check") == {"stale": False, "reason": None}
 
-    script = "uv --python-preference system run app && uv add --no-sync later && echo ${LD_LIBRARY_PATH-unset}"
-    done = workspace.develop("sh", "-c", script)
+    script = """
+    uv --python-preference system run app
+    uv add --no-sync later
+    echo ${LD_LIBRARY_PATH-unset}
+    """
+    done = workspace.develop("sh", "-ec", script)
     assert done.stdout == "three four\nunset\n"
-    assert "stale" not in done.stderr
+    assert messages_of_gen2nix(done) == []
     workspace.develop("uv", "pip", "install", "six", status=2)
     run(["nix-store", "--verify-path", prefix])
-    warnings = [
-        line for line in workspace.develop("true").stderr.splitlines() if "gen2nix:" in line
-    ]
-    assert warnings == [
+    assert messages_of_gen2nix(workspace.develop("true")) == [
         "gen2nix: nix/generated is stale (pyproject.toml changed); run `gen2nix update`"
     ]
 

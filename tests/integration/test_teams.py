@@ -96,5 +96,5 @@ def test_as_an_ordinary_user_through_the_daemon(team, index, daemon, unique):
         done = run(
             [*become, *GEN2NIX, "update", "--frozen"], cwd=f"{home}/app", env=variables, status=2
         )
-        assert "HTTP error 500" in done.stderr
-        assert "ignoring" not in done.stderr
+        details = done.stderr.partition("error: cannot fetch late")[2].splitlines()[1:-1]
+        assert details == ["  HTTP error 500"]

@@ -65,8 +65,18 @@ def nix_library():
     return f"(import {_library_directory().name}/gen2nix.nix)"
 
 
+def delete_from_store(*paths):
+    """Deletes the paths, and all that refers to them."""
+    referrers = run(["nix-store", "--query", "--referrers-closure", *paths]).stdout.split()
+    run(["nix-store", "--delete", *referrers])
+
+
 def closure(path):
     return run(["nix-store", "--query", "--requisites", path]).stdout.split()
+
+
+def warnings_of(done):
+    return [line for line in done.stderr.splitlines() if line.startswith("warning: ")]
 
 
 class Project:
@@ -130,6 +140,11 @@ class Project:
 
     def build(self, target="."):
         return self._out(self.nix("build", "--no-link", "--json", target))
+
+    def compiled(self, package):
+        """Returns the store path of the wheel that a source build makes, without building it."""
+        attribute = f".#default.packageSet.{package}.compiled.outPath"
+        return Path(self.nix("eval", "--raw", attribute).stdout)
 
     def update_and_build(self):
         self.gen2nix("update")
