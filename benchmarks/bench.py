@@ -40,7 +40,7 @@ class Bench:
         self.vllm = self._project("vllm", (REPOSITORY / "envs/vllm/pyproject.toml").read_text())
         shutil.copy(REPOSITORY / "envs/vllm/uv.lock", self.vllm)
         run(["git", "add", "uv.lock"], self.vllm)
-        self.from_empty_store = self.update(), self.build()
+        self.from_empty_store = (self.update(), self.build())
         os.environ["UV_PYTHON"] = self.evaluate("systemSet.python")  # Both sides use this Python.
         self.uv_cold = self.sync()
 
@@ -67,22 +67,30 @@ class Bench:
 
     def build_empty(self, count: int, jobs: str = "1") -> Cost:
         """Builds `count` derivations that do nothing."""
-        texts = {"shell": self.evaluate("systemSet.shell"), "salt": uuid.uuid4().hex}
-        flags = [word for item in texts.items() for word in ("--argstr", *item)]
+        flags = ["--argstr", "shell", self.evaluate("systemSet.shell")]
+        flags += ["--argstr", "salt", uuid.uuid4().hex]
         flags += ["--arg", "count", str(count), "--max-jobs", jobs, "--no-link"]
         return run([*BUILD, "--file", Path(__file__).with_name("empty.nix"), *flags], self.vllm)
 
     def sync(self) -> Cost:
         """Times uv's cold run."""
         self.forget_uv()
-        command = [UV, "sync", "--frozen", "--compile-bytecode"]
-        return run(command, self.vllm, {"UV_CACHE_DIR": str(self.scratch / "uv")})
+        return self.warm_sync(self.vllm, "--frozen", "--compile-bytecode")
+
+    def warm_sync(self, directory: Path, *flags: str) -> Cost:
+        """Times `uv sync` with the cache that uv's rows share."""
+        return run([UV, "sync", *flags], directory, {"UV_CACHE_DIR": str(self.scratch / "uv")})
 
     def evaluate(self, attribute: str) -> str:
         return run(["nix", "eval", "--raw", f".#default.{attribute}"], self.vllm).output
 
     def closure(self, path: str = "result") -> list[Path]:
-        return list(map(Path, run(["nix-store", "-qR", path], self.vllm).output.split()))
+        listed = run(["nix-store", "--query", "--requisites", path], self.vllm).output
+        return [Path(line) for line in listed.split()]
+
+    def uv_directories(self) -> list[Path]:
+        """Returns uv's environment and the prefix of its Python."""
+        return [self.vllm / ".venv", Path(os.environ["UV_PYTHON"]).parents[1]]
 
     def forget_uv(self) -> None:
         for directory in (self.scratch / "uv", self.vllm / ".venv"):
@@ -99,7 +107,7 @@ class Bench:
         parts = ["cudaHome", "layers.libraries", "layers.patchelf", "layers.shell"]
         layers = [f".#default.systemSet.{part}" for part in parts]
         run([*BUILD, "-o", self.scratch / "system", *layers], self.vllm)
-        archives = [p for p in self.store.iterdir() if p.name.endswith((".conda", "-seed"))]
+        archives = [*self.store.glob("*.conda"), *self.store.glob("*-seed")]
         run(["nix-store", "--realise", *archives, "--add-root", self.scratch / "root"], self.vllm)
         (self.vllm / "result").unlink(missing_ok=True)
         if wheels:

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from bench import BUILD, GEN2NIX, UV, own_store, remove
 from measure import Cost, gigabytes, median, report, run, total
@@ -19,6 +20,12 @@ dev = ["pytest", "ruff"]
 """
 
 
+class Round(NamedTuple):
+    costs: dict[str, Cost]
+    store_gigabytes: float
+    gigabytes_with_shell: float
+
+
 def _project(directory: Path, pyproject: str) -> Path:
     directory.mkdir(parents=True)
     (directory / "pyproject.toml").write_text(pyproject)
@@ -29,54 +36,60 @@ def _project(directory: Path, pyproject: str) -> Path:
 
 def _with_gen2nix(directory: Path, variables: dict[str, str]) -> tuple[Cost, Cost]:
     """Times `init` with `update`, and the build with a start of its Python."""
-    commands = [*GEN2NIX, "init"], [*GEN2NIX, "update"], BUILD, ["result/bin/python", "-V"]
-    costs = [run(command, directory, variables) for command in commands]
-    return total(*costs[:2]), total(*costs[2:])
+    init = run([*GEN2NIX, "init"], directory, variables)
+    update = run([*GEN2NIX, "update"], directory, variables)
+    build = run(BUILD, directory, variables)
+    start = run(["result/bin/python", "-V"], directory, variables)
+    return total(init, update), total(build, start)
 
 
-def _round(scratch: Path) -> tuple[dict[str, Cost], dict[str, float]]:
-    empty, warm = (
-        own_store(scratch / name) | {"UV_PYTHON": sys.executable} for name in ("empty", "warm")
-    )
-    costs, store = {}, Path(empty["NIX_STORE_DIR"])
+def _round(scratch: Path) -> Round:
+    costs = {}
+    empty = own_store(scratch / "empty") | {"UV_PYTHON": sys.executable}
+    store = Path(empty["NIX_STORE_DIR"])
     first = _project(scratch / "first", ORDINARY)
     costs["update"], costs["build"] = _with_gen2nix(first, empty)
     run(["result/bin/python", "-c", "import fastapi, pandas, sqlalchemy"], first)
-    sizes = {"store": gigabytes([store])}
+    store_gigabytes = gigabytes([store])
     costs["shell"] = run(["nix", "develop", "--command", "true"], first, empty)
-    sizes["with the shell"] = gigabytes([store])
+    gigabytes_with_shell = gigabytes([store])
 
     python = run(["nix", "eval", "--raw", ".#default.systemSet.python"], first, empty).output
-    plain = {"UV_CACHE_DIR": str(scratch / "uv"), "UV_PYTHON": python}
-    costs["uv"] = run(
-        [UV, "sync", "--compile-bytecode"], _project(scratch / "plain", ORDINARY), plain
-    )
+    plain = _project(scratch / "plain", ORDINARY)
+    uv_variables = {"UV_CACHE_DIR": str(scratch / "uv"), "UV_PYTHON": python}
+    costs["uv"] = run([UV, "sync", "--compile-bytecode"], plain, uv_variables)
 
+    warm = own_store(scratch / "warm") | {"UV_PYTHON": sys.executable}
     _with_gen2nix(_project(scratch / "earlier", HEADER), warm)
     second = _project(scratch / "second", ORDINARY)
     costs["second update"], costs["second build"] = _with_gen2nix(second, warm)
-    return costs, sizes
+    return Round(costs, store_gigabytes, gigabytes_with_shell)
+
+
+def _report_stages(rounds: list[Round], work: str, update: str, build: str, target: float) -> None:
+    """`update` and `build` are keys of a round's costs."""
+    updates = [one_round.costs[update] for one_round in rounds]
+    builds = [one_round.costs[build] for one_round in rounds]
+    syncs = [one_round.costs["uv"] for one_round in rounds]
+    totals = list(map(total, updates, builds))
+    uv = median(syncs)
+    report(work, median(totals).seconds, uv.seconds, target)
+    report("  of which init and update", median(updates).seconds, uv.seconds)
+    report("  in CPU time", median(totals).cpu_seconds, uv.cpu_seconds)
+    for ours, theirs in zip(totals, syncs, strict=True):
+        report("  one round", ours.seconds, theirs.seconds)
 
 
 def first_run(scratch: Path) -> None:
-    rounds = [_round(scratch / f"first{number}") for number in range(ROUNDS)]
-    for number in range(ROUNDS):  # The disk is slow for a while after this.
-        remove(scratch / f"first{number}")
+    directories = [scratch / f"first{number}" for number in range(ROUNDS)]
+    rounds = [_round(directory) for directory in directories]
+    for directory in directories:  # A removal slows the disk for a while, so all come last.
+        remove(directory)
 
-    def middle(*names: str) -> Cost:
-        return median(total(*map(costs.__getitem__, names)) for costs, _ in rounds)
-
-    uv = middle("uv")
-    for work, update, build, target in (
-        ("ordinary project, empty store", "update", "build", 2),
-        ("the same, system in the store", "second update", "second build", 1.3),
-    ):
-        report(work, middle(update, build).seconds, uv.seconds, target)
-        report("  of which init and update", middle(update).seconds, uv.seconds)
-        report("  in CPU time", middle(update, build).cpu_seconds, uv.cpu_seconds)
-        for costs, _ in rounds:
-            report("  one round", total(costs[update], costs[build]).seconds, costs["uv"].seconds)
-    report("its first nix develop", middle("shell").seconds, uv.seconds)
-    sizes = rounds[0][1]
-    report("its store, beside the limit", sizes["store"], 0.9, 1, "GB")
-    report("  with the shell", sizes["with the shell"], 0.9, None, "GB")
+    _report_stages(rounds, "ordinary project, empty store", "update", "build", 2)
+    _report_stages(rounds, "the same, system in the store", "second update", "second build", 1.3)
+    shell = median(one_round.costs["shell"] for one_round in rounds)
+    uv = median(one_round.costs["uv"] for one_round in rounds)
+    report("its first nix develop", shell.seconds, uv.seconds)
+    report("its store, beside the limit", rounds[0].store_gigabytes, 0.9, 1, "GB")
+    report("  with the shell", rounds[0].gigabytes_with_shell, 0.9, None, "GB")

@@ -17,7 +17,7 @@ Command = Sequence[str | Path]
 class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
-    megabytes: float  # This is the peak, with all child processes.
+    megabytes: float  # The peak includes child processes.
     output: str
 
 
@@ -30,18 +30,21 @@ def run(
         process = subprocess.Popen(
             command, cwd=cwd, env=os.environ | dict(env or {}), stdout=output, stderr=errors
         )
-        peak = 0
-        while not (done := os.wait4(process.pid, os.WNOHANG if watch else 0))[0]:
-            peak = max(peak, _tree_kilobytes(process.pid))
+        peak_kilobytes = 0
+        while True:
+            ended_pid, status, usage = os.wait4(process.pid, os.WNOHANG if watch else 0)
+            if ended_pid:
+                break
+            peak_kilobytes = max(peak_kilobytes, _tree_kilobytes(process.pid))
             time.sleep(0.1)
         seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(done[1])
+        process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{command} failed:\n{errors.read()[-3000:]}")
-        used = done[2]
-        cpu_seconds, megabytes = used.ru_utime + used.ru_stime, max(peak, used.ru_maxrss) / 1024
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        megabytes = max(peak_kilobytes, usage.ru_maxrss) / 1024
         return Cost(seconds, cpu_seconds, megabytes, output.read().strip())
 
 
@@ -59,31 +62,43 @@ def median(costs: Iterable[Cost]) -> Cost:
 
 def _tree_kilobytes(pid: int) -> int:
     size = 0
-    with suppress(OSError, IndexError):
-        size += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+    with suppress(OSError, IndexError):  # A process may end at any moment.
+        memory = Path(f"/proc/{pid}/smaps_rollup").read_text()
+        size += int(memory.split("Pss:")[1].split()[0])
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            size += sum(_tree_kilobytes(int(child)) for child in children.read_text().split())
+            for child in children.read_text().split():
+                size += _tree_kilobytes(int(child))
     return size
 
 
 def alternate(*contenders: Callable[[], float], runs: int) -> list[float]:
     """Returns the median time of each contender, after a round that warms the caches."""
-    rounds = [[contender() for contender in contenders] for _ in range(runs + 1)][1:]
+    for contender in contenders:
+        contender()
+    rounds = []
+    for _ in range(runs):
+        rounds.append([contender() for contender in contenders])
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def gigabytes(directories: Iterable[Path]) -> float:
     """Returns the size of the files' contents, without following links."""
-    paths = (
-        Path(here, name) for top in directories for here, _, files in os.walk(top) for name in files
-    )
-    return sum(path.lstat().st_size for path in paths) / 1e9
+    size = 0
+    for directory in directories:
+        for parent, _, names in os.walk(directory):
+            size += sum(Path(parent, name).lstat().st_size for name in names)
+    return size / 1e9
 
 
 def report(
     work: str, ours: float, theirs: float, target: float | None = None, unit: str = "s"
 ) -> None:
     ratio = ours / theirs
-    verdict = "" if target is None else f"target {target}: {'met' if ratio <= target else 'MISSED'}"
+    if target is None:
+        verdict = ""
+    elif ratio <= target:
+        verdict = f"target {target}: met"
+    else:
+        verdict = f"target {target}: MISSED"
     figures = f"{ours:9.3f} {unit:<2} /{theirs:9.3f} {unit:<2} = {ratio:6.3f}"
     print(f"{work:<58}{figures}  {verdict}", flush=True)

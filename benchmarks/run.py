@@ -8,7 +8,6 @@ import os
 import platform
 import sys
 import tempfile
-from functools import cache
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -22,11 +21,17 @@ from scale_rows import scale
 from warm_rows import bump, daily, nix_itself, sizes, start_up, unchanged
 
 PARTS = {
-    part.__name__: part
-    for part in (
-        *(first_run, cold, floor, start_up, unchanged, nix_itself),
-        *(daily, bump, image, sizes, scale),
-    )
+    "first_run": first_run,
+    "cold": cold,
+    "floor": floor,
+    "start_up": start_up,
+    "unchanged": unchanged,
+    "nix_itself": nix_itself,
+    "daily": daily,
+    "bump": bump,
+    "image": image,
+    "sizes": sizes,
+    "scale": scale,
 }
 NIX_CONFIG = """
 extra-experimental-features = nix-command flakes
@@ -43,8 +48,9 @@ def describe_machine() -> str:
     processor = Path("/proc/cpuinfo").read_text().partition("model name")[2].split("\n")[0]
     processor = processor.strip(":\t ") or platform.machine()
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    versions = ", ".join(run([program, "--version"], REPOSITORY).output for program in ("nix", UV))
-    return f"{os.cpu_count()} cores of {processor}, {memory:.0f} GiB; {versions}"
+    nix_version = run(["nix", "--version"], REPOSITORY).output
+    uv_version = run([UV, "--version"], REPOSITORY).output
+    return f"{os.cpu_count()} cores of {processor}, {memory:.0f} GiB; {nix_version}, {uv_version}"
 
 
 def main() -> int:
@@ -64,10 +70,16 @@ def main() -> int:
     print(describe_machine(), flush=True)
     status = 0
     try:
-        bench = cache(lambda: Bench(scratch))  # That builds vLLM, which the first run does without.
-        for name in (name for name in PARTS if name in arguments.only):
+        bench = None
+        for name, part in PARTS.items():
+            if name not in arguments.only:
+                continue
             try:
-                PARTS[name](scratch if PARTS[name] is first_run else bench())
+                if part is first_run:  # Only the other parts need vLLM, which a Bench builds.
+                    first_run(scratch)
+                else:
+                    bench = bench or Bench(scratch)
+                    part(bench)
             except SystemExit as failure:  # The other rows are still worth having.
                 print(f"{name} was not measured: {failure}", flush=True)
                 status = 1

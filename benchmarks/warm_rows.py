@@ -3,7 +3,7 @@
 import os
 import shutil
 import statistics
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
 from bench import GEN2NIX, REPOSITORY, UV, Bench
@@ -11,6 +11,7 @@ from measure import Command, alternate, gigabytes, median, report, run, total
 
 BUMPS = [f"tqdm==4.66.{patch}" for patch in range(1, 6)]
 SMALL = ["humanize", "inflection", "semver", "tomli_w", "xmltodict"]
+DEVELOP = ["nix", "develop", "--command"]
 EMPTY_SHELL = """_: let system = "x86_64-linux"; in {
     devShells.${system}.default = derivation {
       inherit system;
@@ -22,8 +23,13 @@ EMPTY_SHELL = """_: let system = "x86_64-linux"; in {
   }"""
 
 
-def _seconds(directory: Path, *commands: Command) -> float:
-    return sum(run(command, directory).seconds for command in commands)
+def _timer(directory: Path, *commands: Command) -> Callable[[], float]:
+    """Returns a function that runs the commands and returns their seconds."""
+
+    def seconds() -> float:
+        return sum(run(command, directory).seconds for command in commands)
+
+    return seconds
 
 
 def start_up(bench: Bench) -> None:
@@ -32,39 +38,36 @@ def start_up(bench: Bench) -> None:
         ("import vllm, flashinfer", 1.05, 9),
         ("pass", 1.5, 51),
     ):
-        commands = ([f"{it}/bin/python", "-c", code] for it in ("result", ".venv"))
-        times = alternate(*(partial(_seconds, bench.vllm, it) for it in commands), runs=runs)
-        report(f"python -c '{code}'", *times, target)
+        ours = _timer(bench.vllm, ["result/bin/python", "-c", code])
+        theirs = _timer(bench.vllm, [".venv/bin/python", "-c", code])
+        report(f"python -c '{code}'", *alternate(ours, theirs, runs=runs), target)
 
 
 def unchanged(bench: Bench) -> None:
-    with_uv = [UV, "lock", "--check", "--offline"], [UV, "export", "--frozen"]
-    for words in (["update"], ["update", "--check"]):
-        ours = partial(_seconds, bench.vllm, [*GEN2NIX, *words])
-        times = alternate(ours, partial(_seconds, bench.vllm, *with_uv), runs=21)
-        report(f"{' '.join(words)}, nothing changed", *times, 2)
+    theirs = _timer(bench.vllm, [UV, "lock", "--check", "--offline"], [UV, "export", "--frozen"])
+    for command in ("update", "update --check"):
+        ours = _timer(bench.vllm, [*GEN2NIX, *command.split()])
+        report(f"{command}, nothing changed", *alternate(ours, theirs, runs=21), 2)
 
 
 def nix_itself(bench: Bench) -> None:
-    one = bench.small("one", ["six"])
-    bench.update(one)
-    directories = (bench.vllm, one)
+    small = bench.small("one", ["six"])
+    bench.update(small)
     evaluate = ["nix", "eval", "--no-eval-cache", "--raw", ".#default.drvPath"]
-    times = alternate(*(partial(_seconds, it, evaluate) for it in directories), runs=21)
+    times = alternate(_timer(bench.vllm, evaluate), _timer(small, evaluate), runs=21)
     report("evaluation, beside one package's", *times, 3)
     megabytes = run(evaluate, bench.vllm).megabytes
     report("memory of evaluation, beside the limit", megabytes, 80, 1, "MB")
 
-    inputs = (one / "flake.nix").read_text().partition("outputs =")[0]  # Both get the same bash.
-    (one / "flake.nix").write_text(f"{inputs}outputs = {EMPTY_SHELL};\n}}")
-    for directory in directories:  # Nix caches the evaluation of a clean checkout.
+    inputs = (small / "flake.nix").read_text().partition("outputs =")[0]  # Both get the same bash.
+    (small / "flake.nix").write_text(f"{inputs}outputs = {EMPTY_SHELL};\n}}")
+    identity = ["-c", "user.name=b", "-c", "user.email=b@b.example"]
+    for directory in (bench.vllm, small):  # Nix caches the evaluation of a clean checkout.
         (directory / ".gitignore").write_text("result*\n")
         run(["git", "add", "-A"], directory)
-        run(
-            ["git", "-c", "user.name=b", "-c", "user.email=b@b.example", "commit", "-mb"], directory
-        )
-    enter = ["nix", "develop", "--command", "true"]
-    times = alternate(*(partial(_seconds, it, enter) for it in directories), runs=21)
+        run(["git", *identity, "commit", "-mb"], directory)
+    enter = [*DEVELOP, "true"]
+    times = alternate(_timer(bench.vllm, enter), _timer(small, enter), runs=21)
     report("nix develop, beside an empty shell", *times, 2)
 
 
@@ -73,56 +76,63 @@ def _add_and_import(bench: Bench, directory: Path, work: str) -> None:
     plain = bench.scratch / f"plain-{directory.name}"
     ignored = shutil.ignore_patterns(".*", "nix", "flake.*", "result*")
     shutil.copytree(directory, plain, ignore=ignored)
-    cache = {"UV_CACHE_DIR": str(bench.scratch / "uv")}
-    run([UV, "sync"], plain, cache)
-    run(["nix", "develop", "--command", "true"], directory)
-    times = []
+    bench.warm_sync(plain)
+    run([*DEVELOP, "true"], directory)
+    plain_variables = {
+        "UV_CACHE_DIR": str(bench.scratch / "uv"),
+        "PATH": f"{plain}/.venv/bin:{Path(UV).parent}:{os.environ['PATH']}",
+    }
+    ours = []
+    theirs = []
     for package in SMALL:
-        timed = f"TIMEFORMAT=%R; {{ time {{ uv add {package} && python -c 'import {package}'; }} 2>/dev/null; }} 2>&1"
-        ours = run(["nix", "develop", "--command", "bash", "-c", timed], directory).output
-        path = f"{plain}/.venv/bin:{Path(UV).parent}:{os.environ['PATH']}"
-        theirs = run(["bash", "-c", timed], plain, cache | {"PATH": path}).output
-        times.append((float(ours), float(theirs)))
-    report(
-        f"uv add to the first import, {work}", *map(statistics.median, zip(*times, strict=True)), 2
-    )
-    run(["nix", "develop", "--command", "uv", "remove", *SMALL], directory)
+        script = f"uv add {package} && python -c 'import {package}'"
+        timed = ["bash", "-c", f"TIMEFORMAT=%R; {{ time {{ {script}; }} 2>/dev/null; }} 2>&1"]
+        ours.append(float(run([*DEVELOP, *timed], directory).output))
+        theirs.append(float(run(timed, plain, plain_variables).output))
+    work = f"uv add to the first import, {work}"
+    report(work, statistics.median(ours), statistics.median(theirs), 2)
+    run([*DEVELOP, "uv", "remove", *SMALL], directory)
     shutil.rmtree(plain)
+
+
+def _uv_run(bench: Bench, service: Path) -> None:
+    loop = "TIMEFORMAT=%R; { time for _ in {1..20}; do uv run python -c pass; done; } 2>&1"
+    run([*DEVELOP, "bash", "-c", "uv run true"], service)
+    ours = run([*DEVELOP, "bash", "-c", loop], service).output
+    plain = bench.scratch / "plain-run"
+    shutil.copytree(REPOSITORY / "examples/web-service", plain)
+    run([UV, "sync"], plain)
+    path = f"{Path(UV).parent}:{os.environ['PATH']}"
+    theirs = run(["bash", "-c", loop], plain, {"PATH": path}).output
+    report("uv run with nothing to sync, the web service", float(ours) / 20, float(theirs) / 20)
+
+
+def _run_script(bench: Bench) -> None:
+    block = '# /// script\n# requires-python = "==3.12.*"\n# dependencies = ["httpx"]\n# ///\n'
+    (bench.scratch / "script.py").write_text(f"{block}import httpx\n")
+    ours = _timer(bench.scratch, [*GEN2NIX, "run", "script.py"])
+    theirs = _timer(bench.scratch, [UV, "run", "--compile-bytecode", "script.py"])
+    report("a script's second run", *alternate(ours, theirs, runs=21))
 
 
 def daily(bench: Bench) -> None:
     _add_and_import(bench, bench.vllm, "vLLM")
     service = bench.scratch / "service"
     shutil.copytree(REPOSITORY / "examples/web-service", service)
-    for command in (
-        ["git", "init", "-q"],
-        ["git", "add", "."],
-        [*GEN2NIX, "init"],
-        [*GEN2NIX, "sync"],
-    ):
-        run(command, service)
+    run(["git", "init", "-q"], service)
+    run(["git", "add", "."], service)
+    run([*GEN2NIX, "init"], service)
+    run([*GEN2NIX, "sync"], service)
     _add_and_import(bench, service, "the web service")
-
-    entered = ["nix", "develop", "--command", "bash", "-c"]
-    run([*entered, "uv run true"], service)
-    loop = "TIMEFORMAT=%R; { time for _ in {1..20}; do uv run python -c pass; done; } 2>&1"
-    ours = float(run([*entered, loop], service).output) / 20
-    plain = bench.scratch / "plain-run"
-    shutil.copytree(REPOSITORY / "examples/web-service", plain)
-    run([UV, "sync"], plain)
-    theirs = run(["bash", "-c", loop], plain, {"PATH": f"{Path(UV).parent}:{os.environ['PATH']}"})
-    report("uv run with nothing to sync, the web service", ours, float(theirs.output) / 20)
-
-    block = '# /// script\n# requires-python = "==3.12.*"\n# dependencies = ["httpx"]\n# ///\n'
-    (bench.scratch / "script.py").write_text(f"{block}import httpx\n")
-    commands = [*GEN2NIX, "run", "script.py"], [UV, "run", "--compile-bytecode", "script.py"]
-    times = alternate(*(partial(_seconds, bench.scratch, it) for it in commands), runs=21)
-    report("a script's second run", *times)
+    _uv_run(bench, service)
+    _run_script(bench)
 
 
 def bump(bench: Bench) -> None:
-    pyproject, costs, rebuilt = bench.vllm / "pyproject.toml", [], set()
+    pyproject = bench.vllm / "pyproject.toml"
     original = pyproject.read_text()
+    costs = []
+    rebuilt = set()
     for requirement in BUMPS:
         before = set(bench.closure())
         added = f'dependencies = ["{requirement}", '
@@ -134,7 +144,7 @@ def bump(bench: Bench) -> None:
 
 
 def sizes(bench: Bench) -> None:
-    theirs = gigabytes([bench.vllm / ".venv", Path(os.environ["UV_PYTHON"]).parents[1]])
+    theirs = gigabytes(bench.uv_directories())
     report("closure", gigabytes(bench.closure()), theirs, None, "GB")
     with (bench.vllm / "pyproject.toml").open("a") as pyproject:
         pyproject.write("jit = false\n")
