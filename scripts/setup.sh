@@ -1,4 +1,4 @@
-# Sourced by `run` and `test`: installs what is missing, and says so first.
+# The other scripts source this one, which installs what is missing, and says so first.
 # `needed` may name more Debian packages, as PROGRAM:PACKAGE or /PATH:PACKAGE; `extras` those of gen2nix.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

@@ -91,8 +91,9 @@ def base(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("base")).create()
     project.gen2nix("update")
     project.nix("build")
-    home = (project.directory / "result/pyvenv.cfg").read_text().splitlines()[0].partition(" = ")[2]
-    os.environ["UV_PYTHON_SEARCH_PATH"] = f"{home}:{os.environ['PATH']}"
+    home_line = (project.directory / "result/pyvenv.cfg").read_text().splitlines()[0]
+    python_directory = home_line.removeprefix("home = ")
+    os.environ["UV_PYTHON_SEARCH_PATH"] = f"{python_directory}:{os.environ['PATH']}"
     return project
 
 
@@ -103,16 +104,16 @@ def project(tmp_path, base):
 
 @pytest.fixture
 def index():
-    served = Index()
-    yield served
-    served.close()
+    server = Index()
+    yield server
+    server.close()
 
 
 @pytest.fixture
 def git_server(tmp_path):
-    served = GitServer(tmp_path / "served")
-    yield served
-    served.close()
+    server = GitServer(tmp_path / "served")
+    yield server
+    server.close()
 
 
 @pytest.fixture

@@ -46,8 +46,10 @@ def nix_is_at_least(version):
 @pytest.fixture(scope="module")
 def author(base, tmp_path_factory):
     """A committed project with its own code, a wheel, an sdist and a git source."""
-    directory, unique = tmp_path_factory.mktemp("author"), f"# {uuid.uuid4()}\n"
-    index, server = Index(), GitServer(directory / "served")
+    directory = tmp_path_factory.mktemp("author")
+    unique = f"# {uuid.uuid4()}\n"
+    index = Index()
+    server = GitServer(directory / "served")
     files = {"lib/__init__.py": loader("libf.so", "f"), "lib/libf.so": library("libf.so", value=2)}
     index.add(wheel("lib", files))
     index.add(sdist("made", {"pyproject.toml": flit_project("made"), "made.py": "v = 3"}))
@@ -79,12 +81,14 @@ def teammate(author, tmp_path):
         "NIX_CONFIG": os.environ["NIX_CONFIG"] + "build-users-group =\n",
     }
 
-    def there(*command, network=True, status=0):
-        cut_off = [] if network else ["--net"]
-        words = [UNSHARE[0], *cut_off, *UNSHARE[1:], THROUGH_A_DAEMON, tmp_path / "nix", *command]
+    def run_in_clone(*command, network=True, status=0):
+        unshare, *flags = UNSHARE
+        if not network:
+            flags.insert(0, "--net")
+        words = [unshare, *flags, THROUGH_A_DAEMON, tmp_path / "nix", *command]
         return run(words, cwd=tmp_path / "clone", env=variables, status=status)
 
-    yield there
+    yield run_in_clone
     run(["chmod", "-R", "u+w", tmp_path / "nix"])
     run(["rm", "-rf", tmp_path / "nix", tmp_path / "cache"])
 
@@ -95,8 +99,8 @@ def test_the_author_builds_develops_and_checks(author):
     assert author.develop("python", "-c", CODE).stdout.strip() == PRINTED
     assert author.build_expression("(load { }).environments.default") == environment
     author.gen2nix("update", "--check")
-    checks = {it["check"]: it for it in author.json("doctor")["checks"]}
-    assert {it["status"] for it in checks.values()} == {"ok"}
+    checks = {check["check"]: check for check in author.json("doctor")["checks"]}
+    assert {check["status"] for check in checks.values()} == {"ok"}
     assert checks["environment"]["detail"] == str(environment)
     assert (checks["nix"]["remedy"] is None) == nix_is_at_least("2.24")
 
@@ -114,11 +118,13 @@ def test_a_teammate_builds_from_the_committed_files(author, teammate, tmp_path):
     assert teammate("result/bin/python", "-I", "-c", CODE).stdout.strip() == PRINTED
 
     # The compilers come at their first use, here from an editor's Python outside the shell.
-    store, code = tmp_path / "nix/store", "import os; exit(os.system('$CC a.c && ./a.out') >> 8)"
+    store = tmp_path / "nix/store"
+    code = "import os; exit(os.system('$CC a.c && ./a.out') >> 8)"
     teammate("nix", "develop", "--command", "true")
     assert not [*store.glob("*-gcc_impl*.conda"), *store.glob("*-compilers-[0-9]*[0-9]")]
     # Where Nix unpacks the sysroot, the whole of it is there too, until the garbage is collected.
-    assert [it for it in store.glob("*-sysroot*-seed") if not list(it.glob("**/locale-archive"))]
+    seeds = store.glob("*-sysroot*-seed")
+    assert any(not list(seed.glob("**/locale-archive")) for seed in seeds)
     (tmp_path / "clone/a.c").write_text("int main() { return 7; }")
     offline = teammate(".venv/bin/python", "-c", code, network=False, status=1).stderr
     assert "the compilers could not be built. Check the network" in offline
@@ -139,8 +145,8 @@ def test_a_machine_that_reaches_only_a_binary_cache(author, teammate, tmp_path):
 def build_git_source(url, rev, directory, lfs):
     """Has Nix alone fetch a commit, for the hash that `update` would record."""
     sha256 = nix.tree_hash(check_out(url, rev, directory, lfs=lfs))
-    addresses = {"urls": {"pkg": {sha256: url + "#lfs" * lfs}}}
-    (directory / "sources.json").write_text(json.dumps(addresses))
+    recorded_url = f"{url}#lfs" if lfs else url
+    (directory / "sources.json").write_text(json.dumps({"urls": {"pkg": {sha256: recorded_url}}}))
     sources = f"{nix_library()}.sources {{ root = ./.; generated = ./.; }}"
     expression = f'({sources}).git "{rev}" "{sha256}"'
     return run(["nix", "build", "--impure", "--expr", expression], cwd=directory, status=None)
@@ -184,7 +190,7 @@ def test_a_store_that_is_elsewhere_is_refused_at_once(project, tmp_path):
         run(["chmod", "-R", "u+w", tmp_path / "root"], status=None)
     assert "somewhere other than /nix/store" in message
     assert not (project.directory / "uv.lock").exists()
-    assert [it["status"] for it in checks if it["check"] == "store"] == ["fail"]
+    assert [check["status"] for check in checks if check["check"] == "store"] == ["fail"]
 
 
 @pytest.mark.parametrize(
@@ -198,7 +204,7 @@ def test_doctor_reads_the_version_of_a_fork(base, tmp_path, printed, detail, nee
     script = f'[ "$1" != --version ] || exec echo "{printed}"\nexec {nix.executable()} "$@"'
     (tmp_path / "nix").write_text(f"#!/bin/sh\n{script}\n")
     (tmp_path / "nix").chmod(0o755)
-    first = base.json("doctor", env={"GEN2NIX_NIX": str(tmp_path / "nix")}, status=None)["checks"][
-        0
-    ]
-    assert (first["detail"], bool(first["remedy"])) == (f"version {detail}", needs_update)
+    report = base.json("doctor", env={"GEN2NIX_NIX": str(tmp_path / "nix")}, status=None)
+    nix_check = report["checks"][0]
+    assert nix_check["detail"] == f"version {detail}"
+    assert bool(nix_check["remedy"]) == needs_update

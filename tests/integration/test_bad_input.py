@@ -78,25 +78,26 @@ def test_names_that_are_not_utf_8(project, tmp_path):
 
 @pytest.mark.parametrize("where", ["project", "sdist"])
 def test_a_backend_that_answers_nonsense_or_hangs(project, index, where, unique):
-    def create(code):
-        files = {
-            "backend.py": f"{unique}def get_requires_for_build_wheel(*a, **k):\n {code}\nget_requires_for_build_editable = get_requires_for_build_wheel"
-        }
+    def create(hook_body):
+        backend = (
+            f"{unique}def get_requires_for_build_wheel(*args, **kwargs):\n {hook_body}\n"
+            "get_requires_for_build_editable = get_requires_for_build_wheel"
+        )
         shutil.rmtree(project.directory, ignore_errors=True)
         if where == "project":
-            project.write(files)
+            project.write({"backend.py": backend})
             return project.create(more=OWN_BACKEND)
-        index.add(sdist("odd", files | {"pyproject.toml": OWN_BACKEND}, version=f"{len(code)}"))
-        return project.create([f"odd=={len(code)}"], index=index)
+        version = str(len(hook_body))  # Each backend of this test gets a version of its own.
+        files = {"backend.py": backend, "pyproject.toml": OWN_BACKEND}
+        index.add(sdist("odd", files, version=version))
+        return project.create([f"odd=={version}"], index=index)
 
     assert "answers [1], and not a list" in create("return [1]").gen2nix("update", status=2).stderr
     message = create("raise SystemExit('x' * 3_000_000)").gen2nix("update", status=2).stderr
     assert "xxx..." in message
     assert len(message) < 5000
-    said = create(
-        "print('waiting for a licence', flush=True); __import__('time').sleep(12); return []"
-    )
-    assert "waiting for a licence" in said.gen2nix("update", status=None).stderr
+    hangs = "import time; print('waiting for a licence', flush=True); time.sleep(12); return []"
+    assert "waiting for a licence" in create(hangs).gen2nix("update", status=None).stderr
 
 
 def test_init_in_a_member_names_the_workspace(project):
@@ -142,9 +143,9 @@ def test_a_closed_pipe_changes_no_verdict_and_cuts_nothing_short(generated):
         reader, writer = os.pipe()
         os.close(reader)
         with os.fdopen(writer, "w") as pipe:
-            return subprocess.run(
-                [*GEN2NIX, *words], cwd=generated.directory, stdout=pipe, stderr=pipe
-            ).returncode
+            command = [*GEN2NIX, *words]
+            done = subprocess.run(command, cwd=generated.directory, stdout=pipe, stderr=pipe)
+        return done.returncode
 
     generated.set('glibc = "2.28"')
     assert into_a_closed_pipe("update", "--check") == 1
@@ -155,23 +156,23 @@ def test_a_closed_pipe_changes_no_verdict_and_cuts_nothing_short(generated):
 
 def test_full_disks(generated, tmp_path):
     def when_full(directory, command, before="true"):
-        fill = f"mount -t tmpfs -o size=8k full {directory} && {before} && (cat /dev/zero > {directory}/fill || true)"
-        script = f"{fill} && {shlex.join(GEN2NIX)} {command}"
-        return run(
-            [*UNSHARE, script],
-            cwd=generated.directory,
-            env={"TMPDIR": str(tmp_path / "tmp")},
-            status=None,
-        )
+        script = f"""
+        mount -t tmpfs -o size=8k full {directory}
+        {before}
+        cat /dev/zero > {directory}/fill || true
+        {shlex.join(GEN2NIX)} {command}
+        """
+        variables = {"TMPDIR": str(tmp_path / "tmp")}
+        return run([*UNSHARE, script], cwd=generated.directory, env=variables, status=None)
 
     for name in ("tmp", "new"):
         (tmp_path / name).mkdir()
     done = when_full(tmp_path / "new", "list > /dev/full")
-    assert (done.returncode, "standard output: No space" in done.stderr) == (2, True)
+    assert "standard output: No space" in done.stderr
+    assert done.returncode == 2
 
-    done = when_full(
-        tmp_path / "new", "init --project ../new || ls -A ../new", "cp pyproject.toml ../new"
-    )
+    init = "init --project ../new || ls -A ../new"
+    done = when_full(tmp_path / "new", init, before="cp pyproject.toml ../new")
     assert "flake.nix: No space left" in done.stderr
     assert done.stdout.split() == ["fill", "pyproject.toml"]
 

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 from support.project import REPOSITORY, python
 
-CASES = tomllib.loads((REPOSITORY / "tests/cases" / "cases.toml").read_text())["case"]
+CASES = tomllib.loads((REPOSITORY / "tests/cases/cases.toml").read_text())["case"]
 
 
 @pytest.mark.parametrize("name", CASES)

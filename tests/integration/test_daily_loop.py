@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.project import HATCH, SETUPTOOLS, Project, run, run_bare
+from support.project import HATCH, SETUPTOOLS, Project, committed_copy_of_gen2nix, run, run_bare
 from support.wheels import compile_c, sdist, wheel
 
 MORE = f"""
@@ -26,11 +26,13 @@ MAIN = "import dep, member\ndef main() -> None: print(dep.v, member.v)\n"
 
 @pytest.fixture
 def app(project, index):
-    program = {"dep-1.0.data/scripts/native": compile_c("int main() { return 0; }", name="native")}
-    shared = {"dep-1.0.data/data/share/dep/data.txt": "shared"}
-    index.add(
-        wheel("dep", {"dep/__init__.py": "v: int = 1", "dep/py.typed": ""} | program | shared)
-    )
+    dep_files = {
+        "dep/__init__.py": "v: int = 1",
+        "dep/py.typed": "",
+        "dep-1.0.data/scripts/native": compile_c("int main() { return 0; }", name="native"),
+        "dep-1.0.data/data/share/dep/data.txt": "shared",
+    }
+    index.add(wheel("dep", dep_files))
     index.add(wheel("devtool", {"devtool.py": ""}))
     index.add(
         wheel("later", {"later.py": "def main(): print('later')"}, scripts={"later": "later:main"})
@@ -63,14 +65,17 @@ def environment_of(project):
 
 
 def assert_the_store_is_whole(environment):
-    own = (it for it in run(["nix-store", "-q", "--references", environment]).stdout.split())
-    run(["nix-store", "--verify-path", environment, *(it for it in own if "compilers" not in it)])
+    references = run(["nix-store", "--query", "--references", environment]).stdout.split()
+    packages = [path for path in references if "compilers" not in path]
+    run(["nix-store", "--verify-path", environment, *packages])
 
 
 @pytest.mark.small
 def test_dot_venv_works_alone_with_editable_members_and_is_a_garbage_root(app):
-    result, venv = app.json("sync"), app.directory / ".venv"
-    assert (result["venv"], result["path"]) == (str(venv), str(environment_of(app)))
+    venv = app.directory / ".venv"
+    result = app.json("sync")
+    assert result["venv"] == str(venv)
+    assert result["path"] == str(environment_of(app))
     assert ".venv" not in app.git("status", "--porcelain")
     app.write({"packages/member/member/__init__.py": "v = 'two'"})
     assert run_bare([venv / "bin/app"]) == "1 two"
@@ -106,11 +111,10 @@ def test_a_venv_of_the_users_own_stays_as_it_is(app):
     app.write({".venv/pyvenv.cfg": "mine", ".venv/notes": "mine"})
     assert "remove or rename it" in app.gen2nix("sync", status=2).stderr
     done = shell(app, "uv add later; later")
-    assert (done.stdout, "is your own" in done.stderr) == ("later\n", True)
-    assert {it.name: it.read_text() for it in (app.directory / ".venv").iterdir()} == {
-        "pyvenv.cfg": "mine",
-        "notes": "mine",
-    }
+    assert done.stdout == "later\n"
+    assert "is your own" in done.stderr
+    files = {path.name: path.read_text() for path in (app.directory / ".venv").iterdir()}
+    assert files == {"pyvenv.cfg": "mine", "notes": "mine"}
 
 
 def test_plain_uv_works_in_dot_venv_and_cannot_reach_the_store(synced):
@@ -149,7 +153,7 @@ def test_uv_add_remove_and_sync_change_the_running_shell(synced):
 
 def test_uv_pip_describes_the_environment_and_refuses_to_write(synced, tmp_path):
     listed = json.loads(shell(synced, "uv pip list --format json").stdout)
-    assert {it["name"]: it.get("editable_project_location") for it in listed} == {
+    assert {row["name"]: row.get("editable_project_location") for row in listed} == {
         "app": str(synced.directory),
         "dep": None,
         "devtool": None,
@@ -157,17 +161,18 @@ def test_uv_pip_describes_the_environment_and_refuses_to_write(synced, tmp_path)
     }
     assert "Required-by: app" in shell(synced, "uv pip show dep").stdout
     assert "├── dep v1.0" in shell(synced, "uv --cache-dir pip --no-cache pip tree").stdout
-    for command, advice in {
+    refused = {
         "uv pip install later": "`uv add`",
         "uv pip install --system later": "`uv add`",
         "uv pip install -p $(which python) later": "`uv add`",
         ". .venv/bin/activate; uv pip uninstall dep": "`uv remove`",
-    }.items():
+    }
+    for command, advice in refused.items():
         assert advice in shell(synced, command, status=2).stderr
     assert_the_store_is_whole(environment_of(synced))
 
-    own = tmp_path / "own"
-    script = f"uv venv {own}; uv pip install -p {own} dep; . {own}/bin/activate; uv pip freeze"
+    venv = tmp_path / "own"
+    script = f"uv venv {venv}; uv pip install -p {venv} dep; . {venv}/bin/activate; uv pip freeze"
     assert shell(synced, script).stdout == "dep==1.0\n"
 
 
@@ -190,7 +195,7 @@ def test_with_no_sync_only_the_lock_changes(app):
 
 
 def test_gen2nix_is_in_the_shell_or_the_message_says_how_to_get_it(synced, tmp_path):
-    directories = [it for it in os.get_exec_path() if not Path(it, "gen2nix").exists()]
+    directories = [path for path in os.get_exec_path() if not Path(path, "gen2nix").exists()]
     without = {"PATH": ":".join(directories), "UV_TOOL_BIN_DIR": str(tmp_path)}
     assert shell(synced, "gen2nix --version", env=without).stdout.startswith("gen2nix")
     run(["git", "clone", "-q", synced.directory, tmp_path / "clone"])
@@ -218,13 +223,13 @@ def test_the_shell_is_quiet_and_real(synced, tmp_path):
     assert synced.git("status", "--porcelain") == ""
 
     # Control-A goes to the start of the line only if the shell has line editing.
-    ours, theirs = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    keyboard, terminal = pty.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
     variables = os.environ | {"TERM": "xterm", "HISTFILE": str(tmp_path / "history")}
     with subprocess.Popen(
         ["nix", "develop"], cwd=synced.directory, env=variables, start_new_session=True, **streams
     ) as bash:
-        os.write(ours, b'pp > typed; "$SHELL" -c "bash -c app" >> typed\x01a\nexit\n')
+        os.write(keyboard, b'pp > typed; "$SHELL" -c "bash -c app" >> typed\x01a\nexit\n')
         bash.wait(120)
     assert (synced.directory / "typed").read_text() == "1 one\n1 one\n"
 
@@ -239,8 +244,9 @@ def test_with_direnv_a_change_reloads_once(synced, tmp_path):
     """
     variables = {"XDG_DATA_HOME": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path)}
     done = run(["bash", "-ec", script], cwd=synced.directory, env=variables)
-    loads = [it.count("direnv: loading") for it in done.stderr.split("prompt\n")[:-1]]
-    assert (loads, done.stdout) == ([1, 0, 1, 0, 0], "later\n")
+    before_each_prompt = done.stderr.split("prompt\n")[:-1]
+    assert [output.count("direnv: loading") for output in before_each_prompt] == [1, 0, 1, 0, 0]
+    assert done.stdout == "later\n"
 
 
 def test_type_checkers_and_a_jupyter_kernel_need_no_set_up(app):
@@ -249,13 +255,13 @@ def test_type_checkers_and_a_jupyter_kernel_need_no_set_up(app):
     app.write({"use.py": "import dep, member\nreveal_type((dep.v, member.v))\n"})
     programs = app.directory / ".venv/bin"
     bare = ["env", "-i", f"HOME={app.directory.parent}"]
-    assert "tuple[int, str]" in run(
-        [*bare, programs / "mypy", "use.py"], cwd=app.directory
-    ).stdout.replace("builtins.", "")
-    # This one runs on the store's Python, and has to find `.venv` by itself.
+    said = run([*bare, programs / "mypy", "use.py"], cwd=app.directory).stdout
+    assert "tuple[int, str]" in said.replace("builtins.", "")
+    # basedpyright runs on the store's Python, and has to find `.venv` by itself.
     pyright = environment_of(app) / "bin/basedpyright"
     said = run([*bare, pyright, "use.py"], cwd=app.directory, status=None).stdout
-    assert ('is "tuple[int, str]"' in said, "0 errors" in said) == (True, True), said
+    assert 'is "tuple[int, str]"' in said
+    assert "0 errors" in said
 
     code = """
 from jupyter_client.manager import run_kernel
@@ -268,14 +274,8 @@ with run_kernel() as kernel:
 
 def test_long_work_shows_bytes_rate_and_what_is_built(app, index, unique):
     index.add(wheel("large", {"large.bin": os.urandom(3_000_000)}))
-    index.add(
-        sdist(
-            "made",
-            {
-                "setup.py": f"import setuptools\nsetuptools.setup(name='made', version='1.0')\n{unique}"
-            },
-        )
-    )
+    setup = f"import setuptools\nsetuptools.setup(name='made', version='1.0')\n{unique}"
+    index.add(sdist("made", {"setup.py": setup}))
     app.edit('"dep", ', '"dep", "large", "made", ')
     said = app.gen2nix("sync").stderr
     assert any("3.0 MB" in line and line.endswith("B/s") for line in said.splitlines())
@@ -283,15 +283,13 @@ def test_long_work_shows_bytes_rate_and_what_is_built(app, index, unique):
 
 
 def test_the_pre_commit_hook_stops_a_stale_commit(synced, tmp_path):
-    hooks = Project(tmp_path / "hooks")
-    hooks.directory.mkdir()
-    files = [".pre-commit-hooks.yaml", "pyproject.toml", "README.md", "LICENSE", "src", "nix/lib"]
-    run(["cp", "-a", "--parents", *files, hooks.directory], cwd=Path(__file__).parents[2])
-    hooks.git("init", "-q")
-    hooks.commit()
-    repository = {"repo": str(hooks.directory), "rev": hooks.git("rev-parse", "HEAD").strip()}
-    config = {"repos": [repository | {"hooks": [{"id": "gen2nix-check"}]}]}
-    synced.write({".pre-commit-config.yaml": json.dumps(config)})
+    hooks = committed_copy_of_gen2nix(tmp_path / "hooks")
+    repository = {
+        "repo": str(hooks.directory),
+        "rev": hooks.git("rev-parse", "HEAD").strip(),
+        "hooks": [{"id": "gen2nix-check"}],
+    }
+    synced.write({".pre-commit-config.yaml": json.dumps({"repos": [repository]})})
     variables = {"PRE_COMMIT_HOME": str(tmp_path / "cache")}
     run([sys.executable, "-m", "pre_commit", "install"], cwd=synced.directory, env=variables)
     commit = ["git", "-c", "user.name=a", "-c", "user.email=a@a.example", "commit", "-am", "work"]

@@ -40,20 +40,22 @@ def test_the_loop_of_the_readme_runs_in_an_empty_directory(project):
 def test_the_manual_shows_the_files_as_they_are():
     page = (REPOSITORY / "docs/examples.md").read_text()
     shown = re.findall(r"(?s)\]\(\.\./examples/([^)]+)\):\n\n```\w+\n(.*?)```", page)
-    assert {path.split("/")[0] for path, _ in shown} == {it.name for it in EXAMPLES.iterdir()}
-    assert [path for path, text in shown if (EXAMPLES / path).read_text() != text] == []
+    assert {path.split("/")[0] for path, _ in shown} == set(os.listdir(EXAMPLES))
+    for path, text in shown:
+        assert (EXAMPLES / path).read_text() == text, path
 
 
 def test_the_web_service_is_checked_and_serves(example):
     project = example("web-service")
     project.nix("flake", "check")
     project.nix("run", ".", "--", "--version")
-    answer = ask(["nix", "run", ".", "--"], "/greet/you", cwd=project.directory)
-    assert answer == {"message": "Hello, you"}
+    response = ask(["nix", "run", ".", "--"], "/greet/you", cwd=project.directory)
+    assert response == {"message": "Hello, you"}
 
     project.edit('{name}"}', '{name}!"}', "src/greeter/__init__.py")
     failed = project.nix("flake", "check", status=None)
-    assert failed.returncode and "FAILED tests/test_greeter.py::test_greets" in failed.stderr
+    assert failed.returncode != 0
+    assert "FAILED tests/test_greeter.py::test_greets" in failed.stderr
 
 
 def test_the_workspace_follows_python_at_once_and_c_after_a_sync(example):
@@ -74,4 +76,5 @@ def test_the_gpu_script_compiles_and_runs_its_kernel(project, tmp_path):
     project.directory.mkdir()
     script = shutil.copy(EXAMPLES / "gpu-script/squares.py", project.directory)
     done = project.gen2nix("run", script, "1000")
-    assert re.search(rf"(?m)^{sum(it * it for it in range(1000))} on (cpu|cuda:0)$", done.stdout)
+    total = sum(number * number for number in range(1000))
+    assert re.search(rf"(?m)^{total} on (cpu|cuda:0)$", done.stdout)

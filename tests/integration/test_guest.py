@@ -28,15 +28,22 @@ STORE = Path(os.environ.get("NIX_STORE_DIR", "/nix/store"))
 
 
 def in_new_sources(before, text):
-    """The directories that came into the store meanwhile and hold the text."""
+    """Returns the files with the text, in the source directories that are new to the store."""
     new = [str(path) for path in set(STORE.glob("*-source")) - before]
     return run(["grep", "-rlF", text, "/dev/null", *new], status=None).stdout.split()
 
 
 def test_only_what_the_wheel_takes_is_asked_for_or_copied(project, tmp_path):
-    secret, before = uuid.uuid4().hex, set(STORE.glob("*-source"))
+    secret = uuid.uuid4().hex
+    before = set(STORE.glob("*-source"))
     private = dict.fromkeys((".env", "secrets.toml", "notes/todo.py"), secret)
-    setup = "import os, setuptools\nfor it in ('.env', 'secrets.toml'): os.path.exists(it) and open(it).read()\nsetuptools.setup(packages=['app'])"
+    setup = """
+import os, setuptools
+for name in ('.env', 'secrets.toml'):
+    if os.path.exists(name):
+        open(name).read()
+setuptools.setup(packages=['app'])
+"""
     project.write({**private, ".gitignore": ".env\n", "setup.py": setup, "app/__init__.py": ""})
     outside = Project(tmp_path / "outside")
     outside.write({**private, "a/__init__.py": ""})
@@ -54,15 +61,18 @@ def test_only_what_the_wheel_takes_is_asked_for_or_copied(project, tmp_path):
     python(built, "import a, app")
     assert in_new_sources(before, secret) == []
     untracked = project.git("ls-files", "--others", "--exclude-standard").split()
-    assert [it for it in untracked if "egg-info" not in it] == [
-        ".gitignore",
-        "notes/todo.py",
-        "secrets.toml",
-    ]
+    users_files = [path for path in untracked if "egg-info" not in path]
+    assert users_files == [".gitignore", "notes/todo.py", "secrets.toml"]
 
 
 def test_an_ignored_file_that_steers_the_build_is_named_and_can_be_given(project):
-    setup = "import os, setuptools\nsetuptools.setup(packages=['app', *['more'] * os.path.exists('on')], py_modules=open('on').read().split() if os.path.exists('on') else [])"
+    setup = """
+import os, setuptools
+if os.path.exists('on'):
+    setuptools.setup(packages=['app', 'more'], py_modules=open('on').read().split())
+else:
+    setuptools.setup(packages=['app'], py_modules=[])
+"""
     project.write({"setup.py": setup, "on": " ", ".gitignore": "on\n"})
     project.write({"app/__init__.py": "", "more/__init__.py": ""})
     said = project.create(more=SETUPTOOLS).gen2nix("update", status=2).stderr
@@ -72,22 +82,26 @@ def test_an_ignored_file_that_steers_the_build_is_named_and_can_be_given(project
 
 
 def test_a_project_that_builds_only_with_an_override_still_updates(project):
-    hook = "import os, sys\nif 'bdist_wheel' in sys.argv: os.environ['GIVEN']\nimport setuptools\nsetuptools.setup()"
-    project.write({"setup.py": hook, "src/app/__init__.py": ""})
+    setup = """
+import os, setuptools, sys
+if 'bdist_wheel' in sys.argv:
+    os.environ['GIVEN']
+setuptools.setup()
+"""
+    project.write({"setup.py": setup, "src/app/__init__.py": ""})
     project.create(more=SETUPTOOLS).set("packages.app.trial = false")
     assert "the trial build of app fails" in project.gen2nix("update").stderr
     project.commit()
     overlay = 'final: prev: { app = prev.app.overrideAttrs { env.GIVEN = "1"; }; }'
-    python(
-        project.build_expression(f"(load {{ overlay = {overlay}; }}).environments.default"),
-        "import app",
-    )
+    built = project.build_expression(f"(load {{ overlay = {overlay}; }}).environments.default")
+    python(built, "import app")
 
 
 def test_a_build_that_reads_git_by_itself_fails(project):
-    setup = (
-        "import os, setuptools\nsetuptools.setup(packages=['app'] * os.path.exists('.git/HEAD'))"
-    )
+    setup = """
+import os, setuptools
+setuptools.setup(packages=['app'] if os.path.exists('.git/HEAD') else [])
+"""
     project.write({"setup.py": setup, "app/__init__.py": ""})
     assert "looks into .git" in project.create(more=SETUPTOOLS).gen2nix("update", status=2).stderr
 
@@ -101,14 +115,14 @@ def test_files_that_we_did_not_write_are_kept_or_refused(project):
         assert list(project.snapshot()) == [name]
         shutil.rmtree(project.generated)
 
-    own = dict.fromkeys(("lib/helpers.nix", "a/b/plan.nix", "run.sh"), b"mine")
-    Project(project.generated).write(own | {".gitattributes": "run.sh -text\n"})
+    users_files = dict.fromkeys(("lib/helpers.nix", "a/b/plan.nix", "run.sh"), b"mine")
+    Project(project.generated).write(users_files | {".gitattributes": "run.sh -text\n"})
     (project.generated / "run.sh").chmod(0o750)
     (project.generated / "link").symlink_to("absent")
     for setting in ("jit = false", 'gpus = ["sm_90"]'):
         project.set(setting)
         project.gen2nix("update")
-    assert own.items() <= project.snapshot().items()
+    assert users_files.items() <= project.snapshot().items()
     attributes = (project.generated / ".gitattributes").read_text().splitlines()
     assert [line.split()[0] for line in attributes] == ["/gen2nix.nix", "/builders.json", "run.sh"]
     assert (project.generated / "run.sh").stat().st_mode & 0o777 == 0o750
@@ -116,40 +130,37 @@ def test_files_that_we_did_not_write_are_kept_or_refused(project):
     assert "run.sh" not in project.git("ls-files")
 
 
-def test_a_token_in_an_address_reaches_no_file_or_message(project, index, unique):
+def test_a_token_in_a_url_reaches_no_file_or_message(project, index, unique):
     token = uuid.uuid4().hex
     index.query = f"?signature={token}"
     name = index.add(wheel("private", {"private.py": unique}))
     project.write({".gitignore": "uv.lock\n"})
     project.create(["private"], index=index).uv("lock")
     index.faults[name] = [500, 500, 404, 404, None]  # Nix tries first, and then our client.
-    runs = [project.gen2nix("update", env={"UV_HTTP_RETRIES": "0"}, status=it) for it in (2, 2, 0)]
-    assert "may hold a token" in runs[-1].stderr
+    for status in (2, 2, 0):
+        done = project.gen2nix("update", env={"UV_HTTP_RETRIES": "0"}, status=status)
+        assert token not in done.stdout + done.stderr
+    assert "may hold a token" in done.stderr
     python(project.build(), "import private")
     project.gen2nix("update", "--check")
-    assert not [done for done in runs if token in done.stdout + done.stderr]
     derivations = closure(project.nix("eval", "--raw", ".#default.drvPath").stdout)
     places = [project.generated, project.directory / ".gen2nix", *derivations]
     run(["grep", "-rlF", token, *places], status=1)
 
 
 def test_build_variables_of_a_private_uv_toml_stay_there(project, index):
-    index.add(
-        sdist(
-            "made", {"setup.py": "import setuptools\nsetuptools.setup(name='made', version='1.0')"}
-        )
-    )
+    setup = "import setuptools\nsetuptools.setup(name='made', version='1.0')"
+    index.add(sdist("made", {"setup.py": setup}))
     project.write({"uv.toml": 'extra-build-variables = { made = { KEY = "s3cret" } }'})
     project.write({".gitignore": "uv.toml\n"})
-    said = (
-        project.create(["made"], index=index).gen2nix("update", env={"UV_INDEX": index.url}).stderr
-    )
+    project.create(["made"], index=index)
+    said = project.gen2nix("update", env={"UV_INDEX": index.url}).stderr
     assert "builds go without extra-build-variables" in said
     run(["grep", "-rF", "s3cret", project.generated], status=1)
 
 
 def test_the_users_tools_see_no_code_of_ours(project, tmp_path):
-    project.write({"app/__init__.py": "", "test_app.py": "def test_it() -> None: ...\n"})
+    project.write({"app/__init__.py": "", "test_app.py": "def test_app() -> None: ...\n"})
     project.create(more=HATCH).gen2nix("update", env={"UV_PYTHON_SEARCH_PATH": str(tmp_path)})
     tools = [sys.executable, "-m"]
     assert "2 source files" in run([*tools, "mypy", "--strict", "."], cwd=project.directory).stdout
@@ -212,7 +223,8 @@ def test_under_a_repository_that_ignores_everything(project, tmp_path):
 
 
 def test_a_project_in_a_directory_of_its_repository(tmp_path, base):
-    repository, project = Project(tmp_path), Project(tmp_path / "services/app")
+    repository = Project(tmp_path)
+    project = Project(tmp_path / "services/app")
     repository.write({"README.md": "Hello.", "libs/a/a.py": ""})
     repository.write(
         {"libs/a/pyproject.toml": f'[project]\nname = "a"\nversion = "1"\n{SETUPTOOLS}'}
@@ -224,16 +236,15 @@ def test_a_project_in_a_directory_of_its_repository(tmp_path, base):
     shutil.rmtree(project.directory / ".git")
     repository.git("init", "-q")
     repository.track()
-    code = "import a, importlib.metadata as m; print(m.metadata('app').get_payload().strip())"
+    code = "import a; from importlib.metadata import metadata; print(metadata('app').get_payload().strip())"
     assert python(project.update_and_build(), code) == "Hello."
-    assert project.develop("python", "-c", "import a; print(a.__file__)").stdout.strip() == str(
-        tmp_path / "libs/a/a.py"
-    )
+    location = project.develop("python", "-c", "import a; print(a.__file__)").stdout.strip()
+    assert location == str(tmp_path / "libs/a/a.py")
 
 
 @pytest.mark.parametrize("name", ["nix", "nix/generated"])
 def test_a_link_in_place_of_our_directory_is_named(project, name):
-    project.create().write({"infra/keep": "", "nix/keep" if "/" in name else "keep": ""})
+    project.create().write({"infra/keep": "", Path(name).with_name("keep"): ""})
     (project.directory / name).symlink_to(project.directory / "infra")
     assert f"{name} is a link" in project.gen2nix("update", status=2).stderr
 
@@ -241,26 +252,31 @@ def test_a_link_in_place_of_our_directory_is_named(project, name):
 def test_nix_on_another_mount(project):
     project.create().write({"nix/keep": ""})
     update = shlex.join([*GEN2NIX, "update"])
-    script = f"mount -t tmpfs other nix && {update} && echo 'jit = false' >> pyproject.toml && {update} && ls -A nix"
+    script = f"""
+    mount -t tmpfs other nix
+    {update}
+    echo 'jit = false' >> pyproject.toml
+    {update}
+    ls -A nix
+    """
     assert run([*UNSHARE, script], cwd=project.directory).stdout.endswith("\ngenerated\n")
 
 
 def test_an_installed_wheel_needs_only_nix_and_git(tmp_path, index):
-    uv, programs, project = (
-        [sys.executable, "-m", "uv"],
-        tmp_path / "bin",
-        Project(tmp_path / "app"),
-    )
+    uv = [sys.executable, "-m", "uv"]
+    programs = tmp_path / "bin"
+    project = Project(tmp_path / "app")
     run([*uv, "build", "--wheel", "--out-dir", tmp_path, REPOSITORY])
     places = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(programs)}
     run([*uv, "tool", "install", "--python", sys.executable, *tmp_path.glob("*.whl")], env=places)
     for program in (*Path(shutil.which("nix")).parent.glob("nix*"), Path(shutil.which("git"))):
         (programs / program.name).symlink_to(program)
     (tmp_path / "home").mkdir()
-    cleared = (
-        it for it in os.environ if it.startswith(("XDG_", "GEN2NIX_", "UV_PYTHON", "UV_CACHE"))
-    )
-    bare = ["env", *(f"-u{it}" for it in cleared), f"HOME={tmp_path}/home", f"PATH={programs}"]
+    bare = ["env"]
+    for name in os.environ:
+        if name.startswith(("XDG_", "GEN2NIX_", "UV_PYTHON", "UV_CACHE")):
+            bare.append(f"-u{name}")
+    bare += [f"HOME={tmp_path}/home", f"PATH={programs}"]
 
     index.add(wheel("user", {"user.py": "import ctypes\nyaml = ctypes.CDLL('libyaml-0.so.2')"}))
     pyproject = f"""[project]

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import images
 from support.images import Box
-from support.project import REPOSITORY, closure, run
+from support.project import REPOSITORY, closure, run, store_name
 from support.service import ask
 from support.wheels import library, loader, wheel
 
@@ -32,8 +32,12 @@ subprocess.run("echo $GREETING $(TZ=Asia/Tokyo /usr/bin/env date +%z)", shell=Tr
 
 def packed_again(before, after):
     """Returns the labels of the layers whose derivations differ."""
-    new = set(closure(after)) - set(closure(before))
-    return {path[44:].removeprefix("layer-") for path in new if path[44:].startswith("layer-")}
+    labels = set()
+    for path in set(closure(after)) - set(closure(before)):
+        name = store_name(path)
+        if name.startswith("layer-"):
+            labels.add(name.removeprefix("layer-"))
+    return labels
 
 
 def test_a_service_runs_in_an_empty_box_and_a_bump_changes_little(project, tmp_path):
@@ -60,8 +64,13 @@ def test_a_service_runs_in_an_empty_box_and_a_bump_changes_little(project, tmp_p
     project.uv("lock", "--upgrade-package", "idna==3.18")
     project.gen2nix("update", "--frozen")
     bumped = project.build(IMAGE)
-    before, after = images.layers(image), images.layers(bumped)
-    changed = {label: size for label, (digest, size) in after.items() if before[label][0] != digest}
+    before = images.layers(image)
+    after = images.layers(bumped)
+    changed = {}
+    for label, (digest, size) in after.items():
+        old_digest, _ = before[label]
+        if digest != old_digest:
+            changed[label] = size
     assert changed.keys() == packed_again(image, bumped) == {"idna", "environment"}
     assert sum(changed.values()) <= 0.05 * sum(size for _, size in after.values())
     assert list(after)[-1] == "project"
@@ -94,20 +103,20 @@ def test_a_project_that_is_no_package_brings_its_tracked_files(project, index, t
 
 def test_many_packages_share_layers_and_a_large_one_has_its_own(project, index):
     names = [f"p{number}" for number in range(120)]
-    index.add(*(wheel(name, {f"{name}.py": ""}) for name in [*names, "added"]))
+    for name in [*names, "added"]:
+        index.add(wheel(name, {f"{name}.py": ""}))
     index.add(wheel("large", {"large.txt": "x" * 2**23}))
     project.create([*names, "large"], index=index).gen2nix("update")
-    listing = (
-        "map (it: { inherit (it) name drvPath; }) (load { }).environments.default.image.layers"
-    )
+    listing = "map (layer: { inherit (layer) name drvPath; }) (load { }).environments.default.image.layers"
     before = project.evaluate(listing)
-    assert "layer-large" in [it["name"] for it in before]
+    assert "layer-large" in [layer["name"] for layer in before]
     assert len(before) <= 100
 
     project.edit('"large"', '"large", "added"')
     project.gen2nix("update")
-    new = [it["name"].rstrip("0123456789") for it in project.evaluate(listing) if it not in before]
-    assert new == ["layer-packages-", "layer-environment", "layer-project"]
+    new_layers = [layer for layer in project.evaluate(listing) if layer not in before]
+    unnumbered = [layer["name"].rstrip("0123456789") for layer in new_layers]
+    assert unnumbered == ["layer-packages-", "layer-environment", "layer-project"]
 
     plan = project.generated / "default/x86_64-linux/plan.nix"
     text = plan.read_text().replace("megabytes = 8;", "")
@@ -124,7 +133,8 @@ def test_the_driver_is_found_where_a_runtime_mounts_it(project, index, tmp_path,
     index.add(wheel("gpu", files))
     project.create(["gpu"], index=index).gen2nix("update")
     box = Box(project.build(IMAGE), tmp_path / "box")
-    assert (box.entry, box.variables["NVIDIA_VISIBLE_DEVICES"]) == (["python"], "all")
+    assert box.entry == ["python"]
+    assert box.variables["NVIDIA_VISIBLE_DEVICES"] == "all"
     assert "compute" in box.variables["NVIDIA_DRIVER_CAPABILITIES"].split(",")
     os.makedirs(box.root / directory)
     (box.root / directory / "libcuda.so.1").write_bytes(library("libcuda.so.1", "cuInit"))

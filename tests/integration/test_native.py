@@ -9,26 +9,32 @@ import pytest
 from support.project import (
     REPOSITORY,
     SETUPTOOLS,
+    Project,
     closure,
     delete_from_store,
     python,
     run,
     run_bare,
+    store_name,
 )
 from support.wheels import extension, sdist, tar, wheel
 
 from gen2nix.output.directory import Generated
 
-CASES = tomllib.loads((REPOSITORY / "tests/cases" / "native-cases.toml").read_text())["case"]
+CASES = tomllib.loads((REPOSITORY / "tests/cases/native-cases.toml").read_text())["case"]
 ONE_OF_EACH_KIND = ("gssapi", "pygraphviz", "pyscard", "wand", "graphviz-dot", "rpds-maturin")
 YAML = "#include <yaml.h>\nint f(void) { return yaml_get_version_string()[0]; }"
-CALL = "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec({!r}).origin).f())"
-
-
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(it, marks=[pytest.mark.slow] * (it not in ONE_OF_EACH_KIND)) for it in CASES],
+# This code calls the C function `f` of an extension module.
+CALL = (
+    "import ctypes, importlib.util; print(ctypes.CDLL(importlib.util.find_spec({!r}).origin).f())"
 )
+
+
+def as_parameter(name):
+    return name if name in ONE_OF_EACH_KIND else pytest.param(name, marks=pytest.mark.slow)
+
+
+@pytest.mark.parametrize("name", [as_parameter(name) for name in CASES])
 def test_case(name, project):
     case = CASES[name]
     more = f'[tool.uv]\nexclude-newer = "2026-06-01"\n{case.get("uv", "")}'
@@ -38,14 +44,11 @@ def test_case(name, project):
 
 
 def assert_is_lean(environment):
-    paths = [Path(it) for it in closure(environment)]
-    names = [it.name.partition("-")[2] for it in paths]
-    assert not [it for it in names if it.startswith(("compilers", "lib-devel", "program-rust"))]
-    assert not [
-        it
-        for it in paths
-        if (it / "include").exists() and "-python-3" not in it.name and it != environment
-    ]
+    """Asserts that the closure has no compiler, and no headers but Python's."""
+    for path in map(Path, closure(environment)):
+        assert not store_name(path).startswith(("compilers", "lib-devel", "program-rust"))
+        if path != environment and "-python-3" not in path.name:
+            assert not (path / "include").exists()
 
 
 def trial_result(project, package):
@@ -67,8 +70,8 @@ def test_a_header_is_found_by_looking_and_nothing_compiles_twice(project, index,
     assert_is_lean(environment)
     assert "made needs yaml: setup.py asks for it" in project.gen2nix("why", "made").stdout
     assert "spare.c includes lz4.h" in project.gen2nix("why", "lz4.h").stdout
-    libraries = next(Path(it) for it in closure(environment) if it.endswith("-libraries"))
-    assert not list(libraries.glob("lib/liblz4*"))
+    prefixes = [Path(path) for path in closure(environment) if path.endswith("-libraries")]
+    assert not list(prefixes[0].glob("lib/liblz4*"))
 
     index.add(wheel("other", {"other.py": "import ctypes\nctypes.CDLL('libmagic.so.1')"}))
     project.edit('["made"]', '["made", "other"]')
@@ -88,7 +91,7 @@ setup(name="made", version="1.0", ext_modules=[Extension("made", ["made.c"], ext
 """
 
 
-def test_what_looking_misses_is_learnt_by_trial_and_recorded(project, index, unique, tmp_path):
+def test_what_looking_misses_is_detected_by_trial_and_recorded(project, index, unique, tmp_path):
     index.add(sdist("made", {"setup.py": HIDDEN + unique}))
     said = project.create(["made"], index=index).gen2nix("update").stderr
     assert said.count("trying again") == 3
@@ -112,13 +115,9 @@ def test_a_member_is_looked_into_again_after_an_edit(project):
     files["setup.py"] = files["setup.py"].replace(
         "libraries=[]", "extra_link_args=open('flags').read().split()"
     )
-    pyproject = f'[project]\nname = "made"\nversion = "1.0"\n{SETUPTOOLS}'
-    project.write(
-        {
-            f"made/{n}": it
-            for n, it in (files | {"pyproject.toml": pyproject, "flags": "-lyaml"}).items()
-        }
-    )
+    files["flags"] = "-lyaml"
+    files["pyproject.toml"] = f'[project]\nname = "made"\nversion = "1.0"\n{SETUPTOOLS}'
+    Project(project.directory / "made").write(files)
     project.create(more='[tool.uv.workspace]\nmembers = ["made"]')
     assert "made asks for the library yaml" in project.gen2nix("update").stderr
     project.commit()
@@ -135,10 +134,8 @@ def test_uv_gets_what_it_needs_to_read_a_sources_metadata(project, index, unique
     setup = HIDDEN.replace('"j" + "q", "-n", "6 * 7"', '"echo", "42"') + unique
     index.add(("made-1.0.tar.gz", tar({"made-1.0/setup.py": setup})))
     env = {"PKG_CONFIG_LIBDIR": "/nowhere"}  # The host's own libraries are out of sight.
-    assert (
-        "uv needs yaml to lock made"
-        in project.create(["made"], index=index).gen2nix("update", env=env).stderr
-    )
+    project.create(["made"], index=index)
+    assert "uv needs yaml to lock made" in project.gen2nix("update", env=env).stderr
     assert python(project.build(), CALL.format("made")) == "42"
 
 
@@ -172,7 +169,7 @@ def test_code_that_only_older_compilers_take(project, index):
 def test_only_a_failure_that_an_override_may_fix_is_a_warning(project, index):
     index.add(sdist("broken", extension("broken", "syntax error")))
     index.add(sdist("made", extension("made", "#include <ours.h>")))
-    project.write({"mend.nix": "final: prev: { made = prev.made.overrideAttrs (_: { }); }"})
+    project.write({"fix.nix": "final: prev: { made = prev.made.overrideAttrs (_: { }); }"})
     said = project.create(["made", "broken"], index=index).gen2nix("update", status=2).stderr
     assert "warning: default: made does not build" in said
     assert "written, but broken does not build" in said
@@ -194,19 +191,18 @@ dependencies = ["dep:generic/jq"]
     files["six.f90"] = (
         "integer function six()\ncharacter(4) :: s\nwrite(s, '(I4)') 6\nread(s, *) six\nend"
     )
-    files["setup.py"] = "import os\nos.system('gfortran -fPIC -c six.f90')\n" + files[
-        "setup.py"
-    ].replace("libraries=", "extra_objects=['six.o'], libraries=")
+    setup = files["setup.py"].replace("libraries=", "extra_objects=['six.o'], libraries=")
+    files["setup.py"] = f"import os\nos.system('gfortran -fPIC -c six.f90')\n{setup}"
     index.add(sdist("made", files | {"pyproject.toml": SETUPTOOLS + external}))
     said = project.create(["made"], index=index).gen2nix("update").stderr
     assert "made needs unheard-of ([external] host-requires names it), which no table knows" in said
     environment = project.build()
     assert python(environment, CALL.format("made")) == "6"
     assert run_bare([environment / "bin/jq", "-n", "6 * 7"]) == "42"
-    rows = {(it["library"], it["kind"]) for it in project.json("why", "made")}
+    rows = {(row["library"], row["kind"]) for row in project.json("why", "made")}
     assert {("yaml", "input"), ("gfortran", "tool"), ("jq", "program")} <= rows
     assert ("cairo", "input") not in rows
-    assert not [it for it in closure(environment) if "gfortran" in it]
+    assert not [path for path in closure(environment) if "gfortran" in path]
 
 
 RUNS_JQ = (
@@ -221,7 +217,7 @@ def test_a_program_comes_where_it_is_needed_and_is_offered_elsewhere(project, in
     assert "optional programs, which the `programs` setting adds: ffmpeg (for service)\n" in said
     environment = project.build()
     assert python(environment, "import filters; print(filters.run())", {"PATH": "/nowhere"}) == "42"
-    assert not [it for it in closure(environment) if "ffmpeg" in it]
+    assert not [path for path in closure(environment) if "ffmpeg" in path]
     assert "filters needs the program jq: filters.py runs jq" in project.gen2nix("why", "jq").stdout
 
     project.set('packages.filters.without = ["jq"]\nprograms = ["zstd"]')
@@ -242,7 +238,12 @@ def test_a_program_that_is_a_script_has_its_interpreter(project):
 
 
 def test_a_library_whose_name_the_code_puts_together(project, index):
-    code = "import ctypes.util\nfor v in ('', '-1'): lib = ctypes.util.find_library('lz4' + v) or globals().get('lib')"
+    code = """
+import ctypes.util
+lib = None
+for suffix in ('', '-1'):
+    lib = ctypes.util.find_library('lz4' + suffix) or lib
+"""
     index.add(wheel("pylz4", {"pylz4.py": code}))
     environment = project.create(["pylz4"], index=index).update_and_build()
     check = "import ctypes, pylz4; print(ctypes.CDLL(pylz4.lib).LZ4_versionNumber() // 10000)"
@@ -253,9 +254,10 @@ def test_a_library_whose_name_the_code_puts_together(project, index):
 def test_older_facts_are_gathered_again(project, index):
     index.add(wheel("filters", {"filters.py": RUNS_JQ}))
     project.create(["filters"], index=index).gen2nix("update")
-    before, facts = project.snapshot(), json.loads((project.generated / "facts.json").read_text())
-    for known in facts["files"]["filters"].values():
-        del known["hints"]
+    before = project.snapshot()
+    facts = json.loads((project.generated / "facts.json").read_text())
+    for facts_of_file in facts["files"]["filters"].values():
+        del facts_of_file["hints"]
     project.write({"nix/generated/facts.json": json.dumps(facts)})
     project.gen2nix("update")
     assert project.snapshot() == before
@@ -272,18 +274,14 @@ setup(name="gopher", version="1.0", py_modules=[], data_files=[("bin", ["gopher"
 @pytest.mark.slow
 def test_go_builds_what_it_carries_and_names_what_it_does_not(project, index):
     files = {"setup.py": GO, "go.mod": "module gopher\ngo 1.20\n"}
-    index.add(
-        sdist(
-            "gopher", files | {"a.go": 'package main\nimport "fmt"\nfunc main() { fmt.Print(42) }'}
-        )
-    )
+    code = 'package main\nimport "fmt"\nfunc main() { fmt.Print(42) }'
+    index.add(sdist("gopher", files | {"a.go": code}))
     environment = project.create(["gopher==1.0"], index=index).update_and_build()
     assert run_bare([environment / "bin/gopher"]) == "42"
 
     files["go.mod"] += "require m.example/far v1.0.0\n"
-    files["go.sum"] = "".join(
-        f"m.example/far v1.0.0{it} h1:{'A' * 43}=\n" for it in ("", "/go.mod")
-    )
+    checksum = f"h1:{'A' * 43}="
+    files["go.sum"] = f"m.example/far v1.0.0 {checksum}\nm.example/far v1.0.0/go.mod {checksum}\n"
     code = 'package main\nimport _ "m.example/far"\nfunc main() {}'
     index.add(sdist("far", files | {"a.go": code, "setup.py": GO.replace("gopher", "far")}))
     project.edit("gopher==1.0", "far")

@@ -20,9 +20,11 @@ from support.project import (
     SETUPTOOLS,
     Project,
     closure,
+    out_path,
     python,
     run,
     run_bare,
+    store_name,
     warnings_of,
 )
 from support.wheels import compile_c, library, loader, sdist, wheel
@@ -50,22 +52,22 @@ EQUAL = TOOLKIT | {
     "nccl": "2.28.9-1",
     "libnvshmem": "3.4.5-0",
 }
-ELEVEN = {
-    f"nvidia-{name}"
-    for name in [
-        "cublas",
-        "cufft",
-        "cufile",
-        "curand",
-        "cusolver",
-        "cusparse",
-        "nvjitlink",
-        "nvtx",
-        "cuda-cupti",
-        "cuda-nvrtc",
-        "cuda-runtime",
-    ]
+# The toolkit can replace these wheels.
+REPLACEABLE = {
+    "nvidia-cublas",
+    "nvidia-cuda-cupti",
+    "nvidia-cuda-nvrtc",
+    "nvidia-cuda-runtime",
+    "nvidia-cufft",
+    "nvidia-cufile",
+    "nvidia-curand",
+    "nvidia-cusolver",
+    "nvidia-cusparse",
+    "nvidia-nvjitlink",
+    "nvidia-nvtx",
 }
+NEVER_REPLACED = {"nvidia-nccl-cu13", "nvidia-nvshmem-cu13", "nvidia-cuda-nvcc", "vllm"}
+REAL_NIXPKGS = os.environ.get("GEN2NIX_TEST_NIXPKGS")
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +114,10 @@ def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, inde
     project.commit()
     project.git("tag", "v1.5")
     on_nixpkgs(project, mock_nixpkgs(), [], index, '[tool.uv.workspace]\nmembers = ["a"]\n')
-    code = "import ctypes, importlib.metadata as m, importlib.util as u; print(m.version('a'), ctypes.CDLL(u.find_spec('liba').origin).f())"
+    code = """
+import ctypes, importlib.metadata, importlib.util
+print(importlib.metadata.version('a'), ctypes.CDLL(importlib.util.find_spec('liba').origin).f())
+"""
     assert python(project.build(), code) == "1.5 6"
 
 
@@ -127,47 +132,42 @@ def test_the_daily_loop(project, index, mock_nixpkgs):
 
 
 def test_one_of_each_kind_of_need_beyond_python(project, index, mock_nixpkgs, unique, tmp_path):
-    files = wheels.extension(
-        "made", f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}"
-    )
-    asks = (
+    c_code = f"#include <sm.h>\nint f(void) {{ return sm() + V; }} // {unique}"
+    made = wheels.extension("made", c_code)
+    compute_flags = (
         "from subprocess import check_output as ask\n"
         "flags = ask(['pkg-config', '--libs', 'sm'], text=True).split()\n"
         "flags.append('-DV=%d' % int(ask(['j' + 'q', '-n', '12'])))\n"
     )
-    flags = "extra_link_args=flags, extra_compile_args=flags"
-    index.add(
-        sdist("made", files | {"setup.py": asks + files["setup.py"].replace("libraries=[]", flags)})
-    )
+    pass_flags = "extra_link_args=flags, extra_compile_args=flags"
+    made["setup.py"] = compute_flags + made["setup.py"].replace("libraries=[]", pass_flags)
     runs = "import subprocess\nvalue = int(subprocess.check_output(['jq', '-n', '7']))"
-    opens = "import ctypes.util as u\nfor it in ['magic']: value = u.find_library(it)"
-    index.add(wheel("filters", {"filters.py": runs}), wheel("magics", {"magics.py": opens}))
+    opens = "import ctypes.util as util\nfor name in ['magic']: value = util.find_library(name)"
     crab = {
         "pyproject.toml": MATURIN,
         "Cargo.toml": manifest("crab", more='[dependencies]\nitoa = "1"'),
+        "src/main.rs": 'fn main() { print!("{}", itoa::Buffer::new().format(5)) }',
     }
-    index.add(
-        sdist(
-            "crab",
-            crab | {"src/main.rs": 'fn main() { print!("{}", itoa::Buffer::new().format(5)) }'},
-        )
-    )
+    index.add(sdist("made", made), sdist("crab", crab))
+    index.add(wheel("filters", {"filters.py": runs}), wheel("magics", {"magics.py": opens}))
     on_nixpkgs(project, mock_nixpkgs(), ["made", "filters", "magics", "crab"], index)
     assert project.compiled("made").exists()  # The trial build is the one that `nix build` needs.
     environment = project.build()
-    code = "import ctypes, filters, magics, importlib.util as u; print(ctypes.CDLL(u.find_spec('made').origin).f(), filters.value, '-file-5' in magics.value)"
+    code = """
+import ctypes, filters, importlib.util, magics
+made = ctypes.CDLL(importlib.util.find_spec('made').origin)
+print(made.f(), filters.value, '-file-5' in magics.value)
+"""
     assert python(environment, code, {"PATH": "/nowhere"}) == "42 7 True"
     assert run_bare([environment / "bin/crab"]) == "5"
-    assert not [it for it in closure(environment) if it.endswith("-dev") or "rust" in it]
+    assert not [path for path in closure(environment) if path.endswith("-dev") or "rust" in path]
 
-    bill = Bill(project, environment)
-    assert "itoa" in bill.needs("crab")
-    assert bill["itoa"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
-    assert (bill["nss-cacert"]["version"], bill["nss-cacert"]["licenses"]) == (
-        "3",
-        [{"expression": "MPL-2.0"}],
-    )
-    assert "libsm" in bill.needs("made")
+    sbom = Bill(project, environment)
+    assert "itoa" in sbom.needs("crab")
+    assert sbom["itoa"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
+    assert sbom["nss-cacert"]["version"] == "3"
+    assert sbom["nss-cacert"]["licenses"] == [{"expression": "MPL-2.0"}]
+    assert "libsm" in sbom.needs("made")
     box = Box(project.build(".#default.image"), tmp_path / "box")
     assert box.python(code) == "42 7 True"
 
@@ -181,8 +181,10 @@ def test_one_of_each_kind_of_need_beyond_python(project, index, mock_nixpkgs, un
 
 def test_a_small_environment_builds_and_runs(project, index, mock_nixpkgs):
     base = library("libbase.so.1", "base", 40)
-    links = {"libbase.so.1": base} | {
-        n: library(n, "x") for n in ("libmagic.so.1", "libcudart.so.13")
+    links = {
+        "libbase.so.1": base,
+        "libmagic.so.1": library("libmagic.so.1", "x"),
+        "libcudart.so.13": library("libcudart.so.13", "x"),
     }
     code = """
         int base(void), magic_version(void), cudaRuntimeGetVersion(int *);
@@ -210,7 +212,8 @@ def test_a_small_environment_builds_and_runs(project, index, mock_nixpkgs):
 
     assert python(environment, "import user; print(user.value)") == "13040"
     made = (
-        "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec('libmade').origin).f())"
+        "import ctypes, importlib.util\n"
+        "print(ctypes.CDLL(importlib.util.find_spec('libmade').origin).f())"
     )
     assert python(environment, made) == "6"
     assert run_bare([environment / "bin/tool"]) == "ran"
@@ -227,10 +230,8 @@ def test_a_small_environment_builds_and_runs(project, index, mock_nixpkgs):
     assert python(fallback, "import user; print(user.value)") == "13040"
     assert "cuda_cudart" not in str(closure(fallback))
     (row,) = project.json("why", "libcudart.so.13", env={"GEN2NIX_NIXPKGS": str(older)})
-    assert (row["supplier"], row["reason"]) == (
-        "wheel",
-        "nixpkgs has 13.0.48, older than the wheel's 13.0.96",
-    )
+    assert row["supplier"] == "wheel"
+    assert row["reason"] == "nixpkgs has 13.0.48, older than the wheel's 13.0.96"
 
 
 def extension(name, code, setup=""):
@@ -247,8 +248,11 @@ def calling(name, soname, function, files=None):
     """A wheel whose module's `value` is what a function of a library outside it returns."""
     code = f"int {function}(void); int f(void) {{ return {function}(); }}"
     caller = compile_c(code, links={soname: library(soname, function)})
-    own = {f"{name}/__init__.py": loader("libcaller.so", "f"), f"{name}/libcaller.so": caller}
-    return wheel(name, own | (files or {}))
+    caller_files = {
+        f"{name}/__init__.py": loader("libcaller.so", "f"),
+        f"{name}/libcaller.so": caller,
+    }
+    return wheel(name, caller_files | (files or {}))
 
 
 def test_the_manuals_override_brings_a_split_packages_library_and_headers(
@@ -261,7 +265,7 @@ def test_the_manuals_override_brings_a_split_packages_library_and_headers(
     nixpkgs = mock_nixpkgs()
     more = '[tool.gen2nix.packages.foo]\nignore-missing = ["libbar.so.1"]\n'
     overlay = """pkgs:
-        let withBar = it: it.overrideAttrs (old: { buildInputs = old.buildInputs ++ [ pkgs.libbar ]; });
+        let withBar = package: package.overrideAttrs (old: { buildInputs = old.buildInputs ++ [ pkgs.libbar ]; });
         in final: prev: { foo = withBar prev.foo; made = withBar prev.made; }"""
     project.write({"overlay.nix": overlay})
     on_nixpkgs(project, nixpkgs, ["foo", "made"], index, more)
@@ -294,7 +298,7 @@ def test_openblas_has_the_32_bit_integers_that_wheels_expect(project, index, moc
     assert python(environment, "import sums; print(sums.value)") == "32"
 
 
-def test_an_opened_library_that_its_package_lacks_is_told(project, index, mock_nixpkgs):
+def test_an_opened_library_that_its_package_lacks_is_reported(project, index, mock_nixpkgs):
     code = "from ctypes import CDLL\nnames = ['libmagic.so.1', 'libyaml-0.so.2']"
     index.add(wheel("opens", {"opens.py": code}))
     nixpkgs = mock_nixpkgs(overlay="pkgs: { libyaml = pkgs.file; }")
@@ -327,20 +331,22 @@ def test_a_source_build_sees_propagated_headers_and_modules(project, index, mock
 def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(
     project, index, mock_nixpkgs
 ):
-    files = {"include/nccl.h": "", "lib/libnccl_static.a": "!<arch>\n"}
-    files["lib/libnccl.so.2"] = library("libnccl.so.2")
-    files = {f"nvidia/nccl/{path}": content for path, content in files.items()}
+    files = {
+        "nvidia/nccl/include/nccl.h": "",
+        "nvidia/nccl/lib/libnccl_static.a": "!<arch>\n",
+        "nvidia/nccl/lib/libnccl.so.2": library("libnccl.so.2"),
+    }
     index.add(wheel("nvidia-nccl-cu13", files, version="2.28.9"))
     more = '[tool.gen2nix.libraries]\nnccl = "system"\n'
-    environment = on_nixpkgs(
-        project, mock_nixpkgs(), ["nvidia-nccl-cu13", RUNTIME], index, more
-    ).build()
+    on_nixpkgs(project, mock_nixpkgs(), ["nvidia-nccl-cu13", RUNTIME], index, more)
+    environment = project.build()
     for path in files:
-        found = (environment / "lib/python3.12/site-packages" / path).resolve(strict=True)
-        assert "cuda13.0-nccl" in str(found)
+        target = (environment / "lib/python3.12/site-packages" / path).resolve(strict=True)
+        assert "cuda13.0-nccl" in str(target)
 
-    # This is how nvcc links by default, and how a build backend uses CUDA_HOME without nvcc.
-    code = "#include <cuda_runtime.h>\nint main() { int it; cudaRuntimeGetVersion(&it); return it != 13000; }"
+    # nvcc links in this way by default, and so does a backend that uses CUDA_HOME without nvcc.
+    code = """#include <cuda_runtime.h>
+        int main() { int version; cudaRuntimeGetVersion(&version); return version != 13000; }"""
     project.write({"main.c": code})
     flags = "-I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcudart_static -lcudadevrt"
     script = f"$CC main.c {flags} && ./a.out && ls $CUDA_HOME/include $CUDA_HOME/lib64"
@@ -360,7 +366,7 @@ import os, pathlib, subprocess, types
 class Spec:
     jit_library_path = pathlib.Path("release.so")
     def build(self, verbose):
-        code = "#include <cuda_runtime.h>\\nint f() { int it; cudaRuntimeGetVersion(&it); return it; }"
+        code = "#include <cuda_runtime.h>\\nint f() { int version; cudaRuntimeGetVersion(&version); return version; }"
         flags = "-shared -fPIC -I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcudart -o release.so"
         subprocess.run(f"$CC -xc - {flags}", input=code.encode(), shell=True, check=True)
 jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: {"release": Spec()})
@@ -377,9 +383,14 @@ jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: {"release": Spec
     on_nixpkgs(project, mock_nixpkgs(), ["flashinfer-python"], index)
     project.set('gpus = ["sm_90"]\njit = false\nprecompile = ["release"]')
     environment = project.update_and_build()
-    code = "import ctypes, flashinfer_jit_cache as it; print(ctypes.CDLL(it.get_jit_cache_dir() + '/release/release.so').f())"
+    code = """
+import ctypes, flashinfer_jit_cache
+print(ctypes.CDLL(flashinfer_jit_cache.get_jit_cache_dir() + '/release/release.so').f())
+"""
     assert python(environment, code) == "13000"
-    assert not [it for it in closure(environment) if "gcc-wrapper" in it or "cuda-toolkit" in it]
+    for path in closure(environment):
+        assert "gcc-wrapper" not in path
+        assert "cuda-toolkit" not in path
 
 
 def test_the_plans_library_of_a_lib_output_outranks_a_wheels_copy(project, index, mock_nixpkgs):
@@ -439,12 +450,10 @@ def test_errors_name_the_cause_and_renamed_attributes_work(project, index, mock_
 
     free = f"import {nixpkgs} {{ config.allowUnfree = true; }}"
     for pkgs in (free, f'removeAttrs ({free}) [ "xorg" ] // {{ libsm = ({free}).file; }}'):
-        assert project.evaluate(
-            f"(generated.load {{ pkgs = {pkgs}; }}).environments.default.drvPath"
-        ).endswith(".drv")
-    assert 'tool.gen2nix.system-packages."libSM.so.6"' in failure(
-        f'pkgs = removeAttrs ({free}) [ "xorg" ];'
-    )
+        loaded = f"generated.load {{ pkgs = {pkgs}; }}"
+        assert project.evaluate(f"({loaded}).environments.default.drvPath").endswith(".drv")
+    without_xorg = f'pkgs = removeAttrs ({free}) [ "xorg" ];'
+    assert 'tool.gen2nix.system-packages."libSM.so.6"' in failure(without_xorg)
     assert "config.allowUnfree = true" in failure(f"pkgs = import {nixpkgs} {{ }};")
     assert "`python` is 3.11" in failure(f'pkgs = {free}; python.pythonVersion = "3.11";')
     threaded = 'python = { pythonVersion = "3.12"; libPrefix = "python3.12t"; };'
@@ -458,38 +467,37 @@ def test_errors_name_the_cause_and_renamed_attributes_work(project, index, mock_
 
     # The result of `withPackages` has the interpreter's attributes, and a wrapper in its place.
     wrapped = "pkgs.zlib // { inherit (pkgs.python312) pythonVersion; python = pkgs.python312; }"
-    plain, given = (
-        project.evaluate(
-            f"let pkgs = {free}; in (load {{ inherit pkgs; {more} }}).environments.default.drvPath"
-        )
-        for more in ("", f"python = {wrapped};")
-    )
-    assert plain == given
+
+    def derivation(arguments):
+        loaded = f"let pkgs = {free}; in load {{ inherit pkgs; {arguments} }}"
+        return project.evaluate(f"({loaded}).environments.default.drvPath")
+
+    assert derivation(f"python = {wrapped};") == derivation("")
 
 
 @pytest.mark.parametrize(
     ("release", "changes", "replaced"),
     [
-        ("13.0", {}, ELEVEN),
+        ("13.0", {}, REPLACEABLE),
         (
             "13.0",
             {"libcublas": "13.0.0.19", "cuda_nvrtc": "13.0.48"},
-            ELEVEN - {"nvidia-cublas", "nvidia-cuda-nvrtc"},
+            REPLACEABLE - {"nvidia-cublas", "nvidia-cuda-nvrtc"},
         ),
         (
             "13.0",
             {"libcublas": "13.1.1.3", "cudnn": "9.27.0.1", "libcusparse_lt": "0.10.0.1"},
-            ELEVEN,
+            REPLACEABLE,
         ),
         (
             "13.0",
             {"cudnn": "9.19.0.56", "libcusparse_lt": "0.8.0.4"},
-            ELEVEN | {"nvidia-cudnn-cu13", "nvidia-cusparselt-cu13"},
+            REPLACEABLE | {"nvidia-cudnn-cu13", "nvidia-cusparselt-cu13"},
         ),
         (
             "13.0",
             {"libcufile": "0-unsupported", "libcufft": "13.0.0.1"},
-            ELEVEN - {"nvidia-cufile", "nvidia-cufft"},
+            REPLACEABLE - {"nvidia-cufile", "nvidia-cufft"},
         ),
         ("13.2", {"libcublas": "13.3.0.5"}, set()),
         ("12.8", {}, set()),
@@ -499,41 +507,44 @@ def test_errors_name_the_cause_and_renamed_attributes_work(project, index, mock_
 @pytest.mark.parametrize("system", ["x86_64-linux", "aarch64-linux"])
 def test_the_decisions_for_vllm(mock_nixpkgs, system, release, changes, replaced):
     nixpkgs = mock_nixpkgs(EQUAL | changes, release)
-    found = Project(REPOSITORY).evaluate(
-        f'let it = (load {{ nixpkgs = {nixpkgs}; system = "{system}"; }}).environments.vllm-env-nixpkgs;'
-        " in { inherit (it) decisions drvPath; }"
+    loaded = f'load {{ nixpkgs = {nixpkgs}; system = "{system}"; }}'
+    environment = Project(REPOSITORY).evaluate(
+        f"{{ inherit (({loaded}).environments.vllm-env-nixpkgs) decisions drvPath; }}"
     )
-    assert {
-        name for name, it in found["decisions"].items() if it["supplier"] == "system"
-    } == replaced
-    wheels = {
-        Path(p).name[33:].split("-")[0].replace("_", "-")
-        for p in closure(found["drvPath"])
-        if p.endswith(".whl.drv")
-    }
-    assert wheels >= ELEVEN - replaced | {
-        "nvidia-nccl-cu13",
-        "nvidia-nvshmem-cu13",
-        "nvidia-cuda-nvcc",
-        "vllm",
-    }
-    assert not wheels & replaced
+    decisions = environment["decisions"]
+    assert {name for name in decisions if decisions[name]["supplier"] == "system"} == replaced
+
+    fetched = set()
+    for path in closure(environment["drvPath"]):
+        if path.endswith(".whl.drv"):
+            distribution = store_name(path).split("-")[0]
+            fetched.add(distribution.replace("_", "-"))
+    assert fetched >= (REPLACEABLE - replaced) | NEVER_REPLACED
+    assert fetched.isdisjoint(replaced)
+
+
+def dependencies_of_extras(requirement):
+    names = []
+    for extra in requirement.extras:
+        for line in importlib.metadata.requires(requirement.name):
+            dependency = Requirement(line)
+            if dependency.marker and dependency.marker.evaluate({"extra": extra}):
+                names.append(dependency.name)
+    return names
 
 
 def packaged_dependencies():
     """Returns the requirements that nix/package.nix has to meet with Python packages."""
-    listed = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
-    # A package of nixpkgs brings none of its extras, so each needs packages of its own.
-    listed += [
-        optional.name
-        for it in map(Requirement, listed)
-        for optional in map(Requirement, importlib.metadata.requires(it.name) if it.extras else [])
-        if optional.marker
-        and any(optional.marker.evaluate({"extra": extra}) for extra in it.extras)
-    ]
-    by_name = {canonicalize_name(Requirement(it).name): it for it in listed}
+    pyproject = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())
+    by_name = {}
+    for line in pyproject["project"]["dependencies"]:
+        requirement = Requirement(line)
+        by_name[canonicalize_name(requirement.name)] = line
+        # A package of nixpkgs brings none of its extras, so each needs packages of its own.
+        for name in dependencies_of_extras(requirement):
+            by_name[canonicalize_name(name)] = name
     # The package brings the programs uv and micromamba in place of these.
-    return {name: it for name, it in by_name.items() if name not in ("uv", "py-rattler")}
+    return {name: line for name, line in by_name.items() if name not in ("uv", "py-rattler")}
 
 
 def test_the_package_has_each_dependency_of_pyproject_toml():
@@ -543,8 +554,8 @@ def test_the_package_has_each_dependency_of_pyproject_toml():
         writeShellScriptBin = _: text: builtins.head (builtins.match ".*<(.*)>.*" text);
         uv = ""; micromamba = ""; git = "";
     }; }"""
-    given = " ".join(f'{name} = "{name}";' for name in names)
-    assert sorted(Project(REPOSITORY).evaluate(f"({expression}) {{ {given} }}").split()) == names
+    packages = " ".join(f'{name} = "{name}";' for name in names)
+    assert sorted(Project(REPOSITORY).evaluate(f"({expression}) {{ {packages} }}").split()) == names
 
 
 def test_gen2nix_runs_as_a_package_of_the_flake(project, mock_nixpkgs):
@@ -564,7 +575,7 @@ def test_gen2nix_runs_as_a_package_of_the_flake(project, mock_nixpkgs):
     done = Project(REPOSITORY).nix(
         "build", ".#gen2nix", *flags, f"path:{mock_nixpkgs(overlay=overlay)}"
     )
-    program = Path(json.loads(done.stdout)[0]["outputs"]["out"], "bin/gen2nix")
+    program = out_path(done) / "bin/gen2nix"
     listed = run_bare([program, "list", "--json", "--project", project.directory])
     assert "pydantic" in [row["name"] for row in json.loads(listed)]
 
@@ -575,13 +586,10 @@ def test_gen2nix_runs_as_a_package_of_the_flake(project, mock_nixpkgs):
     assert project.build() == tools
 
 
-REAL = os.environ.get("GEN2NIX_TEST_NIXPKGS")
-
-
-@pytest.mark.skipif(not REAL, reason="GEN2NIX_TEST_NIXPKGS names no checkout of nixpkgs")
+@pytest.mark.skipif(not REAL_NIXPKGS, reason="GEN2NIX_TEST_NIXPKGS names no checkout of nixpkgs")
 def test_vllm_on_a_real_nixpkgs():
     repository = Project(REPOSITORY)
-    loaded = f"(load {{ nixpkgs = {Path(REAL).resolve()}; }})"
+    loaded = f"(load {{ nixpkgs = {Path(REAL_NIXPKGS).resolve()}; }})"
     for kind in ("environments", "shells"):
         assert repository.evaluate(f"{loaded}.{kind}.vllm-env-nixpkgs.drvPath").endswith(".drv")
     if os.environ.get("GEN2NIX_TEST_NIXPKGS_BUILD"):
@@ -590,5 +598,5 @@ def test_vllm_on_a_real_nixpkgs():
         # The tests' own settings turn the binary cache off, which would build all of nixpkgs.
         settings = {"NIX_CONFIG": os.environ["NIX_CONFIG"].replace("substituters =\n", "")}
         done = repository.try_expression("build", expression, "--no-link", "--json", env=settings)
-        built = Path(json.loads(done.stdout)[0]["outputs"]["out"])
+        built = out_path(done)
         assert python(built, "import flashinfer; print('imported')").endswith("imported")

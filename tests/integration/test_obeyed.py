@@ -104,10 +104,10 @@ def test_a_plan_that_is_known_not_to_build_is_written_and_fails(project, index, 
 def test_a_project_of_another_tool_is_refused(project, files, message):
     project.write(files)
     project.git("init", "-q")
-    commands = ["update"] if "[tool.gen2nix]" in str(files) else ["init"]
-    for command in commands:
-        said = project.gen2nix(command, status=2).stderr
-        assert message in said and "uv add" in said, said
+    command = "update" if "[tool.gen2nix]" in str(files) else "init"
+    said = project.gen2nix(command, status=2).stderr
+    assert message in said
+    assert "uv add" in said
     assert {name: (project.directory / name).read_text() for name in files} == files
 
 
@@ -133,7 +133,7 @@ def test_only_a_renamed_environment_takes_over_pins(project, index):
     project.edit("envs.second = {}", 'envs.third.project = "other"')
     project.gen2nix("update", env={"UV_NO_CACHE": "1"})
     # The pins of `second` would have held it at 1.0.
-    assert [it["version"] for it in project.json("list") if it["name"] == "dep"] == ["2.0"]
+    assert [row["version"] for row in project.json("list") if row["name"] == "dep"] == ["2.0"]
 
 
 def test_variables_that_are_read_first_take_effect_or_are_refused(project, tmp_path):
@@ -153,9 +153,8 @@ def test_toml_1_1_is_read_as_uv_reads_it(project):
     project.directory.mkdir()
     more = '[tool.gen2nix]\nvariables = {\n  A = "\\x41\\e\\\\x41", # One.\n  B = "b",\n}\n'
     project.create(more=more + "[tool.other]\nat = 07:30")
-    assert python(project.update_and_build(), "import os; print(ascii(os.environ['A']))") == (
-        r"'A\x1b\\x41'"
-    )
+    printed = python(project.update_and_build(), "import os; print(ascii(os.environ['A']))")
+    assert printed == r"'A\x1b\\x41'"
     project.edit('B = "b"', 'B = "c"')
     assert "is stale" in project.nix("build", status=1).stderr
 
@@ -173,9 +172,8 @@ def test_init_writes_the_platform_of_an_arm_host(project):
     run(["python", "-c", code], cwd=project.directory)
     settings = tomli.loads((project.directory / "pyproject.toml").read_text())["tool"]["gen2nix"]
     assert settings["platforms"] == ["aarch64-linux"]
-    assert (
-        "--system nixpkgs differs" in project.gen2nix("init", "--system=nixpkgs", status=2).stderr
-    )
+    said = project.gen2nix("init", "--system=nixpkgs", status=2).stderr
+    assert "--system nixpkgs differs" in said
 
 
 def test_build_requirements_move_only_when_asked_and_only_for_those_named(project, index):
@@ -192,10 +190,8 @@ def test_build_requirements_move_only_when_asked_and_only_for_those_named(projec
     project.gen2nix("update", "--upgrade-build")
     assert python(project.build(), code) == "2 2"
     project.gen2nix("update", "--check")
-    assert (
-        "Choose from one, two"
-        in project.gen2nix("update", "--upgrade-build", "six", status=2).stderr
-    )
+    said = project.gen2nix("update", "--upgrade-build", "six", status=2).stderr
+    assert "Choose from one, two" in said
 
 
 _PARTS = st.lists(st.text("ab.+(^$é {", min_size=1, max_size=3), min_size=1, max_size=3)
@@ -230,7 +226,8 @@ def test_offline_and_a_misspelt_package_are_refused_by_name(project, index, uniq
     project.create(["pillow"], index=index).uv("lock")
     index.downloads.clear()
     said = project.gen2nix("update", env={"UV_OFFLINE": "1"}, status=2).stderr
-    assert ("the store lacks pillow" in said, index.downloads) == (True, []), said
+    assert "the store lacks pillow" in said
+    assert index.downloads == []
     project.set("packages.pilow.priority = 1")
     assert "Did you mean 'pillow'?" in project.gen2nix("update", status=2).stderr
 
@@ -240,9 +237,11 @@ def test_why_and_the_sbom_show_that_a_source_has_the_libraries_of_its_day(projec
     index.add(sdist("dated", extension("dated", code, ["z"])))
     project.create(["dated"], index=index).gen2nix("update")
     record = json.loads((project.generated / PLAN / "record.json").read_text())
-    day = record["trial_results"]["dated"]["exclude_newer"] = datetime.date.today().isoformat()
+    day = datetime.date.today().isoformat()
+    record["trial_results"]["dated"]["exclude_newer"] = day
     project.write({f"nix/generated/{PLAN}/record.json": json.dumps(record)})
     project.gen2nix("update")
     assert any(f"as of {day}" in row["reason"] for row in project.json("why", "dated"))
-    (dated,) = (it for it in project.json("sbom")["components"] if it["name"] == "dated")
+    components = project.json("sbom")["components"]
+    (dated,) = [component for component in components if component["name"] == "dated"]
     assert {"name": "gen2nix:built-with-versions-of", "value": day} in dated["properties"]

@@ -15,10 +15,9 @@ def app(project, index):
     index.add(wheel("devtool", {"devtool.py": ""}))
     project.write({"src/app/__init__.py": SHOW})
     more = f'[project.scripts]\nserve = "app:main"\n[dependency-groups]\ndev = ["devtool"]\n{HATCH}'
-    # All of this must reach the flake of the first release too.
-    project.write(
-        {"flake.nix": (REPOSITORY / "tests/released/format-1/project/flake.nix").read_text()}
-    )
+    # Each of these settings must reach the flake of the first release too.
+    flake = (REPOSITORY / "tests/released/format-1/project/flake.nix").read_text()
+    project.write({"flake.nix": flake})
     return project.create(index=index, more=more)
 
 
@@ -57,22 +56,26 @@ def test_variables_are_defaults_and_stay_text(app):
 
 def test_shell_programs_are_in_the_running_shell_and_nowhere_else(app):
     before = app.update_and_build()
-    script = "echo 'shell-programs = [\"jq\"]' >> pyproject.toml; uv sync; realpath $(which jq); jq -n 1+1"
+    script = """
+    echo 'shell-programs = ["jq"]' >> pyproject.toml
+    uv sync
+    realpath $(which jq)
+    jq -n 1+1
+    """
     path, value = app.develop("bash", "-ec", script).stdout.split()
-    assert (path.startswith("/nix/store/"), value) == (True, "2")
-    assert [it for it in set(closure(app.build())) - set(closure(before)) if "jq" in it] == []
+    assert path.startswith("/nix/store/")
+    assert value == "2"
+    added = set(closure(app.build())) - set(closure(before))
+    assert [path for path in added if "jq" in path] == []
     assert "shell-programs" in app.gen2nix("why", "jq").stdout
 
 
 def test_checks_run_in_the_checkout_with_the_dev_groups(app):
-    app.write(
-        {
-            "tests/it.py": "import app, devtool, os\nopen('new', 'w')\nassert os.environ['MODE'] == 'on'"
-        }
-    )
+    check = "import app, devtool, os\nopen('new', 'w')\nassert os.environ['MODE'] == 'on'"
+    app.write({"tests/check.py": check})
     app.git("add", "-A")
     app.set(
-        'variables.MODE = "on"\nchecks.tests = "uv run tests/it.py && /usr/bin/env serve"\n'
+        'variables.MODE = "on"\nchecks.tests = "uv run tests/check.py && /usr/bin/env serve"\n'
         'envs.default = {}\nenvs.other.checks.piped = "echo what went wrong; false | cat"'
     )
     app.gen2nix("update")
@@ -80,7 +83,8 @@ def test_checks_run_in_the_checkout_with_the_dev_groups(app):
     assert json.loads(listed.stdout) == ["other-piped", "other-tests", "tests"]
     app.build(".#checks.x86_64-linux.tests")
     failed = app.nix("flake", "check", status=None)
-    assert failed.returncode and "> what went wrong" in failed.stderr
+    assert failed.returncode != 0
+    assert "> what went wrong" in failed.stderr
 
 
 @pytest.mark.parametrize(

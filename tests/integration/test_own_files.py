@@ -32,7 +32,7 @@ build-backend = "hatchling.build"
 source = "vcs"
 raw-options.root = ".."
 """
-VERSION = "import importlib.metadata as it; print(it.version('app'))"
+VERSION = "from importlib.metadata import version; print(version('app'))"
 
 
 def packaged(project, files=(), more=UV_BUILD):
@@ -40,9 +40,10 @@ def packaged(project, files=(), more=UV_BUILD):
     return project.create(more=more)
 
 
-def clone_of(project):
-    run(["git", "clone", "-q", project.directory, project.directory.with_name("clone")])
-    return Project(project.directory.with_name("clone"))
+def clone_of(project, *flags):
+    clone = Project(project.directory.with_name("clone"))
+    run(["git", "clone", "-q", *flags, project.directory, clone.directory])
+    return clone
 
 
 def test_a_draft_is_never_marked_and_stops_update_but_not_sync(project):
@@ -88,19 +89,17 @@ def test_an_ignored_file_reaches_the_store_only_by_name_and_must_exist(project):
 
     project.set('packages.app = { sources = ["src/app/data"], without = ["*.link"] }')
     package = project.update_and_build() / "lib/python3.12/site-packages/app"
-    assert ((package / "data/b.key").read_text(), (package / "c.link").exists()) == ("k", False)
+    assert (package / "data/b.key").read_text() == "k"
+    assert not (package / "c.link").exists()
     project.commit()
 
     teammate = clone_of(project)
-    assert (
-        "src/app/data/b.key, which this checkout lacks"
-        in teammate.gen2nix("update", status=2).stderr
-    )
+    said = teammate.gen2nix("update", status=2).stderr
+    assert "src/app/data/b.key, which this checkout lacks" in said
     assert teammate.git("status", "--porcelain") == ""
     teammate.edit('"src/app/data"', '"src/app/absent"')
-    assert (
-        "'src/app/absent', which this checkout lacks" in teammate.gen2nix("update", status=2).stderr
-    )
+    said = teammate.gen2nix("update", status=2).stderr
+    assert "'src/app/absent', which this checkout lacks" in said
 
 
 def test_a_failed_trial_fails_every_update_and_marks_nothing(project):
@@ -119,7 +118,7 @@ def test_a_failed_trial_fails_every_update_and_marks_nothing(project):
 def test_a_killed_backend_is_reported_and_tried_again(project, tmp_path):
     flag = tmp_path / "die"
     flag.touch()
-    code = f"os.path.exists({str(flag)!r}) and os.kill(os.getpid(), signal.SIGKILL)"
+    code = f"if os.path.exists({str(flag)!r}): os.kill(os.getpid(), signal.SIGKILL)"
     packaged(project, {"hatch_build.py": HOOK.format(code)}, WITH_HOOK)
     assert "ended by signal 9" in project.gen2nix("update", status=2).stderr
     flag.unlink()
@@ -127,9 +126,10 @@ def test_a_killed_backend_is_reported_and_tried_again(project, tmp_path):
 
 
 def test_the_next_run_removes_what_a_killed_trial_left(project, tmp_path):
-    started, scratch = tmp_path / "started", tmp_path / "scratch"
+    started = tmp_path / "started"
+    scratch = tmp_path / "scratch"
     scratch.mkdir()
-    code = f"os.path.exists({str(started)!r}) or (open({str(started)!r}, 'w'), time.sleep(60))"
+    code = f"if not os.path.exists({str(started)!r}): open({str(started)!r}, 'w'); time.sleep(60)"
     packaged(project, {"hatch_build.py": HOOK.format(code)}, WITH_HOOK)
     variables = {"TMPDIR": str(scratch)}
     options = {"cwd": project.directory, "env": os.environ | variables, "start_new_session": True}
@@ -185,7 +185,8 @@ def test_only_the_tagged_source_has_the_tags_version(project):
         project.commit()
         project.gen2nix("update", "--check")
         versions.add(python(project.build(), VERSION))
-    assert len(versions) == 2 and all(it.startswith("1.4.1.dev") for it in versions), versions
+    assert len(versions) == 2
+    assert all(version.startswith("1.4.1.dev") for version in versions), versions
 
     project.git("tag", "--force", "v1.4.0")
     project.gen2nix("update", "--check", status=1)
@@ -198,7 +199,7 @@ def test_an_editable_has_the_data_that_its_backend_writes(project):
     show = (
         "import app, pathlib; print(pathlib.Path(app.__file__).with_name('table.txt').read_text())"
     )
-    project.set(f"""checks.it = '''test "$(python -c "{show}")" = two'''""")
+    project.set(f"""checks.table = '''test "$(python -c "{show}")" = two'''""")
     command = [project.directory / ".venv/bin/python", "-c", show]
     project.gen2nix("sync")
     assert run_bare(command) == "one"
@@ -207,20 +208,17 @@ def test_an_editable_has_the_data_that_its_backend_writes(project):
     project.edit("'one'", "'two'", "hatch_build.py")
     project.gen2nix("sync")
     assert run_bare(command) == "two"
-    project.build(".#checks.x86_64-linux.it")
+    project.build(".#checks.x86_64-linux.table")
 
     project.write({"src/app/table.txt": "mine"})
     assert "table.txt differs" in project.gen2nix("sync").stderr
     assert run_bare(command) == "mine"
 
 
-def test_update_leaves_a_clone_with_crlf_clean(project, tmp_path):
+def test_update_leaves_a_clone_with_crlf_clean(project):
     built = packaged(project).update_and_build()
     project.commit()
-    run(
-        ["git", "clone", "-q", "--config=core.autocrlf=true", project.directory, tmp_path / "clone"]
-    )
-    teammate = Project(tmp_path / "clone")
+    teammate = clone_of(project, "--config=core.autocrlf=true")
     teammate.gen2nix("update")
     assert teammate.git("status", "--porcelain") == ""
     teammate.git("pull", "--rebase")

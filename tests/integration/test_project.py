@@ -3,7 +3,16 @@
 import codecs
 
 import pytest
-from support.project import REPOSITORY, Project, closure, python, run
+from support.project import (
+    REPOSITORY,
+    SETUPTOOLS,
+    Project,
+    closure,
+    committed_copy_of_gen2nix,
+    python,
+    run,
+    store_name,
+)
 from support.wheels import wheel
 
 ROOT = """
@@ -24,12 +33,13 @@ member = { workspace = true }
 @pytest.fixture
 def workspace(project, index):
     index.add(wheel("devtool", {"devtool.py": ""}), wheel("later", {"later.py": ""}))
+    main = "def main():\n import member.text, app.text\n print(app.text.v, member.text.v)"
+    member = f'[project]\nname = "member"\nversion = "1"\n{SETUPTOOLS}'
     project.write(
         {
-            "src/app/__init__.py": "def main():\n import member.text, app.text\n print(app.text.v, member.text.v)",
+            "src/app/__init__.py": main,
             "src/app/text.py": "v = 'one'",
-            "packages/member/pyproject.toml": '[project]\nname = "member"\nversion = "1"\n'
-            '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"',
+            "packages/member/pyproject.toml": member,
             "packages/member/member/__init__.py": "",
             "packages/member/member/text.py": "v = 'two'",
         }
@@ -41,7 +51,8 @@ def workspace(project, index):
 def test_members_are_installed_and_an_edit_rebuilds_only_its_own_package(workspace):
     assert workspace.nix("run", ".#app").stdout == "one two\n"
     built = workspace.build()
-    assert python(built, "import importlib.util as u; print(u.find_spec('devtool'))") == "None"
+    code = "import importlib.util; print(importlib.util.find_spec('devtool'))"
+    assert python(built, code) == "None"
     shell = workspace.develop("python", "-c", "import sys; print(sys.prefix)").stdout
     for file, package in (
         ("notes.txt", "app-1.0"),
@@ -51,11 +62,10 @@ def test_members_are_installed_and_an_edit_rebuilds_only_its_own_package(workspa
         workspace.write({file: "v = 'three'"})
         workspace.commit()
         workspace.gen2nix("update", "--check")
-        before, built = set(closure(built)), workspace.build()
-        assert {path.split("-", 1)[1] for path in set(closure(built)) - before} == {
-            package,
-            "default",
-        }
+        before = set(closure(built))
+        built = workspace.build()
+        rebuilt = set(closure(built)) - before
+        assert {store_name(path) for path in rebuilt} == {package, "default"}
     assert workspace.develop("python", "-c", "import sys; print(sys.prefix)").stdout == shell
     assert workspace.nix("run", ".#app").stdout == "three two\n"
 
@@ -96,7 +106,8 @@ def test_init_keeps_the_file_as_it_was_and_overwrites_nothing(tmp_path):
     assert "load { inherit pkgs; }" in project.gen2nix("init", "--envrc").stdout
     after = text + b'\r\n[tool.gen2nix]\r\nsystem = "nixpkgs"\r\n'
     assert (tmp_path / "pyproject.toml").read_bytes() == after
-    assert [(tmp_path / name).read_text() for name in ("flake.nix", ".envrc")] == [flake, "mine"]
+    assert (tmp_path / "flake.nix").read_text() == flake
+    assert (tmp_path / ".envrc").read_text() == "mine"
     assert project.json("init")["written"] == []
 
 
@@ -105,35 +116,20 @@ def test_crlf_and_a_byte_order_mark_give_the_same_output(base, tmp_path):
     text = (base.directory / "pyproject.toml").read_bytes().replace(b"\n", b"\r\n")
     project.write({"pyproject.toml": codecs.BOM_UTF8 + text, ".python-version": "3.12\r\n"})
     project.gen2nix("update", env={"LC_ALL": "C"})
-    ours, clean = project.snapshot(), base.snapshot()
-    assert [name for name in ours | clean if ours[name] != clean[name]] == ["sources.json"]
+    actual = project.snapshot()
+    expected = base.snapshot()
+    assert actual.keys() == expected.keys()
+    assert [name for name in actual if actual[name] != expected[name]] == ["sources.json"]
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_installed_outside_the_checkout(project, index, tmp_path, way):
     project.directory.mkdir()
     if way == "wheel":
-        project.uv("build", "--out-dir", tmp_path / "dist", REPOSITORY)  # through the sdist
+        project.uv("build", "--out-dir", tmp_path / "dist", REPOSITORY)  # uv builds an sdist first.
         (source,) = (tmp_path / "dist").glob("*.whl")
     else:
-        copy = Project(tmp_path / "copy")
-        copy.directory.mkdir()
-        run(
-            [
-                "cp",
-                "-a",
-                "--parents",
-                "pyproject.toml",
-                "README.md",
-                "LICENSE",
-                "src",
-                "nix/lib",
-                copy.directory,
-            ],
-            cwd=REPOSITORY,
-        )
-        copy.git("init", "-q")
-        copy.commit()
+        copy = committed_copy_of_gen2nix(tmp_path / "copy")
         source = f"git+file://{copy.directory}"
     project.uv("venv", tmp_path / "venv")
     project.uv("pip", "install", "--python", tmp_path / "venv", source)
@@ -142,11 +138,14 @@ def test_installed_outside_the_checkout(project, index, tmp_path, way):
     project.create(["tiny"], index=index)
     run([tmp_path / "venv/bin/gen2nix", "update"], cwd=project.directory)
     assert python(project.build(), "import tiny; print(tiny.v)") == "1"
-    project.gen2nix("update", "--check")  # the checkout's own copy writes the same bytes
+    project.gen2nix("update", "--check")  # The checkout's own copy writes the same bytes.
 
 
 def test_a_project_with_compiled_code_builds_before_its_first_commit(project):
-    setup = "from setuptools import *\nsetup(packages=['app'], ext_modules=[Extension('app.libc', ['csrc/a.c'])])"
+    setup = """
+from setuptools import *
+setup(packages=['app'], ext_modules=[Extension('app.libc', ['csrc/a.c'])])
+"""
     project.write(
         {
             "setup.py": setup,
@@ -155,12 +154,11 @@ def test_a_project_with_compiled_code_builds_before_its_first_commit(project):
             "data.bin": "",
         }
     )
-    project.create(
-        more='[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"'
-    )
-    code = (
-        "import ctypes, importlib.util as u; print(ctypes.CDLL(u.find_spec('app.libc').origin).f())"
-    )
+    project.create(more=SETUPTOOLS)
+    code = """
+import ctypes, importlib.util
+print(ctypes.CDLL(importlib.util.find_spec('app.libc').origin).f())
+"""
     project.git("rm", "--cached", "data.bin")
     assert python(project.update_and_build(), code) == "3"
     assert "?? data.bin" in project.git("status", "--porcelain")

@@ -1,5 +1,6 @@
 """Seeded days of work, each done twice: in the dev shell, and in a twin checkout with plain uv."""
 
+import itertools
 import json
 import os
 import random
@@ -13,21 +14,25 @@ from support.wheels import wheel
 
 NAMES = ("alpha", "beta", "gamma")
 STEPS = 14
+# This command prints the value `v` of each package that Python finds.
 SHOW = f"""python -c '
 import importlib, importlib.util, json
-names = [it for it in {json.dumps([*NAMES, "app"])} if importlib.util.find_spec(it)]
-print(json.dumps({{it: importlib.import_module(it).v for it in names}}))'"""
+names = [name for name in {json.dumps([*NAMES, "app"])} if importlib.util.find_spec(name)]
+print(json.dumps({{name: importlib.import_module(name).v for name in names}}))'"""
 IDENTITY = {
-    f"GIT_{who}_{key}": "test@test.example"
-    for who in ("AUTHOR", "COMMITTER")
-    for key in ("NAME", "EMAIL")
+    "GIT_AUTHOR_NAME": "test",
+    "GIT_AUTHOR_EMAIL": "test@test.example",
+    "GIT_COMMITTER_NAME": "test",
+    "GIT_COMMITTER_EMAIL": "test@test.example",
 }
 
 
 def steps(rng):
     """Yields bash scripts. Each kind comes once in a round, in a random order."""
     while True:
-        name, version, number = rng.choice(NAMES), rng.randint(1, 2), rng.randrange(10**6)
+        name = rng.choice(NAMES)
+        version = rng.randint(1, 2)
+        number = rng.randrange(10**6)
         flag = rng.choice(["--locked", "--frozen", "--upgrade", "--resolution lowest-direct"])
         variable = rng.choice(["UV_LOCKED=1", "UV_FROZEN=1", "FORCE_COLOR=1", "UV_NO_DEV=1"])
         pin = f"""sed -i -E '/^dependencies/ s/\\[/["{rng.choice(NAMES)}<={version}", /' pyproject.toml"""
@@ -54,20 +59,22 @@ def steps(rng):
         yield from kinds
 
 
-def own_files(project):
+def users_files(project):
     paths = [*project.directory.glob("*.txt"), *project.directory.glob("src/app/*.py")]
     return {path.name: path.read_text() for path in [*paths, project.directory / "pyproject.toml"]}
 
 
-def locked(project):
+def lock_of(project):
     return (project.directory / "uv.lock").read_text()
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GEN2NIX_TEST_SEEDS", "2"))))
 def test_the_shell_agrees_with_plain_uv_or_refuses(seed, base, index, tmp_path):
     for name in NAMES:
-        index.add(*(wheel(name, {f"{name}.py": f"v = {it}"}, version=str(it)) for it in (1, 2)))
-    ours, twin = Project(tmp_path / "ours/app"), Project(tmp_path / "twin/app")
+        for version in ("1", "2"):
+            index.add(wheel(name, {f"{name}.py": f"v = {version}"}, version=version))
+    ours = Project(tmp_path / "ours/app")
+    twin = Project(tmp_path / "twin/app")
     ours.write({"src/app/__init__.py": "v = 0", ".gitignore": "__pycache__\n.venv\n"})
     ours.create(["alpha>=1"], index=index, more=HATCH).gen2nix("sync")
     ours.commit()
@@ -82,11 +89,12 @@ def test_the_shell_agrees_with_plain_uv_or_refuses(seed, base, index, tmp_path):
     def with_plain_uv(script, **options):
         return run(["bash", "-ec", script], cwd=twin.directory, env=plain, **options)
 
-    for _, script in zip(range(STEPS), steps(random.Random(seed)), strict=False):
-        done, theirs = shell(script, env=common, status=None), with_plain_uv(script, status=None)
+    for script in itertools.islice(steps(random.Random(seed)), STEPS):
+        done = shell(script, env=common, status=None)
+        theirs = with_plain_uv(script, status=None)
         story = f"{script}\n{done.stderr}\n{theirs.stderr}"
-        assert own_files(ours) == own_files(twin), story
-        assert locked(ours) == locked(twin), story
+        assert users_files(ours) == users_files(twin), story
+        assert lock_of(ours) == lock_of(twin), story
         if done.returncode and not theirs.returncode:
             assert "which this shell has" in done.stderr, story  # That is the only fair refusal.
             with_plain_uv("uv sync --frozen")
@@ -94,10 +102,12 @@ def test_the_shell_agrees_with_plain_uv_or_refuses(seed, base, index, tmp_path):
         assert bool(done.returncode) == bool(theirs.returncode), story
         if done.returncode or "uv " not in script:
             continue
-        has, expected = (json.loads(it(SHOW).stdout) for it in (shell, with_plain_uv))
-        # All but an exact sync let plain uv keep packages that the lock no longer has.
-        kept = {name for name in expected if f'name = "{name}"' not in locked(twin)}
-        assert has == {name: it for name, it in expected.items() if name not in kept - set(has)}, (
-            story
-        )
-        assert not done.stdout or json.loads(done.stdout) == has, story
+        actual = json.loads(shell(SHOW).stdout)
+        expected = {}
+        for name, value in json.loads(with_plain_uv(SHOW).stdout).items():
+            # All but an exact sync let plain uv keep a package that has left the lock.
+            if name in actual or f'name = "{name}"' in lock_of(twin):
+                expected[name] = value
+        assert actual == expected, story
+        if done.stdout:
+            assert json.loads(done.stdout) == actual, story

@@ -22,7 +22,8 @@ VERSION = "python -c 'import dep; print(dep.v)'"
 
 @pytest.fixture
 def app(project, index):
-    index.add(*(wheel("dep", {"dep.py": f"v = {it}"}, version=f"{it}.0") for it in (1, 2)))
+    index.add(wheel("dep", {"dep.py": "v = 1"}, version="1.0"))
+    index.add(wheel("dep", {"dep.py": "v = 2"}, version="2.0"))
     index.add(wheel("devtool", {"devtool.py": ""}))
     code = {"later/__init__.py": "def main(): print('later')"}
     index.add(wheel("later", code, scripts={"later": "later:main"}))
@@ -68,7 +69,11 @@ def test_uv_run_syncs_first_and_is_quiet_with_nothing_to_do(app, shell):
 
 
 def test_without_gen2nix_uv_run_takes_no_old_packages(app, shell, tmp_path):
-    directories = [it for it in shell.path if not os.path.exists(f"{it}/gen2nix") or "shells" in it]
+    directories = []
+    for directory in shell.path:
+        # The shell's own gen2nix only looks for a real one, so its directory stays.
+        if "shells" in directory or not os.path.exists(f"{directory}/gen2nix"):
+            directories.append(directory)
     (app.directory / ".gen2nix/.hatch/interpreter").unlink()
     without = {"PATH": ":".join(directories), "UV_TOOL_BIN_DIR": str(tmp_path)}
     assert shell(f"uv run {VERSION}", env=without).stdout == "2\n"
@@ -82,7 +87,8 @@ def test_a_locked_or_frozen_lock_stays_as_it_is(app, shell):
     before = lock_of(app)
     for command in ("UV_LOCKED=1 uv sync", "uv run --locked true", "UV_LOCKED=1 gen2nix update"):
         done = shell(command, status=None)
-        assert done.returncode and "lock" in done.stderr, command
+        assert done.returncode != 0, command
+        assert "lock" in done.stderr, command
     assert shell(f"UV_FROZEN=1 uv sync; uv run --frozen {VERSION}").stdout == "2\n"
     shell("UV_FROZEN=1 gen2nix update; UV_FROZEN=1 uv add later")
     assert lock_of(app) == before
@@ -125,7 +131,7 @@ def test_a_choice_of_packages_is_met_or_refused_by_name(app, shell):
 
 
 def test_other_projects_and_tools_get_plain_uv(app, shell, other, index, tmp_path):
-    code = "python -c 'import importlib.util as u, later; print(u.find_spec(\"devtool\"))'"
+    code = "python -c 'import importlib.util, later; print(importlib.util.find_spec(\"devtool\"))'"
     for command in (f"uv run --project ../other {code}", f"cd ../other; uv run {code}"):
         assert shell(command).stdout == "None\n"
     assert shell("uv run ../other/tool.py").stdout == "later\n"
@@ -184,7 +190,8 @@ def test_the_link_of_format_2_becomes_a_directory(app):
 
 def test_a_slow_sync_does_not_undo_a_newer_one(app, tmp_path):
     """The first sync's Nix is held after its build, until the second sync has finished."""
-    held, released = tmp_path / "held", tmp_path / "released"
+    held = tmp_path / "held"
+    released = tmp_path / "released"
     script = f"""#!/bin/sh
     {shutil.which("nix")} "$@" || exit
     case "$*" in *.profile*) touch {held}; until [ -e {released} ]; do sleep 0.1; done; esac
@@ -210,9 +217,9 @@ def test_a_slow_sync_does_not_undo_a_newer_one(app, tmp_path):
 
 
 def test_a_check_may_start_its_command_with_uv_run(app):
-    app.set(f'checks.it = "uv run --locked {VERSION}"')
+    app.set(f'checks.version = "uv run --locked {VERSION}"')
     app.gen2nix("update")
-    app.build(".#checks.x86_64-linux.it")
+    app.build(".#checks.x86_64-linux.version")
 
 
 def test_a_full_disk_is_named_and_loses_no_file(app):
@@ -236,4 +243,4 @@ def test_sync_works_in_any_path_and_with_the_flakes_overrides(base, index, tmp_p
     project.gen2nix("sync")
     code = "import app, dep; print(app.v, dep.v)"
     assert run_bare([project.directory / ".venv/bin/python", "-c", code]) == "5 7"
-    assert "app" in [it["name"] for it in project.json("sbom")["components"]]
+    assert "app" in [component["name"] for component in project.json("sbom")["components"]]

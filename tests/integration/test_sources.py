@@ -1,16 +1,16 @@
 """Sdists, git and paths."""
 
 import pytest
-from support.project import Project, closure, python
+from support.project import Project, closure, flit_project, python
 from support.wheels import sdist, wheel
 
 MODULE = """
 #include <Python.h>
-static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "NAME", 0, -1};
-PyMODINIT_FUNC PyInit_NAME(void) {
-  PyObject *m = PyModule_Create(&module);
-  PyModule_AddIntConstant(m, "value", 42);
-  return m;
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "made", 0, -1};
+PyMODINIT_FUNC PyInit_made(void) {
+  PyObject *module = PyModule_Create(&definition);
+  PyModule_AddIntConstant(module, "value", 42);
+  return module;
 }
 """
 
@@ -22,8 +22,9 @@ def pyproject(name, requires, backend):
     )
 
 
-def flit(name):
-    return pyproject(name, ["flit_core"], "flit_core.buildapi")
+def numbered_wheel(name, number):
+    """Returns a wheel whose module has its major version as `v`."""
+    return wheel(name, {f"{name}.py": f"v = {number}"}, version=f"{number}.0")
 
 
 NATIVE = {
@@ -39,14 +40,14 @@ NATIVE = {
         "meson.build": "project('made', 'c')\nrun_command('./check.sh', check: true)\n"
         "import('python').find_installation(pure: false).extension_module('made', 'made.c', install: true)",
         "check.sh": "#!/usr/bin/env sh\ntrue",
-        "made.c": MODULE.replace("NAME", "made"),
+        "made.c": MODULE,
     },
     "cmake": {
         "pyproject.toml": pyproject("made", ["scikit-build-core"], "scikit_build_core.build"),
         "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(made CXX)\n"
         "find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)\n"
         "python_add_library(made MODULE made.cpp WITH_SOABI)\ninstall(TARGETS made DESTINATION .)",
-        "made.cpp": MODULE.replace("NAME", "made"),
+        "made.cpp": MODULE,
     },
 }
 
@@ -75,17 +76,10 @@ def build_wheel(directory, config_settings=None, metadata_directory=None):
 
 
 def test_build_requirements_come_from_everywhere_and_stay_pinned(project, index):
-    def versions(name, *numbers):
-        return [wheel(name, {f"{name}.py": f"v = {n}"}, version=f"{n}.0") for n in numbers]
-
-    files = {
-        "pyproject.toml": pyproject("picky", ["flit_core"], "backend") + 'backend-path = ["."]'
-    }
-    index.add(
-        sdist("picky", files | {"backend.py": BACKEND}),
-        *versions("dynamic", 1, 2),
-        *versions("extra", 1),
-    )
+    text = pyproject("picky", ["flit_core"], "backend") + 'backend-path = ["."]'
+    index.add(sdist("picky", {"pyproject.toml": text, "backend.py": BACKEND}))
+    index.add(numbered_wheel("dynamic", 1), numbered_wheel("dynamic", 2))
+    index.add(numbered_wheel("extra", 1))
     more = """
 [tool.uv]
 build-constraint-dependencies = ["dynamic<2"]
@@ -96,7 +90,7 @@ config-settings = { mode = "fast" }
     project.create(["picky"], index=index, more=more)
     expected = repr((1, 1, "it's ${HOME} `x`", "fast"))
     assert python(project.update_and_build(), "import picky; print(picky.found)") == expected
-    index.add(*versions("extra", 2))
+    index.add(numbered_wheel("extra", 2))
     project.set("jit = false")
     assert python(project.update_and_build(), "import picky; print(picky.found)") == expected
 
@@ -105,7 +99,7 @@ def test_a_build_without_isolation_sees_the_locked_packages(project, index):
     setup = "import helper, setuptools\nopen('bare.py', 'w').write(f'v = {helper.v}')\n"
     setup += "setuptools.setup(name='bare', version='1.0', py_modules=['bare'])"
     index.add(sdist("bare", {"setup.py": setup}))
-    index.add(*(wheel("helper", {"helper.py": f"v = {n}"}, version=f"{n}.0") for n in (1, 2)))
+    index.add(numbered_wheel("helper", 1), numbered_wheel("helper", 2))
     more = '[tool.uv]\nno-build-isolation-package = ["bare"]'
     project.create(["bare", "helper==1.0"], index=index, more=more)
     assert python(project.update_and_build(), "import bare; print(bare.v)") == "1"
@@ -119,11 +113,15 @@ def test_a_failing_backend_shows_its_log_and_the_settings(project, index):
 
 
 def test_git_with_a_subdirectory_and_a_submodule(project, tmp_path, unique, monkeypatch):
-    for key, value in {"COUNT": "1", "KEY_0": "protocol.file.allow", "VALUE_0": "always"}.items():
-        monkeypatch.setenv(f"GIT_CONFIG_{key}", value)
-    inner, outer = Project(tmp_path / "inner"), Project(tmp_path / "outer")
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
+    monkeypatch.setenv("GIT_CONFIG_KEY_0", "protocol.file.allow")
+    monkeypatch.setenv("GIT_CONFIG_VALUE_0", "always")
+    inner = Project(tmp_path / "inner")
+    outer = Project(tmp_path / "outer")
     inner.write({"__init__.py": f"v = 7\n{unique}"})
-    outer.write({"python/pyproject.toml": flit("fetched"), "python/fetched/__init__.py": ""})
+    outer.write(
+        {"python/pyproject.toml": flit_project("fetched"), "python/fetched/__init__.py": ""}
+    )
     for repository in (inner, outer):
         repository.git("init", "-q")
         repository.commit()
@@ -136,19 +134,17 @@ def test_git_with_a_subdirectory_and_a_submodule(project, tmp_path, unique, monk
 
 
 def test_files_and_directories_by_path_and_by_url(project, index, tmp_path):
-    near, far = (
-        wheel("near", {"near.py": "v = 1"}),
-        sdist("far", {"pyproject.toml": flit("far"), "far.py": "v = 2"}),
-    )
-    project.write({f"my wheels/{near[0]}": near[1]})
-    project.write(
-        {"vendor/inside/pyproject.toml": flit("inside"), "vendor/inside/inside.py": "v = 3"}
-    )
-    Project(tmp_path / "outside").write({"pyproject.toml": flit("outside"), "outside.py": "v = 4"})
+    near_name, near_bytes = wheel("near", {"near.py": "v = 1"})
+    project.write({f"my wheels/{near_name}": near_bytes})
+    far_name = index.add(sdist("far", {"pyproject.toml": flit_project("far"), "far.py": "v = 2"}))
+    inside = Project(project.directory / "vendor/inside")
+    inside.write({"pyproject.toml": flit_project("inside"), "inside.py": "v = 3"})
+    outside = Project(tmp_path / "outside")
+    outside.write({"pyproject.toml": flit_project("outside"), "outside.py": "v = 4"})
     more = f"""
 [tool.uv.sources]
-near = {{ path = "my wheels/{near[0]}" }}
-far = {{ url = "{index.address}/files/{index.add(far)}" }}
+near = {{ path = "my wheels/{near_name}" }}
+far = {{ url = "{index.address}/files/{far_name}" }}
 inside = {{ path = "vendor/inside" }}
 outside = {{ path = "../outside" }}
 """
@@ -156,6 +152,6 @@ outside = {{ path = "../outside" }}
     assert "outside lies outside the flake" in project.gen2nix("update").stderr
     code = "import near, far, inside, outside; print(near.v, far.v, inside.v, outside.v)"
     assert python(project.build(), code) == "1 2 3 4"
-    Project(tmp_path / "outside").write({"outside.py": "v = 5"})
+    outside.write({"outside.py": "v = 5"})
     project.gen2nix("update", "--check", status=1)
     assert python(project.update_and_build(), code) == "1 2 3 5"

@@ -26,11 +26,15 @@ def team(project, index, unique):
 
 def test_from_a_binary_cache_into_an_empty_store(team, tmp_path):
     environment = team.update_and_build()
-    cache, other = f"file://{tmp_path}/cache?compression=none", tmp_path / "other"
+    cache = f"file://{tmp_path}/cache?compression=none"
+    other = tmp_path / "other"
     team.nix("copy", "--to", cache, ".#default")
     try:
         team.nix("copy", "--no-check-sigs", "--from", cache, "--to", other, environment)
-        script = f"mount --bind {other}/nix /nix; env -i {environment}/bin/python -c 'import lib; print(lib.value)'"
+        script = f"""
+        mount --bind {other}/nix /nix
+        env -i {environment}/bin/python -c 'import lib; print(lib.value)'
+        """
         assert run([*UNSHARE, script]).stdout == "8\n"
         assert not list(other.glob("nix/store/*.drv"))
     finally:
@@ -50,7 +54,7 @@ def test_another_store_builds_as_a_remote_builder(team, tmp_path):
 
 @pytest.fixture
 def daemon():
-    """The address of a Nix daemon of the test's own."""
+    """The URL of a Nix daemon of the test's own."""
     with tempfile.TemporaryDirectory() as directory:
         os.chmod(directory, 0o755)
         socket = Path(directory, "socket")
@@ -92,7 +96,9 @@ def test_as_an_ordinary_user_through_the_daemon(team, index, daemon, unique):
         # The daemon warns this user of the options for downloads, which must not hide the cause.
         late = index.add(wheel("late", {"late.py": unique}))
         as_user(sys.executable, "-m", "uv", "add", "--no-sync", "late")
-        index.login, index.faults[late], variables["UV_HTTP_RETRIES"] = None, [500], "0"
+        index.login = None
+        index.faults[late] = [500]
+        variables["UV_HTTP_RETRIES"] = "0"
         done = run(
             [*become, *GEN2NIX, "update", "--frozen"], cwd=f"{home}/app", env=variables, status=2
         )

@@ -1,10 +1,9 @@
 """The main path, on wheels that the tests build and serve from loopback."""
 
-import json
 import shutil
 
 import pytest
-from support.project import Project, closure, python, run, run_bare
+from support.project import Project, closure, delete_from_store, python, run, run_bare, store_name
 from support.wheels import compile_c, library, loader, wheel
 
 BASE = library("libbase.so.1", "base", 40)
@@ -44,10 +43,11 @@ def test_a_wheel_links_its_sibling_and_works_alone(linked):
 def test_only_the_modules_that_pytest_rewrites_lack_bytecode(project, index, unique):
     modules = ["a/test_util", "a/tests/helper", "a/tests/test_one", "a/tests/b/test_two"]
     # An import by root leaves bytecode in the store, where the next run would find it.
-    index.add(wheel("a", {f"{it}.py": f"{unique}v = 1" for it in modules}))
+    index.add(wheel("a", {f"{module}.py": f"{unique}v = 1" for module in modules}))
     environment = project.create(["a"], index=index).update_and_build()
     package = next(environment.glob("lib/*/site-packages/a")).resolve()
-    assert {it.name.split(".")[0] for it in package.rglob("*.pyc")} == {"test_util", "helper"}
+    compiled = {path.name.split(".")[0] for path in package.rglob("*.pyc")}
+    assert compiled == {"test_util", "helper"}
     assert python(environment, "from a.tests.b.test_two import v; print(v)") == "1"
 
 
@@ -103,12 +103,9 @@ def test_a_bump_touches_and_rebuilds_only_that_package(linked, index, unique):
 
     assert "~ pure: 1.0 -> 2.0" in linked.gen2nix("update").stdout
     diff = linked.git("diff", "-U0", "--", "*plan.nix").splitlines()
-    assert [line.split()[1] for line in diff if line.startswith("+ ")] == [
-        "version",
-        "wheel",
-        "sha256",
-    ]
-    rebuilt = {path.split("-", 1)[1] for path in set(closure(linked.build())) - before}
+    changed_keys = [line.split()[1] for line in diff if line.startswith("+ ")]
+    assert changed_keys == ["version", "wheel", "sha256"]
+    rebuilt = {store_name(path) for path in set(closure(linked.build())) - before}
     assert rebuilt == {"pure-2.0", "default"}
 
 
@@ -127,11 +124,9 @@ def test_an_update_with_nothing_to_do_runs_no_program(linked):
 
 def forget_wheels(project, *names):
     shutil.rmtree(project.directory / ".gen2nix")
-    paths = project.evaluate(
-        f"map (n: (load {{ }}).environments.default.packageSet.${{n}}.src.outPath) [ {' '.join(map(json.dumps, names))} ]"
-    )
-    users = run(["nix-store", "--query", "--referrers-closure", *paths]).stdout.split()
-    run(["nix-store", "--delete", *users])
+    sources = " ".join(f"{name}.src.outPath" for name in names)
+    paths = project.evaluate(f"(with (load {{ }}).environments.default.packageSet; [ {sources} ])")
+    delete_from_store(*paths)
 
 
 def test_a_teammate_builds_from_the_committed_files_alone(linked, index, tmp_path):
@@ -145,7 +140,7 @@ def test_a_teammate_builds_from_the_committed_files_alone(linked, index, tmp_pat
     teammate.gen2nix("update", "--check", env={"GEN2NIX_UV": "/bin/false"})
 
 
-def test_a_file_without_an_address_says_to_update(linked):
+def test_a_file_without_a_url_says_to_update(linked):
     forget_wheels(linked, "pure")
     (linked.generated / "sources.json").unlink()
     assert "run `gen2nix update`" in linked.nix("build", status=1).stderr
@@ -157,7 +152,7 @@ def test_fetched_files_are_safe_from_the_garbage_collector(linked):
     assert "alive" in run(["nix-store", "--delete", wheel_path], status=1).stderr
 
 
-def test_without_lock_and_addresses_the_output_is_the_same_though_yanked(linked, index, tmp_path):
+def test_without_lock_and_urls_the_output_is_the_same_though_yanked(linked, index, tmp_path):
     linked.write({".gitignore": "uv.lock\nsources.json\n"})
     linked.git("rm", "-qf", "--cached", "uv.lock", "nix/generated/sources.json")
     linked.commit()
@@ -171,13 +166,13 @@ def test_without_lock_and_addresses_the_output_is_the_same_though_yanked(linked,
     assert clone.build_expression("(load { }).environments.default") == linked.build()
 
 
-def test_a_mirror_changes_only_the_addresses(linked, index):
-    before, built = linked.snapshot(), linked.build()
+def test_a_mirror_changes_only_the_urls(linked, index):
+    before = linked.snapshot()
+    built = linked.build()
     linked.edit("127.0.0.1", "localhost")
     linked.gen2nix("update")
-    assert [name for name, data in linked.snapshot().items() if before[name] != data] == [
-        "sources.json"
-    ]
+    changed = [name for name, data in linked.snapshot().items() if before[name] != data]
+    assert changed == ["sources.json"]
     assert linked.build() == built
 
 
@@ -197,7 +192,8 @@ def test_a_newer_format_is_refused_and_foreign_files_stay(linked):
 
 
 def test_conflicting_extras_give_two_environments(project, index):
-    index.add(*(wheel("lib", {"lib.py": f"v = {n}"}, version=f"{n}.0") for n in (1, 2)))
+    index.add(wheel("lib", {"lib.py": "v = 1"}, version="1.0"))
+    index.add(wheel("lib", {"lib.py": "v = 2"}, version="2.0"))
     more = """
 [project.optional-dependencies]
 old = ["lib==1.0"]
@@ -209,13 +205,14 @@ old.extras = ["old"]
 new.extras = ["new"]
 """
     project.create(index=index, more=more).gen2nix("update")
-    found = [python(project.build(f".#{n}"), "import lib; print(lib.v)") for n in ("old", "new")]
-    assert found == ["1", "2"]
+    assert python(project.build(".#old"), "import lib; print(lib.v)") == "1"
+    assert python(project.build(".#new"), "import lib; print(lib.v)") == "2"
 
 
 def test_arm_is_generated_here_and_evaluates(project, index):
-    tags = [f"py3-none-manylinux_2_28_{machine}" for machine in ("x86_64", "aarch64")]
-    index.add(*(wheel("native", {"native.py": tag}, tag=tag) for tag in tags))
+    for machine in ("x86_64", "aarch64"):
+        tag = f"py3-none-manylinux_2_28_{machine}"
+        index.add(wheel("native", {"native.py": tag}, tag=tag))
     project.create(["native"], index=index).set('platforms = ["x86_64-linux", "aarch64-linux"]')
     project.gen2nix("update")
     derivation = project.nix("eval", "--raw", ".#packages.aarch64-linux.default.drvPath").stdout
@@ -235,10 +232,11 @@ def test_the_oldest_and_newest_python_with_the_glibc_that_wheels_ask_for(
     level = "35" if glibc == "2.39" else "17"
     index.add(wheel("native", files, tag=f"py3-none-manylinux_2_{level}_x86_64"))
     project.create(["native"], index=index, python=f"=={version}.*")
-    code = "import native, os, sys; print(native.value, *sys.version_info[:2], os.confstr('CS_GNU_LIBC_VERSION'))"
-    assert (
-        python(project.update_and_build(), code) == f"5 {version.replace('.', ' ')} glibc {glibc}"
-    )
+    code = """
+import native, os, sysconfig
+print(native.value, sysconfig.get_python_version(), os.confstr('CS_GNU_LIBC_VERSION'))
+"""
+    assert python(project.update_and_build(), code) == f"5 {version} glibc {glibc}"
 
 
 def test_uv_gets_a_python_of_the_new_range_and_not_of_the_locks(project):

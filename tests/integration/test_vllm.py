@@ -7,13 +7,14 @@ from pathlib import Path
 import pytest
 from support import images
 from support.bills import Bill, properties
-from support.project import REPOSITORY, Project, closure, python, run, run_bare
+from support.project import REPOSITORY, Project, closure, python, run, run_bare, store_name
 
 from gen2nix.builders.bootstrap import elf
 from gen2nix.inspect import native
 
 pytestmark = pytest.mark.vllm
 
+VLLM_ENV = "(load { }).environments.vllm-env"
 SITE = "lib/python3.12/site-packages"
 MODULES = "torch, torchvision, torchaudio, triton, flashinfer, vllm, cv2, xgrammar, numba"
 MULTIPLY = "print((torch.ones(2, 3) @ torch.ones(3, 2)).sum().item())"
@@ -53,14 +54,11 @@ def mapped_libraries(environment, modules):
     return {Path(word) for word in output if word.startswith("/") and ".so" in word}
 
 
-def test_it_imports_with_nothing_from_the_host_and_no_cuda_library_twice(environment):
+def test_vllm_imports_with_nothing_from_the_host_and_no_cuda_library_twice(environment):
     libraries = mapped_libraries(environment, MODULES)
     assert all(path.is_relative_to("/nix/store") for path in libraries)
-    cuda = [
-        path.name.split(".")[0]
-        for path in libraries
-        if path.name.startswith(("libcu", "libnv", "libnccl"))
-    ]
+    names = [path.name.split(".")[0] for path in libraries]
+    cuda = [name for name in names if name.startswith(("libcu", "libnv", "libnccl"))]
     assert {"libcublas", "libcudart", "libcudnn", "libnccl"} <= set(cuda)
     assert len(cuda) == len(set(cuda))
     assert "Usage" in run_bare([environment / "bin/flashinfer", "--help"])
@@ -77,22 +75,21 @@ def test_who_supplies_what(repository, environment):
     assert replaced == {f"nvidia-{name}" for name in toolkit.split()}
     by_name = {row["library"]: row for row in rows}
     for library in ("libcudnn.so.9", "libcusparseLt.so.0", "libnccl.so.2", "libnvshmem_host.so.3"):
-        assert (by_name[library]["supplier"], "torch" in by_name[library]["needed_by"]) == (
-            "wheel",
-            True,
-        )
+        assert by_name[library]["supplier"] == "wheel"
+        assert "torch" in by_name[library]["needed_by"]
     assert "newer than the toolkit's 13.0" in by_name["libnvvm.so.4"]["reason"]
     assert by_name["libcuda.so.1"]["supplier"] == "driver"
 
-    shims = [
-        Path(path) for path in closure(environment) if path[44:].rpartition("-")[0] in replaced
-    ]
+    shims = []
+    for path in closure(environment):
+        package, _, _version = store_name(path).rpartition("-")
+        if package in replaced:
+            shims.append(Path(path))
     assert len(shims) == len(replaced)
-    assert all(file.is_symlink() for shim in shims for file in shim.rglob("*.so*"))
-    assert (
-        python(environment, "import importlib.metadata as m; print(m.version('nvidia-cublas'))")
-        == "13.1.0.3"
-    )
+    for shim in shims:
+        assert all(file.is_symlink() for file in shim.rglob("*.so*"))
+    code = "from importlib.metadata import version; print(version('nvidia-cublas'))"
+    assert python(environment, code) == "13.1.0.3"
 
 
 def with_settings(directory, settings):
@@ -103,38 +100,39 @@ def with_settings(directory, settings):
     return Project(directory)
 
 
-def test_the_bill_names_what_really_supplies_each_package(repository, environment):
-    bill = Bill(repository, environment, "--env", "vllm-env")
-    assert "nvidia-cublas" not in bill
-    assert properties(bill["libcublas"], "replaces") == ["pkg:pypi/nvidia-cublas@13.1.0.3"]
-    assert {"libcublas", "nvidia-cudnn-cu13", "sympy", "libstdcxx"} <= bill.needs("torch")
-    assert "libopenblasp-r0" in [it["name"] for it in bill["opencv-python-headless"]["components"]]
-    assert "gcc_impl_linux-64" in bill
-    unlicensed = [it["name"] for it in bill.components if "licenses" not in it]
-    assert len(unlicensed) < 0.05 * len(bill.components), unlicensed
+def test_the_sbom_names_what_really_supplies_each_package(repository, environment):
+    sbom = Bill(repository, environment, "--env", "vllm-env")
+    assert "nvidia-cublas" not in sbom
+    assert properties(sbom["libcublas"], "replaces") == ["pkg:pypi/nvidia-cublas@13.1.0.3"]
+    assert {"libcublas", "nvidia-cudnn-cu13", "sympy", "libstdcxx"} <= sbom.needs("torch")
+    bundled = sbom["opencv-python-headless"]["components"]
+    assert "libopenblasp-r0" in [component["name"] for component in bundled]
+    assert "gcc_impl_linux-64" in sbom
+    unlicensed = [component["name"] for component in sbom.components if "licenses" not in component]
+    assert len(unlicensed) < 0.05 * len(sbom.components), unlicensed
 
 
 def test_kernels_are_built_ahead_and_need_no_compiler(repository, tmp_path):
     settings = 'gpus = ["sm_90"]\njit = false\nprecompile = ["quantization", "sampeling"]'
-    copy, it = with_settings(tmp_path, settings), "(load { }).environments.vllm-env"
+    copy = with_settings(tmp_path, settings)
     copy.gen2nix("update")
-    failed = copy.try_expression("build", f"{it}.kernels.sampeling", "-L", "--no-link", status=1)
+    failed = copy.try_expression(
+        "build", f"{VLLM_ENV}.kernels.sampeling", "-L", "--no-link", status=1
+    )
     assert re.search(r"no kernel 'sampeling'.*\n.*> +sampling\n", failed.stderr)
 
     copy.edit(', "sampeling"', "")
     copy.gen2nix("update")
-    built = copy.build_expression(it)
+    built = copy.build_expression(VLLM_ENV)
     copy.try_expression(
-        "build", f"{it}.kernels.quantization", "--no-link", "--rebuild", "--cores", "1"
+        "build", f"{VLLM_ENV}.kernels.quantization", "--no-link", "--rebuild", "--cores", "1"
     )
     (tmp_path / "driver").mkdir()
-    stub = copy.build_expression(f"{it}.systemSet.cudaHome") / "lib64/stubs/libcuda.so"
+    stub = copy.build_expression(f"{VLLM_ENV}.systemSet.cudaHome") / "lib64/stubs/libcuda.so"
     (tmp_path / "driver/libcuda.so.1").symlink_to(stub)
     variables = WITHOUT_JIT | {"GEN2NIX_DRIVER_PATH": tmp_path / "driver"}
-    found = python(
-        built, AHEAD.format("quantization") + "spec.build_and_load().packbits", variables
-    )
-    assert found.splitlines()[-1].startswith("/nix/store/")
+    code = AHEAD.format("quantization") + "spec.build_and_load().packbits"
+    assert python(built, code, variables).splitlines()[-1].startswith("/nix/store/")
     assert not [path for path in closure(built) if re.search("-(compilers|kernel-env)", path)]
     assert str(stub.parents[2]) not in closure(built)
 
@@ -150,52 +148,40 @@ def test_the_image_imports_in_an_empty_box_and_has_its_kernels(repository, tmp_p
     )
     copy = with_settings(tmp_path / "project", settings)
     copy.gen2nix("update")
-    image = copy.build_expression("(load { }).environments.vllm-env.image")
+    image = copy.build_expression(f"{VLLM_ENV}.image")
     assert len(images.layers(image)) <= 100
     box = images.Box(image, tmp_path / "box")
     assert box.variables["NVIDIA_REQUIRE_CUDA"] == "cuda>=13.0"
-    more = [word for item in WITHOUT_JIT.items() for word in ("--setenv", *item)]
-    found = box.python("import vllm, flashinfer" + AHEAD.format("sampling"), more)
-    assert found.endswith(
-        "-flashinfer-sampling/" + SITE + "/flashinfer_jit_cache/jit_cache/sampling/sampling.so"
-    )
-    assert list(box.root.glob(f"nix/store/*/{SITE}/flashinfer_jit_cache/jit_cache/{decode}/*.so"))
+    code = "import vllm, flashinfer" + AHEAD.format("sampling")
+    kernel = box.python(code, images.setenv_flags(WITHOUT_JIT))
+    kernels = f"{SITE}/flashinfer_jit_cache/jit_cache"
+    assert kernel.endswith(f"-flashinfer-sampling/{kernels}/sampling/sampling.so")
+    assert list(box.root.glob(f"nix/store/*/{kernels}/{decode}/*.so"))
     shutil.rmtree(tmp_path / "box")
 
 
 def test_a_setting_moves_cublas_to_its_wheel(repository, tmp_path):
     copy = with_settings(tmp_path, 'libraries.cublas = "wheel"')
     assert "~ libcublas.so.13: system -> wheel" in copy.gen2nix("update").stdout
-    moved = copy.build_expression("(load { }).environments.vllm-env")
-    found = [
-        path
-        for path in mapped_libraries(moved, "torch, flashinfer, vllm")
-        if "libcublas." in path.name
-    ]
-    assert ["site-packages" in path.parts for path in found] == [True]
+    libraries = mapped_libraries(copy.build_expression(VLLM_ENV), "torch, flashinfer, vllm")
+    (cublas,) = [path for path in libraries if "libcublas." in path.name]
+    assert "site-packages" in cublas.parts
 
 
 def test_the_flake_checks_pass_and_no_stub_is_on_a_search_path(repository, environment):
     repository.nix("flake", "check")
     repository.nix("flake", "show")
-    assert (
-        "libcuda.so.1"
-        in run(
-            [environment / "bin/python", "-c", "import vllm._C"],
-            env={"GEN2NIX_DRIVER_PATH": "/none"},
-            status=1,
-        ).stderr
-    )
+    command = [environment / "bin/python", "-c", "import vllm._C"]
+    assert "libcuda.so.1" in run(command, env={"GEN2NIX_DRIVER_PATH": "/none"}, status=1).stderr
     assert "stubs" not in ":".join(elf.read_path(environment / "bin/python").search_path)
 
 
 def test_flashinfer_compiles_under_an_empty_environment(environment):
     output = python(environment, FLASHINFER, {"FLASHINFER_CUDA_ARCH_LIST": "9.0a"})
     assert "True" in output.split()
-    tools = [
-        line.split()[2] for line in output.splitlines() if line.startswith(("cxx =", "cuda_home ="))
-    ]
-    assert [tool.startswith("/nix/store/") for tool in tools] == [True, True]
+    for variable in ("cxx", "cuda_home"):
+        (value,) = re.findall(rf"(?m)^{variable} = +(\S+)", output)
+        assert value.startswith("/nix/store/")
 
 
 def test_inductor_links_against_the_drivers_stub(environment):
@@ -217,20 +203,26 @@ print(inductor._HEADER_DIR, inductor._HEADER_LOCK_DIR, cute.get_default_generate
 print(os.environ["TRTLLM_DG_CACHE_DIR"], os.environ["TRITON_CACHE_DIR"])
 """
     directories = python(environment, code, {"XDG_CACHE_HOME": tmp_path}).split()
-    toolchains = [
-        Path(it).relative_to(tmp_path / "gen2nix/jit").parts[0] for it in set(directories)
-    ]
-    assert toolchains == toolchains[:1] * 5
+    assert len(set(directories)) == 5
+    caches = tmp_path / "gen2nix/jit"
+    toolchains = {Path(directory).relative_to(caches).parts[0] for directory in directories}
+    assert len(toolchains) == 1
 
 
 def test_the_shell_compiles_and_leaves_host_programs_working(repository, tmp_path):
     variables = {"FLASHINFER_CUDA_ARCH_LIST": "9.0a", "FLASHINFER_WORKSPACE_BASE": str(tmp_path)}
     assert "True" in repository.develop("python", "-c", FLASHINFER, env=variables).stdout.split()
-    script = "git --version && ls / && which nvcc c++ && realpath $(which uv) && echo $CUDA_HOME ${LD_LIBRARY_PATH-unset}"
-    *_, nvcc, compiler, uv, home, library_path = repository.develop(
-        "sh", "-c", script
-    ).stdout.split()
-    assert (nvcc, library_path) == (f"{home}/bin/nvcc", "unset")
+    script = """
+    git --version
+    ls /
+    which nvcc c++
+    realpath $(which uv)
+    echo $CUDA_HOME ${LD_LIBRARY_PATH-unset}
+    """
+    printed = repository.develop("sh", "-ec", script).stdout.split()
+    nvcc, compiler, uv, cuda_home, library_path = printed[-5:]
+    assert nvcc == f"{cuda_home}/bin/nvcc"
+    assert library_path == "unset"
     assert all(path.startswith("/nix/store/") for path in (nvcc, compiler, uv))
 
 
@@ -263,12 +255,10 @@ print(directory.relative_to(os.environ["HOME"]).parts[:3], len(list(directory.gl
     ],
 )
 def test_gaps_in_vllms_kernels(name, target, files):
-    report = Project(REPOSITORY).json(
-        "gpus", "--env", name, "--target", target, status=int(bool(files))
-    )
-    assert {
-        gap["file"]: gap["kernels"] for gap in report["gaps"] if gap["package"] == "vllm"
-    } == files
+    status = 1 if files else 0
+    report = Project(REPOSITORY).json("gpus", "--env", name, "--target", target, status=status)
+    gaps = [gap for gap in report["gaps"] if gap["package"] == "vllm"]
+    assert {gap["file"]: gap["kernels"] for gap in gaps} == files
 
 
 @pytest.mark.parametrize(
@@ -276,27 +266,24 @@ def test_gaps_in_vllms_kernels(name, target, files):
 )
 def test_the_parser_agrees_with_cuobjdump(environment, file):
     path = environment / SITE / file
-    cuobjdump = (
-        Path(python(environment, "import os; print(os.environ['CUDA_HOME'])")) / "bin/cuobjdump"
-    )
+    cuda_home = Path(python(environment, "import os; print(os.environ['CUDA_HOME'])"))
     theirs = []
     for flag, prefix in (("--list-elf", "sm"), ("--list-ptx", "compute")):
-        lines = run([cuobjdump, flag, path]).stdout.splitlines()
-        theirs += [prefix + line.split(".")[-2].removeprefix("sm") for line in lines]
+        for line in run([cuda_home / "bin/cuobjdump", flag, path]).stdout.splitlines():
+            architecture = line.split(".")[-2].removeprefix("sm")
+            theirs.append(prefix + architecture.removesuffix("f"))
+    ours = []
     with path.open("rb") as stream:
-        ours = [
-            code
-            for codes in native.fat_binaries(stream, *elf.read(stream).sections[".nv_fatbin"])
-            for code in codes
-        ]
+        section = elf.read(stream).sections[".nv_fatbin"]
+        for codes in native.fat_binaries(stream, *section):
+            ours += [code.removesuffix("f") for code in codes]
     assert ours
-    assert sorted(code.removesuffix("f") for code in ours) == sorted(
-        code.removesuffix("f") for code in theirs
-    )
+    assert sorted(ours) == sorted(theirs)
 
 
 def test_doctor_finds_nothing_wrong(repository, environment):
-    checks = {it["check"]: it for it in repository.json("doctor", "--env", "vllm-env")["checks"]}
+    report = repository.json("doctor", "--env", "vllm-env")
+    checks = {check["check"]: check for check in report["checks"]}
     assert checks["environment"]["detail"] == str(environment)
     assert {checks[name]["status"] for name in ("nix", "store", "generated")} == {"ok"}
     assert "driver" in checks
@@ -313,10 +300,8 @@ def test_the_cuda_12_environment_builds_and_compiles():
     project = Project(REPOSITORY)
     project.gen2nix("update", "--env", "vllm-env-cu12")
     environment = project.build(".#vllm-env-cu12")
-    assert any(
-        "libcudart.so.12" in path.name
-        for path in mapped_libraries(environment, "torch, flashinfer, vllm")
-    )
+    libraries = mapped_libraries(environment, "torch, flashinfer, vllm")
+    assert any("libcudart.so.12" in path.name for path in libraries)
     output = python(environment, FLASHINFER, {"FLASHINFER_CUDA_ARCH_LIST": "9.0a"})
     assert "True" in output.split()
     assert "cuda-toolkit-12.8" in output

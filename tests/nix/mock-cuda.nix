@@ -54,7 +54,7 @@ builtins.mapAttrs component {
   cudaMajorMinorVersion = release;
   backendStdenv = stdenv;
 
-  # This is the layout of nixpkgs 25.05. Later ones keep the runtime in one output.
+  # nixpkgs 25.05 splits the runtime in this way, and later releases keep it in one output.
   cuda_cudart = cudaPackage "cuda_cudart" "out dev lib static stubs" ''
     copyLibraries ${layers.cuda-runtime} libcudart
     ln -s libcudart.so.13 $out/lib/libcudart.so

@@ -1,7 +1,7 @@
 # Functions with which the mock lays a package out as nixpkgs does. A package is put into $out
 # whole, and `splitOutputs` then takes it apart.
 
-# setRunpath DIRECTORIES FILE... The pinned loader has to be told glibc's directory, and nixpkgs' has not.
+# setRunpath DIRECTORIES FILE... The pinned loader has to be told glibc's directory, unlike nixpkgs' own.
 setRunpath() {
   local directories=$1 file
   shift
@@ -20,7 +20,7 @@ copyLibraries() {
   setRunpath "$layer/lib:$runtimeDirectory" "$out"/lib/*
 }
 
-# linkInto GENERATED PATH...
+# linkInto DIRECTORY PATH...
 linkInto() {
   local directory=$1
   shift

@@ -5,7 +5,7 @@
   system ? "x86_64-linux",
   config ? { },
   release ? "13.0",
-  versions ? { }, # This has the versions of CUDA packages, by attribute.
+  versions ? { }, # The keys are attributes of `cudaPackages`.
   overlay ? _: { },
 }:
 let
@@ -114,7 +114,7 @@ let
     jq = mkPackage "jq-1" "bin dev out" "linkInto $out/bin ${layers.program-jq}/bin/jq" { };
     cargo = mkPackage "cargo-1" "out" "linkInto $out/bin ${layers.program-rust}/bin/cargo" { };
     rustc = mkPackage "rustc-1" "out" "linkInto $out/bin ${layers.program-rust}/bin/rustc" { };
-    # Like openssl and curl, this has its library in neither its first output nor `dev`.
+    # Like openssl and curl, libbar has its library in neither its first output nor `dev`.
     libbar = mkPackage "libbar-1" "bin dev out" ''
       compileLibrary libbar.so.1 'int ice(void); int bar(void) { return ice() + 1; }' \
         -L${pkgs.libice}/lib -lICE -Wl,-rpath,${pkgs.libice}/lib

@@ -36,7 +36,7 @@ let
           builder = "${layers.shell}/bin/bash";
           args = [ ./mock-setup.sh ];
           __ignoreNulls = true;
-          initialPath = builtins.concatStringsSep ":" (map (it: "${it}/bin") programs);
+          initialPath = builtins.concatStringsSep ":" (map (program: "${program}/bin") programs);
           dynamicLinker = "${layers.libc}/lib/ld-linux-x86-64.so.2";
           libcDirectory = "${layers.libc}/lib";
         }

@@ -11,8 +11,9 @@ from pathlib import Path
 from gen2nix.tools import library, uv
 
 REPOSITORY = Path(__file__).parents[2]
-# Runs a shell script with mounts of its own.
-UNSHARE = ["unshare", "--mount", *(["--map-root-user"] * (os.getuid() > 0)), "sh", "-ec"]
+_AS_ROOT = [] if os.getuid() == 0 else ["--map-root-user"]
+# This command runs a shell script with mounts of its own.
+UNSHARE = ["unshare", "--mount", *_AS_ROOT, "sh", "-ec"]
 GEN2NIX = [sys.executable, "-m", "gen2nix"]
 
 HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
@@ -28,29 +29,39 @@ def flit_project(name):
 
 
 def run(command, *, status=0, env=None, **options):
-    """`status=None` takes any. Whatever happens, gen2nix itself never shows a traceback."""
+    """Runs a command and checks its exit status, unless `status` is None.
+
+    Whatever the status, gen2nix itself must never show a traceback.
+    """
     done = subprocess.run(
-        list(map(str, command)),
+        [str(word) for word in command],
         capture_output=True,
         encoding="utf-8",
         errors="replace",
         env=os.environ | (env or {}),
         **options,
     )
-    shown = f"{command} exited with {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-6000:]}"
-    assert status is None or done.returncode == status, shown
-    assert list(command[:3]) != GEN2NIX or "\nTraceback" not in "\n" + done.stderr, shown
-    assert "a fault of its own" not in done.stderr, shown
+    report = (
+        f"{command} exited with {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-6000:]}"
+    )
+    if status is not None:
+        assert done.returncode == status, report
+    if list(command[:3]) == GEN2NIX:
+        assert "\nTraceback" not in "\n" + done.stderr, report
+    assert "a fault of its own" not in done.stderr, report
     return done
 
 
 def run_bare(command, variables=None, **options):
-    """With an empty environment, in an empty directory. Returns the output."""
+    """Returns the output of a command that has an empty environment and an empty directory."""
     with tempfile.TemporaryDirectory() as home:
-        assignments = [
-            f"{key}={value}" for key, value in ({"HOME": home} | (variables or {})).items()
-        ]
+        environment = {"HOME": home} | (variables or {})
+        assignments = [f"{name}={value}" for name, value in environment.items()]
         return run(["env", "-i", *assignments, *command], cwd=home, **options).stdout.strip()
+
+
+def python(environment, code, variables=None, **options):
+    return run_bare([environment / "bin/python", "-c", code], variables, **options)
 
 
 @cache
@@ -61,7 +72,7 @@ def _library_directory():
 
 
 def nix_library():
-    """A Nix expression for the set of all files of nix/lib."""
+    """Returns a Nix expression for the library, bundled as `update` writes it."""
     return f"(import {_library_directory().name}/gen2nix.nix)"
 
 
@@ -75,8 +86,29 @@ def closure(path):
     return run(["nix-store", "--query", "--requisites", path]).stdout.split()
 
 
+def store_name(path):
+    """Returns the name of a store path, without its hash."""
+    return Path(path).name.partition("-")[2]
+
+
+def out_path(done):
+    """Returns the store path that `nix build --json` printed."""
+    return Path(json.loads(done.stdout)[0]["outputs"]["out"])
+
+
 def warnings_of(done):
     return [line for line in done.stderr.splitlines() if line.startswith("warning: ")]
+
+
+def committed_copy_of_gen2nix(directory):
+    """Returns a git repository from which gen2nix installs, with this checkout's edits."""
+    copy = Project(directory)
+    copy.directory.mkdir()
+    files = [".pre-commit-hooks.yaml", "pyproject.toml", "README.md", "LICENSE", "src", "nix/lib"]
+    run(["cp", "-a", "--parents", *files, copy.directory], cwd=REPOSITORY)
+    copy.git("init", "-q")
+    copy.commit()
+    return copy
 
 
 class Project:
@@ -139,7 +171,7 @@ class Project:
         return run(["nix", *arguments], cwd=self.directory, **options)
 
     def build(self, target="."):
-        return self._out(self.nix("build", "--no-link", "--json", target))
+        return out_path(self.nix("build", "--no-link", "--json", target))
 
     def compiled(self, package):
         """Returns the store path of the wheel that a source build makes, without building it."""
@@ -151,7 +183,7 @@ class Project:
         return self.build()
 
     def build_expression(self, expression):
-        return self._out(self.try_expression("build", expression, "--no-link", "--json"))
+        return out_path(self.try_expression("build", expression, "--no-link", "--json"))
 
     def evaluate(self, expression):
         return json.loads(self.try_expression("eval", expression, "--json").stdout)
@@ -160,7 +192,7 @@ class Project:
         """The expression can use `generated`, and `load`, which is for this platform."""
         scope = (
             "let generated = import ./nix/generated; "
-            'load = a: generated.load ({ system = "x86_64-linux"; } // a); in '
+            'load = arguments: generated.load ({ system = "x86_64-linux"; } // arguments); in '
         )
         return self.nix(verb, "--impure", *flags, "--expr", scope + expression, **options)
 
@@ -168,13 +200,9 @@ class Project:
         return self.nix("develop", "--command", *command, **options)
 
     def snapshot(self):
-        files = (path for path in self.generated.rglob("*") if path.is_file())
-        return {str(path.relative_to(self.generated)): path.read_bytes() for path in files}
-
-    @staticmethod
-    def _out(done):
-        return Path(json.loads(done.stdout)[0]["outputs"]["out"])
-
-
-def python(environment, code, variables=None, **options):
-    return run_bare([environment / "bin/python", "-c", code], variables, **options)
+        """Returns the bytes of each file in nix/generated."""
+        contents = {}
+        for path in self.generated.rglob("*"):
+            if path.is_file():
+                contents[str(path.relative_to(self.generated))] = path.read_bytes()
+        return contents

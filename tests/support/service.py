@@ -8,15 +8,15 @@ import urllib.request
 
 
 def ask(command, path, **options):
-    """Starts the command on a free port. Returns its answer, or None if it ends before it gives one."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    """Starts the command on a free port. Returns its response, or None if it ends without one."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with subprocess.Popen([*command, f"--port={port}"], **options) as server:
         try:
             while server.poll() is None:
                 try:
-                    return json.load(direct.open(f"http://127.0.0.1:{port}{path}"))
+                    return json.load(without_proxy.open(f"http://127.0.0.1:{port}{path}"))
                 except OSError:
                     time.sleep(0.1)
         finally:

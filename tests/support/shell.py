@@ -5,20 +5,20 @@ import shutil
 
 from support.project import run
 
-_PRINT = "import json, os; print(json.dumps(dict(os.environ)))"
+_PRINT_VARIABLES = "import json, os; print(json.dumps(dict(os.environ)))"
+# These variables name a directory that Nix removes when its command ends.
+_TEMPORARY = ("NIX_BUILD_TOP", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
 
 
 class Shell:
     def __init__(self, project):
         self.directory = project.directory
-        variables = json.loads(project.develop("python", "-I", "-S", "-c", _PRINT).stdout)
-        # Nix removes this directory when its command ends.
-        temporary = ("NIX_BUILD_TOP", "TEMP", "TEMPDIR", "TMP", "TMPDIR")
-        self.variables = {name: it for name, it in variables.items() if name not in temporary}
+        printed = project.develop("python", "-I", "-S", "-c", _PRINT_VARIABLES).stdout
+        self.variables = json.loads(printed)
+        for name in _TEMPORARY:
+            self.variables.pop(name, None)
         self.path = self.variables["PATH"].split(":")
 
     def __call__(self, script, env=None, **options):
-        variables = self.variables | (env or {})
-        return run(
-            [shutil.which("bash"), "-ec", script], cwd=self.directory, env=variables, **options
-        )
+        command = [shutil.which("bash"), "-ec", script]
+        return run(command, cwd=self.directory, env=self.variables | (env or {}), **options)
