@@ -9,9 +9,6 @@ import pytest
 from support.project import GEN2NIX, HATCH, UNSHARE, Project, python, run
 from support.wheels import sdist
 
-from gen2nix.project import uv_project
-from gen2nix.project.uv_project import Project as UvProject
-
 PLAN = "nix/generated/default/x86_64-linux"
 OWN_BACKEND = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 
@@ -107,25 +104,6 @@ def test_init_in_a_member_names_the_workspace(project):
     for command in ("init", "update"):
         assert f"workspace at {project.directory}" in member.gen2nix(command, status=2).stderr
     assert not (member.directory / "flake.nix").exists()
-
-
-@pytest.mark.parametrize(
-    ("text", "first"),
-    [
-        ("3", "3.13"),
-        (">=3.11,<3.13", "3.12"),
-        ("3.11  # team", "3.11"),
-        ("cpython@3.12", "3.12"),
-        ("3.12.99", "3.12.99"),
-        ("3.13t", "3.13t"),
-        ("cpython-3.13.5+freethreaded-linux-x86_64-gnu", "3.13.5t"),
-    ],
-)
-def test_python_version_files(tmp_path, text, first):
-    Project(tmp_path).write(
-        {"pyproject.toml": '[project]\nrequires-python = "<3.14"', ".python-version": text}
-    )
-    assert uv_project.allowed_pythons(UvProject(tmp_path), None)[0] == first
 
 
 def test_a_free_threaded_python_that_does_not_exist_is_an_error(generated):

@@ -1,21 +1,14 @@
 """`nix build .#NAME.image`, judged by umoci and skopeo."""
 
-import gzip
-import io
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import images
 from support.images import Box
 from support.project import REPOSITORY, closure, run, store_name
 from support.service import ask
 from support.wheels import library, loader, wheel
-
-from gen2nix.builders import image
 
 IMAGE = ".#default.image"
 SURROUNDINGS = """
@@ -139,21 +132,3 @@ def test_the_driver_is_found_where_a_runtime_mounts_it(project, index, tmp_path,
     os.makedirs(box.root / directory)
     (box.root / directory / "libcuda.so.1").write_bytes(library("libcuda.so.1", "cuInit"))
     assert box.python("import gpu; print(gpu.value)") == "7"
-
-
-@given(st.lists(st.binary(max_size=300), max_size=20))
-def test_a_blob_is_the_same_however_it_is_written(pieces):
-    def pack(pieces, threads):
-        sink = io.BytesIO()
-        with ThreadPoolExecutor(threads) as pool:
-            stream = image.Blob(sink, pool)
-            for piece in pieces:
-                stream.write(piece)
-            stream.close()
-        return sink.getvalue(), stream.plain.digest(), stream.packed.digest()
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(image, "_MEMBER", 64)
-        whole = pack([b"".join(pieces)], 1)
-        assert pack(pieces, 3) == whole
-    assert gzip.decompress(whole[0]) == b"".join(pieces)

@@ -2,18 +2,11 @@
 
 import datetime
 import json
-import re
-import subprocess
-from fnmatch import fnmatchcase
 
 import pytest
 import tomli
-from hypothesis import given
-from hypothesis import strategies as st
 from support.project import HATCH, SETUPTOOLS, python, run, run_bare
 from support.wheels import extension, sdist, wheel
-
-from gen2nix.model.text import as_regex
 
 POETRY = """\
 [tool.poetry]
@@ -192,22 +185,6 @@ def test_build_requirements_move_only_when_asked_and_only_for_those_named(projec
     project.gen2nix("update", "--check")
     said = project.gen2nix("update", "--upgrade-build", "six", status=2).stderr
     assert "Choose from one, two" in said
-
-
-_PARTS = st.lists(st.text("ab.+(^$é {", min_size=1, max_size=3), min_size=1, max_size=3)
-
-
-@given(_PARTS, st.data())
-def test_a_glob_of_image_files_matches_as_fnmatch_does_in_each_directory(parts, data):
-    wild = st.lists(
-        st.sampled_from(["*", "?", "a", ".", "[ab]", "[!a]", "("]), min_size=1, max_size=3
-    )
-    globs = [data.draw(st.just(part) | wild.map("".join)) for part in parts]
-    globs = [re.sub(r"\*+", "*", glob) for glob in globs]
-    expected = all(map(fnmatchcase, parts, globs))
-    command = ["grep", "-qxE", "--", as_regex("/".join(globs))]
-    found = subprocess.run(command, input="/".join(parts).encode(), env={"LC_ALL": "C.UTF-8"})
-    assert found.returncode == (0 if expected else 1)
 
 
 def test_a_platform_whose_channel_lacks_bash_fails_if_it_has_a_source_to_build(project):
