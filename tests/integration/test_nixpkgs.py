@@ -543,27 +543,28 @@ def packaged_dependencies():
         # A package of nixpkgs brings none of its extras, so each needs packages of its own.
         for name in dependencies_of_extras(requirement):
             by_name[canonicalize_name(name)] = name
-    # The package brings the programs uv and micromamba in place of these.
-    return {name: line for name, line in by_name.items() if name not in ("uv", "py-rattler")}
+    del by_name["uv"]  # The package brings the program in its place.
+    return by_name
 
 
 def test_the_package_has_each_dependency_of_pyproject_toml():
     names = sorted(packaged_dependencies())
-    expression = """names: import ./nix/package.nix { pkgs = {
-        python3.withPackages = choose: "<${toString (choose names)}>";
+    expression = """packages: import ./nix/package.nix { pkgs = {
+        python3.withPackages = choose: "<${toString (choose packages)}>";
         writeShellScriptBin = _: text: builtins.head (builtins.match ".*<(.*)>.*" text);
-        uv = ""; micromamba = ""; git = "";
+        uv = ""; git = "";
     }; }"""
-    packages = " ".join(f'{name} = "{name}";' for name in names)
-    assert sorted(Project(REPOSITORY).evaluate(f"({expression}) {{ {packages} }}").split()) == names
+    # nixpkgs lacks py-rattler, so the package has to build that one.
+    in_nixpkgs = " ".join(f'{name} = "{name}";' for name in names if name != "py-rattler")
+    packages = f"{{ {in_nixpkgs} buildPythonPackage = attrs: attrs.pname; }}"
+    assert sorted(Project(REPOSITORY).evaluate(f"({expression}) {packages}").split()) == names
 
 
 def test_gen2nix_runs_as_a_package_of_the_flake(project, mock_nixpkgs):
-    """An environment of ours, without py-rattler, stands in for nixpkgs' Python packages and uv."""
+    """An environment of ours takes the place of nixpkgs' Python packages and uv."""
     tools = project.create([*packaged_dependencies().values(), "uv"]).update_and_build()
     overlay = f"""pkgs: rec {{
         uv = builtins.storePath {tools};
-        micromamba = uv;
         git = uv;
         python3.withPackages = _: uv;
         writeShellScriptBin = name: text: pkgs.stdenv.mkDerivation {{
@@ -579,10 +580,8 @@ def test_gen2nix_runs_as_a_package_of_the_flake(project, mock_nixpkgs):
     listed = run_bare([program, "list", "--json", "--project", project.directory])
     assert "pydantic" in [row["name"] for row in json.loads(listed)]
 
-    if not shutil.which("micromamba"):
-        pytest.skip("the package solves with micromamba, and there is none on the path")
     shutil.rmtree(project.generated)
-    run([program, "update"], cwd=project.directory, env={"GEN2NIX_MICROMAMBA": "micromamba"})
+    run([program, "update"], cwd=project.directory)
     assert project.build() == tools
 
 
