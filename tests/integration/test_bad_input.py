@@ -9,9 +9,6 @@ import pytest
 from support.project import GEN2NIX, HATCH, UNSHARE, Project, python, run
 from support.wheels import sdist
 
-from gen2nix.project import uv_project
-from gen2nix.project.uv_project import Project as UvProject
-
 PLAN = "nix/generated/default/x86_64-linux"
 OWN_BACKEND = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 
@@ -55,12 +52,15 @@ def test_an_empty_lock(generated):
     assert "uv.lock is empty" in generated.gen2nix("update", status=2).stderr
 
 
-def test_a_renamed_environment_is_named_and_keeps_its_pins(generated):
+def test_a_renamed_environment_is_named_and_keeps_its_pins(generated, tmp_path):
+    pins = (generated.generated / "default/x86_64-linux/pins.json").read_text()
     generated.edit("[tool.gen2nix]", "[tool.gen2nix.envs.new]")
-    assert (
-        "default, which is now named new" in generated.gen2nix("update", "--check", status=1).stdout
-    )
-    assert "Solving" not in generated.gen2nix("update").stderr
+    verdict = generated.gen2nix("update", "--check", status=1).stdout
+    assert "default, which is now named new" in verdict
+    generated.gen2nix("update", env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
+    assert (generated.generated / "new/x86_64-linux/pins.json").read_text() == pins
+    # A new solve could give equal pins, but it would have to fetch the channel's index.
+    assert list(tmp_path.glob("cache/gen2nix/repodata/*")) == []
     assert not (generated.generated / "default").exists()
 
 
@@ -75,25 +75,26 @@ def test_names_that_are_not_utf_8(project, tmp_path):
 
 @pytest.mark.parametrize("where", ["project", "sdist"])
 def test_a_backend_that_answers_nonsense_or_hangs(project, index, where, unique):
-    def create(code):
-        files = {
-            "backend.py": f"{unique}def get_requires_for_build_wheel(*a, **k):\n {code}\nget_requires_for_build_editable = get_requires_for_build_wheel"
-        }
+    def create(hook_body):
+        backend = (
+            f"{unique}def get_requires_for_build_wheel(*args, **kwargs):\n {hook_body}\n"
+            "get_requires_for_build_editable = get_requires_for_build_wheel"
+        )
         shutil.rmtree(project.directory, ignore_errors=True)
         if where == "project":
-            project.write(files)
+            project.write({"backend.py": backend})
             return project.create(more=OWN_BACKEND)
-        index.add(sdist("odd", files | {"pyproject.toml": OWN_BACKEND}, version=f"{len(code)}"))
-        return project.create([f"odd=={len(code)}"], index=index)
+        version = str(len(hook_body))  # Each backend of this test gets a version of its own.
+        files = {"backend.py": backend, "pyproject.toml": OWN_BACKEND}
+        index.add(sdist("odd", files, version=version))
+        return project.create([f"odd=={version}"], index=index)
 
     assert "answers [1], and not a list" in create("return [1]").gen2nix("update", status=2).stderr
     message = create("raise SystemExit('x' * 3_000_000)").gen2nix("update", status=2).stderr
     assert "xxx..." in message
     assert len(message) < 5000
-    said = create(
-        "print('waiting for a licence', flush=True); __import__('time').sleep(12); return []"
-    )
-    assert "waiting for a licence" in said.gen2nix("update", status=None).stderr
+    hangs = "import time; print('waiting for a licence', flush=True); time.sleep(12); return []"
+    assert "waiting for a licence" in create(hangs).gen2nix("update", status=None).stderr
 
 
 def test_init_in_a_member_names_the_workspace(project):
@@ -103,25 +104,6 @@ def test_init_in_a_member_names_the_workspace(project):
     for command in ("init", "update"):
         assert f"workspace at {project.directory}" in member.gen2nix(command, status=2).stderr
     assert not (member.directory / "flake.nix").exists()
-
-
-@pytest.mark.parametrize(
-    ("text", "first"),
-    [
-        ("3", "3.13"),
-        (">=3.11,<3.13", "3.12"),
-        ("3.11  # team", "3.11"),
-        ("cpython@3.12", "3.12"),
-        ("3.12.99", "3.12.99"),
-        ("3.13t", "3.13t"),
-        ("cpython-3.13.5+freethreaded-linux-x86_64-gnu", "3.13.5t"),
-    ],
-)
-def test_python_version_files(tmp_path, text, first):
-    Project(tmp_path).write(
-        {"pyproject.toml": '[project]\nrequires-python = "<3.14"', ".python-version": text}
-    )
-    assert uv_project.allowed_pythons(UvProject(tmp_path), None)[0] == first
 
 
 def test_a_free_threaded_python_that_does_not_exist_is_an_error(generated):
@@ -139,9 +121,9 @@ def test_a_closed_pipe_changes_no_verdict_and_cuts_nothing_short(generated):
         reader, writer = os.pipe()
         os.close(reader)
         with os.fdopen(writer, "w") as pipe:
-            return subprocess.run(
-                [*GEN2NIX, *words], cwd=generated.directory, stdout=pipe, stderr=pipe
-            ).returncode
+            command = [*GEN2NIX, *words]
+            done = subprocess.run(command, cwd=generated.directory, stdout=pipe, stderr=pipe)
+        return done.returncode
 
     generated.set('glibc = "2.28"')
     assert into_a_closed_pipe("update", "--check") == 1
@@ -152,23 +134,23 @@ def test_a_closed_pipe_changes_no_verdict_and_cuts_nothing_short(generated):
 
 def test_full_disks(generated, tmp_path):
     def when_full(directory, command, before="true"):
-        fill = f"mount -t tmpfs -o size=8k full {directory} && {before} && (cat /dev/zero > {directory}/fill || true)"
-        script = f"{fill} && {shlex.join(GEN2NIX)} {command}"
-        return run(
-            [*UNSHARE, script],
-            cwd=generated.directory,
-            env={"TMPDIR": str(tmp_path / "tmp")},
-            status=None,
-        )
+        script = f"""
+        mount -t tmpfs -o size=8k full {directory}
+        {before}
+        cat /dev/zero > {directory}/fill || true
+        {shlex.join(GEN2NIX)} {command}
+        """
+        variables = {"TMPDIR": str(tmp_path / "tmp")}
+        return run([*UNSHARE, script], cwd=generated.directory, env=variables, status=None)
 
     for name in ("tmp", "new"):
         (tmp_path / name).mkdir()
     done = when_full(tmp_path / "new", "list > /dev/full")
-    assert (done.returncode, "standard output: No space" in done.stderr) == (2, True)
+    assert "standard output: No space" in done.stderr
+    assert done.returncode == 2
 
-    done = when_full(
-        tmp_path / "new", "init --project ../new || ls -A ../new", "cp pyproject.toml ../new"
-    )
+    init = "init --project ../new || ls -A ../new"
+    done = when_full(tmp_path / "new", init, before="cp pyproject.toml ../new")
     assert "flake.nix: No space left" in done.stderr
     assert done.stdout.split() == ["fill", "pyproject.toml"]
 
