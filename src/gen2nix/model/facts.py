@@ -5,7 +5,7 @@ from typing import Literal
 
 from gen2nix.model.base import Stored
 
-# Raising this has all files inspected again, and until then `gpus` and `doctor` have no facts.
+# A higher revision has every file inspected again at the next update.
 REVISION = 1
 
 
@@ -20,7 +20,7 @@ class Hint(Stored):
     name: str
     evidence: str
     when: Literal["build", "run"] = "build"
-    is_optional: bool = False  # The package works without it.
+    is_optional: bool = False  # The package works without the dependency.
     oldest: str = ""  # No older version will do.
     marker: str = ""
 
@@ -31,7 +31,7 @@ class ElfFile(Stored):
     program: bool = False
     checksum: str | None = None  # NVIDIA's libraries have one, since some wheels rename copies.
     damage: str | None = None
-    kernels: dict[str, int] = {}  # This counts the fat binaries for each set of architectures.
+    kernels: dict[str, int] = {}  # Each set of architectures has so many fat binaries.
 
     @property
     def name(self) -> str:
@@ -44,7 +44,7 @@ class ElfFile(Stored):
 
 
 class Opens(Stored):
-    """A native file's strings have these names, or it declares that it opens one of them."""
+    """The libraries that a native file names in its strings, or declares that it opens."""
 
     path: str
     names: tuple[str, ...]
@@ -52,25 +52,27 @@ class Opens(Stored):
 
 
 class Shim(Stored):
-    """A shim stands in for an NVIDIA wheel that the system replaces. This is what it takes."""
+    """What is kept of an NVIDIA wheel whose libraries the provider supplies instead."""
 
     dist_info: str
     metadata: tuple[str, ...]
     includes: tuple[str, ...] = ()
-    modules: tuple[str, ...] = ()  # These are the empty __init__.py files.
+    modules: tuple[str, ...] = ()  # The modules are empty __init__.py files.
     archives: tuple[str, ...] = ()
-    other: tuple[str, ...] = ()  # No system could supply these files.
+    other: tuple[str, ...] = ()  # No provider could supply these files.
 
 
 class Toolchain(Stored):
     """The file by which rustup would choose a source's Rust. A source without one has no `file`."""
 
     file: str = ""  # The path starts from the package.
-    channel: str = ""  # This is a version, a name such as "nightly", or a toolchain's directory.
+    channel: str = ""  # A channel is a version, a name such as "nightly", or a directory.
     is_valid: bool = True
 
 
 class Source(Stored):
+    """What an sdist, a git tree or a directory says of its own build."""
+
     backend: str
     requires: tuple[str, ...]
     backend_path: tuple[str, ...] = ()
@@ -79,16 +81,16 @@ class Source(Stored):
     force_build: tuple[str, ...] = ()  # These variables keep setup.py from downloading a wheel.
     # Its `tool.uv.sources`, or its workspace's, names these packages. Older facts do not say.
     routed: tuple[str, ...] | None = None
-    manifests: tuple[str, ...] = ()  # It builds the crates of these Cargo.toml files.
+    manifests: tuple[str, ...] = ()  # The build compiles the crates of these Cargo.toml files.
     toolchain: Toolchain | None = None  # Older facts lack this, even with `manifests`.
-    runs_programs: bool = False  # Its build script does.
-    fingerprint: str = ""  # This digests the files that say what the build requires.
+    runs_programs: bool = False  # setup.py runs programs or opens libraries.
+    fingerprint: str = ""  # The digest covers the files that say what the build requires.
 
 
 class Facts(Stored):
     file: str
     elf: tuple[ElfFile, ...] = ()
-    glibc: str | None = None  # This is the newest version that a file needs.
+    glibc: str | None = None  # No file needs a newer version.
     loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
@@ -102,7 +104,7 @@ class Facts(Stored):
     source: Source | None = None
 
     def remote_metadata(self) -> "Facts":
-        """Keeps what counts of a wheel that the system replaces, and is had without a download."""
-        libraries = (it for it in self.elf if not (it.program or it.damage))
-        files = tuple(ElfFile(path=it.path, checksum=it.checksum) for it in libraries)
+        """Returns the facts of a replaced wheel that can be read without downloading it."""
+        libraries = [file for file in self.elf if not (file.program or file.damage)]
+        files = tuple(ElfFile(path=file.path, checksum=file.checksum) for file in libraries)
         return Facts(file=self.file, elf=files, shim=self.shim, is_remote_metadata=True)

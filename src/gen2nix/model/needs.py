@@ -9,14 +9,14 @@ from gen2nix.model.pins import Pins, name_in
 
 
 class SystemPackage(Table):
-    """The package that supplies a need, in each system."""
+    """A row of the tables, which names the package that meets a need at each provider."""
 
     conda: str
     nixpkgs: list[str]  # The first of these attributes that exists is taken.
     name: str = ""  # Only a row that does not go by its conda package has one.
-    conda_with: list[str] = []  # A program needs these beside it, and a library's headers do.
+    conda_with: list[str] = []  # A program, or a library's headers, need these packages too.
     nixpkgs_with: list[str] = []  # A build also gets the first of these that exists.
-    # Sources and build logs ask for it by these names.
+    # Sources and build logs ask for the package by these names.
     programs: list[str] = []
     cmake: list[str] = []
     crates: list[str] = []
@@ -30,13 +30,13 @@ class SystemPackage(Table):
 class LibraryPackage(SystemPackage):
     sonames: list[str] = []
     links: list[str] = []  # The linker's -l takes these, and the stems of the sonames.
-    headers: list[str] = []  # These are globs.
+    headers: list[str] = []  # Each is a glob.
     modules: list[str] = []  # pkg-config knows these.
     typelibs: list[str] = []  # PyGObject imports these, each with its version.
-    runs_with: list[str] = []  # These conda packages have its data and its plug-ins.
-    opens_drivers: bool = False  # It hands the work to a driver of the host.
-    renderer: str = ""  # This row has a driver that needs no hardware.
-    on_request: bool = False
+    runs_with: list[str] = []  # The library's data and plug-ins are in these conda packages.
+    opens_drivers: bool = False  # The library hands the work to a driver of the host.
+    renderer: str = ""  # The row of this name has a driver that needs no hardware.
+    on_request: bool = False  # The library is part of a large stack that few packages use.
     is_incidental: bool = False  # Much native code looks for it and works without it.
     is_assumed: bool = False  # Wheels expect it of a host, so any mention brings it in.
 
@@ -48,25 +48,25 @@ class LibraryPackage(SystemPackage):
 
 class ProgramPackage(SystemPackage):
     when: Literal["build", "run", "both"]
-    vague: list[str] = []  # These programs have names that are also ordinary words.
+    vague: list[str] = []  # The names of these programs are also ordinary words.
     is_incidental: bool = False  # Much code runs it and works without it.
-    is_compiler: bool = False  # It is a part of GCC, so it must share the compilers' prefix.
+    is_compiler: bool = False  # A part of GCC must share the compilers' prefix.
 
 
 @dataclass(frozen=True)
 class SystemDependency:
-    """Every system can meet a need that has a provider, whatever its kind."""
+    """A need. Whatever its kind, every provider can meet one that has a `system_package`."""
 
-    package: str  # This is the id of the package that has the need.
+    package: str  # The package of this id has the need, or the environment if the id is empty.
     name: str
     when: Literal["build", "run"]  # The supplier goes to the derivation, or to the environment.
-    evidence: str  # `why` shows this.
+    evidence: str  # `why` shows the evidence.
     system_package: SystemPackage | None = None
-    alternatives: tuple[str, ...] = ()  # These names serve too, if the system happens to have one.
+    alternatives: tuple[str, ...] = ()  # Any of these names serves too, if the provider has it.
     is_optional: bool = False
-    is_met: bool = False  # A wheel or the driver has it, so no system is asked.
+    is_met: bool = False  # A wheel or the driver has it, so no provider is asked.
     exclude_newer: str = ""  # A version from after this day is to be avoided.
-    remedy: str = ""  # If the system lacks it, this replaces the usual next step.
+    remedy: str = ""  # If the need is not met, the error gives this advice instead of the usual.
 
 
 class Library(SystemDependency):
@@ -74,17 +74,17 @@ class Library(SystemDependency):
 
 
 class Input(SystemDependency):
-    """A source's need for a library with its headers. Its name is the provider's, as below."""
+    """A source's need for a library with its headers. Its name is the system package's key."""
 
 
 class Opened(SystemDependency):
-    """A need for a provider's libraries, whatever their sonames are."""
+    """A need for a system package's libraries, whatever their sonames are."""
 
 
 @dataclass(frozen=True)
 class Program(SystemDependency):
     oldest: str = ""
-    version: str = ""  # No other will do. The name then ends with it, as in "rust-1.85".
+    version: str = ""  # Only this version will do, and the name ends with it, as in "rust-1.85".
 
 
 class ShellProgram(Program):
@@ -92,11 +92,11 @@ class ShellProgram(Program):
 
 
 class HostDrivers(SystemDependency):
-    """A need for the host's drivers of a library, which no system supplies."""
+    """A need for the host's drivers of a library, which no provider supplies."""
 
 
 class Compilers(SystemDependency):
-    """A need for the system's compilers, which are otherwise fetched only at their first use."""
+    """A need for the provider's compilers, which are otherwise fetched only at their first use."""
 
 
 class Glibc(SystemDependency):
@@ -114,7 +114,7 @@ class CudaComponent(SystemDependency):
 
 @dataclass(frozen=True)
 class Solved:
-    """The offer of a system whose contents are known."""
+    """The offer of a provider whose contents are known."""
 
     places: Mapping[str, str] = field(default_factory=dict)  # Each name has its layer.
     cuda: str | None = None
@@ -137,7 +137,7 @@ class Solved:
 
 @dataclass(frozen=True)
 class Deferred:
-    """The offer of a system that only Nix can see. The plan says where to look, and Nix decides."""
+    """The offer of a provider that only Nix can see, so the plan says where Nix is to look."""
 
     places: Mapping[str, Mapping[str, object]]
     toolkit: Sequence[Sequence[str]] | None = None

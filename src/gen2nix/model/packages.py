@@ -22,7 +22,7 @@ NEWEST_PATCH = 99
 
 @dataclass(frozen=True)
 class Target:
-    python: str  # It has a patch level only where the project demands one, and "t" for no GIL.
+    python: str  # A patch level appears only if the project demands one. A final "t" means no GIL.
     platform: str
     glibc: str
 
@@ -44,7 +44,7 @@ class Target:
     @property
     def flavour(self) -> str:
         """Returns what follows "python" in the names of the interpreter's files."""
-        return self.series + "t" * self.is_free_threaded
+        return f"{self.series}t" if self.is_free_threaded else self.series
 
     @property
     def abi(self) -> str:
@@ -59,8 +59,13 @@ class Target:
         return self.platform.split("-")[0]
 
     @property
+    def _glibc_minor(self) -> int:
+        return int(self.glibc.split(".")[1])
+
+    @property
     def uv_flags(self) -> list[str]:
-        level = max(n for n in _UV_LEVELS if n <= max(17, int(self.glibc.split(".")[1])))
+        usable = [level for level in _UV_LEVELS if level <= self._glibc_minor]
+        level = max(usable, default=_UV_LEVELS[0])
         platform = f"{self.machine}-manylinux_2_{level}"
         return [f"--python-version={self.full_version}", f"--python-platform={platform}"]
 
@@ -90,7 +95,7 @@ class Target:
     def _ranks(self) -> dict[tags.Tag, int]:
         """Ranks the tags as uv does: the highest manylinux level first, and plain linux last."""
         platforms = []
-        for minor in range(int(self.glibc.split(".")[1]), 4, -1):
+        for minor in range(self._glibc_minor, 4, -1):
             platforms.append(f"manylinux_2_{minor}_{self.machine}")
             if minor in _OLD_NAMES:
                 platforms.append(f"{_OLD_NAMES[minor]}_{self.machine}")
@@ -101,7 +106,10 @@ class Target:
             *tags.cpython_tags(version, [self.abi], platforms),
             *tags.compatible_tags(version, interpreter, platforms),
         ]
-        return {tag: -position for position, tag in reversed(list(enumerate(ordered)))}
+        ranks: dict[tags.Tag, int] = {}
+        for position, tag in enumerate(ordered):
+            ranks.setdefault(tag, -position)
+        return ranks
 
     def best_wheel(self, file_names: Iterable[str]) -> str | None:
         scores: dict[str, tuple[int, BuildTag]] = {}
@@ -112,7 +120,8 @@ class Target:
                 _, _, build, offered = parse_wheel_filename(name)
             except InvalidWheelFilename:
                 continue
-            if ranks := [self._ranks[tag] for tag in offered if tag in self._ranks]:
+            ranks = [self._ranks[tag] for tag in offered if tag in self._ranks]
+            if ranks:
                 scores[name] = (max(ranks), build)
         return max(scores, key=scores.__getitem__, default=None)
 
@@ -135,7 +144,7 @@ class Node:
     facts: Facts
     rules: Rules
     component: str | None = None  # NVIDIA's wheels each carry one component of CUDA.
-    is_compiler: bool = False  # It is one of NVIDIA's wheels of compilers and their headers.
+    is_compiler: bool = False  # Some of NVIDIA's wheels carry compilers and their headers.
 
     @property
     def name(self) -> str:
@@ -148,20 +157,23 @@ class Node:
     @cached_property
     def offers(self) -> frozenset[str]:
         """Returns its libraries by file name, since the loader matches them so."""
-        return frozenset(it.name for it in self.facts.elf if not it.program and not it.damage)
+        return frozenset(file.name for file in self.facts.elf if not (file.program or file.damage))
 
     @cached_property
     def links(self) -> frozenset[str]:
-        return frozenset(name for file in self.facts.elf for name in file.needs)
+        sonames: set[str] = set()
+        for file in self.facts.elf:
+            sonames.update(file.needs)
+        return frozenset(sonames)
 
     @property
     def languages(self) -> tuple[str, ...]:
         return self.facts.source.languages if self.facts.source else ()
 
-    def goes_without(self, provider: SystemPackage, *more: str) -> bool:
-        """Tells whether its `without` setting names the provider, or one of its programs."""
-        names = (provider.key, *provider.programs, *more)
-        return any(fnmatchcase(name, glob) for name in names for glob in self.rules.without)
+    def goes_without(self, package: SystemPackage, *other_names: str) -> bool:
+        """Tells whether the `without` setting names the system package, or one of its programs."""
+        names = (package.key, *package.programs, *other_names)
+        return any(matches_any(name, self.rules.without) for name in names)
 
 
 @dataclass(frozen=True)
@@ -172,11 +184,11 @@ class Build:
     requires: Sequence[Node]
     env: Mapping[str, str]
     config_settings: dict[str, object]
-    cache_key: str  # This digest changes whenever the backend must be asked again.
+    cache_key: str  # The key changes whenever the backend must be run again.
     answer: tuple[str, ...]  # The backend is known to ask for these requirements.
     trial: TrialResult
     crates: Crates | None = None  # A Rust source has none until they are pinned.
-    # Until then these are the earlier pins', so that the system keeps what those crates need.
+    # Until then the names come from the previous pins, so that what those crates need stays pinned.
     crate_names: Sequence[str] = ()
 
 
@@ -193,8 +205,9 @@ class Packages:
     @property
     def jit(self) -> bool:
         """Tells whether the environment carries the compilers."""
-        jit = self.settings.jit
-        return any(node.rules.jit for node in self.environment) if jit is None else jit
+        if self.settings.jit is not None:
+            return self.settings.jit
+        return any(node.rules.jit for node in self.environment)
 
     @property
     def scopes(self) -> list[Sequence[Node]]:
@@ -204,7 +217,11 @@ class Packages:
 
     @cached_property
     def nodes(self) -> Mapping[str, Node]:
-        return {node.id: node for scope in self.scopes for node in scope}
+        nodes = {}
+        for scope in self.scopes:
+            for node in scope:
+                nodes[node.id] = node
+        return nodes
 
     @cached_property
     def installed(self) -> Sequence[Node]:
@@ -221,9 +238,14 @@ class Packages:
                 yield hint
 
 
+def matches_any(name: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs)
+
+
 def reachable(start: str, edges: Mapping[str, set[str]]) -> Iterator[str]:
     """Yields all that the start leads to, the nearest first, and never the start itself."""
-    seen, queue = {start}, [start]
+    seen = {start}
+    queue = [start]
     for here in queue:
         for other in sorted(edges.get(here, set()) - seen):
             seen.add(other)

@@ -1,4 +1,4 @@
-"""pins.json holds the solved packages of the pinned system.
+"""pins.json holds the solved packages of the pinned provider.
 
 A *layer* is one prefix in the store, made of several conda packages. A *seed* is a package that is
 in the store unpacked and unpatched, so that the first build has something to run.
@@ -18,13 +18,13 @@ _CONDA_FILE = re.compile(r".+-[^-]+-[^-]+\.(conda|tar\.bz2)")
 
 CHANNEL = "conda-forge"
 SUBDIRS = {"x86_64-linux": "linux-64", "aarch64-linux": "linux-aarch64"}
-# A solution must not depend on the machine that asks. This is the kernel of the sysroots' headers.
+# A solution must not depend on the host, so the solver gets the kernel of the sysroots' headers.
 LINUX = "5.14"
 
 
 class Pin(Stored):
     sha256: str
-    subdir: str | None = None  # This is the channel's subdirectory. A wheel has none.
+    subdir: str | None = None  # A wheel is in no subdirectory of the channel.
     size: int = 0
 
 
@@ -43,8 +43,8 @@ class Layer(Stored):
     version: str | None = None
     uses: tuple[str, ...] = ()
     offers: tuple[str, ...] = ()
-    programs: dict[str, tuple[str, ...]] = {}  # Each provider has these files in bin/.
-    kernels: tuple[ElfFile, ...] | None = None  # These files of a CUDA component hold GPU code.
+    programs: dict[str, tuple[str, ...]] = {}  # Each system package has these files in bin/.
+    kernels: tuple[ElfFile, ...] | None = None  # A CUDA component has GPU code in these files.
     # The rest is what data/system.toml says that these packages expect.
     links: dict[str, str] = {}
     beside_python: tuple[str, ...] = Field(default=(), alias="besidePython")
@@ -66,7 +66,7 @@ class Seed(Stored):
 
 
 class LayerSet(Stored):
-    """These layers are solved as one, and again only when the request changes."""
+    """Layers that are solved as one, and again only when the request changes."""
 
     request: tuple[str, ...]
     layers: tuple[str, ...]
@@ -86,17 +86,23 @@ class Pins(Stored):
 
     def fault(self) -> str | None:
         """Returns what a hand edit or a merge has broken, if anything."""
-        layers = [name for it in self.sets.values() for name in it.layers]
-        layers += [name for it in self.layers.values() for name in it.uses]
-        files = [name for it in self.layers.values() for name in it.files]
-        unknown = [name for name in layers if name not in self.layers]
-        unknown += [name for name in files if name not in self.files]
+        layer_names: list[str] = []
+        file_names: list[str] = []
+        for layer_set in self.sets.values():
+            layer_names += layer_set.layers
+        for layer in self.layers.values():
+            layer_names += layer.uses
+            file_names += layer.files
+        unknown = [name for name in layer_names if name not in self.layers]
+        unknown += [name for name in file_names if name not in self.files]
         if unknown:
             return f"names {unknown[0]!r}, and has no entry for it"
         if "base" in self.sets and not {"libc", "python"} <= set(self.sets["base"].layers):
             return "lacks the layers libc and python"
-        odd = (n for n, it in self.files.items() if it.subdir and not _CONDA_FILE.fullmatch(n))
-        return next((f"names {name!r}, which is no conda package" for name in odd), None)
+        for name, pin in self.files.items():
+            if pin.subdir and not _CONDA_FILE.fullmatch(name):
+                return f"names {name!r}, which is no conda package"
+        return None
 
     def download(self, file: str) -> File:
         pin = self.files[file]
@@ -107,7 +113,7 @@ class Pins(Stored):
 
 
 class CondaPackage(Stored):
-    """It has no address, since that may hold a login, and solutions are cached."""
+    """A solved package. Solutions are cached, and a URL may hold credentials, so it has none."""
 
     name: str
     version: str
