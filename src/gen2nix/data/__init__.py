@@ -4,6 +4,7 @@ import re
 import tomllib
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from packaging.specifiers import SpecifierSet
 from gen2nix.model.artifacts import Artifact
 from gen2nix.model.base import Table
 from gen2nix.model.facts import Facts
-from gen2nix.model.packages import Node
+from gen2nix.model.packages import Node, matches_any
 from gen2nix.model.settings import Environment, Rules
 from gen2nix.model.text import numbers
 
@@ -73,10 +74,11 @@ class CudaComponentTable(Table):
     def sonames_in(self, release: str | None) -> list[str]:
         """Returns the sonames of the release, or else of any."""
         if release is None:
-            return [soname for row in self.sonames.values() for soname in row]
-        own = numbers(release)
-        begun = [key for key in self.sonames if own[:1] <= numbers(key) <= own]
-        return self.sonames[max(begun, key=numbers)] if begun else []
+            return list(chain.from_iterable(self.sonames.values()))
+        # A key holds from its own release to the next key, or to the end of its major version.
+        version = numbers(release)
+        keys = [key for key in self.sonames if version[:1] <= numbers(key) <= version]
+        return self.sonames[max(keys, key=numbers)] if keys else []
 
 
 class ToolkitTable(Table):
@@ -119,15 +121,15 @@ def system() -> SystemTable:
 @cache
 def toolkit_sonames(release: str | None) -> dict[str, str]:
     """Returns the component of each soname, of the release or else of any."""
-    return {
-        soname: name
-        for name, component in cuda().components.items()
-        for soname in component.sonames_in(release)
-    }
+    components = {}
+    for name, component in cuda().components.items():
+        for soname in component.sonames_in(release):
+            components[soname] = name
+    return components
 
 
 def is_add_on(soname: str) -> bool:
-    return any(fnmatchcase(soname, glob) for glob in read("libraries.toml")["add-ons"])
+    return matches_any(soname, read("libraries.toml")["add-ons"])
 
 
 def component_of(package: str) -> str | None:
@@ -143,27 +145,36 @@ def is_toolkit_wheel(artifact: Artifact) -> bool:
 
 def rules(package: str, settings: Environment, version: str | None = None) -> Rules:
     """Merges a package's rules. The user's lists and tables add to ours; other values replace."""
-    tables = [row for glob, row in read("packages.toml").items() if fnmatchcase(package, glob)]
-    tables = [it for it in tables if "versions" not in it or _is_among(version, it["versions"])]
+    tables = []
+    for glob, table in read("packages.toml").items():
+        if fnmatchcase(package, glob) and _holds_for_version(table, version):
+            tables.append(table)
     if package in settings.packages:
         tables.append(settings.packages[package].model_dump(by_alias=True, exclude_unset=True))
+
     merged: dict[str, Any] = {}
-    for key, value in (item for table in tables for item in table.items()):
-        if isinstance(value, list):
-            value = [*merged.get(key, []), *value]
-        elif isinstance(value, dict):
-            value = merged.get(key, {}) | value
-        merged[key] = value
+    for table in tables:
+        for key, value in table.items():
+            if isinstance(value, list):
+                merged[key] = [*merged.get(key, []), *value]
+            elif isinstance(value, dict):
+                merged[key] = merged.get(key, {}) | value
+            else:
+                merged[key] = value
     return Rules.model_validate(merged)
 
 
-def _is_among(version: str | None, versions: str) -> bool:
-    return version is not None and SpecifierSet(versions).contains(version, prereleases=True)
+def _holds_for_version(table: dict[str, Any], version: str | None) -> bool:
+    if "versions" not in table:
+        return True
+    if version is None:
+        return False
+    return SpecifierSet(table["versions"]).contains(version, prereleases=True)
 
 
-def node(id: str, artifact: Artifact, facts: Facts, settings: Environment) -> Node:
+def node(package_id: str, artifact: Artifact, facts: Facts, settings: Environment) -> Node:
     component = component_of(artifact.name)
     kind = cuda().components[component].kind if component else None
     is_compiler = kind == "compiler" and artifact.source == "wheel"
-    known = rules(artifact.name, settings, artifact.version)
-    return Node(id, artifact, facts, known, component, is_compiler)
+    package_rules = rules(artifact.name, settings, artifact.version)
+    return Node(package_id, artifact, facts, package_rules, component, is_compiler)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from functools import cache
 
 from gen2nix.data import read
 from gen2nix.model.facts import Hint, HintKind
 from gen2nix.model.needs import LibraryPackage, ProgramPackage, SystemPackage
+from gen2nix.model.packages import matches_any
 from gen2nix.model.settings import Environment
 
 
@@ -25,54 +25,72 @@ def program_rows() -> list[ProgramPackage]:
 
 def libraries(settings: Environment) -> dict[str, LibraryPackage]:
     """Returns the known libraries by soname, with the user's `system-packages` on top."""
-    found = {soname: row for row in reversed(library_rows()) for soname in row.sonames}
+    by_soname = {}
+    for row in reversed(library_rows()):  # Of two rows with one soname, the first counts.
+        for soname in row.sonames:
+            by_soname[soname] = row
     for soname, package in settings.system_packages.items():
-        row = {"sonames": [soname], "conda": package, "nixpkgs": [package], "is-assumed": True}
-        found[soname] = LibraryPackage.model_validate(row)
-    return found
+        table = {"sonames": [soname], "conda": package, "nixpkgs": [package], "is-assumed": True}
+        by_soname[soname] = LibraryPackage.model_validate(table)
+    return by_soname
 
 
-def _names(row: SystemPackage) -> Iterator[tuple[HintKind, str]]:
+def _lookup_keys(row: SystemPackage) -> Iterator[tuple[HintKind, str]]:
     words = [row.key, *row.aliases, *row.programs]
-    yield from (("program", name) for name in row.programs)
-    yield from (("crate", name) for name in row.crates)
-    yield from (("cmake", name.lower()) for name in row.cmake)
+    for name in row.programs:
+        yield "program", name
+    for name in row.crates:
+        yield "crate", name
+    for name in row.cmake:
+        yield "cmake", name.lower()
     if isinstance(row, LibraryPackage):
-        yield from (("link", name) for name in row.link_names)
-        yield from (("module", name) for name in row.modules)
-        yield from (("typelib", it) for name in row.typelibs for it in (name, name.split("-")[0]))
+        for name in row.link_names:
+            yield "link", name
+        for name in row.modules:
+            yield "module", name
+        for name in row.typelibs:
+            yield "typelib", name
+            yield "typelib", name.split("-")[0]
         words += [*row.link_names, *row.modules]
     if isinstance(row, ProgramPackage):
-        yield from (("program", name) for name in row.vague)
-    yield from (("name", _word(name)) for name in words)
+        for name in row.vague:
+            yield "program", name
+    for word in words:
+        yield "name", _normalize(word)
 
 
-def _word(name: str) -> str:
+def _normalize(name: str) -> str:
     """Returns what libfoo-dev, libfoo, foo-devel and Foo share."""
     return re.sub(r"^lib|-(dev|devel)$", "", name.lower())
 
 
 @cache
 def _index() -> dict[tuple[HintKind, str], SystemPackage]:
-    rows: list[SystemPackage] = [*library_rows(), *program_rows()]
-    return {name: row for row in reversed(rows) for name in _names(row)}
+    index: dict[tuple[HintKind, str], SystemPackage] = {}
+    for row in (*library_rows(), *program_rows()):
+        for key in _lookup_keys(row):
+            index.setdefault(key, row)
+    return index
 
 
 @cache
-def _of_header(name: str) -> SystemPackage | None:
-    return next(
-        (it for it in library_rows() if any(fnmatchcase(name, g) for g in it.headers)), None
-    )
+def _find_header(name: str) -> SystemPackage | None:
+    for row in library_rows():
+        if matches_any(name, row.headers):
+            return row
+    return None
 
 
 def find(kind: HintKind, name: str) -> SystemPackage | None:
     if kind == "header":
-        return _of_header(name)
+        return _find_header(name)
     if kind == "name":
-        return _index().get((kind, _word(name)))
+        return _index().get((kind, _normalize(name)))
+    row = _index().get((kind, name.lower() if kind == "cmake" else name))
     # meson asks pkg-config and CMake for one name, and a module often has its library's.
-    exact = _index().get((kind, name.lower() if kind == "cmake" else name))
-    return exact or (find("name", name) if kind in ("module", "cmake") else None)
+    if row is None and kind in ("module", "cmake"):
+        return find("name", name)
+    return row
 
 
 def of(hint: Hint) -> SystemPackage | None:
@@ -81,10 +99,16 @@ def of(hint: Hint) -> SystemPackage | None:
 
 def of_soname(soname: str) -> LibraryPackage | None:
     """Takes libfoo-7.Q16.so.10 for the row that links foo, if no row has that very soname."""
-    stem, rows = soname.removeprefix("lib").partition(".so")[0], library_rows()
-    exact = [row for row in rows if soname in row.sonames]
-    names = (stem, re.sub(r"[-_]?[\d.]+$|-\d.*", "", stem))
-    return next(iter(exact + [row for it in names for row in rows if it in row.link_names]), None)
+    for row in library_rows():
+        if soname in row.sonames:
+            return row
+    stem = soname.removeprefix("lib").partition(".so")[0]
+    unversioned = re.sub(r"[-_]?[\d.]+$|-\d.*", "", stem)
+    for name in (stem, unversioned):
+        row_that_links = find("link", name)
+        if isinstance(row_that_links, LibraryPackage):
+            return row_that_links
+    return None
 
 
 def has_module(name: str) -> bool:
@@ -92,16 +116,18 @@ def has_module(name: str) -> bool:
 
 
 def known_program(name: str) -> ProgramPackage | None:
-    rows = program_rows()
-    return next((it for it in rows if name in (it.key, *it.programs, *it.vague, *it.aliases)), None)
+    for row in program_rows():
+        if name in (row.key, *row.programs, *row.vague, *row.aliases):
+            return row
+    return None
 
 
 def program(name: str) -> ProgramPackage:
-    """Returns the table's row, or else the system's package of that name."""
+    """Returns the table's row, or else the provider's package of that name."""
     return known_program(name) or ProgramPackage(conda=name, nixpkgs=[name], when="both")
 
 
 def of_setting(name: str) -> list[SystemPackage]:
-    """Returns the rows that `build-inputs` means by a name, or else the system's package of it."""
+    """Returns the rows that `build-inputs` means by a name, or else the package so named."""
     rows = [row for row in (find("name", name), known_program(name)) if row]
     return rows or [LibraryPackage(conda=name, nixpkgs=[name])]
