@@ -1,4 +1,4 @@
-"""Gives every need a supplier and a reason, once the system's offer is known."""
+"""Gives every need a supplier and a reason, once the provider's offer is known."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,13 +26,13 @@ from gen2nix.model.packages import Packages
 
 @dataclass(frozen=True)
 class Unmet:
-    """The package goes without this need, since it may well work all the same."""
+    """A need that the provider lacks. That is no error, since the package may well work anyway."""
 
     package: str
     name: str
     cause: str
-    is_settled: bool  # Its `ignore-missing` names it.
-    is_library: bool  # The name is a soname, and not a provider's.
+    is_settled: bool  # The package's `ignore-missing` names the need.
+    is_library: bool  # The name is a soname, and not a system package's key.
 
 
 @dataclass(frozen=True)
@@ -41,53 +41,59 @@ class Decision:
     jit: bool
     components: Mapping[str, Choice]
     links: Mapping[str, Links]
-    own: Links  # No package has the needs of the environment's settings.
+    own: Links  # The needs of the environment's settings belong to no package.
     shell: Links
     unmet: Sequence[Unmet]
 
     def system_libraries(self) -> set[str]:
-        every = (*self.links.values(), self.own)
-        return {name for it in every for name in (*it.system_libraries(), *it.loads)}
+        sonames: set[str] = set()
+        for links in (*self.links.values(), self.own):
+            sonames.update(links.system_libraries(), links.loads)
+        return sonames
 
 
 def assign(packages: Packages, needs: Sequence[SystemDependency], offer: Offer) -> Decision:
-    def has(name: str) -> bool:
+    def is_offered(name: str) -> bool:
         return isinstance(offer, Deferred) or name in offer.places
 
-    links = link(packages, has)
-    own, shell = Links(), Links()
+    links = link(packages, is_offered)
+    environment_links = Links()
+    shell_links = Links()
     for need in needs:
-        if isinstance(need, GpuDriver):
-            links.get(need.package, own).gpu_driver.setdefault(need.name, need.evidence)
-        elif isinstance(need, HostDrivers):
-            links.get(need.package, own).host_drivers.setdefault(need.name, need.evidence)
-    for need in (it for it in needs if it.system_package and not isinstance(it, Linked)):
-        if isinstance(offer, Deferred) or offer.meets(need):
-            name = next(filter(has, (need.name, *need.alternatives)), need.name)
-            whose = shell if isinstance(need, ShellProgram) else links.get(need.package, own)
-            _note(whose, need, name)
-        elif not need.is_optional:
-            who = need.package or "the environment"
-            first = "Lock another version" if need.package else "Check that name"
-            raise Gen2nixError(
-                f"{who} needs {need.name} ({need.evidence}), but {offer.absences[need.name]}. "
-                + (need.remedy or f'{first}, or set system = "nixpkgs".')
-            )
+        if isinstance(need, ShellProgram):
+            user_links = shell_links
+        else:
+            user_links = links.get(need.package, environment_links)
 
+        if isinstance(need, GpuDriver):
+            user_links.gpu_driver.setdefault(need.name, need.evidence)
+        elif isinstance(need, HostDrivers):
+            user_links.host_drivers.setdefault(need.name, need.evidence)
+
+        if need.system_package is None or isinstance(need, Linked):
+            continue
+        if isinstance(offer, Deferred) or offer.meets(need):
+            offered = [name for name in (need.name, *need.alternatives) if is_offered(name)]
+            _add_met_need(user_links, need, offered[0] if offered else need.name)
+        elif not need.is_optional:
+            raise _unmet_error(need, offer)
+
+    releases = [need.name for need in needs if isinstance(need, Cuda)]
     return Decision(
-        cuda=next((need.name for need in needs if isinstance(need, Cuda)), None),
+        cuda=releases[0] if releases else None,
         jit=packages.jit,
         components=cuda.choose(packages, offer),
         links=links,
-        own=own,
-        shell=shell,
+        own=environment_links,
+        shell=shell_links,
         unmet=[] if isinstance(offer, Deferred) else _unmet(packages, needs, offer, links),
     )
 
 
-def _note(links: Links, need: SystemDependency, name: str) -> None:
+def _add_met_need(links: Links, need: SystemDependency, name: str) -> None:
     if isinstance(need, Program):
-        (links.programs if need.when == "run" else links.tools).setdefault(name, need.evidence)
+        programs = links.programs if need.when == "run" else links.tools
+        programs.setdefault(name, need.evidence)
     elif isinstance(need, Input):
         links.inputs[name] = need.evidence
     elif need.when == "build":
@@ -96,18 +102,29 @@ def _note(links: Links, need: SystemDependency, name: str) -> None:
         links.loads.setdefault(name, need.evidence)
 
 
+def _unmet_error(need: SystemDependency, offer: Solved) -> Gen2nixError:
+    user = need.package or "the environment"
+    first_step = "Lock another version" if need.package else "Check that name"
+    remedy = need.remedy or f'{first_step}, or set system = "nixpkgs".'
+    return Gen2nixError(
+        f"{user} needs {need.name} ({need.evidence}), but {offer.absences[need.name]}. {remedy}"
+    )
+
+
 def _unmet(
     packages: Packages, needs: Sequence[SystemDependency], offer: Solved, links: Mapping[str, Links]
 ) -> list[Unmet]:
-    """Lists what the system was asked for and lacks, where that was no error."""
-    found = {}
-    for need in (
-        it for it in needs if it.package and (it.system_package or isinstance(it, Library))
-    ):
-        names, node = (need.name, *need.alternatives), packages.nodes[need.package]
-        if not (offer.meets(need) or any(name in links[node.id].supplies for name in names)):
-            cause = offer.absences.get(need.name, "the system lacks it")
-            is_settled = any(is_ignored(node, name) for name in names)
-            is_library = isinstance(need, Library)
-            found[node.id, need.name] = Unmet(node.id, need.name, cause, is_settled, is_library)
-    return [found[key] for key in sorted(found)]
+    """Lists what the provider was asked for and lacks, where that was no error."""
+    unmet = {}
+    for need in needs:
+        is_library = isinstance(need, Library)
+        if not need.package or not (need.system_package or is_library):
+            continue
+        node = packages.nodes[need.package]
+        names = (need.name, *need.alternatives)
+        if offer.meets(need) or any(name in links[node.id].supplies for name in names):
+            continue
+        cause = offer.absences.get(need.name, "the system lacks it")
+        is_settled = any(is_ignored(node, name) for name in names)
+        unmet[node.id, need.name] = Unmet(node.id, need.name, cause, is_settled, is_library)
+    return [unmet[key] for key in sorted(unmet)]

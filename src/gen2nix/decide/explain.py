@@ -1,13 +1,13 @@
 """Says what was decided and what deserves a look, for `why` and for `update`."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 
 from gen2nix.data import catalog
 from gen2nix.decide import cuda
 from gen2nix.decide.assign import Decision
 from gen2nix.decide.cuda import coverage
 from gen2nix.decide.needs import drivers, runtime
-from gen2nix.decide.needs.linked import OPENED, is_ignored
+from gen2nix.decide.needs.linked import OPENED, Links, is_ignored
 from gen2nix.model.artifacts import LocalDirectory, is_public
 from gen2nix.model.needs import Compilers, Cuda, Solved
 from gen2nix.model.packages import Node, Packages
@@ -21,102 +21,197 @@ _ON_REQUEST = f"{OPENED}, but of a large stack, which only system-libraries brin
 
 
 def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ...]:
-    installed = {node.id: node for node in packages.installed}
-    rows = []
-
-    def note(library: str, supplier: str, package: str | None, reason: str, *who: str) -> None:
-        if package and package in decision.components:
-            choice = decision.components[package]
-            supplier, reason = choice.supplier, choice.reason
-        row = {"library": library, "supplier": supplier, "package": package, "reason": reason}
-        rows.append(LibraryRow.model_validate(row | {"needed_by": who}))
-
-    for id, node in installed.items():
-        links = decision.links[id]
-        for library, supply in links.supplies.items():
-            if supply.supplier != "driver":
-                note(library, supply.supplier, supply.package, supply.reason, id)
-        for library, evidence in links.gpu_driver.items():
-            note(library, "driver", None, evidence, id)
-        for library, evidence in links.host_drivers.items():
-            if library in node.offers:  # The system's library has a row of its own.
-                note(library, "driver", None, evidence, id)
-        for library, evidence in links.loads.items():
-            if library not in links.inputs:
-                note(library, "system", None, evidence, id)
-        if id in decision.components:
-            for library in cuda.versioned(node.offers):
-                note(library, "wheel", id, "")
-
+    rows: list[LibraryRow] = []
+    for node in packages.installed:
+        rows += _package_rows(node, decision)
     for library, evidence in decision.own.loads.items():
-        note(library, "system", None, evidence)
+        rows.append(_row(library, "system", evidence))
     for library, evidence in decision.own.gpu_driver.items():
-        note(library, "driver", None, evidence)
-    for id, library, reason in _lacking(packages, installed.values(), decision):
-        note(library, "none", None, reason, id)
-    return merged([*rows, *_other_rows(packages, decision)])
+        rows.append(_row(library, "driver", evidence))
+    for (package_id, library), reason in _reasons_for_lacking(packages, decision).items():
+        rows.append(_row(library, "none", reason, package_id))
+    rows += _input_and_program_rows(packages, decision)
+    return merged(rows)
 
 
-def _other_rows(packages: Packages, decision: Decision) -> Iterator[LibraryRow]:
+def _row(
+    name: str,
+    supplier: str,
+    reason: str,
+    needed_by: str = "",
+    *,
+    wheel: str | None = None,
+    kind: str = "library",
+) -> LibraryRow:
+    return LibraryRow.model_validate(
+        {
+            "library": name,
+            "supplier": supplier,
+            "package": wheel,
+            "reason": reason,
+            "needed_by": [needed_by] if needed_by else [],
+            "kind": kind,
+        }
+    )
+
+
+def _package_rows(node: Node, decision: Decision) -> Iterator[LibraryRow]:
+    """Yields the libraries that one package links or opens, or has as a CUDA component."""
+    links = decision.links[node.id]
+    for library, supply in links.supplies.items():
+        if supply.supplier == "driver":
+            continue
+        if supply.package and supply.package in decision.components:
+            choice = decision.components[supply.package]
+            yield _row(library, choice.supplier, choice.reason, node.id, wheel=supply.package)
+        else:
+            yield _row(library, supply.supplier, supply.reason, node.id, wheel=supply.package)
+    for library, evidence in links.gpu_driver.items():
+        yield _row(library, "driver", evidence, node.id)
+    for library, evidence in links.host_drivers.items():
+        if library in node.offers:  # The provider's library has a row of its own.
+            yield _row(library, "driver", evidence, node.id)
+    for library, evidence in links.loads.items():
+        if library not in links.inputs:
+            yield _row(library, "system", evidence, node.id)
+    if node.id in decision.components:
+        choice = decision.components[node.id]
+        for library in cuda.versioned(node.offers):
+            yield _row(library, choice.supplier, choice.reason, wheel=node.id)
+
+
+def _input_and_program_rows(packages: Packages, decision: Decision) -> Iterator[LibraryRow]:
     """Yields what sources are built with, the programs, and those that are only offered."""
-    named = decision.shell.programs | decision.own.programs
-    found: list[tuple[str, ...]] = [("program", "", "system", *it) for it in named.items()]
-    for id, links in decision.links.items():
-        kinds = {"input": links.inputs, "tool": links.tools, "program": links.programs}
-        found += [(kind, id, "system", *it) for kind in kinds for it in kinds[kind].items()]
-    found += [("program", id, "none", *it) for id, *it in _offers(packages, decision)]
-    for kind, id, supplier, name, reason in found:
-        row = {"library": name, "supplier": supplier, "reason": reason, "kind": kind}
-        yield LibraryRow.model_validate(row | {"needed_by": [id] if id else []})
+    for name, evidence in (decision.shell.programs | decision.own.programs).items():
+        yield _row(name, "system", evidence, kind="program")
+    for package_id, links in decision.links.items():
+        by_kind = {"input": links.inputs, "tool": links.tools, "program": links.programs}
+        for kind, evidence_by_name in by_kind.items():
+            for name, evidence in evidence_by_name.items():
+                yield _row(name, "system", evidence, package_id, kind=kind)
+    for package_id, name, evidence in _absent_optional_programs(packages, decision):
+        yield _row(name, "none", evidence, package_id, kind="program")
 
 
-def _offers(packages: Packages, decision: Decision) -> list[tuple[str, str, str]]:
-    has = {name for it in (*decision.links.values(), decision.own) for name in it.programs}
-    offers = runtime.offers(packages)
-    return [(node.id, row.key, hint.evidence) for node, hint, row in offers if row.key not in has]
-
-
-def _lacking(
-    packages: Packages, installed: Collection[Node], decision: Decision
+def _absent_optional_programs(
+    packages: Packages, decision: Decision
 ) -> Iterator[tuple[str, str, str]]:
-    """Yields each package with a library that it goes without, and the most telling reason."""
+    """Yields each package's id with a program that it can use and lacks, and the evidence."""
+    supplied: set[str] = set()
+    for links in (*decision.links.values(), decision.own):
+        supplied.update(links.programs)
+    for node, hint, row in runtime.optional_programs(packages):
+        if row.key not in supplied:
+            yield node.id, row.key, hint.evidence
+
+
+def _reasons_for_lacking(packages: Packages, decision: Decision) -> dict[tuple[str, str], str]:
+    """Returns the most telling reason for each package's id and each library that it lacks."""
+    installed = packages.installed
     rare = [name for name, row in catalog.libraries(packages.settings).items() if row.on_request]
-    in_wheels = {name for node in installed for name in node.offers}
+    in_wheels: set[str] = set()
+    for node in installed:
+        in_wheels |= node.offers
     # One search serves all packages, so none lacks the driver where another brings it in.
     has_driver = decision.own.driver or any(decision.links[node.id].driver for node in installed)
-    reasons = {}
+
+    reasons = {}  # A later reason is more telling, and replaces an earlier one.
     for node in installed:
         links = decision.links[node.id]
         if not has_driver:
-            for library, reason in drivers.passed_over(node):
+            for library, reason in drivers.withheld_libraries(node):
                 reasons[node.id, library] = reason
-        for fits in runtime.opened_among(node, rare):
-            if in_wheels.union(links.supplies, links.loads).isdisjoint(fits):
-                reasons[node.id, fits[0]] = _ON_REQUEST
+        for sonames in runtime.opened_among(node, rare):
+            if in_wheels.union(links.supplies, links.loads).isdisjoint(sonames):
+                reasons[node.id, sonames[0]] = _ON_REQUEST
         for library in node.links - links.supplies.keys() - node.offers:
             if is_ignored(node, library):
                 reasons[node.id, library] = _IGNORED
-        reasons |= {(node.id, it): _PLUGIN for lacking in links.plugins.values() for it in lacking}
-    for it in decision.unmet:
-        reasons[it.package, it.name] = f"{it.cause}, and {_IGNORED}" if it.is_settled else it.cause
-    yield from ((id, library, reason) for (id, library), reason in reasons.items())
+        for library in _lacked_by_plugins(links):
+            reasons[node.id, library] = _PLUGIN
+    for need in decision.unmet:
+        reason = f"{need.cause}, and {_IGNORED}" if need.is_settled else need.cause
+        reasons[need.package, need.name] = reason
+    return reasons
+
+
+def _lacked_by_plugins(links: Links) -> list[str]:
+    sonames: set[str] = set()
+    for lacking in links.plugins.values():
+        sonames.update(lacking)
+    return sorted(sonames)
+
+
+def failures(resolved: Resolved) -> Iterator[str]:
+    """Yields what is known to keep the plan from building."""
+    yield from resolved.failures
+    offer = resolved.offer
+    if not isinstance(offer, Solved) or offer.pins is None:
+        return
+    packages = resolved.packages
+    checks = [f"the check {name}" for name in packages.settings.checks]
+    kernels = ["`precompile`"] if packages.settings.precompile else []
+
+    # Each layer has a description, and what cannot be built without it.
+    layers = [("shell", "bash", [*packages.builds, *checks, *kernels])]
+    if any(isinstance(need, Compilers) for need in resolved.needs):
+        layers.append(("compilers", "compilers", ["the environment"]))
+    if any(isinstance(need, Cuda) for need in resolved.needs):
+        sources = [packages.nodes[package_id] for package_id in packages.builds]
+        cuda_sources = [node.id for node in sources if "cuda" in node.languages]
+        layers.append(("cuda-toolkit", "CUDA toolkit", [*cuda_sources, *kernels]))
+
+    for layer, description, users in layers:
+        if users and layer not in offer.pins.layers:
+            yield (
+                f"the channel has no {description} for {packages.target.platform}, so "
+                f"{some(users)} cannot be built there. Take that out of `platforms`, or set "
+                'system = "nixpkgs".'
+            )
+
+
+def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
+    packages = resolved.packages
+    for choice in decision.components.values():
+        if choice.warning:
+            yield choice.warning
+    if isinstance(resolved.offer, Solved):
+        yield from resolved.offer.warnings
+    yield from _unmet_warnings(packages, decision)
+    yield from _unknown_hint_warnings(packages)
+    if private := _with_private_urls(packages.nodes.values()):
+        yield (
+            f"the URL of {some(private)} may hold a token and is not written down, so each "
+            "machine must run `gen2nix update` before it builds"
+        )
+    package_names = {node.name for node in packages.nodes.values()}
+    for name in sorted(packages.settings.packages.keys() - package_names):
+        yield f"tool.gen2nix.packages.{name} names no package of this environment"
+    yield from _kernel_warnings(resolved, decision)
+    yield from resolved.warnings
 
 
 def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
-    names: dict[tuple[str, str], list[str]] = {}
-    for it in (it for it in decision.unmet if it.is_library and not it.is_settled):
-        names.setdefault((it.package, it.cause), []).append(it.name)
-    for (id, cause), lacking in names.items():
+    libraries: dict[tuple[str, str], list[str]] = {}
+    for need in decision.unmet:
+        if need.is_library and not need.is_settled:
+            libraries.setdefault((need.package, need.cause), []).append(need.name)
+    for (package_id, cause), lacking in libraries.items():
+        table = f"tool.gen2nix.packages.{packages.nodes[package_id].name}"
         yield (
-            f"{id} may need {', '.join(lacking)}, but {cause}. Name another package for it, as "
-            f'system-packages = {{ "{lacking[0]}" = "PACKAGE" }} in [tool.gen2nix], or, if it is '
-            f"never used, list it in tool.gen2nix.packages.{packages.nodes[id].name}.ignore-missing"
+            f"{package_id} may need {', '.join(lacking)}, but {cause}. Name another package for "
+            f'it, as system-packages = {{ "{lacking[0]}" = "PACKAGE" }} in [tool.gen2nix], or, if '
+            f"it is never used, list it in {table}.ignore-missing"
         )
-    for it in (it for it in decision.unmet if not it.is_library):
-        yield (
-            f"{it.package} may need {it.name}, but {it.cause}. If it does not, list that in "
-            f"tool.gen2nix.packages.{packages.nodes[it.package].name}.without"
-        )
+    for need in decision.unmet:
+        if not need.is_library:
+            yield (
+                f"{need.package} may need {need.name}, but {need.cause}. If it does not, list "
+                f"that in tool.gen2nix.packages.{packages.nodes[need.package].name}.without"
+            )
+
+
+def _unknown_hint_warnings(packages: Packages) -> Iterator[str]:
     for node in packages.nodes.values():
         settled = (*node.rules.without, *node.rules.build_inputs, *node.rules.programs)
         for hint in packages.hints(node):
@@ -129,66 +224,39 @@ def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
                 )
 
 
-def failures(resolved: Resolved) -> Iterator[str]:
-    """Yields what is known to keep the plan from building."""
-    yield from resolved.failures
-    packages, offer = resolved.packages, resolved.offer
-    if not isinstance(offer, Solved) or offer.pins is None:
-        return
-    settings, nodes = packages.settings, packages.nodes
-    checks = [f"the check {name}" for name in settings.checks]
-    kernels = ["`precompile`"] if settings.precompile else []
-    with_cuda = [id for id in packages.builds if "cuda" in nodes[id].languages]
-    is_compiled = any(isinstance(need, Compilers) for need in resolved.needs)
-    users = {
-        ("shell", "bash"): [*packages.builds, *checks, *kernels],
-        ("compilers", "compilers"): ["the environment"] if is_compiled else [],
-        ("cuda-toolkit", "CUDA toolkit"): [*with_cuda, *kernels],
-    }
-    wants_cuda = any(isinstance(need, Cuda) for need in resolved.needs)
-    for (layer, what), needing in users.items():
-        if needing and layer not in offer.pins.layers and (wants_cuda or layer != "cuda-toolkit"):
-            yield (
-                f"the channel has no {what} for {packages.target.platform}, so {some(needing)} "
-                'cannot be built there. Take that out of `platforms`, or set system = "nixpkgs".'
-            )
+def _with_private_urls(nodes: Iterable[Node]) -> list[str]:
+    package_ids = []
+    for node in nodes:
+        if not isinstance(node.artifact, LocalDirectory) and not is_public(node.artifact.url):
+            package_ids.append(node.id)
+    return package_ids
 
 
-def warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
-    packages, settings = resolved.packages, resolved.packages.settings
-    yield from (choice.warning for choice in decision.components.values() if choice.warning)
-    yield from resolved.offer.warnings if isinstance(resolved.offer, Solved) else ()
-    yield from _unmet_warnings(packages, decision)
-    artifacts = ((id, node.artifact) for id, node in packages.nodes.items())
-    addresses = {id: it.url for id, it in artifacts if not isinstance(it, LocalDirectory)}
-    if private := [id for id, address in addresses.items() if not is_public(address)]:
-        yield (
-            f"the address of {some(private)} may hold a token and is not written down, so each "
-            "machine must run `gen2nix update` before it builds"
-        )
-    for name in sorted(settings.packages.keys() - {node.name for node in packages.nodes.values()}):
-        yield f"tool.gen2nix.packages.{name} names no package of this environment"
+def _kernel_warnings(resolved: Resolved, decision: Decision) -> Iterator[str]:
     pins = resolved.offer.pins if isinstance(resolved.offer, Solved) else None
-    facts = {
-        it.name: cuda.as_supplied(it.name, it.facts, pins)
-        if it.facts.is_remote_metadata
-        else it.facts
-        for it in packages.environment
-    }
-    gaps = coverage.gaps(facts, settings.gpus, decision.cuda)
+    facts = {}
+    for node in resolved.packages.environment:
+        if node.facts.is_remote_metadata:
+            facts[node.name] = cuda.as_supplied(node.name, node.facts, pins)
+        else:
+            facts[node.name] = node.facts
+    gaps = coverage.gaps(facts, resolved.packages.settings.gpus, decision.cuda)
     for package, target in sorted({(gap.package, gap.target) for gap in gaps}):
         yield f"{package} lacks kernels for {target}; see `gen2nix gpus --target {target}`"
-    yield from resolved.warnings
 
 
 def notes(packages: Packages, decision: Decision) -> Iterator[str]:
     for node in packages.installed:
-        if plugins := decision.links[node.id].plugins:
-            lacking = sorted({library for libraries in plugins.values() for library in libraries})
-            count = f"{len(plugins)} optional plug-in{'s' * (len(plugins) > 1)}"
-            yield f"{node.id}: {count} left unlinked, for want of {some(lacking) or 'a whole file'}"
+        links = decision.links[node.id]
+        if links.plugins:
+            count = len(links.plugins)
+            noun = "plug-in" if count == 1 else "plug-ins"
+            lacking = some(_lacked_by_plugins(links)) or "a whole file"
+            yield f"{node.id}: {count} optional {noun} left unlinked, for lack of {lacking}"
+
     users: dict[str, list[str]] = {}
-    for id, name, _ in sorted(_offers(packages, decision)):
-        users.setdefault(name, []).append(id)
-    if listed := ", ".join(f"{name} (for {some(users[name], 2)})" for name in sorted(users)):
+    for package_id, program, _ in sorted(_absent_optional_programs(packages, decision)):
+        users.setdefault(program, []).append(package_id)
+    if users:
+        listed = ", ".join(f"{name} (for {some(users[name], 2)})" for name in sorted(users))
         yield f"optional programs, which the `programs` setting adds: {listed}"

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from fnmatch import fnmatchcase
-from functools import partial
 
 from gen2nix.decide.suppliers import Suppliers
 from gen2nix.model.facts import ElfFile
-from gen2nix.model.packages import Node, reachable
+from gen2nix.model.packages import Node, matches_any, reachable
 
 _PLUGIN_PATH = re.compile(r"plugin|(^|/)(qml|backends?|tests?|examples?|samples?)/", re.IGNORECASE)
 
@@ -18,52 +16,65 @@ def optional_files(
     linked_by_others: Collection[str],
     is_rare: Callable[[str], bool],
     python: str,
-    lost: Collection[str],
+    rejected: Collection[str],
 ) -> set[str]:
     """Returns those files with `unmet` needs that the rest of the wheel works without.
 
-    A file that links a version of `lost` is an alternative to one that links another version.
+    A file that links a `rejected` version of a library is an alternative to one that links another.
     """
     files = node.facts.elf
     working = [file for file in files if file.path not in unmet and not file.damage]
     has_extension = any(file.is_extension for file in working)
+    for_another_python = re.compile(rf"\.cpython-(?!{python.replace('.', '')}-)")
 
-    def is_declared(file: ElfFile) -> bool:
-        other_python = re.search(rf"\.cpython-(?!{python.replace('.', '')}-)", file.name)
-        is_listed = any(fnmatchcase(file.path, glob) for glob in node.rules.optional)
-        return bool(other_python) or is_listed or any(need in lost for need in file.needs)
+    def is_certainly_optional(file: ElfFile) -> bool:
+        if for_another_python.search(file.name) or matches_any(file.path, node.rules.optional):
+            return True
+        return any(soname in rejected for soname in file.needs)
 
-    def needs_only_rare(file: ElfFile) -> bool:
+    def lacks_only_rare_libraries(file: ElfFile) -> bool:
         return bool(unmet.get(file.path)) and all(map(is_rare, unmet[file.path]))
 
-    def is_entrance(file: ElfFile) -> bool:
+    def is_entry_point(file: ElfFile) -> bool:
         """Tells whether Python, the user or another package reaches the file directly."""
         if file.is_extension and not is_in_a_plugin_directory(file):
-            return not (has_extension and needs_only_rare(file))
+            return not (has_extension and lacks_only_rare_libraries(file))
         return file.path.startswith("../../../bin/") or file.name in linked_by_others
 
-    entrances = [file for file in files if is_entrance(file) and not is_declared(file)]
-    edges: dict[str, set[str]] = {"": {need for file in entrances for need in file.needs}}
+    def looks_optional(file: ElfFile) -> bool:
+        if not working:
+            return False
+        if has_extension or lacks_only_rare_libraries(file) or _PLUGIN_PATH.search(file.path):
+            return True
+        if any(other.name in linked_by_others for other in working):
+            return True
+        return any(_family(other) == _family(file) for other in working)
+
+    entry_points = []
+    for file in files:
+        if is_entry_point(file) and not is_certainly_optional(file):
+            entry_points.append(file)
+    linked = _linked_from(entry_points, files)
+
+    optional = set()
+    for file in files:
+        if file.path not in unmet:
+            continue
+        is_required = file in entry_points or file.name in linked or file.damage is not None
+        if is_certainly_optional(file) or (not is_required and looks_optional(file)):
+            optional.add(file.path)
+    return optional
+
+
+def _linked_from(entry_points: Sequence[ElfFile], files: Sequence[ElfFile]) -> set[str]:
+    """Returns the sonames that the entry points link, directly or through the other files."""
+    root = ""  # No file has this name.
+    edges: dict[str, set[str]] = {root: set()}
+    for file in entry_points:
+        edges[root].update(file.needs)
     for file in files:
         edges.setdefault(file.name, set()).update(file.needs)
-    linked = set(reachable("", edges))
-
-    def is_required(file: ElfFile) -> bool:
-        return file in entrances or file.name in linked or file.damage is not None
-
-    def looks_optional(file: ElfFile) -> bool:
-        return bool(working) and (
-            has_extension
-            or needs_only_rare(file)
-            or bool(_PLUGIN_PATH.search(file.path))
-            or any(other.name in linked_by_others for other in working)
-            or any(_family(other) == _family(file) for other in working)
-        )
-
-    def is_optional(file: ElfFile) -> bool:
-        return is_declared(file) or (not is_required(file) and looks_optional(file))
-
-    return {file.path for file in files if file.path in unmet and is_optional(file)}
+    return set(reachable(root, edges))
 
 
 def is_in_a_plugin_directory(file: ElfFile) -> bool:
@@ -78,30 +89,35 @@ def _family(file: ElfFile) -> str:
 def choose_alternatives(
     node: Node, unmet: Mapping[str, Sequence[str]], suppliers: Suppliers
 ) -> tuple[set[str], set[str]]:
-    """Returns the libraries that make one alternative work, and the versions that lost.
+    """Returns the libraries that make one alternative work, and the versions that are rejected.
 
     `unmet` has what each file lacks.
     """
     # A rare stack comes in only for a wheel that has no other module that works.
     modules = [file.path for file in node.facts.elf if file.is_extension]
     may_be_rare = bool(modules) and all(path in unmet for path in modules)
-    ranks = partial(suppliers.rank, node, may_be_rare=may_be_rare)
-    lacking = {name for names in unmet.values() for name in names}
-    versions: dict[str, set[str]] = {}
-    for name in sorted(node.links):
-        versions.setdefault(name.partition(".so")[0], set()).add(name)
 
-    wanted, lost = set[str](), set[str]()
-    for rivals in (it for it in versions.values() if len(it) > 1 and it <= lacking):
-        # A version comes with all else that its files lack.
-        brings = {
-            name: {other for names in unmet.values() if name in names for other in names}
-            for name in rivals
-        }
-        whole = (name for name in rivals if None not in map(ranks, brings[name]))
-        best = min(whole, key=lambda name: (ranks(name), name), default=None)
-        if best and not rivals & wanted:
-            wanted |= brings[best]
-        if rivals & wanted:
-            lost |= rivals - wanted
-    return wanted, lost
+    def rank(soname: str) -> tuple[int, int] | None:
+        return suppliers.rank(node, soname, may_be_rare=may_be_rare)
+
+    # A version of a library comes with all else that the files which link it lack.
+    comes_with: dict[str, set[str]] = {}
+    for sonames in unmet.values():
+        for soname in sonames:
+            comes_with.setdefault(soname, set()).update(sonames)
+    versions_by_stem: dict[str, set[str]] = {}
+    for soname in sorted(node.links):
+        versions_by_stem.setdefault(soname.partition(".so")[0], set()).add(soname)
+
+    chosen: set[str] = set()
+    rejected: set[str] = set()
+    for versions in versions_by_stem.values():
+        if len(versions) < 2 or not versions <= comes_with.keys():
+            continue
+        available = [soname for soname in versions if None not in map(rank, comes_with[soname])]
+        if available and not versions & chosen:
+            best = min(available, key=lambda soname: (rank(soname), soname))
+            chosen |= comes_with[best]
+        if versions & chosen:
+            rejected |= versions - chosen
+    return chosen, rejected

@@ -7,7 +7,7 @@ from typing import Literal
 from gen2nix import data
 from gen2nix.builders.bootstrap import names
 from gen2nix.data import catalog
-from gen2nix.decide.cuda import setting_names
+from gen2nix.decide.cuda import first_forcing_key, setting_names
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.packages import Node, Packages, reachable
@@ -42,19 +42,18 @@ class Suppliers:
         self._has_release = release is not None
         self._libpython = {f"libpython{python}.so", f"libpython{python}.so.1.0", "libpython3.so"}
         self._scope = scope
-        self._originals: dict[str | None, tuple[str, str]] = {
-            file.checksum: (file.name, node.id)
-            for node in scope
-            for file in node.facts.elf
-            if node.component and file.checksum and file.name in node.offers
-        }
         self._wheels: dict[str, list[Node]] = {}
+        # Each checksum of a CUDA component's library has the library's name and the wheel's id.
+        self._originals: dict[str | None, tuple[str, str]] = {}
         for node in scope:
             for library in node.offers:
                 self._wheels.setdefault(library, []).append(node)
+            for file in node.facts.elf:
+                if node.component and file.checksum and file.name in node.offers:
+                    self._originals[file.checksum] = (file.name, node.id)
 
     def original_of(self, node: Node, file: ElfFile) -> tuple[str, Supply] | None:
-        """Finds the CUDA library that the file is an exact copy of, lest it be loaded twice."""
+        """Finds the CUDA library that the file is an exact copy of, so that it is loaded once."""
         if node.component or file.checksum not in self._originals:
             return None
         name, owner = self._originals[file.checksum]
@@ -71,7 +70,7 @@ class Suppliers:
         return node.goes_without(row, library)
 
     def is_rare(self, library: str) -> bool:
-        """Tells whether it is of a large, seldom used stack, which no plug-in may bring in."""
+        """Tells whether the library is part of a large stack, which no plug-in may bring in."""
         if library in self._table:
             return self._table[library].on_request
         return data.is_add_on(library)
@@ -84,17 +83,17 @@ class Suppliers:
         if row.on_request and not may_be_rare:
             return None
         rows = catalog.library_rows()
-        users = sum(library in other.links for other in self._scope)
-        return -users, rows.index(row) if row in rows else -1
+        position = rows.index(row) if row in rows else -1  # The user's own row comes first.
+        users = [other for other in self._scope if library in other.links]
+        return -len(users), position
 
     def find(self, node: Node, library: str, *, required: bool) -> Supply | None:
-        forced = self._settings.libraries
-        keys = [key for key in setting_names(library) if forced.get(key, "auto") != "auto"]
+        forcing_key = first_forcing_key(setting_names(library), self._settings)
         wheels = self._wheels.get(library, [])
         if names.is_driver(library):
             return Supply("driver", "the driver must match the host's kernel module")
-        if keys and not any(wheel.component for wheel in wheels):
-            return self._forced(node, library, keys[0])
+        if forcing_key is not None and not any(wheel.component for wheel in wheels):
+            return self._forced(node, library, forcing_key)
         if library in node.offers:
             return Supply("wheel", "the wheel that needs it has it", node.id)
         if wheels and library not in BASELINE and library not in self._libpython:
@@ -102,28 +101,34 @@ class Suppliers:
         if self.is_declined(node, library):
             return None
         is_requested = required or library in node.rules.system_libraries
-        brings_cuda = library in self._toolkit and not self._has_release
-        is_bound = library in self._table and not self._table[library].is_assumed
-        needs_request = self.is_rare(library) or brings_cuda or is_bound
-        if self._system_has(library) and (is_requested or not needs_request):
+        if self._system_has(library) and (is_requested or not self._needs_request(library)):
             reason = "wheels expect it of the system" if wheels else "no wheel has it"
             return Supply("system", reason)
         return None
+
+    def _needs_request(self, library: str) -> bool:
+        """Tells whether a plug-in that links the library is too little reason to bring it in."""
+        if self.is_rare(library):
+            return True
+        if library in self._toolkit and not self._has_release:
+            return True
+        return library in self._table and not self._table[library].is_assumed
 
     def _system_has(self, library: str) -> bool:
         return self.is_known(library) and self._is_offered(library)
 
     def _nearest(self, node: Node, wheels: list[Node]) -> Supply:
         """Picks the nearest wheel, preferring a CUDA component's own so nothing loads twice."""
-        by_name = {wheel.name: wheel for wheel in wheels if wheel.component}
-        by_name = by_name or {wheel.name: wheel for wheel in wheels}
+        components = [wheel for wheel in wheels if wheel.component]
+        by_name = {wheel.name: wheel for wheel in components or wheels}
         for name in reachable(node.name, self._dependencies):
             if name in by_name:
                 return Supply("wheel", "a dependency has it", by_name[name].id)
         return Supply("wheel", "another wheel of the environment has it", by_name[min(by_name)].id)
 
     def _forced(self, node: Node, library: str, key: str) -> Supply:
-        choice, reason = self._settings.libraries[key], f"set by libraries.{key}"
+        choice = self._settings.libraries[key]
+        reason = f"set by libraries.{key}"
         wheels = [node] if library in node.offers else self._wheels.get(library, [])
         if choice == "system" and self._system_has(library):
             return Supply("system", reason)

@@ -20,7 +20,7 @@ Rule = Literal["no-older", "same", "forced"]
 
 @dataclass(frozen=True)
 class Choice:
-    """An open choice has a rule, which is yet to be held against the system's version."""
+    """An open choice has a rule, which is yet to be applied to the provider's version."""
 
     supplier: Literal["system", "wheel", "open"]
     reason: str
@@ -30,14 +30,18 @@ class Choice:
 
 def release_of(nodes: Iterable[Node]) -> str | None:
     """Returns the CUDA release of the runtime that torch links, or else of the newest one."""
-    listed = list(nodes)
-    linked = {name for node in listed if node.name == "torch" for name in node.links}
-    runtimes = [
-        (bool(node.offers & linked), numbers(node.version))
-        for node in listed
-        if node.component == "cuda-runtime" and node.offers
-    ]
-    return ".".join(map(str, max(runtimes)[1][:2])) if runtimes else None
+    linked_by_torch: set[str] = set()
+    runtimes = []
+    for node in nodes:
+        if node.name == "torch":
+            linked_by_torch |= node.links
+        if node.component == "cuda-runtime" and node.offers:
+            runtimes.append(node)
+    if not runtimes:
+        return None
+    runtimes_of_torch = [node for node in runtimes if node.offers & linked_by_torch]
+    newest = max(numbers(node.version) for node in runtimes_of_torch or runtimes)
+    return ".".join(map(str, newest[:2]))
 
 
 def wheels_release(packages: Packages) -> str | None:
@@ -53,9 +57,20 @@ def setting_for(node: Node, settings: Environment) -> tuple[str, str]:
     """Returns the key and value of `libraries` that apply by component, wheel or library."""
     component = node.component or ""
     keys = [component, component.removeprefix("cuda-"), node.name]
-    keys += [name for library in sorted(node.offers) for name in setting_names(library)]
-    key = next((key for key in keys if settings.libraries.get(key, "auto") != "auto"), component)
-    return key, settings.libraries.get(key, "auto")
+    for library in sorted(node.offers):
+        keys += setting_names(library)
+    key = first_forcing_key(keys, settings)
+    if key is None:
+        return component, "auto"
+    return key, settings.libraries[key]
+
+
+def first_forcing_key(keys: Iterable[str], settings: Environment) -> str | None:
+    """Returns the first of the keys for which `libraries` forces a supplier."""
+    for key in keys:
+        if settings.libraries.get(key, "auto") != "auto":
+            return key
+    return None
 
 
 def setting_names(library: str) -> list[str]:
@@ -66,27 +81,31 @@ def setting_names(library: str) -> list[str]:
 def rules(packages: Packages) -> dict[str, Choice]:
     """Chooses for each of NVIDIA's wheels as far as that can be done without an offer."""
     release = wheels_release(packages)
-    return {
-        id: _rule(node, release, packages.settings)
-        for id, node in packages.nodes.items()
-        if node.component and node.artifact.source == "wheel"
-    }
+    choices = {}
+    for node in packages.nodes.values():
+        if node.component and node.artifact.source == "wheel":
+            choices[node.id] = _choose_without_offer(node, release, packages.settings)
+    return choices
 
 
 def choose(packages: Packages, offer: Offer) -> dict[str, Choice]:
-    choices, release = rules(packages), wheels_release(packages)
-    for id, choice in choices.items():
+    choices = rules(packages)
+    release = wheels_release(packages)
+    for package_id, choice in choices.items():
         if choice.rule and isinstance(offer, Solved):
-            key, _ = setting_for(packages.nodes[id], packages.settings)
-            choices[id] = _compare(packages.nodes[id], key, choice.rule, release, offer)
+            node = packages.nodes[package_id]
+            key, _ = setting_for(node, packages.settings)
+            choices[package_id] = _apply_rule(node, key, choice.rule, release, offer)
     return choices
 
 
 def with_only_remote_metadata(packages: Packages, offer: Offer) -> list[Download]:
-    """Returns the wheels that stay, though they were left unopened for the system to replace."""
-    outlined = [node for node in packages.nodes.values() if node.facts.is_remote_metadata]
-    choices = choose(packages, offer) if outlined else {}
-    return downloads(node.artifact for node in outlined if choices[node.id].supplier != "system")
+    """Returns the wheels that stay, though they were left unopened for the provider to replace."""
+    unopened = [node for node in packages.nodes.values() if node.facts.is_remote_metadata]
+    if not unopened:
+        return []
+    choices = choose(packages, offer)
+    return downloads(node.artifact for node in unopened if choices[node.id].supplier != "system")
 
 
 def as_supplied(package: str, facts: Facts, pins: Pins | None) -> Facts:
@@ -97,7 +116,7 @@ def as_supplied(package: str, facts: Facts, pins: Pins | None) -> Facts:
     return facts.model_copy(update={"elf": layer.kernels})
 
 
-def _rule(node: Node, release: str | None, settings: Environment) -> Choice:
+def _choose_without_offer(node: Node, release: str | None, settings: Environment) -> Choice:
     key, setting = setting_for(node, settings)
     component = data.cuda().components[node.component or ""]
     if setting == "wheel":
@@ -118,12 +137,12 @@ def _rule(node: Node, release: str | None, settings: Environment) -> Choice:
         return Choice("wheel", reason)
     if obstacle:
         return Choice("wheel", obstacle)
-    wanted = {
+    reasons = {
         "no-older": f"nixpkgs' if that is of CUDA {release} and no older than {version}",
         "same": f"nixpkgs' if that is the very version {version}",
         "forced": f"set by libraries.{key}",
     }
-    return Choice("open", wanted[rule], rule)
+    return Choice("open", reasons[rule], rule)
 
 
 def against(node: Node, release: str | None, offer: Solved) -> Choice:
@@ -131,19 +150,21 @@ def against(node: Node, release: str | None, offer: Solved) -> Choice:
     if obstacle := _obstacle(node, release):
         return Choice("wheel", obstacle)
     is_toolkit = data.cuda().components[node.component or ""].kind == "toolkit"
-    return _compare(node, "", "no-older" if is_toolkit else "same", release, offer)
+    return _apply_rule(node, "", "no-older" if is_toolkit else "same", release, offer)
 
 
 def _obstacle(node: Node, release: str | None) -> str | None:
-    """Returns why no system could stand in for this wheel, or None if one could."""
-    major = re.search(r"-cu(\d+)$", node.name)
+    """Returns why no provider could replace this wheel, or None if one could."""
     if node.is_compiler:
-        newer = release and numbers(node.version)[:2] > numbers(release)
-        age = f", and {node.version} is newer than the toolkit's {release}" if newer else ""
-        return f"packages call this compiler wheel's files by their paths{age}"
+        reason = "packages call this compiler wheel's files by their paths"
+        if release and numbers(node.version)[:2] > numbers(release):
+            reason += f", and {node.version} is newer than the toolkit's {release}"
+        return reason
     if release is None:
         return "no wheel of the CUDA runtime says which release the environment is of"
-    if (major[1] if major else "13") != release.split(".")[0]:
+    suffix = re.search(r"-cu(\d+)$", node.name)
+    major = suffix[1] if suffix else "13"  # NVIDIA dropped the suffix with CUDA 13.
+    if major != release.split(".")[0]:
         return f"the wheel is not of CUDA {release}"
     if not node.offers:
         return "the wheel has no library"
@@ -152,32 +173,41 @@ def _obstacle(node: Node, release: str | None) -> str | None:
     return None
 
 
-def _compare(node: Node, key: str, rule: Rule, release: str | None, offer: Solved) -> Choice:
-    name, version = node.component or "", node.version
-    theirs = offer.versions.get(name)
-    if theirs is None:
-        obstacle = f"the system has no {name} for CUDA {release}"
-    elif lacking := versioned(node.offers - offer.component_sonames[name]):
-        obstacle = f"the system's {name} {theirs} has no {', '.join(lacking)}"
-    else:
-        older = numbers(theirs) < numbers(version)
-        age = f"the system's {name} {theirs} is older than the wheel's {version}"
+def _apply_rule(node: Node, key: str, rule: Rule, release: str | None, offer: Solved) -> Choice:
+    if obstacle := _lack_in_offer(node, release, offer):
         if rule == "forced":
-            return Choice("system", f"set by libraries.{key}", rule, age if older else None)
-        if offer.cuda != release:
-            return Choice("wheel", f"the system's toolkit is CUDA {offer.cuda}, not {release}")
-        if rule == "same" and theirs != version:
-            return Choice("wheel", f"the system has {theirs}, not the very version {version}")
-        if older:
-            return Choice("wheel", age)
-        reason = (
-            f"the system's {theirs} is of CUDA {release}, has the same sonames, "
-            f"and is no older than the wheel's {version}"
-        )
-        return Choice("system", reason, rule)
+            raise _refusal(key, obstacle)
+        return Choice("wheel", obstacle)
+
+    name = node.component or ""
+    offered = offer.versions[name]
+    too_old = None
+    if numbers(offered) < numbers(node.version):
+        too_old = f"the system's {name} {offered} is older than the wheel's {node.version}"
     if rule == "forced":
-        raise _refusal(key, obstacle)
-    return Choice("wheel", obstacle)
+        return Choice("system", f"set by libraries.{key}", rule, warning=too_old)
+    if offer.cuda != release:
+        return Choice("wheel", f"the system's toolkit is CUDA {offer.cuda}, not {release}")
+    if rule == "same" and offered != node.version:
+        return Choice("wheel", f"the system has {offered}, not the very version {node.version}")
+    if too_old:
+        return Choice("wheel", too_old)
+    reason = (
+        f"the system's {offered} is of CUDA {release}, has the same sonames, "
+        f"and is no older than the wheel's {node.version}"
+    )
+    return Choice("system", reason, rule)
+
+
+def _lack_in_offer(node: Node, release: str | None, offer: Solved) -> str | None:
+    """Says which of the wheel's libraries the offer lacks, or returns None if it has them all."""
+    name = node.component or ""
+    offered = offer.versions.get(name)
+    if offered is None:
+        return f"the system has no {name} for CUDA {release}"
+    if lacking := versioned(node.offers - offer.component_sonames[name]):
+        return f"the system's {name} {offered} has no {', '.join(lacking)}"
+    return None
 
 
 def _refusal(key: str, obstacle: str) -> Gen2nixError:
@@ -185,13 +215,21 @@ def _refusal(key: str, obstacle: str) -> Gen2nixError:
 
 
 def check_keys(packages: Packages, linked: Iterable[str]) -> None:
-    cuda, nodes, settings = data.cuda().components, packages.nodes, packages.settings
-    libraries = {*linked, *(name for node in nodes.values() for name in node.offers)}
-    known = {*cuda, *(name.removeprefix("cuda-") for name in cuda)}
-    known |= {node.name for node in nodes.values() if node.component}
-    known |= {name for library in libraries for name in setting_names(library)}
-    for key in sorted(settings.libraries.keys() - known):
+    """Refuses a key of `libraries` that names nothing in this environment."""
+    valid_keys: set[str] = set()
+    for component in data.cuda().components:
+        valid_keys |= {component, component.removeprefix("cuda-")}
+    libraries = set(linked)
+    for node in packages.nodes.values():
+        libraries |= node.offers
+        if node.component:
+            valid_keys.add(node.name)
+    for library in libraries:
+        valid_keys.update(setting_names(library))
+
+    if invalid_keys := packages.settings.libraries.keys() - valid_keys:
+        key = min(invalid_keys)
+        advice = suggestion(key, sorted(valid_keys)) or " `gen2nix why` lists them."
         raise Gen2nixError(
-            f"libraries.{key} names no CUDA component and no library of this environment."
-            + (suggestion(key, sorted(known)) or " `gen2nix why` lists them.")
+            f"libraries.{key} names no CUDA component and no library of this environment.{advice}"
         )

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import product
 from typing import Literal, NamedTuple
 
 from gen2nix.model.facts import ElfFile, Facts
 from gen2nix.model.text import numbers
 
-# This names one chip of each generation that CUDA 12 and 13 both serve.
+# The list has one chip of each generation that CUDA 12 and 13 both serve.
 COMMON_GPUS = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_103", "sm_120", "sm_121")
 
 # Jetson's chips stand apart from their generations, as in torch's table DEVICE_REQUIREMENT.
@@ -33,7 +32,8 @@ class GpuCode(NamedTuple):
         match = re.fullmatch(r"([a-z]+)_(\d+)([af]?)", text)
         if match is None:
             raise ValueError(f"{text!r} is no architecture")
-        return cls(match[1], *divmod(int(match[2]), 10), match[3])
+        major, minor = divmod(int(match[2]), 10)
+        return cls(match[1], major, minor, match[3])
 
     def __str__(self) -> str:
         return f"{self.kind}_{self.major}{self.minor}{self.suffix}"
@@ -64,7 +64,7 @@ class Gap(NamedTuple):
     package: str
     file: str
     target: str
-    kernels: int  # This counts the fat binaries without code for the target.
+    kernels: int  # So many fat binaries have no code for the target.
 
 
 class Gpu(NamedTuple):
@@ -80,8 +80,27 @@ class Gpu(NamedTuple):
         return any(code.runs_on(gpu, self.release) for code in usable)
 
 
-def _sets(file: ElfFile) -> list[tuple[list[GpuCode], int]]:
-    return [([GpuCode.parse(word) for word in key.split()], n) for key, n in file.kernels.items()]
+class _FatBinaries(NamedTuple):
+    """The fat binaries of one file that have code for the same architectures."""
+
+    codes: list[GpuCode]
+    number: int
+
+
+def _fat_binaries(file: ElfFile) -> list[_FatBinaries]:
+    groups = []
+    for architectures, number in file.kernels.items():
+        codes = [GpuCode.parse(word) for word in architectures.split()]
+        groups.append(_FatBinaries(codes, number))
+    return groups
+
+
+def _codes(file: ElfFile) -> list[GpuCode]:
+    """Returns every architecture for which the file has any code."""
+    codes = []
+    for group in _fat_binaries(file):
+        codes += group.codes
+    return codes
 
 
 def _lacks_sibling(codes: list[GpuCode], gpu: Gpu) -> bool:
@@ -89,50 +108,62 @@ def _lacks_sibling(codes: list[GpuCode], gpu: Gpu) -> bool:
 
     Code will pick it and fail. One for other generations is a special case, and is passed over.
     """
-    own = GpuCode.parse(gpu.target)
-    has_earlier = any(code.major == own.major and code.minor <= own.minor for code in codes)
+    target = GpuCode.parse(gpu.target)
+    has_earlier = any(code.major == target.major and code.minor <= target.minor for code in codes)
     return has_earlier and not gpu.runs(codes)
 
 
 def package_gaps(package: str, facts: Facts, gpu: Gpu) -> list[Gap]:
-    files = {file.path: _sets(file) for file in facts.elf if file.kernels}
+    files = {file.path: file for file in facts.elf if file.kernels}
     # NVIDIA's own libraries pick kernels chip by chip, and keep some in a format of their own.
-    is_nvidias = facts.shim is not None
-    has_nothing = not any(gpu.runs(codes) for sets in files.values() for codes, _ in sets)
-    found = []
-    for path, sets in files.items():
-        count = 0 if is_nvidias else sum(n for codes, n in sets if _lacks_sibling(codes, gpu))
-        generations = {code.major for codes, _ in sets for code in codes if not code.suffix}
-        is_general = len(generations) > 1
-        runs = any(gpu.runs(codes) for codes, _ in sets)
-        if not runs and (is_general or (has_nothing and not is_nvidias)):
-            count = sum(n for _, n in sets)
-        if count:
-            found.append(Gap(package, path, gpu.target, count))
-    return found
+    is_from_nvidia = facts.shim is not None
+    nothing_runs = not any(gpu.runs(_codes(file)) for file in files.values())
+    file_gaps = []
+    for path, file in files.items():
+        codes = _codes(file)
+        generations = {code.major for code in codes if not code.suffix}
+        must_run = len(generations) > 1 or (nothing_runs and not is_from_nvidia)
+        groups = _fat_binaries(file)
+        if must_run and not gpu.runs(codes):
+            missing = sum(group.number for group in groups)
+        elif is_from_nvidia:
+            missing = 0
+        else:
+            missing = sum(group.number for group in groups if _lacks_sibling(group.codes, gpu))
+        if missing:
+            file_gaps.append(Gap(package, path, gpu.target, missing))
+    return file_gaps
 
 
 def gaps(
     packages: Mapping[str, Facts], targets: Sequence[str], release: str | None = None
 ) -> list[Gap]:
-    pairs = product(sorted(packages), (Gpu(target, release) for target in targets))
-    return [gap for name, gpu in pairs for gap in package_gaps(name, packages[name], gpu)]
+    all_gaps = []
+    for name in sorted(packages):
+        for target in targets:
+            all_gaps += package_gaps(name, packages[name], Gpu(target, release))
+    return all_gaps
 
 
 def status(facts: Facts, target: str, release: str | None = None, *, jit: bool) -> Status:
     gpu = Gpu(target, release)
     if package_gaps("", facts, gpu):
         return "missing"
-    sets = [codes for file in facts.elf for codes, _ in _sets(file)]
-    sets += [[GpuCode.parse(word)] for word in facts.cubins]
-    running = {code.kind for codes in sets for code in codes if gpu.runs([code])}
     if jit:
         return "jit"
-    if running:
-        return "native" if "sm" in running else "ptx"
+    codes = [GpuCode.parse(word) for word in facts.cubins]
+    for file in facts.elf:
+        codes += _codes(file)
+    running_kinds = {code.kind for code in codes if gpu.runs([code])}
+    if running_kinds:
+        return "native" if "sm" in running_kinds else "ptx"
     return "unknown" if facts.shim else "unused"
 
 
 def lost(pruned: Mapping[str, Sequence[str]], gpu: Gpu) -> list[str]:
     """Names the packages from which `prune-gpus` took kernels that the GPU could run."""
-    return [name for name, codes in pruned.items() if gpu.runs(list(map(GpuCode.parse, codes)))]
+    names = []
+    for name, architectures in pruned.items():
+        if gpu.runs([GpuCode.parse(word) for word in architectures]):
+            names.append(name)
+    return names

@@ -24,75 +24,89 @@ class Targets:
 
 def targets(packages: Packages, release: str | None) -> Targets:
     """`release` is that of the toolkit whose nvcc will run."""
-    wanted = list(map(GpuCode.parse, packages.settings.gpus))
-    built = {gpu: code for gpu in wanted if (code := _for_nvcc(gpu, release))}
+    wanted = [GpuCode.parse(name) for name in packages.settings.gpus]
     nvcc = f"the nvcc of CUDA {release}"
-    sources = sorted(
-        id for id, build in packages.builds.items() if "cuda" in build.source.languages
-    )
-    if wanted and not built and sources:
-        raise Gen2nixError(
-            f"{sources[0]} is built from CUDA source, but {nvcc} compiles for none of "
-            f"{', '.join(packages.settings.gpus)}. Change `gpus`, or lock wheels of another CUDA."
-        )
-    warnings = [
-        f"gpus: {nvcc} has no {gpu}, so "
-        + (f"it compiles for {built[gpu]}, which runs there" if gpu in built else "it is left out")
-        for gpu in dict.fromkeys(wanted)
-        if built.get(gpu) != gpu
-    ]
+    compiled_for: dict[GpuCode, GpuCode] = {}
+    warnings = []
+    for gpu in dict.fromkeys(wanted):
+        code = _for_nvcc(gpu, release)
+        if code is None:
+            warnings.append(f"gpus: {nvcc} has no {gpu}, so it is left out")
+            continue
+        compiled_for[gpu] = code
+        if code != gpu:
+            warnings.append(
+                f"gpus: {nvcc} has no {gpu}, so it compiles for {code}, which runs there"
+            )
+
+    if not compiled_for:
+        for package_id, build in sorted(packages.builds.items()):
+            if wanted and "cuda" in build.source.languages:
+                raise Gen2nixError(
+                    f"{package_id} is built from CUDA source, but {nvcc} compiles for none of "
+                    f"{', '.join(packages.settings.gpus)}. Change `gpus`, or lock wheels of "
+                    "another CUDA."
+                )
+        return Targets([], {}, warnings)
+
     # nvcc refuses a chip's plain code beside its family's, which runs on the same GPUs.
-    families = {code._replace(suffix=""): code for code in built.values() if code.suffix == "f"}
-    built = {gpu: families.get(code, code) for gpu, code in built.items()}
-    torches = [it.version or "0" for it in packages.nodes.values() if it.name == "torch"]
-    variables = _variables(built, torches) if built else {}
-    return Targets(list(dict.fromkeys(map(str, built.values()))), variables, warnings)
+    for gpu, code in compiled_for.items():
+        family = code._replace(suffix="f")
+        if not code.suffix and family in compiled_for.values():
+            compiled_for[gpu] = family
+    architectures = list(dict.fromkeys(map(str, compiled_for.values())))
+    torches = [node for node in packages.nodes.values() if node.name == "torch"]
+    torch_versions = [node.version or "0" for node in torches]
+    return Targets(architectures, _variables(compiled_for, torch_versions), warnings)
 
 
 def _for_nvcc(gpu: GpuCode, release: str | None) -> GpuCode | None:
     """Returns the nearest architecture that nvcc has and whose machine code runs on the GPU."""
     cuda = data.cuda()
-    listed = {
-        GpuCode.parse(name): key for key, row in cuda.nvcc_architectures.items() for name in row
-    }
+    releases_by_code = {}
+    for releases, names in cuda.nvcc_architectures.items():
+        for name in names:
+            releases_by_code[GpuCode.parse(name)] = releases
     # A release that our table lacks may have chips that it lacks too.
-    if release is None or (release not in cuda.releases and gpu not in listed):
+    if release is None or (release not in cuda.releases and gpu not in releases_by_code):
         return gpu
-    fit = [
-        code
-        for code, releases in listed.items()
-        if release in SpecifierSet(releases)
-        and code.suffix in ("", gpu.suffix)
-        and code.runs_on(gpu, release)
-    ]
-    return max(fit, default=None)
+    candidates = []
+    for code, releases in releases_by_code.items():
+        is_available = release in SpecifierSet(releases)
+        if is_available and code.suffix in ("", gpu.suffix) and code.runs_on(gpu, release):
+            candidates.append(code)
+    return max(candidates, default=None)
 
 
-def _for_torch(code: GpuCode, versions: Sequence[str]) -> str:
+def _for_torch(code: GpuCode, torch_versions: Sequence[str]) -> str:
     """torch has no name for a family, but a chip's plain code runs on the same GPUs."""
-    other = data.cuda().unknown_to_torch.get(code.capability)
-    if other and any(
-        SpecifierSet(other.versions).contains(it, prereleases=True) for it in versions
-    ):
-        return other.instead
+    if unknown := data.cuda().unknown_to_torch.get(code.capability):
+        refusing = SpecifierSet(unknown.versions)
+        if any(refusing.contains(version, prereleases=True) for version in torch_versions):
+            return unknown.instead
     return code.capability + code.suffix.removesuffix("f")
 
 
-def _variables(built: Mapping[GpuCode, GpuCode], torches: Sequence[str]) -> dict[str, str]:
+def _for_flashinfer(code: GpuCode, gpu: GpuCode) -> str:
+    """From Hopper on, FlashInfer's kernels use the instructions of the very chip."""
+    if not code.suffix and code.major >= 9 and code.chip == gpu.chip:
+        return f"{code.capability}a"
+    return code.capability + code.suffix
+
+
+def _variables(
+    compiled_for: Mapping[GpuCode, GpuCode], torch_versions: Sequence[str]
+) -> dict[str, str]:
     def join(separator: str, words: Iterable[str]) -> str:
         return separator.join(dict.fromkeys(words))
 
-    codes = sorted(built.values())
-    # From Hopper on, FlashInfer's kernels use the instructions of the very chip.
-    flashinfer = (
-        code.capability + (code.suffix or "a" * (code.major >= 9 and code.chip == gpu.chip))
-        for gpu, code in sorted(built.items())
-    )
+    codes = sorted(compiled_for.values())
+    flashinfer = [_for_flashinfer(code, gpu) for gpu, code in sorted(compiled_for.items())]
     return {
         "CUDAARCHS": join(";", (str(code).removeprefix("sm_") for code in codes)),
         "FLASHINFER_CUDA_ARCH_LIST": join(" ", flashinfer),
         "NVTE_CUDA_ARCHS": join(";", (f"{code.major}{code.minor}" for code in codes)),
-        "TORCH_CUDA_ARCH_LIST": join(";", (_for_torch(code, torches) for code in codes)),
+        "TORCH_CUDA_ARCH_LIST": join(";", (_for_torch(code, torch_versions) for code in codes)),
     }
 
 
@@ -100,18 +114,19 @@ def kernels_to_precompile(packages: Packages, targets: Targets) -> Kernels | Non
     settings = packages.settings
     if not settings.precompile:
         return None
-    compiler = next((n for n in packages.environment if n.rules.precompile_with is not None), None)
-    if compiler is None:
+    compilers = [node for node in packages.environment if node.rules.precompile_with is not None]
+    if not compilers:
         raise Gen2nixError(
             "`precompile` names FlashInfer's kernels, and the environment has no "
             "flashinfer-python. Add that package, or remove the setting."
         )
     if not targets.architectures:
         raise Gen2nixError(f"`precompile` needs GPUs that nvcc compiles for. {_NAME_GPUS}")
+    compiler = compilers[0]
     names = {compiler.name, *reachable(compiler.name, packages.dependencies)}
     names.update(compiler.rules.precompile_with or ())
-    ids = sorted(node.id for node in packages.environment if node.name in names)
-    return Kernels(sorted(set(settings.precompile)), ids)
+    package_ids = sorted(node.id for node in packages.environment if node.name in names)
+    return Kernels(sorted(set(settings.precompile)), package_ids)
 
 
 def pruned_kernels(node: Node, settings: Environment, release: str | None) -> list[str]:
@@ -121,9 +136,15 @@ def pruned_kernels(node: Node, settings: Environment, release: str | None) -> li
     if not settings.gpus:
         raise Gen2nixError(f"`prune-gpus` needs to know which GPUs to keep. {_NAME_GPUS}")
 
-    def serves(code: GpuCode, gpu: GpuCode) -> bool:
-        is_of_its_family = gpu.suffix == "f" and code.major == gpu.major and code.minor >= gpu.minor
-        return is_of_its_family or code.runs_on(gpu, release)
+    wanted = [GpuCode.parse(name) for name in settings.gpus]
+    pruned = []
+    for architecture in node.facts.cubins:
+        code = GpuCode.parse(architecture)
+        if not any(_is_in_family(code, gpu) or code.runs_on(gpu, release) for gpu in wanted):
+            pruned.append(architecture)
+    return pruned
 
-    wanted = list(map(GpuCode.parse, settings.gpus))
-    return [it for it in node.facts.cubins if not any(serves(GpuCode.parse(it), g) for g in wanted)]
+
+def _is_in_family(code: GpuCode, gpu: GpuCode) -> bool:
+    """Tells whether `gpu` names a whole family, and the code is for one of its chips."""
+    return gpu.suffix == "f" and code.major == gpu.major and code.minor >= gpu.minor

@@ -1,4 +1,4 @@
-"""Finds what packages need of the system, before it is known what the system has."""
+"""Finds what packages need of the system, before it is known what the provider has."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -7,11 +7,12 @@ from gen2nix.decide.needs import drivers, inputs, linked, runtime, toolchain
 from gen2nix.model.needs import SystemDependency
 from gen2nix.model.packages import Packages
 
-# Each finder gets the packages, and what the finders before it found.
+# Each finder gets the packages, and what the finders before it found. A new kind of need takes
+# only a finder and a line here, as long as its needs name their `system_package`.
 KINDS: list[Callable[[Packages, Sequence[SystemDependency]], Iterable[SystemDependency]]] = [
     toolchain.glibc_needs,
     linked.linked_needs,
-    inputs.build_needs,
+    inputs.source_needs,
     toolchain.compiler_needs,
     runtime.opened_needs,
     runtime.used_needs,
@@ -23,8 +24,8 @@ KINDS: list[Callable[[Packages, Sequence[SystemDependency]], Iterable[SystemDepe
 
 
 def find(packages: Packages) -> tuple[SystemDependency, ...]:
-    found: tuple[SystemDependency, ...] = ()
+    needs: tuple[SystemDependency, ...] = ()
     for finder in KINDS:
-        found += tuple(finder(packages, found))
-    cuda.check_keys(packages, (need.name for need in found if need.when == "build"))
-    return tuple(need for need in found if not need.is_met)
+        needs += tuple(finder(packages, needs))
+    cuda.check_keys(packages, (need.name for need in needs if need.when == "build"))
+    return tuple(need for need in needs if not need.is_met)

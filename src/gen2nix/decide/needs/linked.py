@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from gen2nix.data import catalog
 from gen2nix.decide import cuda, plugins
@@ -10,7 +9,7 @@ from gen2nix.decide.suppliers import Suppliers, Supply
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.needs import Library, SystemDependency
-from gen2nix.model.packages import Node, Packages
+from gen2nix.model.packages import Node, Packages, matches_any
 
 OPENED = "opened by name at run time"
 _MOST_PROBLEMS = 20
@@ -22,16 +21,16 @@ class Linked(Library):
 
 @dataclass
 class Links:
-    """What one package links, opens and does without."""
+    """What one package links, opens and lacks."""
 
     supplies: dict[str, Supply] = field(default_factory=dict)
     loads: dict[str, str] = field(default_factory=dict)  # The values are the evidence.
     plugins: dict[str, list[str]] = field(default_factory=dict)  # Each file lacks these libraries.
     copies: dict[str, str] = field(default_factory=dict)  # Each file repeats this CUDA library.
-    # These have the evidence by library: of NVIDIA's driver, and of those that open other drivers.
+    # The evidence is kept by library, for NVIDIA's driver and for those that open other drivers.
     gpu_driver: dict[str, str] = field(default_factory=dict)
     host_drivers: dict[str, str] = field(default_factory=dict)
-    # These have the evidence by the provider's name.
+    # The evidence is kept by the system package's key.
     inputs: dict[str, str] = field(default_factory=dict)
     tools: dict[str, str] = field(default_factory=dict)
     programs: dict[str, str] = field(default_factory=dict)
@@ -46,85 +45,76 @@ class Links:
 
 def linked_needs(packages: Packages, _: Sequence[SystemDependency]) -> Iterator[SystemDependency]:
     table = catalog.libraries(packages.settings)
-    for id, links in link(packages, lambda _: True).items():
+    for package_id, links in link(packages, lambda _: True).items():
         for name, supply in links.supplies.items():
             is_met = supply.supplier != "system"
-            yield Linked(id, name, "build", supply.reason, table.get(name), is_met=is_met)
-        yield from (Linked(id, name, "run", OPENED, table.get(name)) for name in links.loads)
+            yield Linked(package_id, name, "build", supply.reason, table.get(name), is_met=is_met)
+        for name in links.loads:
+            yield Linked(package_id, name, "run", OPENED, table.get(name))
 
 
 def link(packages: Packages, system_has: Callable[[str], bool]) -> dict[str, Links]:
     """Finds each package's suppliers, in the first scope that has the package."""
     release = cuda.wheels_release(packages)
+    python = packages.target.flavour
     links: dict[str, Links] = {}
     problems: list[str] = []
     for scope in packages.scopes:
         suppliers = Suppliers(packages, scope, release, system_has)
-        linked = {name for node in scope for name in node.links - node.offers}
+        linked_by_others: set[str] = set()
+        for node in scope:
+            linked_by_others |= node.links - node.offers
         for node in scope:
             if node.id not in links:
-                links[node.id] = _link(node, suppliers, linked, packages.target.flavour, problems)
+                links[node.id] = _link_package(node, suppliers, linked_by_others, python, problems)
     if problems:
-        more = len(problems) - _MOST_PROBLEMS
-        raise Gen2nixError("\n".join(problems[:_MOST_PROBLEMS] + [f"and {more} more"] * (more > 0)))
+        lines = problems[:_MOST_PROBLEMS]
+        if len(problems) > _MOST_PROBLEMS:
+            lines.append(f"and {len(problems) - _MOST_PROBLEMS} more")
+        raise Gen2nixError("\n".join(lines))
     return links
 
 
 def is_ignored(node: Node, library: str) -> bool:
-    return any(fnmatchcase(library, pattern) for pattern in node.rules.ignore_missing)
+    return matches_any(library, node.rules.ignore_missing)
 
 
-def _is_untouched(node: Node, path: str) -> bool:
-    return any(fnmatchcase(path, glob) for glob in node.rules.untouched)
-
-
-def _lacking(
-    node: Node, files: Sequence[ElfFile], suppliers: Suppliers, chosen: Collection[str]
-) -> dict[str, list[str]]:
-    """Returns the files that do not link as things stand, each with what it lacks."""
-    unmet = {}
-    for file in files:
-        names = (name for name in file.needs if not is_ignored(node, name))
-        lacking = [
-            name for name in names if not suppliers.find(node, name, required=name in chosen)
-        ]
-        if lacking or file.damage:
-            unmet[file.path] = lacking
-    return unmet
-
-
-def _link(
-    node: Node, suppliers: Suppliers, linked: set[str], python: str, problems: list[str]
+def _link_package(
+    node: Node, suppliers: Suppliers, linked_by_others: set[str], python: str, problems: list[str]
 ) -> Links:
-    files = [file for file in node.facts.elf if not _is_untouched(node, file.path)]
-    unmet = _lacking(node, files, suppliers, ())
-    chosen, lost = plugins.choose_alternatives(node, unmet, suppliers)
-    unmet = _lacking(node, files, suppliers, chosen) if chosen else unmet
-    optional = plugins.optional_files(node, unmet, linked, suppliers.is_rare, python, lost)
+    """Adds to `problems` instead of raising, so that one error can list them all."""
+    files = [file for file in node.facts.elf if not matches_any(file.path, node.rules.untouched)]
+    unmet = _unlinked_files(node, files, suppliers, ())
+    chosen, rejected = plugins.choose_alternatives(node, unmet, suppliers)
+    if chosen:
+        unmet = _unlinked_files(node, files, suppliers, chosen)
+    optional = plugins.optional_files(
+        node, unmet, linked_by_others, suppliers.is_rare, python, rejected
+    )
+    required_files = [file for file in files if file.path not in optional]
 
     links = Links(plugins={path: unmet[path] for path in sorted(optional)})
-    wanted = [(f.path, n) for f in files if f.path not in optional for n in f.needs]
-    for path, library in wanted:
-        if supply := suppliers.find(node, library, required=not is_ignored(node, library)):
-            links.supplies[library] = supply
-        elif not is_ignored(node, library):
-            problems.append(_unmet(node, f"{path} needs", library, suppliers))
-    for file in node.facts.elf:
-        if file.name in links.supplies and (original := suppliers.original_of(node, file)):
-            links.copies[file.path], supply = original
-            del links.supplies[file.name]
-            links.supplies[links.copies[file.path]] = supply
-    problems += [
-        f"{node.facts.file}: {file.path} is damaged: {file.damage}. Lock another version, or, if "
-        f"the file is never used, list it in tool.gen2nix.packages.{node.name}.optional."
-        for file in files
-        if file.damage and file.path not in optional
-    ]
+    for file in required_files:
+        for library in file.needs:
+            is_required = not is_ignored(node, library)
+            if supply := suppliers.find(node, library, required=is_required):
+                links.supplies[library] = supply
+            elif is_required:
+                problems.append(_describe_unmet(node, f"{file.path} needs", library, suppliers))
+    _replace_copies(node, links, suppliers)
+
+    for file in required_files:
+        if file.damage:
+            problems.append(
+                f"{node.facts.file}: {file.path} is damaged: {file.damage}. Lock another version, "
+                "or, if the file is never used, list it in "
+                f"tool.gen2nix.packages.{node.name}.optional."
+            )
 
     for library in node.rules.system_libraries:
         supply = suppliers.find(node, library, required=True)
         if supply is None:
-            problems.append(_unmet(node, "system-libraries names", library, suppliers))
+            problems.append(_describe_unmet(node, "system-libraries names", library, suppliers))
         elif node.facts.source or supply.supplier != "system":
             links.supplies[library] = supply
         elif library not in links.supplies:
@@ -133,7 +123,36 @@ def _link(
     return links
 
 
-def _unmet(node: Node, who: str, library: str, suppliers: Suppliers) -> str:
+def _unlinked_files(
+    node: Node, files: Sequence[ElfFile], suppliers: Suppliers, chosen: Collection[str]
+) -> dict[str, list[str]]:
+    """Returns the files that do not link as things stand, each with what it lacks."""
+    unmet = {}
+    for file in files:
+        lacking = []
+        for library in file.needs:
+            if is_ignored(node, library):
+                continue
+            if not suppliers.find(node, library, required=library in chosen):
+                lacking.append(library)
+        if lacking or file.damage:
+            unmet[file.path] = lacking
+    return unmet
+
+
+def _replace_copies(node: Node, links: Links, suppliers: Suppliers) -> None:
+    """Links the originals of the CUDA libraries that the wheel has copies of."""
+    for file in node.facts.elf:
+        if file.name not in links.supplies:
+            continue
+        if original := suppliers.original_of(node, file):
+            soname, supply = original
+            links.copies[file.path] = soname
+            del links.supplies[file.name]
+            links.supplies[soname] = supply
+
+
+def _describe_unmet(node: Node, who: str, library: str, suppliers: Suppliers) -> str:
     table = f"tool.gen2nix.packages.{node.name}"
     if suppliers.is_declined(node, library):
         return (

@@ -21,7 +21,7 @@ from gen2nix.model.packages import Node, Packages, reachable
 
 
 def opened_needs(
-    packages: Packages, found: Sequence[SystemDependency]
+    packages: Packages, needs: Sequence[SystemDependency]
 ) -> Iterator[SystemDependency]:
     table = catalog.libraries(packages.settings)
     for name in packages.settings.system_libraries:
@@ -35,95 +35,125 @@ def opened_needs(
         yield Library("", name, "run", "the `system-libraries` setting names it", table[name])
 
     usual = [soname for soname, row in table.items() if not row.on_request]
-    common = [soname for soname in usual if table[soname].is_assumed]
-    telling = [soname for soname in common if not table[soname].is_incidental]
-    linked = {(it.package, it.name) for it in found if isinstance(it, Linked) and it.is_met}
+    assumed = [soname for soname in usual if table[soname].is_assumed]
+    telling = [soname for soname in assumed if not table[soname].is_incidental]
+    already_met = set()
+    for need in needs:
+        if isinstance(need, Linked) and need.is_met:
+            already_met.add((need.package, need.name))
     installed = {node.id for node in packages.installed}
-    for id, node in packages.nodes.items():
-        asked = [it for it in node.rules.loads if it in table and it not in common]
-        by_python = ((fits, OPENED) for fits in opened_among(node, [*common, *asked]))
-        by_native_code = _by_native_code(node, telling, usual) if id in installed else ()
-        for (first, *others), evidence in (*by_python, *by_native_code):
+
+    for node in packages.nodes.values():
+        requested = [name for name in node.rules.loads if name in table and name not in assumed]
+        opened = [(sonames, OPENED) for sonames in opened_among(node, [*assumed, *requested])]
+        if node.id in installed and not node.component:
+            opened += _opened_by_native_code(node, telling, usual)
+        for sonames, evidence in opened:
+            first = sonames[0]
             row = table[first]
-            if (id, first) not in linked and not node.goes_without(row, first):
-                yield Library(id, first, "run", evidence, row, (*others,), is_optional=True)
+            if (node.id, first) not in already_met and not node.goes_without(row, first):
+                alternatives = tuple(sonames[1:])
+                yield Library(node.id, first, "run", evidence, row, alternatives, is_optional=True)
 
 
 def opened_among(node: Node, sonames: Sequence[str]) -> Iterator[list[str]]:
     """Yields the sonames that fit each name which Python code opens, and the wheel lacks."""
-    for opened in (*node.facts.loads, *node.rules.loads):
-        own = tuple(opened.partition(".so")[0] + ending for ending in (".so", "_", "-"))
-        if (fits := _fitting(opened, sonames)) and not any(
-            it.startswith(own) for it in node.offers
-        ):
-            yield fits
+    for name in (*node.facts.loads, *node.rules.loads):
+        fitting = [soname for soname in sonames if f"{soname}.".startswith(f"{name}.")]
+        stem = name.partition(".so")[0]
+        prefixes = (f"{stem}.so", f"{stem}_", f"{stem}-")
+        if fitting and not any(library.startswith(prefixes) for library in node.offers):
+            yield fitting
 
 
 def opened_by_programs(node: Node, sonames: Collection[str]) -> list[str]:
     """Returns those that the wheel's own programs open, which Python's search path cannot serve."""
     programs = {file.path for file in node.facts.elf if file.program}
-    opened = (name for it in node.facts.opens or () if it.path in programs for name in it.names)
-    return sorted(set(opened).intersection(sonames))
+    opened: set[str] = set()
+    for opens in node.facts.opens or ():
+        if opens.path in programs:
+            opened.update(opens.names)
+    return sorted(opened.intersection(sonames))
 
 
-def _by_native_code(
+def _opened_by_native_code(
     node: Node, telling: Collection[str], usual: Collection[str]
 ) -> Iterator[tuple[list[str], str]]:
-    """Takes only whole sonames: a bare libfoo.so is in no package that has just the library."""
-    for it in () if node.component else node.facts.opens or ():
-        if it.is_declared:
-            fits = [name for name in it.names if name in usual]
-            if fits and node.offers.isdisjoint(it.names):
-                yield fits, f"the .note.dlopen of {it.path} names it"
+    """Yields sonames with their evidence. A mere string counts only for the `telling` libraries.
+
+    Only whole sonames count, since a package that has just the library has no bare libfoo.so.
+    """
+    for opens in node.facts.opens or ():
+        if opens.is_declared:
+            fitting = [name for name in opens.names if name in usual]
+            if fitting and node.offers.isdisjoint(opens.names):
+                yield fitting, f"the .note.dlopen of {opens.path} names it"
         else:
-            for name in it.names:
+            for name in opens.names:
                 if name in telling and name not in node.offers:
-                    yield [name], f"{it.path} may open it"
+                    yield [name], f"{opens.path} may open it"
 
 
-def _fitting(opened: str, sonames: Sequence[str]) -> list[str]:
-    return [soname for soname in sonames if f"{soname}.".startswith(f"{opened}.")]
-
-
-def used_needs(packages: Packages, found: Sequence[SystemDependency]) -> Iterator[SystemDependency]:
+def used_needs(packages: Packages, needs: Sequence[SystemDependency]) -> Iterator[SystemDependency]:
     for name in packages.settings.programs:
-        row = catalog.program(name)
-        yield Program("", row.key, "run", "the `programs` setting names it", row)
-    for row in map(catalog.program, packages.settings.shell_programs):
-        yield ShellProgram("", row.key, "run", "the `shell-programs` setting names it", row)
-    has = {(it.package, it.system_package.key) for it in found if it.system_package}
+        program = catalog.program(name)
+        yield Program("", program.key, "run", "the `programs` setting names it", program)
+    for name in packages.settings.shell_programs:
+        program = catalog.program(name)
+        yield ShellProgram("", program.key, "run", "the `shell-programs` setting names it", program)
+
+    already_needed = set()
+    for need in needs:
+        if need.system_package:
+            already_needed.add((need.package, need.system_package.key))
     for node in packages.installed:
-        for row in map(catalog.program, node.rules.programs):
-            if not node.goes_without(row):
+        for name in node.rules.programs:
+            program = catalog.program(name)
+            if not node.goes_without(program):
                 evidence = node.rules.reason.rstrip(".") or "its `programs` setting names it"
-                yield Program(node.id, row.key, "run", evidence, row)
-        for hint, it in _lacking(packages, node):
-            if isinstance(it, ProgramPackage) and not hint.is_optional:
-                yield Program(node.id, it.key, "run", hint.evidence, it, is_optional=True)
-            elif isinstance(it, LibraryPackage) and (node.id, it.key) not in has:
-                yield Opened(node.id, it.key, "run", hint.evidence, it, is_optional=True)
+                yield Program(node.id, program.key, "run", evidence, program)
+        for hint, row in _unmet_hints(packages, node):
+            if isinstance(row, ProgramPackage) and not hint.is_optional:
+                yield Program(node.id, row.key, "run", hint.evidence, row, is_optional=True)
+            elif isinstance(row, LibraryPackage) and (node.id, row.key) not in already_needed:
+                yield Opened(node.id, row.key, "run", hint.evidence, row, is_optional=True)
 
 
-def offers(packages: Packages) -> Iterator[tuple[Node, Hint, SystemPackage]]:
+def optional_programs(packages: Packages) -> Iterator[tuple[Node, Hint, SystemPackage]]:
     """Yields the programs that a package can use, and works without."""
     for node in packages.installed:
-        yield from ((node, hint, row) for hint, row in _lacking(packages, node) if hint.is_optional)
+        for hint, row in _unmet_hints(packages, node):
+            if hint.is_optional:
+                yield node, hint, row
 
 
-def _lacking(packages: Packages, node: Node) -> Iterator[tuple[Hint, SystemPackage]]:
-    """Passes over what is turned off, and what the package's own wheels carry."""
-    for hint in (it for it in packages.hints(node) if it.when == "run"):
-        row = catalog.of(hint)
-        # Much code has a back end for GTK, of no use without PyGObject.
-        if hint.kind == "typelib" and not any(it.rules.typelibs for it in packages.installed):
+def _unmet_hints(packages: Packages, node: Node) -> Iterator[tuple[Hint, SystemPackage]]:
+    """Yields the hints for run time, but for what is turned off and what a wheel carries."""
+    for hint in packages.hints(node):
+        if hint.when != "run":
             continue
+        # Much code has a back end for GTK, which is of no use without PyGObject.
+        if hint.kind == "typelib" and not any(other.rules.typelibs for other in packages.installed):
+            continue
+        row = catalog.of(hint)
         if row is None or node.goes_without(row, hint.name):
             continue
-        near = {node.name, *reachable(node.name, packages.dependencies)}
-        others = (it for it in packages.installed if it.name in near or node.name in it.name)
-        own = [f"lib{it}" for it in row.link_names] if isinstance(row, LibraryPackage) else []
-        own = own or [row.key, *row.programs]
-        files = (file for other in others for file in other.facts.elf)
-        is_program = isinstance(row, ProgramPackage)
-        if not any(it.program == is_program and it.name.startswith(tuple(own)) for it in files):
+        if not _is_in_a_related_wheel(packages, node, row):
             yield hint, row
+
+
+def _is_in_a_related_wheel(packages: Packages, node: Node, row: SystemPackage) -> bool:
+    """Looks in the package, in its dependencies, and in the packages that are named after it."""
+    if isinstance(row, LibraryPackage) and row.link_names:
+        prefixes = tuple(f"lib{name}" for name in row.link_names)
+    else:
+        prefixes = (row.key, *row.programs)
+    is_program = isinstance(row, ProgramPackage)
+    dependencies = set(reachable(node.name, packages.dependencies))
+    for other in packages.installed:
+        if other.name not in dependencies and node.name not in other.name:
+            continue
+        for file in other.facts.elf:
+            if file.program == is_program and file.name.startswith(prefixes):
+                return True
+    return False
