@@ -26,17 +26,18 @@ def inspect(
     *,
     remote_metadata: bool = False,
 ) -> tuple[Artifact, ...]:
-    """Adds to the facts and to the store's addresses. Returns the artifacts with their hashes.
+    """Adds to the facts and to the store's URLs. Returns the artifacts with their hashes.
 
-    With `outlines`, a wheel that the CUDA toolkit may replace gets only an outline.
+    With `remote_metadata`, only the metadata is read of a wheel that the CUDA toolkit may replace.
     """
     inspector = _Inspector(store, facts, platform, remote_metadata)
-    unknown = [it for it in downloads(artifacts) if not inspector.knows(it)]
-    if afar := [it for it in unknown if store.may_fetch and inspector.is_outlined(it)]:
+    unknown = [download for download in downloads(artifacts) if not inspector.knows(download)]
+    remote = [download for download in unknown if inspector.needs_only_metadata(download)]
+    if remote and store.may_fetch:
         with ThreadPoolExecutor(8) as pool:
-            list(pool.map(inspector.outline_remotely, afar))
-        unknown = [it for it in unknown if not inspector.knows(it)]
-    hashed = store.fetch("Fetching and inspecting", unknown, inspector.learn)
+            list(pool.map(inspector.read_remotely, remote))
+        unknown = [download for download in unknown if not inspector.knows(download)]
+    hashed = store.fetch("Fetching and inspecting", unknown, inspector.read_fetched)
     result = tuple(hashed.get(id(artifact), artifact) for artifact in artifacts)
     for download in downloads(result):
         if download.url:
@@ -51,24 +52,35 @@ class _Inspector:
     platform: str
     takes_remote_metadata: bool
 
-    def is_outlined(self, download: Download) -> bool:
+    def needs_only_metadata(self, download: Download) -> bool:
         return self.takes_remote_metadata and data.is_toolkit_wheel(download)
 
     def knows(self, download: Download) -> bool:
-        key, may_fetch = facts_key(download, self.platform), self.store.may_fetch
-        known = self.facts.get(key)
-        if known and known.is_remote_metadata and not self.is_outlined(download):
-            known = None
-        may_be_cached = download.sha256 and not known and may_fetch
-        if may_be_cached and (cached := cache.load(*self._entry(download))):
-            self.facts[key] = known = Facts.model_validate(cached)
-        return known is not None and not (may_fetch and _is_outdated(download, known))
+        """Tells whether the facts suffice, after taking them from the cache if it has them."""
+        key = facts_key(download, self.platform)
+        facts = self.facts.get(key)
+        if facts and facts.is_remote_metadata and not self.needs_only_metadata(download):
+            facts = None
+        if facts is None and download.sha256 and self.store.may_fetch:
+            cached = cache.load(*self._cache_entry(download))
+            if cached:
+                facts = Facts.model_validate(cached)
+                self.facts[key] = facts
+        return facts is not None and not (self.store.may_fetch and _is_outdated(download, facts))
 
-    def learn(self, download: Download) -> None:
-        if not self.knows(download):
-            self._keep(download, _open(download, self.platform, self.is_outlined(download)))
+    def read_fetched(self, download: Download) -> None:
+        if self.knows(download):
+            return
+        path = store_path(download)
+        if self.needs_only_metadata(download):
+            facts = wheel.remote_metadata(path, download.label, self.platform)
+        elif download.source == "wheel":
+            facts = wheel.inspect(path, download.label, download.name, self.platform)
+        else:
+            facts = _inspect_source(download, path)
+        self._keep(download, facts)
 
-    def outline_remotely(self, download: Download) -> None:
+    def read_remotely(self, download: Download) -> None:
         """Where this fails, the whole file is fetched, and that names any fault."""
         # No hash covers a part of a file, so one that can change under its name is read whole.
         is_fixed = isinstance(download, File) and download.sha256 and not download.is_replaceable
@@ -77,12 +89,12 @@ class _Inspector:
                 stream = client.open_remote(self.store.url_of(download), self.store.client)
                 self._keep(download, wheel.remote_metadata(stream, download.label, self.platform))
 
-    def _keep(self, download: Download, found: Facts) -> None:
-        self.facts[facts_key(download, self.platform)] = found
-        cache.save(*self._entry(download), found.plain())
+    def _keep(self, download: Download, facts: Facts) -> None:
+        self.facts[facts_key(download, self.platform)] = facts
+        cache.save(*self._cache_entry(download), facts.plain())
 
-    def _entry(self, download: Download) -> tuple[str, object]:
-        kind = "outlines" if self.is_outlined(download) else "facts"
+    def _cache_entry(self, download: Download) -> tuple[str, object]:
+        kind = "outlines" if self.needs_only_metadata(download) else "facts"
         return kind, [REVISION, facts_key(download, self.platform)]
 
 
@@ -100,25 +112,22 @@ def _is_outdated(download: Download, facts: Facts) -> bool:
     return lacks_more and not data.component_of(download.name)
 
 
-def _open(download: Download, platform: str, is_outlined: bool) -> Facts:
-    path = store_path(download)
-    if is_outlined:
-        return wheel.remote_metadata(path, download.label, platform)
-    if download.source == "wheel":
-        return wheel.inspect(path, download.label, download.name, platform)
+def _inspect_source(download: Download, path: Path) -> Facts:
     label = download.file if isinstance(download, File) else f"{download.name}@{download.rev}"
     crlf = _crlf_files(path) if download.source == "git" else ()
-    found = source.inspect(path, label, download.name, download.subdirectory)
-    return found.model_copy(update={"crlf": crlf})
+    facts = source.inspect(path, label, download.name, download.subdirectory)
+    return facts.model_copy(update={"crlf": crlf})
 
 
 def _crlf_files(tree: Path) -> tuple[str, ...]:
     """Returns the files that git may have given CRLF line ends, which newer Nix leaves out."""
     files = sorted(path for path in tree.rglob("*") if not path.is_symlink() and path.is_file())
-    if not any(b"eol=crlf" in it.read_bytes() for it in files if it.name == ".gitattributes"):
+    attribute_files = [path for path in files if path.name == ".gitattributes"]
+    if not any(b"eol=crlf" in path.read_bytes() for path in attribute_files):
         return ()
+    return tuple(str(path.relative_to(tree)) for path in files if _has_only_crlf(path))
 
-    def is_crlf(data: bytes) -> bool:
-        return 0 < data.count(b"\r\n") == data.count(b"\n")
 
-    return tuple(str(path.relative_to(tree)) for path in files if is_crlf(path.read_bytes()))
+def _has_only_crlf(path: Path) -> bool:
+    content = path.read_bytes()
+    return 0 < content.count(b"\r\n") == content.count(b"\n")

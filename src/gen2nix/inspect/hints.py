@@ -16,7 +16,7 @@ COMPILED = {".c", ".cc", ".cpp", ".cxx", ".pyx", ".i", ".f", ".f90"}
 HEADERS = {".h", ".hh", ".hpp", ".pxd", ".cu", ".cuh"}
 
 _Names = Iterator[tuple[HintKind, str]]
-# What lies in these directories is seldom built, and a trial tells if it is.
+# What lies in these directories is seldom built, and a trial build tells if it is.
 _ASIDE = re.compile(
     r"(^|/)(tests?|testing|examples?|samples?|demos?|docs?|bench\w*|fuzz\w*|contrib|deps|subprojects"
     r"|_?vendor\w*|extern\w*|(third|3rd)[-_]?party|win\w*|mac\w*|darwin|android|\.\w+)/",
@@ -34,23 +34,44 @@ _DIRECTIVE = re.compile(
     re.MULTILINE,
 )
 _HEADER = re.compile(r'[<"]([\w./+-]+)')
-_OF_LINUX = re.compile(r"linux|unix", re.IGNORECASE)
+_NAMES_LINUX = re.compile(r"linux|unix", re.IGNORECASE)
+
+# PEP 725 defines the [external] table, whose keys say when a dependency is needed.
+_EXTERNAL_KEYS: dict[str, Literal["build", "run"]] = {
+    "build-requires": "build",
+    "build-host-requires": "build",
+    "host-requires": "build",
+    "dependencies": "run",
+}
+_SPECIFIER = re.compile(r"(?:dep|pkg|virtual):(?!pypi/)(?:[^@;?#]*/)?([^/@;?#\s]+)[^;]*;?(.*)")
+_COMPILERS = ("c", "c++", "cpp", "cxx")
 
 
 def find(directory: Path, files: Sequence[str]) -> list[Hint]:
-    """Returns the first hint for each provider, from the most telling files to the least."""
-    own = {posixpath.basename(file) for file in files}
-    ranked = sorted((it for it in files if not _ASIDE.search(it)), key=lambda it: it.count("/"))
-    found: dict[tuple[type, str], Hint] = {}
-    for is_read, reader in _READERS:
-        for file in filter(is_read, ranked):
-            for kind, name in reader(text_of(directory / file)):
-                is_own = kind == "header" and posixpath.basename(name) in own
-                if not is_own and (row := catalog.find(kind, name)):
-                    verb = f"includes {name}" if reader is _code else "asks for it"
+    """Returns the first hint for each system package, from the most telling files to the least."""
+    file_names = {posixpath.basename(file) for file in files}
+    built_files = [file for file in files if not _ASIDE.search(file)]
+    built_files.sort(key=lambda file: file.count("/"))
+    hints: dict[tuple[type, str], Hint] = {}
+    for is_readable, read in _READERS:
+        for file in filter(is_readable, built_files):
+            for kind, name in read(text_of(directory / file)):
+                if kind == "header" and posixpath.basename(name) in file_names:
+                    continue  # The source brings this header along.
+                if row := catalog.find(kind, name):
+                    verb = f"includes {name}" if read is _read_code else "asks for it"
                     hint = Hint(kind=kind, name=name, evidence=f"{file} {verb}")
-                    found.setdefault((type(row), row.key), hint)
-    return list(found.values())
+                    hints.setdefault((type(row), row.key), hint)
+    return list(hints.values())
+
+
+def is_not_installed(file: str) -> bool:
+    """Tells the scripts, tests and bundled projects of a source from the package's modules."""
+    return bool(_ASIDE.search(file) or re.fullmatch(r"(setup\w*|versioneer|conftest)\.py", file))
+
+
+def is_code(file: str) -> bool:
+    return posixpath.splitext(file)[1].lower() in (*COMPILED, *HEADERS)
 
 
 def _literals(text: str) -> list[str]:
@@ -64,39 +85,49 @@ def _is_build_tool(name: str) -> bool:
     return isinstance(row, LibraryPackage)
 
 
-def _meson(text: str) -> _Names:
+def _read_meson(text: str) -> _Names:
     text = re.sub(r"(?m)^\s*#.*", "", text)
-    yield from (("module", it) for it in re.findall(r"\bdependency\(\s*'([^']+)'", text))
-    yield from (("link", it) for it in re.findall(r"\.find_library\(\s*'([^']+)'", text))
-    programs = re.findall(r"\bfind_program\(\s*'([^']+)'\s*\)", text)
-    yield from (("program", it) for it in programs if _is_build_tool(it))
+    for name in re.findall(r"\bdependency\(\s*'([^']+)'", text):
+        yield "module", name
+    for name in re.findall(r"\.find_library\(\s*'([^']+)'", text):
+        yield "link", name
+    for name in re.findall(r"\bfind_program\(\s*'([^']+)'\s*\)", text):
+        if _is_build_tool(name):
+            yield "program", name
     if re.search(r"\b(project|add_languages)\([^)]*'fortran'", text):
         yield "program", "gfortran"
 
 
-def _cmake(text: str) -> _Names:
+def _read_cmake(text: str) -> _Names:
     """Passes over what is not REQUIRED, since large projects look for dozens of such packages."""
-    for command, words in re.findall(r"(?m)^\s*(\w+)\s*\(([^)]*)\)", text):
-        first, *rest = re.findall(r"[\w.+-]+", words) or [""]
-        if command.lower() == "find_package" and "REQUIRED" in rest:
-            yield "cmake", first
-        elif command.lower() in ("pkg_check_modules", "pkg_search_module") and "REQUIRED" in rest:
-            yield from (("module", it) for it in rest if not it.isupper())
-        elif command.lower() in ("project", "enable_language") and "Fortran" in (first, *rest):
+    for command, arguments in re.findall(r"(?m)^\s*(\w+)\s*\(([^)]*)\)", text):
+        command = command.lower()
+        words = re.findall(r"[\w.+-]+", arguments)
+        is_required = "REQUIRED" in words[1:]
+        if command == "find_package" and is_required:
+            yield "cmake", words[0]
+        elif command in ("pkg_check_modules", "pkg_search_module") and is_required:
+            for word in words[1:]:
+                if not word.isupper():
+                    yield "module", word
+        elif command in ("project", "enable_language") and "Fortran" in words:
             yield "program", "gfortran"
 
 
-def _script(text: str) -> _Names:
+def _read_script(text: str) -> _Names:
     text = re.sub(r"(?m)^\s*#(?!\s*(include|if|el|endif)).*", "", text)
     asks_pkg_config = re.search(r"pkg.?config", text, re.IGNORECASE)
     for listed in _LIBRARIES.findall(text):
-        yield from (("link", it) for it in _literals(listed))
+        for name in _literals(listed):
+            yield "link", name
     for literal in _literals(text):
         words = literal.split()
-        is_command = len(words) == 1 or any(word.startswith(("-", ">", "=")) for word in words)
-        for word in words if is_command else ():
+        is_prose = len(words) > 1 and not any(word.startswith(("-", ">", "=")) for word in words)
+        if is_prose:
+            continue
+        for word in words:
             if word.startswith("-l"):
-                yield "link", word[2:]
+                yield "link", word.removeprefix("-l")
             elif word.endswith(".h"):
                 yield "header", word
             elif word.endswith(".i"):
@@ -105,89 +136,86 @@ def _script(text: str) -> _Names:
                 yield "program", word
             elif asks_pkg_config and catalog.has_module(word):
                 yield "module", word
-    yield from _code(text)
+    yield from _read_code(text)
 
 
-def _settings(text: str) -> _Names:
+def _read_settings(text: str) -> _Names:
     for listed in re.findall(r"(?m)\b(?:libraries|libs)\s*=\s*(\[[^\]]*\]|.*)", text):
-        yield from (("link", it) for it in re.findall(r"[\w.+-]+", listed))
+        for name in re.findall(r"[\w.+-]+", listed):
+            yield "link", name
 
 
-def _code(text: str) -> _Names:
-    return (("header", name) for name in find_includes(text))
+def _read_code(text: str) -> _Names:
+    for name in find_includes(text):
+        yield "header", name
 
 
-def is_of_the_build(file: str) -> bool:
-    return bool(_ASIDE.search(file) or re.fullmatch(r"(setup\w*|versioneer|conftest)\.py", file))
-
-
-def is_code(file: str) -> bool:
-    return posixpath.splitext(file)[1].lower() in (*COMPILED, *HEADERS)
-
-
+# Each reader follows the test for its files, and the most telling files come first.
 _READERS: list[tuple[Callable[[str], object], Callable[[str], _Names]]] = [
-    (lambda file: file.endswith("meson.build"), _meson),
-    (lambda file: file.endswith("CMakeLists.txt"), _cmake),
-    (_SCRIPT.search, _script),
-    (lambda file: file in ("setup.cfg", "pyproject.toml"), _settings),
-    (is_code, _code),
+    (lambda file: file.endswith("meson.build"), _read_meson),
+    (lambda file: file.endswith("CMakeLists.txt"), _read_cmake),
+    (_SCRIPT.search, _read_script),
+    (lambda file: file in ("setup.cfg", "pyproject.toml"), _read_settings),
+    (is_code, _read_code),
 ]
 
 
 def find_includes(code: str) -> Iterator[str]:
     """Takes every macro but Linux's for undefined. A trial build finds what that passes over."""
-    branches: list[tuple[bool, bool]] = []  # Each is taken or not, and follows a taken one or not.
-    for word, rest, elsewhere in _DIRECTIVE.findall(code):
-        if word in ("if", "ifdef", "ifndef"):
-            branches.append((_holds(word, rest), False))
-        elif word in ("elif", "else", "endif") and branches:
-            is_over = any(branches.pop())
-            if word != "endif":
-                branches.append((not is_over and (word == "else" or _holds(word, rest)), is_over))
+    # Each open #if has whether its present branch is taken, and whether an earlier one was.
+    branches: list[tuple[bool, bool]] = []
+    for directive, argument, inline_header in _DIRECTIVE.findall(code):
+        if directive in ("if", "ifdef", "ifndef"):
+            branches.append((_holds(directive, argument), False))
+        elif directive == "endif" and branches:
+            branches.pop()
+        elif directive in ("elif", "else") and branches:
+            was_taken = any(branches.pop())
+            holds = directive == "else" or _holds(directive, argument)
+            branches.append((holds and not was_taken, was_taken))
         elif all(is_taken for is_taken, _ in branches):
-            header = _HEADER.match(rest) if word == "include" else None
-            if name := header[1] if header else elsewhere:
-                yield name
+            if inline_header:  # Cython names the header, or a string holds the #include.
+                yield inline_header
+            elif directive == "include" and (header := _HEADER.match(argument)):
+                yield header[1]
 
 
-def _holds(word: str, condition: str) -> bool:
-    is_negated = word == "ifndef" or condition.startswith("!")
-    return bool(_OF_LINUX.search(condition) or condition.strip() == "1") != is_negated
+def _holds(directive: str, condition: str) -> bool:
+    is_true = bool(_NAMES_LINUX.search(condition)) or condition.strip() == "1"
+    if directive == "ifndef" or condition.startswith("!"):
+        return not is_true
+    return is_true
 
 
-_KEYS: dict[str, Literal["build", "run"]] = {
-    "build-requires": "build",
-    "build-host-requires": "build",
-    "host-requires": "build",
-    "dependencies": "run",
-}
-_SPECIFIER = re.compile(r"(?:dep|pkg|virtual):(?!pypi/)(?:[^@;?#]*/)?([^/@;?#\s]+)[^;]*;?(.*)")
-_COMPILERS = ("c", "c++", "cpp", "cxx")
-
-
-def _declared(pyproject: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+def _external_dependencies(pyproject: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Yields the key, the name and the marker of each entry of [external]."""
     table = pyproject.get("external")
-    for key in _KEYS if isinstance(table, dict) else ():
-        listed = pyproject["external"].get(key)
-        for text in listed if isinstance(listed, list) else ():
-            if match := _SPECIFIER.match(str(text).strip()):
+    if not isinstance(table, dict):
+        return
+    for key in _EXTERNAL_KEYS:
+        specifiers = table.get(key)
+        if not isinstance(specifiers, list):
+            continue
+        for specifier in specifiers:
+            if match := _SPECIFIER.match(str(specifier).strip()):
                 yield key, match[1], match[2].strip()
 
 
 def asks_for_a_compiler(pyproject: dict[str, Any]) -> bool:
-    return any(name in _COMPILERS for _, name, _ in _declared(pyproject))
+    return any(name in _COMPILERS for _, name, _ in _external_dependencies(pyproject))
 
 
 def external_hints(pyproject: dict[str, Any]) -> Iterator[Hint]:
     """Keeps a name that no table knows, since a declared need must not be dropped in silence."""
-    sets = data.system().conda
-    for key, name, marker in _declared(pyproject):
-        if name in (*_COMPILERS, "python", "pkgconf", *sets.shell, *sets.shell_optional):
+    conda = data.system().conda
+    in_every_build = (*_COMPILERS, "python", "pkgconf", *conda.shell, *conda.shell_optional)
+    for key, name, marker in _external_dependencies(pyproject):
+        if name in in_every_build:
             continue
-        common = {"evidence": f"[external] {key} names it", "when": _KEYS[key], "marker": marker}
-        program = catalog.known_program(name) if "host" not in key else None
-        if program:
-            first = (*program.programs, *program.vague)[0]
-            yield Hint.model_validate(common | {"kind": "program", "name": first})
-        else:
-            yield Hint.model_validate(common | {"kind": "name", "name": name})
+        kind: HintKind = "name"
+        program = catalog.known_program(name)
+        if program and "host" not in key:
+            kind = "program"
+            name = (*program.programs, *program.vague)[0]
+        evidence = f"[external] {key} names it"
+        yield Hint(kind=kind, name=name, evidence=evidence, when=_EXTERNAL_KEYS[key], marker=marker)

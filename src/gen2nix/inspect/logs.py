@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import itemgetter
 
 from gen2nix.data import catalog
 from gen2nix.model.facts import Hint, HintKind
@@ -47,17 +48,18 @@ _COMPLAINT = re.compile(
     r"|failed to (find|run|locate)|pkg-config |CalledProcessError|found: NO|no such|need",
     re.IGNORECASE,
 )
-_OF_CODE = re.compile(r'File "|\b(copying|creating|adding|Compiling|warning|note|running)\b')
+_ABOUT_CODE = re.compile(r'File "|\b(copying|creating|adding|Compiling|warning|note|running)\b')
 _INCLUDERS = re.compile(r"In file included from .*\n(?: +from .*\n)*.*fatal error: .*No such file")
 _LAST_LINES = 60
-_OF_A_TOOL = re.compile(
+_TOOL_ERROR = re.compile(
     r": (fatal )?[Ee]rror\b|^error\[E|undefined reference|CMake Error|[Vv]ersion", re.MULTILINE
 )
-_ONCE_A_WARNING = re.compile(
+# GCC 14 turned these warnings about old C into errors.
+_STRICTNESS_ERROR = re.compile(
     r"error: .*\[-W(implicit-[\w-]+|incompatible-pointer-types|int-conversion|return-mismatch)\]"
 )
 _GONE_FROM_PYTHON = re.compile(r"error: implicit declaration of function .Py[A-Z]")
-_OWN_WORDS = re.compile(r"^.*(does not build; the lines above|gen2nix).*", re.MULTILINE)
+_GEN2NIX_LINES = re.compile(r"^.*(does not build; the lines above|gen2nix).*", re.MULTILINE)
 _TERMINAL_CODES = re.compile(r"\x1b(\[[0-9;?]*[A-Za-z]|\]8;[^\x1b\a]*(\x1b\\|\a)|\(B)|\r(?=\n)")
 _NIGHTLY = re.compile(r"error\[E0554\]|only accepted on the nightly|requires (a|the) nightly")
 
@@ -74,16 +76,20 @@ def _hint(kind: HintKind, name: str, oldest: str = "") -> Hint:
 def absent(log: str) -> list[Hint]:
     """Returns what the log reports as absent, the last first, whether or not a table knows it."""
     log = plain(log)
-    found = [
-        (match.start(), _hint(kind, match[1].rpartition("/")[2] if kind == "program" else match[1]))
-        for kind, pattern in _ABSENT
-        for match in re.finditer(pattern, log, re.MULTILINE)
-    ]
+    by_position = []
+    for kind, pattern in _ABSENT:
+        for match in re.finditer(pattern, log, re.MULTILINE):
+            name = match[1].rpartition("/")[2] if kind == "program" else match[1]
+            by_position.append((match.start(), _hint(kind, name)))
     for name, pattern in _TOOLCHAINS.items():
-        found += [(it.start(), _hint("program", name)) for it in re.finditer(pattern, log)]
-    found += [(it.start(), _hint("name", "libclang")) for it in re.finditer(_LIBCLANG, log)]
-    found += [(it.start(), _hint("program", "cargo", it[1])) for it in _NEWER_RUST.finditer(log)]
-    return list(dict.fromkeys(hint for _, hint in sorted(found, key=lambda it: -it[0])))
+        for match in re.finditer(pattern, log):
+            by_position.append((match.start(), _hint("program", name)))
+    for match in re.finditer(_LIBCLANG, log):
+        by_position.append((match.start(), _hint("name", "libclang")))
+    for match in _NEWER_RUST.finditer(log):
+        by_position.append((match.start(), _hint("program", "cargo", oldest=match[1])))
+    by_position.sort(key=itemgetter(0), reverse=True)
+    return list(dict.fromkeys(hint for _, hint in by_position))
 
 
 def mentioned(log: str) -> Iterator[Hint]:
@@ -92,21 +98,35 @@ def mentioned(log: str) -> Iterator[Hint]:
     # A library that came only as another's dependency may lack some of its headers.
     for chain in _INCLUDERS.findall(log):
         for path in re.findall(r"/include/(\S+?):", chain):
-            names = (path, path.partition("/")[2])
-            yield from (_hint("header", it) for it in names if catalog.find("header", it))
-    lines = _OWN_WORDS.sub("", log).splitlines()[-_LAST_LINES:]
-    complaints = {n for n, line in enumerate(lines) if _COMPLAINT.search(line)}
-    # A sentence may go on in the next line.
-    for line in (
-        lines[n] for n in sorted(complaints | {n + 1 for n in complaints}) if n < len(lines)
-    ):
-        for word in re.findall(_WORD, line) if not _OF_CODE.search(line) else ():
-            kinds: list[HintKind] = ["header"] if word.endswith(".h") else ["program", "name"]
-            for kind in kinds if len(word) > 2 else ():
-                row = catalog.find(kind, word)
-                if row and not (isinstance(row, ProgramPackage) and word.lower() in row.vague):
-                    yield _hint(kind, word)
-                    break
+            for header in (path, path.partition("/")[2]):
+                if catalog.find("header", header):
+                    yield _hint("header", header)
+    for line in _complaints(log):
+        for word in re.findall(_WORD, line):
+            if hint := _hint_for_word(word):
+                yield hint
+
+
+def _complaints(log: str) -> Iterator[str]:
+    """Yields each of the last lines that complains, and the next, where its sentence may go on."""
+    follows_a_complaint = False
+    for line in _GEN2NIX_LINES.sub("", log).splitlines()[-_LAST_LINES:]:
+        is_complaint = bool(_COMPLAINT.search(line))
+        if (is_complaint or follows_a_complaint) and not _ABOUT_CODE.search(line):
+            yield line
+        follows_a_complaint = is_complaint
+
+
+def _hint_for_word(word: str) -> Hint | None:
+    if len(word) <= 2:
+        return None
+    kinds: list[HintKind] = ["header"] if word.endswith(".h") else ["program", "name"]
+    for kind in kinds:
+        row = catalog.find(kind, word)
+        is_vague = isinstance(row, ProgramPackage) and word.lower() in row.vague
+        if row and not is_vague:
+            return _hint(kind, word)
+    return None
 
 
 def needs_nightly(log: str) -> bool:
@@ -115,10 +135,13 @@ def needs_nightly(log: str) -> bool:
 
 def may_be_of_a_version(log: str) -> bool:
     """Tells whether a compiler or a build tool objects, as it does to a changed interface."""
-    return bool(_OF_A_TOOL.search(plain(log)))
+    return bool(_TOOL_ERROR.search(plain(log)))
 
 
 def is_of_strictness(log: str) -> bool:
-    """A call of a function that Python has dropped would compile, and then fail to load."""
+    """Tells whether a more permissive compiler would help.
+
+    A call of a function that Python has dropped would compile, and then fail to load.
+    """
     log = plain(log)
-    return bool(_ONCE_A_WARNING.search(log)) and not _GONE_FROM_PYTHON.search(log)
+    return bool(_STRICTNESS_ERROR.search(log)) and not _GONE_FROM_PYTHON.search(log)

@@ -1,6 +1,5 @@
 """Finds what builds an sdist, a git tree or a directory, and with which compilers."""
 
-import hashlib
 import os
 import posixpath
 import re
@@ -17,26 +16,27 @@ import tomli
 from packaging.utils import canonicalize_name
 from pydantic import Field, ValidationError
 
-from gen2nix.builders.bootstrap import files
+from gen2nix.builders.bootstrap.files import UnsafeArchiveError
 from gen2nix.builders.install import archives
 from gen2nix.inspect import hints
 from gen2nix.inspect.usage import NOT_RUN, Usage
 from gen2nix.model.base import Stored
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts, Hint, Source, Toolchain
-from gen2nix.model.text import numbers
+from gen2nix.model.text import numbers, short_hash
 from gen2nix.tools.textfiles import text_of
+
+CARGO_MANIFEST = "Cargo.toml"
+TOOLCHAIN_FILES = ("rust-toolchain", "rust-toolchain.toml")  # Of both, rustup takes the first.
 
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 # Without one of these, a backend copies C files and compiles none.
 _BUILD_SCRIPTS = ("setup.py", "meson.build", "CMakeLists.txt", "build.py", "*_build.py")
 _NAMES_AN_EXTENSION = re.compile(r"Extension\(|ext-modules")
 _RUNS_PROGRAMS = re.compile(r"subprocess|os\.(system|popen)|spawn|which\(|find_library|CDLL")
-
-CARGO_MANIFEST = "Cargo.toml"
-TOOLCHAIN_FILES = ("rust-toolchain", "rust-toolchain.toml")  # Of both, rustup takes the first.
-
 _BUILDS_RUST = re.compile(r"maturin|setuptools.rust|milksnake", re.IGNORECASE)
+_RUNS_CARGO = re.compile(r"""["']cargo["' ]""")
+_MANIFEST_PATH = re.compile(r"""(?:path|,)\s*=?\s*["']([^"'\n]*Cargo\.toml)""")
 _RUST_VERSION = re.compile(r"""(?m)^\s*rust[-_]version\s*=\s*["'][>=]*(\d+\.\d+[\d.]*)""")
 
 
@@ -60,7 +60,7 @@ def inspect(path: Path, label: str, package: str, subdirectory: str) -> Facts:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             tree = archives.unpack(path, Path(scratch, "tree"))
-        except files.UnsafeArchiveError as error:
+        except UnsafeArchiveError as error:
             raise Gen2nixError(f"{label} is refused: {error}. Lock another version.") from error
         except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:
             raise Gen2nixError(
@@ -75,16 +75,31 @@ def _inspect_fetched(tree: Path, label: str, package: str, subdirectory: str) ->
     directory = tree / subdirectory
     if subdirectory.startswith("/") or ".." in Path(subdirectory).parts:
         raise Gen2nixError(f"the subdirectory of {label} leads outside it. Fix tool.uv.sources.")
-    paths = (os.path.join(here, name) for here, _, names in os.walk(directory) for name in names)
-    files = sorted(os.path.relpath(path, directory) for path in paths if os.path.isfile(path))
+    files = _list_files(directory)
     facts = inspect_directory(tree, directory, label, files)
     summary = pyproject_of(directory, label).get("project", {}).get("description", "")
-    usage = Usage(package, (text_of(directory / "PKG-INFO") or f"Summary: {summary}").encode())
+    metadata = text_of(directory / "PKG-INFO") or f"Summary: {summary}"
+    usage = Usage(package, metadata.encode())
     for file in files:
-        if file.endswith(".py") and not (NOT_RUN.search(file) or hints.is_of_the_build(file)):
+        if file.endswith(".py") and not NOT_RUN.search(file) and not hints.is_not_installed(file):
             usage.add(file, (directory / file).read_bytes())
-    update = {"hints": (*(facts.hints or ()), *usage.hints()), "loads": tuple(sorted(usage.loads))}
-    return facts.model_copy(update=update | {"opens": (), "drivers": usage.drivers()})
+    update = {
+        "hints": (*(facts.hints or ()), *usage.hints()),
+        "loads": tuple(sorted(usage.loads)),
+        "opens": (),
+        "drivers": usage.drivers(),
+    }
+    return facts.model_copy(update=update)
+
+
+def _list_files(directory: Path) -> list[str]:
+    files = []
+    for parent, _, names in os.walk(directory):
+        for name in names:
+            path = os.path.join(parent, name)
+            if os.path.isfile(path):
+                files.append(os.path.relpath(path, directory))
+    return sorted(files)
 
 
 def inspect_directory(
@@ -94,58 +109,87 @@ def inspect_directory(
 
     `outermost` is the checkout around a tree that is a submodule.
     """
-    setup, config = text_of(directory / "setup.py"), text_of(directory / "setup.cfg")
-    if not (text_of(directory / "pyproject.toml") or setup):
+    setup_py = text_of(directory / "setup.py")
+    if not (text_of(directory / "pyproject.toml") or setup_py):
         raise Gen2nixError(f"{label} has neither pyproject.toml nor setup.py. Check its source.")
-    parsed = pyproject_of(directory, label)
-    system = parsed.get("build-system", {})
-    requires = system.get("requires", [])
-    if "build-backend" not in system and not any(r.startswith("setuptools") for r in requires):
+    pyproject = pyproject_of(directory, label)
+    build_system = pyproject.get("build-system", {})
+    requires = build_system.get("requires", [])
+    requires_setuptools = any(requirement.startswith("setuptools") for requirement in requires)
+    if "build-backend" not in build_system and not requires_setuptools:
         requires = [*requires, "setuptools>=40.8.0"]
-    backend = system.get("build-backend", _LEGACY_BACKEND)
 
-    suffixes = {os.path.splitext(file)[1].lower() for file in files}
-    scripted = has_build_script(directory) or bool(system.get("backend-path"))
-    has_cuda = scripted and (".cu" in suffixes or "CUDA_HOME" in setup or "CUDAExtension" in setup)
     manifests = cargo_manifests(directory, files, requires)
-    has_go = (
-        scripted and ".go" in suffixes and bool(_RUNS_PROGRAMS.search(setup) or "golang" in setup)
-    )
-    has_c = scripted and (bool(suffixes & hints.COMPILED) or "cffi" in setup)
-    # An extension's sources may lie outside the directory, or be written by the build.
-    has_c = has_c or bool(
-        _NAMES_AN_EXTENSION.search(setup + config + text_of(directory / "pyproject.toml"))
-    )
-    has_c = has_c or has_cuda or has_go or bool(manifests) or hints.asks_for_a_compiler(parsed)
-    has_c = has_c or backend.startswith(("mesonpy", "scikit_build"))
-    languages = {"c": has_c, "cuda": has_cuda, "rust": bool(manifests)}
-    found = [*hints.external_hints(parsed), *(hints.find(directory, files) if has_c else ())]
-    found = [rust_hint(tree, directory, manifests), *found] if manifests else found
-    tools = {name: table for name, table in parsed.get("tool", {}).items() if name in str(requires)}
-    described = repr((system, tools, setup, config))
+    languages = _languages(directory, files, pyproject, has_rust=bool(manifests))
+    build_hints = [rust_hint(tree, directory, manifests)] if manifests else []
+    build_hints += hints.external_hints(pyproject)
+    if "c" in languages:
+        build_hints += hints.find(directory, files)
+
+    tools = pyproject.get("tool", {})
+    build_tools = {name: table for name, table in tools.items() if name in str(requires)}
+    build_description = (build_system, build_tools, setup_py, text_of(directory / "setup.cfg"))
+    imports = re.findall(r"^(?:from|import) (\w+)", setup_py, re.MULTILINE)
+    force_build = re.findall(r"""["'](\w+_FORCE_BUILD)["']""", setup_py)
     toolchain = rust_toolchain(outermost or tree, directory)
     source = Source(
-        backend=backend,
+        backend=build_system.get("build-backend", _LEGACY_BACKEND),
         requires=tuple(requires),
-        backend_path=tuple(system.get("backend-path", [])),
-        languages=tuple(name for name, used in languages.items() if used),
-        imports=tuple(sorted(set(re.findall(r"^(?:from|import) (\w+)", setup, re.MULTILINE)))),
-        force_build=tuple(sorted(set(re.findall(r"""["'](\w+_FORCE_BUILD)["']""", setup)))),
-        routed=tuple(sorted(_routed(tree, directory))),
+        backend_path=tuple(build_system.get("backend-path", [])),
+        languages=languages,
+        imports=tuple(sorted(set(imports))),
+        force_build=tuple(sorted(set(force_build))),
+        routed=tuple(sorted(_names_in_uv_sources(tree, directory))),
         manifests=manifests,
         toolchain=toolchain if manifests or toolchain.file else None,
-        runs_programs=bool(_RUNS_PROGRAMS.search(setup)),
-        fingerprint=hashlib.sha256(described.encode()).hexdigest()[:16],
+        runs_programs=bool(_RUNS_PROGRAMS.search(setup_py)),
+        fingerprint=short_hash(repr(build_description)),
     )
-    return Facts(file=label, source=source, hints=tuple(found))
+    return Facts(file=label, source=source, hints=tuple(build_hints))
 
 
-def _routed(tree: Path, directory: Path) -> set[str]:
-    names = set[str]()
-    for level in (it for it in (directory, *directory.parents) if it.is_relative_to(tree)):
+def _languages(
+    directory: Path, files: Sequence[str], pyproject: dict[str, Any], *, has_rust: bool
+) -> tuple[str, ...]:
+    """Returns the languages that the build compiles. CUDA, Go and Rust need the C compiler too."""
+    setup_py = text_of(directory / "setup.py")
+    suffixes = {os.path.splitext(file)[1].lower() for file in files}
+    has_c = has_cuda = has_go = False
+    if has_build_script(directory) or pyproject.get("build-system", {}).get("backend-path"):
+        has_c = bool(suffixes & hints.COMPILED) or "cffi" in setup_py
+        has_cuda = ".cu" in suffixes or "CUDA_HOME" in setup_py or "CUDAExtension" in setup_py
+        has_go = ".go" in suffixes and bool(_RUNS_PROGRAMS.search(setup_py) or "golang" in setup_py)
+
+    languages = []
+    if any((has_c, has_cuda, has_go, has_rust)) or _declares_native_code(directory, pyproject):
+        languages.append("c")
+    if has_cuda:
+        languages.append("cuda")
+    if has_rust:
+        languages.append("rust")
+    return tuple(languages)
+
+
+def _declares_native_code(directory: Path, pyproject: dict[str, Any]) -> bool:
+    """An extension's sources may lie outside the directory, or be written by the build."""
+    for name in ("setup.py", "setup.cfg", "pyproject.toml"):
+        if _NAMES_AN_EXTENSION.search(text_of(directory / name)):
+            return True
+    backend: str = pyproject.get("build-system", {}).get("build-backend", "")
+    return backend.startswith(("mesonpy", "scikit_build")) or hints.asks_for_a_compiler(pyproject)
+
+
+def _directories_up_to(tree: Path, directory: Path) -> list[Path]:
+    """Returns the directory and its parents within the tree, the nearest first."""
+    return [level for level in (directory, *directory.parents) if level.is_relative_to(tree)]
+
+
+def _names_in_uv_sources(tree: Path, directory: Path) -> set[str]:
+    names: set[str] = set()
+    for level in _directories_up_to(tree, directory):
         with suppress(tomli.TOMLDecodeError, KeyError, TypeError):
-            parsed = tomli.loads(text_of(level / "pyproject.toml"))
-            names.update(map(canonicalize_name, parsed["tool"]["uv"]["sources"]))
+            pyproject = tomli.loads(text_of(level / "pyproject.toml"))
+            names.update(map(canonicalize_name, pyproject["tool"]["uv"]["sources"]))
     return names
 
 
@@ -163,8 +207,9 @@ def pyproject_of(directory: Path, label: str) -> dict[str, Any]:
 
 
 def has_build_script(directory: Path) -> bool:
-    in_pyproject = re.search(r"ext-modules|hooks\.", text_of(directory / "pyproject.toml"))
-    return bool(in_pyproject) or any(any(directory.glob(pattern)) for pattern in _BUILD_SCRIPTS)
+    if re.search(r"ext-modules|hooks\.", text_of(directory / "pyproject.toml")):
+        return True
+    return any(any(directory.glob(pattern)) for pattern in _BUILD_SCRIPTS)
 
 
 def cargo_manifests(
@@ -172,30 +217,39 @@ def cargo_manifests(
 ) -> tuple[str, ...]:
     """Returns the manifests that the build names, or else the topmost."""
     text = text_of(directory / "pyproject.toml") + text_of(directory / "setup.py")
-    if not any(map(_BUILDS_RUST.match, requires)) and not re.search(r"""["']cargo["' ]""", text):
+    if not any(map(_BUILDS_RUST.match, requires)) and not _RUNS_CARGO.search(text):
         return ()
-    named = map(
-        posixpath.normpath, re.findall(r"""(?:path|,)\s*=?\s*["']([^"'\n]*Cargo\.toml)""", text)
-    )
-    found = {it for it in named if not it.startswith("/") and (directory / it).is_file()}
-    present = [it for it in files if posixpath.basename(it) == CARGO_MANIFEST]
-    top = min((it.count("/") for it in present), default=0)
-    return tuple(sorted(found or (it for it in present if it.count("/") == top)))
+    named = set()
+    for path in _MANIFEST_PATH.findall(text):
+        manifest = posixpath.normpath(path)
+        if not manifest.startswith("/") and (directory / manifest).is_file():
+            named.add(manifest)
+    if named:
+        return tuple(sorted(named))
+    present = [file for file in files if posixpath.basename(file) == CARGO_MANIFEST]
+    least_depth = min((file.count("/") for file in present), default=0)
+    return tuple(sorted(file for file in present if file.count("/") == least_depth))
 
 
 def rust_hint(tree: Path, directory: Path, manifests: Sequence[str]) -> Hint:
     """A workspace above a crate may say its `rust-version`."""
-    above = {it / CARGO_MANIFEST for name in manifests for it in (directory / name).parents}
-    files = [directory / "pyproject.toml", *(it for it in above if it.is_relative_to(tree))]
-    versions = [version for file in files for version in _RUST_VERSION.findall(text_of(file))]
+    files = {directory / "pyproject.toml"}
+    for manifest in manifests:
+        for level in _directories_up_to(tree, (directory / manifest).parent):
+            files.add(level / CARGO_MANIFEST)
+    versions = []
+    for file in files:
+        versions += _RUST_VERSION.findall(text_of(file))
     oldest = max(sorted(versions), key=numbers, default="")
     return Hint(kind="program", name="cargo", evidence=f"it builds {manifests[0]}", oldest=oldest)
 
 
 def toolchain_candidates(tree: Path, directory: Path) -> list[Path]:
     """Returns the files that rustup tries, from the directory where backends run cargo."""
-    levels = [level for level in (directory, *directory.parents) if level.is_relative_to(tree)]
-    return [level / name for level in levels for name in TOOLCHAIN_FILES]
+    candidates = []
+    for level in _directories_up_to(tree, directory):
+        candidates += [level / name for name in TOOLCHAIN_FILES]
+    return candidates
 
 
 def rust_toolchain(tree: Path, directory: Path) -> Toolchain:

@@ -16,7 +16,8 @@ from typing import IO, cast
 from isal.igzip_lib import IsalError
 
 from gen2nix import data
-from gen2nix.builders.bootstrap import elf, files, names
+from gen2nix.builders.bootstrap import elf, names
+from gen2nix.builders.bootstrap.files import UnsafeArchiveError
 from gen2nix.builders.install import archives
 from gen2nix.inspect import native
 from gen2nix.inspect.usage import NOT_RUN, Usage
@@ -26,11 +27,11 @@ from gen2nix.model.text import numbers
 
 _IN_MEMORY = 4 * 2**20
 _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../../include/"}
-
+_NVIDIA_PREFIXES = ("libcu", "libnv", "libnccl")
 _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", "Requires-Python:")
 
 # The cast is needed because the type stub of IsalError declares an instance.
-_OF_A_BAD_ZIP = (zipfile.BadZipFile, zlib.error, cast(type[Exception], IsalError), EOFError)
+_BAD_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, cast(type[Exception], IsalError), EOFError)
 
 _SONAME = re.compile(rb"lib[\w.+-]+?\.so(?:\.\d+)*")
 
@@ -43,16 +44,15 @@ def inspect(path: Path, file_name: str, package: str, platform: str) -> Facts:
 def remote_metadata(file: Path | IO[bytes], file_name: str, platform: str) -> Facts:
     """Reads what the shim for one of NVIDIA's wheels takes, which is a few kilobytes of it."""
     with _opened(file, file_name) as archive:
-        files = [
-            ElfFile(path=installed_path(info.filename), checksum=_checksum(info))
-            for info in archive.infolist()
-            if names.is_library(posixpath.basename(info.filename))
-            and elf.is_native(archive.open(info).read(elf.HEADER_SIZE), platform)
-        ]
+        libraries = []
+        for member in archive.infolist():
+            is_library = names.is_library(posixpath.basename(member.filename))
+            if is_library and elf.is_native(archive.open(member).read(elf.HEADER_SIZE), platform):
+                path = installed_path(member.filename)
+                libraries.append(ElfFile(path=path, checksum=_checksum(member)))
         shim = _shim(archive, archives.dist_info(archive))
-    return Facts(
-        file=file_name, elf=tuple(sorted(files, key=lambda it: it.path)), shim=shim
-    ).remote_metadata()
+    libraries.sort(key=lambda library: library.path)
+    return Facts(file=file_name, elf=tuple(libraries), shim=shim).remote_metadata()
 
 
 @contextmanager
@@ -61,9 +61,9 @@ def _opened(file: Path | IO[bytes], file_name: str) -> Iterator[zipfile.ZipFile]
         with zipfile.ZipFile(file) as archive:
             archives.check_zip(archive)
             yield archive
-    except files.UnsafeArchiveError as error:
+    except UnsafeArchiveError as error:
         raise Gen2nixError(f"{file_name} is refused: {error}. Lock another version.") from error
-    except (*_OF_A_BAD_ZIP, struct.error, KeyError, RuntimeError, ValueError, OSError) as error:
+    except (*_BAD_ZIP_ERRORS, struct.error, KeyError, RuntimeError, ValueError, OSError) as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # The disk is at fault, not the file.
         raise Gen2nixError(
@@ -80,86 +80,112 @@ def installed_path(member: str) -> str:
 
 def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
     dist_info = archives.dist_info(archive)
-    files, glibcs, loose = [], set[str](), set[str]()
     is_component = data.component_of(package) is not None
-    opens: list[Opens] | None = None if is_component else []
     usage = Usage(package, archive.read(f"{dist_info}/METADATA"))
-    for info in archive.infolist():
-        name = info.filename
-        if name.endswith(".py") and info.file_size < _IN_MEMORY and not NOT_RUN.search(name):
-            usage.add(installed_path(name), archive.read(info))
+    # NVIDIA's libraries are large, and what they open is known.
+    native_files = _NativeFiles(platform, reads_opens=not is_component)
+    cubins = set()
+    for member in archive.infolist():
+        name = member.filename
+        if name.endswith(".py") and member.file_size < _IN_MEMORY and not NOT_RUN.search(name):
+            usage.add(installed_path(name), archive.read(member))
         elif architecture := archives.cubin_architecture(name):
-            loose.add(architecture)
-        elif not name.endswith(elf.NEVER_NATIVE) and info.file_size >= elf.HEADER_SIZE:
-            with archive.open(info) as member:
-                if not elf.is_native(member.read(elf.HEADER_SIZE), platform):
-                    continue
-                with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
-                    member.seek(0)
-                    shutil.copyfileobj(member, copy, 2**18)
-                    if file := _describe(copy, info, glibcs, opens):
-                        files.append(file)
-    for it in opens or ():
-        usage.add_native(it)
-    needs_driver = is_component or any(file.kernels for file in files)  # Names add nothing then.
-    return Facts(
+            cubins.add(architecture)
+        elif not name.endswith(elf.NEVER_NATIVE) and member.file_size >= elf.HEADER_SIZE:
+            native_files.add(archive, member)
+    for opens in native_files.opens:
+        usage.add_native(opens)
+
+    facts = Facts(
         file=file_name,
-        elf=tuple(sorted(files, key=lambda file: file.path)),
-        glibc=max(glibcs, key=numbers, default=None),
+        elf=tuple(sorted(native_files.files, key=lambda file: file.path)),
+        glibc=max(native_files.glibc_versions, key=numbers, default=None),
         loads=tuple(sorted(usage.loads)),
-        hints=None if is_component else usage.hints(),
-        drivers=None if needs_driver else usage.drivers(),
-        opens=None if opens is None else tuple(sorted(opens, key=lambda it: it.path)),
-        cubins=tuple(sorted(loose)),
-        size=None if is_component else sum(it.file_size for it in archive.infolist()),
-        shim=_shim(archive, dist_info) if is_component else None,
+        cubins=tuple(sorted(cubins)),
     )
+    if is_component:
+        return facts.model_copy(update={"shim": _shim(archive, dist_info)})
+    # A wheel with kernels gets the driver anyway, so the names in its code add nothing.
+    has_kernels = any(file.kernels for file in facts.elf)
+    update = {
+        "hints": usage.hints(),
+        "drivers": None if has_kernels else usage.drivers(),
+        "opens": tuple(sorted(native_files.opens, key=lambda opens: opens.path)),
+        "size": sum(member.file_size for member in archive.infolist()),
+    }
+    return facts.model_copy(update=update)
 
 
-def _describe(
-    stream: IO[bytes], member: zipfile.ZipInfo, glibcs: set[str], opens: list[Opens] | None
-) -> ElfFile | None:
-    path = installed_path(member.filename)
-    is_library = names.is_library(posixpath.basename(path))
-    try:
-        info = elf.read(stream)
-        kernels = (
-            native.read_fatbin(stream, *code) if (code := info.sections.get(".nv_fatbin")) else {}
+class _NativeFiles:
+    """Takes a wheel's members one by one, and keeps the facts of the platform's ELF files."""
+
+    def __init__(self, platform: str, *, reads_opens: bool) -> None:
+        self._platform = platform
+        self._reads_opens = reads_opens
+        self.files: list[ElfFile] = []
+        self.glibc_versions: set[str] = set()
+        self.opens: list[Opens] = []
+
+    def add(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
+        with archive.open(member) as stream:
+            if not elf.is_native(stream.read(elf.HEADER_SIZE), self._platform):
+                return
+            with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
+                stream.seek(0)
+                shutil.copyfileobj(stream, copy, 2**18)
+                self._add_elf_file(copy, member)
+
+    def _add_elf_file(self, stream: IO[bytes], member: zipfile.ZipInfo) -> None:
+        path = installed_path(member.filename)
+        is_library = names.is_library(posixpath.basename(path))
+        try:
+            info = elf.read(stream)
+            gpu_section = info.sections.get(".nv_fatbin")
+            kernels = native.read_fatbin(stream, *gpu_section) if gpu_section else {}
+        except (elf.DamagedElfError, native.DamagedFatbinError) as error:
+            # Any other damaged file is taken for data.
+            if is_library or path.startswith(_SCHEMES["scripts"]):
+                self.files.append(ElfFile(path=path, damage=str(error)))
+            return
+        if info.is_foreign:
+            return
+        if self._reads_opens:
+            self.opens += native.opens(stream, info, path)
+        for library in info.versions_needed.keys() & names.GLIBC:
+            for version in info.versions_needed[library]:
+                if re.match(r"GLIBC_\d", version):
+                    self.glibc_versions.add(version.removeprefix("GLIBC_"))
+        needed = {posixpath.basename(library) for library in info.needed}
+        file = ElfFile(
+            path=path,
+            needs=tuple(sorted(needed - names.GLIBC)),
+            program=not is_library,
+            checksum=_checksum(member),
+            kernels=kernels,
         )
-    except (elf.DamagedElfError, native.DamagedFatbinError) as error:
-        is_data = not is_library and not path.startswith(_SCHEMES["scripts"])
-        return None if is_data else ElfFile(path=path, damage=str(error))
-    if info.is_foreign:
-        return None
-    if opens is not None:
-        opens += native.opens(stream, info, path)
-    for need in info.versions_needed.keys() & names.GLIBC:
-        glibcs.update(v[6:] for v in info.versions_needed[need] if re.match(r"GLIBC_\d", v))
-    return ElfFile(
-        path=path,
-        needs=tuple(sorted(set(map(posixpath.basename, info.needed)) - names.GLIBC)),
-        program=not is_library,
-        checksum=_checksum(member),
-        kernels=kernels,
-    )
+        self.files.append(file)
 
 
 def _checksum(member: zipfile.ZipInfo) -> str | None:
-    is_nvidias = posixpath.basename(member.filename).startswith(("libcu", "libnv", "libnccl"))
-    return f"{member.CRC:08x}-{member.file_size}" if is_nvidias else None
+    is_from_nvidia = posixpath.basename(member.filename).startswith(_NVIDIA_PREFIXES)
+    return f"{member.CRC:08x}-{member.file_size}" if is_from_nvidia else None
 
 
 def _shim(archive: zipfile.ZipFile, dist_info: str) -> Shim:
-    members = [info for info in archive.infolist() if not info.is_dir()]
-    includes, modules, static, other = set(), [], [], []
-    for info in members:
-        name = info.filename
-        if name.endswith("/__init__.py") and not _has_code(archive.read(info)):
+    includes = set()
+    modules = []
+    static_libraries = []
+    other = []
+    for member in archive.infolist():
+        if member.is_dir():
+            continue
+        name = member.filename
+        if name.endswith("/__init__.py") and not _has_code(archive.read(member)):
             modules.append(name)
         elif "/include/" in name:
             includes.add(name[: name.index("/include/")] + "/include")
         elif name.endswith(".a"):
-            static.append(name)
+            static_libraries.append(name)
         elif not (name.startswith(dist_info) or "/LICENSE" in name or names.is_library(name)):
             other.append(name)
     header = archive.read(f"{dist_info}/METADATA").decode().replace("\r", "").split("\n\n")[0]
@@ -168,7 +194,7 @@ def _shim(archive: zipfile.ZipFile, dist_info: str) -> Shim:
         metadata=tuple(line for line in header.splitlines() if line.startswith(_METADATA_FIELDS)),
         includes=tuple(sorted(includes)),
         modules=tuple(sorted(modules)),
-        archives=tuple(sorted(static)),
+        archives=tuple(sorted(static_libraries)),
         other=tuple(sorted(other)[:3]),
     )
 
@@ -179,13 +205,15 @@ def _has_code(source: bytes) -> bool:
 
 def built_libraries(result: Path, platform: str) -> tuple[set[str], set[str]]:
     """Returns the sonames that a package, or a directory's wheel, links and those that it names."""
-    linked, named, own = set[str](), set[str](), set[str]()
+    linked: set[str] = set()
+    named: set[str] = set()
+    contained: set[str] = set()
     with tempfile.TemporaryDirectory() as scratch:
         for wheel in result.glob("*.whl"):
             archives.unpack(wheel, Path(scratch, wheel.name))
-        for path in (it for top in (result, Path(scratch)) for it in elf.find_all(top, platform)):
+        for path in (*elf.find_all(result, platform), *elf.find_all(Path(scratch), platform)):
             with suppress(elf.DamagedElfError):
-                linked.update(it.rpartition("/")[2] for it in elf.read_path(path).needed)
-            named.update(it.decode() for it in _SONAME.findall(path.read_bytes()))
-            own.add(path.name)
-    return linked - own - names.GLIBC, named - own
+                linked.update(map(posixpath.basename, elf.read_path(path).needed))
+            named.update(soname.decode() for soname in _SONAME.findall(path.read_bytes()))
+            contained.add(path.name)
+    return linked - contained - names.GLIBC, named - contained
