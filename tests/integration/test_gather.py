@@ -44,7 +44,7 @@ def request_of(project):
 
 def gathered(project, kind=Store):
     request = request_of(project)
-    store = kind(project.directory, request.generated.addresses())
+    store = kind(project.directory, request.generated.urls())
     return gather(request, store, Checkouts(project.directory))
 
 
@@ -52,10 +52,9 @@ def test_the_loop_follows_what_backends_ask_for_until_nothing_is_new(project, in
     index.add(source("top", asks=["middle"]), source("middle", asks=["leaf"]), wheel("leaf", {}))
     (resolved,) = gathered(project.create(["top"], index=index)).resolved
     builds = resolved.packages.builds
-    assert {id: [node.id for node in build.requires] for id, build in builds.items()} == {
-        "top": ["middle-1.0"],
-        "middle-1.0": ["leaf-1.0"],
-    }
+    assert builds.keys() == {"top", "middle-1.0"}
+    assert [node.id for node in builds["top"].requires] == ["middle-1.0"]
+    assert [node.id for node in builds["middle-1.0"].requires] == ["leaf-1.0"]
     assert resolved.answers.keys() == builds.keys()
     with pytest.raises(dataclasses.FrozenInstanceError):
         resolved.answers = {}
@@ -65,7 +64,7 @@ def test_a_refusing_store_gives_the_same_output_and_fetches_nothing(project, ind
     index.add(wheel("old", {"old.py": unique}), wheel("new", {"new.py": unique}))
     update.update(request_of(project.create(["old"], index=index)))
     again = gathered(project, RefusingStore)
-    assert render([decide(it) for it in again.resolved], again) == project.snapshot()
+    assert render([decide(resolved) for resolved in again.resolved], again) == project.snapshot()
 
     project.edit('["old"]', '["old", "new"]')
     project.uv("lock")
@@ -97,9 +96,10 @@ def test_a_new_kind_of_need_is_one_finder_in_the_table(project, index, monkeypat
     class Program(SystemDependency):
         pass
 
-    def finder(packages, found):
+    def finder(packages, _):
         bc = SystemPackage(conda="bc", nixpkgs=["bc"])
-        yield from (Program(id, "bc", "build", "its backend runs it", bc) for id in packages.builds)
+        for package_id in packages.builds:
+            yield Program(package_id, "bc", "build", "its backend runs it", bc)
 
     monkeypatch.setattr(needs, "KINDS", [*needs.KINDS, finder])
     index.add(

@@ -1,4 +1,4 @@
-"""What is read from sources, modules and logs, without a build."""
+"""What a source's files ask of the system."""
 
 import sys
 
@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 from support.project import Project, run
 
 from gen2nix.data import catalog
-from gen2nix.inspect import hints, logs
-from gen2nix.inspect.usage import Usage
-from gen2nix.tools.cargo import _address
+from gen2nix.inspect import hints
 
 
-def keys(found):
-    return sorted({row.key for hint in found if (row := catalog.of(hint))})
+def keys(found_hints):
+    rows = [catalog.of(hint) for hint in found_hints]
+    return sorted({row.key for row in rows if row})
 
 
 @pytest.mark.parametrize(
@@ -67,83 +66,3 @@ def test_the_includes_are_those_that_the_preprocessor_reaches(code):
     assert set(hints.find_includes(code)) == {
         word for word in listed.split() if word.endswith(".h")
     }
-
-
-@pytest.mark.parametrize(
-    ("line", "kind", "name"),
-    [
-        ("a.c:1:10: fatal error: foo/bar.h: No such file or directory", "header", "foo/bar.h"),
-        ("Package 'xproto', required by 'x11', not found", "module", "xproto"),
-        ("No package 'gtk+-3.0' found", "module", "gtk+-3.0"),
-        ('meson.build:3:0: ERROR: Dependency "foo" not found, tried pkgconfig', "module", "foo"),
-        ("  Could NOT find Foo (missing: FOO_LIBRARY)", "cmake", "Foo"),
-        ("ld: cannot find -lfoo: No such file or directory", "link", "foo"),
-        ("/bin/sh: line 1: foo-config: command not found", "program", "foo-config"),
-        ("/bin/sh: 1: /usr/bin/foo: not found", "program", "foo"),
-        ("FileNotFoundError: [Errno 2] No such file or directory: 'swig'", "program", "swig"),
-        ("error: can't find Rust compiler", "program", "cargo"),
-        ("Cargo metadata failed. Do you have cargo in your PATH?", "program", "cargo"),
-        ("a.c:1: \x1b[01;31m\x1b[Kfatal error: \x1b[m\x1b[Kfoo.h: No such file", "header", "foo.h"),
-        ("sh: 1: foo: not found\r", "program", "foo"),
-    ],
-)
-def test_a_log_says_what_is_absent(line, kind, name):
-    assert [(it.kind, it.name) for it in logs.absent(f"before\n{line}\nafter")] == [(kind, name)]
-
-
-def test_a_log_complains_in_its_own_words():
-    log = "copying cairo.py\nusing zlib\nPlease install the libpq-dev package,\nand libyaml.\nGo on"
-    assert keys(logs.mentioned(log)) == ["libpq", "yaml"]
-    assert logs.absent("FileNotFoundError: [Errno 2] No such file or directory: 'README.md'") == []
-    assert logs.absent("Cargo metadata failed. Does your crate compile with `cargo build`?") == []
-
-
-def test_a_header_that_another_lacks_leads_to_its_library():
-    log = (
-        "In file included from /a/include/glib-2.0/glib/galloca.h:34,\n     from own.c:3:\n"
-        "/a/include/glib-2.0/glib/gtypes.h:34:10: fatal error: generated.h: No such file\n"
-    )
-    assert keys(logs.mentioned(log))[0] == "libglib"
-
-
-RUNS = b"import subprocess\nsubprocess.run(['ffmpeg', '-i', name])\n"
-FILLER = b"x = 1\n" * 100
-
-
-@pytest.mark.parametrize(
-    ("name", "summary", "modules", "expected"),
-    [
-        ("clips", "A wrapper for FFmpeg", {"a/b.py": RUNS, "a/c.py": FILLER}, {"ffmpeg": False}),
-        ("clips", "", {"a/__init__.py": b"from .b import *", "a/b.py": RUNS}, {"ffmpeg": False}),
-        ("web", "", {"a/__init__.py": b"", "a/b.py": RUNS}, {"ffmpeg": True}),
-        ("web", "", {"a/__init__.py": RUNS, "a/b.py": FILLER}, {"ffmpeg": True}),
-        ("web", "", {"a.py": RUNS.replace(b"ffmpeg", b"git")}, {}),
-        ("gitpython", "", {"a.py": RUNS.replace(b"ffmpeg", b"git")}, {"git": False}),
-        ("dot-env", "A dot file", {"a.py": b"import subprocess\nstyle = 'dot'"}, {}),
-        ("gpus", "", {"a.py": b"CDLL(name)\n\nfields = ['uuid']"}, {}),
-        ("ids", "", {"a.py": b"for name in ['uuid']: CDLL(name)"}, {"uuid": False}),
-        ("ghostscript", "", {"a.py": b"find_library('gs')"}, {"gs": False}),
-        ("gitpython", "", {"a.py": b"os.popen('which ' + 'git')"}, {"git": False, "which": False}),
-        ("web", "", {"a.py": b"os.popen('which ' + 'git')"}, {}),
-        ("a", "", {"a.py": b"from gi.repository import (\n Gst, Mine)"}, {"Gst": False}),
-        ("a", "", {"a.py": b"gi.require_version('Gtk', '4.0')"}, {"Gtk-4.0": False}),
-        ("ffmpeg-words", "", {"a.py": b"name = 'ffmpeg'"}, {}),
-    ],
-)
-def test_whether_a_need_at_run_time_is_optional(name, summary, modules, expected):
-    usage = Usage(name, f"Summary: {summary}".encode())
-    for path, code in modules.items():
-        usage.add(path, code)
-    assert {it.name: it.is_optional for it in usage.hints()} == expected
-
-
-@pytest.mark.parametrize(
-    ("template", "name", "expected"),
-    [
-        ("https://m.example", "Serde", "https://m.example/Serde/1.0/download"),
-        ("/{prefix}/{lowerprefix}/{crate}-{version}", "Serde", "/Se/rd/se/rd/Serde-1.0"),
-        ("/{prefix}/{sha256-checksum}", "syn", "/3/s/abc"),
-    ],
-)
-def test_a_crates_address(template, name, expected):
-    assert _address(template, name, "1.0", "abc") == expected

@@ -1,0 +1,35 @@
+"""What a package's modules run and open."""
+
+import pytest
+
+from gen2nix.inspect.usage import Usage
+
+RUNS = b"import subprocess\nsubprocess.run(['ffmpeg', '-i', name])\n"
+FILLER = b"x = 1\n" * 100
+
+
+@pytest.mark.parametrize(
+    ("name", "summary", "modules", "expected"),
+    [
+        ("clips", "A wrapper for FFmpeg", {"a/b.py": RUNS, "a/c.py": FILLER}, {"ffmpeg": False}),
+        ("clips", "", {"a/__init__.py": b"from .b import *", "a/b.py": RUNS}, {"ffmpeg": False}),
+        ("web", "", {"a/__init__.py": b"", "a/b.py": RUNS}, {"ffmpeg": True}),
+        ("web", "", {"a/__init__.py": RUNS, "a/b.py": FILLER}, {"ffmpeg": True}),
+        ("web", "", {"a.py": RUNS.replace(b"ffmpeg", b"git")}, {}),
+        ("gitpython", "", {"a.py": RUNS.replace(b"ffmpeg", b"git")}, {"git": False}),
+        ("dot-env", "A dot file", {"a.py": b"import subprocess\nstyle = 'dot'"}, {}),
+        ("gpus", "", {"a.py": b"CDLL(name)\n\nfields = ['uuid']"}, {}),
+        ("ids", "", {"a.py": b"for name in ['uuid']: CDLL(name)"}, {"uuid": False}),
+        ("ghostscript", "", {"a.py": b"find_library('gs')"}, {"gs": False}),
+        ("gitpython", "", {"a.py": b"os.popen('which ' + 'git')"}, {"git": False, "which": False}),
+        ("web", "", {"a.py": b"os.popen('which ' + 'git')"}, {}),
+        ("a", "", {"a.py": b"from gi.repository import (\n Gst, Mine)"}, {"Gst": False}),
+        ("a", "", {"a.py": b"gi.require_version('Gtk', '4.0')"}, {"Gtk-4.0": False}),
+        ("ffmpeg-words", "", {"a.py": b"name = 'ffmpeg'"}, {}),
+    ],
+)
+def test_whether_a_need_at_run_time_is_optional(name, summary, modules, expected):
+    usage = Usage(name, f"Summary: {summary}".encode())
+    for path, code in modules.items():
+        usage.add(path, code)
+    assert {hint.name: hint.is_optional for hint in usage.hints()} == expected

@@ -1,0 +1,15 @@
+"""What gen2nix computes for itself agrees with Nix."""
+
+from pathlib import Path
+
+from support.project import run
+
+from gen2nix.tools import nix
+
+
+def test_store_paths_are_computed_as_nix_does(tmp_path):
+    (tmp_path / "a+b.whl").write_text("")
+    empty = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+    added = run(["nix-store", "--add-fixed", "sha256", tmp_path / "a+b.whl"]).stdout.strip()
+    assert nix.store_path("a+b.whl", empty) == Path(added)
+    assert not nix.missing([nix.store_path(tmp_path.name, nix.add_tree(tmp_path), tree=True)])
