@@ -30,12 +30,13 @@ def test_an_image_asks_for_gpus_only_with_the_gpu_driver(project, index, tmp_pat
     assert python(environment, code, {"GEN2NIX_DRIVER_PATH": tmp_path}) == "7"
 
 
-def test_facts_that_do_not_judge_the_drivers_name_are_gathered_again(project, index):
+def test_facts_of_a_lower_revision_are_gathered_again(project, index):
     index.add(wheel("probe", {"probe.py": OPENS}))
     project.create(["probe"], index=index).gen2nix("update")
     facts = json.loads((project.generated / "facts.json").read_text())
-    for known in facts["files"]["probe"].values():
-        del known["drivers"]
+    facts["revision"] -= 1
+    for file_facts in facts["files"]["probe"].values():
+        del file_facts["drivers"]
     project.write({"nix/generated/facts.json": json.dumps(facts)})
     project.gen2nix("update")
     assert [row["supplier"] for row in project.json("why", CUDA)] == ["driver"]

@@ -9,7 +9,6 @@ from pathlib import Path
 from urllib3.exceptions import HTTPError
 
 from gen2nix import data
-from gen2nix.builders.bootstrap import names
 from gen2nix.fetch import cache, client
 from gen2nix.fetch.store import Store, store_path
 from gen2nix.inspect import source, wheel
@@ -66,7 +65,7 @@ class _Inspector:
             if cached:
                 facts = Facts.model_validate(cached)
                 self.facts[key] = facts
-        return facts is not None and not (self.store.may_fetch and _is_outdated(download, facts))
+        return facts is not None
 
     def read_fetched(self, download: Download) -> None:
         if self.knows(download):
@@ -96,20 +95,6 @@ class _Inspector:
     def _cache_entry(self, download: Download) -> tuple[str, object]:
         kind = "outlines" if self.needs_only_metadata(download) else "facts"
         return kind, [REVISION, facts_key(download, self.platform)]
-
-
-def _is_outdated(download: Download, facts: Facts) -> bool:
-    """Tells whether an older gen2nix found these. NVIDIA's wheels are large and have no code."""
-    if known := facts.source:
-        lacks_toolchain = bool(known.manifests) and known.toolchain is None
-        if known.routed is None or lacks_toolchain:
-            return True
-    lacks_more = facts.hints is None or facts.opens is None
-    lacks_more |= download.source == "wheel" and facts.size is None
-    opened = [*facts.loads, *(name for opens in facts.opens or () for name in opens.names)]
-    if facts.drivers is None and not any(file.kernels for file in facts.elf):
-        lacks_more |= any(map(names.is_driver, opened))
-    return lacks_more and not data.component_of(download.name)
 
 
 def _inspect_source(download: Download, path: Path) -> Facts:

@@ -84,9 +84,8 @@ def _inspect_fetched(tree: Path, label: str, package: str, subdirectory: str) ->
         if file.endswith(".py") and not NOT_RUN.search(file) and not hints.is_not_installed(file):
             usage.add(file, (directory / file).read_bytes())
     update = {
-        "hints": (*(facts.hints or ()), *usage.hints()),
+        "hints": (*facts.hints, *usage.hints()),
         "loads": tuple(sorted(usage.loads)),
-        "opens": (),
         "drivers": usage.drivers(),
     }
     return facts.model_copy(update=update)
@@ -131,7 +130,6 @@ def inspect_directory(
     build_description = (build_system, build_tools, setup_py, text_of(directory / "setup.cfg"))
     imports = re.findall(r"^(?:from|import) (\w+)", setup_py, re.MULTILINE)
     force_build = re.findall(r"""["'](\w+_FORCE_BUILD)["']""", setup_py)
-    toolchain = rust_toolchain(outermost or tree, directory)
     source = Source(
         backend=build_system.get("build-backend", _LEGACY_BACKEND),
         requires=tuple(requires),
@@ -141,7 +139,7 @@ def inspect_directory(
         force_build=tuple(sorted(set(force_build))),
         routed=tuple(sorted(_names_in_uv_sources(tree, directory))),
         manifests=manifests,
-        toolchain=toolchain if manifests or toolchain.file else None,
+        toolchain=rust_toolchain(outermost or tree, directory),
         runs_programs=bool(_RUNS_PROGRAMS.search(setup_py)),
         fingerprint=short_hash(repr(build_description)),
     )
@@ -252,7 +250,7 @@ def toolchain_candidates(tree: Path, directory: Path) -> list[Path]:
     return candidates
 
 
-def rust_toolchain(tree: Path, directory: Path) -> Toolchain:
+def rust_toolchain(tree: Path, directory: Path) -> Toolchain | None:
     for file in toolchain_candidates(tree, directory):
         if file.is_file():
             # What a link finds outside the source must not reach the generated files.
@@ -260,7 +258,7 @@ def rust_toolchain(tree: Path, directory: Path) -> Toolchain:
             channel = _channel(file) if is_inside else None
             name = os.path.relpath(file, directory)
             return Toolchain(file=name, channel=channel or "", is_valid=channel is not None)
-    return Toolchain()
+    return None
 
 
 def _channel(file: Path) -> str | None:

@@ -126,7 +126,7 @@ class Usage:
         hints += [self._typelibs[name] for name in sorted(self._typelibs)]
         return tuple(hints)
 
-    def drivers(self) -> tuple[Hint, ...] | None:
+    def drivers(self) -> tuple[Hint, ...]:
         """Returns the libraries of NVIDIA's driver that the package names.
 
         Many a CPU build names them too, so they are optional unless the package is about GPUs.
@@ -134,7 +134,7 @@ class Usage:
         hints = [self._drivers[stem] for stem in sorted(self._drivers)]
         if self._is_about_gpus():
             hints = [hint.model_copy(update={"is_optional": False}) for hint in hints]
-        return tuple(hints) or None
+        return tuple(hints)
 
     @property
     def _is_small(self) -> bool:

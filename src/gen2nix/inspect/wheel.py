@@ -109,7 +109,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     has_kernels = any(file.kernels for file in facts.elf)
     update = {
         "hints": usage.hints(),
-        "drivers": None if has_kernels else usage.drivers(),
+        "drivers": () if has_kernels else usage.drivers(),
         "opens": tuple(sorted(native_files.opens, key=lambda opens: opens.path)),
         "size": sum(member.file_size for member in archive.infolist()),
     }

@@ -5,8 +5,8 @@ from typing import Literal
 
 from gen2nix.model.base import Stored
 
-# A higher revision has every file inspected again at the next update.
-REVISION = 1
+# Raise the revision when inspection finds more, so that the next update inspects every file again.
+REVISION = 2
 
 
 # A "name" is that of a library or a program as people write it, and a "link" one for -l.
@@ -63,7 +63,7 @@ class Shim(Stored):
 
 
 class Toolchain(Stored):
-    """The file by which rustup would choose a source's Rust. A source without one has no `file`."""
+    """The file by which rustup would choose a source's Rust."""
 
     file: str = ""  # The path starts from the package.
     channel: str = ""  # A channel is a version, a name such as "nightly", or a directory.
@@ -79,10 +79,9 @@ class Source(Stored):
     languages: tuple[str, ...] = ()  # Each is "c", "cuda" or "rust".
     imports: tuple[str, ...] = ()  # setup.py imports these modules.
     force_build: tuple[str, ...] = ()  # These variables keep setup.py from downloading a wheel.
-    # Its `tool.uv.sources`, or its workspace's, names these packages. Older facts do not say.
-    routed: tuple[str, ...] | None = None
+    routed: tuple[str, ...] = ()  # Its `tool.uv.sources`, or its workspace's, names these.
     manifests: tuple[str, ...] = ()  # The build compiles the crates of these Cargo.toml files.
-    toolchain: Toolchain | None = None  # Older facts lack this, even with `manifests`.
+    toolchain: Toolchain | None = None
     runs_programs: bool = False  # setup.py runs programs or opens libraries.
     fingerprint: str = ""  # The digest covers the files that say what the build requires.
 
@@ -94,11 +93,10 @@ class Facts(Stored):
     loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
-    hints: tuple[Hint, ...] | None = None  # Older facts lack these.
-    opens: tuple[Opens, ...] | None = None  # Older facts lack these too.
-    # It names these libraries of NVIDIA's driver. Older facts lack them, and so do most packages.
-    drivers: tuple[Hint, ...] | None = None
-    size: int | None = None  # A wheel unpacks to so many bytes. Older facts and NVIDIA's lack it.
+    hints: tuple[Hint, ...] = ()
+    opens: tuple[Opens, ...] = ()
+    drivers: tuple[Hint, ...] = ()  # The package names these libraries of NVIDIA's driver.
+    size: int = 0  # A wheel unpacks to so many bytes. NVIDIA's wheels are not measured.
     shim: Shim | None = None
     is_remote_metadata: bool = False
     source: Source | None = None

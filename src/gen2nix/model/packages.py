@@ -229,7 +229,7 @@ class Packages:
 
     def hints(self, node: Node) -> Iterator[Hint]:
         """Yields the package's hints that hold on this platform."""
-        for hint in node.facts.hints or ():
+        for hint in node.facts.hints:
             try:
                 marker = Marker(hint.marker) if hint.marker else None
             except InvalidMarker:

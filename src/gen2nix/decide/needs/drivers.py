@@ -46,7 +46,7 @@ def gpu_driver_needs(
 
 def withheld_libraries(node: Node) -> Iterator[tuple[str, str]]:
     """Yields the driver's libraries that the package names and does not get, with the reason."""
-    for hint in node.facts.drivers or ():
+    for hint in node.facts.drivers:
         if hint.is_optional:
             remedy = "the package is not about GPUs, so only system-libraries brings it in"
             yield hint.name, f"{hint.evidence}, but {remedy}"
@@ -69,7 +69,7 @@ def _driver_uses(node: Node, linked: Sequence[SystemDependency]) -> Iterator[tup
         yield _CUDA, "it has GPU kernels"
     if any(need.name in data.toolkit_sonames(None) for need in linked):
         yield _CUDA, "it links CUDA"
-    for hint in node.facts.drivers or ():
+    for hint in node.facts.drivers:
         if not hint.is_optional:
             yield hint.name, hint.evidence
     if node.rules.driver:
@@ -122,7 +122,7 @@ def _is_incidental(node: Node, need: SystemDependency) -> bool:
 
     if is_among([*node.facts.loads, *node.rules.loads, *node.rules.system_libraries]):
         return False
-    openers = {opens.path for opens in node.facts.opens or () if is_among(opens.names)}
+    openers = {opens.path for opens in node.facts.opens if is_among(opens.names)}
     users = [file for file in node.facts.elf if file.path in openers or is_among(file.needs)]
     if not users:
         return False

@@ -70,7 +70,7 @@ def opened_by_programs(node: Node, sonames: Collection[str]) -> list[str]:
     """Returns those that the wheel's own programs open, which Python's search path cannot serve."""
     programs = {file.path for file in node.facts.elf if file.program}
     opened: set[str] = set()
-    for opens in node.facts.opens or ():
+    for opens in node.facts.opens:
         if opens.path in programs:
             opened.update(opens.names)
     return sorted(opened.intersection(sonames))
@@ -83,7 +83,7 @@ def _opened_by_native_code(
 
     Only whole sonames count, since a package that has just the library has no bare libfoo.so.
     """
-    for opens in node.facts.opens or ():
+    for opens in node.facts.opens:
         if opens.is_declared:
             fitting = [name for name in opens.names if name in usual]
             if fitting and node.offers.isdisjoint(opens.names):
