@@ -1,6 +1,6 @@
 """What packages need of the system, which package supplies that, and what a provider offers."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -110,6 +110,11 @@ class Cuda(SystemDependency):
 @dataclass(frozen=True)
 class CudaComponent(SystemDependency):
     version: str = ""
+
+
+def build_needs(needs: Iterable[SystemDependency], package_id: str) -> list[SystemDependency]:
+    """Returns the needs whose suppliers go to the package's derivation."""
+    return [need for need in needs if need.package == package_id and need.when == "build"]
 
 
 @dataclass(frozen=True)

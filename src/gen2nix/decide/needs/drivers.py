@@ -9,7 +9,15 @@ from gen2nix.data import catalog
 from gen2nix.decide.needs.linked import OPENED, Linked
 from gen2nix.decide.plugins import is_in_a_plugin_directory
 from gen2nix.model.facts import ElfFile
-from gen2nix.model.needs import Cuda, HostDrivers, Library, LibraryPackage, Opened, SystemDependency
+from gen2nix.model.needs import (
+    Cuda,
+    HostDrivers,
+    Library,
+    LibraryPackage,
+    Opened,
+    SystemDependency,
+    build_needs,
+)
 from gen2nix.model.packages import Node, Packages, matches_any
 
 _CUDA = "libcuda.so.1"
@@ -25,13 +33,10 @@ class GpuDriver(HostDrivers):
 def gpu_driver_needs(
     packages: Packages, needs: Sequence[SystemDependency]
 ) -> Iterator[SystemDependency]:
-    linked: dict[str, list[SystemDependency]] = {}
-    for need in needs:
-        if isinstance(need, Linked) and need.when == "build":
-            linked.setdefault(need.package, []).append(need)
     users = set()
     for node in packages.nodes.values():
-        for library, evidence in _driver_uses(node, linked.get(node.id, [])):
+        linked = [need for need in build_needs(needs, node.id) if isinstance(need, Linked)]
+        for library, evidence in _driver_uses(node, linked):
             if not matches_any(library, node.rules.without):
                 users.add(node.id)
                 yield GpuDriver(node.id, library, "run", evidence)

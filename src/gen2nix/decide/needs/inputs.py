@@ -15,6 +15,7 @@ from gen2nix.model.needs import (
     ProgramPackage,
     SystemDependency,
     SystemPackage,
+    build_needs,
 )
 from gen2nix.model.packages import Build, Node, Packages
 from gen2nix.model.text import numbers
@@ -33,7 +34,7 @@ def source_needs(
 ) -> Iterator[SystemDependency]:
     for package_id, build in packages.builds.items():
         node = packages.nodes[package_id]
-        linked = [need for need in needs if need.package == package_id and need.when == "build"]
+        linked = build_needs(needs, package_id)
         requested = _merge([*_from_settings(node, linked), *_from_hints(packages, node, build)])
         rust = requested.get((Program, RUST))
         if isinstance(rust, Program):
