@@ -20,8 +20,9 @@ class StaleError(Exception):
 
 
 class BuildFailedError(Gen2nixError):
-    """A package's own build failed, and its log may say for want of what."""
+    """A package's own build failed, and its log may say what was missing."""
 
-    def __init__(self, message: str, log: str) -> None:
+    def __init__(self, message: str, log: str, package: str = "") -> None:
         super().__init__(message)
         self.log = log
+        self.package = package  # The name of the package whose build failed, if known.
