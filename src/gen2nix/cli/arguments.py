@@ -2,13 +2,13 @@
 
 import argparse
 import os
-import re
 from argparse import Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from gen2nix import __version__
 from gen2nix.model.constants import GENERATED
+from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, PYTHON_PATTERN, matching
 
 _UPGRADES = {
     "--upgrade-system": "take newer builds of these packages of the pinned system, or of all",
@@ -16,14 +16,14 @@ _UPGRADES = {
 }
 
 
-def _like(pattern: str, example: str, prefix: str = "") -> Callable[[str], str]:
-    def check(text: str) -> str:
-        text = text if text.startswith(prefix) else prefix + text
-        if not re.fullmatch(pattern, text):
-            raise argparse.ArgumentTypeError(f"{text!r} should look like {example}")
-        return text
+_python_version = matching(PYTHON_PATTERN, "3.12", argparse.ArgumentTypeError)
+_glibc_version = matching(GLIBC_PATTERN, "2.34", argparse.ArgumentTypeError)
 
-    return check
+
+def _gpu_name(text: str) -> str:
+    """Takes 90 for sm_90."""
+    check = matching(GPU_PATTERN, "sm_90", argparse.ArgumentTypeError)
+    return check("sm_" + text.removeprefix("sm_"))
 
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
@@ -93,9 +93,9 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     add_path(script, "words", nargs=argparse.REMAINDER, metavar="SCRIPT.py [ARGS]")
 
     listing = command("list", "show what the lock selects; offline", "inventory.run_list")
-    listing.add_argument("--python", type=_like(r"3\.\d+(\.\d+)?t?", "3.12"), metavar="V")
+    listing.add_argument("--python", type=_python_version, metavar="V")
     listing.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
-    listing.add_argument("--glibc", type=_like(r"2\.\d+", "2.34"), metavar="V")
+    listing.add_argument("--glibc", type=_glibc_version, metavar="V")
     for flag in ("extra", "group", "member"):
         listing.add_argument(f"--{flag}", action="append", dest=f"{flag}s", metavar="NAME")
 
@@ -104,8 +104,9 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     why.add_argument("--summary", action="store_true", help="a short table, by supplier")
 
     gpus = command("gpus", "show which packages have kernels for which GPUs", "gpus.run_gpus")
-    gpu = _like(r"sm_\d{2,3}[af]?", "sm_90", "sm_")
-    gpus.add_argument("--target", action="append", type=gpu, metavar="SM", help="exit 1 on a gap")
+    gpus.add_argument(
+        "--target", action="append", type=_gpu_name, metavar="SM", help="exit 1 on a gap"
+    )
     for sub in (why, gpus):
         sub.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
 

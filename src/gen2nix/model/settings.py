@@ -1,7 +1,6 @@
 """The shape of [tool.gen2nix]."""
 
 import posixpath
-import re
 import shlex
 from typing import Annotated, Literal
 
@@ -10,24 +9,14 @@ from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt
 
 from gen2nix.model.base import Table
+from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, PYTHON_PATTERN, matching
 
 Platform = Literal["x86_64-linux", "aarch64-linux"]
-PYTHON_PATTERN = r"3\.\d+(\.\d+)?t?"
-GPU_PATTERN = r"sm_\d{2,3}[af]?"
 # These are read-only in bash, or bash gives them a value of its own.
 _OF_BASH = {
     *("BASHOPTS", "BASHPID", "BASH_VERSINFO", "BASH_VERSION", "EUID", "GROUPS", "IFS", "LINENO"),
     *("OPTIND", "PIPESTATUS", "PPID", "PWD", "RANDOM", "SECONDS", "SHELLOPTS", "SHLVL", "UID"),
 }
-
-
-def _like(pattern: str, example: str) -> AfterValidator:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text, re.ASCII):
-            raise ValueError(f"{text!r} should look like {example}")
-        return text
-
-    return AfterValidator(check)
 
 
 def _requirement(text: str) -> str:
@@ -52,12 +41,22 @@ def _words(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
 
 
-Soname = Annotated[str, _like(r"[\w.+-]+\.so[\w.+-]*", '"libpq.so.5"')]
-Name = Annotated[str, _like(r"[A-Za-z0-9][\w.-]*", "a name of letters, digits and dashes")]
-SystemPackageName = Annotated[str, _like(r"\w[\w.+*<>=!,-]*", '"libpq"')]
-Variable = Annotated[str, _like(r"[A-Za-z_]\w*", '"CFLAGS"')]
-Text = Annotated[str, _like(r"[^\0]*", "text without a NUL")]
-CheckName = Annotated[str, _like(r"[A-Za-z0-9][\w-]*", '"tests" or "type-check"')]
+Soname = Annotated[str, AfterValidator(matching(r"[\w.+-]+\.so[\w.+-]*", '"libpq.so.5"'))]
+Name = Annotated[
+    str, AfterValidator(matching(r"[A-Za-z0-9][\w.-]*", "a name of letters, digits and dashes"))
+]
+SystemPackageName = Annotated[str, AfterValidator(matching(r"\w[\w.+*<>=!,-]*", '"libpq"'))]
+Variable = Annotated[str, AfterValidator(matching(r"[A-Za-z_]\w*", '"CFLAGS"'))]
+Text = Annotated[str, AfterValidator(matching(r"[^\0]*", "text without a NUL"))]
+CheckName = Annotated[
+    str, AfterValidator(matching(r"[A-Za-z0-9][\w-]*", '"tests" or "type-check"'))
+]
+CheckCommand = Annotated[str, AfterValidator(matching(r"\s*[^\s\0][^\0]*", '"pytest -q"'))]
+PythonVersion = Annotated[str, AfterValidator(matching(PYTHON_PATTERN, '"3.12" or "3.14t"'))]
+GlibcVersion = Annotated[str, AfterValidator(matching(GLIBC_PATTERN, '"2.34"'))]
+GpuName = Annotated[str, AfterValidator(matching(GPU_PATTERN, '"sm_90"'))]
+ModuleName = Annotated[str, AfterValidator(matching(r"\w+(\.\w+)*", '"vllm" or "torch.nn"'))]
+KernelName = Annotated[str, AfterValidator(matching(r"\w[\w.-]*", '"sampling"'))]
 
 
 class PackageSettings(Table):
@@ -101,24 +100,24 @@ class Image(Table):
 class Environment(Table):
     project: str = "."
     system: Literal["pinned", "nixpkgs"] = "pinned"
-    python: Annotated[str, _like(PYTHON_PATTERN, '"3.12" or "3.14t"')] | None = None
+    python: PythonVersion | None = None
     platforms: list[Platform] = Field(default=["x86_64-linux"], min_length=1)
-    glibc: Annotated[str, _like(r"2\.\d+", '"2.34"')] | None = None
+    glibc: GlibcVersion | None = None
     system_packages: dict[Soname, SystemPackageName] = {}
     system_libraries: list[Soname] = []
     programs: list[SystemPackageName] = []
     shell_programs: list[SystemPackageName] = []
     variables: dict[Annotated[Variable, AfterValidator(_not_of_bash)], Text] = {}
     image: Image = Image()
-    checks: dict[CheckName, Annotated[str, _like(r"\s*[^\s\0][^\0]*", '"pytest -q"')]] = {}
+    checks: dict[CheckName, CheckCommand] = {}
     command: Annotated[list[Text], BeforeValidator(_words)] = []
     extras: list[Name] = []
     groups: list[Name] = []
     members: list[Name] = []
     jit: StrictBool | None = None
-    imports: list[Annotated[str, _like(r"\w+(\.\w+)*", '"vllm" or "torch.nn"')]] = []
-    gpus: list[Annotated[str, _like(GPU_PATTERN, '"sm_90"')]] = []
-    precompile: list[Annotated[str, _like(r"\w[\w.-]*", '"sampling"')]] = []
+    imports: list[ModuleName] = []
+    gpus: list[GpuName] = []
+    precompile: list[KernelName] = []
     prune_gpus: StrictBool = False
     libraries: dict[str, Literal["auto", "system", "wheel"]] = {}
     packages: dict[Annotated[str, AfterValidator(canonicalize_name)], PackageSettings] = {}

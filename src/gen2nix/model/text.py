@@ -1,9 +1,28 @@
-"""Small functions on names, versions and addresses."""
+"""Small functions on names, versions and URLs.
 
-import difflib
+Every command imports this module to parse its flags, so nothing slow is imported at the top.
+"""
+
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+PYTHON_PATTERN = r"3\.\d+(\.\d+)?t?"
+GLIBC_PATTERN = r"2\.\d+"
+GPU_PATTERN = r"sm_\d{2,3}[af]?"
+
+
+def matching(
+    pattern: str, example: str, error: type[Exception] = ValueError
+) -> Callable[[str], str]:
+    """Returns a validator for a setting or a flag, which shows the example if the text is wrong."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise error(f"{text!r} should look like {example}")
+        return text
+
+    return check
 
 
 def some(names: Iterable[str], most: int = 4) -> str:
@@ -13,6 +32,8 @@ def some(names: Iterable[str], most: int = 4) -> str:
 
 
 def suggestion(word: str, known: list[str]) -> str:
+    import difflib
+
     close = difflib.get_close_matches(word, known, n=1, cutoff=0.5)
     return f" Did you mean {close[0]!r}?" if close else ""
 

@@ -15,8 +15,7 @@ from gen2nix import data
 from gen2nix.inspect.source import pyproject_of
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import NEWEST_PATCH
-from gen2nix.model.settings import PYTHON_PATTERN
-from gen2nix.model.text import numbers
+from gen2nix.model.text import PYTHON_PATTERN, numbers
 from gen2nix.tools import uv_settings, uv_variables
 from gen2nix.tools.textfiles import parse_toml, read_text, read_toml, text_of
 
