@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE, FOUND
-from gen2nix.cli.current import Current
+from gen2nix.cli.inventory import Current
 from gen2nix.extras import host_checks
 from gen2nix.extras.host_checks import Finding
 from gen2nix.gather import probe

@@ -7,7 +7,7 @@ import tomlkit
 
 from gen2nix import data
 from gen2nix.cli import FINE, FOUND
-from gen2nix.cli.current import Current
+from gen2nix.cli.inventory import Current
 from gen2nix.decide.cuda import coverage
 from gen2nix.fetch import cache
 from gen2nix.model.errors import Gen2nixError

@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name
 from gen2nix import data
 from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE
-from gen2nix.cli.current import Current
+from gen2nix.cli.inventory import Current
 from gen2nix.data import catalog
 from gen2nix.decide.cuda import setting_names
 from gen2nix.gather import probe
