@@ -9,26 +9,26 @@ from pydantic import Field
 
 from gen2nix.model.base import Stored
 
-# File hosts use these to say how a file is served.
-_HARMLESS_KEYS = {"at", "dl", "download", "format", "inline", "job", "raw", "ref", "ref_type"}
+# File hosts use these keys to say how a file is served.
+_HARMLESS_QUERY_KEYS = {"at", "dl", "download", "format", "inline", "job", "raw", "ref", "ref_type"}
 
 
-class _OfPackage(Stored):
+class _BaseArtifact(Stored):
     name: str
     version: str | None = None
 
 
-class File(_OfPackage):
+class File(_BaseArtifact):
     source: Literal["wheel", "sdist", "conda", "crate"]
     file: str
-    sha256: str = ""  # It is empty until the file is fetched, if the lock has none.
+    sha256: str = ""  # Empty until the file is fetched, if the lock has no hash.
     subdirectory: str = ""
-    # The rest is not written down, since addresses stand only in sources.json.
-    url: str = Field(default="", exclude=True)  # It is a URL, or an absolute path.
+    # The other fields are not stored, since URLs stand only in sources.json.
+    url: str = Field(default="", exclude=True)  # A URL, or an absolute path.
     size: int = Field(default=0, exclude=True)
-    uploaded: str = Field(default="", exclude=True)  # This is the day, if the index says it.
+    uploaded: str = Field(default="", exclude=True)  # The day, if the index gives it.
     other_hashes: dict[str, str] = Field(default_factory=dict, exclude=True)
-    # A file can change under its name if its address is direct or local, or the lock has no hash.
+    # A file can change under its name if its URL is direct or local, or the lock has no hash.
     is_replaceable: bool = Field(default=False, exclude=True)
 
     @property
@@ -37,10 +37,10 @@ class File(_OfPackage):
 
     @property
     def is_remote(self) -> bool:
-        return not (self.url or "/").startswith("/")
+        return bool(self.url) and not self.url.startswith("/")
 
 
-class GitTree(_OfPackage):
+class GitTree(_BaseArtifact):
     source: Literal["git"]
     sha256: str = ""
     rev: str
@@ -54,9 +54,9 @@ class GitTree(_OfPackage):
 
 
 class GitUrl(NamedTuple):
-    """The address of a git source is `URL[#lfs][#REV:PATH]`. nix/lib/sources.nix reads it too.
+    """The URL of a git source, as `URL[#lfs][#REV:PATH]`. nix/lib/sources.nix reads it too.
 
-    A commit and a path make it the address of a `File`: a wheel or an sdist in the repository.
+    A commit and a path make it the URL of a `File`: a wheel or an sdist in the repository.
     """
 
     url: str
@@ -65,19 +65,25 @@ class GitUrl(NamedTuple):
     path: str = ""
 
     @classmethod
-    def parse(cls, address: str) -> "GitUrl":
-        parts = re.fullmatch(r"(?s)([^#]*)(#lfs)?(?:#([0-9a-f]{40}):(.+))?", address)
-        if parts is None or address.startswith(("/", "path:")):
-            return cls(address)
-        return cls(parts[1], bool(parts[2]), parts[3] or "", parts[4] or "")
+    def parse(cls, text: str) -> "GitUrl":
+        match = re.fullmatch(r"(?s)([^#]*)(#lfs)?(?:#([0-9a-f]{40}):(.+))?", text)
+        if match is None or text.startswith(("/", "path:")):
+            return cls(text)
+        url, lfs, rev, path = match.groups(default="")
+        return cls(url, bool(lfs), rev, path)
 
     def __str__(self) -> str:
-        return self.url + "#lfs" * self.lfs + f"#{self.rev}:{self.path}" * bool(self.path)
+        text = self.url
+        if self.lfs:
+            text += "#lfs"
+        if self.path:
+            text += f"#{self.rev}:{self.path}"
+        return text
 
 
-class LocalDirectory(_OfPackage):
+class LocalDirectory(_BaseArtifact):
     source: Literal["path", "workspace"]
-    path: str  # It starts from the uv project's own directory.
+    path: str  # Relative to the uv project's directory.
     editable: bool = False
     virtual: bool = False
 
@@ -91,7 +97,7 @@ Artifact = Annotated[Download | LocalDirectory, Field(discriminator="source")]
 
 
 def downloads(artifacts: Iterable[Artifact]) -> list[Download]:
-    return [it for it in artifacts if not isinstance(it, LocalDirectory)]
+    return [artifact for artifact in artifacts if not isinstance(artifact, LocalDirectory)]
 
 
 def origin(download: Download) -> tuple[str, str, bool]:
@@ -104,6 +110,8 @@ def facts_key(download: Download, platform: str) -> str:
 
 
 def is_public(url: str) -> bool:
-    """Tells whether the query is free of tokens. An address is of no use without its token."""
-    query = urlsplit(url).query if url.startswith(("http:", "https:")) else ""
-    return {key.lower() for key, _ in parse_qsl(query, keep_blank_values=True)} <= _HARMLESS_KEYS
+    """Tells whether the query is free of tokens. A URL is of no use without its token."""
+    if not url.startswith(("http:", "https:")):
+        return True
+    query = parse_qsl(urlsplit(url).query, keep_blank_values=True)
+    return all(key.lower() in _HARMLESS_QUERY_KEYS for key, _ in query)

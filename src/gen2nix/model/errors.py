@@ -12,7 +12,7 @@ class UnbuildablePlanError(Gen2nixError):
 
     def __init__(self, message: str, plans: list[dict[str, Any]]) -> None:
         super().__init__(message)
-        self.plans = plans  # These are the entries of `update --json`.
+        self.plans = plans  # The entries of `update --json`.
 
 
 class StaleError(Exception):

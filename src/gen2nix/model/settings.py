@@ -12,32 +12,33 @@ from gen2nix.model.base import Table
 from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, PYTHON_PATTERN, matching
 
 Platform = Literal["x86_64-linux", "aarch64-linux"]
-# These are read-only in bash, or bash gives them a value of its own.
-_OF_BASH = {
+
+# Variables that are read-only in bash, or to which bash gives a value of its own.
+_BASH_VARIABLES = {
     *("BASHOPTS", "BASHPID", "BASH_VERSINFO", "BASH_VERSION", "EUID", "GROUPS", "IFS", "LINENO"),
     *("OPTIND", "PIPESTATUS", "PPID", "PWD", "RANDOM", "SECONDS", "SHELLOPTS", "SHLVL", "UID"),
 }
 
 
-def _requirement(text: str) -> str:
+def _check_requirement(text: str) -> str:
     Requirement(text)
     return text
 
 
-def _inside(glob: str) -> str:
+def _glob_inside_project(glob: str) -> str:
     normal = posixpath.normpath(glob)
     if normal.split("/")[0] in ("", ".."):
         raise ValueError(f"{glob!r} should lie inside the project's directory")
     return "**" if normal == "." else normal
 
 
-def _not_of_bash(name: str) -> str:
-    if name in _OF_BASH:
+def _refuse_bash_variable(name: str) -> str:
+    if name in _BASH_VARIABLES:
         raise ValueError(f"bash sets {name} itself, so no shell or check would get this value")
     return name
 
 
-def _words(command: object) -> object:
+def _split_command(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
 
 
@@ -61,7 +62,7 @@ KernelName = Annotated[str, AfterValidator(matching(r"\w[\w.-]*", '"sampling"'))
 
 class PackageSettings(Table):
     system_libraries: list[Soname] = []
-    build_requires: list[Annotated[str, AfterValidator(_requirement)]] = []
+    build_requires: list[Annotated[str, AfterValidator(_check_requirement)]] = []
     build_inputs: list[SystemPackageName] = []
     programs: list[SystemPackageName] = []
     without: list[str] = []
@@ -94,7 +95,7 @@ class Rules(PackageSettings):
 
 
 class Image(Table):
-    files: list[Annotated[Text, AfterValidator(_inside)]] | None = None
+    files: list[Annotated[Text, AfterValidator(_glob_inside_project)]] | None = None
 
 
 class Environment(Table):
@@ -107,10 +108,10 @@ class Environment(Table):
     system_libraries: list[Soname] = []
     programs: list[SystemPackageName] = []
     shell_programs: list[SystemPackageName] = []
-    variables: dict[Annotated[Variable, AfterValidator(_not_of_bash)], Text] = {}
+    variables: dict[Annotated[Variable, AfterValidator(_refuse_bash_variable)], Text] = {}
     image: Image = Image()
     checks: dict[CheckName, CheckCommand] = {}
-    command: Annotated[list[Text], BeforeValidator(_words)] = []
+    command: Annotated[list[Text], BeforeValidator(_split_command)] = []
     extras: list[Name] = []
     groups: list[Name] = []
     members: list[Name] = []

@@ -26,6 +26,7 @@ def matching(
 
 
 def some(names: Iterable[str], most: int = 4) -> str:
+    """Lists the first few names for a message, and counts the rest."""
     listed = list(names)
     more = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + more
@@ -39,7 +40,7 @@ def suggestion(word: str, known: list[str]) -> str:
 
 
 def without_user(url: str) -> str:
-    """Removes the login from an HTTP address. An SSH address keeps its user, which is no secret."""
+    """Removes the credentials from an HTTP URL. An SSH URL keeps its user, which is no secret."""
     return re.sub(r"^(https?://)[^/]*@", r"\1", url)
 
 
@@ -52,8 +53,10 @@ def as_regex(glob: str) -> str:
             parts.append(wildcards[token])
         elif len(token) > 1:
             parts.append(token.replace("[!", "[^"))
+        elif token in ".+()|^$[{\\":
+            parts.append(f"\\{token}")
         else:
-            parts.append(f"\\{token}" if token in ".+()|^$[{\\" else token)
+            parts.append(token)
     return "".join(parts)
 
 

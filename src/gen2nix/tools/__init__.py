@@ -1,1 +1,1 @@
-"""Each module runs one outside program, and turns its failures into our errors."""
+"""Runs uv, Nix, git and cargo, turns their failures into our errors, and prints progress."""

@@ -15,14 +15,14 @@ from gen2nix.model.errors import Gen2nixError
 from gen2nix.tools import cargo_settings, process
 from gen2nix.tools.textfiles import read_toml, text_of
 
-# These outrank whatever the user's settings say of a Rust of their own.
+# These variables outrank whatever the user's settings say of a Rust of their own.
 OWN_RUST = {"RUSTC": "rustc", "RUSTC_WRAPPER": "", "RUSTC_WORKSPACE_WRAPPER": "", "RUSTFLAGS": ""}
 
 _DEFAULT_REGISTRY = re.compile(r"registry\+https://github\.com/rust-lang/[^/]+-index")
-# Of a build's own variables, these have a say in which crates it takes.
-_OF_FETCHING = ("CARGO_REGISTR", "CARGO_RESOLVER_", "CARGO_UNSTABLE_", "RUSTC_BOOTSTRAP")
+# A build's variables that start like this have a say in which crates it takes.
+_FETCHING_VARIABLES = ("CARGO_REGISTR", "CARGO_RESOLVER_", "CARGO_UNSTABLE_", "RUSTC_BOOTSTRAP")
 # `cargo metadata` gives the URL of the registry that a dependency names.
-_PROBE = """
+_PROBE_MANIFEST = """
 package = {{ name = "probe", version = "0.0.0" }}
 lib.path = "lib.rs"
 dependencies.any = {{ version = "*", registry = "{registry}" }}
@@ -32,15 +32,17 @@ dependencies.any = {{ version = "*", registry = "{registry}" }}
 
 @dataclass(frozen=True)
 class Locked:
+    """A crate of a Cargo.lock, with the place that cargo took it from."""
+
     name: str
     version: str
     origin: str
-    url: str = ""  # It is empty where the registry's index is a git repository.
+    url: str = ""  # Empty where the registry's index is a git repository.
     checksum: str = ""
-    file: Path | None = None  # A crate from git has none, but a manifest that stands alone.
+    file: Path | None = None  # A crate from git has no file, but a manifest that stands alone.
     manifest: str = ""
-    subdirectory: str = ""  # This is its place in its repository.
-    is_vendored: bool = False  # The source carries it, so there is nothing to pin.
+    subdirectory: str = ""  # Where a crate from git lies in its repository.
+    is_vendored: bool = False  # The source carries the crate, so there is nothing to pin.
 
 
 @dataclass(frozen=True)
@@ -50,60 +52,56 @@ class Cargo:
     directory: Path  # cargo runs here, and looks for settings from here upwards.
     roots: Sequence[Path]  # The build has the files below these, and no others.
     env: Mapping[str, str]  # The build has these variables.
-    advice: str = ""  # This is one more thing to try if cargo fails.
+    advice: str = ""  # One more thing to try if cargo fails.
 
     def fetch(self, manifest: Path) -> tuple[Path, list[Locked]]:
-        """Returns the workspace's lock, which this makes or completes, and the crates in it."""
+        """Makes or completes the workspace's lock. Returns its path and the crates in it."""
         cargo_settings.hide_tokens(self.directory)
         self._output(manifest, "fetch")
-        metadata = json.loads(
-            self._output(manifest, "metadata", "--format-version=1", "--all-features")
-        )
-        lock = Path(metadata["workspace_root"], "Cargo.lock")
-        parsed = read_toml(lock)
-        self._refuse_credentials(parsed)
-        self._refuse_outer_patches(parsed)
+        output = self._output(manifest, "metadata", "--format-version=1", "--all-features")
+        metadata = json.loads(output)
+        lock_path = Path(metadata["workspace_root"], "Cargo.lock")
+        lock = read_toml(lock_path)
+        self._refuse_credentials(lock)
+        self._refuse_outer_patches(lock)
+        self._refuse_outer_paths(metadata["packages"])
 
-        described, by_source = {}, {}
+        by_identity = {}
+        by_source = {}
         for package in metadata["packages"]:
-            described[package["name"], package["version"], package["source"]] = package
+            by_identity[package["name"], package["version"], package["source"]] = package
             by_source[package["source"]] = package
-            if package["source"] is None and not self._is_own(Path(package["manifest_path"])):
-                raise Gen2nixError(
-                    f"{self.package} takes the crate {package['name']} from "
-                    f"{Path(package['manifest_path']).parent}, which its build does not have. Move "
-                    "it into the source, or drop the `path`, [patch] or `paths` that names it."
-                )
-        found = []
-        for crate in parsed.get("package", []):
+        crates = []
+        for crate in lock.get("package", []):
             source = crate.get("source")
             if source is None:
                 continue
-            if package := described.get((crate["name"], crate["version"], source)):
-                found.append(self._locate(crate, package))
+            if package := by_identity.get((crate["name"], crate["version"], source)):
+                crates.append(self._locate(crate, package))
             elif source in by_source and not source.startswith("git+"):
                 # The lock can have a crate that no feature reaches, and cargo still asks for it.
-                found.append(self._locate(crate, by_source[source]))
-        return lock, found
+                crates.append(self._locate(crate, by_source[source]))
+        return lock_path, crates
 
     def registries(self, manifests: Sequence[Path]) -> dict[str, str]:
         """Returns the index of each registry that the manifests name and some setting defines."""
-        found = {}
+        indexes = {}
         for name in cargo_settings.registry_names([*manifests, *self.own_settings()]):
             with tempfile.TemporaryDirectory() as scratch:
                 probe = Path(scratch, "Cargo.toml")
-                probe.write_text(_PROBE.format(registry=name), encoding="utf-8")
+                probe.write_text(_PROBE_MANIFEST.format(registry=name), encoding="utf-8")
                 result = self._run(probe, "metadata", "--format-version=1", "--no-deps")
             if result.returncode == 0:
                 (dependency,) = json.loads(result.stdout)["packages"][0]["dependencies"]
-                found[name] = cargo_settings.without_credentials(dependency["registry"])
-        return found
+                indexes[name] = cargo_settings.without_credentials(dependency["registry"])
+        return indexes
 
     def own_settings(self) -> list[Path]:
         """Returns the settings that the build reads too."""
-        return list(filter(self._is_own, cargo_settings.files_for(self.directory)))
+        files = cargo_settings.files_for(self.directory)
+        return [file for file in files if self._is_in_build(file)]
 
-    def _is_own(self, path: Path) -> bool:
+    def _is_in_build(self, path: Path) -> bool:
         return any(path.resolve().is_relative_to(root.resolve()) for root in self.roots)
 
     def _refuse_credentials(self, lock: Mapping[str, Any]) -> None:
@@ -122,36 +120,49 @@ class Cargo:
         used -= {crate["name"] for crate in lock.get("patch", {}).get("unused", [])}
         for file in cargo_settings.files_for(self.directory):
             patched = used.intersection(cargo_settings.patched_crates(file))
-            if patched and not self._is_own(file):
+            if patched and not self._is_in_build(file):
                 raise Gen2nixError(
                     f"{file} patches {min(patched)}, a crate of {self.package}, and no build reads "
                     "that file. Move the [patch] into the package's Cargo.toml, or drop it."
                 )
 
-    def _locate(self, crate: Mapping[str, Any], described: Mapping[str, Any]) -> Locked:
+    def _refuse_outer_paths(self, packages: Sequence[Mapping[str, Any]]) -> None:
+        for package in packages:
+            manifest = Path(package["manifest_path"])
+            if package["source"] is None and not self._is_in_build(manifest):
+                raise Gen2nixError(
+                    f"{self.package} takes the crate {package['name']} from {manifest.parent}, "
+                    "which its build does not have. Move it into the source, or drop the `path`, "
+                    "[patch] or `paths` that names it."
+                )
+
+    def _locate(self, crate: Mapping[str, Any], metadata: Mapping[str, Any]) -> Locked:
         """Tells what cargo has read the crate from, since a setting may replace any source."""
-        name, version, source = crate["name"], crate["version"], crate["source"]
+        name = crate["name"]
+        version = crate["version"]
+        source = crate["source"]
         origin = "" if _DEFAULT_REGISTRY.fullmatch(source) else source
-        directory = Path(described["manifest_path"]).parent
+        directory = Path(metadata["manifest_path"]).parent
         # cargo keeps each registry's files in registry/{index,cache,src}/NAME.
-        registry, registries = directory.parent.name, directory.parent.parent.parent
-        file = registries / "cache" / registry / f"{name}-{version}.crate"
+        registry_name = directory.parent.name
+        registries = directory.parent.parent.parent
+        file = registries / "cache" / registry_name / f"{name}-{version}.crate"
         if file.is_file():
-            settings = text_of(registries / "index" / registry / "config.json")
+            config = text_of(registries / "index" / registry_name / "config.json")
             # An old Cargo.lock keeps its checksums in a table apart.
             checksum = crate.get("checksum") or hashlib.sha256(file.read_bytes()).hexdigest()
-            url = _address(json.loads(settings)["dl"], name, version, checksum) if settings else ""
+            url = _address(json.loads(config)["dl"], name, version, checksum) if config else ""
             return Locked(name, version, origin, url, checksum, file)
         if source.startswith("git+") and (checkout := _checkout_around(directory)):
             return Locked(
                 name,
                 version,
                 origin,
-                re.split(r"[?#]", source)[0].removeprefix("git+"),
-                manifest=cargo_settings.standalone_manifest(described),
+                url=re.split(r"[?#]", source)[0].removeprefix("git+"),
+                manifest=cargo_settings.standalone_manifest(metadata),
                 subdirectory=str(directory.relative_to(checkout)),
             )
-        if self._is_own(directory):
+        if self._is_in_build(directory):
             return Locked(name, version, origin, is_vendored=True)
         raise Gen2nixError(
             f"cargo takes {name}, a crate of {self.package}, from a directory outside the source, "
@@ -172,12 +183,16 @@ class Cargo:
         return result.stdout
 
     def _run(self, manifest: Path, *arguments: str) -> process.Result:
-        cargo, rustc = (shutil.which(it, path=self.path) or it for it in ("cargo", "rustc"))
+        cargo = shutil.which("cargo", path=self.path) or "cargo"
+        rustc = shutil.which("rustc", path=self.path) or "rustc"
+        build_variables = {
+            name: value for name, value in self.env.items() if name.startswith(_FETCHING_VARIABLES)
+        }
         env = {
             "CARGO_NET_GIT_FETCH_WITH_CLI": "true",  # git knows the user's credentials.
             "CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS": "fallback",
             **os.environ,
-            **{name: value for name, value in self.env.items() if name.startswith(_OF_FETCHING)},
+            **build_variables,
             **OWN_RUST,
             "CARGO_ENCODED_RUSTFLAGS": "",
             "RUSTC": rustc,
@@ -197,10 +212,19 @@ def _checkout_around(directory: Path) -> Path | None:
 
 def _address(template: str, name: str, version: str, checksum: str) -> str:
     """Fills in the `dl` of a registry's config.json, as cargo's book specifies."""
-    short = {1: "1", 2: "2", 3: f"3/{name[0]}"}
-    prefix = short.get(len(name), f"{name[:2]}/{name[2:4]}")
-    values = {"crate": name, "version": version, "sha256-checksum": checksum}
-    values |= {"prefix": prefix, "lowerprefix": prefix.lower()}
+    if len(name) < 3:
+        prefix = str(len(name))
+    elif len(name) == 3:
+        prefix = f"3/{name[0]}"
+    else:
+        prefix = f"{name[:2]}/{name[2:4]}"
+    values = {
+        "crate": name,
+        "version": version,
+        "sha256-checksum": checksum,
+        "prefix": prefix,
+        "lowerprefix": prefix.lower(),
+    }
     if "{" not in template:
         template += "/{crate}/{version}/download"
     return re.sub(r"\{([\w-]+)\}", lambda match: values.get(match[1], match[0]), template)

@@ -1,4 +1,4 @@
-"""Reads of cargo's settings and manifests the little that no stable command of cargo's tells."""
+"""Does with cargo's settings and manifests the little that no stable command of cargo's does."""
 
 import os
 import re
@@ -18,9 +18,13 @@ FILES = (".cargo/config.toml", ".cargo/config")
 _SECRET_KEYS = ("token", "secret-key")
 _SECRET = re.compile(r"""\b(?:token|secret-key)["']?\s*=\s*["']*(?:Bearer |Basic )?([^"'\s]+)""")
 
-_TABLES = {None: "dependencies", "dev": "dev-dependencies", "build": "build-dependencies"}
+_DEPENDENCY_TABLES = {
+    None: "dependencies",
+    "dev": "dev-dependencies",
+    "build": "build-dependencies",
+}
 # The other tables mean nothing in a dependency, or are written anew.
-_KEPT = ("cargo-features", "features", "lib", "bin")
+_KEPT_TABLES = ("cargo-features", "features", "lib", "bin")
 
 
 def without_credentials(url: str) -> str:
@@ -30,7 +34,9 @@ def without_credentials(url: str) -> str:
 
 def files_for(directory: Path) -> list[Path]:
     """Returns the files that cargo reads when it runs in the directory."""
-    files = [level / name for level in (directory, *directory.parents) for name in FILES]
+    files = []
+    for level in (directory, *directory.parents):
+        files += [level / name for name in FILES]
     files += [_home(directory) / Path(name).name for name in FILES]
     return [file for file in files if os.path.isfile(file)]
 
@@ -52,7 +58,7 @@ def hide_tokens(directory: Path) -> None:
 
 
 def has_credentials(file: Path) -> bool:
-    for key, value in _entries(_read(file)):
+    for key, value in _nested_items(_read(file)):
         if isinstance(value, str) and (key in _SECRET_KEYS or value != without_credentials(value)):
             return True
     return False
@@ -78,7 +84,7 @@ def registry_names(files: Sequence[Path]) -> list[str]:
     """Returns whatever may be a registry's name in these manifests and settings."""
     names = set[str]()
     for file in files:
-        for key, value in _entries(_read(file)):
+        for key, value in _nested_items(_read(file)):
             if key == "patch" and isinstance(value, dict):
                 names.update(value)
             elif key == "registry" and isinstance(value, str):
@@ -86,12 +92,12 @@ def registry_names(files: Sequence[Path]) -> list[str]:
     return sorted(name for name in names - {"crates-io"} if re.fullmatch(r"[\w-]+", name))
 
 
-def _entries(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _nested_items(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """Yields the keys and the values of a table, and of all tables in it."""
     for key, value in table.items():
         yield key, value
         if isinstance(value, dict):
-            yield from _entries(value)
+            yield from _nested_items(value)
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -101,53 +107,52 @@ def _read(file: Path) -> dict[str, Any]:
         return {}  # cargo reports a file that it needs, and a source may hold templates.
 
 
-# Rewrites the manifest of a crate from git, so that it needs no workspace around it.
-#
-# `cargo vendor` does that too, but refuses a lock that has one version of a crate from two sources.
-# The inherited values come from `cargo metadata`.
+def standalone_manifest(metadata: Mapping[str, Any]) -> str:
+    """Rewrites the manifest of a crate from git, so that it needs no workspace around it.
 
-
-def standalone_manifest(described: Mapping[str, Any]) -> str:
-    """`described` is the crate's entry in the `packages` of `cargo metadata`."""
-    original = read_toml(Path(described["manifest_path"]))
-    manifest = {key: original[key] for key in _KEPT if key in original}
-    manifest["package"] = _package(original.get("package") or original["project"], described)
-    for dependency in described["dependencies"]:
+    `cargo vendor` does that too, but refuses a lock with one version of a crate from two sources.
+    The inherited values come from `metadata`, the crate's entry in the output of `cargo metadata`.
+    """
+    original = read_toml(Path(metadata["manifest_path"]))
+    manifest = {key: original[key] for key in _KEPT_TABLES if key in original}
+    manifest["package"] = _package_table(original.get("package") or original["project"], metadata)
+    for dependency in metadata["dependencies"]:
         parent = manifest
         if dependency["target"]:
             parent = manifest.setdefault("target", {}).setdefault(dependency["target"], {})
-        table = parent.setdefault(_TABLES[dependency["kind"]], {})
-        table[dependency["rename"] or dependency["name"]] = _dependency(dependency)
+        table = parent.setdefault(_DEPENDENCY_TABLES[dependency["kind"]], {})
+        table[dependency["rename"] or dependency["name"]] = _dependency_entry(dependency)
     return tomlkit.dumps(manifest)
 
 
-def _package(original: Mapping[str, Any], described: Mapping[str, Any]) -> dict[str, Any]:
+def _package_table(original: Mapping[str, Any], metadata: Mapping[str, Any]) -> dict[str, Any]:
     package = {}
     for key, value in original.items():
-        if key != "metadata" and isinstance(value, dict):  # It says `workspace = true`.
-            value = described.get(key.replace("-", "_"))
+        if key != "metadata" and isinstance(value, dict):  # The key has `workspace = true`.
+            value = metadata.get(key.replace("-", "_"))
         if key != "workspace" and value is not None:
             package[key] = value
     return package
 
 
-def _dependency(described: Mapping[str, Any]) -> dict[str, Any]:
+def _dependency_entry(metadata: Mapping[str, Any]) -> dict[str, Any]:
     entry: dict[str, Any] = {}
-    is_from_git = described["source"].startswith("git+")
+    is_from_git = metadata["source"].startswith("git+")
     # cargo shows no version as "*", which if it were written would rule out a pre-release.
-    if not (is_from_git and described["req"] == "*"):
-        entry["version"] = described["req"]
+    if not (is_from_git and metadata["req"] == "*"):
+        entry["version"] = metadata["req"]
     if is_from_git:
-        url, _, query = described["source"].removeprefix("git+").partition("#")[0].partition("?")
+        without_commit = metadata["source"].removeprefix("git+").partition("#")[0]
+        url, _, query = without_commit.partition("?")
         entry |= {"git": without_credentials(url), **dict(parse_qsl(query))}
-    elif described["registry"]:
-        entry["registry-index"] = without_credentials(described["registry"])
-    if described["rename"]:
-        entry["package"] = described["name"]
-    if described["features"]:
-        entry["features"] = described["features"]
-    if described["optional"]:
+    elif metadata["registry"]:
+        entry["registry-index"] = without_credentials(metadata["registry"])
+    if metadata["rename"]:
+        entry["package"] = metadata["name"]
+    if metadata["features"]:
+        entry["features"] = metadata["features"]
+    if metadata["optional"]:
         entry["optional"] = True
-    if not described["uses_default_features"]:
+    if not metadata["uses_default_features"]:
         entry["default-features"] = False
     return entry

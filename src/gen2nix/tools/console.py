@@ -17,8 +17,8 @@ _QUERY = re.compile(r"""(https?://[^\s?'"`]+\?)[^\s'"`)]*[^\s'"`):,.]""")
 
 _SECONDS_BETWEEN_LINES = 5
 
-
 _secrets: set[str] = set()
+_active_meters: "list[Meter]" = []
 
 
 def keep_secret(secret: str) -> None:
@@ -67,77 +67,89 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-_current: "list[Meter]" = []
-
-
 class Meter:
+    """The progress of a batch of downloads."""
+
     def __init__(self, what: str, names: Sequence[str], size: int | None) -> None:
-        self.what, self.files, self.size = what, len(names), size
-        self.done, self.is_over = 0, False
+        self.what = what
+        self.files = len(names)
+        self.size = size
+        self.done = 0
+        self.is_over = False
         self.received = dict.fromkeys(names, 0)
         self._start = time.monotonic()
 
-    def bytes(self) -> int:
+    def total_received(self) -> int:
         return sum(self.received.values())
 
-    def share(self) -> float:
-        return self.bytes() / self.size if self.size else self.done / self.files
+    def fraction_done(self) -> float:
+        if self.size:
+            return self.total_received() / self.size
+        return self.done / self.files
 
     def __str__(self) -> str:
-        note_received = self.bytes()
-        rate = note_received / max(time.monotonic() - self._start, 1e-3)
-        whole = f" of {_amount(self.size)}" if self.size else ""
-        bytes_and_rate = (
-            f", {_amount(note_received)}{whole}, {_amount(rate)}/s" if note_received else ""
-        )
-        return f"{self.done} of {self.files} files{bytes_and_rate}"
+        files = f"{self.done} of {self.files} files"
+        received = self.total_received()
+        if not received:
+            return files
+        amount = _format_size(received)
+        if self.size:
+            amount += f" of {_format_size(self.size)}"
+        rate = received / max(time.monotonic() - self._start, 1e-3)
+        return f"{files}, {amount}, {_format_size(rate)}/s"
 
 
-def _amount(size: float) -> str:
-    unit, name = (1e9, "GB") if size >= 1e9 else (1e6, "MB") if size >= 1e6 else (1e3, "kB")
-    return f"{size / unit:.1f} {name}"
+def _format_size(size: float) -> str:
+    if size >= 1e9:
+        return f"{size / 1e9:.1f} GB"
+    if size >= 1e6:
+        return f"{size / 1e6:.1f} MB"
+    return f"{size / 1e3:.1f} kB"
 
 
 def note_received(file: str, size: int) -> None:
     """Notes how much of a file has arrived so far."""
-    for meter in (it for it in list(_current) if file in it.received):
-        meter.received[file] = size
+    for meter in list(_active_meters):  # Another thread may change the list.
+        if file in meter.received:
+            meter.received[file] = size
 
 
 @contextmanager
 def downloading(what: str, names: Sequence[str], size: int | None) -> Iterator[Meter]:
     """`size` is the number of bytes to come, if known. Several threads may each have a meter."""
     meter = Meter(what, names, size)
-    _current.append(meter)
+    _active_meters.append(meter)
+    show = progress_bars.showing if sys.stderr.isatty() else _progress_lines
     try:
-        with (progress_bars.showing if sys.stderr.isatty() else _lines)(meter):
+        with show(meter):
             yield meter
     finally:
-        _current.remove(meter)
+        _active_meters.remove(meter)
 
 
 @contextmanager
-def _lines(meter: Meter) -> Iterator[None]:
-    def tell() -> None:
+def _progress_lines(meter: Meter) -> Iterator[None]:
+    def report() -> None:
         say(f"  {meter.what}: {meter}")
 
     def repeat() -> None:
         while not is_over.wait(_SECONDS_BETWEEN_LINES):
-            tell()
+            report()
 
     say(f"{meter.what} ({meter.files})")
-    is_over, thread = threading.Event(), threading.Thread(target=repeat)
+    is_over = threading.Event()
+    thread = threading.Thread(target=repeat)
     thread.start()
     try:
         yield
     finally:
         is_over.set()
         thread.join()
-    if meter.bytes():
-        tell()
+    if meter.total_received():
+        report()
 
 
-class _Bars:
+class _ProgressBars:
     """A terminal has one live area, with a row for each meter. The last to end takes it down."""
 
     def __init__(self) -> None:
@@ -160,14 +172,15 @@ class _Bars:
         finally:
             with self._lock:
                 meter.is_over = True
-                if all(it.is_over for it in self._meters):
+                if all(other.is_over for other in self._meters):
                     self.stop()
 
     def stop(self) -> None:
         with self._lock:
             if self._live:
                 self._live.stop()
-            self._live, self._meters = None, []
+            self._live = None
+            self._meters = []
 
     def _rows(self) -> Any:
         from rich.progress_bar import ProgressBar
@@ -175,8 +188,8 @@ class _Bars:
 
         table = Table.grid(padding=(0, 1))
         for meter in self._meters:
-            table.add_row(meter.what, ProgressBar(1, meter.share(), width=12), str(meter))
+            table.add_row(meter.what, ProgressBar(1, meter.fraction_done(), width=12), str(meter))
         return table
 
 
-progress_bars = _Bars()
+progress_bars = _ProgressBars()

@@ -18,9 +18,8 @@ Result = subprocess.CompletedProcess[str]
 
 _PATIENCE = 10  # A slow program's output is shown after this many seconds.
 _LONGEST_LINE = 400
-
-_PREFIX = "gen2nix-run-"
-
+_NEARLY_FULL = 2**30  # A disk with fewer free bytes may be the one that ran full.
+_RUN_DIRECTORY_PREFIX = "gen2nix-run-"
 
 _running: set[subprocess.Popen[str]] = set()
 
@@ -47,7 +46,10 @@ def run(
         ) as process,
         _stoppable(process),
     ):
-        output, errors = _wait(process, slow) if slow else process.communicate(stdin)
+        if slow:
+            output, errors = _wait_showing_output(process, slow)
+        else:
+            output, errors = process.communicate(stdin)
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
@@ -91,14 +93,17 @@ def _stoppable(process: subprocess.Popen[str]) -> Iterator[None]:
         _running.discard(process)
 
 
-def _wait(process: subprocess.Popen[str], work: str) -> tuple[str, str]:
+def _wait_showing_output(process: subprocess.Popen[str], work: str) -> tuple[str, str]:
     shown = None
     while True:
         try:
             return process.communicate(timeout=_PATIENCE)
-        except subprocess.TimeoutExpired as waiting:
-            streams = (waiting.stdout or b"", waiting.stderr or b"")
-            latest = "\n".join(tail(it.decode(errors="replace"), 5) for it in streams if it.strip())
+        except subprocess.TimeoutExpired as timeout:
+            tails = []
+            for stream in (timeout.stdout, timeout.stderr):
+                if stream and stream.strip():
+                    tails.append(tail(stream.decode(errors="replace"), 5))
+            latest = "\n".join(tails)
             if latest != shown:
                 console.say(f"Still waiting for {work}" + (f":\n{latest}" if latest else ""))
             shown = latest
@@ -110,23 +115,31 @@ def stop_all() -> None:
 
 
 def tail(text: str, lines: int = 20) -> str:
-    # A secret must go before the cut, which could leave half of it.
-    last = [line[: 10 * _LONGEST_LINE] for line in text.strip().splitlines()[-lines:]]
-    last = [console.redact(line) for line in last]
-    return "\n".join(f"  {it[:_LONGEST_LINE]}{'...' * (len(it) > _LONGEST_LINE)}" for it in last)
+    """Returns the last lines of a program's output, indented, for a message."""
+    shown = []
+    for line in text.strip().splitlines()[-lines:]:
+        # A secret must go before the final cut, which could leave half of it.
+        redacted = console.redact(line[: 10 * _LONGEST_LINE])
+        if len(redacted) > _LONGEST_LINE:
+            redacted = redacted[:_LONGEST_LINE] + "..."
+        shown.append(f"  {redacted}")
+    return "\n".join(shown)
 
 
 def free_space() -> str:
     """Returns the remedy for a full disk, with the directories that are nearly full."""
     temporary = os.environ.get("TMPDIR", "/tmp")
-    directories = {
+    descriptions = {
         temporary: f"the temporary directory {temporary} (or set TMPDIR)",
         os.environ.get("NIX_STORE_DIR", "/nix/store"): "Nix's store (nix-collect-garbage)",
         ".": "this directory",
     }
-    free = {it: shutil.disk_usage(it).free for it in directories if os.path.isdir(it)}
-    full = [directories[it] for it, size in free.items() if size == min(free.values()) < 2**30]
-    return f"Free some space{' in ' * bool(full)}{' or '.join(full)} and run this again."
+    free = {path: shutil.disk_usage(path).free for path in descriptions if os.path.isdir(path)}
+    least = min(free.values(), default=_NEARLY_FULL)
+    if least >= _NEARLY_FULL:
+        return "Free some space and run this again."
+    fullest = [descriptions[path] for path, size in free.items() if size == least]
+    return f"Free some space in {' or '.join(fullest)} and run this again."
 
 
 def remedy(errors: str, otherwise: str) -> str:
@@ -134,30 +147,31 @@ def remedy(errors: str, otherwise: str) -> str:
 
 
 def find(name: str, oldest: str, remedy: str, fallback: str | None = None) -> str:
-    """Returns the program's path, once it is known to be there and new enough."""
-    path = os.environ.get(f"GEN2NIX_{name.upper()}") or fallback or name
-    found = shutil.which(path)
-    if found is None:
+    """Returns the program's path, after checking that it is there and new enough."""
+    default = fallback or name
+    path = shutil.which(os.environ.get(f"GEN2NIX_{name.upper()}") or default)
+    if path is None:
         raise Gen2nixError(f"{name} was not found. {remedy}")
-    answer = run([found, "--version"])
-    version = re.search(r"\d+(\.\d+)+", answer.stdout)
+    result = run([path, "--version"])
+    version = re.search(r"\d+(\.\d+)+", result.stdout)
     if version is None:
-        raise Gen2nixError(f"{found} does not run:\n{tail(answer.stderr)}\n{remedy}")
+        raise Gen2nixError(f"{path} does not run:\n{tail(result.stderr)}\n{remedy}")
     if numbers(version[0]) < numbers(oldest):
         raise Gen2nixError(f"{name} {version[0]} is too old; {oldest} or later is needed. {remedy}")
-    return found
+    return path
 
 
 @contextmanager
 def run_directory() -> Iterator[None]:
+    """Keeps a run's temporary files in one directory, and removes those of killed runs."""
     outer = tempfile.gettempdir()
-    for leftover in Path(outer).glob(f"{_PREFIX}*"):
+    for leftover in Path(outer).glob(f"{_RUN_DIRECTORY_PREFIX}*"):
         # A directory that is still empty may belong to a run that has yet to lock it.
         with suppress(OSError), _locked(leftover):
             if leftover.stat().st_uid == os.getuid() and any(leftover.iterdir()):
                 shutil.rmtree(leftover, ignore_errors=True)
 
-    directory = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    directory = Path(tempfile.mkdtemp(prefix=_RUN_DIRECTORY_PREFIX))
     with _locked(directory, wait=True):
         tempfile.tempdir = str(directory)
         try:

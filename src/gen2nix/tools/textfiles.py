@@ -48,7 +48,9 @@ def edit_toml(path: Path) -> Iterator[tomlkit.TOMLDocument]:
     text = read_text(path)
     document = tomlkit.parse(text.replace("\r\n", "\n"))
     yield document
-    edited = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    edited = tomlkit.dumps(document)
+    if "\r\n" in text:
+        edited = edited.replace("\n", "\r\n")
     mark = codecs.BOM_UTF8 if path.read_bytes().startswith(codecs.BOM_UTF8) else b""
     write_whole(path, mark + edited.encode())
 

@@ -25,10 +25,10 @@ _BACKEND_FAILED = "The build backend returned an error"
 _NO_DOWNLOADS = "--no-python-downloads"  # uv's own Pythons do not run on NixOS.
 _OWN_PYTHON = f"--python={sys.executable}"
 _OR_FREEZE = "Fix that, or use --frozen to take uv.lock as it is."
-OLDEST = "0.11.24"  # This is the bound in pyproject.toml.
-# These would hide a backend's output from us, or bury uv's messages in its log.
-_OF_THE_OUTPUT = ("RUST_LOG", "UV_HIDE_BUILD_OUTPUT", "UV_LOG_CONTEXT")
-# `uv pip compile` would act on these, and the locking of a build's requirements does not.
+OLDEST = "0.11.24"  # pyproject.toml has the same bound.
+# These variables would hide a backend's output from us, or bury uv's messages in its log.
+_OUTPUT_VARIABLES = ("RUST_LOG", "UV_HIDE_BUILD_OUTPUT", "UV_LOG_CONTEXT")
+# `uv pip compile` would obey these variables, and uv's locking of build requirements does not.
 _NOT_FOR_BUILDS = (
     "UV_BUILD_CONSTRAINT",
     "UV_CONFIG_FILE",
@@ -70,10 +70,10 @@ def executable() -> str:
     try:
         from uv import find_uv_bin
 
-        own = find_uv_bin()
+        bundled = find_uv_bin()
     except (ImportError, FileNotFoundError):
-        own = None
-    return process.find("uv", OLDEST, "Install gen2nix again; uv comes with it.", own)
+        bundled = None
+    return process.find("uv", OLDEST, "Install gen2nix again; uv comes with it.", bundled)
 
 
 def _failure(problem: str, result: process.Result, *remedy: str) -> str:
@@ -85,11 +85,11 @@ def _run(
     cwd: Path,
     stdin: str = "",
     without: Collection[str] = (),
-    more: Mapping[str, str] = {},
+    extra_variables: Mapping[str, str] = {},
 ) -> process.Result:
-    dropped = {*without, *_OF_THE_OUTPUT}
+    dropped = {*without, *_OUTPUT_VARIABLES}
     env = {key: value for key, value in uv_variables.passed().items() if key not in dropped}
-    env |= more
+    env |= extra_variables
     env["UV_NO_WRAP"] = "1"  # A line break would hide a secret from `redact`, or a cause from us.
     command = [executable(), "--color=never", *arguments]
     slow = "uv" if arguments[0] == "lock" else None  # It may be running a backend.
@@ -100,12 +100,12 @@ def _run(
 
 
 def _lock(project: Path, host: Host, *flags: str) -> process.Result:
-    # Any command reads the settings. This one does so before a wrong index is asked or locked.
+    # Any command reads the settings. `cache dir` does so before a wrong index is asked or locked.
     check_warnings(_run(["cache", "dir"], project).stderr, project)
     # maturin would download a Rust of its own, which no pin covers and NixOS cannot run.
     variables = {"MATURIN_NO_INSTALL_RUST": "1", **host.variables}
     python = [f"--python={host.python}"] if host.python else []
-    result = _run(["lock", *flags, *python], project, more=variables)
+    result = _run(["lock", *flags, *python], project, extra_variables=variables)
     if result.returncode and _BACKEND_FAILED in result.stderr:
         raise BuildFailedError(_failure(f"cannot lock {project}", result), result.stderr)
     if result.returncode and _NO_PYTHON.search(result.stderr):
@@ -121,16 +121,21 @@ def lock(
     *,
     may_download_python: bool = False,
 ) -> None:
-    flags = [f"--refresh-package={name}" for name in refresh if "UV_OFFLINE" not in os.environ]
-    result = _lock(project, host, *flags, *([] if may_download_python else [_NO_DOWNLOADS]))
+    flags = []
+    if "UV_OFFLINE" not in os.environ:
+        flags += [f"--refresh-package={name}" for name in refresh]
+    if not may_download_python:
+        flags.append(_NO_DOWNLOADS)
+    result = _lock(project, host, *flags)
     if result.returncode:
         raise Gen2nixError(_failure(f"cannot lock {project}", result, _OR_FREEZE))
 
 
 def lock_is_current(project: Path, host: Host) -> bool:
     """Checks offline first, then online, since uv's cache may lack a source's metadata."""
-    for flags in (["--offline"], [_NO_DOWNLOADS]):
-        if (result := _lock(project, host, "--check", *flags)).returncode == 0:
+    for flag in ("--offline", _NO_DOWNLOADS):
+        result = _lock(project, host, "--check", flag)
+        if result.returncode == 0:
             return True
     if not _OUTDATED.search(result.stderr):
         raise Gen2nixError(_failure(f"cannot check the lock of {project}", result, _OR_FREEZE))
@@ -144,12 +149,17 @@ def check_lock_of_script(script: Path) -> None:
 
 
 def start_project(directory: Path, *, is_bare: bool) -> None:
-    flags = ["--no-pin-python", "--no-workspace", _NO_DOWNLOADS, *["--bare"] * is_bare]
-    flags += [] if (directory / ".python-version").exists() else [_OWN_PYTHON]
-    flags += ["--vcs=git"] if shutil.which("git") and git.top(directory) is None else []
+    flags = ["--no-pin-python", "--no-workspace", _NO_DOWNLOADS]
+    if is_bare:
+        flags.append("--bare")
+    if not (directory / ".python-version").exists():
+        flags.append(_OWN_PYTHON)
+    if shutil.which("git") and git.top(directory) is None:
+        flags.append("--vcs=git")
     if not re.fullmatch(r"[A-Za-z0-9]([\w. -]*[A-Za-z0-9])?", directory.name, re.ASCII):
         flags.append("--name=app")  # uv names the project after its directory, if that is a name.
-    if (result := _run(["init", *flags], directory)).returncode:
+    result = _run(["init", *flags], directory)
+    if result.returncode:
         raise Gen2nixError(_failure("cannot start a project", result, "Run `uv init` yourself."))
 
 
@@ -192,16 +202,16 @@ def stored_login(url: str, user: str) -> str | None:
     uri = url.replace("://", f"://{quote(user, safe='')}@", 1) if user else url
     arguments = ["auth", "helper", "--protocol=bazel", "get"]
     result = _run(arguments, Path.cwd(), json.dumps({"uri": uri}))
-    headers = {} if result.returncode else json.loads(result.stdout)["headers"]
-    return next(iter(headers.get("Authorization", [])), None)
+    if result.returncode:
+        return None
+    values = json.loads(result.stdout)["headers"].get("Authorization")
+    return str(values[0]) if values else None
 
 
-def link_into(
-    project: Path, directory: Path, addresses: Sequence[str], flags: Sequence[str]
-) -> None:
+def link_into(project: Path, directory: Path, urls: Sequence[str], flags: Sequence[str]) -> None:
     """Installs wheels, without their dependencies, into a plain directory."""
     common = ["--no-deps", "--link-mode=symlink", _OWN_PYTHON, f"--target={directory}"]
-    result = _run(["pip", "install", "-r", "-", *common, *flags], project, "\n".join(addresses))
+    result = _run(["pip", "install", "-r", "-", *common, *flags], project, "\n".join(urls))
     if result.returncode:
         raise Gen2nixError(_failure("cannot fetch the wheels", result))
 

@@ -19,9 +19,9 @@ from gen2nix.tools.textfiles import read_toml
 
 INDEX_KEYS = ("index", "index-url", "extra-index-url", "find-links")
 
-_NAMES = ("uv.toml", "pyproject.toml")
+_FILE_NAMES = ("uv.toml", "pyproject.toml")
 _RequirementText = Annotated[str, AfterValidator(lambda text: str(Requirement(text)))]
-_Values = dict[str, str | list[str]]
+_ConfigSettings = dict[str, str | list[str]]
 _EXAMPLES = {
     "index": 'a [[tool.uv.index]] table, in double brackets, with url = "..."',
     "extra-build-variables": '{ package = { NAME = "value" } }',
@@ -62,8 +62,8 @@ class _Settings(_Table):
     sources: dict[str, dict[str, Any] | list[dict[str, Any]]] = {}
     workspace: _Workspace | None = None
     cache_keys: list[str | dict[str, Any]] = []
-    config_settings: _Values = {}
-    config_settings_package: dict[str, _Values] = {}
+    config_settings: _ConfigSettings = {}
+    config_settings_package: dict[str, _ConfigSettings] = {}
     extra_build_variables: dict[str, dict[str, str]] = {}
     extra_build_dependencies: dict[str, list[str | _Requirement]] = {}
     build_constraint_dependencies: list[str | _Requirement] = []
@@ -74,34 +74,43 @@ class _Settings(_Table):
     exclude_dependencies: list[Any] = []
 
 
-def _of_the_machine() -> tuple[Path, list[Path]]:
-    """Returns the user's file, and the places where the system's may be."""
-    home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    directories = [*(os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"), "/etc"]
-    return home / "uv/uv.toml", [
-        Path(directory, "uv/uv.toml") for directory in directories if directory
-    ]
+def _user_file() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "uv/uv.toml")
 
 
-def _of_the_project(project: Path) -> list[Path]:
-    return [it / name for it in (project, *project.parents) for name in _NAMES]
+def _system_files() -> list[Path]:
+    """Returns the places where the system's file may be. uv takes the first that exists."""
+    directories = (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")
+    return [Path(directory, "uv/uv.toml") for directory in (*directories, "/etc") if directory]
+
+
+def _project_files(project: Path) -> list[Path]:
+    files = []
+    for directory in (project, *project.parents):
+        files += [directory / name for name in _FILE_NAMES]
+    return files
 
 
 def candidates(project: Path) -> list[Path]:
     """Returns every file that uv might take settings from for this project."""
-    users, systems = _of_the_machine()
-    named = [project / path for path in [os.environ.get("UV_CONFIG_FILE")] if path]
-    return [*_of_the_project(project), *named, users, *systems]
+    files = _project_files(project)
+    if named := os.environ.get("UV_CONFIG_FILE"):
+        files.append(project / named)
+    return [*files, _user_file(), *_system_files()]
 
 
 def nearest(project: Path, is_seen: Callable[[Path], bool] = lambda _: True) -> list[Path]:
     """Returns the one file that uv takes, if any. A uv.toml masks the pyproject.toml beside it."""
-    files = (it for it in _of_the_project(project) if it.is_file() and is_seen(it))
-    return next(([it] for it in files if it.name == "uv.toml" or _has_table(it)), [])
+    for file in _project_files(project):
+        if file.is_file() and is_seen(file) and _has_settings(file):
+            return [file]
+    return []
 
 
-def _has_table(path: Path) -> bool:
-    tools = read_toml(path).get("tool", {})
+def _has_settings(file: Path) -> bool:
+    if file.name == "uv.toml":
+        return True
+    tools = read_toml(file).get("tool", {})
     return not isinstance(tools, dict) or "uv" in tools
 
 
@@ -111,10 +120,13 @@ def in_effect(project: Path) -> list[Path]:
         return [project / named]
     if uv_variables.is_on("UV_NO_CONFIG"):
         return []
-    users, systems = _of_the_machine()
-    systems = [] if uv_variables.is_on("UV_NO_SYSTEM_CONFIG") else systems
-    present = [*filter(os.path.isfile, [users]), *list(filter(os.path.isfile, systems))[:1]]
-    return nearest(project) + present
+    files = nearest(project)
+    if os.path.isfile(_user_file()):
+        files.append(_user_file())
+    if not uv_variables.is_on("UV_NO_SYSTEM_CONFIG"):
+        present = [file for file in _system_files() if os.path.isfile(file)]
+        files += present[:1]
+    return files
 
 
 def combined(files: Iterable[Path]) -> dict[str, Any]:
@@ -128,12 +140,19 @@ def merged(first: dict[str, Any], second: dict[str, Any], *, as_list: bool = Fal
     """Joins lists and tables. Of other values the first wins, but config settings keep both."""
     result = second | first
     for key in first.keys() & second.keys():
-        pair = first[key], second[key]
-        if all(isinstance(it, dict) for it in pair):
-            result[key] = merged(*pair, as_list=as_list or key.startswith("config-settings"))
-        elif as_list or all(isinstance(it, list) for it in pair):
-            result[key] = [item for it in pair for item in (it if isinstance(it, list) else [it])]
+        stronger = first[key]
+        weaker = second[key]
+        if isinstance(stronger, dict) and isinstance(weaker, dict):
+            keeps_both = as_list or key.startswith("config-settings")
+            result[key] = merged(stronger, weaker, as_list=keeps_both)
+        elif as_list or (isinstance(stronger, list) and isinstance(weaker, list)):
+            result[key] = listed(stronger) + listed(weaker)
     return result
+
+
+def listed(value: Any) -> list[Any]:
+    """Many of uv's settings take one value in place of a list."""
+    return value if isinstance(value, list) else [value]
 
 
 def with_absolute_indexes(settings: dict[str, Any], directory: Path) -> dict[str, Any]:
@@ -153,7 +172,8 @@ def read(path: Path) -> dict[str, Any]:
     settings: Any = read_toml(path)
     prefix = ""
     if path.name == "pyproject.toml":
-        tools, prefix = settings.get("tool", {}), "tool.uv."
+        prefix = "tool.uv."
+        tools = settings.get("tool", {})
         settings = tools.get("uv", {}) if isinstance(tools, dict) else tools
     if not isinstance(settings, dict):
         raise Gen2nixError(f"{path}: tool.uv must be a table. Write it as [tool.uv].")

@@ -1,4 +1,4 @@
-"""Decides which of a shell's UV_* variables may reach uv. The quick check imports this."""
+"""Decides which of a shell's UV_* variables may reach uv. A no-op `update` imports this module."""
 
 import os
 import re
@@ -22,7 +22,7 @@ _DROPPED = (
     "UV_WORKING_DIR",
     "VIRTUAL_ENV",
 )
-# These concern the machine, the network or logins, and cannot change a lock.
+# Each concerns the machine, the network or credentials, and cannot change a lock.
 _HARMLESS = (
     "UV_API_KEY",
     "UV_AUTH_",
@@ -64,7 +64,7 @@ _HARMLESS = (
     "UV_TOOL_",
     "UV_VENV_",
 )
-# Each holds addresses of indexes, between spaces or commas.
+# Each holds the URLs of indexes, between spaces or commas.
 INDEXES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_INDEX", "UV_INDEX_URL")
 
 
@@ -74,27 +74,25 @@ def passed() -> dict[str, str]:
 
 def shaping() -> dict[str, str]:
     """Returns the variables that uv gets and that can change its lock. An unknown one counts."""
-    return {
-        name: value
-        for name, value in sorted(passed().items())
-        if value
-        and name.startswith("UV_")
-        and not name.startswith(_HARMLESS)
-        and not name.endswith(("_USERNAME", "_PASSWORD"))
-    }
+    variables = {}
+    for name, value in sorted(passed().items()):
+        is_harmless = name.startswith(_HARMLESS) or name.endswith(("_USERNAME", "_PASSWORD"))
+        if value and name.startswith("UV_") and not is_harmless:
+            variables[name] = value
+    return variables
 
 
 def indexes() -> list[dict[str, str]]:
     """Returns the indexes that the shell names, as uv's settings would."""
     text = " ".join(os.environ.get(variable, "") for variable in INDEXES)
-    found = re.findall(r"(?:([\w.-]+)=)?(https?://\S+?)(?=,https?:|,[./]|\s|$)", text)
-    return [{"name": name, "url": url} for name, url in found]
+    matches = re.findall(r"(?:([\w.-]+)=)?(https?://\S+?)(?=,https?:|,[./]|\s|$)", text)
+    return [{"name": name, "url": url} for name, url in matches]
 
 
 def is_on(name: str) -> bool:
     return os.environ.get(name, "").lower() in ("1", "on", "t", "true", "y", "yes")
 
 
-def expanded(address: str) -> str:
-    """Fills in each ${NAME} that the shell has, as uv does in an address."""
-    return re.sub(r"\$\{([A-Z0-9_]+)\}", lambda it: os.environ.get(it[1], it[0]), address)
+def expanded(url: str) -> str:
+    """Fills in each ${NAME} that the shell has, as uv does in a URL."""
+    return re.sub(r"\$\{([A-Z0-9_]+)\}", lambda match: os.environ.get(match[1], match[0]), url)
