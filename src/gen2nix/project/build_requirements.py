@@ -1,7 +1,7 @@
 """Has uv lock a build's requirements as it does for a build, apart from the project's lock."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,14 @@ from packaging.utils import canonicalize_name
 from gen2nix.model.artifacts import Artifact, File
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.project.select import Pylock
-from gen2nix.project.uv_project import Project
+from gen2nix.project.uv_project import Project, project_above
 from gen2nix.tools import uv, uv_settings, uv_variables
 
 SourcesTable = dict[str, Any]
 
 # A build gets only the settings below. Constraints, overrides, `resolution` and [tool.uv.pip] are
 # not among them, though `uv pip compile` would take them up.
-_OF_THE_MACHINE = (
+_MACHINE_KEYS = (
     "allow-insecure-host",
     "cache-dir",
     "concurrent-downloads",
@@ -35,8 +35,8 @@ _OF_THE_MACHINE = (
     "system-certs",
     "tls-ca-store",
 )
-_OF_INDEXES = (*uv_settings.INDEX_KEYS, "index-strategy", "no-index")
-_OF_PACKAGES = (
+_INDEX_KEYS = (*uv_settings.INDEX_KEYS, "index-strategy", "no-index")
+_PACKAGE_KEYS = (
     "config-settings",
     "config-settings-package",
     "dependency-metadata",
@@ -55,66 +55,100 @@ _OF_PACKAGES = (
 _CONSTRAINTS = "tool.uv.build-constraint-dependencies"
 
 
-def sources_table(directory: Path, names: Collection[str], top: Path | None = None) -> SourcesTable:
+def sources_table(
+    directory: Path, names: Collection[str], repo_root: Path | None = None
+) -> SourcesTable:
     """Returns a [tool.uv] with the sources of these names, which means the same in any directory.
 
-    A package's own entry hides that of its workspace's root, which is looked for up to `top`.
+    A package's entry hides that of its workspace's root, which is looked for up to `repo_root`.
     """
-    projects = list(_with_root(directory, top)) if names else []
+    if not names or not (directory / "pyproject.toml").is_file():
+        return {}
+    package = Project(directory)
+    root = _workspace_root(package, repo_root)
+    projects = [package] if root is package else [root, package]
+
     sources: dict[str, list[SourcesTable]] = {}
-    for project in reversed(projects):
+    for project in projects:
         for name, entry in project.uv_table.get("sources", {}).items():
             if canonicalize_name(name) in names:
-                listed = entry if isinstance(entry, list) else [entry]
-                general = (it for it in listed if "extra" not in it and "group" not in it)
-                found = [_absolute(name, it, project, projects[-1]) for it in general]
-                sources[canonicalize_name(name)] = found
+                general = _general_sources(entry)
+                absolute = [_absolute(name, source, project, root) for source in general]
+                sources[canonicalize_name(name)] = absolute
     sources = {name: listed for name, listed in sources.items() if listed}
-    named = {source.get("index") for listed in sources.values() for source in listed} - {None}
-    indexes = {
-        index["name"]: index | {"explicit": True, "default": False}
-        for it in reversed(projects)
-        for index in uv_settings.with_absolute_indexes(it.uv_table, it.directory).get("index", [])
-        if index.get("name") in named
-    }
-    return {"sources": sources, "index": list(indexes.values())} if sources else {}
+    if not sources:
+        return {}
+
+    index_names = set[str]()
+    for listed in sources.values():
+        index_names.update(source["index"] for source in listed if "index" in source)
+    return {"sources": sources, "index": _explicit_indexes(projects, index_names)}
+
+
+def _general_sources(entry: Any) -> list[SourcesTable]:
+    """Leaves out the sources that are only for an extra or a group, since a build has neither."""
+    sources = uv_settings.listed(entry)
+    return [source for source in sources if "extra" not in source and "group" not in source]
+
+
+def _explicit_indexes(projects: Sequence[Project], names: Collection[str]) -> list[dict[str, Any]]:
+    """Returns the indexes of these names. Of two with one name, the later project's counts."""
+    indexes = {}
+    for project in projects:
+        table = uv_settings.with_absolute_indexes(project.uv_table, project.directory)
+        for index in table.get("index", []):
+            if index.get("name") in names:
+                indexes[index["name"]] = index | {"explicit": True, "default": False}
+    return list(indexes.values())
 
 
 def join_sources(first: SourcesTable, second: SourcesTable) -> SourcesTable:
-    """Joins two such tables. Where one name means two indexes, the second gets another."""
+    """Joins two results of `sources_table`. If one name means two indexes, the second's changes."""
     if not first or not second:
         return first or second
-    urls = {it["name"]: it["url"] for it in first["index"]}
-    others = [it for it in second["index"] if urls.get(it["name"]) != it["url"]]
-    names = {it["name"]: it["name"] + "-2" * (it["name"] in urls) for it in others}
-    sources = {
-        name: [it | {"index": names[it["index"]]} if it.get("index") in names else it for it in all]
-        for name, all in second["sources"].items()
-    }
-    indexes = first["index"] + [it | {"name": names[it["name"]]} for it in others]
+    first_urls = {index["name"]: index["url"] for index in first["index"]}
+    indexes = list(first["index"])
+    new_names = {}
+    for index in second["index"]:
+        name = index["name"]
+        if name not in first_urls:
+            indexes.append(index)
+        elif first_urls[name] != index["url"]:
+            new_names[name] = f"{name}-2"
+            indexes.append(index | {"name": new_names[name]})
+
+    def renamed(source: SourcesTable) -> SourcesTable:
+        if source.get("index") in new_names:
+            return source | {"index": new_names[source["index"]]}
+        return source
+
+    sources = {}
+    for package, listed in second["sources"].items():
+        sources[package] = [renamed(source) for source in listed]
     return {"sources": sources | first["sources"], "index": indexes}
 
 
-def _with_root(directory: Path, top: Path | None) -> Iterator[Project]:
-    if not (directory / "pyproject.toml").is_file():
-        return
-    yield (own := Project(directory))
-    parents = (it for it in directory.parents if top is None or it.is_relative_to(top))
-    above = next((Project(it) for it in parents if (it / "pyproject.toml").is_file()), None)
-    if above and "workspace" not in own.uv_table and directory in above.member_directories():
-        yield above
+def _workspace_root(package: Project, repo_root: Path | None) -> Project:
+    """Returns the root of the package's workspace, or the package itself if it is no member."""
+    above = project_above(package.directory)
+    if above is None or "workspace" in package.uv_table:
+        return package
+    if repo_root is not None and not above.is_relative_to(repo_root):
+        return package
+    root = Project(above)
+    return root if package.directory in root.member_directories() else package
 
 
 def _absolute(name: str, source: SourcesTable, project: Project, root: Project) -> SourcesTable:
     marker = {"marker": source["marker"]} if "marker" in source else {}
     if source.get("workspace"):
         for member in (root, *map(Project, root.member_directories())):
-            given = member.pyproject.get("project", {}).get("name", "")
-            if canonicalize_name(given) == canonicalize_name(name):
+            member_name = member.pyproject.get("project", {}).get("name", "")
+            if canonicalize_name(member_name) == canonicalize_name(name):
                 return {"path": str(member.directory)} | marker
         raise Gen2nixError(
-            f"{project.directory.name} takes {name} from its workspace to build, and that has no such "
-            "member. Fix tool.uv.sources there."
+            f"{project.directory.name} takes {name} from its workspace to build, and that has no "
+            "such member. Fix tool.uv.sources there."
         )
     if "path" in source and "git" not in source:
         return {"path": str((project.directory / source["path"]).resolve())} | marker
@@ -124,13 +158,13 @@ def _absolute(name: str, source: SourcesTable, project: Project, root: Project) 
 def for_build(
     project: Project, requirements: Sequence[str], flags: Sequence[str], sources: SourcesTable
 ) -> Pylock:
-    settings = _settings(project, *_OF_THE_MACHINE, *_OF_INDEXES, *_OF_PACKAGES)
-    files = _files(requirements, settings, sources, build_constraints(project))
+    settings = _settings(project, *_MACHINE_KEYS, *_INDEX_KEYS, *_PACKAGE_KEYS)
+    files = _files_for_uv(requirements, settings, sources, build_constraints(project))
     pylock = uv.resolve(project.directory, files, flags, ())
-    for directory in (it["directory"] for it in pylock.get("packages", []) if "directory" in it):
-        directory["path"] = os.path.relpath(
-            project.directory / directory["path"], project.directory
-        )
+    for entry in pylock.get("packages", []):
+        if "directory" in entry:
+            absolute = project.directory / entry["directory"]["path"]
+            entry["directory"]["path"] = os.path.relpath(absolute, project.directory)
     return pylock
 
 
@@ -139,23 +173,23 @@ def for_tools(project: Project, requirements: Sequence[str], flags: Sequence[str
     flags = [*flags, "--exclude-newer=false", "--only-binary=:all:"]
     without = ("UV_NO_BINARY", "UV_NO_BINARY_PACKAGE")
     try:
-        files = _files(requirements, _settings(project, *_OF_THE_MACHINE, *_OF_INDEXES))
+        files = _files_for_uv(requirements, _settings(project, *_MACHINE_KEYS, *_INDEX_KEYS))
         return uv.resolve(project.directory, files, flags, without)
     except Gen2nixError:  # A private index need not mirror our tools.
-        files = _files(requirements, _settings(project, *_OF_THE_MACHINE))
+        files = _files_for_uv(requirements, _settings(project, *_MACHINE_KEYS))
         return uv.resolve(project.directory, files, flags, (*without, *uv_variables.INDEXES))
 
 
 def build_constraints(project: Project) -> list[str]:
     listed = project.uv_table.get("build-constraint-dependencies", [])
-    return [it if isinstance(it, str) else it["requirement"] for it in listed]
+    return [entry if isinstance(entry, str) else entry["requirement"] for entry in listed]
 
 
 def _settings(project: Project, *keys: str) -> dict[str, Any]:
     return {key: value for key, value in project.uv_settings.items() if key in keys}
 
 
-def _files(
+def _files_for_uv(
     requirements: Sequence[str],
     settings: dict[str, Any],
     sources: SourcesTable | None = None,
@@ -172,7 +206,7 @@ def _files(
 
 
 def check_hashes(project: Project, requirements: Sequence[str], locked: Sequence[Artifact]) -> None:
-    """uv checks these as it installs them, which `uv pip compile` does not."""
+    """uv checks build requirements as it installs them, which `uv pip compile` does not."""
     is_required = uv_variables.is_on("UV_REQUIRE_BUILD_HASHES")
     is_required |= project.uv_settings.get("require-build-hashes") is True
     for artifact in locked:

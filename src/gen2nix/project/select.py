@@ -7,6 +7,8 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -37,24 +39,26 @@ class NoFileError(Gen2nixError):
 
 def export(project: Project, settings: Environment, *, default_groups: bool = False) -> Pylock:
     members = [canonicalize_name(name) for name in settings.members]
-    if unknown := [name for name in members if name not in project.members]:
-        raise Gen2nixError(
-            f"{unknown[0]} is no member of {project.directory}. "
-            f"Choose from {some(project.members, 20)}."
-        )
+    for name in members:
+        if name not in project.members:
+            raise Gen2nixError(
+                f"{name} is no member of {project.directory}. "
+                f"Choose from {some(project.members, 20)}."
+            )
     flags = [f"--package={name}" for name in members] or ["--all-packages"]
     flags += [f"--extra={name}" for name in settings.extras]
     flags += [f"--group={name}" for name in settings.groups]
+    if not default_groups:
+        flags.append("--no-default-groups")
     chosen = {name: project.members[name] for name in members or project.members}
-    pylock = _export(project, flags if default_groups else [*flags, "--no-default-groups"])
+    pylock = _export(project, flags)
 
     # The export leaves out members that are not installed, and the versions of directories.
     entries = pylock.setdefault("packages", [])
-    entries += [
-        {"name": name, "directory": {"path": local_path(entry), "virtual": True}}
-        for name, entry in chosen.items()
-        if "virtual" in entry["source"]
-    ]
+    for member, entry in chosen.items():
+        if "virtual" in entry["source"]:
+            directory = {"path": local_path(entry), "virtual": True}
+            entries.append({"name": member, "directory": directory})
     locked = project.lock.get("package", [])
     versions = {entry["name"]: entry.get("version") for entry in locked if local_path(entry)}
     for entry in entries:
@@ -83,18 +87,28 @@ def select(
             f"{project.lock_path} is not for {target}, only for {' or '.join(markers)}. "
             "Widen tool.uv.environments, or change the `platforms` or `python` setting."
         )
-    entries = [entry for entry in pylock.get("packages", []) if target.accepts(entry.get("marker"))]
-    picked = [(e, _pick(project, e, target, no_binary(e["name"]))) for e in entries]
-    if lacking := [f"{e['name']} {e.get('version', '')}" for e, package in picked if not package]:
+    artifacts = []
+    lacking = []
+    for entry in pylock.get("packages", []):
+        if not target.accepts(entry.get("marker")):
+            continue
+        if artifact := _pick(project, entry, target, no_binary(entry["name"])):
+            artifacts.append(artifact)
+        else:
+            lacking.append(f"{entry['name']} {entry.get('version', '')}")
+    if lacking:
         raise NoFileError(
             f"the lock has neither a wheel nor an sdist of {some(lacking)} for {target}. "
             "Change the `python`, `glibc` or `platforms` setting, or lock another version."
         )
-    return sorted((package for _, package in picked if package), key=lambda package: package.name)
+    return sorted(artifacts, key=lambda artifact: artifact.name)
 
 
-def from_lock(project: Project, pylock: Pylock, target: Target) -> list[Artifact]:
-    return select(project, pylock, target, lambda name: project.uv_flag_for("no-binary", name))
+def _select_each(
+    project: Project, pylocks: Sequence[Pylock], target: Target
+) -> list[list[Artifact]]:
+    no_binary = partial(project.uv_flag_for, "no-binary")
+    return [select(project, pylock, target, no_binary) for pylock in pylocks]
 
 
 def choose_target(
@@ -102,85 +116,109 @@ def choose_target(
 ) -> tuple[Target, list[list[Artifact]]]:
     """Picks the newest Python, with the oldest glibc, of those that build the fewest sdists.
 
-    Returns it with what each of the locks selects for it.
+    Returns the target with what each of the locks selects for it.
     """
-    targets = [
-        Target(python, platform, glibc)
-        for python in uv_project.allowed_pythons(project, settings.python)
-        for glibc in ([settings.glibc] if settings.glibc else data.system().glibcs)
-    ]
-    selected, sdists = {}, {}
+    glibcs = [settings.glibc] if settings.glibc else data.system().glibcs
+    targets = []
+    for python in uv_project.allowed_pythons(project, settings.python):
+        targets += [Target(python, platform, glibc) for glibc in glibcs]
+
+    selections = {}
     for target in targets:
         try:
-            selected[target] = [from_lock(project, pylock, target) for pylock in pylocks]
+            selections[target] = _select_each(project, pylocks, target)
         except NoFileError:
             continue
-        sdists[target] = sum(it.source == "sdist" for part in selected[target] for it in part)
-        if not sdists[target]:
+        if _count_sdists(selections[target]) == 0:
             break
-    hopeful = max(targets, key=lambda target: target.glibc)  # An error is about this target.
-    best = min(sdists, key=sdists.__getitem__, default=hopeful)
-    return best, selected.get(best) or [from_lock(project, pylock, best) for pylock in pylocks]
+    if not selections:
+        # No target fits. Selecting again raises the error of the one that came closest.
+        closest = max(targets, key=lambda target: target.glibc)
+        return closest, _select_each(project, pylocks, closest)
+    best = min(selections, key=lambda target: _count_sdists(selections[target]))
+    return best, selections[best]
+
+
+def _count_sdists(selections: list[list[Artifact]]) -> int:
+    return [artifact.source for artifact in chain(*selections)].count("sdist")
 
 
 def _pick(
     project: Project, entry: dict[str, Any], target: Target, no_binary: bool
 ) -> Artifact | None:
-    named = {"name": entry["name"], "version": entry.get("version")}
     if directory := entry.get("directory"):
         return LocalDirectory(
-            **named,
+            name=entry["name"],
+            version=entry.get("version"),
             source="workspace" if directory.get("member") else "path",
             path=directory["path"],
             editable=directory.get("editable", False),
             virtual=directory.get("virtual", False),
         )
     if vcs := entry.get("vcs"):
-        lfs = any(it.lfs for it, _ in _in_git(project, entry) if it.rev == vcs["commit-id"])
+        rev = vcs["commit-id"]
+        lfs = any(url.lfs for url, _ in _git_sources(project, entry) if url.rev == rev)
         return GitTree(
-            **named,
+            name=entry["name"],
+            version=entry.get("version"),
             source="git",
-            rev=vcs["commit-id"],
+            rev=rev,
             lfs=lfs,
             url=str(GitUrl(vcs["url"], lfs)),
             subdirectory=vcs.get("subdirectory", ""),
         )
-    listed = [*entry.get("wheels", []), *(entry[k] for k in ("sdist", "archive") if k in entry)]
+    return _pick_file(project, entry, target, no_binary)
+
+
+def _pick_file(
+    project: Project, entry: dict[str, Any], target: Target, no_binary: bool
+) -> File | None:
+    listed = list(entry.get("wheels", []))
+    listed += [entry[key] for key in ("sdist", "archive") if key in entry]
     if not listed and (file_in_git := _file_in_git(project, entry)):
         fits = file_in_git.source == "sdist" or target.best_wheel([file_in_git.file])
         return file_in_git if fits else None
+
     files = {_file_name(file): file for file in listed}
-    sdist = next((name for name in files if not name.endswith(".whl")), None)
+    sdists = [name for name in files if not name.endswith(".whl")]
     wheel = target.best_wheel(name for name in files if name.endswith(".whl"))
-    name = sdist if sdist and (no_binary or not wheel) else wheel
-    if name is None:
+    if sdists and (no_binary or not wheel):
+        name = sdists[0]
+    elif wheel:
+        name = wheel
+    else:
         return None
+
     file = files[name]
-    hashes = dict(file.get("hashes", {}))
-    sha256 = _checked(hashes.pop("sha256", ""), name)
-    address = _address(project, file)
+    other_hashes = dict(file.get("hashes", {}))
+    sha256 = _checked_hash(other_hashes.pop("sha256", ""), name)
+    url = _url_or_path(project, file)
+    has_hash = bool(sha256 or other_hashes)
     return File(
-        **named,
-        source="sdist" if name == sdist else "wheel",
+        name=entry["name"],
+        version=entry.get("version"),
+        source="wheel" if name == wheel else "sdist",
         file=name,
         sha256=sha256,
         subdirectory=file.get("subdirectory", ""),
-        url=address,
-        is_replaceable="archive" in entry or address.startswith("/") or not (sha256 or hashes),
+        url=url,
+        is_replaceable="archive" in entry or url.startswith("/") or not has_hash,
         size=file.get("size", 0),
         uploaded=str(file.get("upload-time", ""))[:10],
-        other_hashes=hashes,
+        other_hashes=other_hashes,
     )
 
 
-def _checked(sha256: str, file: str) -> str:
+def _checked_hash(sha256: str, file: str) -> str:
     sha256 = sha256.lower().removeprefix(_NO_HASH)
     if sha256 and not re.fullmatch(r"[0-9a-f]{64}", sha256):
         raise Gen2nixError(f"the lock's hash of {file} is no SHA-256. Run `uv lock --refresh`.")
     return sha256
 
 
-def _in_git(project: Project, entry: dict[str, Any]) -> Iterator[tuple[GitUrl, dict[str, Any]]]:
+def _git_sources(
+    project: Project, entry: dict[str, Any]
+) -> Iterator[tuple[GitUrl, dict[str, Any]]]:
     """Yields a package's git sources from uv.lock, since the export has no `lfs` and no `path`."""
     for locked in project.lock.get("package", []):
         is_same = locked["name"] == entry["name"] and "git" in locked["source"]
@@ -193,43 +231,54 @@ def _in_git(project: Project, entry: dict[str, Any]) -> Iterator[tuple[GitUrl, d
 
 
 def _file_in_git(project: Project, entry: dict[str, Any]) -> File | None:
-    found = [(address, locked) for address, locked in _in_git(project, entry) if address.path]
-    if not found:
+    sources = [(url, locked) for url, locked in _git_sources(project, entry) if url.path]
+    if not sources:
         return None
-    if len(found) > 1:
+    if len(sources) > 1:
         raise Gen2nixError(
             f"{entry['name']} comes from several files in git, and uv's export does not say which "
             "is for what. Keep one `path` in tool.uv.sources, or name the files by `url`."
         )
-    address, locked = found[0]
-    name = posixpath.basename(address.path)
-    file = locked.get("sdist") or (locked.get("wheels") or [{}])[0]
+    url, locked = sources[0]
+    name = posixpath.basename(url.path)
+    if locked.get("sdist"):
+        file = locked["sdist"]
+    elif locked.get("wheels"):
+        file = locked["wheels"][0]
+    else:
+        file = {}
     return File(
         name=entry["name"],
         version=entry.get("version"),
         source="wheel" if name.endswith(".whl") else "sdist",
         file=name,
-        sha256=_checked(file.get("hash", "").removeprefix("sha256:"), name),
-        url=str(address),
+        sha256=_checked_hash(file.get("hash", "").removeprefix("sha256:"), name),
+        url=str(url),
     )
 
 
 def _file_name(file: dict[str, Any]) -> str:
     path = unquote(urlsplit(file["url"]).path) if "url" in file else file["path"]
-    name = posixpath.basename(path)  # This is the published name, while uv normalises `name`.
-    return name if name.endswith(".whl") or "name" not in file else posixpath.basename(file["name"])
+    published = posixpath.basename(path)  # uv normalises the `name` of a wheel.
+    if published.endswith(".whl") or "name" not in file:
+        return published
+    return str(posixpath.basename(file["name"]))
 
 
-def _address(project: Project, file: dict[str, Any]) -> str:
+def _url_or_path(project: Project, file: dict[str, Any]) -> str:
     url: str = file.get("url", "")
     if url and not url.startswith("file:"):
         return url
-    return os.path.normpath(project.directory / (file.get("path") or unquote(urlsplit(url).path)))
+    path: str = file.get("path") or unquote(urlsplit(url).path)
+    return os.path.normpath(project.directory / path)
 
 
 @contextmanager
 def scratch_copy(project: Path) -> Iterator[Path]:
-    """Copies those two files, and links all else, the directories above too, for relative paths."""
+    """Yields a copy of the project in which pyproject.toml and uv.lock may be changed.
+
+    All else is a link, in the directories above too, so that relative paths keep their meaning.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         directory = project.resolve()
         copy = Path(scratch, *directory.parts[1:])

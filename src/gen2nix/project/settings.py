@@ -12,9 +12,9 @@ from gen2nix.model.settings import Environment, Image, PackageSettings
 from gen2nix.model.text import suggestion
 from gen2nix.tools.textfiles import is_utf8, read_toml
 
-# These would collide with the other entries of nix/generated.
+# These names would collide with the other entries of nix/generated.
 _RESERVED_NAMES = {"lib"}
-_TABLES: dict[str, type[Table]] = {"image": Image, "packages": PackageSettings}
+_SUBTABLES: dict[str, type[Table]] = {"image": Image, "packages": PackageSettings}
 
 
 def load(root: Path) -> dict[str, Environment]:
@@ -68,11 +68,11 @@ def _table(value: object, where: str) -> dict[str, Any]:
     return value
 
 
-def _merge(shared: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    merged = shared | own
-    for key in shared.keys() & own.keys():
-        if isinstance(shared[key], dict) and isinstance(own[key], dict):
-            merged[key] = _merge(shared[key], own[key])
+def _merge(shared: dict[str, Any], specific: dict[str, Any]) -> dict[str, Any]:
+    merged = shared | specific
+    for key in shared.keys() & specific.keys():
+        if isinstance(shared[key], dict) and isinstance(specific[key], dict):
+            merged[key] = _merge(shared[key], specific[key])
     return merged
 
 
@@ -83,13 +83,18 @@ def _validate(table: dict[str, Any], where: str) -> Environment:
         lines = []
         for problem in error.errors():
             path = [str(part) for part in problem["loc"] if part != "[key]"]
-            message = problem["msg"].removeprefix("Value error, ").splitlines()[0] + "."
             if problem["type"] == "extra_forbidden":
-                model = _TABLES.get(path[0], Environment) if len(path) > 1 else Environment
-                known = [name.replace("_", "-") for name in model.model_fields]
-                hint = suggestion(path[-1], [*known, "envs"])
-                message = "unknown key." + (hint or f" The keys are {', '.join(known)}.")
+                message = _explain_unknown_key(path)
             elif problem["type"] == "string_type":
                 message = "should be text: put it in quotes."
+            else:
+                message = problem["msg"].removeprefix("Value error, ").splitlines()[0] + "."
             lines.append(f"pyproject.toml: {'.'.join([where, *path])}: {message}")
         raise Gen2nixError("\n".join(lines)) from error
+
+
+def _explain_unknown_key(path: list[str]) -> str:
+    model = _SUBTABLES.get(path[0], Environment) if len(path) > 1 else Environment
+    keys = [name.replace("_", "-") for name in model.model_fields]
+    hint = suggestion(path[-1], [*keys, "envs"]) or f" The keys are {', '.join(keys)}."
+    return f"unknown key.{hint}"

@@ -9,7 +9,7 @@ from typing import Any
 from gen2nix.inspect import source
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import some
-from gen2nix.project.uv_project import HOW_TO_MOVE, other_manifest
+from gen2nix.project.uv_project import HOW_TO_MOVE, other_manifest, project_above
 from gen2nix.tools import console, uv
 from gen2nix.tools.textfiles import text_of
 
@@ -17,7 +17,7 @@ _INDEX_OPTION = re.compile(
     rb"(?m)^[\s\x80-\xff]*(-[if]\b|--(?:extra-)?index-url|--find-links|--no-index)"
 )
 
-_OF_NIX = ("nix", "nix.*", "result", "result.*")
+_NIX_PATTERNS = ("nix", "nix.*", "result", "result.*")
 
 
 def start(root: Path) -> None:
@@ -26,7 +26,7 @@ def start(root: Path) -> None:
             f"{root} has a {manifest} and no pyproject.toml, and uv locks only a [project] table, "
             f"which `uv init --bare` starts. {HOW_TO_MOVE}"
         )
-    if above := next((it for it in root.parents if (it / "pyproject.toml").is_file()), None):
+    if above := project_above(root):
         raise Gen2nixError(
             f"{root} has no pyproject.toml, and lies in the project at {above}. Run this there, "
             "or run `uv init --no-workspace` here first."
@@ -34,7 +34,7 @@ def start(root: Path) -> None:
     requirements = root / "requirements.txt"
     if requirements.is_file():
         _refuse_index_options(requirements)
-    has_files = any(not it.name.startswith(".") for it in root.iterdir())
+    has_files = any(not path.name.startswith(".") for path in root.iterdir())
     uv.start_project(root, is_bare=has_files)
     console.say("Started a project with `uv init`")
     if not requirements.is_file():
@@ -48,9 +48,10 @@ def start(root: Path) -> None:
 
 
 def _refuse_index_options(requirements: Path) -> None:
-    """`uv add` drops these, and a private package's name would go to the public index."""
+    """`uv add` drops such options, and a private package's name would go to the public index."""
     text = requirements.read_bytes().replace(b"\0", b"")  # PowerShell writes it as UTF-16.
-    if options := sorted({it.decode() for it in _INDEX_OPTION.findall(text)}):
+    options = sorted({option.decode() for option in _INDEX_OPTION.findall(text)})
+    if options:
         raise Gen2nixError(
             f"uv does not carry over {some(options)} of requirements.txt. Run `uv init --bare`, "
             "name that index in a [[tool.uv.index]] table of pyproject.toml, run "
@@ -58,14 +59,11 @@ def _refuse_index_options(requirements: Path) -> None:
         )
 
 
-# Keeps setuptools from taking nix/ and result for packages of the project.
-#
-# Where a project names no packages, setuptools takes each directory beside pyproject.toml for one. It
-# then refuses to build, or builds nix/ in place of the project's one module.
-
-
 def setuptools_settings(directory: Path, *, even_if_virtual: bool = False) -> dict[str, Any] | None:
-    """Returns the keys of [tool.setuptools] that keep its findings as they are, if it needs any.
+    """Returns the keys of [tool.setuptools] that keep nix/ and result out of the wheel, if needed.
+
+    Where a project names no packages, setuptools takes each directory beside pyproject.toml for
+    one. It then refuses to build, or builds nix/ in place of the project's one module.
 
     uv does not install a virtual project, but `uv build` gives it to setuptools all the same.
     """
@@ -78,33 +76,47 @@ def setuptools_settings(directory: Path, *, even_if_virtual: bool = False) -> di
         return None
 
     settings = tools.get("setuptools", {})
-    find = settings["packages"].get("find") if isinstance(settings.get("packages"), dict) else None
-    if isinstance(find, dict):
-        takes_any = "." in find.get("where", ["."]) and "*" in find.get("include", ["*"])
-        excluded = find.get("exclude", [])
-        if takes_any and find.get("namespaces", True) and not {"nix", "nix*"} & set(excluded):
-            return {"packages": {"find": {"exclude": [*excluded, *_OF_NIX]}}}
-        return None
+    packages = settings.get("packages")
+    if isinstance(packages, dict) and isinstance(packages.get("find"), dict):
+        return _exclude_nix(packages["find"])
 
+    keys_that_stop_discovery = {"packages", "py_modules", "package_dir"}
     # With a [project] table, setuptools looks for packages even if extensions are named.
-    naming = {"packages", "py_modules", "package_dir"}
-    naming |= set() if "project" in pyproject else {"ext_modules"}
+    if "project" not in pyproject:
+        keys_that_stop_discovery.add("ext_modules")
     keys = {key.replace("-", "_") for key in (*settings, *_keys_outside_pyproject(directory))}
-    if keys & naming or (directory / "src").is_dir():
+    if keys & keys_that_stop_discovery or (directory / "src").is_dir():
         return None
+    return _name_discovered_packages(directory, is_package)
+
+
+def _exclude_nix(find: dict[str, Any]) -> dict[str, Any] | None:
+    """Extends the project's `packages.find`, if that would take nix/ for a namespace package."""
+    takes_any = "." in find.get("where", ["."]) and "*" in find.get("include", ["*"])
+    excluded = find.get("exclude", [])
+    if takes_any and find.get("namespaces", True) and not {"nix", "nix*"} & set(excluded):
+        return {"packages": {"find": {"exclude": [*excluded, *_NIX_PATTERNS]}}}
+    return None
+
+
+def _name_discovered_packages(directory: Path, is_package: bool) -> dict[str, Any] | None:
+    """Returns settings that name what setuptools finds in a flat layout without nix/."""
     # This import takes 0.3 s, and few projects get this far.
     from setuptools.discovery import FlatLayoutModuleFinder, FlatLayoutPackageFinder
 
-    excluded = [*FlatLayoutPackageFinder.DEFAULT_EXCLUDE, *_OF_NIX]
-    found = {name.partition(".")[0] for name in FlatLayoutPackageFinder.find(directory, excluded)}
+    excluded = [*FlatLayoutPackageFinder.DEFAULT_EXCLUDE, *_NIX_PATTERNS]
+    discovered = FlatLayoutPackageFinder.find(directory, excluded)
+    packages = {name.partition(".")[0] for name in discovered}
     modules = FlatLayoutModuleFinder.find(directory)
-    count = len(found or modules)
+    count = len(packages or modules)
     if count == 0 or (count > 1 and not is_package):  # There is no working build to keep.
         return None
-    if found:
-        patterns = [pattern for name in sorted(found) for pattern in (name, f"{name}.*")]
-        return {"packages": {"find": {"include": patterns}}}
-    return {"py-modules": sorted(modules)}
+    if not packages:
+        return {"py-modules": sorted(modules)}
+    patterns = []
+    for name in sorted(packages):
+        patterns += [name, f"{name}.*"]
+    return {"packages": {"find": {"include": patterns}}}
 
 
 def _keys_outside_pyproject(directory: Path) -> set[str]:

@@ -28,7 +28,7 @@ HOW_TO_MOVE = (
 
 # The values of these settings would stand in the plan and in the store.
 WRITTEN_DOWN = ("extra-build-variables", "config-settings", "config-settings-package")
-# These change how sources are built, and not the lock.
+# These settings change how sources are built, and not the lock.
 _FOR_BUILDS = (
     "extra-build-dependencies",
     "no-binary",
@@ -36,6 +36,10 @@ _FOR_BUILDS = (
     "no-build-isolation",
     "no-build-isolation-package",
 )
+_OPPOSITE_FLAGS = {"no-binary": "no-build", "no-build": "no-binary"}
+
+# `update` reads a lock before uv does and after, and vLLM's takes 0.1 s to parse.
+_parse_lock = lru_cache(maxsize=1)(parse_toml)
 
 
 class Project:
@@ -61,18 +65,20 @@ class Project:
     @cached_property
     def uv_settings(self) -> dict[str, Any]:
         """Returns the settings in effect. Only shared files count for what is written down."""
-        own = self.directory / "pyproject.toml"
-        files = uv_settings.nearest(self.directory, lambda it: it == own or self._is_shared(it))
-        shared, found = map(uv_settings.combined, (files, uv_settings.in_effect(self.directory)))
-        usable = {key: value for key, value in found.items() if key not in WRITTEN_DOWN}
+        shared = uv_settings.combined(uv_settings.nearest(self.directory, self._everyone_has))
+        in_effect = uv_settings.combined(uv_settings.in_effect(self.directory))
+        usable = {key: value for key, value in in_effect.items() if key not in WRITTEN_DOWN}
         return usable | {key: shared[key] for key in WRITTEN_DOWN if key in shared}
 
     def private_settings(self) -> Iterator[tuple[Path, list[str], list[str]]]:
-        """Yields each file that others lack, with the keys that builds go without, and with."""
+        """Yields each file that others lack, the keys that builds lack, and those that they get."""
         for file in uv_settings.in_effect(self.directory):
-            if file != self.directory / "pyproject.toml" and not self._is_shared(file):
+            if not self._everyone_has(file):
                 keys = uv_settings.read(file).keys()
                 yield file, sorted(keys & WRITTEN_DOWN), sorted(keys & _FOR_BUILDS)
+
+    def _everyone_has(self, file: Path) -> bool:
+        return file == self.directory / "pyproject.toml" or self._is_shared(file)
 
     def member_patterns(self, key: str = "members") -> list[str]:
         patterns = self.uv_table.get("workspace", {}).get(key, [])
@@ -81,11 +87,13 @@ class Project:
     def member_directories(self) -> list[Path]:
         """Returns the members that the workspace has now, which the lock may not know yet."""
         directories = sorted(self._matches("members") - self._matches("exclude"))
-        return [Path(it) for it in directories if Path(it, "pyproject.toml").is_file()]
+        return [Path(path) for path in directories if Path(path, "pyproject.toml").is_file()]
 
     def _matches(self, key: str) -> set[str]:
-        found = (glob.glob(pattern, recursive=True) for pattern in self.member_patterns(key))
-        return {os.path.normpath(path) for paths in found for path in paths}
+        paths = set[str]()
+        for pattern in self.member_patterns(key):
+            paths.update(map(os.path.normpath, glob.glob(pattern, recursive=True)))
+        return paths
 
     def check(self) -> None:
         """Refuses settings of the wrong shape, and a member of a workspace in place of its root."""
@@ -93,22 +101,22 @@ class Project:
         is_root = "workspace" in self.uv_table
         if "project" not in self.pyproject and not is_root:
             self._check_has_only_groups()
-        above = next(
-            (it for it in self.directory.parents if (it / "pyproject.toml").is_file()), None
-        )
+        above = project_above(self.directory)
         if above and not is_root and self.directory in Project(above).member_directories():
             raise Gen2nixError(
-                f"{self.directory} is a member of the workspace at {above}, which has the lock. Run "
-                "`gen2nix init` there; its `members` setting picks this one."
+                f"{self.directory} is a member of the workspace at {above}, which has the lock. "
+                "Run `gen2nix init` there; its `members` setting picks this one."
             )
 
     def _check_has_only_groups(self) -> None:
         """uv locks nothing else of such a file, so the environment would silently be empty."""
         tools = self.pyproject.get("tool", {})
-        owner = other_manifest(self.directory) or ("[tool.poetry]" if "poetry" in tools else None)
+        manifest = other_manifest(self.directory)
+        if manifest is None and "poetry" in tools:
+            manifest = "[tool.poetry]"
         has_groups = "dependency-groups" in self.pyproject or "dev-dependencies" in self.uv_table
-        if owner or "build-system" in self.pyproject or not has_groups:
-            unread = f", and does not read {owner}" if owner else ""
+        if manifest or "build-system" in self.pyproject or not has_groups:
+            unread = f", and does not read {manifest}" if manifest else ""
             raise Gen2nixError(
                 f"{self.directory / 'pyproject.toml'} has no [project] table. uv takes the "
                 f"dependencies from there{unread}. {HOW_TO_MOVE}"
@@ -127,27 +135,39 @@ class Project:
     def cache_keys(directory: Path) -> list[str]:
         """Returns the patterns of the files whose change makes uv ask the backend again."""
         file = directory / "pyproject.toml"
-        keys = uv_settings.read(file).get("cache-keys", []) if file.is_file() else []
-        return [it for key in keys if (it := key if isinstance(key, str) else key.get("file"))]
+        if not file.is_file():
+            return []
+        patterns = []
+        for key in uv_settings.read(file).get("cache-keys", []):
+            pattern = key if isinstance(key, str) else key.get("file")
+            if pattern:
+                patterns.append(pattern)
+        return patterns
 
     def uv_setting_for(self, key: str, package: str) -> Any:
         """Returns the package's entry in one of uv's per-package tables."""
-        table = self.uv_settings.get(key, {})
-        return next((v for name, v in table.items() if canonicalize_name(name) == package), None)
+        for name, value in self.uv_settings.get(key, {}).items():
+            if canonicalize_name(name) == package:
+                return value
+        return None
 
     def uv_flag_for(self, key: str, package: str) -> bool:
         """Reads one of uv's pairs of settings, such as `no-binary` and `no-binary-package`."""
+        if not self._flag_is_on_for_all(key):
+            return self._flag_lists(key, package)
+        # The opposite flag exempts a package by naming it.
+        opposite = _OPPOSITE_FLAGS.get(key)
+        if opposite is None or self._flag_is_on_for_all(opposite):
+            return True
+        return not self._flag_lists(opposite, package)
 
-        def pair(key: str) -> tuple[bool, bool]:
-            variable = f"UV_{key.upper().replace('-', '_')}"
-            listed = os.environ.get(f"{variable}_PACKAGE", "").split()
-            listed += self.uv_settings.get(f"{key}-package", [])
-            for_all = uv_variables.is_on(variable) or bool(self.uv_settings.get(key))
-            return for_all, any(canonicalize_name(name) == package for name in listed)
+    def _flag_is_on_for_all(self, key: str) -> bool:
+        return uv_variables.is_on(_variable_for(key)) or bool(self.uv_settings.get(key))
 
-        for_all, is_listed = pair(key)
-        opposite = {"no-binary": "no-build", "no-build": "no-binary"}.get(key)
-        return not (opposite and pair(opposite) == (False, True)) if for_all else is_listed
+    def _flag_lists(self, key: str, package: str) -> bool:
+        names = os.environ.get(f"{_variable_for(key)}_PACKAGE", "").split()
+        names += self.uv_settings.get(f"{key}-package", [])
+        return any(canonicalize_name(name) == package for name in names)
 
     @cached_property
     def lock(self) -> dict[str, Any]:
@@ -157,12 +177,13 @@ class Project:
     def members(self) -> dict[str, dict[str, Any]]:
         """Returns the lock's entries for the root and the members of its workspace."""
         listed = self.lock.get("manifest", {}).get("members")
-        return {
-            entry["name"]: entry
-            for entry in self.lock.get("package", [])
-            if (entry["name"] in listed if listed else local_path(entry) == ".")
-            and local_path(entry) is not None
-        }
+        members = {}
+        for entry in self.lock.get("package", []):
+            path = local_path(entry)
+            is_member = entry["name"] in listed if listed else path == "."
+            if is_member and path is not None:
+                members[entry["name"]] = entry
+        return members
 
     def has_groups(self) -> bool:
         in_packages = any("dev-dependencies" in entry for entry in self.lock.get("package", []))
@@ -177,9 +198,22 @@ class Project:
         edges: dict[str, set[str]] = {}
         for entry in self.lock.get("package", []):
             extras = entry.get("optional-dependencies", {}).values()
-            lists = [entry.get("dependencies", []), *extras]
-            edges.setdefault(entry["name"], set()).update(d["name"] for ds in lists for d in ds)
+            names = edges.setdefault(entry["name"], set())
+            for dependencies in (entry.get("dependencies", []), *extras):
+                names.update(dependency["name"] for dependency in dependencies)
         return edges
+
+
+def _variable_for(key: str) -> str:
+    return "UV_" + key.upper().replace("-", "_")
+
+
+def project_above(directory: Path) -> Path | None:
+    """Returns the nearest directory above this one that has a pyproject.toml."""
+    for parent in directory.parents:
+        if (parent / "pyproject.toml").is_file():
+            return parent
+    return None
 
 
 def other_manifest(directory: Path) -> str | None:
@@ -191,13 +225,12 @@ def other_manifest(directory: Path) -> str | None:
 
 
 def local_path(entry: dict[str, Any]) -> str | None:
+    """Returns the directory of a package of the lock, if it is a local one."""
     source = entry.get("source", {})
-    path: str | None = source.get("editable") or source.get("virtual") or source.get("directory")
-    return path
-
-
-# `update` reads a lock before uv does and after, and vLLM's takes 0.1 s to parse.
-_parse_lock = lru_cache(maxsize=1)(parse_toml)
+    for kind in ("editable", "virtual", "directory"):
+        if kind in source:
+            return str(source[kind])
+    return None
 
 
 def read_lock(path: Path) -> dict[str, Any]:
@@ -223,52 +256,80 @@ def read_lock(path: Path) -> dict[str, Any]:
 def allowed_pythons(project: Project, wanted: str | None, *, is_locked: bool = True) -> list[str]:
     """Returns the wanted Python, or else all that the project allows, newest first.
 
-    Until uv has locked, the lock may hold an earlier range than pyproject.toml.
+    Until uv has locked, the lock may hold another range than pyproject.toml.
     """
-    known = data.system().pythons
+    supported = data.system().pythons
+    required = _requires_python(project, is_locked)
+    limits = SpecifierSet()
+    if not wanted:
+        wanted, limits = _read_version_file(project)
+    suffix = ""
+    if wanted and wanted.endswith("t"):
+        suffix = "t"
+        wanted = wanted.removesuffix("t")
+        _check_free_threaded(wanted)
+
+    candidates = [wanted] if wanted else supported[::-1]
+    versions = []
+    for candidate in candidates:
+        if version := _newest_allowed(candidate, required & limits):
+            versions.append(version + suffix)
+    if versions:
+        return versions
+
+    if limits:
+        tried = str(limits)
+    elif wanted:
+        tried = wanted
+    else:
+        tried = f"{supported[0]} to {supported[-1]}"
+    raise Gen2nixError(
+        f"{project.directory} requires Python {required}, which rules out Python {tried}. "
+        "Change requires-python, or the `python` setting or .python-version."
+    )
+
+
+def _requires_python(project: Project, is_locked: bool) -> SpecifierSet:
     if is_locked and project.lock_path.is_file():
-        sources = [project.lock]
+        tables = [project.lock]
     else:
         directories = (project.directory, *project.member_directories())
-        sources = [
-            pyproject_of(directory, str(directory)).get("project", {}) for directory in directories
-        ]
+        tables = [pyproject_of(path, str(path)).get("project", {}) for path in directories]
     try:
-        allowed = SpecifierSet(",".join(str(it.get("requires-python", "")) for it in sources))
+        return SpecifierSet(",".join(str(table.get("requires-python", "")) for table in tables))
     except InvalidSpecifier as error:
         raise Gen2nixError(f"requires-python of {project.directory}: {error}. Fix it.") from error
-    wanted, limits = (wanted, SpecifierSet()) if wanted else _version_file(project)
-    ending = "t" * (wanted or "").endswith("t")
-    if wanted and ending:
-        wanted = wanted.removesuffix("t")
-        if numbers(wanted) < numbers(first := data.system().free_threaded[0]):
-            raise Gen2nixError(
-                f"there is no free-threaded Python {wanted}; the first is {first}. "
-                "Change the `python` setting or .python-version."
-            )
-    found = []
-    for request in [wanted] if wanted else known[::-1]:
-        series, *patch = request.rsplit(".", request.count(".") - 1)
-        patches = patch or map(str, range(NEWEST_PATCH, -1, -1))
-        fit = next((p for p in patches if f"{series}.{p}" in allowed & limits), None)
-        if fit is not None:
-            is_any = fit == str(NEWEST_PATCH) and not patch
-            found.append((series if is_any else f"{series}.{fit}") + ending)
-    if not found:
-        tried = f"Python {wanted}" if wanted else f"Python {known[0]} to {known[-1]}"
-        tried = f"Python {limits}" if limits else tried
+
+
+def _check_free_threaded(version: str) -> None:
+    first = data.system().free_threaded[0]
+    if numbers(version) < numbers(first):
         raise Gen2nixError(
-            f"{project.directory} requires Python {allowed}, which rules out {tried}. "
-            "Change requires-python, or the `python` setting or .python-version."
+            f"there is no free-threaded Python {version}; the first is {first}. "
+            "Change the `python` setting or .python-version."
         )
-    return found
 
 
-def _version_file(project: Project) -> tuple[str | None, SpecifierSet]:
+def _newest_allowed(version: str, allowed: SpecifierSet) -> str | None:
+    """Narrows a series such as 3.12 to one patch, if its newest patches are not allowed."""
+    names_a_patch = version.count(".") > 1
+    if names_a_patch:
+        return version if version in allowed else None
+    for patch in range(NEWEST_PATCH, -1, -1):
+        if f"{version}.{patch}" in allowed:
+            return version if patch == NEWEST_PATCH else f"{version}.{patch}"
+    return None
+
+
+def _read_version_file(project: Project) -> tuple[str | None, SpecifierSet]:
     """Returns the version that .python-version names, or else the range that it allows."""
     path = project.directory / ".python-version"
     lines = read_text(path).splitlines() if path.is_file() else []
-    request = next(filter(None, (line.partition("#")[0].strip() for line in lines)), "")
+    request = ""
+    for line in lines:
+        request = line.partition("#")[0].strip()
+        if request:
+            break
     version = re.sub(r"^(?:c?python|cp)[-@]?|-linux.*", "", request.lower())
     version = re.sub(r"^3(\d+t?)$", r"3.\1", version.replace("+freethreaded", "t"))
     if re.fullmatch(PYTHON_PATTERN, version):
