@@ -11,10 +11,16 @@ from typing import Any
 from gen2nix.cli.arguments import parse
 from gen2nix.model.errors import Gen2nixError, StaleError
 
-FINE, FOUND, FAILED, INTERRUPTED = 0, 1, 2, 130
+# The exit statuses.
+FINE = 0
+FOUND = 1  # A check found something.
+FAILED = 2
+INTERRUPTED = 130
 
 
 class _Stream(io.FileIO):
+    """A standard stream that remembers a failed write, in place of raising it."""
+
     failure: OSError | None = None
 
     def write(self, data: Any) -> int:
@@ -27,24 +33,24 @@ class _Stream(io.FileIO):
         return len(data)
 
 
-def _replace_streams() -> _Stream:
-    """Returns standard output's file, which remembers a write that failed."""
-    files = []
-    for number, name in ((1, "stdout"), (2, "stderr")):
-        old = getattr(sys, name)
-        file = _Stream(number, "w", closefd=False) if old else _Stream(os.devnull, "w")
-        encoding = old.encoding if old else None
-        buffer = io.BufferedWriter(file)
-        text = io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
-        setattr(sys, name, text)
-        files.append(file)
-    return files[0]
+def _replace_stream(name: str, descriptor: int) -> _Stream:
+    old = getattr(sys, name)
+    if old:
+        file = _Stream(descriptor, "w", closefd=False)
+        encoding = old.encoding
+    else:  # The stream was closed when Python started.
+        file = _Stream(os.devnull, "w")
+        encoding = None
+    buffer = io.BufferedWriter(file)
+    setattr(sys, name, io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True))
+    return file
 
 
 def main(argv: list[str] | None = None) -> int:
-    output = _replace_streams()
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
+    output = _replace_stream("stdout", 1)
+    _replace_stream("stderr", 2)
+    for signal_number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(signal_number, signal.default_int_handler)
     try:
         arguments = parse(argv)
         module, _, function = arguments.handler.partition(".")

@@ -10,6 +10,7 @@ from gen2nix import __version__
 from gen2nix.model.constants import GENERATED
 from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, PYTHON_PATTERN, matching
 
+_PLATFORMS = ["x86_64-linux", "aarch64-linux"]
 _UPGRADES = {
     "--upgrade-system": "take newer builds of these packages of the pinned system, or of all",
     "--upgrade-build": "take newer build requirements and crates for these packages, or for all",
@@ -28,23 +29,28 @@ def _gpu_name(text: str) -> str:
 
 def parse(argv: list[str] | None) -> argparse.Namespace:
     arguments = make_parser().parse_args(argv)
-    arguments.project = arguments.project or _find_project(arguments.name_of_command)
+    if not arguments.project:
+        arguments.project = _find_project(arguments.name_of_command)
     return arguments
 
 
 def _find_project(command: str) -> str:
     """Returns this directory, or as uv does the project above, if gen2nix has been used there."""
-    here = directory = os.getcwd()
+    here = os.getcwd()
+    if command == "init":
+        return here
+    directory = here
     while directory != "/" and not os.path.exists(f"{directory}/pyproject.toml"):
         directory = os.path.dirname(directory)
-    return directory if command != "init" and os.path.isdir(f"{directory}/{GENERATED}") else here
+    return directory if os.path.isdir(f"{directory}/{GENERATED}") else here
 
 
 def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParser:
     """`completers` says how a shell completes each kind of path."""
 
     def add_path(parser: argparse.ArgumentParser, name: str, **options: Any) -> None:
-        vars(parser.add_argument(name, **options))["complete"] = completers.get(options["metavar"])
+        action = parser.add_argument(name, **options)
+        vars(action)["complete"] = completers.get(options["metavar"])  # shtab reads this.
 
     def add_shared(parser: argparse.ArgumentParser, default: str | None) -> None:
         where = "the directory with pyproject.toml (default: this one, or the project above it)"
@@ -65,28 +71,28 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, text: str, handler: str = "") -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=text, description=text)
-        sub.set_defaults(name_of_command=name, handler=handler or f"{name}.run")
+        subparser = commands.add_parser(name, help=text, description=text)
+        subparser.set_defaults(name_of_command=name, handler=handler or f"{name}.run")
         if name not in ("completion", "run"):
-            add_shared(sub, argparse.SUPPRESS)
-            sub.add_argument("--json", action="store_true", help="print the result as JSON")
-        return sub
+            add_shared(subparser, argparse.SUPPRESS)
+            subparser.add_argument("--json", action="store_true", help="print the result as JSON")
+        return subparser
 
     init = command("init", "add the settings and a flake to a uv project, or start one")
-    systems = ["pinned", "nixpkgs"]
-    init.add_argument("--system", choices=systems, help="who supplies Python and CUDA")
+    providers = ["pinned", "nixpkgs"]
+    init.add_argument("--system", choices=providers, help="who supplies Python and CUDA")
     init.add_argument("--envrc", action="store_true", help="also write an .envrc for direnv")
 
     update = command("update", "lock if needed, then regenerate nix/generated")
     update.add_argument("--check", action="store_true", help="only say whether it is stale")
-    for flag, newer in _UPGRADES.items():
-        update.add_argument(flag, nargs="*", action="extend", metavar="NAME", help=newer)
+    for flag, text in _UPGRADES.items():
+        update.add_argument(flag, nargs="*", action="extend", metavar="NAME", help=text)
     sync = command("sync", "update, build the dev environment, and point .venv at it")
     sync.add_argument("--inexact", action="store_true", help="keep what else .venv has")
     for flag in ("--after", "--if-changed"):  # The dev shell's uv passes these.
         sync.add_argument(flag, action="store_true", help=argparse.SUPPRESS)
-    for sub in (update, sync):
-        sub.add_argument("--frozen", action="store_true", help="take uv.lock as it is")
+    for subparser in (update, sync):
+        subparser.add_argument("--frozen", action="store_true", help="take uv.lock as it is")
 
     script = command("run", "run a PEP 723 script in an environment built for it")
     script.usage = "gen2nix run SCRIPT.py [ARGS]"
@@ -94,7 +100,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
 
     listing = command("list", "show what the lock selects; offline", "inventory.run_list")
     listing.add_argument("--python", type=_python_version, metavar="V")
-    listing.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
+    listing.add_argument("--platform", choices=_PLATFORMS)
     listing.add_argument("--glibc", type=_glibc_version, metavar="V")
     for flag in ("extra", "group", "member"):
         listing.add_argument(f"--{flag}", action="append", dest=f"{flag}s", metavar="NAME")
@@ -107,8 +113,8 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     gpus.add_argument(
         "--target", action="append", type=_gpu_name, metavar="SM", help="exit 1 on a gap"
     )
-    for sub in (why, gpus):
-        sub.add_argument("--platform", choices=["x86_64-linux", "aarch64-linux"])
+    for subparser in (why, gpus):
+        subparser.add_argument("--platform", choices=_PLATFORMS)
 
     kernels = command(
         "kernels",
@@ -121,7 +127,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
 
     sbom = command(
         "sbom",
-        "build the environment, and print its bill of materials as CycloneDX",
+        "build the environment, and print its SBOM as CycloneDX",
         "inventory.run_sbom",
     )
     sbom.add_argument("--image", action="store_true", help="add what only its image has")
@@ -146,7 +152,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
 
 
 def run_completion(arguments: Namespace) -> int:
-    import shtab  # No other command is to wait for this.
+    import shtab  # No other command is to wait for this import.
 
     paths = {"DIR": shtab.DIRECTORY, "SCRIPT.py [ARGS]": shtab.FILE}
     print(shtab.complete(make_parser(paths), arguments.shell))

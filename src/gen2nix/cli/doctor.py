@@ -1,7 +1,7 @@
 """`gen2nix doctor`."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gen2nix.builders.bootstrap import names
@@ -11,6 +11,7 @@ from gen2nix.extras import host_checks
 from gen2nix.extras.host_checks import Finding
 from gen2nix.gather import probe
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.facts import Facts
 from gen2nix.pipeline import stamp, update
 from gen2nix.project import settings
 from gen2nix.tools import console, nix
@@ -23,7 +24,8 @@ def run(arguments: Namespace) -> int:
         findings = [*host_checks.check_nix(), *_check_environment(arguments)]
     failed = any(finding.status == "fail" for finding in findings)
     if arguments.json:
-        console.print_json({"ok": not failed, "checks": [it._asdict() for it in findings]})
+        checks = [finding._asdict() for finding in findings]
+        console.print_json({"ok": not failed, "checks": checks})
     else:
         for finding in findings:
             print(f"{finding.status:<5} {finding.check:<12} {finding.detail}")
@@ -54,25 +56,37 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
     else:
         yield Finding("generated", "ok", f"{name} is up to date")
 
+    built = None
     try:
         path = probe.output_path(current.generated.path, name, current.settings, current.platform)
-        built = path if path.exists() else None
     except Gen2nixError as error:
         yield Finding("environment", "fail", str(error), "Run `nix build` for the whole message.")
-        built = None
     else:
-        unbuilt = Finding("environment", "note", "not built yet", f"Run `nix build .#{name}`.")
-        yield Finding("environment", "ok", str(built)) if built else unbuilt
+        if path.exists():
+            built = path
+            yield Finding("environment", "ok", str(built))
+        else:
+            yield Finding("environment", "note", "not built yet", f"Run `nix build .#{name}`.")
     if built and (built / "lacking.txt").exists():
         remedy = "If that part is used, name another package for it in `system-packages`."
         for line in (built / "lacking.txt").read_text(encoding="utf-8").splitlines():
             yield Finding("libraries", "note", line, remedy)
 
     record = current.record
-    from_host = [row.library for row in record.libraries if row.supplier == "driver"]
-    uses_gpu = record.cuda or any(map(names.is_driver, from_host))
-    if uses_gpu or any(file.kernels for it in facts.values() for file in it.elf):
+    if _uses_gpu(current, facts):
         report = host_checks.ask_gpu(built)
-        yield from host_checks.check_gpu(
-            report, record.cuda, facts, host_checks.has_gpu_device(), record.pruned
-        )
+        has_device = host_checks.has_gpu_device()
+        yield from host_checks.check_gpu(report, record.cuda, facts, has_device, record.pruned)
+
+
+def _uses_gpu(current: Current, facts: Mapping[str, Facts]) -> bool:
+    if current.record.cuda:
+        return True
+    for row in current.record.libraries:
+        if row.supplier == "driver" and names.is_driver(row.library):
+            return True
+    return any(_has_kernels(package_facts) for package_facts in facts.values())
+
+
+def _has_kernels(facts: Facts) -> bool:
+    return any(file.kernels for file in facts.elf)

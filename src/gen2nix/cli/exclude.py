@@ -23,46 +23,30 @@ from gen2nix.tools.textfiles import edit_toml
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
     _, chosen = settings.first(settings.load(root), arguments.env)
-    project, toolkit = (
-        Project(root / chosen.project),
-        HostToolkit(Path(arguments.toolkit).absolute()),
-    )
+    project = Project(root / chosen.project)
+    toolkit = HostToolkit(Path(arguments.toolkit).absolute())
     entries = project.uv_table.get(KEY, [])
-    listed = [str(canonicalize_name(entry)) for entry in entries if isinstance(entry, str)]
+    listed = {str(canonicalize_name(entry)) for entry in entries if isinstance(entry, str)}
 
     with plain_uv.without_exclusions(project) as whole:
         pylock = select.export(whole, chosen, default_groups=True)
         target, (selected,) = select.choose_target(whole, [pylock], chosen, HOST_PLATFORM)
         packages = {package.name: package for package in selected}
         edges = {name: others for name, others in whole.dependencies().items() if name in packages}
-        judged = {name for name in listed if name in packages} if arguments.check else set()
-        names = {name for name in packages if data.component_of(name) or name == "torch"}
-        names |= judged | {user for name in judged for user in _users(name, edges)}
-        console.say(f"Looking into {len(names)} wheels")
-        unpacked = plain_uv.unpack(whole, [packages[name] for name in sorted(names)], target)
+        to_check = listed & packages.keys() if arguments.check else set()
+        to_unpack = {name for name in packages if data.component_of(name) or name == "torch"}
+        for name in to_check:
+            to_unpack |= {name, *_users(name, edges)}
+        console.say(f"Looking into {len(to_unpack)} wheels")
+        unpacked = plain_uv.unpack(whole, [packages[name] for name in sorted(to_unpack)], target)
 
-    release = cuda.release_of(it.node for it in unpacked.values())
-    choices = {
-        name: cuda.against(it.node, release, toolkit.offer_for(it.node))
-        for name, it in sorted(unpacked.items())
-        if it.node.component
-    }
-    exclude = [name for name, choice in choices.items() if choice.supplier == "system"]
-    kept = {name: choice.reason for name, choice in choices.items() if name not in exclude}
-    wrong = [
-        {
-            "package": name,
-            "reason": kept.get(name, "it is a Python package, and no toolkit has those"),
-            "breaks": _breaks(name, unpacked, edges, toolkit),
-        }
-        for name in sorted(judged - set(exclude))
-    ]
-    sonames = [s for name in exclude for s in cuda.versioned(unpacked[name].node.offers)]
-    if directories := toolkit.directories_unknown_to_loader(sonames):
-        console.warn(
-            f"the loader does not search {':'.join(directories)}: "
-            "add that to /etc/ld.so.conf or LD_LIBRARY_PATH"
-        )
+    exclude, kept = _compare_with_toolkit(unpacked, toolkit)
+    wrong = []
+    for name in sorted(to_check - set(exclude)):
+        reason = kept.get(name, "it is a Python package, and no toolkit has those")
+        breaks = _what_breaks(name, unpacked, edges, toolkit)
+        wrong.append({"package": name, "reason": reason, "breaks": breaks})
+    _warn_of_unsearched_directories([unpacked[name] for name in exclude], toolkit)
     if arguments.write:
         _write(project, exclude, packages.keys())
 
@@ -81,31 +65,65 @@ def run(arguments: Namespace) -> int:
     return FOUND if wrong else FINE
 
 
-def _users(name: str, edges: Mapping[str, set[str]]) -> list[str]:
-    """Returns its dependents, also those through one bundle of packages such as cuda-toolkit."""
+def _compare_with_toolkit(
+    unpacked: Mapping[str, Unpacked], toolkit: HostToolkit
+) -> tuple[list[str], dict[str, str]]:
+    """Returns NVIDIA's wheels that the toolkit can replace, and why each other one must stay."""
+    release = cuda.release_of(wheel.node for wheel in unpacked.values())
+    replaceable = []
+    kept = {}
+    for name, wheel in sorted(unpacked.items()):
+        if not wheel.node.component:
+            continue
+        choice = cuda.against(wheel.node, release, toolkit.offer_for(wheel.node))
+        if choice.supplier == "system":
+            replaceable.append(name)
+        else:
+            kept[name] = choice.reason
+    return replaceable, kept
+
+
+def _warn_of_unsearched_directories(excluded: Sequence[Unpacked], toolkit: HostToolkit) -> None:
+    sonames = []
+    for wheel in excluded:
+        sonames += cuda.versioned(wheel.node.offers)
+    if directories := toolkit.directories_unknown_to_loader(sonames):
+        console.warn(
+            f"the loader does not search {':'.join(directories)}: "
+            "add that to /etc/ld.so.conf or LD_LIBRARY_PATH"
+        )
+
+
+def _users(name: str, edges: Mapping[str, set[str]]) -> set[str]:
+    """Returns a package's dependents, also those through one bundle such as cuda-toolkit."""
     direct = {user for user, others in edges.items() if name in others}
-    indirect = {user for user, others in edges.items() if direct & others} - direct
-    return sorted(direct) + sorted(indirect)
+    return direct | {user for user, others in edges.items() if direct & others}
 
 
-def _breaks(
+def _what_breaks(
     name: str, unpacked: Mapping[str, Unpacked], edges: Mapping[str, set[str]], toolkit: HostToolkit
 ) -> list[str]:
-    gone = unpacked.get(name)
-    offers = gone.node.offers if gone else frozenset()
+    excluded = unpacked.get(name)
+    offers = excluded.node.offers if excluded else frozenset()
     broken = []
     for other in unpacked.values():
-        needs = {need for file in other.node.facts.elf for need in file.needs} - other.node.offers
-        if other.modules and (linked := sorted(needs & offers)):
-            fate = "is missing" if linked[0] not in toolkit.libraries else "is of another version"
-            broken.append(f"import {other.modules[0]} ({linked[0]} {fate})")
+        needs = set[str]()
+        for file in other.node.facts.elf:
+            needs.update(file.needs)
+        linked = (needs - other.node.offers) & offers
+        if other.modules and linked:
+            soname = min(linked)
+            fate = "is of another version" if soname in toolkit.libraries else "is missing"
+            broken.append(f"import {other.modules[0]} ({soname} {fate})")
     if broken:
         return broken
+
     users = some(user for user, others in edges.items() if name in others)
-    if gone and gone.modules:
-        return [f"import {gone.modules[0]} (used by {users})"]
-    if not data.component_of(name) and (lost := sorted(edges.get(name, set()) & edges.keys())):
-        return [f"what {users} gets through it: {some(lost)}"]
+    if excluded and excluded.modules:
+        return [f"import {excluded.modules[0]} (used by {users})"]
+    dependencies = sorted(edges.get(name, set()) & edges.keys())
+    if dependencies and not data.component_of(name):
+        return [f"what {users} gets through it: {some(dependencies)}"]
     return [f"{users}, at the first use of its files"]
 
 
@@ -117,7 +135,8 @@ def _array(names: Sequence[object]) -> object:
 
 def _write(project: Project, exclude: list[str], selected: Collection[str]) -> None:
     """Replaces the entries that `--check` judges. The others may serve another platform."""
-    others, dropped = [], []
+    others = []
+    dropped = []
     with edit_toml(project.directory / "pyproject.toml") as document:
         table = document.setdefault("tool", tomlkit.table(is_super_table=True))
         for entry in table.setdefault("uv", tomlkit.table()).get(KEY, []):

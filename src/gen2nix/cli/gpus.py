@@ -20,28 +20,37 @@ _LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time
 
 def run_gpus(arguments: Namespace) -> int:
     current = Current.load(arguments)
-    targets = list(dict.fromkeys(arguments.target or current.settings.gpus or coverage.COMMON_GPUS))
-    facts, release = current.facts(), current.record.cuda
-    rows = {}
-    for name, found in facts.items():
+    targets = _targets(arguments, current)
+    facts = current.facts()
+    release = current.record.cuda
+    statuses = {}
+    for name, package_facts in facts.items():
         jit = data.rules(name, current.settings).jit
-        if jit or found.cubins or any(file.kernels for file in found.elf):
-            rows[name] = {it: coverage.status(found, it, release, jit=jit) for it in targets}
+        has_kernels = package_facts.cubins or any(file.kernels for file in package_facts.elf)
+        if jit or has_kernels:
+            statuses[name] = {
+                target: coverage.status(package_facts, target, release, jit=jit)
+                for target in targets
+            }
     gaps = coverage.gaps(facts, targets, release)
-    gpus = (coverage.Gpu(target, release) for target in targets)
-    lost = [(name, it.target) for it in gpus for name in coverage.lost(current.record.pruned, it)]
-    for name, target in lost:
-        rows[name][target] = "pruned"
+    pruned = []
+    for target in targets:
+        for name in coverage.lost(current.record.pruned, coverage.Gpu(target, release)):
+            statuses[name][target] = "pruned"
+            pruned.append((name, target))
 
     if arguments.json:
-        packages = [{"package": name, "status": status} for name, status in rows.items()]
+        packages = [{"package": name, "status": status} for name, status in statuses.items()]
         listed = [gap._asdict() for gap in gaps]
         console.print_json({"targets": targets, "packages": packages, "gaps": listed})
-    elif not rows:
+    elif not statuses:
         print(f"No package of {current.name} has GPU kernels.")
     else:
-        cells = ([name, *(s.replace("unused", "-") for s in rows[name].values())] for name in rows)
-        console.print_table(["package", *targets], cells)
+        rows = []
+        for name, by_target in statuses.items():
+            cells = [status.replace("unused", "-") for status in by_target.values()]
+            rows.append([name, *cells])
+        console.print_table(["package", *targets], rows)
         print(f"\n{_LEGEND}")
         for gap in gaps:
             print(
@@ -52,30 +61,39 @@ def run_gpus(arguments: Namespace) -> int:
             print(
                 'Their kernels fail there with "no kernel image is available". Lock other versions.'
             )
-        for name, target in lost:
+        for name, target in pruned:
             print(f"gap: {name} is pruned of its kernels for {target}. Add that to `gpus`.")
-    return FOUND if gaps or lost else FINE
+    return FOUND if gaps or pruned else FINE
+
+
+def _targets(arguments: Namespace, current: Current) -> list[str]:
+    requested = arguments.target or current.settings.gpus
+    if not requested:
+        return list(coverage.COMMON_GPUS)
+    return list(dict.fromkeys(requested))
 
 
 def run_kernels(arguments: Namespace) -> int:
-    # An environment has a cache for each toolchain, and a plain FlashInfer one in the home directory.
-    usual = [*cache.directory().glob("jit/*/flashinfer"), Path.home() / ".cache/flashinfer"]
-    directories = list(map(Path, arguments.directories)) or usual
-    built = (
-        it
-        for directory in directories
-        for it in directory.rglob("*.so")
-        if it.stem == it.parent.name
-    )
-    names = {it.stem for it in built if it.parents[1].name == "cached_ops"}
+    directories = [Path(directory) for directory in arguments.directories]
+    if not directories:
+        # An environment has a cache for each toolchain. A plain FlashInfer has one at home.
+        directories += cache.directory().glob("jit/*/flashinfer")
+        directories.append(Path.home() / ".cache/flashinfer")
+    names = set()
+    for directory in directories:
+        for library in directory.rglob("*.so"):
+            if library.stem == library.parent.name and library.parents[1].name == "cached_ops":
+                names.add(library.stem)
     if not names:
         raise Gen2nixError(
-            f"FlashInfer has compiled nothing in {', '.join(map(str, directories))}. Run your program "
-            "once on its GPU, or name a copy of that machine's cache."
+            f"FlashInfer has compiled nothing in {', '.join(map(str, directories))}. Run your "
+            "program once on its GPU, or name a copy of that machine's cache."
         )
     # A run does not compile what was built ahead, so the cache lacks the setting's own names.
-    if (root := Path(arguments.project)).joinpath("pyproject.toml").is_file():
-        names.update(settings.first(settings.load(root), arguments.env)[1].precompile)
+    root = Path(arguments.project)
+    if (root / "pyproject.toml").is_file():
+        _, chosen = settings.first(settings.load(root), arguments.env)
+        names.update(chosen.precompile)
     if arguments.json:
         console.print_json({"precompile": sorted(names)})
     else:

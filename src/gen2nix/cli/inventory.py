@@ -35,8 +35,12 @@ class Current:
     def load(cls, arguments: Namespace) -> "Current":
         root = Path(arguments.project)
         name, chosen = settings.first(settings.load(root), arguments.env)
-        usual = nix.HOST_PLATFORM if nix.HOST_PLATFORM in chosen.platforms else chosen.platforms[0]
-        platform = getattr(arguments, "platform", None) or usual
+        if getattr(arguments, "platform", None):
+            platform = arguments.platform
+        elif nix.HOST_PLATFORM in chosen.platforms:
+            platform = nix.HOST_PLATFORM
+        else:
+            platform = chosen.platforms[0]
         generated = Generated(root)
         record = generated.record(name, platform)
         if record is None:
@@ -45,16 +49,20 @@ class Current:
 
     def facts(self) -> dict[str, Facts]:
         """Returns the facts of each package by its name. Local directories have none."""
-        known = self.generated.facts()
-        keys = {it.name: facts_key(it, self.platform) for it in downloads(self.record.packages)}
-        if not known.keys() >= set(keys.values()):
-            raise Gen2nixError("nix/generated/facts.json is incomplete. Run `gen2nix update`.")
+        stored = self.generated.facts()
+        facts = {}
+        for download in downloads(self.record.packages):
+            key = facts_key(download, self.platform)
+            if key not in stored:
+                raise Gen2nixError("nix/generated/facts.json is incomplete. Run `gen2nix update`.")
+            facts[download.name] = stored[key]
+
         pins = self.generated.pins(self.name, self.platform)
         replaced = {row.package for row in self.record.libraries if row.supplier == "system"}
-        return {
-            name: cuda.as_supplied(name, known[key], pins) if name in replaced else known[key]
-            for name, key in keys.items()
-        }
+        for name in facts:
+            if name in replaced:
+                facts[name] = cuda.as_supplied(name, facts[name], pins)
+        return facts
 
 
 def run_list(arguments: Namespace) -> int:
@@ -63,19 +71,24 @@ def run_list(arguments: Namespace) -> int:
 
     root = Path(arguments.project)
     _, chosen = settings.first(settings.load(root), arguments.env)
-    flags = ("python", "glibc", "extras", "groups", "members")
-    given = {key: value for key in flags if (value := getattr(arguments, key))}
-    chosen = chosen.model_copy(update=given)
+    for key in ("python", "glibc", "extras", "groups", "members"):
+        if value := getattr(arguments, key):
+            chosen = chosen.model_copy(update={key: value})
     project = Project(root / chosen.project)
     pylock = select.export(project, chosen)
     platform = arguments.platform or chosen.platforms[0]
     target, (packages,) = select.choose_target(project, [pylock], chosen, platform)
-    rows = [{column: getattr(package, column, None) for column in _COLUMNS} for package in packages]
+    rows = []
+    for package in packages:
+        rows.append({column: getattr(package, column, None) for column in _COLUMNS})
     if arguments.json:
         console.print_json(rows)
     else:
         console.say(f"{len(rows)} packages for {target}")
-        console.print_table(_COLUMNS, ([cell or "-" for cell in row.values()] for row in rows))
+        table = []
+        for row in rows:
+            table.append([cell or "-" for cell in row.values()])
+        console.print_table(_COLUMNS, table)
     return FINE
 
 
@@ -86,19 +99,20 @@ def run_sbom(arguments: Namespace) -> int:
     from gen2nix.project import tree
     from gen2nix.project.uv_project import Project
 
-    root, current = Path(arguments.project), Current.load(arguments)
-    name, generated = current.name, current.generated
+    root = Path(arguments.project)
+    current = Current.load(arguments)
     if current.platform != nix.HOST_PLATFORM:
-        raise Gen2nixError(f"a bill is read from the build. Run this on {current.platform}.")
+        raise Gen2nixError(f"an SBOM is read from the build. Run this on {current.platform}.")
     project = Project(root / current.settings.project)
     if not project.lock_path.is_file():
         raise Gen2nixError(f"{project.lock_path} does not exist. Run `gen2nix update`.")
 
     part = "image.inventory" if arguments.image else "inventory"
     with tree.visible_to_nix(root) as flake:
-        built = probe.build_part(flake, name, current.settings, part)
+        built = probe.build_part(flake, current.name, current.settings, part)
     inventory = Inventory.model_validate_json(built.read_bytes())
-    pins, store = generated.pins(name, current.platform), Store(root, generated.urls())
-    bill = Sbom(inventory, current.record, pins, store)
-    console.print_json(bill.document(name, project.dependencies()))
+    pins = current.generated.pins(current.name, current.platform)
+    store = Store(root, current.generated.urls())
+    sbom = Sbom(inventory, current.record, pins, store)
+    console.print_json(sbom.document(current.name, project.dependencies()))
     return FINE

@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.text import short_hash
 from gen2nix.tools.uv_variables import is_on, shaping
 
 _BLOCK = re.compile(rb"(?m)^# /// script$\s((?:^#(?: .*)?$\s)*)^# ///$")
@@ -20,12 +21,12 @@ def run(arguments: Namespace) -> int:
     script = os.path.realpath(words[0])
     if not os.path.isfile(script):
         raise Gen2nixError(f"{words[0]} is no file. For a program of the project, use `nix run`.")
-    block, lock = _block(script), _read(f"{script}.lock")
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    directory = os.path.join(os.path.realpath(home), "gen2nix/scripts", _digest(script))
-    link = os.path.join(
-        directory, "environments", _digest(block, lock, shaping(), is_on("UV_LOCKED"))
-    )
+    block = _metadata_block(script)
+    lock = _read(f"{script}.lock")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    directory = os.path.join(os.path.realpath(cache), "gen2nix/scripts", _directory_name(script))
+    cache_key = short_hash(ascii((block, lock, shaping(), is_on("UV_LOCKED"))))
+    link = os.path.join(directory, "environments", cache_key)
     variables = dict(os.environ)  # The build adds credentials, which are not for the script.
     # A package from a directory or a file can change while the block stays as it is.
     if not os.path.exists(link) or re.search(rb"\bpath\s*=|file:", block):
@@ -39,8 +40,9 @@ def run(arguments: Namespace) -> int:
     os.execve(f"{programs}/python", [f"{programs}/python", "--", *words], variables)
 
 
-def _digest(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()[:24]
+def _directory_name(script: str) -> str:
+    """The directory holds the script's pins, so this name must never change."""
+    return hashlib.sha256(ascii((script,)).encode()).hexdigest()[:24]
 
 
 def _read(path: str) -> bytes:
@@ -51,10 +53,11 @@ def _read(path: str) -> bytes:
         return b""
 
 
-def _block(script: str) -> bytes:
+def _metadata_block(script: str) -> bytes:
     """Returns the TOML of the script's metadata, as PEP 723 defines that."""
     text = re.sub(rb"(?m)^(# ///(?: script)?)[ \t]+$", rb"\1", _read(script))
-    blocks, first = _BLOCK.findall(text), _OPENING.search(text)
+    blocks = _BLOCK.findall(text)
+    first = _OPENING.search(text)
     # As in uv, only the first opening line must be closed. A later one may lie in a string.
     if len(blocks) > 1 or (first and not _BLOCK.match(text, first.start())):
         raise Gen2nixError(

@@ -23,9 +23,9 @@ def run(arguments: Namespace) -> int:
     current = Current.load(arguments)
     rows = list(current.record.libraries)
     if arguments.name:
-        rows = _about(arguments.name, current)
+        rows = _rows_about(arguments.name, current)
     if any(row.supplier == "open" for row in rows):
-        rows = _on_users_nixpkgs(rows, current)
+        rows = _with_outcome_on_nixpkgs(rows, current)
     if arguments.json:
         console.print_json([row.model_dump(mode="json") for row in rows])
     elif arguments.summary:
@@ -34,8 +34,9 @@ def run(arguments: Namespace) -> int:
         print(f"{arguments.name or current.name} needs no library beyond glibc, and supplies none.")
     else:
         _print_libraries([row for row in rows if row.kind == "library"])
-        for row in (row for row in rows if row.kind != "library"):
-            print(_sentence(row))
+        for row in rows:
+            if row.kind != "library":
+                print(_sentence(row))
     return FINE
 
 
@@ -52,43 +53,48 @@ def _print_libraries(rows: list[LibraryRow]) -> None:
             print(f"{row.library}\n  supplier:  {_supplier(row)}\n  reason:    {row.reason}")
             print(f"  needed by: {', '.join(row.needed_by) or 'no file links it'}")
     elif rows:
-        cells = ((r.library, _supplier(r), some(r.needed_by, 3), r.reason) for r in rows)
+        cells = [(row.library, _supplier(row), some(row.needed_by, 3), row.reason) for row in rows]
         console.print_table(("library", "supplier", "needed by", "reason"), cells)
 
 
-def _about(name: str, current: Current) -> list[LibraryRow]:
-    record, package = current.record, canonicalize_name(name)
-    packages = [p.name for p in (*record.packages, *record.shell)]
+def _rows_about(name: str, current: Current) -> list[LibraryRow]:
     if name in names.GLIBC:
         return [LibraryRow(library=name, supplier="system", reason="it is part of glibc")]
+    record = current.record
+    package = canonicalize_name(name)
+    packages = [artifact.name for artifact in (*record.packages, *record.shell)]
     if package in packages:
         rows = [row for row in record.libraries if package in (row.package, *row.needed_by)]
         return rows + [row for row in record.libraries if row.library == name and row not in rows]
-    known_rows = catalog.find("name", name), catalog.known_program(name)
-    keys = {it.key for it in (*known_rows, catalog.find("header", name)) if it}
-    rows = [
-        row
-        for row in record.libraries
-        if name in (*setting_names(row.library), data.component_of(row.package or ""))
-        or row.library.startswith(f"{name}.")
-        or row.library in (name, *keys)
-        or (row.kind == "tool" and row.library.rstrip("0123456789.").removesuffix("-") in keys)
-    ]
+
+    entries = catalog.find("name", name), catalog.known_program(name), catalog.find("header", name)
+    catalog_keys = {entry.key for entry in entries if entry}
+    rows = [row for row in record.libraries if _is_named(row, name, catalog_keys)]
     if not rows:
-        known = [*packages, *(row.library for row in record.libraries)]
-        hint = suggestion(name, known) or " Plain `gen2nix why` lists the libraries."
+        choices = packages + [row.library for row in record.libraries]
+        hint = suggestion(name, choices) or " Plain `gen2nix why` lists the libraries."
         raise Gen2nixError(f"{current.name} has no library or package {name!r}.{hint}")
     return rows
 
 
-def _on_users_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryRow]:
+def _is_named(row: LibraryRow, name: str, catalog_keys: set[str]) -> bool:
+    """A row answers to its soname or the start of that, its CUDA component, or its catalog key."""
+    if row.library in (name, *catalog_keys) or row.library.startswith(f"{name}."):
+        return True
+    if name in setting_names(row.library) or name == data.component_of(row.package or ""):
+        return True
+    without_version = row.library.rstrip("0123456789.").removesuffix("-")
+    return row.kind == "tool" and without_version in catalog_keys
+
+
+def _with_outcome_on_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryRow]:
     directory = current.generated.path
     try:
-        found = probe.decisions(directory, current.name, current.settings, current.platform)
+        decisions = probe.decisions(directory, current.name, current.settings, current.platform)
     except Gen2nixError as error:
         console.warn(f"showing the rules, not their outcome: {error}")
         return rows
-    return [row.model_copy(update=found.get(row.package or "", {})) for row in rows]
+    return [row.model_copy(update=decisions.get(row.package or "", {})) for row in rows]
 
 
 def _print_summary(rows: list[LibraryRow]) -> None:
@@ -104,7 +110,7 @@ def _print_summary(rows: list[LibraryRow]) -> None:
                 groups.setdefault("system (programs)", set()).add(row.library)
         elif row.needed_by != (row.package,):
             groups.setdefault(supplier, set()).add(row.library.partition(".so")[0])
-    cells = ((supplier, " ".join(sorted(groups[supplier]))) for supplier in sorted(groups))
+    cells = [(supplier, " ".join(sorted(groups[supplier]))) for supplier in sorted(groups)]
     console.print_table(("supplier", "supplies"), cells)
 
 

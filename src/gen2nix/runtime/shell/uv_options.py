@@ -14,7 +14,7 @@ from . import is_on, settings, stop
 
 _ENTRY = re.compile(r"(?m)^(\w+) options:$|^ {2,6}(?:(-\w), )?(--[\w-]+)(?:\.\.\.)?( <)?")
 _VARIABLE = re.compile(r"\[env:\s+`?(UV_\w+)")
-# uv accepts these without listing them, and their values must not pass for a command.
+# uv accepts these options without listing them, and their values must not pass for a command.
 _UNLISTED = """
   --max-recursion-depth <N>
   --only-install-local [env: UV_ONLY_INSTALL_LOCAL]
@@ -27,13 +27,13 @@ _UNLISTED = """
   --trusted-host <HOST>
 """
 
-# These choose packages, which here the settings do. uv is asked whether the two agree.
+# These options choose packages, which here the settings do. uv is asked whether the two agree.
 _ADDING = ("--all-extras", "--all-groups", "--all-packages", "--extra", "--group", "--package")
 _NARROWING = (
     *("--no-default-groups", "--no-dev", "--no-extra", "--no-group", "--no-install-"),
     "--only-",
 )
-# The commands themselves see to these, or they ask for what a store path always is.
+# The commands themselves see to these options, or they ask for what a store path always is.
 _SETTLED = (
     *("--active", "--check", "--dry-run", "--exact", "--inexact", "--max-recursion-depth"),
     *("--dev", "--editable", "--no-active", "--no-all-extras", "--no-check"),
@@ -42,30 +42,34 @@ _SETTLED = (
 )
 
 
-class Known(NamedTuple):
-    name: str  # This is the long form.
+class OptionSpec(NamedTuple):
+    """An option as uv's help describes it."""
+
+    name: str  # The long form.
     takes_value: bool = False
     section: str = ""  # The help lists it under a heading such as "Index" or "Build".
     variable: str = ""
 
 
 class Option(NamedTuple):
-    known: Known
+    """An option that the user has set, by a flag or by a variable."""
+
+    spec: OptionSpec
     value: str | None
-    words: list[str]  # There are none if its variable stands for it.
+    words: list[str]  # Empty if a variable set the option.
 
     def __str__(self) -> str:
-        return self.known.name if self.words else self.known.variable
+        return self.spec.name if self.words else self.spec.variable
 
 
 class CommandLine(NamedTuple):
-    command: str  # It is such as "add" or "pip list".
+    command: str  # Such as "add" or "pip list".
     options: list[Option]
     arguments: list[str]
     end_of_command: int  # So many words lead up to the command's own options.
 
     def given(self, *names: str) -> list[Option]:
-        return [option for option in self.options if option.known.name in names]
+        return [option for option in self.options if option.spec.name in names]
 
     def value(self, name: str) -> str | None:
         options = self.given(name)
@@ -73,74 +77,83 @@ class CommandLine(NamedTuple):
 
 
 @cache
-def known_options(*command: str) -> dict[str, Known]:
+def known_options(*command: str) -> dict[str, OptionSpec]:
     """Returns the options of a command by each of their forms."""
     words = [settings["uv"], *command, "-h"]
     text = _UNLISTED + subprocess.run(words, capture_output=True, text=True, env={}).stdout
-    entries, found, section = list(_ENTRY.finditer(text)), {}, ""
-    ends = [*(entry.start() for entry in entries[1:]), len(text)]
+    entries = list(_ENTRY.finditer(text))
+    ends = [entry.start() for entry in entries[1:]] + [len(text)]
+    specs = {}
+    section = ""
     for entry, end in zip(entries, ends, strict=True):
         heading, short, long, value = entry.groups()
         if heading:
             section = heading
             continue
         variable = _VARIABLE.search(text, entry.end(), end)
-        found[long] = Known(long, bool(value), section, variable[1] if variable else "")
+        specs[long] = OptionSpec(long, bool(value), section, variable[1] if variable else "")
         if short:
-            found[short] = found[long]
-    return found
+            specs[short] = specs[long]
+    return specs
 
 
 def parse(words: list[str]) -> CommandLine:
-    rest, command, options = list(words), list[str](), list[Option]()
+    rest = list(words)
+    command: list[str] = []
+    options: list[Option] = []
     while rest and command in ([], ["pip"], ["tool"]):
         if rest[0].startswith("-"):
-            # The options of this command include all that may come before any command.
+            # The options of `pip install` include all that may come before any command.
             options += _take(rest, known_options("pip", "install"))
         else:
             command.append(rest.pop(0))
-    end_of_command, known = len(words) - len(rest), known_options(*command)
+    end_of_command = len(words) - len(rest)
+    specs = known_options(*command)
 
     arguments: list[str] = []
     # What follows the program that `uv run` starts is that program's.
     while rest and rest[0] != "--" and not (arguments and command == ["run"]):
         if rest[0].startswith("-") and rest[0] != "-":
-            options += _take(rest, known)
+            options += _take(rest, specs)
         else:
             arguments.append(rest.pop(0))
     arguments += rest[1:] if rest[:1] == ["--"] else rest
-    options = _of_variables(known, options) + options
+    options = _set_by_variables(specs, options) + options
     return CommandLine(" ".join(command), options, arguments, end_of_command)
 
 
-def _take(words: list[str], known: dict[str, Known]) -> list[Option]:
+def _take(words: list[str], specs: dict[str, OptionSpec]) -> list[Option]:
     """Removes the first word, and its value if that is the next. A word may hold several flags."""
     word = words.pop(0)
-    if word.startswith("--"):
-        flag, sign, value = word.partition("=")
-    else:
-        flag, sign, value = word[:2], word[2:], word[2:].removeprefix("=")
-    option = known.get(flag, Known(flag))
-    if option.takes_value and not sign and words:
-        return [Option(option, words[0], [word, words.pop(0)])]
-    if option.takes_value or word.startswith("--") or not value:
-        return [Option(option, value if sign else None, [word])]
-    words.insert(0, f"-{value}")
-    return [Option(option, None, [flag]), *_take(words, known)]
+    is_long = word.startswith("--")
+    flag = word.partition("=")[0] if is_long else word[:2]
+    attached = word.removeprefix(flag)
+    value = attached.removeprefix("=")
+    spec = specs.get(flag, OptionSpec(flag))
+    if spec.takes_value and not attached and words:
+        value = words.pop(0)
+        return [Option(spec, value, [word, value])]
+    if spec.takes_value or is_long or not value:
+        return [Option(spec, value if attached else None, [word])]
+    words.insert(0, f"-{value}")  # More short flags follow, as in -qU.
+    return [Option(spec, None, [flag]), *_take(words, specs)]
 
 
-def _of_variables(known: dict[str, Known], flags: list[Option]) -> list[Option]:
+def _set_by_variables(specs: dict[str, OptionSpec], flags: list[Option]) -> list[Option]:
     """Returns the options that variables set. As in uv, a flag or its opposite outranks one."""
-    outranked = {_without_negation(flag.known.name) for flag in flags}
+    outranked = {_without_negation(flag.spec.name) for flag in flags}
     if outranked & {"--frozen", "--locked"}:
         outranked |= {"--frozen", "--locked"}
-    found = []
-    for option in dict.fromkeys(known.values()):
-        value = os.environ.get(option.variable)
-        is_set = value if option.takes_value else is_on(option.variable)
-        if is_set and _without_negation(option.name) not in outranked:
-            found.append(Option(option, value if option.takes_value else None, []))
-    return found
+    options = []
+    for spec in dict.fromkeys(specs.values()):
+        if _without_negation(spec.name) in outranked:
+            continue
+        if spec.takes_value:
+            if value := os.environ.get(spec.variable):
+                options.append(Option(spec, value, []))
+        elif is_on(spec.variable):
+            options.append(Option(spec, None, []))
+    return options
 
 
 def _without_negation(flag: str) -> str:
@@ -148,6 +161,8 @@ def _without_negation(flag: str) -> str:
 
 
 class Sorted(NamedTuple):
+    """The options of a command line, by who obeys them."""
+
     locking: list[Option]  # `uv lock` gets these, and refuses any that it does not know.
     selecting: list[Option]
 
@@ -155,49 +170,57 @@ class Sorted(NamedTuple):
     def steers_the_lock(self) -> bool:
         """Tells whether the lock may be one that uv would not make from the project alone."""
         for option in self.locking:
-            name, section = option.known.name, option.known.section
-            is_upgrade = name.startswith("--upgrade")
-            if name == "--pre" or (section in ("Index", "Resolver") and not is_upgrade):
+            spec = option.spec
+            is_upgrade = spec.name.startswith("--upgrade")
+            if spec.name == "--pre" or (spec.section in ("Index", "Resolver") and not is_upgrade):
                 return True
         return False
 
     @property
     def variables(self) -> dict[str, str]:
         """Returns the flags as uv's variables, which is how they reach gen2nix and its own uv."""
-        found: dict[str, list[str]] = {}
+        variables: dict[str, str] = {}
         for option in self.locking:
-            if option.words and option.known.variable:
-                found.setdefault(option.known.variable, []).append(option.value or "1")
-        return {
-            variable: ("," if variable == "UV_FIND_LINKS" else " ").join(values)
-            for variable, values in found.items()
-        }
+            name = option.spec.variable
+            if not option.words or not name:
+                continue
+            value = option.value or "1"
+            if name in variables:
+                separator = "," if name == "UV_FIND_LINKS" else " "
+                variables[name] += separator + value
+            else:
+                variables[name] = value
+        return variables
 
 
 def words_of(options: Iterable[Option]) -> list[str]:
-    return [word for option in options for word in option.words]
+    words = []
+    for option in options:
+        words += option.words
+    return words
 
 
 def sort(line: CommandLine) -> Sorted:
-    of_lock, of_sync = known_options("lock"), known_options("sync")
+    lock_options = known_options("lock")
+    sync_options = known_options("sync")
     # The options of `uv add` that bear a name of `uv sync` say what to add, and where.
     is_edit = line.command in ("add", "remove", "version")
     result = Sorted([], [])
     for option in line.options:
-        name = option.known.name
-        is_its_own = name not in of_sync and name in known_options(line.command)
-        if name in _SETTLED or is_its_own:
+        name = option.spec.name
+        is_specific_to_command = name not in sync_options and name in known_options(line.command)
+        if name in _SETTLED or is_specific_to_command:
             continue
         if name == "--python":
             _check_python(option)
         elif name.startswith(_NARROWING) or (name in _ADDING and not is_edit):
             result.selecting.append(option)
-        elif option.known.section == "Build" and not option.known.variable:
+        elif option.spec.section == "Build" and not option.spec.variable:
             stop(
                 f"{option} cannot reach a build in Nix. Say the same in [tool.uv] of "
                 "pyproject.toml, and run this again without it"
             )
-        elif name in of_lock or name in ("--frozen", "--locked") or name not in of_sync:
+        elif name in lock_options or name in ("--frozen", "--locked") or name not in sync_options:
             result.locking.append(option)
         elif not is_edit:
             stop(f"this shell's uv cannot obey {option}. Run `uv {line.command}` without it")
@@ -208,8 +231,8 @@ def _check_python(option: Option) -> None:
     command = [settings["uv"], "python", "find", "--show-version", "--color=never", "--no-project"]
     command += ["--no-config", "--no-managed-python", "--system", option.value or ""]
     variables = {"UV_PYTHON_SEARCH_PATH": os.path.dirname(settings["python"])}
-    found = subprocess.run([*command, "--no-cache"], env=variables, capture_output=True, text=True)
-    if found.stdout.strip() != platform.python_version():
+    result = subprocess.run([*command, "--no-cache"], env=variables, capture_output=True, text=True)
+    if result.stdout.strip() != platform.python_version():
         stop(
             f"{option} asks for {option.value}, and this shell has Python "
             f"{platform.python_version()}. Set `python` in [tool.gen2nix] of pyproject.toml, and "
@@ -218,13 +241,12 @@ def _check_python(option: Option) -> None:
 
 
 def installed(profile: str) -> dict[str, str]:
-    found = Path(profile).glob("environment/lib/*/site-packages/*.dist-info")
-    pairs = (path.stem.partition("-") for path in found)
-    return {_normal(name): version for name, _, version in pairs}
-
-
-def _normal(name: str) -> str:
-    return name.lower().replace("_", "-").replace(".", "-")
+    """Returns the version of each package of the shell."""
+    versions = {}
+    for dist_info in Path(profile).glob("environment/lib/*/site-packages/*.dist-info"):
+        name, _, version = dist_info.stem.partition("-")
+        versions[name.lower().replace("_", "-").replace(".", "-")] = version
+    return versions
 
 
 def _wanted(options: Sorted) -> dict[str, str | None]:
@@ -233,27 +255,28 @@ def _wanted(options: Sorted) -> dict[str, str | None]:
     import tempfile
 
     flags = words_of(options.selecting)
-    if not any(it.known.name in ("--all-packages", "--package") for it in options.selecting):
+    if not any(option.spec.name in ("--all-packages", "--package") for option in options.selecting):
         flags += [f"--package={name}" for name in settings["members"]]
     project = os.path.join(os.environ["GEN2NIX_PROJECT_ROOT"], settings["project"])
     command = [settings["uv"], "sync", "--dry-run", "--frozen", "--output-format=json"]
     command += ["--color=never", f"--project={project}", f"--python={settings['python']}", *flags]
     with tempfile.TemporaryDirectory() as scratch:
         variables = os.environ | {"UV_PROJECT_ENVIRONMENT": f"{scratch}/venv"}
-        done = subprocess.run(command, env=variables, capture_output=True, text=True)
-    if done.returncode:
-        print(done.stderr[max(done.stderr.find("error:"), 0) :], end="", file=sys.stderr)
-        sys.exit(done.returncode)
-    changes = json.loads(done.stdout)["sync"]["changes"]
+        result = subprocess.run(command, env=variables, capture_output=True, text=True)
+    if result.returncode:
+        start_of_error = max(result.stderr.find("error:"), 0)
+        print(result.stderr[start_of_error:], end="", file=sys.stderr)
+        sys.exit(result.returncode)
+    changes = json.loads(result.stdout)["sync"]["changes"]
     return {change["name"]: change.get("version") for change in changes}
 
 
 def _absent(wanted: dict[str, str | None], present: dict[str, str]) -> list[str]:
-    return [
-        name
-        for name, version in wanted.items()
-        if name not in present or version not in (None, present[name])
-    ]
+    absent = []
+    for name, version in wanted.items():
+        if name not in present or version not in (None, present[name]):
+            absent.append(name)
+    return absent
 
 
 def lacking(options: Sorted, profile: str) -> list[str]:
@@ -262,12 +285,15 @@ def lacking(options: Sorted, profile: str) -> list[str]:
 
 def check_selection(line: CommandLine, options: Sorted, profile: str) -> None:
     """Stops unless the shell has what the options choose, and none of what they leave out."""
-    wanted, present = _wanted(options), installed(profile)
-    narrows = any(option.known.name.startswith(_NARROWING) for option in options.selecting)
+    wanted = _wanted(options)
+    present = installed(profile)
+    absent = _absent(wanted, present)
+    extra = sorted(present.keys() - wanted.keys())
+    narrows = any(option.spec.name.startswith(_NARROWING) for option in options.selecting)
     narrows |= line.command == "sync" and bool(line.given("--package"))
-    if absent := _absent(wanted, present):
+    if absent:
         difference = f"asks for {', '.join(absent[:4])}, which this shell lacks"
-    elif narrows and (extra := sorted(present.keys() - wanted.keys())):
+    elif narrows and extra:
         difference = f"leaves out {', '.join(extra[:4])}, which this shell has"
     else:
         return
