@@ -1,1 +1,1 @@
-"""Examines this machine: Nix's set-up, the driver, the GPU and a CUDA toolkit."""
+"""Serves the side commands: `doctor`, `exclude`, `run` and `sbom`."""

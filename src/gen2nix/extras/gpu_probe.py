@@ -6,7 +6,9 @@ import importlib.util
 import json
 from typing import Any
 
-_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+# The numbers of two attributes of a device in cuda.h.
+_CAPABILITY_MAJOR = 75
+_CAPABILITY_MINOR = 76
 _PTX = b"""
 .version 6.0
 .target sm_50

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -27,24 +28,25 @@ from gen2nix.project.uv_project import Project
 from gen2nix.tools import process, uv
 from gen2nix.tools.textfiles import edit_toml
 
-_DIRECTORIES = ("lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64")
+_LIBRARY_DIRECTORIES = ("lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64")
 
 KEY = "exclude-dependencies"
 
 
 class HostToolkit:
+    """A CUDA toolkit that is installed on this host, such as /usr/local/cuda."""
+
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.libraries: dict[str, Path] = {}
-        for path in (
-            path for pattern in _DIRECTORIES for path in sorted(directory.glob(f"{pattern}/*"))
-        ):
-            if names.is_library(path.name) and path.is_file():
-                self.libraries.setdefault(path.name, path)
-        self._listed: dict[str, str] = {}
+        for pattern in _LIBRARY_DIRECTORIES:
+            for path in sorted(directory.glob(f"{pattern}/*")):
+                if names.is_library(path.name) and path.is_file():
+                    self.libraries.setdefault(path.name, path)
+        self._listed_versions: dict[str, str] = {}
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             listing = json.loads((directory / "version.json").read_bytes())
-            self._listed = {name: entry["version"] for name, entry in listing.items()}
+            self._listed_versions = {name: entry["version"] for name, entry in listing.items()}
         self.release = self._release()
 
     def _release(self) -> str:
@@ -52,43 +54,58 @@ class HostToolkit:
         text = header.read_text(errors="replace") if header.is_file() else ""
         if match := re.search(r"#define CUDART_VERSION\s+(\d+)", text):
             return f"{int(match[1]) // 1000}.{int(match[1]) % 1000 // 10}"
-        runtimes = (self._in_file_name(n) for n in self.libraries if n.startswith("libcudart.so"))
-        version = self._listed.get("cuda") or next(filter(None, runtimes), None)
-        if version is None:
-            raise Gen2nixError(
-                f"{self.directory} is no CUDA toolkit: it has no libcudart and no headers. "
-                "Give --toolkit a directory such as /usr/local/cuda."
-            )
+        version = self._listed_versions.get("cuda")
+        if not version:
+            runtimes = [soname for soname in self.libraries if soname.startswith("libcudart.so")]
+            versions = self._versions_in_file_names(runtimes)
+            if not versions:
+                raise Gen2nixError(
+                    f"{self.directory} is no CUDA toolkit: it has no libcudart and no headers. "
+                    "Give --toolkit a directory such as /usr/local/cuda."
+                )
+            version = versions[0]
         return ".".join(version.split(".")[:2])
 
-    def _in_file_name(self, soname: str) -> str | None:
-        version = self.libraries[soname].resolve().name.partition(".so.")[2]
-        return version if "." in version else None
+    def _versions_in_file_names(self, sonames: Sequence[str]) -> list[str]:
+        versions = []
+        for soname in sonames:
+            version = self.libraries[soname].resolve().name.partition(".so.")[2]
+            if "." in version:
+                versions.append(version)
+        return versions
 
     def offer_for(self, node: Node) -> Solved:
         """Returns the toolkit's side of the comparison with one of NVIDIA's wheels."""
-        name, wheel = node.component or "", node.version
-        component = data.cuda().components[name]
-        present = cuda.versioned(node.offers & self.libraries.keys())
-        if not present:
+        name = node.component or ""
+        sonames = cuda.versioned(node.offers & self.libraries.keys())
+        if not sonames:
             return Solved(cuda=self.release)
-        listed = [self._listed.get(key) for key in component.nixpkgs]
-        # CUPTI's and NVTX's files are numbered in another way than their wheels.
-        versions = filter(None, map(self._in_file_name, present))
-        in_names = [it for it in versions if numbers(it)[0] == numbers(wheel)[0]]
-        version = next(filter(None, listed), None) or max(in_names, key=len, default=None)
+        version = self._component_version(name, sonames, node.version)
         if version is None:
-            version = wheel if component.kind == "toolkit" else "0 (it does not say which)"
-        elif f"{wheel}.".startswith(f"{version}."):
-            version = wheel
+            comes_with_toolkit = data.cuda().components[name].kind == "toolkit"
+            version = node.version if comes_with_toolkit else "0 (it does not say which)"
+        elif f"{node.version}.".startswith(f"{version}."):
+            version = node.version
         return Solved({}, self.release, {name: version}, {name: frozenset(self.libraries)})
+
+    def _component_version(
+        self, name: str, sonames: Sequence[str], wheel_version: str
+    ) -> str | None:
+        for key in data.cuda().components[name].nixpkgs:
+            if listed := self._listed_versions.get(key):
+                return listed
+        # CUPTI's and NVTX's files are numbered in another way than their wheels.
+        major = numbers(wheel_version)[:1]
+        versions = self._versions_in_file_names(sonames)
+        comparable = [version for version in versions if numbers(version)[:1] == major]
+        return max(comparable, key=len, default=None)
 
     def directories_unknown_to_loader(self, sonames: list[str]) -> list[str]:
         ldconfig = "/sbin/ldconfig"
         cache = process.run([ldconfig, "-p"]).stdout if os.path.exists(ldconfig) else ""
-        known = {os.path.dirname(line.rpartition(" => ")[2]) for line in cache.splitlines()}
-        known |= set(os.environ.get("LD_LIBRARY_PATH", "").split(":"))
-        real = {os.path.realpath(directory) for directory in known if directory}
+        searched = {os.path.dirname(line.rpartition(" => ")[2]) for line in cache.splitlines()}
+        searched |= set(os.environ.get("LD_LIBRARY_PATH", "").split(":"))
+        real = {os.path.realpath(directory) for directory in searched if directory}
         needed = {str(self.libraries[soname].parent) for soname in sonames}
         return sorted(directory for directory in needed if os.path.realpath(directory) not in real)
 
@@ -96,7 +113,7 @@ class HostToolkit:
 @dataclass(frozen=True)
 class Unpacked:
     node: Node
-    modules: list[str]
+    modules: list[str]  # The top-level modules, the one with the most files first.
 
 
 @contextmanager
@@ -111,31 +128,42 @@ def without_exclusions(project: Project) -> Iterator[Project]:
 
 def unpack(project: Project, packages: Sequence[Artifact], target: Target) -> dict[str, Unpacked]:
     """Unpacks the wheels through uv's cache, so that only the first run downloads."""
-    wheels = {it.name: it for it in packages if isinstance(it, File) and it.source == "wheel"}
+    wheels = {}
+    urls = []
+    for package in packages:
+        if isinstance(package, File) and package.source == "wheel":
+            wheels[package.name] = package
+            urls.append(Path(package.url).as_uri() if package.url.startswith("/") else package.url)
     if not wheels:
         return {}
+    unpacked = {}
     with tempfile.TemporaryDirectory() as scratch:
-        addresses = [package.url for package in wheels.values()]
-        addresses = [Path(it).as_uri() if it.startswith("/") else it for it in addresses]
-        uv.link_into(project.directory, Path(scratch), addresses, target.uv_flags)
-        found = {canonicalize_name(d.name): d for d in metadata.distributions(path=[scratch])}
-        return {str(name): _describe(wheels[name], found[name], target) for name in found}
+        uv.link_into(project.directory, Path(scratch), urls, target.uv_flags)
+        for distribution in metadata.distributions(path=[scratch]):
+            name = str(canonicalize_name(distribution.name))
+            unpacked[name] = _describe(wheels[name], distribution, target)
+    return unpacked
 
 
 def _describe(package: File, distribution: metadata.Distribution, target: Target) -> Unpacked:
-    files, code = [], []
+    libraries = []
+    code = []
     for file in distribution.files or []:
-        path = Path(file.locate())
-        if (file.suffix == ".py" and file.name != "__init__.py" and file.parts[0] != "bin") or (
-            file.name == "__init__.py" and path.stat().st_size and file.parts[0] != "nvidia"
-        ):
+        if _is_python_code(file):
             code.append(str(file))
         elif names.is_library(file.name):
-            with path.open("rb") as stream, suppress(elf.DamagedElfError):
+            with Path(file.locate()).open("rb") as stream, suppress(elf.DamagedElfError):
                 if elf.is_native(stream.read(elf.HEADER_SIZE), target.platform):
-                    files.append(ElfFile(path=str(file), needs=elf.read(stream).needed))
+                    libraries.append(ElfFile(path=str(file), needs=elf.read(stream).needed))
     shim = Shim(dist_info="", metadata=(), other=tuple(code))
-    facts = Facts(file=package.file, elf=tuple(files), shim=shim)
-    tops = [path.removesuffix(".py").split("/")[0] for path in code]
-    modules = sorted(set(tops), key=lambda top: (-tops.count(top), top))
+    facts = Facts(file=package.file, elf=tuple(libraries), shim=shim)
+    file_counts = Counter(path.removesuffix(".py").split("/")[0] for path in code)
+    modules = sorted(file_counts, key=lambda module: (-file_counts[module], module))
     return Unpacked(data.node(package.name, package, facts, Environment()), modules)
+
+
+def _is_python_code(file: metadata.PackagePath) -> bool:
+    """Leaves out scripts, and the __init__.py files that only mark NVIDIA's directories."""
+    if file.name == "__init__.py":
+        return Path(file.locate()).stat().st_size > 0 and file.parts[0] != "nvidia"
+    return file.suffix == ".py" and file.parts[0] != "bin"

@@ -14,7 +14,7 @@ from gen2nix import data
 from gen2nix.extras import sbom_components
 from gen2nix.extras.sbom_components import SbomComponent, purl
 from gen2nix.fetch.store import Store, store_path
-from gen2nix.model.artifacts import File
+from gen2nix.model.artifacts import Artifact, File
 from gen2nix.model.packages import reachable
 from gen2nix.model.pins import Pins
 from gen2nix.model.record import Record
@@ -22,155 +22,212 @@ from gen2nix.providers.pinned.channel import Channel
 from gen2nix.tools import nix
 
 
-class _Package(BaseModel):
+class _InventoryPackage(BaseModel):
     path: str
     source: str
     replaced: bool
 
 
-class _Described(BaseModel):
+class _NixPackage(BaseModel):
     name: str
     version: str
     licences: list[str]
 
 
 class Inventory(BaseModel):
-    """nix/lib/inventory.nix writes this."""
+    """What nix/lib/inventory.nix says of a built environment."""
 
     roots: list[str]  # The environment comes first.
-    packages: dict[str, _Package]
+    packages: dict[str, _InventoryPackage]
     layers: dict[str, str]
-    described: dict[str, _Described]
+    described: dict[str, _NixPackage]
 
 
 class Sbom:
     def __init__(
         self, inventory: Inventory, record: Record, pins: Pins | None, store: Store
     ) -> None:
-        self._inventory, self._record, self._pins, self._store = inventory, record, pins, store
+        self._inventory = inventory
+        self._record = record
+        self._pins = pins
+        self._store = store
         self._closure = nix.closure(inventory.roots)
-        self._layers = {path: it for it, path in inventory.layers.items() if path in self._closure}
-        self._components: dict[str, SbomComponent] = {}
-        self._at: dict[str, list[SbomComponent]] = {}  # The keys are store paths.
-        self._by_name: dict[str, list[SbomComponent]] = {}  # These supply each Python package.
+        self._layer_names = {
+            path: name for name, path in inventory.layers.items() if path in self._closure
+        }
+        self._by_purl: dict[str, SbomComponent] = {}
+        self._by_path: dict[str, list[SbomComponent]] = {}
+        self._by_package: dict[str, list[SbomComponent]] = {}  # What supplies each Python package.
 
     def document(self, name: str, dependencies: Mapping[str, set[str]]) -> dict[str, Any]:
         """`dependencies` has the lock's edges between Python packages."""
+        packages = self._inventory.packages.values()
+        environment = self._inventory.roots[0]
+        package_paths = {package.path for package in packages}
+        nix_paths = sorted(self._closure.keys() - {environment, *package_paths, *self._layer_names})
+
         self._add_layers()
-        paths = {it.path for it in self._inventory.packages.values()}
-        others = sorted(self._closure.keys() - paths - {*self._layers, self._inventory.roots[0]})
-        for path in others:
-            self._add(path, [self._of_nix(path)])
-        for package in self._inventory.packages.values():
-            for installed in distributions(path=_sites(package.path)):
-                add = self._add_replaced if package.replaced else self._add_package
-                add(package.path, installed)
-        self._add_edges(others, dependencies)
-        return _document(name, [it for _, it in sorted(self._components.items())])
+        for path in nix_paths:
+            self._add(path, [self._describe_nix_path(path)])
+        for package in packages:
+            for installed in _distributions_in(package.path):
+                if package.replaced:
+                    self._add_replaced(package.path, installed)
+                else:
+                    self._add_package(package.path, installed)
+
+        self._add_references(nix_paths)
+        self._add_references(package.path for package in packages if not package.replaced)
+        self._add_dependencies(dependencies)
+        return _document(name, [self._by_purl[url] for url in sorted(self._by_purl)])
+
+    def _register(self, components: Iterable[SbomComponent]) -> list[SbomComponent]:
+        """Returns the one object that stands for each component's package URL."""
+        return [self._by_purl.setdefault(component.purl, component) for component in components]
 
     def _add(self, path: str, components: Iterable[SbomComponent]) -> list[SbomComponent]:
-        added = [self._components.setdefault(it.purl, it) for it in components]
+        added = self._register(components)
         for component in added:
             component.properties.add(("store-path", path))
-        self._at.setdefault(path, []).extend(added)
+        self._by_path.setdefault(path, []).extend(added)
         return added
 
     def _add_layers(self) -> None:
-        if pins := self._pins:
-            present = list(self._layers.values())
-            files = {file for name in present for file in pins.layers[name].files}
-            Channel().fetch(self._store, pins, sorted(files))
-            for path, name in self._layers.items():
-                self._add(path, sbom_components.describe_conda(pins, name, present))
+        pins = self._pins
+        if not pins:
+            return
+        layers = list(self._layer_names.values())
+        files = set[str]()
+        for layer in layers:
+            files.update(pins.layers[layer].files)
+        Channel().fetch(self._store, pins, sorted(files))
+        for path, layer in self._layer_names.items():
+            self._add(path, sbom_components.describe_conda(pins, layer, layers))
 
-    def _of_nix(self, path: str) -> SbomComponent:
+    def _describe_nix_path(self, path: str) -> SbomComponent:
         """Describes a package of nixpkgs or of an override, or a part that gen2nix builds."""
-        stem = Path(path).name.partition("-")[2]
-        it = self._inventory.described.get(path, _Described(name=stem, version="", licences=[]))
-        url = purl("nix", it.name, it.version, output=Path(path).name)
-        return SbomComponent(it.name, it.version, url, self._closure[path].sha256, it.licences)
+        output = Path(path).name
+        package = self._inventory.described.get(path)
+        if package is None:
+            package = _NixPackage(name=output.partition("-")[2], version="", licences=[])
+        url = purl("nix", package.name, package.version, output=output)
+        sha256 = self._closure[path].sha256
+        return SbomComponent(package.name, package.version, url, sha256, package.licences)
 
     def _add_package(self, path: str, installed: Distribution) -> None:
         name = canonicalize_name(installed.name)
-        artifact = next((it for it in self._record.packages if it.name == name), None)
-        source = self._inventory.packages[name].source if name in self._inventory.packages else ""
-        if isinstance(artifact, File) and source not in ("", str(store_path(artifact))):
-            artifact = None  # An override builds another file than the locked one.
-        address = self._store.urls.get(getattr(artifact, "sha256", ""), "")
-        self._by_name[name] = self._add(
-            path, [sbom_components.describe_wheel(installed, artifact, address)]
-        )
-        if (learnt := self._record.trial_results.get(name)) and learnt.exclude_newer:
-            self._by_name[name][0].properties.add(("built-with-versions-of", learnt.exclude_newer))
+        artifact = self._built_artifact(name)
+        url = self._store.urls.get(getattr(artifact, "sha256", ""), "")
+        (component,) = self._add(path, [sbom_components.describe_wheel(installed, artifact, url)])
+        self._by_package[name] = [component]
+
+        trial_result = self._record.trial_results.get(name)
+        if trial_result and trial_result.exclude_newer:
+            component.properties.add(("built-with-versions-of", trial_result.exclude_newer))
         if pinned := self._record.cargo.get(name):
-            self._store.ensure(it.download for it in pinned.crates)
-            added = [
-                self._components.setdefault(it.purl, it)
-                for it in sbom_components.describe_crates(pinned.crates)
-            ]
-            self._by_name[name][0].needs |= _tops(added)
+            self._store.ensure(crate.download for crate in pinned.crates)
+            crates = self._register(sbom_components.describe_crates(pinned.crates))
+            component.needs |= _roots(crates)
+
+    def _built_artifact(self, name: str) -> Artifact | None:
+        """Returns the package's locked artifact, unless an override builds another file."""
+        package = self._inventory.packages.get(name)
+        source = package.source if package else ""
+        for artifact in self._record.packages:
+            if artifact.name != name:
+                continue
+            if isinstance(artifact, File) and source and source != str(store_path(artifact)):
+                return None
+            return artifact
+        return None
 
     def _add_replaced(self, path: str, installed: Distribution) -> None:
         """A shim holds only links, so what they lead to stands in the wheel's place."""
         name = canonicalize_name(installed.name)
-        known = data.cuda().components[data.component_of(name) or ""]
-        linked = (it for other in self._closure[path].references for it in self._at.get(other, ()))
-        suppliers = [it for it in linked if it.name == known.conda or not self._pins]
+        conda_name = data.cuda().components[data.component_of(name) or ""].conda
+        suppliers = self._components_in(self._closure[path].references)
+        if self._pins:
+            suppliers = [supplier for supplier in suppliers if supplier.name == conda_name]
         for supplier in suppliers:
             supplier.properties.add(("replaces", purl("pypi", name, installed.version)))
-        self._by_name[name] = self._add(path, suppliers)
+        self._by_package[name] = self._add(path, suppliers)
 
-    def _add_edges(self, others: list[str], dependencies: Mapping[str, set[str]]) -> None:
-        packages = (it.path for it in self._inventory.packages.values() if not it.replaced)
-        for path in (*others, *packages):
+    def _components_in(self, paths: Iterable[str]) -> list[SbomComponent]:
+        components = []
+        for path in paths:
+            components += self._by_path.get(path, [])
+        return components
+
+    def _add_references(self, paths: Iterable[str]) -> None:
+        """Adds the edges that the store knows of."""
+        for path in paths:
             # Which of a layer's many packages is meant, only the needed libraries tell.
-            linked = self._closure[path].references - {path, *self._layers}
-            for component in self._at.get(path, ()):
-                component.needs |= {it.purl for other in linked for it in self._at.get(other, ())}
-        for name, (component, *_) in self._by_name.items():
-            if component.purl.startswith(("pkg:pypi/", "pkg:generic/")):
-                needed = (self._by_name.get(other, ()) for other in dependencies.get(name, ()))
-                component.needs |= {it.purl for suppliers in needed for it in suppliers}
-                component.needs.update(self._system_needs(name))
+            references = self._closure[path].references - {path, *self._layer_names}
+            needs = {component.purl for component in self._components_in(references)}
+            for component in self._by_path.get(path, ()):
+                component.needs |= needs
 
-    def _system_needs(self, name: str) -> Iterable[str]:
-        if not (pins := self._pins):
+    def _add_dependencies(self, dependencies: Mapping[str, set[str]]) -> None:
+        """Adds the edges from each Python package to others, and to the libraries that it links."""
+        for name, components in self._by_package.items():
+            component = components[0]
+            if not component.purl.startswith(("pkg:pypi/", "pkg:generic/")):
+                continue
+            for dependency in dependencies.get(name, ()):
+                suppliers = self._by_package.get(dependency, ())
+                component.needs.update(supplier.purl for supplier in suppliers)
+            component.needs.update(self._system_needs(name))
+
+    def _system_needs(self, name: str) -> list[str]:
+        pins = self._pins
+        if not pins:
             return []
-        rows = [it for it in self._record.libraries if name in it.needed_by]
-        sonames = {it.library for it in rows if it.supplier == "system"}
-        if learnt := self._record.trial_results.get(
-            name
-        ):  # Only its build shows what a source links.
-            sonames.update(learnt.links or ())
-        layers = (it for it in self._layers.values() if sonames & set(pins.layers[it].offers))
-        return [url for layer in layers for url in sbom_components.offering(pins, layer, sonames)]
+        sonames = set()
+        for row in self._record.libraries:
+            if row.supplier == "system" and name in row.needed_by:
+                sonames.add(row.library)
+        # Only its build shows what a source links.
+        if trial_result := self._record.trial_results.get(name):
+            sonames.update(trial_result.links or ())
+        purls = []
+        for layer in self._layer_names.values():
+            if sonames.intersection(pins.layers[layer].offers):
+                purls += sbom_components.offering(pins, layer, sonames)
+        return purls
 
 
-def _sites(path: str) -> list[str]:
-    return list(map(str, Path(path).glob("lib/python*/site-packages")))
+def _distributions_in(path: str) -> Iterable[Distribution]:
+    sites = Path(path).glob("lib/python*/site-packages")
+    return distributions(path=[str(site) for site in sites])
 
 
-def _tops(components: list[SbomComponent]) -> set[str]:
+def _roots(components: list[SbomComponent]) -> set[str]:
     """Returns few components from which all the others can be reached."""
-    edges = {it.purl: it.needs for it in components}
-    needed, tops, reached = set[str]().union(*edges.values()), set(), set[str]()
-    for url in sorted(edges, key=needed.__contains__):
+    edges = {component.purl: component.needs for component in components}
+    needed = set[str]().union(*edges.values())
+    # What nothing needs comes first. A component that is still not reached lies in a cycle.
+    candidates = sorted(edges, key=lambda url: url in needed)
+    roots = set()
+    reached = set[str]()
+    for url in candidates:
         if url not in reached:
-            tops.add(url)
+            roots.add(url)
             reached.update(reachable(url, edges))
-    return tops
+    return roots
 
 
 def _document(name: str, components: list[SbomComponent]) -> dict[str, Any]:
-    """It has no date, and a serial number of its content, so one closure gives one text."""
-    edges = {name: _tops(components)} | {it.purl: it.needs - {it.purl} for it in components}
+    """With no date, and a serial number made of the content, one closure gives one text."""
+    edges = {name: _roots(components)}
+    for component in components:
+        edges[component.purl] = component.needs - {component.purl}
     content = {
         "metadata": {
             "tools": {"components": [{"type": "application", "name": "gen2nix"}]},
             "component": {"type": "application", "bom-ref": name, "name": name},
         },
-        "components": [it.plain() for it in components],
-        "dependencies": [{"ref": ref, "dependsOn": sorted(it)} for ref, it in edges.items()],
+        "components": [component.plain() for component in components],
+        "dependencies": [{"ref": ref, "dependsOn": sorted(needs)} for ref, needs in edges.items()],
     }
     serial = uuid.uuid5(uuid.NAMESPACE_OID, json.dumps(content))
     header = {"bomFormat": "CycloneDX", "specVersion": "1.6", "serialNumber": serial.urn}

@@ -7,7 +7,7 @@ import tarfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.metadata import Distribution
+from importlib.metadata import Distribution, PackagePath
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ from gen2nix.providers.pinned import archive
 _LIBRARY = re.compile(r"(.+?)(?:[-.][0-9a-f]{8})*(?:\.\d+)*\.so((?:\.\d+)*)")
 _LONGEST_NAME = 80  # A longer `License` field holds the licence's whole text.
 
+_conda_libraries = cache(archive.libraries)
+
 
 @dataclass
 class SbomComponent:
@@ -38,12 +40,12 @@ class SbomComponent:
     licences: Sequence[str] = ()
     properties: set[tuple[str, str]] = field(default_factory=set)
     parts: Sequence["SbomComponent"] = ()
-    needs: set[str] = field(default_factory=set)  # These are the package URLs of others.
+    needs: set[str] = field(default_factory=set)  # The package URLs of other components.
 
     def plain(self, reference: str = "") -> dict[str, Any]:
         """Several wheels may bundle one library, so a part's reference starts with its owner's."""
         reference = reference or self.purl
-        parts = enumerate(self.parts)
+        parts = [part.plain(f"{reference}|{number}") for number, part in enumerate(self.parts)]
         described = {
             "type": "library",
             "bom-ref": reference,
@@ -53,9 +55,9 @@ class SbomComponent:
             "hashes": [{"alg": "SHA-256", "content": self.sha256}] if self.sha256 else [],
             "licenses": _licence_entries(self.licences),
             "properties": [
-                {"name": f"gen2nix:{k}", "value": v} for k, v in sorted(self.properties)
+                {"name": f"gen2nix:{key}", "value": value} for key, value in sorted(self.properties)
             ],
-            "components": [part.plain(f"{reference}|{number}") for number, part in parts],
+            "components": parts,
         }
         return {key: value for key, value in described.items() if value}
 
@@ -67,7 +69,7 @@ def purl(kind: str, name: str, version: str, **qualifiers: str) -> str:
 def _licence_entries(texts: Iterable[str]) -> list[dict[str, Any]]:
     """CycloneDX takes either one SPDX expression, or a list of names."""
     listed = list(dict.fromkeys(filter(None, texts)))
-    joined = listed[0] if len(listed) == 1 else " AND ".join(f"({it})" for it in listed)
+    joined = listed[0] if len(listed) == 1 else " AND ".join(f"({text})" for text in listed)
     try:
         return [{"expression": canonicalize_license_expression(joined)}]
     except InvalidLicenseExpression:
@@ -75,113 +77,143 @@ def _licence_entries(texts: Iterable[str]) -> list[dict[str, Any]]:
 
 
 def describe_wheel(
-    installed: Distribution, artifact: Artifact | None, address: str
+    installed: Distribution, artifact: Artifact | None, source_url: str
 ) -> SbomComponent:
-    name, version, sha256 = installed.name, installed.version, ""
+    name = installed.name
+    version = installed.version
+    sha256 = ""
     match artifact:
         case File():
-            url, sha256 = purl("pypi", name, version, file_name=artifact.file), artifact.sha256
-        case GitTree():
-            origin = f"git+{GitUrl.parse(address).url}@{artifact.rev}" * bool(address)
+            url = purl("pypi", name, version, file_name=artifact.file)
+            sha256 = artifact.sha256
+        case GitTree() if source_url:
+            origin = f"git+{GitUrl.parse(source_url).url}@{artifact.rev}"
             url = purl("pypi", name, version, vcs_url=origin)
-        case LocalDirectory():  # A scanner must not take a local package for the public one of its name.
+        case LocalDirectory():
+            # A scanner must not take a local package for the public one of its name.
             url = purl("generic", name, version)
         case _:
             url = purl("pypi", name, version)
-    is_nvidias = data.component_of(canonicalize_name(name))  # Its libraries are its own.
-    parts = [] if is_nvidias else [*_bundled_libraries(installed), *_declared(installed)]
+    parts = []
+    # The libraries in one of NVIDIA's wheels are the package itself.
+    if not data.component_of(canonicalize_name(name)):
+        parts = [*_bundled_libraries(installed), *_declared_parts(installed)]
     return SbomComponent(name, version, url, sha256, _licences(installed), parts=parts)
 
 
 def _licences(installed: Distribution) -> list[str]:
-    fields = installed.metadata.get_all
-    texts = [it.strip() for it in fields("License") or () if it != "UNKNOWN"]
-    classifiers = (it for it in fields("Classifier") or () if it.startswith("License ::"))
-    return (
-        fields("License-Expression")
-        or [it for it in texts if 0 < len(it) <= _LONGEST_NAME]
-        or [it.split(" :: ")[-1] for it in classifiers]
-        or [it.partition("\n")[0][:_LONGEST_NAME] for it in texts]
-    )
+    """Takes the most exact of the fields in which a package may name its licence."""
+    metadata = installed.metadata
+    if expressions := metadata.get_all("License-Expression"):
+        return expressions
+    texts = [text.strip() for text in metadata.get_all("License") or () if text != "UNKNOWN"]
+    names = [text for text in texts if 0 < len(text) <= _LONGEST_NAME]
+    if names:
+        return names
+    for classifier in metadata.get_all("Classifier") or ():
+        if classifier.startswith("License ::"):
+            names.append(classifier.split(" :: ")[-1])
+    if names:
+        return names
+    return [text.partition("\n")[0][:_LONGEST_NAME] for text in texts]
 
 
 def _bundled_libraries(installed: Distribution) -> Iterator[SbomComponent]:
     """Yields the libraries that are bundled, or have a version. The rest are the package's own."""
     for file in sorted(installed.files or ()):
         match = _LIBRARY.fullmatch(file.name)
-        is_bundled = match and (match[2] or file.parent.name.endswith(".libs"))
+        if match is None:
+            continue
+        name, version = match.groups()
+        is_bundled = version or file.parent.name.endswith(".libs")
         # A copy of a CUDA library may have become a link to the environment's.
-        if match and is_bundled and not Path(str(file.locate())).is_symlink():
-            digest = file.hash.value if file.hash and file.hash.mode == "sha256" else ""
-            sha256 = base64.urlsafe_b64decode(f"{digest}==").hex()
+        if is_bundled and not Path(str(file.locate())).is_symlink():
             # The numbers in a library's name are not its project's version.
-            part = SbomComponent(
-                match[1], "", purl("generic", match[1], ""), sha256 * (len(sha256) == 64)
-            )
+            part = SbomComponent(name, "", purl("generic", name, ""), _recorded_sha256(file))
             part.properties.add(("file", str(file)))
             yield part
 
 
-def _declared(installed: Distribution) -> Iterator[SbomComponent]:
-    """Yields what the wheel's own bills list (PEP 770), such as its crates."""
-    bills = (it for it in sorted(installed.files or ()) if it.match("*.dist-info/sboms/*.json"))
-    for file in bills:
+def _recorded_sha256(file: PackagePath) -> str:
+    """Returns the file's hash in RECORD, or nothing if that is no SHA-256."""
+    if file.hash is None or file.hash.mode != "sha256":
+        return ""
+    sha256 = base64.urlsafe_b64decode(f"{file.hash.value}==").hex()
+    return sha256 if len(sha256) == 64 else ""
+
+
+def _declared_parts(installed: Distribution) -> Iterator[SbomComponent]:
+    """Yields what the wheel's own SBOMs list (PEP 770), such as its crates."""
+    for file in sorted(installed.files or ()):
+        if not file.match("*.dist-info/sboms/*.json"):
+            continue
         try:
-            parts = list(map(_declared_part, json.loads(file.read_binary()).get("components", [])))
+            entries = json.loads(file.read_binary()).get("components", [])
+            parts = [_declared_part(entry) for entry in entries]
         except (AttributeError, LookupError, TypeError, ValueError):
             continue  # PEP 770 allows any format.
-        yield from (it for it in parts if it.name != installed.name)
+        for part in parts:
+            if part.name != installed.name:
+                yield part
 
 
-def _declared_part(listed: dict[str, Any]) -> SbomComponent:
-    name, version = str(listed["name"]), str(listed.get("version", ""))
-    hashes = (it["content"] for it in listed.get("hashes", []) if it["alg"] == "SHA-256")
-    licences = (it.get("license", it) for it in listed.get("licenses", []))
-    return SbomComponent(
-        name,
-        version,
-        str(listed.get("purl") or purl("generic", name, version)),
-        next((it for it in hashes if re.fullmatch("[0-9a-fA-F]{64}", it)), ""),
-        [str(it.get("expression") or it.get("id") or it.get("name", "")) for it in licences],
-    )
+def _declared_part(entry: dict[str, Any]) -> SbomComponent:
+    name = str(entry["name"])
+    version = str(entry.get("version", ""))
+    url = str(entry.get("purl") or purl("generic", name, version))
+    licences = [_declared_licence(choice) for choice in entry.get("licenses", [])]
+    sha256 = ""
+    for digest in entry.get("hashes", []):
+        if digest["alg"] == "SHA-256" and re.fullmatch("[0-9a-fA-F]{64}", digest["content"]):
+            sha256 = digest["content"]
+            break
+    return SbomComponent(name, version, url, sha256, licences)
+
+
+def _declared_licence(choice: dict[str, Any]) -> str:
+    licence = choice.get("license", choice)
+    for key in ("expression", "id", "name"):
+        if licence.get(key):
+            return str(licence[key])
+    return ""
 
 
 def describe_conda(pins: Pins, layer: str, present: Sequence[str]) -> list[SbomComponent]:
     """`present` has the layers in the closure. A layer's own packages meet its needs first."""
-    files = (file for name in (*present, layer) for file in pins.layers[name].files)
-    by_name = {split_file_name(file)[0]: file for file in files}
-    found = []
+    file_by_name = {}
+    for other_layer in (*present, layer):
+        for file in pins.layers[other_layer].files:
+            file_by_name[split_file_name(file)[0]] = file
+    components = []
     for file in pins.layers[layer].files:
         index = archive.info(store_path(pins.download(file)), "index.json")
-        names = map(name_in, index.get("depends", []))
         name, version, _ = split_file_name(file)
         component = SbomComponent(name, version, _conda_purl(pins, file), pins.files[file].sha256)
         component.licences = [index.get("license") or ""]
-        component.needs = {_conda_purl(pins, by_name[it]) for it in names if it in by_name}
+        for dependency in map(name_in, index.get("depends", [])):
+            if dependency in file_by_name:
+                component.needs.add(_conda_purl(pins, file_by_name[dependency]))
         if pins.layers[layer].kind == "libc":  # No scanner would look for glibc under that name.
             component.parts = [SbomComponent("glibc", version, purl("generic", "glibc", version))]
-        found.append(component)
-    return found
+        components.append(component)
+    return components
 
 
 def offering(pins: Pins, layer: str, sonames: Collection[str]) -> list[str]:
     """Returns the package URLs of those packages in a layer that have one of the libraries."""
-    paths = {file: store_path(pins.download(file)) for file in pins.layers[layer].files}
-    return [
-        _conda_purl(pins, it)
-        for it in paths
-        if not set(sonames).isdisjoint(_conda_libraries(paths[it]))
-    ]
-
-
-_conda_libraries = cache(archive.libraries)
+    purls = []
+    for file in pins.layers[layer].files:
+        libraries = _conda_libraries(store_path(pins.download(file)))
+        if set(sonames).intersection(libraries):
+            purls.append(_conda_purl(pins, file))
+    return purls
 
 
 def _conda_purl(pins: Pins, file: str) -> str:
     name, version, build = split_file_name(file)
-    place = {"channel": CHANNEL, "subdir": pins.files[file].subdir or ""}
+    subdir = pins.files[file].subdir or ""
     kind = "conda" if file.endswith(".conda") else "tar.bz2"
-    return purl("conda", name, version, build=build, type=kind, **place)
+    return purl("conda", name, version, build=build, type=kind, channel=CHANNEL, subdir=subdir)
 
 
 def describe_crates(crates: Sequence[Crate]) -> Iterator[SbomComponent]:
@@ -190,11 +222,9 @@ def describe_crates(crates: Sequence[Crate]) -> Iterator[SbomComponent]:
         # Before cargo took SPDX's words, a slash stood for OR.
         licence = str(manifest["package"].get("license", "")).replace("/", " OR ")
         sha256 = "" if crate.manifest else crate.sha256
-        needs = {
-            _crate_purl(it)
-            for name, wanted in _needs(manifest)
-            for it in _fit(crates, name, wanted)
-        }
+        needs = set[str]()
+        for name, requirement in _crate_dependencies(manifest):
+            needs.update(map(_crate_purl, _matching_crates(crates, name, requirement)))
         yield SbomComponent(
             crate.name, crate.version, _crate_purl(crate), sha256, [licence], needs=needs
         )
@@ -209,12 +239,12 @@ def _crate_purl(crate: Crate) -> str:
 def _manifest(crate: Crate) -> dict[str, Any]:
     if crate.manifest:
         return tomli.loads(crate.manifest)
-    with tarfile.open(store_path(crate.download)) as archive:
-        stream: Any = archive.extractfile(f"{crate.name}-{crate.version}/Cargo.toml")
+    with tarfile.open(store_path(crate.download)) as tar:
+        stream: Any = tar.extractfile(f"{crate.name}-{crate.version}/Cargo.toml")
         return tomli.loads(stream.read().decode("utf-8-sig"))
 
 
-def _needs(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _crate_dependencies(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for table in (manifest, *manifest.get("target", {}).values()):
         for kind in ("dependencies", "build-dependencies"):
             for name, need in table.get(kind, {}).items():
@@ -222,8 +252,13 @@ def _needs(manifest: dict[str, Any]) -> Iterator[tuple[str, str]]:
                 yield details.get("package", name), details.get("version", "")
 
 
-def _fit(crates: Sequence[Crate], name: str, wanted: str) -> list[Crate]:
+def _matching_crates(crates: Sequence[Crate], name: str, requirement: str) -> list[Crate]:
     """Of several versions, cargo takes the one that agrees up to the first number above zero."""
-    named, asked = [it for it in crates if it.name == name], numbers(wanted)
-    length = next((place + 1 for place, number in enumerate(asked) if number), len(asked))
-    return [it for it in named if numbers(it.version)[:length] == asked[:length]] or named
+    prefix: tuple[int, ...] = ()
+    for number in numbers(requirement):
+        prefix += (number,)
+        if number > 0:
+            break
+    named = [crate for crate in crates if crate.name == name]
+    compatible = [crate for crate in named if numbers(crate.version)[: len(prefix)] == prefix]
+    return compatible or named

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -19,21 +20,40 @@ from gen2nix.project.uv_project import WRITTEN_DOWN, Project
 from gen2nix.tools import console, git, nix, uv, uv_settings, uv_variables
 
 # A script takes uv's other settings from the project around it, but not these.
-_OF_A_PROJECT = (
-    *("build-backend", "cache-keys", "conflicts", "default-groups", "dependency-groups"),
-    *("environments", "managed", "package", "required-environments", "sources", "workspace"),
-    *(f"{it}-dependencies" for it in ("constraint", "dev", "exclude", "override")),
+_PROJECT_KEYS = (
+    "build-backend",
+    "cache-keys",
+    "conflicts",
+    "constraint-dependencies",
+    "default-groups",
+    "dependency-groups",
+    "dev-dependencies",
+    "environments",
+    "exclude-dependencies",
+    "managed",
+    "override-dependencies",
+    "package",
+    "required-environments",
+    "sources",
+    "workspace",
 )
-_OF_OTHER_COMMANDS = ("check-url", "pip", "publish-url", "python-install-mirror")
+_OTHER_COMMANDS_KEYS = ("check-url", "pip", "publish-url", "python-install-mirror")
+# Each setting is another way to write an index that has these keys.
+_INDEX_SHORTHANDS: dict[str, dict[str, Any]] = {
+    "find-links": {"format": "flat"},
+    "extra-index-url": {},
+    "index-url": {"default": True},
+}
 
 
 def build(script: str, block: bytes, lock: bytes, directory: str, link: str) -> None:
     """Points the link at the environment. The directory keeps versions and pins between edits."""
-    root, kept = Path(directory, "project"), Path(link)
+    root = Path(directory, "project")
+    gc_root = Path(link)
     root.mkdir(parents=True, exist_ok=True)
-    with Path(directory, "lock").open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)  # The same script may be started twice at once.
-        if kept.exists() and stamp.is_fresh(str(root), None, in_store=True):
+    with Path(directory, "lock").open("w") as mutex:
+        fcntl.flock(mutex, fcntl.LOCK_EX)  # The same script may be started twice at once.
+        if gc_root.exists() and stamp.is_fresh(str(root), None, in_store=True):
             return
         # The project's own lock is only a cache, which this variable is not about.
         if lock and uv_variables.is_on("UV_LOCKED"):
@@ -44,20 +64,24 @@ def build(script: str, block: bytes, lock: bytes, directory: str, link: str) -> 
             (root / "uv.lock").write_bytes(lock)
         try:
             pyproject = _pyproject(Path(script), block, lock)
-            os.environ |= move_to_variables(Path(script), pyproject) | os.environ.copy()
+            for variable, value in _move_credentials_to_variables(Path(script), pyproject).items():
+                os.environ.setdefault(variable, value)
             _update(root, pyproject)
         except Gen2nixError as error:
-            message = str(error).replace(str(root / "pyproject.toml"), script)
-            message = message.replace(str(root), script).replace("pyproject.toml:", f"{script}:")
-            raise Gen2nixError(
-                message.partition(", or use --frozen")[0].rstrip(".") + "."
-            ) from error
-        built = probe.build_without_flake(
-            root, *settings.first(settings.load(root), None), shell=False
-        )
-        nix.add_root(built, kept, "keep the environment")
-        for earlier in set(kept.parent.iterdir()) - {kept}:
-            earlier.unlink()
+            raise Gen2nixError(_reworded_for_script(str(error), root, script)) from error
+        name, chosen = settings.first(settings.load(root), None)
+        built = probe.build_without_flake(root, name, chosen, shell=False)
+        nix.add_root(built, gc_root, "keep the environment")
+        for outdated in set(gc_root.parent.iterdir()) - {gc_root}:
+            outdated.unlink()
+
+
+def _reworded_for_script(message: str, root: Path, script: str) -> str:
+    """The user knows nothing of the project in the cache, and `run` has no --frozen."""
+    message = message.replace(str(root / "pyproject.toml"), script)
+    message = message.replace(str(root), script)
+    message = message.replace("pyproject.toml:", f"{script}:")
+    return message.partition(", or use --frozen")[0].rstrip(".") + "."
 
 
 def _update(root: Path, pyproject: dict[str, Any]) -> None:
@@ -72,51 +96,56 @@ def _update(root: Path, pyproject: dict[str, Any]) -> None:
         # uv locks a project for every Python that it allows, and a script only for one.
         if "No solution found" not in str(error) or "Python" not in str(error):
             raise
-        wanted = settings.first(settings.load(root), None)[1].python
-        newest = uv_project.allowed_pythons(Project(root), wanted, is_locked=False)[0].removesuffix(
-            "t"
-        )
+        _, chosen = settings.first(settings.load(root), None)
+        allowed = uv_project.allowed_pythons(Project(root), chosen.python, is_locked=False)
+        newest = allowed[0].removesuffix("t")
         pyproject["project"]["requires-python"] = f"=={newest}.*"
         attempt()
 
 
 def _pyproject(script: Path, block: bytes, lock: bytes) -> dict[str, Any]:
-    metadata, locked = _parse(block, f"the metadata of {script}"), _parse(lock, f"{script}.lock")
+    metadata = _parse(block, f"the metadata of {script}")
+    locked = _parse(lock, f"{script}.lock")
     tools = metadata.get("tool", {})
-    if not isinstance(tools, dict) or not isinstance(own := tools.get("uv", {}), dict):
+    if not isinstance(tools, dict) or not isinstance(tools.get("uv", {}), dict):
         raise Gen2nixError(f"{script}: tool.uv must be a table. Write it as [tool.uv].")
-    own = uv_settings.checked(own, script, "tool.uv.")
-    for entry in own.get("sources", {}).values():
-        for source in (
-            it for it in (entry if isinstance(entry, list) else [entry]) if "path" in it
-        ):
-            source["path"] = str((script.parent / str(source["path"])).resolve())
-    around = _settings_around(script)
-    for_uv = uv_settings.merged(uv_settings.with_absolute_indexes(own, script.parent), around)
     project = {
         "name": "this-script",
         "version": "0",
         "requires-python": metadata.get("requires-python", locked.get("requires-python", ">=3.10")),
         "dependencies": metadata.get("dependencies", []),
     }
+    uv_table = _uv_table(script, tools.get("uv", {}))
+    gen2nix_table = tools.get("gen2nix", {})
+    if isinstance(gen2nix_table, dict):
+        gen2nix_table.setdefault("platforms", [nix.HOST_PLATFORM])
+    return {"project": project, "tool": {"uv": uv_table, "gen2nix": gen2nix_table}}
+
+
+def _uv_table(script: Path, table: dict[str, Any]) -> dict[str, Any]:
+    """Joins the script's [tool.uv] with the settings around it, and makes its paths absolute."""
+    table = uv_settings.checked(table, script, "tool.uv.")
+    for entry in table.get("sources", {}).values():
+        for source in uv_settings.listed(entry):
+            if "path" in source:
+                source["path"] = str((script.parent / str(source["path"])).resolve())
+    table = uv_settings.with_absolute_indexes(table, script.parent)
+    table = uv_settings.merged(table, _settings_around(script))
     # An empty workspace keeps uv from looking for one above the cache.
-    for_uv = {"environments": ["sys_platform == 'linux'"], "workspace": {}} | for_uv
-    ours = tools.get("gen2nix", {})
-    if isinstance(ours, dict):
-        ours.setdefault("platforms", [nix.HOST_PLATFORM])
-    return {"project": project, "tool": {"uv": for_uv, "gen2nix": ours}}
+    return {"environments": ["sys_platform == 'linux'"], "workspace": {}} | table
 
 
 def _settings_around(script: Path) -> dict[str, Any]:
     files = uv_settings.nearest(script.parent)
     around = uv_settings.combined(files)
-    left_out = {*_OF_A_PROJECT, *_OF_OTHER_COMMANDS}
+    left_out = {*_PROJECT_KEYS, *_OTHER_COMMANDS_KEYS}
     for file in files:
-        tree, private = Checkouts(file.parent).flake, sorted(around.keys() & WRITTEN_DOWN)
+        tree = Checkouts(file.parent).flake
+        private = sorted(around.keys() & WRITTEN_DOWN)
         is_shared = file.name == "pyproject.toml" or (tree.has_git and tree.is_shared(file))
         if private and not is_shared:
             console.warn(
-                f"builds go without {' and '.join(private)} of {file}, since git does not share "
+                f"builds lack {' and '.join(private)} of {file}, since git does not share "
                 "that file and it may hold secrets. Move what is no secret to the script"
             )
             left_out.update(private)
@@ -130,43 +159,42 @@ def _parse(data: bytes, what: str) -> dict[str, Any]:
         raise Gen2nixError(f"{what} is not valid TOML in UTF-8: {error}. Fix that.") from error
 
 
-# Each is another way to write an index, with these keys.
-_AS_INDEXES: dict[str, dict[str, Any]] = {
-    "find-links": {"format": "flat"},
-    "extra-index-url": {},
-    "index-url": {"default": True},
-}
-
-
-def move_to_variables(script: Path, pyproject: dict[str, Any]) -> dict[str, str]:
+def _move_credentials_to_variables(script: Path, pyproject: dict[str, Any]) -> dict[str, str]:
     """Removes credentials from a pyproject.toml, and returns variables that give them to uv."""
-    settings, variables = pyproject["tool"]["uv"], {}
+    uv_table = pyproject["tool"]["uv"]
+    variables = {}
     for key in ("http-proxy", "https-proxy"):
-        if credentials.are_in(settings.get(key)):
-            variables[key.upper().replace("-", "_")] = settings.pop(key)
+        if credentials.are_in(uv_table.get(key)):
+            variables[key.upper().replace("-", "_")] = uv_table.pop(key)
 
     # Only an index has a name, by which variables can give it credentials.
-    if any(credentials.are_in(settings.get(key)) for key in _AS_INDEXES):
-        for key, more in _AS_INDEXES.items():
-            urls = settings.pop(key, [])
-            for url in [urls] if isinstance(urls, str) else urls:
-                settings["index"] = [*settings.get("index", []), {"url": url, **more}]
-    for number, index in enumerate(settings.get("index", [])):
+    if any(credentials.are_in(uv_table.get(key)) for key in _INDEX_SHORTHANDS):
+        for key, options in _INDEX_SHORTHANDS.items():
+            for url in uv_settings.listed(uv_table.pop(key, [])):
+                uv_table.setdefault("index", []).append({"url": url, **options})
+    for number, index in enumerate(uv_table.get("index", [])):
         index.pop("publish-url", None)
         if credentials.are_in(index["url"]):
-            parts = urlsplit(uv_variables.expanded(index["url"]))
             name = index.setdefault("name", f"private-{number}")
-            prefix = "UV_INDEX_" + "".join(it if it.isalnum() else "_" for it in name).upper()
-            variables[f"{prefix}_USERNAME"] = unquote(parts.username or "")
-            if parts.password:
-                variables[f"{prefix}_PASSWORD"] = unquote(parts.password)
-                console.keep_secret(unquote(parts.password))
+            variables |= _index_credentials(name, index["url"])
             index["url"] = without_user(index["url"])
 
-    for key, value in {"dependencies": pyproject["project"]["dependencies"], **settings}.items():
+    for key, value in {"dependencies": pyproject["project"]["dependencies"], **uv_table}.items():
         if credentials.are_in(value):
             raise Gen2nixError(
                 f"{script}: a URL in `{key}` has credentials, which would be written into the "
                 f"cache. {credentials.ADVICE}"
             )
+    return variables
+
+
+def _index_credentials(name: str, url: str) -> dict[str, str]:
+    """Returns the variables that give uv the URL's credentials for the index of this name."""
+    parts = urlsplit(uv_variables.expanded(url))
+    prefix = "UV_INDEX_" + re.sub(r"\W", "_", name).upper()
+    variables = {f"{prefix}_USERNAME": unquote(parts.username or "")}
+    if parts.password:
+        password = unquote(parts.password)
+        console.keep_secret(password)
+        variables[f"{prefix}_PASSWORD"] = password
     return variables
