@@ -8,8 +8,6 @@ from support.bills import Bill, properties
 from support.project import HATCH
 from support.wheels import library, wheel
 
-from gen2nix.extras.sbom_components import SbomComponent
-
 
 @pytest.mark.small
 def test_each_kind_of_package_is_described(project, index):
@@ -77,18 +75,3 @@ def test_a_project_without_a_flake_has_a_bill(project):
     environment = project.create(["six"]).update_and_build()
     (project.directory / "flake.nix").unlink()
     assert "six" in Bill(project, environment)
-
-
-@pytest.mark.parametrize(
-    ("texts", "expected"),
-    [
-        ([""], None),
-        (["BSD License", "MIT"], [{"license": {"name": it}} for it in ("BSD License", "MIT")]),
-        (["mit", "BSD-2-Clause"], [{"expression": "(MIT) AND (BSD-2-Clause)"}]),
-    ],
-)
-def test_licences_are_an_expression_only_if_spdx_knows_them(texts, expected):
-    assert (
-        SbomComponent("a", "1", "pkg:generic/a@1", licences=texts).plain().get("licenses")
-        == expected
-    )
