@@ -136,7 +136,9 @@ def combined(files: Iterable[Path]) -> dict[str, Any]:
     return settings
 
 
-def merged(first: dict[str, Any], second: dict[str, Any], *, as_list: bool = False) -> Any:
+def merged(
+    first: dict[str, Any], second: dict[str, Any], *, as_list: bool = False
+) -> dict[str, Any]:
     """Joins lists and tables. Of other values the first wins, but config settings keep both."""
     result = second | first
     for key in first.keys() & second.keys():
