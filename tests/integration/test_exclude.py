@@ -31,17 +31,17 @@ def plain(tmp_path, index):
         "libtorch.so", value=1, needs=needs, flags=["-Wl,-rpath,$ORIGIN/../nvidia/lib"]
     )
     files = {"torch/__init__.py": loader("libtorch.so", "f"), "torch/libtorch.so": linked}
-    index.add(
-        wheel("torch", files, requires=[*WHEELS, "helper"]), wheel("helper", {"helper.py": "x = 1"})
-    )
+    index.add(wheel("torch", files, requires=[*WHEELS, "helper"]))
+    index.add(wheel("helper", {"helper.py": "x = 1"}))
+    toolkit = Project(tmp_path / "cuda/lib64")
+    toolkit.write({"stubs/libcudnn.so.9": ""})
     for file in TOOLKIT:
         soname = ".".join(file.split(".")[:3])
-        Project(tmp_path).write(
-            {f"cuda/lib64/{file}": library(soname, "x"), "cuda/lib64/stubs/libcudnn.so.9": ""}
-        )
-        (tmp_path / "cuda/lib64" / soname).symlink_to(file)
-    more = '[tool.uv]\n# Mine.\nexclude-dependencies = ["nvidia-cudnn-cu13", "helper", "nvidia-cublas", "absent", SCOPED]'
-    more = more.replace("SCOPED", '{ package = { name = "torch" }, dependencies = ["other"] }')
+        toolkit.write({file: library(soname, "x")})
+        (toolkit.directory / soname).symlink_to(file)
+    scoped = '{ package = { name = "torch" }, dependencies = ["other"] }'
+    entries = f'"nvidia-cudnn-cu13", "helper", "nvidia-cublas", "absent", {scoped}'
+    more = f"[tool.uv]\n# Mine.\nexclude-dependencies = [{entries}]"
     return Project(tmp_path / "app").create(["torch"], index=index, more=more, python=">=3.11")
 
 
@@ -64,7 +64,7 @@ def test_the_written_list_works_under_uv_sync(plain, tmp_path):
     assert tomllib.loads(text)["tool"]["uv"]["exclude-dependencies"] == [
         "nvidia-cublas",
         "nvidia-cuda-runtime",
-        "absent",  # It may be of another platform or extra, and `--check` does not judge it.
+        "absent",  # Another platform or extra may have this package, so the entry stays.
         {"package": {"name": "torch"}, "dependencies": ["other"]},
     ]
     plain.gen2nix("exclude", "--toolkit", "../cuda", "--check", env=NO_NIX)

@@ -1,4 +1,4 @@
-"""`gen2nix list` against what uv installs, and which wheel a target takes."""
+"""`gen2nix list` against what uv installs."""
 
 import json
 
@@ -6,22 +6,25 @@ import pytest
 from support.project import REPOSITORY, Project
 
 LOCKS = REPOSITORY.parent / "shared/locks"
-SELECTIONS = [
-    pytest.param(path.parent, selection, id=f"{path.parent.name}-{number}")
-    for path in sorted(LOCKS.glob("*/expected.json"))
-    for number, selection in enumerate(json.loads(path.read_text()))
-] or [pytest.param(None, None, marks=pytest.mark.skip(reason=f"{LOCKS} is absent"))]
 
 
-@pytest.mark.parametrize(("directory", "selection"), SELECTIONS)
+def selections():
+    cases = []
+    for path in sorted(LOCKS.glob("*/expected.json")):
+        for number, selection in enumerate(json.loads(path.read_text())):
+            cases.append(pytest.param(path.parent, selection, id=f"{path.parent.name}-{number}"))
+    return cases or [pytest.param(None, None, marks=pytest.mark.skip(reason=f"{LOCKS} is absent"))]
+
+
+@pytest.mark.parametrize(("directory", "selection"), selections())
 def test_real_locks(directory, selection):
     flags = [f"--{key}={selection[key]}" for key in ("python", "platform", "glibc")]
-    flags += [f"--{key[:-1]}={name}" for key in ("extras", "groups") for name in selection[key]]
+    flags += [f"--extra={name}" for name in selection["extras"]]
+    flags += [f"--group={name}" for name in selection["groups"]]
     rows = Project(directory).json("list", *flags, env={"UV_OFFLINE": "1"})
-    found = [
-        [r["name"], r["version"], r["file"] or "-"] for r in rows if r["source"] != "workspace"
-    ]
-    assert found == selection["packages"]
+    dependencies = [row for row in rows if row["source"] != "workspace"]
+    listed = [[row["name"], row["version"], row["file"] or "-"] for row in dependencies]
+    assert listed == selection["packages"]
     assert any(row["source"] == "workspace" for row in rows)
 
 

@@ -11,6 +11,8 @@ from support.crates import MATURIN, Registry, library, manifest, vendored
 from support.project import Project, closure, run, run_bare
 from support.wheels import sdist
 
+MEMBER = '[tool.uv.workspace]\nmembers = ["crab"]\n'
+
 
 @pytest.fixture
 def registry(tmp_path, monkeypatch, unique):
@@ -34,9 +36,10 @@ def private(unique):
     started = []
 
     def start(name, value):
-        started.append(Registry())
-        started[-1].add(name, "1.0.0", {"src/lib.rs": f"pub const V: u32 = {value}; // {unique}"})
-        return started[-1]
+        served = Registry()
+        started.append(served)
+        served.add(name, "1.0.0", {"src/lib.rs": f"pub const V: u32 = {value}; // {unique}"})
+        return served
 
     yield start
     for served in started:
@@ -65,9 +68,9 @@ def crab(
 def telling_its_rust(name):
     """Returns a source whose program prints the version of the Rust that compiled it."""
     script = """fn main() {
-        let said = std::process::Command::new(std::env::var("RUSTC").unwrap()).arg("-V").output();
-        let said = String::from_utf8(said.unwrap().stdout).unwrap();
-        println!("cargo:rustc-env=BY={}", said.split(' ').nth(1).unwrap());
+        let output = std::process::Command::new(std::env::var("RUSTC").unwrap()).arg("-V").output();
+        let version = String::from_utf8(output.unwrap().stdout).unwrap();
+        println!("cargo:rustc-env=BY={}", version.split(' ').nth(1).unwrap());
     }"""
     return crab(value='env!("BY")', name=name) | {"build.rs": script}
 
@@ -76,9 +79,13 @@ def below(directory, files):
     return {f"{directory}/{name}": text for name, text in files.items()}
 
 
+def record_of(project, platform="x86_64-linux"):
+    return json.loads((project.generated / f"default/{platform}/record.json").read_text())
+
+
 def crates_of(project, platform="x86_64-linux", package="crab"):
-    record = json.loads((project.generated / f"default/{platform}/record.json").read_text())
-    return [f"{it['name']} {it['version']}" for it in record["cargo"][package]["crates"]]
+    crates = record_of(project, platform)["cargo"][package]["crates"]
+    return [f"{crate['name']} {crate['version']}" for crate in crates]
 
 
 def test_an_sdist_without_a_lock_gets_one_that_stays(project, index, registry):
@@ -86,7 +93,7 @@ def test_an_sdist_without_a_lock_gets_one_that_stays(project, index, registry):
     project.create(["crab"], index=index)
     environment = project.update_and_build()
     assert run_bare([environment / "bin/crab"]) == "42"
-    assert not [it for it in closure(environment) if "rust" in it or "compilers" in it]
+    assert not [path for path in closure(environment) if "rust" in path or "compilers" in path]
     assert "crab needs the program rust to build" in project.gen2nix("why", "cargo").stdout
     mentions = run(["grep", "-rlF", registry.address, "."], cwd=project.generated).stdout
     assert mentions.split() == ["./sources.json"]
@@ -95,7 +102,8 @@ def test_an_sdist_without_a_lock_gets_one_that_stays(project, index, registry):
     before = project.snapshot()
     (project.generated / "sources.json").unlink()
     project.gen2nix("update")
-    assert (crates_of(project), project.snapshot()) == (["answer 1.0.0"], before)
+    assert crates_of(project) == ["answer 1.0.0"]
+    assert project.snapshot() == before
     run(["rm", "-r", project.directory / ".gen2nix"])
     project.gen2nix("update", "--check")
 
@@ -106,23 +114,28 @@ def test_an_edit_of_a_member_fetches_no_crate_again(project, registry):
         "answer::V + near::V",
         version='dynamic = ["version"]',
     )
-    project.write({f"crab/{name}": text for name, text in files.items()})
+    project.write(below("crab", files))
     project.write({"near/Cargo.toml": manifest("near"), "near/src/lib.rs": "pub const V: u32 = 2;"})
     project.write({"Cargo.toml": '[workspace]\nmembers = ["crab", "near"]\nresolver = "2"'})
     project.write({".gitignore": "target\n", ".cargo/config.toml": registry.settings})
-    project.create(more='[tool.uv.workspace]\nmembers = ["crab"]')
-    assert run_bare([project.update_and_build() / "bin/crab"]) == "42"
+    assert "Trying" in project.create(more=MEMBER).gen2nix("update").stderr
+    assert run_bare([project.build() / "bin/crab"]) == "42"
     project.commit()
 
     registry.downloads.clear()
     project.edit("= 2;", "= 3;", "near/src/lib.rs")
     assert run_bare([project.build() / "bin/crab"]) == "43"
-    said = project.gen2nix("update").stderr
-    assert (registry.downloads, "crates" in said, "Trying" in said) == ([], False, False)
+    before = record_of(project)
+    broken_cargo = {"CARGO_NET_OFFLINE": "no boolean"}  # An update that runs cargo fails.
+    stderr = project.gen2nix("update", env=broken_cargo).stderr
+    assert registry.downloads == []
+    assert record_of(project)["cargo"] == before["cargo"]
+    assert "Trying" not in stderr  # A second trial build would leave no other trace.
 
     registry.add("second", "2.0.0", {"src/lib.rs": ""})
     project.edit('answer = "1"', 'answer = "1"\nsecond = "2"', "crab/Cargo.toml")
     project.gen2nix("update", "--check", status=1)
+    assert "cargo cannot fetch" in project.gen2nix("update", env=broken_cargo, status=2).stderr
     assert run_bare([project.update_and_build() / "bin/crab"]) == "43"
     assert registry.downloads == ["/files/second/2.0.0/download"]
 
@@ -136,24 +149,24 @@ def test_a_git_source_with_a_crate_from_git_that_wants_a_c_library(project, regi
     code = """extern "C" { fn yaml_get_version_string() -> *const std::ffi::c_char; }
     pub fn v() -> String { format!("{} {}", include_str!("../../../NAME"), unsafe { *yaml_get_version_string() } as u8 as char) }"""
     far = {
-        "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n[workspace.package]\nversion = "0.3.0"'
+        "Cargo.toml": '[workspace]\nmembers = ["crates/*"]\n[workspace.package]\nversion = "0.3.0"',
+        "crates/far/Cargo.toml": '[package]\nname = "far"\nversion.workspace = true\nedition = "2021"',
+        "crates/far/src/lib.rs": code,
+        "crates/far/build.rs": script,
+        "NAME": "yaml",
     }
-    far |= {
-        "crates/far/Cargo.toml": '[package]\nname = "far"\nversion.workspace = true\nedition = "2021"'
-    }
-    far |= {"crates/far/src/lib.rs": code, "crates/far/build.rs": script, "NAME": "yaml"}
-    address, commit = git_server.add("far", far)
+    url, commit = git_server.add("far", far)
     source, _ = git_server.add(
-        "crab", crab(f'far = {{ git = "{address}", rev = "{commit}" }}', "far::v()")
+        "crab", crab(f'far = {{ git = "{url}", rev = "{commit}" }}', "far::v()")
     )
     project.create(["crab"], more=f'[tool.uv.sources]\ncrab = {{ git = "{source}" }}')
     environment = project.update_and_build()
     assert run_bare([environment / "bin/crab"]) == "yaml 0"
     assert crates_of(project) == ["far 0.3.0"]
-    bill = Bill(project, environment)
-    assert {"far", "yaml"} <= bill.needs("crab")
-    origin = PackageURL.from_string(bill["far"]["purl"]).qualifiers["vcs_url"]
-    assert origin == f"git+{address}@{commit}"
+    sbom = Bill(project, environment)
+    assert {"far", "yaml"} <= sbom.needs("crab")
+    origin = PackageURL.from_string(sbom["far"]["purl"]).qualifiers["vcs_url"]
+    assert origin == f"git+{url}@{commit}"
 
 
 def test_a_rust_that_the_system_lacks_and_a_crate_that_the_mirror_lacks(project, index, registry):
@@ -174,9 +187,6 @@ def test_crates_are_pinned_for_a_platform_that_cannot_be_built_here(project, ind
     more = '[tool.gen2nix]\nsystem = "nixpkgs"\nplatforms = ["aarch64-linux"]'
     project.create(["crab"], index=index, more=more).gen2nix("update")
     assert crates_of(project, "aarch64-linux") == ["answer 1.0.0"]
-
-
-MEMBER = '[tool.uv.workspace]\nmembers = ["crab"]\n'
 
 
 def test_git_crates_come_from_where_cargo_finds_them(project, registry, git_server, monkeypatch):
@@ -200,14 +210,14 @@ def test_git_crates_come_from_where_cargo_finds_them(project, registry, git_serv
         [target.'cfg(unix)'.dependencies]
         usual.workspace = true"""
     value = '100 * (cfg!(feature = "one") && cfg!(feature = "two")) as u32'
-    files = library("dep", "1.0.0", 0, at="old/") | {"Cargo.toml": workspace}
+    files = library("dep", "1.0.0", 0, prefix="old/") | {"Cargo.toml": workspace}
     files |= library("answer", "1.0.0", value, "[features]\none = []\ntwo = []", "crates/answer/")
-    files |= library("dep", "", "own::V + usual::V", at="crates/dep/")
-    address, _ = git_server.add("far", files | {"crates/dep/Cargo.toml": inheriting})
+    files |= library("dep", "", "own::V + usual::V", prefix="crates/dep/")
+    url, _ = git_server.add("far", files | {"crates/dep/Cargo.toml": inheriting})
     # The member has no Cargo.lock, and reaches a crate of its own through a link.
-    needs = f'dep = {{ git = "{address}", version = "2.0.0-rc.1" }}\nnear = {{ path = "linked" }}'
+    needs = f'dep = {{ git = "{url}", version = "2.0.0-rc.1" }}\nnear = {{ path = "linked" }}'
     project.write(
-        below("crab", crab(needs, "dep::V + near::V")) | library("near", "1.0.0", 2, at="near/")
+        below("crab", crab(needs, "dep::V + near::V")) | library("near", "1.0.0", 2, prefix="near/")
     )
     (project.directory / "crab/linked").symlink_to("../near")
     project.create(more=MEMBER).commit()
@@ -224,21 +234,22 @@ def test_git_crates_come_from_where_cargo_finds_them(project, registry, git_serv
 def test_a_git_crate_is_not_taken_for_an_older_one_of_its_name(
     project, index, registry, private, git_server
 ):
-    """It needs a crate of a registry that only the user's settings define."""
+    """The git crate needs a crate of a registry that only the user's settings define."""
     add_to_cargo_home(f'[registries.corp]\nindex = "{private("one", 10).index}"')
     needs = '[dependencies]\none = { version = "1", registry = "corp" }'
-    files = library("dep", "1.0.0", 1, at="old/") | library(
-        "dep", "2.0.0", "one::V + 2", needs, "crates/dep/"
-    )
-    address, _ = git_server.add("far", files)
-    index.add(sdist("crab", crab(f'dep = {{ git = "{address}", version = "2" }}', "dep::V")))
+    files = library("dep", "1.0.0", 1, prefix="old/")
+    files |= library("dep", "2.0.0", "one::V + 2", needs, "crates/dep/")
+    url, _ = git_server.add("far", files)
+    index.add(sdist("crab", crab(f'dep = {{ git = "{url}", version = "2" }}', "dep::V")))
     assert run_bare([project.create(["crab"], index=index).update_and_build() / "bin/crab"]) == "12"
 
 
 def test_a_fetched_source_has_its_own_settings_and_several_registries(
     project, index, registry, private
 ):
-    own, first, second = private("mine", 100), private("one", 1000), private("two", 10000)
+    own = private("mine", 100)
+    first = private("one", 1000)
+    second = private("two", 10000)
     second.token = "marked-secret"
     add_to_cargo_home(f"""[registries]
         first.index = "{first.index}"
@@ -258,7 +269,7 @@ def test_a_fetched_source_has_its_own_settings_and_several_registries(
     files = crab(needs, "answer::V + mine::V + one::V + two::V")
     index.add(sdist("crab", files | {".cargo/config.toml": settings}))
     project.write({".cargo/config.toml": '[patch.crates-io]\nanswer = { path = "patched" }'})
-    project.write(library("answer", "1.0.0", 0, at="patched/"))
+    project.write(library("answer", "1.0.0", 0, prefix="patched/"))
     project.create(["crab"], index=index)
 
     wrong = {"CARGO_REGISTRIES_SECOND_ONE_TOKEN": "marked-wrongly"}
@@ -289,11 +300,11 @@ def test_a_members_token_stays_in_its_ignored_settings(project, registry, privat
     old = f'[[package]]\nname = "one"\nversion = "1.0.0-old"\nsource = "{corp.index}"'
     project.write({".gitignore": ".cargo\nCargo.lock\n", "crab/Cargo.lock": f"version = 3\n{old}"})
     project.commit()
-    said = project.gen2nix("update").stderr
-    assert "warning" not in said
+    stderr = project.gen2nix("update").stderr
+    assert "warning" not in stderr
     environment = project.build()
     assert run_bare([environment / "bin/crab"]) == "140"
-    assert corp.token not in said + str(project.snapshot())
+    assert corp.token not in stderr + str(project.snapshot())
     derivation = run(["nix-store", "--query", "--deriver", environment]).stdout.strip()
     assert not run(["grep", "-rlF", corp.token, *closure(derivation)], status=None).stdout
 
@@ -316,8 +327,8 @@ def test_only_what_a_source_carries_counts_as_vendored(project, index, registry,
 
 
 def test_what_no_build_could_repeat_is_refused(project, index, registry, git_server, tmp_path):
-    address, _ = git_server.add("far", library("answer", "1.0.0", 1))
-    with_password = address.replace("://", "://user:marked-secret@")
+    url, _ = git_server.add("far", library("answer", "1.0.0", 1))
+    with_password = url.replace("://", "://user:marked-secret@")
     index.add(sdist("crab", crab(f'answer = {{ git = "{with_password}" }}')))
     message = project.create(["crab"], index=index).gen2nix("update", status=2).stderr
     assert "the URL of answer, a crate of crab, has credentials" in message
@@ -325,7 +336,7 @@ def test_what_no_build_could_repeat_is_refused(project, index, registry, git_ser
 
     index.add(sdist("crab", crab(), version="2.0"))
     project.edit('["crab"]', '["crab>1"]')
-    add_to_cargo_home(f'[patch.crates-io]\nanswer = {{ git = "{address}" }}')
+    add_to_cargo_home(f'[patch.crates-io]\nanswer = {{ git = "{url}" }}')
     assert "config.toml patches answer" in project.gen2nix("update", status=2).stderr
     assert not project.generated.exists()
 
@@ -349,7 +360,7 @@ def test_each_source_gets_the_rust_of_its_toolchain_file(project, index, registr
     log = project.try_expression("build", overridden, "--no-link", status=1).stderr
     assert f"asks for Rust 1.85, and its build has {newest}" in log
 
-    # The nearest file counts, and until the next update no build may go without it.
+    # The nearest file counts, and until the next update no build may ignore it.
     project.write({"crab/rust-toolchain": "1.999.0"})
     project.commit()
     assert "crab/rust-toolchain" in project.nix("build", "--no-link", status=1).stderr
@@ -393,8 +404,9 @@ def test_crates_move_only_for_upgrade_build(project, index, registry):
     project.gen2nix("update")
     assert both() == ["answer 1.0.0", "answer 1.0.0"]
 
-    said = project.gen2nix("update", "--upgrade-build", "part").stderr
-    assert (both(), said.count("Fetching the crates")) == (["answer 1.0.0", "answer 1.1.0"], 1)
+    stderr = project.gen2nix("update", "--upgrade-build", "part").stderr
+    assert both() == ["answer 1.0.0", "answer 1.1.0"]
+    assert stderr.count("Fetching the crates") == 1
     project.gen2nix("update", "--upgrade-build")
     assert both() == ["answer 1.1.0", "answer 1.1.0"]
 
@@ -404,9 +416,13 @@ def test_fetching_crates_again_moves_no_pin_of_the_system(project, index, regist
     index.add(sdist("crab", crab('answer = "1"\nnasm-rs = "1"')))
     project.create(["crab"], index=index).set("packages.crab.trial = false")
     assert "Solving the system's program-nasm" in project.gen2nix("update").stderr
+    before = project.snapshot()
     (project.generated / "sources.json").unlink()
-    said = project.gen2nix("update").stderr
-    assert ("Fetching the crates" in said, "Solving" in said) == (True, False)
+    stderr = project.gen2nix("update").stderr
+    assert "Fetching the crates" in stderr
+    assert project.snapshot() == before
+    # A second solve would give the same pins until the channel changes, so only this shows it.
+    assert "Solving" not in stderr
 
 
 @pytest.mark.slow
@@ -421,4 +437,4 @@ def test_bindgen_gets_libclang_and_the_headers(project, index):
     index.add(sdist("crab", files | {"build.rs": script}))
     environment = project.create(["crab"], index=index).update_and_build()
     assert run_bare([environment / "bin/crab"]) == "127"
-    assert not [it for it in closure(environment) if "clang" in it]
+    assert not [path for path in closure(environment) if "clang" in path]

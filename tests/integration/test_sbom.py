@@ -26,37 +26,36 @@ def test_each_kind_of_package_is_described(project, index):
     project.create(["user"], index=index, more=more, project='license = "MIT or apache-2.0"')
     project.set('programs = ["jq"]')
     environment = project.update_and_build()
-    bill = Bill(project, environment)
+    sbom = Bill(project, environment)
 
-    assert bill["user"]["purl"] == f"pkg:pypi/user@1.0?file_name={user[0]}"
-    assert bill["user"]["hashes"][0]["content"] == hashlib.sha256(user[1]).hexdigest()
-    foo, ahash = bill["user"]["components"]
-    assert (foo["name"], foo["hashes"][0]["content"]) == (
-        "libfoo",
-        hashlib.sha256(bundled).hexdigest(),
-    )
+    assert sbom["user"]["purl"] == f"pkg:pypi/user@1.0?file_name={user[0]}"
+    assert sbom["user"]["hashes"][0]["content"] == hashlib.sha256(user[1]).hexdigest()
+    foo, ahash = sbom["user"]["components"]
+    assert foo["name"] == "libfoo"
+    assert foo["hashes"][0]["content"] == hashlib.sha256(bundled).hexdigest()
     assert ahash["purl"] == crate["purl"]
-    assert bill["app"]["purl"] == "pkg:generic/app@1.0"
-    assert bill["app"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
-    assert bill["openssl"]["licenses"] == [{"expression": "Apache-2.0"}]
-    assert bill["openssl"]["purl"].startswith("pkg:conda/openssl@3.")
-    assert (bill.needs("app"), bill.needs("user")) == ({"user"}, {"six", "libmagic"})
-    assert "oniguruma" in bill.needs("jq")
-    assert not any(
-        name in bill for name in ("iniconfig", "hatchling", "bash", "binutils_impl_linux-64")
-    )
-    assert index.address not in bill.text
-    assert project.gen2nix("sbom").stdout == bill.text
+    assert sbom["app"]["purl"] == "pkg:generic/app@1.0"
+    assert sbom["app"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
+    assert sbom["openssl"]["licenses"] == [{"expression": "Apache-2.0"}]
+    assert sbom["openssl"]["purl"].startswith("pkg:conda/openssl@3.")
+    assert sbom.needs("app") == {"user"}
+    assert sbom.needs("user") == {"six", "libmagic"}
+    assert "oniguruma" in sbom.needs("jq")
+    for name in ("iniconfig", "hatchling", "bash", "binutils_impl_linux-64"):
+        assert name not in sbom
+    assert index.address not in sbom.text
+    assert project.gen2nix("sbom").stdout == sbom.text
 
     of_image = Bill(project, environment, "--image")
     assert properties(of_image["bash"], "store-path")
 
 
-def test_a_stale_plan_gives_no_bill(project):
+def test_a_stale_plan_gives_no_sbom(project):
     project.create().gen2nix("update")
     project.edit("dependencies = []", 'dependencies = ["six"]')
     done = project.gen2nix("sbom", status=2)
-    assert (done.stdout, "Run `gen2nix update`" in done.stderr) == ("", True)
+    assert done.stdout == ""
+    assert "Run `gen2nix update`" in done.stderr
 
 
 def test_an_override_of_the_source_loses_the_locked_hash(project, index):
@@ -64,14 +63,15 @@ def test_an_override_of_the_source_loses_the_locked_hash(project, index):
     project.create(["pure"], index=index).gen2nix("update")
     project.write({"other.whl": wheel("pure", {"pure.py": "x = 1"})[1]})
     project.git("add", "other.whl")
-    overlay = "overlay = _: it: { pure = it.pure.overrideAttrs (_: { src = ./other.whl; }); };"
+    overlay = "overlay = _: prev: { pure = prev.pure.overrideAttrs (_: { src = ./other.whl; }); };"
     outputs = f"(import ./nix/generated).flakeOutputs {{ {overlay} }}"
     project.write({"flake.nix": f"{{ outputs = _: {outputs}; }}"})
     pure = Bill(project, project.build())["pure"]
-    assert (pure["purl"], "hashes" in pure) == ("pkg:pypi/pure@1.0", False)
+    assert pure["purl"] == "pkg:pypi/pure@1.0"
+    assert "hashes" not in pure
 
 
-def test_a_project_without_a_flake_has_a_bill(project):
+def test_a_project_without_a_flake_has_an_sbom(project):
     environment = project.create(["six"]).update_and_build()
     (project.directory / "flake.nix").unlink()
     assert "six" in Bill(project, environment)

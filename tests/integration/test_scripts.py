@@ -11,7 +11,8 @@ BODY = "import dep, sys\nprint(dep.v, sys.argv[1:], sys.stdin.read())\nsys.exit(
 
 def script(lines, body=BODY, python="==3.12.*"):
     block = [f'requires-python = "{python}"', *lines.splitlines()]
-    return "\n".join(["# /// script", *(f"# {it}".rstrip() for it in block), "# ///", body])
+    comments = [f"# {line}".rstrip() for line in block]
+    return "\n".join(["# /// script", *comments, "# ///", body])
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_a_script_runs_with_its_arguments_and_again_with_neither_nix_nor_uv(proj
     words = ["run", "a b.py", "--json", "-h", "--", "x y"]
     expected = "1 ['--json', '-h', '--', 'x y'] in\n"
     assert project.gen2nix(*words, input="in", status=3).stdout == expected
-    assert [it.name for it in project.directory.iterdir()] == ["a b.py"]
+    assert [path.name for path in project.directory.iterdir()] == ["a b.py"]
 
     saved = script(with_index, "# An edit.\n" + BODY).replace("\n", "\r\n")
     project.write({"a b.py": codecs.BOM_UTF8 + saved.encode()})
@@ -81,5 +82,6 @@ def test_a_range_of_pythons_need_not_all_fit(project):
 )
 def test_a_bad_script_is_named(project, text, message):
     project.write({"a.py": text} if text else {"b.py": ""})
-    said = project.gen2nix("run", "a.py", status=2).stderr
-    assert (message in said, "gen2nix/scripts" in said) == (True, False), said
+    stderr = project.gen2nix("run", "a.py", status=2).stderr
+    assert message in stderr
+    assert "gen2nix/scripts" not in stderr  # The project in the cache means nothing to the user.

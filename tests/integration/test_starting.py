@@ -18,14 +18,15 @@ def test_requirements_become_a_project(project, index):
     assert pyproject["project"]["dependencies"] == ["dep==1.0", "six"]
     project.edit("[tool.gen2nix]", f'[[tool.uv.index]]\nurl = "{index.url}"\n[tool.gen2nix]')
     assert python(project.update_and_build(), "import dep, six; print(dep.v)") == "1"
-    assert not list(project.directory.glob("*.py")) + list(project.directory.glob("src"))
+    assert not list(project.directory.glob("*.py"))
+    assert not (project.directory / "src").exists()
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({"a/requirements.txt": "not a requirement !"}, "cannot take"),
-        ({"a/requirements.txt": "-i https://index.example\nsix"}, "[[tool.uv.index]]"),
+        ({"a/requirements.txt": "-i ./wheels\nsix"}, "[[tool.uv.index]]"),
         ({"a/setup.py": ""}, "uv init --bare"),
         ({"a/b.py": "", "pyproject.toml": '[project]\nname = "above"'}, "lies in the project at"),
     ],
@@ -40,23 +41,24 @@ def test_shells_complete_commands_and_flags(tmp_path):
     project = Project(tmp_path)
     for name in ("bash", "fish", "zsh"):
         project.write({name: project.gen2nix("completion", name).stdout})
-    ask = 'COMP_WORDS=(gen2nix "$@"); COMP_CWORD=$#; $(complete -p gen2nix | cut -d" " -f5); echo "${COMPREPLY[@]}"'
-    for words, expected in (
-        (["sy"], "sync"),
-        (["update", "--ch"], "--check"),
-        (["run", "fi"], "fish"),
-    ):
-        assert run(
-            ["bash", "-c", f". ./bash; {ask}", "-", *words], cwd=tmp_path
-        ).stdout.split() == [expected]
-    said = run(["fish", "--no-config", "-c", "source fish; complete -C 'gen2nix sy'"], cwd=tmp_path)
-    assert said.stdout.startswith("sync\t")
-    said = run(
-        [
-            "zsh",
-            "-fc",
-            'autoload compinit; compinit -uD; eval "$(<zsh)"; $precmd_functions; echo $_comps[gen2nix]',
-        ],
-        cwd=tmp_path,
+
+    def output(*command):
+        return run(command, cwd=tmp_path).stdout
+
+    in_bash = """. ./bash
+        COMP_WORDS=(gen2nix "$@")
+        COMP_CWORD=$#
+        $(complete -p gen2nix | cut -d" " -f5)
+        echo "${COMPREPLY[@]}"
+    """
+    assert output("bash", "-c", in_bash, "-", "sy").split() == ["sync"]
+    assert output("bash", "-c", in_bash, "-", "update", "--ch").split() == ["--check"]
+    assert output("bash", "-c", in_bash, "-", "run", "fi").split() == ["fish"]
+
+    in_fish = "source fish; complete -C 'gen2nix sy'"
+    assert output("fish", "--no-config", "-c", in_fish).startswith("sync\t")
+
+    in_zsh = (
+        'autoload compinit; compinit -uD; eval "$(<zsh)"; $precmd_functions; echo $_comps[gen2nix]'
     )
-    assert "gen2nix" in said.stdout
+    assert "gen2nix" in output("zsh", "-fc", in_zsh)

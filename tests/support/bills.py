@@ -1,4 +1,4 @@
-"""What holds for every bill of materials."""
+"""What holds for every SBOM."""
 
 import json
 
@@ -10,9 +10,8 @@ from support.project import closure
 
 
 def properties(component, name):
-    return [
-        it["value"] for it in component.get("properties", ()) if it["name"] == f"gen2nix:{name}"
-    ]
+    entries = component.get("properties", ())
+    return [entry["value"] for entry in entries if entry["name"] == f"gen2nix:{name}"]
 
 
 class Bill:
@@ -22,24 +21,27 @@ class Bill:
         assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(self.text) is None
         document = json.loads(self.text)
         self.components = document["components"]
-        names = {it["bom-ref"]: it["name"] for it in self.components}
-        parts = [part for it in self.components for part in it.get("components", ())]
-        everything = [*self.components, *parts]
-        assert len({it["bom-ref"] for it in everything}) == len(everything)
-        assert all(PackageURL.from_string(it["purl"]).name for it in everything)
-        self._needs = {
-            it["ref"]: {names[other] for other in it["dependsOn"]}
-            for it in document["dependencies"]
-        }
-        named = {path for it in self.components for path in properties(it, "store-path")}
-        assert set(closure(environment)) - named == {str(environment)}
+
+        with_parts = list(self.components)
+        store_paths = set()
+        for component in self.components:
+            with_parts += component.get("components", ())
+            store_paths.update(properties(component, "store-path"))
+        assert len({component["bom-ref"] for component in with_parts}) == len(with_parts)
+        assert all(PackageURL.from_string(component["purl"]).name for component in with_parts)
+        assert set(closure(environment)) - store_paths == {str(environment)}
+
+        names = {component["bom-ref"]: component["name"] for component in self.components}
+        self._needs = {}
+        for entry in document["dependencies"]:
+            self._needs[entry["ref"]] = {names[reference] for reference in entry["dependsOn"]}
 
     def __getitem__(self, name):
-        (component,) = (it for it in self.components if it["name"] == name)
-        return component
+        (match,) = [component for component in self.components if component["name"] == name]
+        return match
 
     def __contains__(self, name):
-        return any(it["name"] == name for it in self.components)
+        return any(component["name"] == name for component in self.components)
 
     def needs(self, name):
         return self._needs[self[name]["bom-ref"]]

@@ -7,12 +7,13 @@ from gen2nix.extras.sbom_components import SbomComponent
     ("texts", "expected"),
     [
         ([""], None),
-        (["BSD License", "MIT"], [{"license": {"name": it}} for it in ("BSD License", "MIT")]),
+        (
+            ["BSD License", "MIT"],
+            [{"license": {"name": "BSD License"}}, {"license": {"name": "MIT"}}],
+        ),
         (["mit", "BSD-2-Clause"], [{"expression": "(MIT) AND (BSD-2-Clause)"}]),
     ],
 )
 def test_licences_are_an_expression_only_if_spdx_knows_them(texts, expected):
-    assert (
-        SbomComponent("a", "1", "pkg:generic/a@1", licences=texts).plain().get("licenses")
-        == expected
-    )
+    component = SbomComponent("a", "1", "pkg:generic/a@1", licences=texts)
+    assert component.plain().get("licenses") == expected

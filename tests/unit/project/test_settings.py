@@ -12,9 +12,9 @@ def load(tmp_path, text):
 
 def test_shared_keys_are_each_environments_defaults(tmp_path):
     text = 'python = "3.12"\nlibraries.a = "wheel"\nenvs.x.libraries.b = "system"\nenvs.y.python = "3.13"'
-    x, y = load(tmp_path, text).values()
-    assert (x.python, x.libraries) == ("3.12", {"a": "wheel", "b": "system"})
-    assert (y.python, y.libraries) == ("3.13", {"a": "wheel"})
+    first, second = load(tmp_path, text).values()
+    assert (first.python, first.libraries) == ("3.12", {"a": "wheel", "b": "system"})
+    assert (second.python, second.libraries) == ("3.13", {"a": "wheel"})
 
 
 @pytest.mark.parametrize(
