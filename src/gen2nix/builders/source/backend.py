@@ -100,7 +100,6 @@ def _call(job: SourceJob, hook: Callable[[pyproject_hooks.BuildBackendHookCaller
     if job.cargo:
         cargo.check_rust(job.cargo, job.pname, variables["PATH"])
         variables |= cargo.prepare(job.cargo, job.work / "cargo", variables["PATH"], str(job.shell))
-        variables |= cargo.unrecorded_registries(job.cargo, project_directory(job))
         cargo.write_locks(job.cargo["locks"], project_directory(job), job.work)
     if learnt := local.trial(job):
         directory = git_replay.install(job, learnt, local.tree(job), project_directory(job))

@@ -1,7 +1,6 @@
 """Has cargo build offline, from the crates that `update` pinned."""
 
 import json
-import re
 import shlex
 import shutil
 import subprocess
@@ -78,17 +77,6 @@ def _add(crate: Mapping[str, Any], vendor: Path) -> None:
         shutil.rmtree(vendor.with_name("unpacked"), ignore_errors=True)
         checksum = crate["sha256"]
     (directory / ".cargo-checksum.json").write_text(json.dumps({"files": {}, "package": checksum}))
-
-
-def unrecorded_registries(pins: Mapping[str, Any], directory: Path) -> dict[str, str]:
-    """Serves a plan that is not updated yet. Its record names no registry, and can have one."""
-    origins = {it.get("origin", "") for it in pins["crates"] if "manifest" not in it} - {""}
-    if "registries" in pins or len(origins) != 1:
-        return {}
-    texts = (path.read_text(errors="replace") for path in directory.rglob("Cargo.toml"))
-    names = {name for text in texts for name in re.findall(r'\bregistry\s*=\s*"([\w-]+)"', text)}
-    index = origins.pop().removeprefix("registry+")
-    return {f"CARGO_REGISTRIES_{name.upper().replace('-', '_')}_INDEX": index for name in names}
 
 
 def other_rust(version: str, path: str) -> str | None:
