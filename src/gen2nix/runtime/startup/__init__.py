@@ -79,9 +79,9 @@ def _ask_the_host(module: "Any", name: str, failure: "type[Exception]", kind: st
         try:
             return lookup(*arguments, **options)
         except failure as error:
-            from . import directory
+            from . import name_services
 
-            if found := getattr(directory, kind)(module, error, lookup, *arguments, **options):
+            if found := getattr(name_services, kind)(module, error, lookup, *arguments, **options):
                 return found
             raise
 
