@@ -10,7 +10,7 @@ patchGroup() (
   # The plan's suppliers come before whatever else the inputs hold under the same name.
   autoPatchelfLibs=("${directories[@]}" "${autoPatchelfLibs[@]}")
   appendRunpaths=("${origins[@]}" "${appendRunpaths[@]}")
-  # The audit that follows reports what is missing, in the same words on both systems.
+  # The audit that follows reports what is missing, in the same words with both providers.
   autoPatchelfIgnoreMissingDeps=("*")
   autoPatchelf --no-recurse -- "$@"
 )

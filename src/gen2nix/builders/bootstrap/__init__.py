@@ -1,1 +1,1 @@
-"""Builds the system itself: Python, compilers and the CUDA toolkit."""
+"""Builds what a provider supplies: Python, compilers and the CUDA toolkit."""

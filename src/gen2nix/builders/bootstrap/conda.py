@@ -15,7 +15,7 @@ from pathlib import Path
 from .files import extract_tar, extract_zip, is_zip
 from .job import BuildError, Job, for_each
 
-_BY_ENV = re.compile(rb"#! ?/usr/bin/env +([\w.]+)")
+_ENV_SHEBANG = re.compile(rb"#! ?/usr/bin/env +([\w.]+)")
 
 
 class ExpectationsJob(Job):
@@ -50,28 +50,73 @@ def _unpack_program(wheel: Path, tree: Path) -> None:
     (tree / "bin").mkdir(parents=True)
     with zipfile.ZipFile(wheel) as zipped:
         for name in fnmatch.filter(zipped.namelist(), "*.data/scripts/?*"):
-            (program := tree / "bin" / os.path.basename(name)).write_bytes(zipped.read(name))
+            program = tree / "bin" / os.path.basename(name)
+            program.write_bytes(zipped.read(name))
             program.chmod(0o755)
 
 
-def _entries(tree: Path) -> list[dict[str, str]]:
+def _extract(
+    package: Path, tree: Path, zstd: Sequence[str], is_dropped: Callable[[str], object]
+) -> None:
+    if not is_zip(package):
+        with tarfile.open(package) as tarred:
+            extract_tar(tarred, tree)
+        return
+    with zipfile.ZipFile(package) as zipped:
+        extract_zip(zipped, tree)
+    if package.suffix == ".conda":
+        _extract_part(next(tree.glob("info-*.tar.zst")), zstd, ())
+        skipped = _paths_to_skip(_listed_files(tree), is_dropped)
+        _extract_part(next(tree.glob("pkg-*.tar.zst")), zstd, skipped)
+
+
+def _paths_to_skip(entries: list[dict[str, str]], is_dropped: Callable[[str], object]) -> set[str]:
+    """A file that stays may be a hard link to one that does not, and then both have one hash."""
+    kept_hashes = {entry.get("sha256") for entry in entries if not is_dropped(entry["_path"])}
+    return {entry["_path"] for entry in entries if entry.get("sha256") not in kept_hashes}
+
+
+def _extract_part(part: Path, zstd: Sequence[str], skipped: Container[str]) -> None:
+    with (
+        subprocess.Popen([*zstd, "-dcq", part], stdout=subprocess.PIPE) as process,
+        tarfile.open(fileobj=process.stdout, mode="r|", bufsize=2**16) as tarred,
+    ):
+        extract_tar(tarred, part.parent, skipped)
+    part.unlink()
+
+
+def _listed_files(tree: Path) -> list[dict[str, str]]:
     return list(json.loads((tree / "info/paths.json").read_bytes())["paths"])
 
 
 def _relocate(tree: Path, prefix: Path, is_dropped: Callable[[str], object]) -> None:
     """Leaves only what is to be installed, with its placeholder for the prefix replaced."""
-    for entry in _entries(tree):
+    for entry in _listed_files(tree):
         file = tree / entry["_path"]
         if is_dropped(entry["_path"]):
             with suppress(OSError):  # Most were never unpacked, and a directory goes only if empty.
                 file.unlink()
                 os.removedirs(file.parent)
         elif "prefix_placeholder" in entry and file.is_file() and not file.is_symlink():
-            replace = replace_in_binary if entry.get("file_mode") == "binary" else bytes.replace
-            old = entry["prefix_placeholder"].encode()
-            file.write_bytes(replace(file.read_bytes(), old, bytes(prefix)))
+            placeholder = entry["prefix_placeholder"].encode()
+            data = file.read_bytes()
+            if entry.get("file_mode") == "binary":
+                file.write_bytes(replace_in_binary(data, placeholder, bytes(prefix)))
+            else:
+                file.write_bytes(data.replace(placeholder, bytes(prefix)))
     shutil.rmtree(tree / "info")
     (tree / "metadata.json").unlink(missing_ok=True)
+
+
+def replace_in_binary(data: bytes, old: bytes, new: bytes) -> bytes:
+    """Replaces within each C string, and pads it so that nothing after it moves."""
+    if len(new) > len(old):
+        raise BuildError(f"the store path {new.decode()} is too long for a conda package")
+
+    def pad(match: re.Match[bytes]) -> bytes:
+        return match[0].replace(old, new).ljust(len(match[0]), b"\0")
+
+    return re.sub(re.escape(old) + rb"[^\0]*", pad, data)
 
 
 def _move(source: Path, target: Path) -> None:
@@ -86,11 +131,15 @@ def _move(source: Path, target: Path) -> None:
 def adopt_scripts(prefix: Path) -> None:
     """Points scripts at the prefix's own interpreters, which conda would have put on PATH."""
     for script in (*prefix.glob("bin/*"), *prefix.glob("libexec/**/*")):
-        if script.is_file() and not script.is_symlink():
-            with script.open("rb") as stream:
-                match = _BY_ENV.match(stream.read(128))
-            if match and (interpreter := prefix / "bin" / match[1].decode()).exists():
-                script.write_bytes(b"#!" + bytes(interpreter) + script.read_bytes()[match.end() :])
+        if not script.is_file() or script.is_symlink():
+            continue
+        with script.open("rb") as stream:
+            match = _ENV_SHEBANG.match(stream.read(128))
+        if match is None:
+            continue
+        interpreter = prefix / "bin" / match[1].decode()
+        if interpreter.exists():
+            script.write_bytes(b"#!" + bytes(interpreter) + script.read_bytes()[match.end() :])
 
 
 def meet_expectations(job: ExpectationsJob) -> None:
@@ -107,41 +156,3 @@ def meet_expectations(job: ExpectationsJob) -> None:
         if not os.path.lexists(link):
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to(target)
-
-
-def replace_in_binary(data: bytes, old: bytes, new: bytes) -> bytes:
-    """Replaces within each C string, and pads it so that nothing after it moves."""
-    if len(new) > len(old):
-        raise BuildError(f"the store path {new.decode()} is too long for a conda package")
-
-    def pad(match: re.Match[bytes]) -> bytes:
-        return match[0].replace(old, new).ljust(len(match[0]), b"\0")
-
-    return re.sub(re.escape(old) + rb"[^\0]*", pad, data)
-
-
-def _extract(
-    package: Path, tree: Path, zstd: Sequence[str], is_dropped: Callable[[str], object]
-) -> None:
-    if not is_zip(package):
-        with tarfile.open(package) as tarred:
-            extract_tar(tarred, tree)
-        return
-    with zipfile.ZipFile(package) as zipped:
-        extract_zip(zipped, tree)
-    if package.suffix == ".conda":
-        _extract_part(next(tree.glob("info-*.tar.zst")), zstd, ())
-        entries = _entries(tree)
-        # A file that stays may be a hard link to one that does not, and then both have one hash.
-        kept = {it.get("sha256") for it in entries if not is_dropped(it["_path"])}
-        skipped = {it["_path"] for it in entries if it.get("sha256") not in kept}
-        _extract_part(next(tree.glob("pkg-*.tar.zst")), zstd, skipped)
-
-
-def _extract_part(part: Path, zstd: Sequence[str], skipped: Container[str]) -> None:
-    with (
-        subprocess.Popen([*zstd, "-dcq", part], stdout=subprocess.PIPE) as process,
-        tarfile.open(fileobj=process.stdout, mode="r|", bufsize=2**16) as tarred,
-    ):
-        extract_tar(tarred, part.parent, skipped)
-    part.unlink()

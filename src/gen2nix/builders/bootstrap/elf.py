@@ -13,9 +13,14 @@ MACHINES = {"x86_64-linux": 62, "aarch64-linux": 183}
 HEADER_SIZE = 20
 NEVER_NATIVE = (".py", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".inl", ".json", ".txt", ".cubin")
 MAX_DYNAMIC_ENTRIES = 10_000
+DYNAMIC_ENTRY = struct.Struct("<qQ")  # An entry is a tag and a value.
 
-_LINKING_SECTIONS = (6, 0x6FFFFFFD, 0x6FFFFFFE)  # These are DYNAMIC, GNU_verdef and GNU_verneed.
-_PLACED_SECTIONS = (".nv_fatbin", ".note.dlopen", ".rodata")
+_OS_ABIS = (0, 3)  # The numbers stand for System V and Linux.
+_FILE_TYPES = (2, 3)  # The numbers stand for ET_EXEC and ET_DYN.
+_VER_FLG_WEAK = 2
+# The numbers stand for SHT_DYNAMIC, SHT_GNU_verdef and SHT_GNU_verneed.
+_LINKING_SECTIONS = (6, 0x6FFFFFFD, 0x6FFFFFFE)
+_INSPECTED_SECTIONS = (".nv_fatbin", ".note.dlopen", ".rodata")
 
 DT_RPATH = 15
 DT_RUNPATH = 29
@@ -33,7 +38,7 @@ class Elf(NamedTuple):
     has_runpath: bool
     versions_needed: dict[str, tuple[str, ...]]
     versions_defined: frozenset[str]
-    sections: dict[str, tuple[int, int]]  # Those that `update` reads have an offset and a size.
+    sections: dict[str, tuple[int, int]]  # `update` reads these, by their offset and size.
 
     @property
     def is_foreign(self) -> bool:
@@ -47,7 +52,7 @@ def is_native(header: bytes, platform: str) -> bool:
     if len(header) < HEADER_SIZE or header[:6] != b"\x7fELF\x02\x01":
         return False
     kind, machine = struct.unpack_from("<HH", header, 16)
-    return header[7] in (0, 3) and kind in (2, 3) and machine == MACHINES[platform]
+    return header[7] in _OS_ABIS and kind in _FILE_TYPES and machine == MACHINES[platform]
 
 
 def read(stream: IO[bytes]) -> Elf:
@@ -70,18 +75,26 @@ def open_file(stream: IO[bytes]) -> Any:
     from elftools.elf.elffile import ELFFile
 
     file: Any = ELFFile(stream)
-    wanted = cache(lambda: list(_linking_sections(file)))
-    file.iter_sections = lambda type=None: (it for it in wanted() if type in (None, it["sh_type"]))
+    linking_sections = cache(lambda: list(_linking_sections(file)))
+
+    def iter_sections(type: str | None = None) -> Iterator[Any]:  # pyelftools names the parameter.
+        for section in linking_sections():
+            if type is None or section["sh_type"] == type:
+                yield section
+
+    file.iter_sections = iter_sections
     return file
 
 
 def _linking_sections(file: Any) -> Iterator[Any]:
     """Looks at each header's name and type alone, since parsing them all takes half of a read."""
-    table: Any = file.num_sections() and file.get_section(file.get_shstrndx())
+    if not file.num_sections():
+        return
+    section_names = file.get_section(file.get_shstrndx())
     for index in range(file.num_sections()):
         file.stream.seek(file["e_shoff"] + index * file["e_shentsize"])
         name, kind = struct.unpack("<II", file.stream.read(8))
-        if kind in _LINKING_SECTIONS or table.get_string(name) in _PLACED_SECTIONS:
+        if kind in _LINKING_SECTIONS or section_names.get_string(name) in _INSPECTED_SECTIONS:
             yield file.get_section(index)
 
 
@@ -90,6 +103,37 @@ def _read(stream: IO[bytes]) -> Elf:
     file = open_file(stream)
     if file["e_shoff"] + file["e_shnum"] * file["e_shentsize"] > size:
         raise DamagedElfError("it ends before its section table")
+    interpreter, tags = _read_segments(file, size)
+
+    versions_needed = {}
+    versions_defined = set()
+    sections = {}
+    for section in file.iter_sections():
+        if section["sh_type"] == "SHT_GNU_verneed":
+            for library, versions in _version_entries(section):
+                versions_needed[library.name] = _strong_versions(versions)
+        elif section["sh_type"] == "SHT_GNU_verdef":
+            for _, versions in _version_entries(section):
+                versions_defined.add(next(versions).name)
+        elif section.name in _INSPECTED_SECTIONS and section["sh_type"] != "SHT_NOBITS":
+            sections[section.name] = (section["sh_offset"], section["sh_size"])
+
+    runpath = [tag.runpath for tag in tags if tag["d_tag"] == "DT_RUNPATH"]
+    rpath = [tag.rpath for tag in tags if tag["d_tag"] == "DT_RPATH"]
+    search_path = ":".join(runpath or rpath)
+    return Elf(
+        interpreter=interpreter,
+        needed=tuple(tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"),
+        search_path=tuple(search_path.split(":")) if search_path else (),
+        has_runpath=bool(runpath),
+        versions_needed=versions_needed,
+        versions_defined=frozenset(versions_defined),
+        sections=sections,
+    )
+
+
+def _read_segments(file: Any, size: int) -> tuple[str | None, list[Any]]:
+    """Returns the interpreter and the dynamic entries."""
     interpreter = None
     tags: list[Any] = []
     for segment in file.iter_segments():
@@ -100,38 +144,20 @@ def _read(stream: IO[bytes]) -> Elf:
         if segment["p_type"] == "PT_INTERP":
             interpreter = segment.get_interp_name()
         elif segment["p_type"] == "PT_DYNAMIC":
-            if segment["p_filesz"] > MAX_DYNAMIC_ENTRIES * 16:
+            if segment["p_filesz"] > MAX_DYNAMIC_ENTRIES * DYNAMIC_ENTRY.size:
                 raise DamagedElfError(f"it has over {MAX_DYNAMIC_ENTRIES} dynamic entries")
             tags = list(segment.iter_tags())
+    return interpreter, tags
 
-    needed_versions = {}
-    defined_versions = set()
-    sections = {}
-    for section in file.iter_sections():
-        if section["sh_type"] in ("SHT_GNU_verneed", "SHT_GNU_verdef"):
-            if section["sh_info"] > min(section["sh_size"], MAX_DYNAMIC_ENTRIES):
-                raise DamagedElfError("its table of symbol versions is too long")
-            for entry, versions in section.iter_versions():
-                if section["sh_type"] == "SHT_GNU_verneed":
-                    strong = (it.name for it in versions if not it["vna_flags"] & 2)
-                    needed_versions[entry.name] = tuple(strong)
-                else:
-                    defined_versions.add(next(versions).name)
-        elif section.name in _PLACED_SECTIONS and section["sh_type"] != "SHT_NOBITS":
-            sections[section.name] = (section["sh_offset"], section["sh_size"])
 
-    runpath = [tag.runpath for tag in tags if tag["d_tag"] == "DT_RUNPATH"]
-    rpath = [tag.rpath for tag in tags if tag["d_tag"] == "DT_RPATH"]
-    joined = ":".join(runpath or rpath)
-    return Elf(
-        interpreter=interpreter,
-        needed=tuple(tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"),
-        search_path=tuple(joined.split(":")) if joined else (),
-        has_runpath=bool(runpath),
-        versions_needed=needed_versions,
-        versions_defined=frozenset(defined_versions),
-        sections=sections,
-    )
+def _version_entries(section: Any) -> Any:
+    if section["sh_info"] > min(section["sh_size"], MAX_DYNAMIC_ENTRIES):
+        raise DamagedElfError("its table of symbol versions is too long")
+    return section.iter_versions()
+
+
+def _strong_versions(versions: Iterator[Any]) -> tuple[str, ...]:
+    return tuple(version.name for version in versions if not version["vna_flags"] & _VER_FLG_WEAK)
 
 
 def retag(path: Path, old: int, new: int) -> None:
@@ -139,8 +165,8 @@ def retag(path: Path, old: int, new: int) -> None:
     with path.open("r+b") as stream:
         dynamic = next(open_file(stream).iter_segments("PT_DYNAMIC"))
         stream.seek(dynamic["p_offset"])
-        tags = [tag for tag, _ in struct.iter_unpack("<qQ", stream.read(dynamic["p_filesz"]))]
-        stream.seek(dynamic["p_offset"] + 16 * tags.index(old))
+        tags = [tag for tag, _ in DYNAMIC_ENTRY.iter_unpack(stream.read(dynamic["p_filesz"]))]
+        stream.seek(dynamic["p_offset"] + DYNAMIC_ENTRY.size * tags.index(old))
         stream.write(struct.pack("<q", new))
 
 

@@ -4,6 +4,7 @@ import filecmp
 import os
 import py_compile
 import shutil
+import stat
 import tarfile
 import warnings
 import zipfile
@@ -13,8 +14,9 @@ from typing import NamedTuple
 
 from .job import batches, for_each
 
-_COST_OF_A_FILE = 2**10  # This many bytes take as long to compile.
-_BATCH = (48 * 2**10, 2 * 2**20)
+_COST_OF_A_FILE = 2**10  # Each file adds as much time as compiling so many bytes.
+_SMALLEST_BATCH = 48 * 2**10
+_LARGEST_BATCH = 2 * 2**20
 _UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
 
 LARGEST_LFS_POINTER = 1024
@@ -28,6 +30,11 @@ class UnsafeArchiveError(Exception):
     """The message says which member breaks which rule."""
 
 
+class Collision(NamedTuple):
+    winner: Path
+    losers: list[Path]
+
+
 def leads_out(path: str) -> bool:
     return path.startswith("/") or ".." in path.split("/")
 
@@ -39,7 +46,9 @@ def extract_tar(
     hard_link: Callable[[Path, Path], object] = shutil.copyfile,
 ) -> None:
     """Unpacks files, directories and links, in order, without owners, times or special bits."""
-    for info in (it for it in archive if it.name not in skipped):
+    for info in archive:
+        if info.name in skipped:
+            continue
         path = target / info.name
         if leads_out(info.name):
             raise UnsafeArchiveError(f"the path {info.name!r} leads outside it")
@@ -55,13 +64,14 @@ def extract_tar(
             hard_link(target / info.linkname, path)
         else:
             archive.makefile(info, str(path))
-        path.chmod(0o755 if info.mode & 0o100 else 0o644)
+        path.chmod(0o755 if info.mode & stat.S_IXUSR else 0o644)
 
 
 def extract_zip(archive: zipfile.ZipFile, target: Path) -> None:
     for info in archive.infolist():
         path = Path(archive.extract(info, target))
-        if info.external_attr >> 16 & 0o100:
+        mode = info.external_attr >> 16
+        if mode & stat.S_IXUSR:
             path.chmod(0o755)
 
 
@@ -70,28 +80,23 @@ def is_zip(path: Path) -> bool:
         return stream.read(2) == b"PK"
 
 
-class Collision(NamedTuple):
-    winner: Path
-    losers: list[Path]
-
-
 def merge(sources: Sequence[Path], target: Path, real: Collection[Path] = ()) -> list[Collision]:
     """Links the sources in. Where files differ, the target's wins, then the earliest source's.
 
     Directories in `real` are made even if one source alone has them, for the caller to add to.
     """
-    owners: dict[str, list[Path]] = {}
+    paths_by_name: dict[str, list[Path]] = {}
     for source in sources:
         for name in os.listdir(source):
-            owners.setdefault(name, []).append(source / name)
+            paths_by_name.setdefault(name, []).append(source / name)
     target.mkdir(parents=True, exist_ok=True)
 
     collisions = []
-    for name, paths in sorted(owners.items()):
-        here = target / name
-        directories = [path for path in paths if path.is_dir()]
+    for name, paths in sorted(paths_by_name.items()):
         if name == "nix-support":
             continue
+        here = target / name
+        directories = [path for path in paths if path.is_dir()]
         if os.path.lexists(here):
             if here.is_dir() and not here.is_symlink():
                 collisions += merge(directories, here, real)
@@ -101,29 +106,28 @@ def merge(sources: Sequence[Path], target: Path, real: Collection[Path] = ()) ->
             losers = [path for path in paths if path not in directories]
         else:
             here.symlink_to(paths[0])
-            losers = [path for path in paths[1:] if not _same(paths[0], path)]
+            losers = [path for path in paths[1:] if not _have_same_content(paths[0], path)]
         if losers and target.name != "__pycache__":
             collisions.append(Collision(paths[0], losers))
     return collisions
 
 
-def _same(first: Path, second: Path) -> bool:
+def _have_same_content(first: Path, second: Path) -> bool:
     return first.is_file() and second.is_file() and filecmp.cmp(first, second, shallow=False)
 
 
 def compile_tree(root: Path) -> None:
-    sources = sorted(
-        os.path.join(directory, name)
-        for directory, _, files in os.walk(root)
-        for name in files
-        if name.endswith(".py") and not _is_test(directory.removeprefix(str(root)), name)
-    )
-    weighed = ((os.lstat(path).st_size + _COST_OF_A_FILE, path) for path in sources)
-    for_each(_compile, batches(weighed, *_BATCH))
+    sources = []
+    for directory, _, files in os.walk(root):
+        for name in files:
+            if name.endswith(".py") and not _is_test(directory.removeprefix(str(root)), name):
+                sources.append(os.path.join(directory, name))
+    weighed = [(os.lstat(path).st_size + _COST_OF_A_FILE, path) for path in sorted(sources)]
+    for_each(_compile, batches(weighed, _SMALLEST_BATCH, _LARGEST_BATCH))
 
 
 def _is_test(directory: str, name: str) -> bool:
-    """pytest rewrites such a module, and never reads its bytecode. They are 3/4 of pandas."""
+    """pytest rewrites a test module, and never reads its bytecode. Tests are 3/4 of pandas."""
     return name.startswith("test_") and "tests" in directory.split("/")
 
 

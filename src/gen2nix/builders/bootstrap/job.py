@@ -15,7 +15,7 @@ PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}{sys.abiflags}
 
 T = TypeVar("T")
 
-_FEW = 8  # So many batches keep several cores busy, however little there is to do.
+_ENOUGH_BATCHES = 8  # So many batches keep several cores busy, however little there is to do.
 
 
 class BuildError(Exception):
@@ -30,7 +30,9 @@ class Job:
     """
 
     def __init__(self, attrs: dict[str, Any], out: Path, work: Path) -> None:
-        self.out, self.work, self.site = out, work, out / "lib" / PYTHON / "site-packages"
+        self.out = out
+        self.work = work
+        self.site = out / "lib" / PYTHON / "site-packages"
         for name, kind in get_type_hints(type(self)).items():
             key = re.sub(r"_(.)", lambda match: match[1].upper(), name)
             if key in attrs:
@@ -40,32 +42,41 @@ class Job:
 
 
 def _convert(key: str, value: Any, kind: Any) -> Any:
-    outer, inner = get_origin(kind) or kind, get_args(kind)
-    if outer is UnionType:
-        return _convert(key, value, inner[0]) if value not in ("", None) else None
-    value = outer() if value is None and outer in (list, dict) else value
-    if not isinstance(value, str if kind is Path else outer):
+    """Checks an attribute's value against the field's annotation, and turns text into paths."""
+    outer_type = get_origin(kind) or kind
+    inner_types = get_args(kind)
+    if outer_type is UnionType:  # Every union is `X | None`.
+        if value in ("", None):
+            return None
+        return _convert(key, value, inner_types[0])
+    if value is None and outer_type in (list, dict):
+        value = outer_type()
+    json_type = str if kind is Path else outer_type
+    if not isinstance(value, json_type):
         shown = f"{json.dumps(value):.80}"
-        raise BuildError(f"`{key}` has {shown} for a {outer.__name__}. Fix the override.")
-    if outer is list:
-        return [_convert(key, item, inner[0]) for item in value if item is not None]
+        raise BuildError(f"`{key}` has {shown} for a {outer_type.__name__}. Fix the override.")
+    if outer_type is list:
+        return [_convert(key, item, inner_types[0]) for item in value if item is not None]
     return Path(value) if kind is Path else value
 
 
 def main(steps: list[str]) -> None:
-    """Runs the steps. Each is named as `group.module.function`, with any argument after a colon."""
-    work, out = Path(os.environ["NIX_BUILD_TOP"]), Path(os.environ["out"])  # noqa: SIM112
+    """Runs the steps, each named as `group.module.function`, with any argument after a colon."""
+    work = Path(os.environ["NIX_BUILD_TOP"])
+    out = Path(os.environ["out"])  # noqa: SIM112
     file = Path(os.environ.get("gen2nixAttrsPath") or work / ".attrs.json")  # noqa: SIM112
     attrs = json.loads(file.read_bytes())
     try:
-        for step, *arguments in (it.split(":") for it in steps):
-            module, _, name = step.rpartition(".")
+        for step in steps:
+            full_name, *arguments = step.split(":")
+            module, _, name = full_name.rpartition(".")
             function = getattr(importlib.import_module(f"..{module}", __package__), name)
             # The imports ran without the collector, and it need not look at them later either.
             # That saves 20 ms in each derivation, and so 4 s in a cold build of vLLM.
             gc.freeze()
             gc.enable()
-            function(get_type_hints(function)["job"](attrs, out, work), *arguments)
+            job_class = get_type_hints(function)["job"]
+            function(job_class(attrs, out, work), *arguments)
     except BuildError as error:
         sys.exit(f"error: {error}")
 
@@ -75,11 +86,17 @@ def cores() -> int:
 
 
 def batches(weighed: Iterable[tuple[int, T]], least: int, most: int) -> list[list[T]]:
-    """Deals the items out, heaviest first. The cores play no part, so all machines deal alike."""
-    ordered = sorted(weighed, key=lambda pair: -pair[0])
-    total = sum(weight for weight, _ in ordered)
-    count = min(max(total // most, min(total // least, _FEW), 1), len(ordered))
-    return [[item for _, item in ordered[start::count]] for start in range(count)]
+    """Deals the items out, heaviest first, into batches that weigh from about `least` to `most`.
+
+    The cores play no part, so all machines deal alike.
+    """
+    heaviest_first = sorted(weighed, key=lambda pair: -pair[0])
+    items = [item for _, item in heaviest_first]
+    total = sum(weight for weight, _ in heaviest_first)
+    count = min(total // least, _ENOUGH_BATCHES)
+    count = max(count, total // most, 1)
+    count = min(count, len(items))
+    return [items[start::count] for start in range(count)]
 
 
 def for_each(work: Callable[[T], None], items: Sequence[T]) -> None:
@@ -99,16 +116,17 @@ def for_each(work: Callable[[T], None], items: Sequence[T]) -> None:
             running -= 1
         if any(statuses):
             break
-        _start(work, item)
+        _start_fork(work, item)
         running += 1
-    statuses.update(os.wait()[1] for _ in range(running))
+    for _ in range(running):
+        statuses.add(os.wait()[1])
     if any(map(os.WIFSIGNALED, statuses)):
         raise BuildError("a part of the build was killed. If memory ran out, lower Nix's `cores`.")
     if any(statuses):
         sys.exit(1)  # The part that failed has said why.
 
 
-def _start(work: Callable[[T], None], item: T) -> None:
+def _start_fork(work: Callable[[T], None], item: T) -> None:
     if os.fork():
         return
     status = 1

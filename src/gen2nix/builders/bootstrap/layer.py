@@ -1,4 +1,4 @@
-"""Builds the system's parts: a prefix of conda packages, the driver finder, or a joined toolkit."""
+"""Builds the prefixes that packages rely on: conda layers, a CUDA toolkit, and our own tools."""
 
 import json
 import os
@@ -23,6 +23,21 @@ os.execv("{real}", ["{nvcc}", *sys.argv[1:]])
 """
 
 
+class LayerJob(Job):
+    kind: str
+    platform: str
+    packages: list[Path]
+    uses: list[Path]
+    zstd: list[str]
+    patchelf: list[str]  # The layer that holds patchelf has no such command.
+    loader: Path
+    ambient_libraries: list[Path]
+    runtime_libraries: list[str]
+    compilers: str
+    driver_finder: str
+    lean: bool
+
+
 class DriverFinderJob(Job):
     src: Path
     compiler: Path
@@ -33,66 +48,20 @@ class ToolkitJob(Job):
     parts: list[Path]
 
 
-def build_driver_finder(job: DriverFinderJob) -> None:
-    (job.out / "lib").mkdir(parents=True)
-    lists = {
-        "DISPATCHERS": names.DISPATCHERS,
-        "DRIVER_PREFIXES": names.DRIVER_PREFIXES,
-        "GLIBC_NAMES": sorted(names.GLIBC),
-        "STORE": [f"{job.out.parent}/"],
-    }
-    macros = [f"-D{macro}={','.join(map(json.dumps, it))}" for macro, it in lists.items()]
-    output = job.out / "lib/driver-finder.so"
-    flags = "-O2 -shared -fPIC -nostdlib -ffreestanding -fno-stack-protector -fno-builtin -s"
-    subprocess.run([job.compiler, *flags.split(), *macros, "-o", output, job.src], check=True)
-    subprocess.run([job.patchelf, "--remove-rpath", output], check=True)
-
-
-def join_toolkit(job: ToolkitJob) -> None:
-    """Lays nixpkgs' split CUDA packages out as NVIDIA's installer does."""
-    for directory in ("bin", "include", "lib", "nvvm"):
-        sources = [part / directory for part in job.parts if (part / directory).is_dir()]
-        files.merge(sources, job.out / directory, real={job.out / "lib/stubs"})
-    (job.out / "lib64").symlink_to("lib")
-    copy_static_runtime(job.out / "lib")
-    # The loader looks for a versioned name, the linker for a bare one: keep only the latter.
-    for stub in Path(job.out / "lib/stubs").glob("*.so.*"):
-        stub.unlink()
-
-
-def copy_static_runtime(directory: Path) -> None:
-    """torch follows a link to this archive, and then looks for the driver's stub beside it."""
-    archive = directory / "libcudart_static.a"
-    if archive.is_symlink():
-        source = archive.resolve()
-        archive.unlink()
-        shutil.copyfile(source, archive)
-
-
-# Builds one layer of the pinned system: conda packages in one prefix, patched for the store.
-#
-# This runs on the unpatched seed Python, since nothing else exists yet.
-
-
-class LayerJob(Job):
-    kind: str
-    platform: str
-    packages: list[Path]
-    uses: list[Path]
-    zstd: list[str]
-    patchelf: list[str]  # It is empty for the layer that holds patchelf.
-    loader: Path
-    ambient_libraries: list[Path]
-    runtime_libraries: list[str]
-    compilers: str
-    driver_finder: str
-    lean: bool
+class ToolsJob(Job):
+    wheels: list[Path]
 
 
 def build(job: LayerJob) -> None:
-    kind = job.kind
+    """Builds one layer of the pinned provider: conda packages in a prefix, patched for the store.
+
+    The step runs on the unpatched seed Python, since nothing else exists yet.
+    """
     job.out.mkdir()
-    conda.install(job.packages, job.out, job.zstd, _DROPPED + _FOR_BUILDS * job.lean)
+    dropped = list(_DROPPED)
+    if job.lean:
+        dropped += _FOR_BUILDS
+    conda.install(job.packages, job.out, job.zstd, dropped)
     linker = Linker(
         root=job.out,
         platform=job.platform,
@@ -101,17 +70,26 @@ def build(job: LayerJob) -> None:
         ambient=job.ambient_libraries or [job.out / "lib"],
         program_directories=[f"{layer}/lib" for layer in (job.out, *job.uses)],
     )
-    linker.untouched = frozenset(it for it in linker.files if {"sysroot", "stubs"} & set(it.parts))
+    linker.untouched = frozenset(filter(_is_only_linked_against, linker.files))
     linker.apply(linker.edits(), job.patchelf or _own_patchelf(job))
-    finish = {"python": _python, "compilers": _compilers, "component": _cuda, "toolkit": _toolkit}
-    if kind in finish:
-        finish[kind](job)
+    if job.kind == "python":
+        _finish_python(job)
+    elif job.kind == "compilers":
+        _finish_compilers(job)
+    elif job.kind == "component":
+        _finish_cuda_component(job)
+    elif job.kind == "toolkit":
+        _finish_toolkit(job)
     if (job.out / "bin/bash").exists() and not (job.out / "bin/sh").exists():
         (job.out / "bin/sh").symlink_to("bash")
     conda.adopt_scripts(job.out)
     for path in list(job.out.rglob("*")):
-        if path.is_symlink() and not path.exists() and kind != "component":
+        if path.is_symlink() and not path.exists() and job.kind != "component":
             path.unlink()
+
+
+def _is_only_linked_against(path: Path) -> bool:
+    return "sysroot" in path.parts or "stubs" in path.parts
 
 
 def _own_patchelf(job: LayerJob) -> list[str]:
@@ -123,7 +101,7 @@ def _own_patchelf(job: LayerJob) -> list[str]:
     return [str(job.loader), "--library-path", directories, f"{copy}/bin/patchelf"]
 
 
-def _python(job: LayerJob) -> None:
+def _finish_python(job: LayerJob) -> None:
     library = job.out / "lib" / PYTHON
     (library / "EXTERNALLY-MANAGED").write_text(
         "[externally-managed]\nError=This Python is in the Nix store. Use `uv add` instead.\n"
@@ -131,7 +109,7 @@ def _python(job: LayerJob) -> None:
     files.compile_tree(library)
 
 
-def _compilers(job: LayerJob) -> None:
+def _finish_compilers(job: LayerJob) -> None:
     """Gives the tools plain names, and has their output use the store's loader and libraries."""
     directory = job.out / "bin"
     triple = next(directory.glob("*-linux-gnu-gcc")).name.removesuffix("gcc")
@@ -151,12 +129,12 @@ def _compilers(job: LayerJob) -> None:
     specs.write_text(text.replace("*link:\n", f"*link:\n{options} ", 1))
 
 
-def _cuda(job: LayerJob) -> None:
+def _finish_cuda_component(job: LayerJob) -> None:
     for target in job.out.glob("targets/*/include"):
         files.merge([target], job.out / "include")
 
 
-def _toolkit(job: LayerJob) -> None:
+def _finish_toolkit(job: LayerJob) -> None:
     """Adds the components, NVIDIA's usual directory names, and the host compiler."""
     if (job.out / "include").exists():
         shutil.rmtree(job.out / "include")
@@ -166,7 +144,7 @@ def _toolkit(job: LayerJob) -> None:
     target = next(job.out.glob("targets/*")).relative_to(job.out)
     (job.out / "include").symlink_to(target / "include")
     (job.out / "lib64").symlink_to(target / "lib")
-    copy_static_runtime(job.out / target / "lib")
+    _copy_static_runtime(job.out / target / "lib")
     with (job.out / "bin/nvcc.profile").open("a") as profile:
         profile.write(
             f"LIBRARIES =+ $(_SPACE_) -Xlinker -rpath={job.out}/lib"
@@ -180,8 +158,43 @@ def _toolkit(job: LayerJob) -> None:
     nvcc.chmod(0o755)
 
 
-class ToolsJob(Job):
-    wheels: list[Path]
+def join_toolkit(job: ToolkitJob) -> None:
+    """Lays nixpkgs' split CUDA packages out as NVIDIA's installer does."""
+    for directory in ("bin", "include", "lib", "nvvm"):
+        sources = [part / directory for part in job.parts if (part / directory).is_dir()]
+        files.merge(sources, job.out / directory, real={job.out / "lib/stubs"})
+    (job.out / "lib64").symlink_to("lib")
+    _copy_static_runtime(job.out / "lib")
+    # The loader looks for a versioned name, the linker for a bare one: keep only the latter.
+    for stub in (job.out / "lib/stubs").glob("*.so.*"):
+        stub.unlink()
+
+
+def _copy_static_runtime(directory: Path) -> None:
+    """torch follows a link to this archive, and then looks for the driver's stub beside it."""
+    archive = directory / "libcudart_static.a"
+    if archive.is_symlink():
+        source = archive.resolve()
+        archive.unlink()
+        shutil.copyfile(source, archive)
+
+
+def build_driver_finder(job: DriverFinderJob) -> None:
+    (job.out / "lib").mkdir(parents=True)
+    strings_by_macro = {
+        "DISPATCHERS": names.DISPATCHERS,
+        "DRIVER_PREFIXES": names.DRIVER_PREFIXES,
+        "GLIBC_NAMES": sorted(names.GLIBC),
+        "STORE": [f"{job.out.parent}/"],
+    }
+    macros = []
+    for macro, strings in strings_by_macro.items():
+        literals = ",".join(map(json.dumps, strings))
+        macros.append(f"-D{macro}={literals}")
+    output = job.out / "lib/driver-finder.so"
+    flags = "-O2 -shared -fPIC -nostdlib -ffreestanding -fno-stack-protector -fno-builtin -s"
+    subprocess.run([job.compiler, *flags.split(), *macros, "-o", output, job.src], check=True)
+    subprocess.run([job.patchelf, "--remove-rpath", output], check=True)
 
 
 def build_tools(job: ToolsJob) -> None:

@@ -27,19 +27,19 @@ class LibcJob(Job):
 
 
 def build(job: LibcJob) -> None:
-    """Keeps the run-time part, with a loader that sees nothing of the host but its directory."""
-    sysroot, out, platform = job.sysroot, job.out, job.platform
-    lib, cache = out / "lib", out / "gconv.cache"
-    shutil.copytree(sysroot / "usr/lib64/gconv", lib / "gconv")
+    """Keeps the run-time part, with a loader that sees only the host's name services."""
+    lib = job.out / "lib"
+    cache = job.out / "gconv.cache"
+    shutil.copytree(job.sysroot / "usr/lib64/gconv", lib / "gconv")
     replaced = set()
-    for source in sorted((sysroot / "lib64").glob("*.so.[0-9]*")):
+    for source in sorted((job.sysroot / "lib64").glob("*.so.[0-9]*")):
         data = source.read_bytes()
         for old, new in _HOST_PATHS.items():
             if old in data:
                 replaced.add(old)
                 data = data.replace(old, new)
         if _CHARSETS in data:
-            data = name_charsets(data, bytes(cache), platform)
+            data = _redirect_charsets(data, bytes(cache), job.platform)
         (lib / source.name).write_bytes(data)
         (lib / source.name).chmod(0o755)
     if replaced != set(_HOST_PATHS):
@@ -47,12 +47,12 @@ def build(job: LibcJob) -> None:
 
     def run(program: str, *arguments: str | Path) -> int:
         loader = next(lib.glob("ld-linux*"))
-        return subprocess.call([loader, "--library-path", lib, sysroot / program, *arguments])
+        return subprocess.call([loader, "--library-path", lib, job.sysroot / program, *arguments])
 
     run("usr/sbin/iconvconfig", "--nostdlib", "-o", cache, lib / "gconv")
     if run("usr/bin/iconv", "-f", "EUC-JP", "-t", "CP1250", "/dev/null"):
         raise BuildError("this glibc looks for its character sets in an unknown way")
-    _link_name_services(out, platform)
+    _link_name_services(job.out, job.platform)
 
 
 def directories(loader: Path) -> list[str]:
@@ -63,28 +63,36 @@ def directories(loader: Path) -> list[str]:
 def _link_name_services(out: Path, platform: str) -> None:
     """A link has one target, so Debian's, Fedora's and Arch's layouts each get a directory."""
     for number, host in enumerate((f"/usr/lib/{platform}-gnu", "/usr/lib64", "/usr/lib")):
-        (directory := out / "name-services" / str(number)).mkdir(parents=True)
-        for name in (f"libnss_{service}.so.2" for service in names.NAME_SERVICES):
+        directory = out / "name-services" / str(number)
+        directory.mkdir(parents=True)
+        for service in names.NAME_SERVICES:
+            name = f"libnss_{service}.so.2"
             (directory / name).symlink_to(f"{host}/{name}")
 
 
-def name_charsets(libc: bytes, cache: bytes, platform: str) -> bytes:
+def _redirect_charsets(libc: bytes, cache: bytes, platform: str) -> bytes:
     """Points the code that opens iconv's list of modules at another file.
 
     The only other way is GCONV_PATH, which the host's programs would inherit and obey. In libc's
     code and constants, an address is the same as an offset in the file.
     """
-    data, old, new = bytearray(libc), libc.index(_CHARSETS), libc.index(_ASSERTION)
+    data = bytearray(libc)
+    old = libc.index(_CHARSETS)
+    new = libc.index(_ASSERTION)
     if new + len(cache) > libc.index(0, new):
         raise BuildError(f"the store path {cache.decode()} is too long for glibc")
     data[new : new + len(cache) + 1] = cache + b"\0"
-    (_redirect_x86 if platform == "x86_64-linux" else _redirect_arm)(data, old, new)
+    if platform == "x86_64-linux":
+        _redirect_x86(data, old, new)
+    else:
+        _redirect_arm(data, old, new)
     return bytes(data)
 
 
 def _redirect_x86(data: bytearray, old: int, new: int) -> None:
     """The address is loaded by `lea distance(%rip), %rdi`."""
-    for at in [match.end() for match in re.finditer(b"\x48\x8d\x3d", data)]:
+    operands = [match.end() for match in re.finditer(b"\x48\x8d\x3d", data)]
+    for at in operands:
         if data[at : at + 4] == struct.pack("<i", old - at - 4):
             struct.pack_into("<i", data, at, new - at - 4)
 
@@ -99,7 +107,9 @@ def _redirect_arm(data: bytearray, old: int, new: int) -> None:
     def add(address: int) -> bytes:
         return struct.pack("<I", 0x91000000 | (address & 0xFFF) << 10)
 
-    for second in [match.start() for match in re.finditer(re.escape(add(old)), data)]:
-        for first in range(second - 32, second, 4):
-            if data[first : first + 4] == adrp(first, old):
-                data[first : first + 4], data[second : second + 4] = adrp(first, new), add(new)
+    add_offsets = [match.start() for match in re.finditer(re.escape(add(old)), data)]
+    for add_at in add_offsets:
+        for adrp_at in range(add_at - 32, add_at, 4):
+            if data[adrp_at : adrp_at + 4] == adrp(adrp_at, old):
+                data[adrp_at : adrp_at + 4] = adrp(adrp_at, new)
+                data[add_at : add_at + 4] = add(new)

@@ -21,14 +21,15 @@ _STORE = os.environ.get("NIX_STORE", "/nix/store")
 
 
 def offered_libraries(package: Path) -> dict[str, Path]:
-    """Returns each library's directory, from the manifest of a package of ours, or else its lib/."""
+    """Returns each library's directory, from our manifest in the package, or else its lib/."""
     manifest = package / _MANIFEST
     if manifest.exists():
-        return {
-            name: Path(directory) for name, directory in json.loads(manifest.read_bytes()).items()
-        }
+        directories = json.loads(manifest.read_bytes())
+        return {name: Path(directory) for name, directory in directories.items()}
     directory = package / "lib"
-    return dict.fromkeys(sorted(os.listdir(directory)), directory) if directory.is_dir() else {}
+    if not directory.is_dir():
+        return {}
+    return dict.fromkeys(sorted(os.listdir(directory)), directory)
 
 
 def offer_libraries(package: Path, libraries: dict[str, Path]) -> None:
@@ -41,7 +42,7 @@ def offer_libraries(package: Path, libraries: dict[str, Path]) -> None:
 class Edit:
     path: Path
     search_path: list[str]
-    suppliers: list[Path]  # These directories hold the file's needs, for autoPatchelfHook.
+    suppliers: list[Path]  # autoPatchelfHook is to find the file's needs in these directories.
     is_program: bool
     set_interpreter: bool
     renames: dict[str, str]
@@ -58,12 +59,12 @@ class Linker:
     untouched: frozenset[Path] = frozenset()
     program_directories: Sequence[str] = ()
     appended: Sequence[str] = ()
-    build_only: Sequence[str] = ()  # These store paths must not stay on a search path.
-    is_of_a_wheel: bool = False
+    build_only: Sequence[str] = ()  # No search path may keep one of these store paths.
+    is_wheel: bool = False
 
     @cached_property
     def files(self) -> dict[Path, elf.Elf]:
-        found = {}
+        files = {}
         for path in sorted(elf.find_all(self.root, self.platform)):
             try:
                 info = elf.read_path(path)
@@ -72,11 +73,12 @@ class Linker:
                     continue
                 raise BuildError(f"{path} is a damaged ELF file: {error}") from error
             if not info.is_foreign:
-                found[path] = info
-        return found
+                files[path] = info
+        return files
 
     @cached_property
-    def own(self) -> dict[str, list[Path]]:
+    def directories_by_name(self) -> dict[str, list[Path]]:
+        """Returns where the package itself has an ELF file of each name."""
         directories: dict[str, list[Path]] = {}
         for path in self.files:
             directories.setdefault(path.name, []).append(path.parent)
@@ -96,48 +98,58 @@ class Linker:
         """Returns the file that the loader takes for a need, as things stand."""
         if "/" in need:
             target = _expand(need, path)
-            return target if self._is_kept(need) and target.exists() else None
-        directories = [_expand(entry, path) for entry in info.search_path if self._is_kept(entry)]
+            return target if self._may_stay(need) and target.exists() else None
+        directories = [_expand(entry, path) for entry in info.search_path if self._may_stay(entry)]
         if not _is_program(path, info) and not info.has_runpath:
             directories += [self.loader.parent, *self.ambient]
         elif not self.ambient:
             directories.append(self.loader.parent)  # nixpkgs' loader knows its own directory.
-        return next(
-            (directory / need for directory in directories if (directory / need).exists()), None
-        )
+        directory = _first_holding(directories, need)
+        return directory / need if directory else None
 
     def edits(self) -> list[Edit]:
+        """Turns each DT_RUNPATH into DT_RPATH in place, and returns the changes that remain."""
         for path, info in list(self.linked_files()):
             if info.has_runpath:
                 elf.retag(path, elf.DT_RUNPATH, elf.DT_RPATH)
                 self.files[path] = info._replace(has_runpath=False)
-        return [edit for item in self.linked_files() if (edit := self._edit(*item))]
+        edits = []
+        for path, info in self.linked_files():
+            if edit := self._plan_edit(path, info):
+                edits.append(edit)
+        return edits
 
     def apply(self, edits: Sequence[Edit], patchelf: Sequence[str]) -> None:
-        def patch(edit: Edit) -> None:
-            before, search_path = self.files[edit.path], ":".join(edit.search_path)
-            calls = [["--replace-needed", old, new] for old, new in edit.renames.items()]
-            calls += [["--force-rpath", "--set-rpath", search_path]] * (not edit.is_program)
-            for options in calls:
-                if subprocess.run([*patchelf, *options, edit.path], check=False).returncode:
-                    raise BuildError(f"patchelf could not change {edit.path}")
-            if edit.is_program:
-                loader = self.loader if edit.set_interpreter else before.interpreter
-                entries = {elf.DT_RPATH: search_path}
-                programs.edit(edit.path, str(loader), entries, may_copy_itself=self.is_of_a_wheel)
+        largest_first = sorted(edits, key=lambda edit: -edit.path.stat().st_size)
+        for_each(lambda edit: self._patch(edit, patchelf), largest_first)
+        for edit in edits:
+            self.files[edit.path] = self._verify(edit)
 
-        for_each(patch, sorted(edits, key=lambda edit: -edit.path.stat().st_size))
-        self.files.update({edit.path: self._checked(edit) for edit in edits})
+    def _patch(self, edit: Edit, patchelf: Sequence[str]) -> None:
+        def run_patchelf(*options: str) -> None:
+            if subprocess.call([*patchelf, *options, edit.path]):
+                raise BuildError(f"patchelf could not change {edit.path}")
 
-    def _checked(self, edit: Edit) -> elf.Elf:
+        for old, new in edit.renames.items():
+            run_patchelf("--replace-needed", old, new)
+        search_path = ":".join(edit.search_path)
+        if edit.is_program:
+            loader = self.loader if edit.set_interpreter else self.files[edit.path].interpreter
+            entries = {elf.DT_RPATH: search_path}
+            programs.edit(edit.path, str(loader), entries, may_copy_itself=self.is_wheel)
+        else:
+            run_patchelf("--force-rpath", "--set-rpath", search_path)
+
+    def _verify(self, edit: Edit) -> elf.Elf:
         """Reads a rewritten file, and fails unless it is as planned and the loader can map it."""
         before = self.files[edit.path]
-        planned = {edit.renames.get(need, need) for need in before.needed}, before.versions_defined
+        planned_needs = {edit.renames.get(need, need) for need in before.needed}
         with suppress(elf.DamagedElfError):
             after = elf.read_path(edit.path)
             # The loader's status is 2 for a library, and 0 for a program.
             if (
-                (set(after.needed), after.versions_defined) == planned
+                set(after.needed) == planned_needs
+                and after.versions_defined == before.versions_defined
                 and list(after.search_path) == edit.search_path
                 and subprocess.call([self.loader, "--verify", edit.path]) in (0, 2)
             ):
@@ -147,75 +159,111 @@ class Linker:
             "it in its package's `untouched` setting."
         )
 
-    def _edit(self, path: Path, info: elf.Elf) -> Edit | None:
+    def _plan_edit(self, path: Path, info: elf.Elf) -> Edit | None:
+        """Returns how the file must change, or None if it finds each library as it is."""
         origins = [entry for entry in info.search_path if _is_origin(entry)]
-        by_path = (need for need in info.needed if "/" in need)
-        renames = {it: os.path.basename(it) for it in by_path if not self.resolve(path, info, it)}
-        wanted = {
-            need: directory
-            for need in (renames.get(need, need) for need in info.needed)
-            if "/" not in need and (directory := self._supplier(path, origins, need))
-        }
-        program = _is_program(path, info)
-        set_interpreter = program and not self._is_kept(info.interpreter or "")
-        extra = [*self.program_directories, *self.appended] if program else list(self.appended)
-        if program:
-            extra += map(str, [self.loader.parent, *self.ambient, *libc.directories(self.loader)])
+        renames = {}
+        supplier_by_need = {}
+        for need in info.needed:
+            name = need
+            if "/" in need:
+                if self.resolve(path, info, need):
+                    continue
+                name = os.path.basename(need)
+                renames[need] = name
+            if directory := self._supplier(path, origins, name):
+                supplier_by_need[name] = directory
 
-        def is_met(need: str) -> bool:
-            found = self.resolve(path, info, need)
-            return found is not None and found.samefile(wanted[need] / need)
+        is_program = _is_program(path, info)
+        set_interpreter = is_program and not self._may_stay(info.interpreter or "")
+        last_entries = self._last_entries(is_program)
+
+        def loads_from_supplier(need: str) -> bool:
+            loaded = self.resolve(path, info, need)
+            return loaded is not None and loaded.samefile(supplier_by_need[need] / need)
 
         if (
-            not (set_interpreter or renames)
-            and all(map(self._is_kept, info.search_path))
-            and all(map(is_met, wanted))
-            and set(extra) <= set(info.search_path)
+            not set_interpreter
+            and not renames
+            and all(map(self._may_stay, info.search_path))
+            and all(map(loads_from_supplier, supplier_by_need))
+            and set(last_entries) <= set(info.search_path)
         ):
             return None
 
         # A library that the plan takes from outside, though the wheel has one too, comes first.
-        first = [directory for need, directory in wanted.items() if need in self.own]
-        first = [directory for directory in first if not directory.is_relative_to(self.root)]
-        suppliers = sorted(wanted.values(), key=self._rank)
+        overriding = []
+        for need, directory in supplier_by_need.items():
+            if need in self.directories_by_name and not directory.is_relative_to(self.root):
+                overriding.append(directory)
+        suppliers = sorted(supplier_by_need.values(), key=self._rank)
         reached = {_expand(entry, path) for entry in origins}
-        added = [
-            self._entry(directory, path) for directory in suppliers if directory not in reached
-        ]
-        search_path = list(dict.fromkeys([*map(str, first), *origins, *added, *extra]))
-        suppliers = list(dict.fromkeys(first + suppliers))
-        return Edit(path, search_path, suppliers, program, set_interpreter, renames)
+        search_path = [*map(str, overriding), *origins]
+        for directory in suppliers:
+            if directory not in reached:
+                search_path.append(self._search_path_entry(directory, path))
+        search_path += last_entries
+        return Edit(
+            path=path,
+            search_path=list(dict.fromkeys(search_path)),
+            suppliers=list(dict.fromkeys(overriding + suppliers)),
+            is_program=is_program,
+            set_interpreter=set_interpreter,
+            renames=renames,
+        )
+
+    def _last_entries(self, is_program: bool) -> list[str]:
+        """Returns the end of a search path. A program inherits nothing from the interpreter."""
+        if not is_program:
+            return list(self.appended)
+        inherited = [self.loader.parent, *self.ambient, *libc.directories(self.loader)]
+        return [*self.program_directories, *self.appended, *map(str, inherited)]
 
     def _supplier(self, path: Path, origins: list[str], need: str) -> Path | None:
+        """Returns the directory from which the file is to load a library."""
         if names.is_driver(need) or need in names.GLIBC:
             return None
-        if need in self.chosen and need in self._offers.get(self.chosen[need], {}):
-            return self._offers[self.chosen[need]][need]
-        for entry in origins:
-            if (_expand(entry, path) / need).exists():
-                return _expand(entry, path)
-        if need in self.own:
-            return max(self.own[need], key=lambda own: len(os.path.commonpath([own, path])))
+        if need in self.chosen:
+            offers = self._offers.get(self.chosen[need], {})
+            if need in offers:
+                return offers[need]
+        origin_directories = [_expand(entry, path) for entry in origins]
+        if directory := _first_holding(origin_directories, need):
+            return directory
+        if need in self.directories_by_name:
+            return _nearest(self.directories_by_name[need], path)
         for offers in self._offers.values():
             if need in offers:
                 return offers[need]
-        return next((directory for directory in self.ambient if (directory / need).exists()), None)
+        return _first_holding(self.ambient, need)
 
     def _rank(self, directory: Path) -> int:
-        """Ranks the package's directories first, then other wheels', then the system's crowded ones."""
+        """Ranks the package's directories first, then other wheels', then crowded prefixes."""
         if directory.is_relative_to(self.root):
             return 0
         return 1 if "site-packages" in directory.parts else 2
 
-    def _entry(self, directory: Path, path: Path) -> str:
+    def _search_path_entry(self, directory: Path, path: Path) -> str:
         if not directory.is_relative_to(self.root):
             return str(directory)
         return f"$ORIGIN/{os.path.relpath(directory, path.parent)}".removesuffix("/.")
 
-    def _is_kept(self, entry: str) -> bool:
+    def _may_stay(self, entry: str) -> bool:
+        """Tells whether a file may go on naming this directory, library or loader."""
         if "stubs" in entry.split("/") or entry.startswith(tuple(self.build_only)):
             return False
         return _is_origin(entry) or entry in self.appended or entry.startswith(f"{_STORE}/")
+
+
+def _first_holding(directories: Iterable[Path], name: str) -> Path | None:
+    for directory in directories:
+        if (directory / name).exists():
+            return directory
+    return None
+
+
+def _nearest(directories: Iterable[Path], path: Path) -> Path:
+    return max(directories, key=lambda directory: len(os.path.commonpath([directory, path])))
 
 
 def _is_program(path: Path, info: elf.Elf) -> bool:

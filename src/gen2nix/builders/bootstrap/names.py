@@ -2,7 +2,7 @@
 
 import re
 
-# These belong to the host's kernel module and must match its version.
+# The driver's libraries belong to the host's kernel module and must match its version.
 DRIVER_PREFIXES = (
     "libEGL_nvidia.so",
     "libGLX_nvidia.so",
@@ -29,15 +29,15 @@ DRIVER_PREFIXES = (
     "libnvtracebuf.so",
 )
 
-# These libraries open the host's drivers for graphics, OpenCL and databases.
+# A dispatcher opens the host's drivers for graphics, OpenCL and databases.
 DISPATCHERS = ("libEGL.", "libGLX.", "libOpenCL", "libgbm.", "libodbc", "libvulkan.")
 
-# These modules of a host's glibc know its users, groups and host names. Those that glibc itself
-# ships are left out, since they call its private functions.
+# A name service is a module of a host's glibc that knows its users, groups or host names. Those
+# that glibc itself ships are left out, since they call its private functions.
 NAME_SERVICES = (
     *("aad", "authd", "cache", "cache_oslogin", "centrifydc", "himmelblau", "kanidm", "ldap"),
     *("altfiles", "extrausers", "lsass", "oslogin", "slurm", "sss", "systemd", "vas4", "winbind"),
-    *(f"mdns{family}{scope}" for family in ("", "4", "6") for scope in ("", "_minimal")),
+    *("mdns", "mdns_minimal", "mdns4", "mdns4_minimal", "mdns6", "mdns6_minimal"),
     *("docker", "libvirt", "libvirt_guest", "myhostname", "mymachines", "resolve", "wins"),
 )
 

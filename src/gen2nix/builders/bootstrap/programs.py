@@ -6,7 +6,6 @@ after a segment, or else into a new segment at the end.
 """
 
 import os
-import struct
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -14,12 +13,18 @@ from typing import IO, Any
 from . import elf
 from .job import BuildError
 
-_DT_NULL, _DT_HASH, _DT_STRTAB, _DT_STRSZ, _DT_SYMENT = 0, 4, 5, 10, 11
-_DT_GNU_HASH, _DT_RELACOUNT = 0x6FFFFEF5, 0x6FFFFFF9
-_PF_W, _PF_R = 2, 4
-_ALIGNMENT = 8  # Notes need this.
+_DT_NULL = 0
+_DT_HASH = 4
+_DT_STRTAB = 5
+_DT_STRSZ = 10
+_DT_SYMENT = 11
+_DT_GNU_HASH = 0x6FFFFEF5
+_DT_RELACOUNT = 0x6FFFFFF9
+_PF_W = 2
+_PF_R = 4
+_ALIGNMENT = 8  # A note must start at a multiple of this.
 _LARGEST_LABEL = 256  # A note up to this size holds a build id, or the like.
-_PAGES = {"EM_X86_64": 2**12, "EM_AARCH64": 2**16}
+_PAGE_SIZES = {"EM_X86_64": 2**12, "EM_AARCH64": 2**16}
 
 
 def edit(path: Path, loader: str, entries: Mapping[int, str], *, may_copy_itself: bool) -> None:
@@ -32,138 +37,199 @@ def edit(path: Path, loader: str, entries: Mapping[int, str], *, may_copy_itself
         _Program(path, stream).edit(loader, entries, may_copy_itself)
 
 
-def _aligned(number: int, page: int) -> int:
-    return -(-number // page) * page
+def _round_up(number: int, unit: int) -> int:
+    return (number + unit - 1) // unit * unit
+
+
+def _c_string(text: str) -> bytes:
+    return os.fsencode(text) + b"\0"
 
 
 class _Program:
+    """Holds a program's headers and dynamic entries while they change, and then writes them."""
+
     def __init__(self, path: Path, stream: IO[bytes]) -> None:
-        self.path, self.stream, self.file = path, stream, elf.open_file(stream)
-        file, self.size = self.file, stream.seek(0, os.SEEK_END)
-        self.page = _PAGES[file["e_machine"]]
-        self.segments = self._table(file.structs.Elf_Phdr, file["e_phoff"], file["e_phnum"])
-        self.sections = self._table(file.structs.Elf_Shdr, file["e_shoff"], file["e_shnum"])
-        self.dynamic, self.loader = self._segments("PT_DYNAMIC")[0], self._segments("PT_INTERP")[0]
-        listed = self._read(self.dynamic.p_offset, self.dynamic.p_filesz // 16 * 16)
-        self.entries = list(struct.iter_unpack("<qQ", listed))
+        file = elf.open_file(stream)
+        self.path = path
+        self.stream = stream
+        self.file = file
+        self.size = stream.seek(0, os.SEEK_END)
+        self.page_size = _PAGE_SIZES[file["e_machine"]]
+        self.segments = self._read_headers(file.structs.Elf_Phdr, file["e_phoff"], file["e_phnum"])
+        self.sections = self._read_headers(file.structs.Elf_Shdr, file["e_shoff"], file["e_shnum"])
+        self.dynamic = self._segments("PT_DYNAMIC")[0]
+        self.loader = self._segments("PT_INTERP")[0]
+        entry_count = self.dynamic.p_filesz // elf.DYNAMIC_ENTRY.size
+        data = self._read(self.dynamic.p_offset, entry_count * elf.DYNAMIC_ENTRY.size)
+        self.entries = list(elf.DYNAMIC_ENTRY.iter_unpack(data))
 
     def edit(self, loader: str, entries: Mapping[int, str], may_copy_itself: bool) -> None:
-        values = dict(reversed(self.entries))
-        table, size = values[_DT_STRTAB], values[_DT_STRSZ]
-        loads = self._segments("PT_LOAD")
-        home = next(it for it in loads if 0 <= table - it.p_vaddr < it.p_filesz)
-        old = self._read(table - home.p_vaddr + home.p_offset, size)
-        name, *texts = (os.fsencode(text) + b"\0" for text in (loader, *entries.values()))
-        new = b"".join(texts)
-        start, moved = self._making_room(name)
-        more = len(new) + _ALIGNMENT + len(moved)
+        loader_name = _c_string(loader)
+        moved_offset, moved = self._part_to_move(loader_name)
+        end, end_address = self._add_strings(entries, _ALIGNMENT + len(moved), may_copy_itself)
+        padding = _round_up(end, _ALIGNMENT) - end
+        self._move(moved_offset, moved, end + padding, end_address + padding)
+        self._set_loader(loader_name)
+        self._write_headers()
 
-        place = self._extend(loads, size + more)
-        if not place and may_copy_itself and (beyond := self._extend([home], more)):
-            size = beyond[1] - table
-            offset, address = beyond[0] - size, table
-            self._write(offset + size, [new])
+    def _add_strings(
+        self, entries: Mapping[int, str], spare_room: int, may_copy_itself: bool
+    ) -> tuple[int, int]:
+        """Sets the entries, and returns the offset and address of the room after their strings."""
+        first_values = dict(reversed(self.entries))
+        old_address = first_values[_DT_STRTAB]
+        old_size = first_values[_DT_STRSZ]
+        segment = self._segment_at(old_address)
+        old_strings = self._read(old_address - segment.p_vaddr + segment.p_offset, old_size)
+        new_strings = b"".join(map(_c_string, entries.values()))
+        growth = len(new_strings) + spare_room
+
+        room_for_table = self._extend(self._segments("PT_LOAD"), old_size + growth)
+        room_for_new_strings = None
+        if room_for_table is None and may_copy_itself:
+            room_for_new_strings = self._extend([segment], growth)
+        if room_for_new_strings:
+            # The table stays, and reaches over the rest of its segment to the new strings.
+            new_offset, new_address = room_for_new_strings
+            address = old_address
+            size = new_address - address
+            offset = new_offset - size
+            self._write(new_offset, [new_strings])
         else:
-            offset, address = place or self._append(size + more)
-            self._write(offset, [old, new])
-            for header in (it for it in self.sections if it.sh_addr == table and it.sh_size):
-                header.update(sh_offset=offset, sh_addr=address, sh_size=size + len(new))
-        self._set(_DT_STRTAB, address)
-        self._set(_DT_STRSZ, size + len(new))
-        for number, tag in enumerate(entries):
-            self._set(tag, size + sum(map(len, texts[:number])))
+            offset, address = room_for_table or self._append_segment(old_size + growth)
+            size = old_size
+            self._write(offset, [old_strings, new_strings])
+            for section in self.sections:
+                if section.sh_addr == old_address and section.sh_size:
+                    section.update(sh_offset=offset, sh_addr=address)
+                    section.sh_size = size + len(new_strings)
 
-        target = _aligned(offset + size + len(new), _ALIGNMENT)
-        self._move(start, moved, target, target - offset + address)
-        self._set_loader(name)
-        file = self.file
-        self._write(self.dynamic.p_offset, (struct.pack("<qQ", *it) for it in self.entries))
-        self._write(file["e_phoff"], map(file.structs.Elf_Phdr.build, self.segments))
-        self._write(file["e_shoff"], map(file.structs.Elf_Shdr.build, self.sections))
+        self._set_entry(_DT_STRTAB, address)
+        self._set_entry(_DT_STRSZ, size + len(new_strings))
+        for tag, text in entries.items():
+            self._set_entry(tag, size)
+            size += len(_c_string(text))
+        return offset + size, address + size
 
-    def _making_room(self, name: bytes) -> tuple[int, bytes]:
-        """Returns what must move for the loader's name, and where it is.
+    def _part_to_move(self, loader_name: bytes) -> tuple[int, bytes]:
+        """Returns the offset and the bytes of what must move, so that the loader's name fits.
 
         Some programs look for that name in their first page, so the notes after it give way first.
         """
         start = self.loader.p_offset
-        if len(name) <= self.loader.p_filesz:
+        if len(loader_name) <= self.loader.p_filesz:
             return start, b""
         for note in self._segments("PT_NOTE"):
             is_next = 0 <= note.p_offset - start - self.loader.p_filesz < _ALIGNMENT
-            if is_next and start + len(name) <= note.p_offset + note.p_filesz:
+            if is_next and start + len(loader_name) <= note.p_offset + note.p_filesz:
                 return note.p_offset, self._read(note.p_offset, note.p_filesz)
-        return start, self._read(start, self.loader.p_filesz).ljust(len(name), b"\0")
+        return start, self._read(start, self.loader.p_filesz).ljust(len(loader_name), b"\0")
 
-    def _move(self, start: int, data: bytes, offset: int, address: int) -> None:
+    def _move(self, old_offset: int, data: bytes, offset: int, address: int) -> None:
         """Moves a segment that no code refers to, with its sections."""
         self._write(offset, [data])
-        size = self.loader.p_filesz if start == self.loader.p_offset and data else len(data)
-        for it in self.segments:
-            if 0 <= (within := it.p_offset - start) < size and it.p_type != "PT_LOAD":
-                it.p_offset, it.p_vaddr = offset + within, address + within
-                it.p_paddr = it.p_vaddr
-        for it in self.sections:
-            if 0 <= (within := it.sh_offset - start) < size:
-                it.update(sh_offset=offset + within, sh_addr=address + within)
+        old_size = len(data)
+        if data and old_offset == self.loader.p_offset:
+            old_size = self.loader.p_filesz  # The data is padded for the longer name.
+        for segment in self.segments:
+            within = segment.p_offset - old_offset
+            if 0 <= within < old_size and segment.p_type != "PT_LOAD":
+                segment.p_offset = offset + within
+                segment.update(p_vaddr=address + within, p_paddr=address + within)
+        for section in self.sections:
+            within = section.sh_offset - old_offset
+            if 0 <= within < old_size:
+                section.update(sh_offset=offset + within, sh_addr=address + within)
 
     def _set_loader(self, name: bytes) -> None:
         self._write(self.loader.p_offset, [name])
         self.loader.update(p_filesz=len(name), p_memsz=len(name))
-        for it in self.sections:
-            if it.sh_offset == self.loader.p_offset and it.sh_size:
-                it.sh_size = len(name)
+        for section in self.sections:
+            if section.sh_offset == self.loader.p_offset and section.sh_size:
+                section.sh_size = len(name)
+
+    def _write_headers(self) -> None:
+        file = self.file
+        entries = [elf.DYNAMIC_ENTRY.pack(tag, value) for tag, value in self.entries]
+        self._write(self.dynamic.p_offset, entries)
+        self._write(file["e_phoff"], map(file.structs.Elf_Phdr.build, self.segments))
+        self._write(file["e_shoff"], map(file.structs.Elf_Shdr.build, self.sections))
 
     def _extend(self, loads: Iterable[Any], size: int) -> tuple[int, int] | None:
         """Extends a read-only segment into its padding, and returns that offset and address."""
-        extents = self._extents()
-        for load in (it for it in loads if not it.p_flags & _PF_W and it.p_filesz == it.p_memsz):
-            offset, address = load.p_offset + load.p_filesz, load.p_vaddr + load.p_filesz
-            reach = _aligned(address + size, self.page)
-            later = (it for it in self._segments("PT_LOAD") if it.p_vaddr > load.p_vaddr)
-            is_used = any(start < offset + size and offset < end for start, end in extents)
-            # Unclaimed bytes are padding only before some other part, and are a payload after all.
-            is_payload = self.size > offset >= max(end for _, end in extents)
-            if not (is_used or is_payload or any(it.p_vaddr < reach for it in later)):
+        for load in loads:
+            if load.p_flags & _PF_W or load.p_filesz != load.p_memsz:
+                continue
+            offset = load.p_offset + load.p_filesz
+            address = load.p_vaddr + load.p_filesz
+            if self._is_padding(offset, size) and self._is_unmapped(load, address + size):
                 self._write(offset, [bytes(size)])
-                load.p_filesz = load.p_memsz = load.p_filesz + size
+                load.p_filesz += size
+                load.p_memsz += size
                 return offset, address
         return None
 
-    def _append(self, size: int) -> tuple[int, int]:
+    def _is_padding(self, offset: int, size: int) -> bool:
+        """Unclaimed bytes are padding only before some other part, and are a payload after all."""
+        is_claimed = any(start < offset + size and offset < end for start, end in self._extents())
+        is_payload = self._end_of_parts() <= offset < self.size
+        return not is_claimed and not is_payload
+
+    def _is_unmapped(self, load: Any, end_address: int) -> bool:
+        """Tells whether no later segment has a page that this one needs to reach the address."""
+        end_of_page = _round_up(end_address, self.page_size)
+        others = self._segments("PT_LOAD")
+        return not any(load.p_vaddr < other.p_vaddr < end_of_page for other in others)
+
+    def _append_segment(self, size: int) -> tuple[int, int]:
         """Adds a segment, and returns its offset and its address."""
-        end = max(end for _, end in self._extents())
+        end = self._end_of_parts()
         # A program finds an attached payload from the start of its file or from the end.
-        self._write(self.size, [bytes(size), self._read(end, self.size - end)])
-        last, new = self._segments("PT_LOAD")[-1], self._spare_header()
-        address = _aligned(last.p_vaddr + last.p_memsz, self.page) + self.size % self.page
-        new.update(p_type="PT_LOAD", p_flags=_PF_R, p_align=self.page, p_offset=self.size)
+        payload = self._read(end, self.size - end)
+        self._write(self.size, [bytes(size), payload])
+        last = self._segments("PT_LOAD")[-1]
+        new = self._spare_header()
+        free_page = _round_up(last.p_vaddr + last.p_memsz, self.page_size)
+        address = free_page + self.size % self.page_size
+        new.update(p_type="PT_LOAD", p_flags=_PF_R, p_align=self.page_size, p_offset=self.size)
         new.update(p_vaddr=address, p_paddr=address, p_filesz=size, p_memsz=size)
-        self.segments = [it for it in self.segments if it is not new]
+        self.segments = [segment for segment in self.segments if segment is not new]
         self.segments.insert(self.segments.index(last) + 1, new)
         return self.size, address
 
     def _spare_header(self) -> Any:
         """Returns a program header that no program needs. A large note may be a payload."""
-        notes = (it for it in self._segments("PT_NOTE") if it.p_filesz <= _LARGEST_LABEL)
-        for header in (*self._segments("PT_NULL"), *notes, *self._segments("PT_GNU_RELRO")):
-            return header
-        raise self._no_room()
-
-    def _set(self, tag: int, value: int) -> None:
-        """A new entry takes a free place, or else that of one which glibc does without."""
-        tags = [it for it, _ in self.entries]
-        end = tags.index(_DT_NULL)
-        spare = [_DT_RELACOUNT, *[_DT_HASH] * (_DT_GNU_HASH in tags), _DT_SYMENT]
-        same = (tag, elf.DT_RUNPATH) if tag == elf.DT_RPATH else (tag,)
-        places = [index for index in range(end) if tags[index] in same]
-        if not places and end + 1 < len(tags):
-            places, self.entries[end + 1] = [end], (_DT_NULL, 0)
-        places = places or [tags.index(it) for it in spare if it in tags[:end]][:1]
-        if not places:
+        labels = [note for note in self._segments("PT_NOTE") if note.p_filesz <= _LARGEST_LABEL]
+        spare = [*self._segments("PT_NULL"), *labels, *self._segments("PT_GNU_RELRO")]
+        if not spare:
             raise self._no_room()
-        for index in places:
-            self.entries[index] = tag, value
+        return spare[0]
+
+    def _set_entry(self, tag: int, value: int) -> None:
+        """A new entry takes a free slot, or else that of one which glibc does not need."""
+        tags = [entry[0] for entry in self.entries]
+        end = tags.index(_DT_NULL)
+        replaced_tags = [tag]
+        if tag == elf.DT_RPATH:
+            replaced_tags.append(elf.DT_RUNPATH)
+        slots = [index for index in range(end) if tags[index] in replaced_tags]
+        if slots:
+            for index in slots:
+                self.entries[index] = (tag, value)
+        elif end + 1 < len(tags):
+            self.entries[end] = (tag, value)
+            self.entries[end + 1] = (_DT_NULL, 0)
+        else:
+            self.entries[self._spare_slot(tags[:end])] = (tag, value)
+
+    def _spare_slot(self, tags: list[int]) -> int:
+        if _DT_RELACOUNT in tags:
+            return tags.index(_DT_RELACOUNT)
+        if _DT_HASH in tags and _DT_GNU_HASH in tags:
+            return tags.index(_DT_HASH)
+        if _DT_SYMENT in tags:
+            return tags.index(_DT_SYMENT)
+        raise self._no_room()
 
     def _no_room(self) -> BuildError:
         return BuildError(
@@ -174,16 +240,25 @@ class _Program:
     def _extents(self) -> list[tuple[int, int]]:
         """Returns where each part that the headers tell of starts and ends in the file."""
         file = self.file
-        parts = [(it.p_offset, it.p_filesz) for it in self.segments]
-        parts += [(it.sh_offset, it.sh_size) for it in self.sections if it.sh_type != "SHT_NOBITS"]
+        parts = [(segment.p_offset, segment.p_filesz) for segment in self.segments]
+        for section in self.sections:
+            if section.sh_type != "SHT_NOBITS":
+                parts.append((section.sh_offset, section.sh_size))
         parts.append((file["e_phoff"], file["e_phnum"] * file["e_phentsize"]))
         parts.append((file["e_shoff"], file["e_shnum"] * file["e_shentsize"]))
         return [(start, start + size) for start, size in parts if size]
 
-    def _segments(self, kind: str) -> list[Any]:
-        return [it for it in self.segments if it.p_type == kind]
+    def _end_of_parts(self) -> int:
+        return max(end for _, end in self._extents())
 
-    def _table(self, layout: Any, offset: int, count: int) -> list[Any]:
+    def _segments(self, kind: str) -> list[Any]:
+        return [segment for segment in self.segments if segment.p_type == kind]
+
+    def _segment_at(self, address: int) -> Any:
+        loads = self._segments("PT_LOAD")
+        return next(load for load in loads if 0 <= address - load.p_vaddr < load.p_filesz)
+
+    def _read_headers(self, layout: Any, offset: int, count: int) -> list[Any]:
         self.stream.seek(offset)
         return [layout.parse_stream(self.stream) for _ in range(count)]
 
