@@ -1,4 +1,4 @@
-"""Finishes the user's environment: reports collisions, checks imports, and writes its command."""
+"""Finishes a user's environment: reports collisions, checks imports, and writes its command."""
 
 import json
 import os
@@ -20,6 +20,12 @@ try:
 except OSError as error:
     sys.exit("gen2nix: " + {command[0]!a} + f" of the `command` setting: {{error.strerror}}")
 """
+_IMPORT = """\
+import sys
+for name in sys.argv[1:]:
+    print("import", name)
+    __import__(name)
+"""
 
 
 class EnvironmentJob(virtualenv.VenvJob):
@@ -37,21 +43,30 @@ class InventoryJob(Job):
     inventory: dict[str, object]
 
 
+class CommandJob(Job):
+    environment: Path
+    command: list[str]
+    scripts: list[str]
+
+
 def build(job: EnvironmentJob) -> None:
-    _report(job, virtualenv.build(job))
+    collisions = virtualenv.build(job)
+    _report_collisions(job, collisions)
     _report_lacking(job)
     _check_imports(job.out / "bin/python", job.imports, job.work, {})
 
 
-def _report(job: Job, collisions: list[files.Collision]) -> None:
-    def package(path: Path) -> str:
-        return path.relative_to(job.out.parent).parts[0].partition("-")[2]
+def _report_collisions(job: Job, collisions: list[files.Collision]) -> None:
+    store = job.out.parent
 
-    lines = [
-        f"{Path(*winner.relative_to(job.out.parent).parts[1:])}: taken from {package(winner)}, "
-        f"not from {', '.join(map(package, losers))}\n"
-        for winner, losers in collisions
-    ]
+    def package_name(path: Path) -> str:
+        return path.relative_to(store).parts[0].partition("-")[2]
+
+    lines = []
+    for winner, losers in collisions:
+        file = Path(*winner.relative_to(store).parts[1:])
+        others = ", ".join(map(package_name, losers))
+        lines.append(f"{file}: taken from {package_name(winner)}, not from {others}\n")
     if lines:
         (job.out / "collisions.txt").write_text("".join(lines), encoding="utf-8")
         print(f"{len(lines)} files differ between packages; see {job.out}/collisions.txt")
@@ -59,11 +74,11 @@ def _report(job: Job, collisions: list[files.Collision]) -> None:
 
 def _report_lacking(job: EnvironmentJob) -> None:
     """Only a build can see what nixpkgs' packages hold. `doctor` repeats what this writes."""
-    lines = [
-        f"{name} may be opened, and {Path(package).name.partition('-')[2]} lacks it\n"
-        for name, package in job.opened.items()
-        if name not in offered_libraries(Path(package))
-    ]
+    lines = []
+    for library, package in job.opened.items():
+        if library not in offered_libraries(Path(package)):
+            package_name = Path(package).name.partition("-")[2]
+            lines.append(f"{library} may be opened, and {package_name} lacks it\n")
     if lines:
         (job.out / "lacking.txt").write_text("".join(lines), encoding="utf-8")
         print("".join(f"warning: {line}" for line in lines), end="")
@@ -72,8 +87,7 @@ def _report_lacking(job: EnvironmentJob) -> None:
 def _check_imports(python: Path, modules: list[str], home: Path, variables: dict[str, str]) -> None:
     if not modules:
         return
-    program = "import sys\nfor name in sys.argv[1:]: print('import', name); __import__(name)"
-    command = [str(python), "-B", "-u", "-c", program, *modules]
+    command = [str(python), "-B", "-u", "-c", _IMPORT, *modules]
     if subprocess.run(command, env={"HOME": str(home), **variables}, check=False).returncode:
         raise BuildError(
             "a module of the `imports` setting does not import; the lines above say why. If it "
@@ -84,8 +98,8 @@ def _check_imports(python: Path, modules: list[str], home: Path, variables: dict
 def import_check(job: ImportCheckJob) -> None:
     """Imports modules that need the driver, with the toolkit's stub in its place."""
     variables = {}
-    if stub := job.driver_stub:
-        (job.work / "libcuda.so.1").symlink_to(stub)
+    if job.driver_stub:
+        (job.work / "libcuda.so.1").symlink_to(job.driver_stub)
         variables["GEN2NIX_DRIVER_PATH"] = str(job.work)
     _check_imports(job.environment / "bin/python", job.imports, job.work, variables)
     job.out.touch()
@@ -95,26 +109,22 @@ def write_inventory(job: InventoryJob) -> None:
     job.out.write_text(json.dumps(job.inventory))
 
 
-class CommandJob(Job):
-    environment: Path
-    command: list[str]
-    scripts: list[str]
-
-
 def write_command(job: CommandJob) -> None:
-    directory, command = job.environment / "bin", job.command or ["python"]
+    directory = job.environment / "bin"
+    command = job.command or ["python"]
     if "/" not in command[0] and not os.path.exists(directory / command[0]):
         raise BuildError(
             f"the `command` setting starts {command[0]!r}, which is no program of the "
             "environment. Check its name, or add its package or the `programs` setting."
         )
-    code = _START.format(directory=str(directory), command=command)
     if job.scripts and not job.command:
         message = (
             f"gen2nix: the project has several scripts: {', '.join(job.scripts)}. Start one with "
             "`nix run .#NAME`, or set `command` in [tool.gen2nix]."
         )
         code = f"raise SystemExit({message!a})\n"
+    else:
+        code = _START.format(directory=str(directory), command=command)
     write_script(job.out / "bin/start", f"{directory}/python", code)
 
 

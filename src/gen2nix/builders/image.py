@@ -16,57 +16,22 @@ from typing import IO, Any
 from .bootstrap import files
 from .bootstrap.job import BuildError, Job, cores
 
-# The size is fixed, so the bytes are the same on any number of cores.
+# Each gzip member has a fixed size, so the bytes are the same on any number of cores.
 _MEMBER = 4 * 2**20
-_LEVEL = 4
+_GZIP_LEVEL = 4
 
-BLOB, DESCRIPTION = "layer.tar.gz", "layer.json"
+BLOB = "layer.tar.gz"
+DESCRIPTION = "layer.json"
 
 _ARCHITECTURES = {"x86_64-linux": "amd64", "aarch64-linux": "arm64"}
-_TYPE = "application/vnd.oci.image."
+_MEDIA_TYPE_PREFIX = "application/vnd.oci.image."
 _CREATED = "1970-01-01T00:00:01Z"
 _TAG = "latest"
 
 
-class Blob:
-    """Writes a gzip file of several members, which every reader takes for one stream.
-
-    It uses zlib, since what ISA-L writes may depend on the processor.
-    """
-
-    def __init__(self, sink: IO[bytes], pool: Executor) -> None:
-        self._sink, self._pool = sink, pool
-        self._buffer = bytearray()
-        self._members: deque[Future[bytes]] = deque()
-        self._size = 0
-        self.plain, self.packed = hashlib.sha256(), hashlib.sha256()
-
-    def tell(self) -> int:
-        return self._size
-
-    def write(self, data: bytes) -> None:
-        self._size += len(data)
-        self._buffer += data
-        while len(self._buffer) >= _MEMBER:
-            self._compress(keep=2 * cores())
-
-    def close(self) -> None:
-        self._compress(keep=0)
-
-    def _compress(self, keep: int) -> None:
-        member = self._buffer[:_MEMBER]
-        del self._buffer[:_MEMBER]
-        self.plain.update(member)
-        self._members.append(self._pool.submit(gzip.compress, member, _LEVEL, mtime=0))
-        while len(self._members) > keep:
-            data = self._members.popleft().result()
-            self.packed.update(data)
-            self._sink.write(data)
-
-
 class ImageLayerJob(Job):
     label: str
-    paths: list[str]  # These store paths are taken without what they refer to.
+    paths: list[str]  # The layer takes these store paths without what they refer to.
     graphs: list[str]  # Nix has listed a closure in each of these files.
     earlier: list[Path]  # What these layers hold is left out.
     # The keys of the rest are paths in the image.
@@ -77,68 +42,68 @@ class ImageLayerJob(Job):
     programs: dict[str, list[str]]  # A directory gets a link to each program of these packages.
 
 
-def described(layer: Path) -> dict[str, Any]:
-    return dict(json.loads((layer / DESCRIPTION).read_bytes()))
+class ImageLayoutJob(Job):
+    repository: str
+    platform: str
+    layers: list[Path]
+    config: dict[str, Any]
 
 
-def pack_layer(job: ImageLayerJob) -> None:
-    graphs = (line for name in job.graphs for line in (job.work / name).read_text().splitlines())
-    paths = {*job.paths, *(line for line in graphs if line.startswith("/"))}
-    paths -= {path for layer in job.earlier for path in described(layer)["paths"]}
-    job.out.mkdir()
-    with (job.out / BLOB).open("wb") as sink, ThreadPoolExecutor(cores()) as pool:
-        blob: Any = Blob(sink, pool)
-        with tarfile.TarFile(None, "w", blob, tarfile.GNU_FORMAT, copybufsize=2**20) as archive:
-            _fill(_Tree(archive), job, sorted(paths))
-        blob.close()
-    description = {
-        "label": job.label,
-        "digest": f"sha256:{blob.packed.hexdigest()}",
-        "diffId": f"sha256:{blob.plain.hexdigest()}",
-        "paths": sorted(paths),
-    }
-    (job.out / DESCRIPTION).write_text(json.dumps(description))
+class Blob:
+    """Writes a gzip file of several members, which every reader takes for one stream.
+
+    zlib compresses them, since what ISA-L writes may depend on the processor.
+    """
+
+    def __init__(self, sink: IO[bytes], pool: Executor) -> None:
+        self._sink = sink
+        self._pool = pool
+        self._buffer = bytearray()
+        self._members: deque[Future[bytes]] = deque()
+        self._size = 0
+        self.plain = hashlib.sha256()
+        self.packed = hashlib.sha256()
+
+    def tell(self) -> int:
+        return self._size
+
+    def write(self, data: bytes) -> None:
+        self._size += len(data)
+        self._buffer += data
+        while len(self._buffer) >= _MEMBER:
+            self._compress(max_pending=2 * cores())
+
+    def close(self) -> None:
+        self._compress(max_pending=0)
+
+    def _compress(self, max_pending: int) -> None:
+        member = self._buffer[:_MEMBER]
+        del self._buffer[:_MEMBER]
+        self.plain.update(member)
+        self._members.append(self._pool.submit(gzip.compress, member, _GZIP_LEVEL, mtime=0))
+        while len(self._members) > max_pending:
+            data = self._members.popleft().result()
+            self.packed.update(data)
+            self._sink.write(data)
 
 
-def _fill(tree: "_Tree", job: ImageLayerJob, paths: list[str]) -> None:
-    for path in job.shared_directories:
-        tree.add_directory(path, 0o1777)
-    for path in paths:
-        tree.add_copy(path.lstrip("/"), path)
-    for path, source in job.copies.items():
-        for file in filter(files.is_lfs_pointer_file, sorted(Path(source).rglob("*"))):
-            raise BuildError(
-                f"the image would have only the Git LFS pointer of {file.relative_to(source)}. "
-                f"{files.LFS_REMEDY} Or leave the file out with the `image.files` setting."
-            )
-        tree.add_copy(path, os.path.realpath(source))
-    for path, text in job.texts.items():
-        tree.add(path, io.BytesIO(text.encode()), size=len(text.encode()), mode=0o644)
-    programs = {
-        f"{directory}/{program.name}": str(program)
-        for directory, packages in job.programs.items()
-        for package in packages
-        for program in sorted(Path(package, "bin").iterdir())
-    }
-    for path, target in (programs | job.links).items():
-        tree.add(path, type=tarfile.SYMTYPE, linkname=target, mode=0o777)
-
-
-class _Tree:
+class _LayerTree:
     """Adds files that belong to root and have the store's date, each after its directory."""
 
     def __init__(self, archive: tarfile.TarFile) -> None:
-        self._archive, self._directories = archive, {""}
+        self._archive = archive
+        self._directories = {""}
 
     def add(self, path: str, content: Any = None, **fields: Any) -> None:
         self.add_directory(os.path.dirname(path))
         member = tarfile.TarInfo(path)
-        for field, value in (fields | {"mtime": 1}).items():
+        member.mtime = 1
+        for field, value in fields.items():
             setattr(member, field, value)
         self._archive.addfile(member, content)
 
-    # The store's own mode would keep a user other than root from unpacking into a directory.
     def add_directory(self, path: str, mode: int = 0o755) -> None:
+        """The store's own mode would keep a user other than root from unpacking into one."""
         if path not in self._directories:
             self._directories.add(path)
             self.add(path, type=tarfile.DIRTYPE, mode=mode)
@@ -157,61 +122,125 @@ class _Tree:
                 self.add(path, content, size=status.st_size, mode=mode)
 
 
-class ImageLayoutJob(Job):
-    repository: str
-    platform: str
-    layers: list[Path]
-    config: dict[str, Any]
+def _read_description(layer: Path) -> dict[str, Any]:
+    return dict(json.loads((layer / DESCRIPTION).read_bytes()))
+
+
+def pack_layer(job: ImageLayerJob) -> None:
+    paths = _store_paths(job)
+    job.out.mkdir()
+    with (job.out / BLOB).open("wb") as sink, ThreadPoolExecutor(cores()) as pool:
+        blob: Any = Blob(sink, pool)
+        with tarfile.TarFile(None, "w", blob, tarfile.GNU_FORMAT, copybufsize=2**20) as archive:
+            _fill(_LayerTree(archive), job, paths)
+        blob.close()
+    description = {
+        "label": job.label,
+        "digest": f"sha256:{blob.packed.hexdigest()}",
+        "diffId": f"sha256:{blob.plain.hexdigest()}",
+        "paths": paths,
+    }
+    (job.out / DESCRIPTION).write_text(json.dumps(description))
+
+
+def _store_paths(job: ImageLayerJob) -> list[str]:
+    paths = set(job.paths)
+    for graph in job.graphs:
+        lines = (job.work / graph).read_text().splitlines()
+        paths.update(line for line in lines if line.startswith("/"))
+    for layer in job.earlier:
+        paths.difference_update(_read_description(layer)["paths"])
+    return sorted(paths)
+
+
+def _fill(tree: _LayerTree, job: ImageLayerJob, paths: list[str]) -> None:
+    for path in job.shared_directories:
+        tree.add_directory(path, 0o1777)
+    for path in paths:
+        tree.add_copy(path.lstrip("/"), path)
+    for path, source in job.copies.items():
+        _refuse_lfs_pointers(Path(source))
+        tree.add_copy(path, os.path.realpath(source))
+    for path, text in job.texts.items():
+        data = text.encode()
+        tree.add(path, io.BytesIO(data), size=len(data), mode=0o644)
+    links = {}
+    for directory, packages in job.programs.items():
+        for package in packages:
+            for program in sorted(Path(package, "bin").iterdir()):
+                links[f"{directory}/{program.name}"] = str(program)
+    links.update(job.links)
+    for path, target in links.items():
+        tree.add(path, type=tarfile.SYMTYPE, linkname=target, mode=0o777)
+
+
+def _refuse_lfs_pointers(source: Path) -> None:
+    for file in sorted(source.rglob("*")):
+        if files.is_lfs_pointer_file(file):
+            raise BuildError(
+                f"the image would have only the Git LFS pointer of {file.relative_to(source)}. "
+                f"{files.LFS_REMEDY} Or leave the file out with the `image.files` setting."
+            )
 
 
 def write_layout(job: ImageLayoutJob) -> None:
     (job.out / "blobs/sha256").mkdir(parents=True)
-    layers, blobs = list(map(described, job.layers)), []
-    for directory, layer in zip(job.layers, layers, strict=True):
-        link = job.out / _place(layer)
+    blobs = []
+    diff_ids = []
+    history = []
+    for directory in job.layers:
+        layer = _read_description(directory)
+        link = job.out / _blob_path(layer)
         if not link.exists():  # Two layers may both be empty.
             link.symlink_to(directory / BLOB)
         blobs.append(_descriptor("layer.v1.tar+gzip", layer["digest"], link.stat().st_size))
+        diff_ids.append(layer["diffId"])
+        history.append({"created": _CREATED, "created_by": layer["label"]})
 
     platform = {"architecture": _ARCHITECTURES[job.platform], "os": "linux"}
     settings = platform | {
         "created": _CREATED,
         "config": job.config,
-        "rootfs": {"type": "layers", "diff_ids": [it["diffId"] for it in layers]},
-        "history": [{"created": _CREATED, "created_by": it["label"]} for it in layers],
+        "rootfs": {"type": "layers", "diff_ids": diff_ids},
+        "history": history,
     }
-    config = _add(job, "config.v1+json", settings)
-    manifest = _add(job, "manifest.v1+json", _listing("manifest", config=config, layers=blobs))
-    name = f"localhost/{'-'.join(re.findall('[a-z0-9]+', job.repository.lower()))}:{_TAG}"
-    names = {"org.opencontainers.image.ref.name": _TAG, "io.containerd.image.name": name}
-    files = {
+    config = _add_blob(job, "config.v1+json", settings)
+    manifest = _add_blob(
+        job, "manifest.v1+json", _document("manifest", config=config, layers=blobs)
+    )
+    repository = "-".join(re.findall("[a-z0-9]+", job.repository.lower()))
+    name = f"localhost/{repository}:{_TAG}"
+    annotations = {"org.opencontainers.image.ref.name": _TAG, "io.containerd.image.name": name}
+    index_entry = manifest | {"platform": platform, "annotations": annotations}
+    docker_entry = {
+        "Config": _blob_path(config),
+        "RepoTags": [name],
+        "Layers": [_blob_path(blob) for blob in blobs],
+    }
+    contents = {
         "oci-layout": {"imageLayoutVersion": "1.0.0"},
-        "index.json": _listing(
-            "index", manifests=[manifest | {"platform": platform, "annotations": names}]
-        ),
+        "index.json": _document("index", manifests=[index_entry]),
         # `docker load` reads only this file, unless it keeps its images in containerd.
-        "manifest.json": [
-            {"Config": _place(config), "RepoTags": [name], "Layers": list(map(_place, blobs))}
-        ],
+        "manifest.json": [docker_entry],
     }
-    for file, content in files.items():
+    for file, content in contents.items():
         (job.out / file).write_text(json.dumps(content))
 
 
-def _listing(kind: str, **parts: object) -> dict[str, object]:
-    return {"schemaVersion": 2, "mediaType": f"{_TYPE}{kind}.v1+json", **parts}
+def _document(kind: str, **parts: object) -> dict[str, object]:
+    return {"schemaVersion": 2, "mediaType": f"{_MEDIA_TYPE_PREFIX}{kind}.v1+json", **parts}
 
 
 def _descriptor(kind: str, digest: str, size: int) -> dict[str, Any]:
-    return {"mediaType": _TYPE + kind, "digest": digest, "size": size}
+    return {"mediaType": _MEDIA_TYPE_PREFIX + kind, "digest": digest, "size": size}
 
 
-def _place(blob: dict[str, Any]) -> str:
+def _blob_path(blob: dict[str, Any]) -> str:
     return f"blobs/{blob['digest'].replace(':', '/')}"
 
 
-def _add(job: ImageLayoutJob, kind: str, content: object) -> dict[str, Any]:
+def _add_blob(job: ImageLayoutJob, kind: str, content: object) -> dict[str, Any]:
     data = json.dumps(content).encode()
     descriptor = _descriptor(kind, f"sha256:{hashlib.sha256(data).hexdigest()}", len(data))
-    (job.out / _place(descriptor)).write_bytes(data)
+    (job.out / _blob_path(descriptor)).write_bytes(data)
     return descriptor

@@ -14,8 +14,17 @@ from .bootstrap.link import offered_libraries
 
 _ANY_PYTHON = re.compile(rb"#!\s*\S*(?:/env\s+|/)python(?:3(?:\.\d+t?)?)?(?=\s)")
 
-# What follows a cut moves by whole pages, so that the loader can still map it.
-_PAGE = 2**16
+# What follows the debug information moves by whole pages, so that the loader can still map it.
+_PAGE_SIZE = 2**16
+
+# Without `__file__`, the `trace` module passes over the hook that each import runs.
+_STARTUP_CALL = """
+
+__path__ = __spec__.submodule_search_locations = [{submodules!r}]
+__package__ = __name__
+del __file__
+start({settings!r})
+"""
 
 
 class VenvJob(Job):
@@ -25,7 +34,7 @@ class VenvJob(Job):
     programs: list[dict[str, Any]]  # Each is a package, and the names to take if not all.
     ambient_libraries: list[str]
     driver_finder: str | None
-    links: dict[str, str]  # A library of the system looks for these paths in this prefix.
+    links: dict[str, str]  # A provider's library looks for these paths in this prefix.
     startup_modules: dict[str, str]
     writable_copies: list[Path]
     startup: dict[str, Any]
@@ -38,7 +47,7 @@ def build(job: VenvJob) -> list[files.Collision]:
     _copy_interpreter(job, directories)
     _write_startup(job, directories)
     collisions = files.merge(job.packages, job.out)
-    _unfold_metadata(job)
+    _link_metadata_by_file(job)
     _adopt_scripts(job)
     link_programs(job.programs, job.out / "bin")
     for path, target in job.links.items():
@@ -47,9 +56,11 @@ def build(job: VenvJob) -> list[files.Collision]:
     return collisions
 
 
-def _unfold_metadata(job: VenvJob) -> None:
+def _link_metadata_by_file(job: VenvJob) -> None:
     """Turns each dist-info into a directory of links, since uv passes over one that is a link."""
-    for directory in filter(Path.is_symlink, list(job.site.glob("*.dist-info"))):
+    for directory in list(job.site.glob("*.dist-info")):
+        if not directory.is_symlink():
+            continue
         source = os.readlink(directory)
         directory.unlink()
         directory.mkdir()
@@ -61,7 +72,10 @@ def link_programs(programs: list[dict[str, Any]], target: Path) -> None:
     """A program of the same name that is there already, such as a Python package's, stays."""
     for program in programs:
         directory = Path(program["package"], "bin")
-        for name in program["names"] or sorted(it.name for it in directory.glob("[!.]*")):
+        names = program["names"]
+        if not names:
+            names = sorted(path.name for path in directory.glob("[!.]*"))
+        for name in names:
             if not os.path.lexists(target / name):
                 (target / name).symlink_to(directory / name)
 
@@ -78,12 +92,16 @@ def _library_directories(job: VenvJob) -> list[str]:
 def _copy_interpreter(job: VenvJob, directories: list[str]) -> None:
     base = job.python
     python = job.out / "bin" / PYTHON
-    copy_without_debug_info(base, python)
+    _copy_without_debug_info(base, python)
     python.chmod(0o755)
-    origin, info = str(base.resolve().parent), elf.read_path(base)
-    last = libc.directories(Path(info.interpreter or ""))
-    inherited = [it.replace("$ORIGIN", origin) for it in info.search_path if it not in last]
-    search_path = dict.fromkeys(map(os.path.normpath, inherited + directories + last))
+    origin = str(base.resolve().parent)
+    info = elf.read_path(base)
+    name_services = libc.directories(Path(info.interpreter or ""))
+    inherited = []
+    for entry in info.search_path:
+        if entry not in name_services:
+            inherited.append(entry.replace("$ORIGIN", origin))
+    search_path = dict.fromkeys(map(os.path.normpath, inherited + directories + name_services))
     entries = {elf.DT_RPATH: ":".join(search_path)}
     if job.driver_finder:
         entries[elf.DT_AUDIT] = job.driver_finder
@@ -98,39 +116,97 @@ def _copy_interpreter(job: VenvJob, directories: list[str]) -> None:
     (job.out / ".lock").touch()  # uv would otherwise try to make this file.
 
 
+def _copy_without_debug_info(source: Path, target: Path) -> None:
+    """Leaves out the debug information, which is four fifths of the pinned Python.
+
+    Each environment has a copy of the interpreter, so every bump would store and upload that again.
+    """
+    with source.open("rb") as stream, target.open("wb") as copy:
+        file = elf.open_file(stream)
+        segments = [segment.header for segment in file.iter_segments()]
+        kept_offsets = [file["e_phoff"], file["e_shoff"]]
+        kept_offsets += [segment.p_offset for segment in segments]
+        sections = []
+        debug_sections = []
+        for index in range(file.num_sections()):
+            section = file.get_section(index)
+            sections.append(section.header)
+            if section.name.startswith(".debug_"):
+                debug_sections.append(section.header)
+            elif section["sh_size"]:
+                kept_offsets.append(section["sh_offset"])
+        start = min((header.sh_offset for header in debug_sections), default=0)
+        end = max((header.sh_offset + header.sh_size for header in debug_sections), default=0)
+        stream.seek(0)
+        if not debug_sections or any(start < offset < end for offset in kept_offsets):
+            copy.write(stream.read())
+            return
+
+        removed = (end - start) // _PAGE_SIZE * _PAGE_SIZE
+        copy.write(stream.read(start).ljust(end - removed, b"\0"))
+        stream.seek(end)
+        copy.write(stream.read())
+
+        def moved(offset: int) -> int:
+            return offset - removed if offset >= end else offset
+
+        for header in debug_sections:
+            header.update(sh_type="SHT_NULL", sh_name=0, sh_flags=0, sh_offset=0, sh_size=0)
+        for header in sections:
+            header.sh_offset = moved(header.sh_offset)
+        for header in segments:
+            header.p_offset = moved(header.p_offset)
+        file.header.update(e_phoff=moved(file["e_phoff"]), e_shoff=moved(file["e_shoff"]))
+        copy.seek(0)
+        copy.write(file.structs.Elf_Ehdr.build(file.header))
+        copy.seek(file["e_phoff"])
+        copy.writelines(map(file.structs.Elf_Phdr.build, segments))
+        copy.seek(file["e_shoff"])
+        copy.writelines(map(file.structs.Elf_Shdr.build, sections))
+
+
 def _write_startup(job: VenvJob, directories: list[str]) -> None:
-    typelibs = (os.path.join(directory, "girepository-1.0") for directory in directories)
-    sites = (package / job.site.relative_to(job.out) for package in job.writable_copies)
-    settings = job.startup | {
-        "libraries": directories,
-        "typelibs": list(filter(os.path.isdir, typelibs)),
-        "writableCopies": {name: str(site) for site in sites for name in _modules(site)},
-    }
-    if job.programs:
-        settings["path"] = [*settings["path"], str(job.out / "bin")]
+    settings = _startup_settings(job, directories)
     # The package's other modules stay out of site-packages, where tools list what is installed.
-    others = job.out / "nix-support/startup"
-    others.mkdir(parents=True)
+    submodules = job.out / "nix-support/startup"
+    submodules.mkdir(parents=True)
     for name, source in job.startup_modules.items():
-        module, text = others / name, Path(source).read_text(encoding="utf-8")
+        module = submodules / name
+        text = Path(source).read_text(encoding="utf-8")
         if name == "__init__.py":
             module = job.site / "_gen2nix.py"
-            text += f"\n\n__path__ = __spec__.submodule_search_locations = [{str(others)!r}]\n"
-            # Without `__file__`, the `trace` module passes over the hook that each import runs.
-            text += f"__package__ = __name__\ndel __file__\nstart({settings!r})\n"
+            text += _STARTUP_CALL.format(submodules=str(submodules), settings=settings)
         module.write_text(text, encoding="utf-8")
         mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
         py_compile.compile(str(module), invalidation_mode=mode)
     (job.site / "00-gen2nix.pth").write_text("import _gen2nix\n")
 
 
-def _modules(directory: Path) -> Iterator[str]:
-    """Yields the outermost modules and packages. Other wheels may share a namespace package."""
+def _startup_settings(job: VenvJob, directories: list[str]) -> dict[str, Any]:
+    typelibs = [os.path.join(directory, "girepository-1.0") for directory in directories]
+    writable_copies = {}
+    for package in job.writable_copies:
+        site = package / job.site.relative_to(job.out)
+        for name in _outermost_modules(site):
+            writable_copies[name] = str(site)
+    settings = job.startup | {
+        "libraries": directories,
+        "typelibs": list(filter(os.path.isdir, typelibs)),
+        "writableCopies": writable_copies,
+    }
+    if job.programs:
+        settings["path"] = [*settings["path"], str(job.out / "bin")]
+    return settings
+
+
+def _outermost_modules(directory: Path) -> Iterator[str]:
+    """Yields modules and regular packages, since other wheels may share a namespace package."""
     for path in sorted(directory.glob("*")):
         if path.suffix in (".py", ".so") or (path / "__init__.py").exists():
             yield path.name.partition(".")[0]
         elif path.name.isidentifier():
-            yield from (f"{path.name}.{name}" for name in _modules(path))
+            for name in _outermost_modules(path):
+                yield f"{path.name}.{name}"
 
 
 def _adopt_scripts(job: VenvJob) -> None:
@@ -145,43 +221,3 @@ def _adopt_scripts(job: VenvJob) -> None:
             script.unlink()
             script.write_bytes(b"#!" + bytes(job.out / "bin/python") + body)
             script.chmod(0o755)
-
-
-# Copies a program without its debug information, which is four fifths of the pinned Python.
-#
-# Each environment has a copy of the interpreter, so every bump would store and upload that again.
-
-
-def copy_without_debug_info(source: Path, target: Path) -> None:
-    with source.open("rb") as stream, target.open("wb") as copy:
-        file = elf.open_file(stream)
-        parts = [file.get_section(index) for index in range(file.num_sections())]
-        sections = [it.header for it in parts]
-        segments = [it.header for it in file.iter_segments()]
-        debug = [it.header for it in parts if it.name.startswith(".debug_")]
-        start = min((it.sh_offset for it in debug), default=0)
-        end = max((it.sh_offset + it.sh_size for it in debug), default=0)
-        offsets = [it.sh_offset for it in sections if it.sh_size and it not in debug]
-        offsets += [file["e_phoff"], file["e_shoff"], *(it.p_offset for it in segments)]
-        stream.seek(0)
-        if not debug or any(start < offset < end for offset in offsets):
-            copy.write(stream.read())
-            return
-
-        cut = (end - start) // _PAGE * _PAGE
-        copy.write(stream.read(start).ljust(end - cut, b"\0"))
-        stream.seek(end)
-        copy.write(stream.read())
-
-        for it in debug:
-            it.update(sh_type="SHT_NULL", sh_name=0, sh_flags=0, sh_offset=0, sh_size=0)
-        places = [(it, "sh_offset") for it in sections] + [(it, "p_offset") for it in segments]
-        for header, field in (*places, (file.header, "e_phoff"), (file.header, "e_shoff")):
-            header[field] -= cut * (header[field] >= end)
-        for offset, layout, headers in (
-            (0, file.structs.Elf_Ehdr, [file.header]),
-            (file["e_phoff"], file.structs.Elf_Phdr, segments),
-            (file["e_shoff"], file.structs.Elf_Shdr, sections),
-        ):
-            copy.seek(offset)
-            copy.writelines(map(layout.build, headers))

@@ -15,6 +15,7 @@ from ..bootstrap.files import UnsafeArchiveError, extract_tar, extract_zip, is_z
 # The largest real wheels have about 50,000 files and unpack to about 6 GB.
 MAX_FILES = 1_000_000
 MAX_BYTES = 64 * 2**30
+_MAX_LINKS_FOLLOWED = 40  # Linux gives up after as many.
 
 
 class Member(NamedTuple):
@@ -23,16 +24,20 @@ class Member(NamedTuple):
     link: str | None = None  # The link's target starts from the archive's root.
 
 
-# This has zipfile read through ISA-L, with which vLLM's wheels install in 38 s, and not 46 s.
-with suppress(ImportError):  # It has no wheel for one of the Pythons.
+# zipfile is to read through ISA-L, with which vLLM's wheels install in 38 s, and not 46 s.
+with suppress(ImportError):  # ISA-L has no wheel for one of the Pythons.
     from isal import isal_zlib
 
     _zipfile: Any = zipfile
-    _standard = _zipfile._get_decompressor
+    _standard_decompressor = _zipfile._get_decompressor
+
+    def _decompressor(method: int) -> Any:
+        if method == zipfile.ZIP_DEFLATED:
+            return isal_zlib.decompressobj(-15)  # A zip file's streams have no zlib header.
+        return _standard_decompressor(method)
+
     _zipfile.crc32 = isal_zlib.crc32
-    _zipfile._get_decompressor = lambda method: (
-        isal_zlib.decompressobj(-15) if method == zipfile.ZIP_DEFLATED else _standard(method)
-    )
+    _zipfile._get_decompressor = _decompressor
 
 
 def check(members: Iterable[Member]) -> None:
@@ -62,7 +67,8 @@ def check(members: Iterable[Member]) -> None:
 
 def _stays_inside(path: str, links: dict[str, str]) -> bool:
     """Follows a link part by part, as the kernel would, through the archive's other links."""
-    pending, here = path.split("/"), list[str]()
+    pending = path.split("/")
+    here: list[str] = []
     followed = 0
     while pending:
         part = pending.pop(0)
@@ -72,11 +78,13 @@ def _stays_inside(path: str, links: dict[str, str]) -> bool:
             here.pop()
         elif part not in ("", "."):
             here.append(part)
-            if (target := links.get("/".join(here))) is not None:
+            target = links.get("/".join(here))
+            if target is not None:
                 followed += 1
-                if target.startswith("/") or followed > 40:
+                if target.startswith("/") or followed > _MAX_LINKS_FOLLOWED:
                     return False
-                pending, here = target.split("/") + pending, []
+                pending = target.split("/") + pending
+                here = []
     return True
 
 
@@ -92,21 +100,14 @@ def check_zip(archive: zipfile.ZipFile) -> None:
     check(map(describe, archive.infolist()))
 
 
-def dist_info(wheel: zipfile.ZipFile) -> str:
-    """Returns the name of a wheel's own .dist-info directory."""
-    files = (name for name in wheel.namelist() if name.endswith(".dist-info/WHEEL"))
-    found = {posixpath.dirname(name) for name in files if name.count("/") == 1}
-    if len(found) != 1:
-        raise ValueError(f"it has {'more than one' if found else 'no'} .dist-info/WHEEL")
-    return found.pop()
-
-
 def check_tar(archive: tarfile.TarFile) -> None:
     def describe(info: tarfile.TarInfo) -> Member:
         if info.isdev():
             raise UnsafeArchiveError(f"{info.name!r} is a device or a pipe")
-        link = info.linkname if info.islnk() else None
-        if info.issym():
+        link = None
+        if info.islnk():
+            link = info.linkname
+        elif info.issym():
             link = posixpath.join(posixpath.dirname(info.name), info.linkname)
         return Member(info.name, info.size, link)
 
@@ -114,7 +115,7 @@ def check_tar(archive: tarfile.TarFile) -> None:
 
 
 def unpack(path: Path, target: Path) -> Path:
-    """Checks and unpacks an sdist. Returns its root: the one top directory, if it has only that."""
+    """Checks and unpacks an sdist, and returns its root: its top directory, if it has only one."""
     target.mkdir(parents=True)
     if is_zip(path):
         with zipfile.ZipFile(path) as zipped:
@@ -132,6 +133,21 @@ def only_directory(directory: Path) -> Path:
     return entries[0] if len(entries) == 1 and entries[0].is_dir() else directory
 
 
+def dist_info(wheel: zipfile.ZipFile) -> str:
+    """Returns the name of a wheel's own .dist-info directory."""
+    directories = set()
+    for name in wheel.namelist():
+        if name.endswith(".dist-info/WHEEL") and name.count("/") == 1:
+            directories.add(posixpath.dirname(name))
+    if not directories:
+        raise ValueError("it has no .dist-info/WHEEL")
+    if len(directories) > 1:
+        raise ValueError("it has more than one .dist-info/WHEEL")
+    return directories.pop()
+
+
 def cubin_architecture(path: str) -> str | None:
-    found = re.findall(r"[sS]m_?(\d{2,3}[af]?)", path) if path.endswith(".cubin") else []
-    return f"sm_{found[-1]}" if found else None
+    if not path.endswith(".cubin"):
+        return None
+    numbers = re.findall(r"[sS]m_?(\d{2,3}[af]?)", path)
+    return f"sm_{numbers[-1]}" if numbers else None

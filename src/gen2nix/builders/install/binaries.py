@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..bootstrap import elf, names
 from ..bootstrap.job import BuildError, Job
-from ..bootstrap.link import Edit, Linker, offer_libraries
+from ..bootstrap.link import Linker, offer_libraries
 
 
 class PackageJob(Job):
@@ -23,11 +23,11 @@ class PackageJob(Job):
     linked_from: dict[str, str]
     copies: dict[str, str]
     optional_plugins: list[str]
-    untouched: list[str]  # These are globs.
+    untouched: list[str]  # Each is a glob.
     program_libraries: list[str]  # The package's programs open libraries of these by name.
-    auto_patchelf_ignore_missing_deps: object  # It is a list, or a boolean as in nixpkgs.
+    auto_patchelf_ignore_missing_deps: object  # As in nixpkgs, a list or a boolean will do.
     header_inputs: list[Path] = []  # A source may link what these propagate; a wheel has none.
-    development: list[str] = []  # It was built against this layer, and runs with the next.
+    development: list[str] = []  # A source is built against this layer, and runs with the next.
     relocate_to: Path | None = None
     runtime_dependencies: list[str] = []
     append_runpaths: list[str] = []
@@ -35,54 +35,68 @@ class PackageJob(Job):
 
 
 def _linker(job: PackageJob) -> Linker:
-    inputs = with_propagated(
-        [*job.build_inputs, *job.header_inputs, *filter(None, [job.relocate_to])]
-    )
-    by_name = {package.name.partition("-")[2]: package for package in reversed(inputs)}
-    plugins = (Path(os.path.normpath(job.site / path)) for path in job.optional_plugins)
-    as_they_are = (
-        path
-        for path in (elf.find_all(job.out, job.platform) if job.untouched else ())
-        if any(fnmatchcase(os.path.relpath(path, job.site), glob) for glob in job.untouched)
-    )
+    direct_inputs = [*job.build_inputs, *job.header_inputs]
+    if job.relocate_to:
+        direct_inputs.append(job.relocate_to)
+    inputs = with_propagated(direct_inputs)
+    opened_by_programs = job.runtime_dependencies + job.program_libraries
     linker = Linker(
         root=job.out,
         platform=job.platform,
         loader=Path(),
         inputs=inputs,
         ambient=job.ambient_libraries,
-        chosen={need: by_name[name] for need, name in job.linked_from.items() if name in by_name},
-        untouched=frozenset([*plugins, *as_they_are]),
-        program_directories=[
-            f"{it}/lib" for it in job.runtime_dependencies + job.program_libraries
-        ],
+        chosen=_chosen_inputs(job, inputs),
+        untouched=_untouched_files(job),
+        program_directories=[f"{package}/lib" for package in opened_by_programs],
         appended=job.append_runpaths,
         build_only=job.build_only,
-        is_of_a_wheel=True,
+        is_wheel=True,
     )
     for path in job.copies:
-        linker.own.setdefault(os.path.basename(path), [(job.site / path).parent])
+        linker.directories_by_name.setdefault(os.path.basename(path), [(job.site / path).parent])
     if linker.files:
         linker.loader = Path(elf.read_path(job.python).interpreter or "")
     return linker
 
 
-def write_hook_calls(job: PackageJob) -> None:
-    """Writes the calls of nixpkgs' autoPatchelf, one for each set of files with the same directories.
+def _chosen_inputs(job: PackageJob, inputs: list[Path]) -> dict[str, Path]:
+    """Returns the input that the plan names for each library. Of one name, the first counts."""
+    by_name: dict[str, Path] = {}
+    for package in inputs:
+        by_name.setdefault(package.name.partition("-")[2], package)
+    return {need: by_name[name] for need, name in job.linked_from.items() if name in by_name}
 
-    The hook replaces a search path whole, so the $ORIGIN entries go back in as appended ones. It
-    gets no program, since patchelf damages some.
+
+def _untouched_files(job: PackageJob) -> frozenset[Path]:
+    paths = {Path(os.path.normpath(job.site / path)) for path in job.optional_plugins}
+    if job.untouched:
+        for path in elf.find_all(job.out, job.platform):
+            if _matches_any(os.path.relpath(path, job.site), job.untouched):
+                paths.add(path)
+    return frozenset(paths)
+
+
+def _matches_any(name: str, globs: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs)
+
+
+def write_hook_calls(job: PackageJob) -> None:
+    """Writes a call of nixpkgs' autoPatchelf for each set of files with the same directories.
+
+    The hook replaces a search path whole, so the $ORIGIN entries go back in as appended ones. The
+    hook gets no program, since patchelf damages some.
     """
-    groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Edit]] = {}
+    groups: dict[tuple[str, str], list[str]] = {}
     for edit in _linker(job).edits():
-        origins = tuple(entry for entry in edit.search_path if entry.startswith("$"))
-        if not (edit.renames or edit.is_program):
-            groups.setdefault((tuple(map(str, edit.suppliers)), origins), []).append(edit)
-    calls = [
-        shlex.join(["patchGroup", ":".join(directories), ":".join(origins)])
-        + "".join(f" {shlex.quote(str(edit.path))}" for edit in edits)
-        for (directories, origins), edits in groups.items()
-    ]
+        if edit.renames or edit.is_program:
+            continue
+        directories = ":".join(map(str, edit.suppliers))
+        origins = ":".join(entry for entry in edit.search_path if entry.startswith("$"))
+        groups.setdefault((directories, origins), []).append(str(edit.path))
+    calls = []
+    for (directories, origins), paths in groups.items():
+        calls.append(shlex.join(["patchGroup", directories, origins, *paths]))
     (job.work / "hook-calls.sh").write_text("\n".join(calls))
 
 
@@ -97,29 +111,38 @@ def finish(job: PackageJob, *, link: bool) -> None:
     if link:
         patch(job, linker)
     for path in linker.files:
-        _forget(job, path)
-    ignored = job.auto_patchelf_ignore_missing_deps
-    audit(linker, job.pname, ignored if isinstance(ignored, list) else ["*"] * bool(ignored))
-    offers = {
-        name: directories[0] for name, directories in linker.own.items() if names.is_library(name)
-    }
+        _blank_references(job, path)
+    audit(linker, job.pname, _ignored_needs(job))
+    offers = {}
+    for name, directories in linker.directories_by_name.items():
+        if names.is_library(name):
+            offers[name] = directories[0]
     offer_libraries(job.out, offers)
 
 
-def forget_in_texts(job: PackageJob) -> None:
+def _ignored_needs(job: PackageJob) -> list[str]:
+    setting = job.auto_patchelf_ignore_missing_deps
+    if isinstance(setting, list):
+        return setting
+    return ["*"] if setting else []
+
+
+def blank_references_in_texts(job: PackageJob) -> None:
     native = set(elf.find_all(job.out, job.platform))
     for path in job.out.rglob("*"):
         if path not in native and path.is_file() and not path.is_symlink():
-            _forget(job, path)
+            _blank_references(job, path)
 
 
-def _forget(job: PackageJob, path: Path) -> None:
+def _blank_references(job: PackageJob, path: Path) -> None:
     """Blanks mentions of the build's tools (in assertions, say), which Nix would keep alive."""
     if not job.build_only:
         return
-    before = after = path.read_bytes()
-    for layer in job.development if job.relocate_to else ():
-        after = after.replace(layer.encode(), str(job.relocate_to).encode())
+    before = path.read_bytes()
+    after = before
+    if job.relocate_to:
+        for layer in job.development:
+            after = after.replace(layer.encode(), str(job.relocate_to).encode())
     for store_path in job.build_only:
         digest = os.path.basename(store_path)[:32].encode()
         after = after.replace(digest, b"e" * len(digest))
@@ -146,16 +169,16 @@ def _problems(linker: Linker, ignored: Sequence[str]) -> Iterator[str]:
         for need in info.needed:
             if names.is_driver(need):
                 continue
-            found = linker.resolve(path, info, need)
-            if found is None:
-                if not any(fnmatchcase(need, pattern) for pattern in ignored):
+            library = linker.resolve(path, info, need)
+            if library is None:
+                if not _matches_any(need, ignored):
                     yield f"{shown} needs {need}, which none of its inputs has"
                 continue
             if versions := info.versions_needed.get(need):
-                defined = (linker.files.get(found) or read(found)).versions_defined
+                defined = (linker.files.get(library) or read(library)).versions_defined
                 lacking = [version for version in versions if version not in defined]
                 if defined and lacking:
-                    yield f"{shown} needs {need} with {lacking[0]}, and {found} is older"
+                    yield f"{shown} needs {need} with {lacking[0]}, and {library} is older"
 
 
 def with_propagated(inputs: Iterable[Path]) -> list[Path]:
@@ -164,10 +187,12 @@ def with_propagated(inputs: Iterable[Path]) -> list[Path]:
     stdenv hands a build each input's `dev` output, which has no library. That output names the
     one that has, and the packages that its headers and pkg-config files refer to.
     """
-    found = list(dict.fromkeys(inputs))
-    for package in found:  # The loop also reaches what it appends.
+    packages = list(dict.fromkeys(inputs))
+    for package in packages:  # The loop also reaches what it appends.
         listing = package / "nix-support/propagated-build-inputs"
-        if listing.is_file():
-            named = dict.fromkeys(map(Path, listing.read_text(encoding="utf-8").split()))
-            found += [other for other in named if other not in found]
-    return found
+        if not listing.is_file():
+            continue
+        for propagated in map(Path, listing.read_text(encoding="utf-8").split()):
+            if propagated not in packages:
+                packages.append(propagated)
+    return packages

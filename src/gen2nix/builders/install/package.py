@@ -14,12 +14,19 @@ from .binaries import PackageJob
 class WheelJob(PackageJob):
     wheel: str
     src: Path
-    cycle: dict[str, str]  # These wheels and this one link each other.
+    cycle: dict[str, str]  # The package's wheel and these link each other.
     pruned: list[str]  # The loose kernels for these architectures are left out.
 
 
 class CompiledJob(PackageJob):
-    compiled: Path  # This directory has the wheel.
+    compiled: Path  # The wheel is in this directory.
+
+
+class HooksJob(Job):
+    hooks: dict[str, str]
+    shell: Path
+    build_tools: list[Path]
+    native_build_inputs: list[Path] = []
 
 
 def install(job: WheelJob) -> None:
@@ -41,8 +48,8 @@ def install_compiled(job: CompiledJob) -> None:
 
 def finish(job: PackageJob, *flags: str) -> None:
     """Audits and compiles. The flag "link" links too, so that each ELF file is read only once."""
-    if job.build_only:  # This comes before the bytecode, which would hold the same texts.
-        binaries.forget_in_texts(job)
+    if job.build_only:  # The bytecode comes later, or it would hold the same references.
+        binaries.blank_references_in_texts(job)
     parts = [
         lambda: binaries.finish(job, link="link" in flags),
         lambda: files.compile_tree(job.site),
@@ -50,16 +57,11 @@ def finish(job: PackageJob, *flags: str) -> None:
     for_each(lambda part: part(), parts)
 
 
-class HooksJob(Job):
-    hooks: dict[str, str]
-    shell: Path
-    build_tools: list[Path]
-    native_build_inputs: list[Path] = []
-
-
 def run_hook(job: HooksJob, name: str) -> None:
-    source = job.work / "source"
-    path = ":".join(f"{it}/bin" for it in job.native_build_inputs + job.build_tools)
-    directory, variables = source if source.exists() else job.work, {**os.environ, "PATH": path}
+    directory = job.work / "source"
+    if not directory.exists():
+        directory = job.work
+    path = ":".join(f"{package}/bin" for package in job.native_build_inputs + job.build_tools)
+    variables = {**os.environ, "PATH": path}
     if subprocess.call([job.shell, "-e", "-c", job.hooks[name]], cwd=directory, env=variables):
         raise BuildError(f"the {name} of this package's override failed")

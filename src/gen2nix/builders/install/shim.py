@@ -1,6 +1,7 @@
-"""A shim stands in for a wheel that the system replaces: it has its dist-info, and links."""
+"""Builds a shim: the dist-info of a wheel that the provider replaces, and links to its files."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..bootstrap import files
@@ -21,27 +22,28 @@ class ShimJob(Job):
 
 
 def build(job: ShimJob) -> None:
-    inputs = job.build_inputs
-    offered = {
-        name: directory for p in inputs[::-1] for name, directory in offered_libraries(p).items()
-    }
-    if lacking := [name for name in job.sonames if name not in offered]:
+    offered: dict[str, Path] = {}
+    for package in reversed(job.build_inputs):  # The first input's library wins.
+        offered.update(offered_libraries(package))
+    lacking = [name for name in job.sonames if name not in offered]
+    if lacking:
         raise BuildError(
             f"{job.pname} needs {', '.join(lacking)} from the system, which has no such "
             f'file. Set libraries.{job.component} = "wheel" and run `gen2nix update`.'
         )
 
-    names = {path: os.path.basename(path) for path in job.libraries}
-    links = {path: offered[name] / name for path, name in names.items() if name in offered}
+    links = {}
+    libraries = {}
+    for path in job.libraries:
+        name = os.path.basename(path)
+        if name in offered:
+            links[path] = offered[name] / name
+            libraries[name] = offered[name]
     for directory in job.includes:
-        for package in inputs:
-            for header in sorted((package / "include").rglob("*")):
-                if header.is_file():
-                    links.setdefault(
-                        f"{directory}/{header.relative_to(package / 'include')}", header
-                    )
+        for relative, header in _headers(job.build_inputs):
+            links.setdefault(f"{directory}/{relative}", header)
     for path, target in links.items():
-        _prepare(job.site / path).symlink_to(target)
+        _with_parent_made(job.site / path).symlink_to(target)
 
     info = job.dist_info
     texts = dict.fromkeys(job.modules, "")
@@ -50,12 +52,21 @@ def build(job: ShimJob) -> None:
     recorded = sorted([*links, *texts, f"{info}/RECORD"])
     texts[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in recorded)
     for path, text in texts.items():
-        _prepare(job.site / path).write_text(text, encoding="utf-8")
+        _with_parent_made(job.site / path).write_text(text, encoding="utf-8")
 
     files.compile_tree(job.site)
-    offer_libraries(job.out, {name: offered[name] for name in names.values() if name in offered})
+    offer_libraries(job.out, libraries)
 
 
-def _prepare(path: Path) -> Path:
+def _headers(packages: list[Path]) -> Iterator[tuple[Path, Path]]:
+    """Yields each header's path below include/, and its file."""
+    for package in packages:
+        include = package / "include"
+        for header in sorted(include.rglob("*")):
+            if header.is_file():
+                yield header.relative_to(include), header
+
+
+def _with_parent_made(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path

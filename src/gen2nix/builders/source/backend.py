@@ -33,9 +33,10 @@ _VERSION_VARIABLES = (
 
 def unpack(job: SourceJob) -> None:
     tree = job.work / "source"
-    if learnt := local.trial(job):
-        tree = local.unpack(job, learnt)
-    elif (source := Path(job.src or "")).is_dir():
+    source = Path(job.src or "")
+    if trial_result := local.trial(job):
+        tree = local.unpack(job, trial_result)
+    elif source.is_dir():
         shutil.copytree(source, tree, symlinks=True)
     else:
         try:
@@ -57,11 +58,11 @@ def build(job: SourceJob) -> None:
     settings = job.config_settings or None
     if job.editable is not None and not job.is_compiled:
         editable.remember_files(job)
-        _call(job, lambda backend: backend.build_editable(str(dist), settings))
+        _call_backend(job, lambda backend: backend.build_editable(str(dist), settings))
     else:
-        _call(job, lambda backend: backend.build_wheel(str(dist), settings))
-    if learnt := local.trial(job):
-        local.check_wheel(job, learnt, dist)
+        _call_backend(job, lambda backend: backend.build_wheel(str(dist), settings))
+    if trial_result := local.trial(job):
+        local.check_wheel(job, trial_result, dist)
 
 
 def keep(job: SourceJob) -> None:
@@ -71,22 +72,25 @@ def keep(job: SourceJob) -> None:
 def install(job: SourceJob) -> None:
     for path in (job.work / "dist").glob("*.whl"):
         wheel.install(job, path, path.name, job.python)
-    if job.editable is not None:
-        (compiled_editable if job.is_compiled else editable).redirect(job)
+    if job.editable is None:
+        return
+    if job.is_compiled:
+        compiled_editable.redirect(job)
+    else:
+        editable.redirect(job)
 
 
 def ask_requirements(job: SourceJob) -> None:
     """Writes what the backend asks for beyond pyproject.toml, for `update` to check and lock."""
     settings = job.config_settings or None
-    requires = _call(job, lambda backend: backend.get_requires_for_build_wheel(settings))
+    requires = _call_backend(job, lambda backend: backend.get_requires_for_build_wheel(settings))
     job.out.write_text(json.dumps(requires), encoding="utf-8")
 
 
 def describe_tools(job: BackendJob) -> None:
     """Writes how the backend is run, so that `update` can try it on files outside the store."""
     job.out.mkdir()
-    tools: dict[str, object] = {"python": _python(job), "variables": _variables(job, job.out)}
-    tools["cargo"] = job.cargo
+    tools = {"python": _python(job), "variables": _variables(job, job.out), "cargo": job.cargo}
     (job.out / "tools.json").write_text(json.dumps(tools), encoding="utf-8")
 
 
@@ -94,15 +98,15 @@ def _python(job: BackendJob) -> str:
     return f"{job.build_environment}/bin/python"
 
 
-def _call(job: SourceJob, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T]) -> T:
+def _call_backend(job: SourceJob, hook: Callable[[pyproject_hooks.BuildBackendHookCaller], T]) -> T:
     variables = _variables(job, job.work)
-    sandbox.provide_usr(job.work, job.shell, _usr(job, variables))
+    sandbox.provide_usr(job.work, job.shell, _usr_contents(job, variables))
     if job.cargo:
         cargo.check_rust(job.cargo, job.pname, variables["PATH"])
         variables |= cargo.prepare(job.cargo, job.work / "cargo", variables["PATH"], str(job.shell))
         cargo.write_locks(job.cargo["locks"], project_directory(job), job.work)
-    if learnt := local.trial(job):
-        directory = git_replay.install(job, learnt, local.tree(job), project_directory(job))
+    if trial_result := local.trial(job):
+        directory = git_replay.install(job, trial_result, local.tree(job), project_directory(job))
         variables["PATH"] = f"{directory}:{variables['PATH']}"
 
     def run(
@@ -128,69 +132,79 @@ def _call(job: SourceJob, hook: Callable[[pyproject_hooks.BuildBackendHookCaller
         git_replay.check_all_were_answered(job.work, name)
 
 
-def _usr(job: BackendJob, variables: Mapping[str, str]) -> dict[str, list[Path]]:
+def _usr_contents(job: BackendJob, variables: Mapping[str, str]) -> dict[str, list[Path]]:
     """Returns what /usr is to hold, since build scripts look there for headers and programs."""
 
     def listed(name: str) -> list[Path]:
-        return [Path(it) for it in variables.get(name, "").split(":") if os.path.isdir(it)]
+        entries = variables.get(name, "").split(":")
+        return [Path(entry) for entry in entries if os.path.isdir(entry)]
 
-    headers = listed("CPATH") + _compilers_headers(job)[-1:]
-    programs = [it for it in listed("PATH") if not it.is_relative_to(job.build_environment)]
+    headers = listed("CPATH") + _compiler_include_directories(job)[-1:]
+    programs = [path for path in listed("PATH") if not path.is_relative_to(job.build_environment)]
     return {"bin": programs, "include": headers, "lib": listed("LIBRARY_PATH")}
 
 
 @cache
-def _compilers_headers(job: BackendJob) -> list[Path]:
+def _compiler_include_directories(job: BackendJob) -> list[Path]:
     """Returns where the compiler looks for headers. The last directory has glibc's and Linux's."""
-    directories = (it / "bin/cc" for it in job.build_only)
-    if (compiler := next(filter(Path.exists, directories), None)) is None:
+    compilers = [package for package in job.build_only if (package / "bin/cc").exists()]
+    if not compilers:
         return []
-    command = [str(compiler), "-E", "-Wp,-v", "-xc", os.devnull]
-    said = subprocess.run(command, capture_output=True, text=True, check=False).stderr
-    found = [Path(os.path.normpath(it)) for it in re.findall(r"(?m)^ (/\S+)$", said)]
-    return sorted(found, key=lambda directory: (directory / "stdio.h").exists())
+    command = [f"{compilers[0]}/bin/cc", "-E", "-Wp,-v", "-xc", os.devnull]
+    log = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+    directories = [Path(os.path.normpath(path)) for path in re.findall(r"(?m)^ (/\S+)$", log)]
+    return sorted(directories, key=lambda directory: (directory / "stdio.h").exists())
+
+
+def _having(packages: Sequence[Path], glob: str) -> list[Path]:
+    return [package for package in packages if any(package.glob(glob))]
+
+
+def _search_path(packages: Sequence[Path], *subdirectories: str) -> str:
+    directories = []
+    for package in packages:
+        for subdirectory in subdirectories:
+            if (package / subdirectory).is_dir():
+                directories.append(str(package / subdirectory))
+    return ":".join(dict.fromkeys(directories))
 
 
 def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
-    own = (it for it in job.build_inputs if it != job.relocate_to)
-    inputs = with_propagated([*job.development, *own, *job.header_inputs])
+    build_inputs = [package for package in job.build_inputs if package != job.relocate_to]
+    inputs = with_propagated([*job.development, *build_inputs, *job.header_inputs])
     tools = [*job.native_build_inputs, *job.programs, *job.build_tools]
     programs = [job.build_environment, *tools, *inputs]
-
-    def directories(packages: Sequence[Path], *names: str) -> str:
-        found = (package / name for package in packages for name in names)
-        return ":".join(dict.fromkeys(str(directory) for directory in found if directory.is_dir()))
-
     # A local package finds its own version, unless an override has given it one.
     version = job.version if job.version != job.planned_version else ""
     # A search path keeps its directories alive, so one with only pkg-config files stays off it.
-    libraries = directories([it for it in inputs if any(it.glob("lib/*.so*"))], "lib")
+    libraries = _search_path(_having(inputs, "lib/*.so*"), "lib")
     variables = {
-        "ACLOCAL_PATH": directories([*tools, *inputs], "share/aclocal"),
+        "ACLOCAL_PATH": _search_path([*tools, *inputs], "share/aclocal"),
         "CARGO_BUILD_JOBS": str(cores()),
         "CMAKE_BUILD_PARALLEL_LEVEL": str(cores()),
         "CMAKE_PREFIX_PATH": ":".join(map(str, inputs)),
-        "CPATH": directories(inputs, "include"),
+        "CPATH": _search_path(inputs, "include"),
         "GOFLAGS": "-buildvcs=false",
         "GOPROXY": "off",
         "GOTOOLCHAIN": "local",
         "LDFLAGS": f"-Wl,-rpath,{libraries}" if libraries else "",
-        "LIBRARY_PATH": directories(inputs, "lib"),
+        "LIBRARY_PATH": _search_path(inputs, "lib"),
         "MATURIN_NO_INSTALL_RUST": "1",
         "MAX_JOBS": str(cores()),
         **dict.fromkeys(_VERSION_VARIABLES, version),
         **os.environ,
         "HOME": str(job.work),
-        "PATH": f"{directories(programs, 'bin')}:{os.environ.get('PATH', '')}",
-        "PKG_CONFIG_PATH": directories(inputs, "lib/pkgconfig", "share/pkgconfig"),
-        "PYTHONPATH": "",  # It leads to our own tools, which would hide the build's requirements.
+        "PATH": f"{_search_path(programs, 'bin')}:{os.environ.get('PATH', '')}",
+        "PKG_CONFIG_PATH": _search_path(inputs, "lib/pkgconfig", "share/pkgconfig"),
+        "PYTHONPATH": "",  # Our own tools are on it, and would hide the build's requirements.
         "PYTHONDONTWRITEBYTECODE": "1",
         "SOURCE_DATE_EPOCH": str(local.FIRST_ZIP_DATE),
         "TERM": "dumb",  # Nix gives a build a terminal, and `update` reads the log.
     }
-    if clang := directories([it for it in tools if any(it.glob("lib/libclang.so*"))], "lib"):
-        includes = shlex.join(f"-idirafter{it}" for it in _compilers_headers(job))
-        variables = {"LIBCLANG_PATH": clang, "BINDGEN_EXTRA_CLANG_ARGS": includes} | variables
+    if libclang := _search_path(_having(tools, "lib/libclang.so*"), "lib"):
+        flags = [f"-idirafter{directory}" for directory in _compiler_include_directories(job)]
+        defaults = {"LIBCLANG_PATH": libclang, "BINDGEN_EXTRA_CLANG_ARGS": shlex.join(flags)}
+        variables = defaults | variables
     if job.gpus:
         variables["PYTORCH_NVCC"] = str(_narrowed_nvcc(job, scripts))
     return {name: value for name, value in variables.items() if value}

@@ -1,4 +1,4 @@
-"""Makes a member with compiled code editable: its wheel is built, and its modules then give way.
+"""Makes a member with compiled code editable: its wheel's modules give way to the checkout's.
 
 No backend's own editable mode would do, since each writes into the checkout or rebuilds on import.
 The build gets stubs for the modules that it only copies, so that an edit of one compiles nothing.
@@ -7,7 +7,6 @@ The build gets stubs for the modules that it only copies, so that an edit of one
 import json
 import posixpath
 import re
-from collections.abc import Iterator
 from importlib.machinery import all_suffixes
 from pathlib import Path
 
@@ -23,17 +22,18 @@ import os, sys
 from importlib.machinery import SourceFileLoader
 from importlib.util import spec_from_file_location
 
-TOP = {top}
+REPO_ROOT = {repo_root}
 SITE = os.path.dirname(os.path.realpath(__file__))
 MODULES = {modules!a}
-BUILT = {built!a}
+BUILT_NAMES = {built_names!a}
 
 
 class Loader(SourceFileLoader):
     def get_resource_reader(self, name):
         from importlib.readers import FileReader
 
-        return FileReader(SourceFileLoader(name, self.built if self.has_built_data else self.path))
+        file = self.built if self.has_built_data else self.path
+        return FileReader(SourceFileLoader(name, file))
 
 
 class Finder:
@@ -45,17 +45,19 @@ class Finder:
         built = os.path.join(SITE, in_store)
         if in_checkout is None:
             return spec_from_file_location(name, built)
-        file = os.path.normpath(os.path.join(TOP, in_checkout))
+        file = os.path.normpath(os.path.join(REPO_ROOT, in_checkout))
         if not os.path.exists(file):
             return None
-        loader, words = Loader(name, file), BUILT.get(name.partition(".")[0], [])
-        loader.built, loader.has_built_data = built, len(words) > 1
+        built_names = BUILT_NAMES.get(name.partition(".")[0], [])
+        loader = Loader(name, file)
+        loader.built = built
+        loader.has_built_data = len(built_names) > 1  # Every package has ".so".
         spec = spec_from_file_location(name, file, loader=loader)
         if spec.submodule_search_locations:
             spec.submodule_search_locations.append(os.path.dirname(built))
         # A module that looks beside itself for what the build made must look in the store.
         code = loader.get_data(file)
-        if b"__file__" in code and any(word.encode() in code for word in words):
+        if b"__file__" in code and any(stem.encode() in code for stem in built_names):
             spec.origin = built
         return spec
 
@@ -73,72 +75,106 @@ def add_stubs(job: SourceJob) -> None:
         if not (tree / path).exists():
             (tree / path).parent.mkdir(parents=True, exist_ok=True)
             (tree / path).write_text(f"raise SystemExit({message!a})\n")
-    files = (str(path.relative_to(tree)) for path in tree.rglob("*") if path.is_file())
-    (job.work / "files.json").write_text(json.dumps(sorted(files)))
+    (job.work / "files.json").write_text(json.dumps(_files_below(tree)))
 
 
 def redirect(job: SourceJob) -> None:
-    installed = _installed(job)
-    origins = dict(_origins(job, installed))
-    modules = _modules(installed, origins)
-    built: dict[str, list[str]] = {}
-    for path in installed:
-        words = built.setdefault(path.partition("/")[0], [".so"])
-        if path not in origins and _module_of(path) is None and not path.endswith(".pyi"):
-            words.append(posixpath.basename(path).partition(".")[0].removeprefix("lib"))
-
-    # Type checkers are to find the checkout's files, and no copy of them here.
-    compiled = {_module_of(path) for path in installed if path.endswith(".so")}
-    for path in origins:
-        if path.endswith((".py", ".pyi", "py.typed")) and _module_of(path) not in compiled:
-            (job.site / path).unlink()
+    installed = [path for path in _files_below(job.site) if ".dist-info/" not in path]
+    origins = _origins(job, installed)
+    _remove_copied_modules(job, installed, origins)
     _refuse_stubs(job)
 
-    shipped = ((path, origin) for path, origin in origins.items() if _module_of(path))
-    directories = {o.removesuffix(path) for path, o in shipped if f"/{o}".endswith(f"/{path}")}
     name = "_gen2nix_compiled_" + re.sub(r"\W", "_", job.pname)
-    finder = _FINDER.format(top=editable.in_checkout(job, ""), modules=modules, built=built)
+    finder = _FINDER.format(
+        repo_root=editable.in_checkout(job, ""),
+        modules=_modules(installed, origins),
+        built_names=_built_names(installed, origins),
+    )
     (job.site / f"{name}.py").write_text(finder)
-    lines = [editable.path_line(job, f"/{it}") for it in sorted(directories)] + [f"import {name}"]
+    directories = _import_directories(origins)
+    lines = [editable.path_line(job, f"/{directory}") for directory in directories]
+    lines.append(f"import {name}")
     (job.site / f"{name}.pth").write_text("\n".join(lines) + "\n")
-    editable.describe(job, sorted(directories))
+    editable.describe(job, directories)
 
 
-def _installed(job: SourceJob) -> list[str]:
-    files = (str(path.relative_to(job.site)) for path in job.site.rglob("*") if path.is_file())
-    return sorted(path for path in files if ".dist-info/" not in path)
+def _files_below(root: Path) -> list[str]:
+    return sorted(str(path.relative_to(root)) for path in root.rglob("*") if path.is_file())
 
 
-def _module_of(path: str) -> str | None:
-    # A plain .so that is named like a library is one.
-    suffixes = (it for it in all_suffixes() if it != ".so" or "/lib" not in f"/{path}")
-    stems = (path.removesuffix(it).removesuffix("/__init__") for it in suffixes)
-    parts = next((it.split("/") for it in stems if it != path and "." not in it), None)
-    return ".".join(parts) if parts else None
+def _ends_with(path: str, tail: str) -> bool:
+    """Compares whole parts of the paths."""
+    return f"/{path}".endswith(f"/{tail}")
 
 
-def _origins(job: SourceJob, installed: list[str]) -> Iterator[tuple[str, str]]:
-    """Yields each installed file that is a copy, with the path that it has in the checkout."""
-    tree, by_name = local.tree(job), dict[str, list[str]]()
-    for path in json.loads((job.work / "files.json").read_bytes()):
-        by_name.setdefault(posixpath.basename(path), []).append(path)
+def _module_name(path: str) -> str | None:
+    for suffix in all_suffixes():
+        if suffix == ".so" and "/lib" in f"/{path}":
+            continue  # A plain .so that is named like a library is one.
+        stem = path.removesuffix(suffix).removesuffix("/__init__")
+        if stem != path and "." not in stem:
+            return stem.replace("/", ".")
+    return None
+
+
+def _origins(job: SourceJob, installed: list[str]) -> dict[str, str]:
+    """Returns, for each installed file that is a copy, the path that it has in the checkout."""
+    tree = local.tree(job)
+    sources_by_name: dict[str, list[str]] = {}
+    for source in json.loads((job.work / "files.json").read_bytes()):
+        sources_by_name.setdefault(posixpath.basename(source), []).append(source)
+
+    origins = {}
     for path in installed:
         data = (job.site / path).read_bytes()
-        named = (it for it in by_name.get(posixpath.basename(path), ()) if (tree / it).exists())
-        equal = [it for it in named if (tree / it).read_bytes() == data]
-        # Empty files are all equal, so one of those must have the same directories too.
-        fits = [it for it in equal if f"/{it}".endswith(f"/{path}")] or (equal if data else [])
-        if fits:
-            yield path, min(fits, key=len)
+        equal = []
+        for source in sources_by_name.get(posixpath.basename(path), ()):
+            if (tree / source).exists() and (tree / source).read_bytes() == data:
+                equal.append(source)
+        in_same_directories = [source for source in equal if _ends_with(source, path)]
+        if in_same_directories:
+            origins[path] = min(in_same_directories, key=len)
+        elif equal and data:  # Empty files are all equal, so that alone shows nothing.
+            origins[path] = min(equal, key=len)
+    return origins
 
 
 def _modules(installed: list[str], origins: dict[str, str]) -> dict[str, tuple[str, str | None]]:
     """Returns the file of each module here, and in the checkout. A compiled one ranks first."""
-    found: dict[str, tuple[str, str | None]] = {}
-    for path in sorted(installed, key=lambda it: it.endswith(".so")):
-        if name := _module_of(path):
-            found[name] = path, origins.get(path) if path.endswith(".py") else None
-    return found
+    modules: dict[str, tuple[str, str | None]] = {}
+    compiled_last = sorted(installed, key=lambda path: path.endswith(".so"))
+    for path in compiled_last:
+        if name := _module_name(path):
+            in_checkout = origins.get(path) if path.endswith(".py") else None
+            modules[name] = (path, in_checkout)
+    return modules
+
+
+def _built_names(installed: list[str], origins: dict[str, str]) -> dict[str, list[str]]:
+    """Returns, for each top-level package, the words by which code may name a file of the build."""
+    names_by_package: dict[str, list[str]] = {}
+    for path in installed:
+        names = names_by_package.setdefault(path.partition("/")[0], [".so"])
+        if path not in origins and _module_name(path) is None and not path.endswith(".pyi"):
+            names.append(posixpath.basename(path).partition(".")[0].removeprefix("lib"))
+    return names_by_package
+
+
+def _import_directories(origins: dict[str, str]) -> list[str]:
+    """Returns the checkout's directories in which modules lie as they do in site-packages."""
+    directories = set()
+    for path, origin in origins.items():
+        if _module_name(path) and _ends_with(origin, path):
+            directories.add(origin.removesuffix(path))
+    return sorted(directories)
+
+
+def _remove_copied_modules(job: SourceJob, installed: list[str], origins: dict[str, str]) -> None:
+    """Type checkers are to find the checkout's files, and no copy of them here."""
+    compiled = {_module_name(path) for path in installed if path.endswith(".so")}
+    for path in origins:
+        if path.endswith((".py", ".pyi", "py.typed")) and _module_name(path) not in compiled:
+            (job.site / path).unlink()
 
 
 def _refuse_stubs(job: SourceJob) -> None:

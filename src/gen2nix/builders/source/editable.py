@@ -11,36 +11,56 @@ from urllib.parse import quote
 from . import local
 from .jobs import SourceJob
 
-# This finder comes first, since the checkout may hold an older file of the same name.
+# The finder comes first, since the checkout may hold an older file of the same name.
 _FINDER = """\
 import os, sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 
+# A module that the backend wrote has a path in the checkout, and a file that is loaded for it.
 FILES = {{{files}}}
-LINKED = {{it: os.path.dirname(it) for it in FILES.values() if not it.startswith({site!a})}}
+# The backend only made links to these files of the checkout.
+LINKED = {{file for file in FILES.values() if not file.startswith({site!a})}}
+
+
+def file_spec(name, file):
+    spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
+    spec.has_location = True
+    return spec
+
+
+def namespace_spec(name, directory, stem, search_path):
+    # A namespace package has its data files in the checkout, and may have other parts.
+    roots = set()
+    for path, file in FILES.items():
+        if path.startswith(stem + "/") and file in LINKED:
+            roots.add(file.removesuffix(path.removeprefix(directory)))
+    if roots:
+        spec = PathFinder.find_spec(name, [*sorted(roots), *search_path])
+        if spec:
+            return spec
+    spec = ModuleSpec(name, None)
+    spec.submodule_search_locations = [stem]
+    return spec
 
 
 class Finder:
     @staticmethod
     def find_spec(name, path=None, target=None):
-        for directory in path or sys.path:
+        search_path = path or sys.path
+        for directory in search_path:
             stem = os.path.join(directory, name.rpartition(".")[2])
-            package = FILES.get(stem + "/__init__.py")
-            if file := package or FILES.get(stem + ".py"):
-                spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
-                spec.has_location = True
-                spec.submodule_search_locations = [LINKED.get(file, stem)] if package else None
+            if stem + "/__init__.py" in FILES:
+                file = FILES[stem + "/__init__.py"]
+                spec = file_spec(name, file)
+                location = os.path.dirname(file) if file in LINKED else stem
+                spec.submodule_search_locations = [location]
                 return spec
-            below = {{it[len(directory) :]: FILES[it] for it in FILES if it.startswith(stem + "/")}}
-            if below and not os.path.isdir(stem):
-                # A namespace package has its data files in the checkout, and may have other parts.
-                real = {{it.removesuffix(rest) for rest, it in below.items() if it in LINKED}}
-                spec = real and PathFinder.find_spec(name, [*sorted(real), *(path or sys.path)])
-                if spec:
-                    return spec
-                spec = ModuleSpec(name, None)
-                spec.submodule_search_locations = [stem]
-                return spec
+            if stem + ".py" in FILES:
+                return file_spec(name, FILES[stem + ".py"])
+            has_modules = any(module.startswith(stem + "/") for module in FILES)
+            if has_modules and not os.path.isdir(stem):
+                return namespace_spec(name, directory, stem, search_path)
+        return None
 
 
 sys.meta_path.insert(0, Finder)
@@ -49,38 +69,66 @@ sys.meta_path.insert(0, Finder)
 
 def remember_files(job: SourceJob) -> None:
     """Notes the files before the backend runs, so that `redirect` can tell which it wrote."""
-    (job.work / "files.json").write_text(json.dumps(_files(local.tree(job))))
+    (job.work / "files.json").write_text(json.dumps(_digests(local.tree(job))))
 
 
-def _files(tree: Path) -> dict[str, str]:
-    files = (path for path in sorted(tree.rglob("*")) if path.is_file())
-    return {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
+def _digests(tree: Path) -> dict[str, str]:
+    digests = {}
+    for path in sorted(tree.rglob("*")):
+        if path.is_file():
+            digests[str(path)] = hashlib.sha256(path.read_bytes()).hexdigest()
+    return digests
 
 
 def redirect(job: SourceJob) -> None:
-    built_in, directories = str(local.tree(job)), list[str]()
-    for path in job.site.glob("*.pth"):
-        lines = path.read_text(encoding="utf-8").splitlines()
-        ours = {it: it.removeprefix(built_in) for it in lines if it.startswith(built_in)}
-        lines = [path_line(job, ours[it]) if it in ours else it for it in lines]
-        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
-        directories += ours.values()
-
-    literal = re.compile(rf"""(['"]){re.escape(built_in)}(.*?)\1""")
-    for path in job.site.glob("*.py"):
-        text = path.read_text(encoding="utf-8")
-        path.write_text(literal.sub(lambda m: in_checkout(job, m[2]), text), encoding="utf-8")
-        # A backend's finder names each top-level package or module by its path.
-        named = (rest.removesuffix("/__init__.py") for _, rest in literal.findall(text))
-        directories += [posixpath.dirname(it) for it in named if _is_outermost(Path(built_in + it))]
+    tree = local.tree(job)
+    directories = _redirect_pth_files(job, str(tree)) + _redirect_finders(job, str(tree))
     describe(job, directories)
 
-    tree, before = Path(built_in), json.loads((job.work / "files.json").read_bytes())
-    written = [Path(it) for it, sha256 in _files(tree).items() if before.get(it) != sha256]
-    _serve_generated_modules(job, tree, [path for path in written if path.suffix == ".py"])
-    roots = [Path(built_in + directory) for directory in directories]
-    new = (path for path in written if path.suffix != ".py" and str(path) not in before)
-    _keep_generated_data(job, tree, [path for path in new if _is_package_data(path, roots)])
+    roots = [Path(f"{tree}{directory}") for directory in directories]
+    digests_before = json.loads((job.work / "files.json").read_bytes())
+    generated_modules = []
+    generated_data = []
+    for name, digest in _digests(tree).items():
+        path = Path(name)
+        if path.suffix == ".py":
+            if digests_before.get(name) != digest:
+                generated_modules.append(path)
+        elif name not in digests_before and _is_package_data(path, roots):
+            generated_data.append(path)
+    _serve_generated_modules(job, tree, generated_modules)
+    _keep_generated_data(job, tree, generated_data)
+
+
+def _redirect_pth_files(job: SourceJob, tree: str) -> list[str]:
+    """Returns the directories that the files name, each as what follows the tree in its path."""
+    directories = []
+    for path in job.site.glob("*.pth"):
+        lines = path.read_text(encoding="utf-8").splitlines()
+        replacements = {}
+        for line in dict.fromkeys(lines):
+            if line.startswith(tree):
+                directory = line.removeprefix(tree)
+                directories.append(directory)
+                replacements[line] = path_line(job, directory)
+        lines = [replacements.get(line, line) for line in lines]
+        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return directories
+
+
+def _redirect_finders(job: SourceJob, tree: str) -> list[str]:
+    """Returns the directories of the top-level modules, which a backend's finder names by path."""
+    path_literal = re.compile(rf"""(['"]){re.escape(tree)}(.*?)\1""")
+    directories = []
+    for path in job.site.glob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        redirected = path_literal.sub(lambda match: in_checkout(job, match[2]), text)
+        path.write_text(redirected, encoding="utf-8")
+        for match in path_literal.finditer(text):
+            module = match[2].removesuffix("/__init__.py")
+            if _is_outermost(Path(tree + module)):
+                directories.append(posixpath.dirname(module))
+    return directories
 
 
 def _is_package_data(path: Path, roots: list[Path]) -> bool:
@@ -122,7 +170,7 @@ def describe(job: SourceJob, directories: list[str]) -> None:
     The start-up module fills in the root.
     """
     (job.out / "nix-support").mkdir(exist_ok=True)
-    listed = [posixpath.normpath(f"{job.editable}/{it}") for it in directories]
+    listed = [posixpath.normpath(f"{job.editable}/{directory}") for directory in directories]
     (job.out / "nix-support/editable-directories.json").write_text(json.dumps(listed))
     directory = posixpath.normpath(f"{job.editable}/{job.place}")
     url = f"file:///$GEN2NIX_PROJECT_ROOT/{quote(directory)}".removesuffix("/.")
@@ -152,9 +200,9 @@ def _serve_generated_modules(job: SourceJob, tree: Path, modules: list[Path]) ->
             copy = job.site / f"{name}.d" / path.relative_to(tree)
             copy.parent.mkdir(parents=True, exist_ok=True)
             target = ascii(str(shutil.copyfile(path, copy)))
-        files.append(f"{in_checkout(job, f'/{path.relative_to(tree)}')}: {target}")
+        path_in_checkout = in_checkout(job, f"/{path.relative_to(tree)}")
+        files.append(f"{path_in_checkout}: {target}")
     if files:
-        (job.site / f"{name}.py").write_text(
-            _FINDER.format(files=", ".join(files), site=str(job.site))
-        )
+        finder = _FINDER.format(files=", ".join(files), site=str(job.site))
+        (job.site / f"{name}.py").write_text(finder)
         (job.site / f"{name}.pth").write_text(f"import {name}\n")

@@ -6,8 +6,8 @@ import sys
 from typing import NamedTuple
 
 _OPTIONS = ("-gencode", "--generate-code")
-_CODE = re.compile(r"(sm|compute|lto)_(\d+)(\d)([af]?)")
-_THOR = (10, 1)  # This Jetson chip is no member of sm_100's family.
+_CODE = re.compile(r"(?P<kind>sm|compute|lto)_(?P<major>\d+)(?P<minor>\d)(?P<suffix>[af]?)")
+_THOR = (10, 1)  # Jetson's Thor is no member of sm_100's family.
 
 
 class Flag(NamedTuple):
@@ -24,44 +24,62 @@ def narrow(arguments: list[str], gpus: list[str]) -> list[str]:
     listed: dict[str, Flag] = {}
     remaining = iter(arguments)
     for argument in remaining:
-        whole = f"{argument}={next(remaining, '')}" if argument in _OPTIONS else argument
+        whole = argument
+        if argument in _OPTIONS:
+            whole += "=" + next(remaining, "")
         if whole.partition("=")[0] in _OPTIONS and _CODE.search(whole):
             listed[whole] = _parse(whole)
         else:
             others.append(whole)
-    chosen = [flag for gpu in gpus for flag in _choose(gpu, listed)]
+    chosen = []
+    for gpu in gpus:
+        chosen += _choose(gpu, listed)
     # A file for other GPUs alone must still compile, so it keeps its own flags.
-    return [*others, *dict.fromkeys(chosen)] if chosen else arguments
+    if not chosen:
+        return arguments
+    return [*others, *dict.fromkeys(chosen)]
 
 
 def _parse(text: str) -> Flag:
-    codes = _CODE.findall(text)
-    machine = [code for code in codes if code[0] != "compute"]
-    _, major, minor, _ = (machine or codes)[0]
-    return Flag((int(major), int(minor)), max(code[3] for code in codes), not machine)
+    codes = list(_CODE.finditer(text))
+    machine_codes = [code for code in codes if code["kind"] != "compute"]
+    first = machine_codes[0] if machine_codes else codes[0]
+    return Flag(
+        chip=(int(first["major"]), int(first["minor"])),
+        suffix=max(code["suffix"] for code in codes),
+        is_ptx=not machine_codes,
+    )
 
 
 def _choose(name: str, listed: dict[str, Flag]) -> list[str]:
-    gpu, number = _parse(name), name.removeprefix("sm_")
-    own = f"-gencode=arch=compute_{number},code=sm_{number}"
+    """Returns the flags with which a file that lists these is built for one GPU."""
+    gpu = _parse(name)
+    number = name.removeprefix("sm_")
+    native_flag = f"-gencode=arch=compute_{number},code=sm_{number}"
     exact = {text: flag for text, flag in listed.items() if flag.chip == gpu.chip}
-    if not all(flag.is_ptx for flag in exact.values()):
+    if any(not flag.is_ptx for flag in exact.values()):
+        if gpu.suffix != "f":
+            return list(exact)
         # torch has no name for a family, so it lists the plain chip where `gpus` has one.
         plain = Flag(gpu.chip, "", is_ptx=False)
-        return [own if gpu.suffix == "f" and it == plain else text for text, it in exact.items()]
+        return [native_flag if flag == plain else text for text, flag in exact.items()]
 
     earlier = {text: flag for text, flag in listed.items() if flag.chip <= gpu.chip}
-    family = [
-        text for text, it in earlier.items() if it.suffix == "f" and it.chip[0] == gpu.chip[0]
-    ]
+    family = {text: flag for text, flag in earlier.items() if _covers_family(flag, gpu)}
     if family and not exact and gpu.chip != _THOR:
-        nearest = max(listed[text].chip for text in family)
-        return [text for text in family if listed[text].chip == nearest]
+        nearest = max(flag.chip for flag in family.values())
+        return [text for text, flag in family.items() if flag.chip == nearest]
     # Plain code compiles for every later chip, and a file for several generations is general.
     generations = {flag.chip[0] for flag in listed.values() if not flag.suffix}
     is_portable = len(generations) > 1 or any(not flag.suffix for flag in earlier.values())
     has_suffix = any(flag.suffix for flag in exact.values())
-    return [*exact, own] if is_portable and not has_suffix else list(exact)
+    if is_portable and not has_suffix:
+        return [*exact, native_flag]
+    return list(exact)
+
+
+def _covers_family(flag: Flag, gpu: Flag) -> bool:
+    return flag.suffix == "f" and flag.chip[0] == gpu.chip[0]
 
 
 def main(gpus: list[str]) -> None:

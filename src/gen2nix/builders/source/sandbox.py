@@ -1,8 +1,4 @@
-"""Gives a build /bin/sh, and a /usr of links to its inputs, where many scripts look by name.
-
-Debian's Nix has neither in its sandbox, and only a trusted user may add them. So the build moves
-into a mount namespace of its own: the same tree, with these links more.
-"""
+"""Gives the sandbox /bin/sh and a /usr, and runs the user's checks and kernel builds there."""
 
 import ctypes
 import json
@@ -20,24 +16,49 @@ _CLONE_NEWNS_NEWUSER = 0x00020000 | 0x10000000
 _MS_BIND_REC = 0x1000 | 0x4000
 
 
+class CheckJob(Job):
+    command: str
+    shell: Path
+    path: list[str]
+    parts: list[dict[str, str]]  # Each is a tree, and its subdirectory in the checkout.
+    generated_data: Path  # The file lists what the backends of editables wrote.
+    project: str
+    variables: dict[str, str]
+
+
+class KernelJob(Job):
+    kernel: str
+    build_environment: Path
+    program: Path
+    shell: Path
+    tools: list[Path]
+
+
 def provide_usr(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
+    """Gives a build /bin/sh, and a /usr of links to its inputs, where many scripts look by name.
+
+    Debian's Nix has neither in its sandbox, and only a trusted user may add them. So the build
+    moves into a mount namespace of its own: the same tree, with these links more.
+    """
     if os.path.exists("/usr/bin/env"):
         return
     if os.fork() == 0:  # A child tries first, since a failure half-way cannot be undone.
         try:
-            _enter(work, shell, usr)
+            _enter_namespace(work, shell, usr)
             os._exit(0)
         finally:
             os._exit(1)
     if os.wait()[1]:
         print("note: user namespaces are off, so this build has no /usr")
     else:
-        _enter(work, shell, usr)
+        _enter_namespace(work, shell, usr)
 
 
-def _enter(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
+def _enter_namespace(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
-    user, group, directory = os.getuid(), os.getgid(), os.getcwd()
+    user = os.getuid()
+    group = os.getgid()
+    directory = os.getcwd()
     if libc.unshare(_CLONE_NEWNS_NEWUSER):
         raise OSError(ctypes.get_errno(), "cannot make a user namespace")
     Path("/proc/self/setgroups").write_text("deny")
@@ -66,18 +87,9 @@ def _mount(libc: ctypes.CDLL, source: bytes, target: Path, kind: bytes | None, f
         raise OSError(ctypes.get_errno(), f"cannot mount {target}")
 
 
-class CheckJob(Job):
-    command: str
-    shell: Path
-    path: list[str]
-    parts: list[dict[str, str]]  # Each is a tree, and its place in the checkout.
-    generated_data: Path  # This lists the files that editables' backends wrote.
-    project: str
-    variables: dict[str, str]
-
-
 def run_check(job: CheckJob) -> None:
-    root, home = job.work / "source", job.work / "home"
+    root = job.work / "source"
+    home = job.work / "home"
     for part in job.parts:
         local.add(Path(part["tree"]), root / part["place"])
     for name, source in json.loads(job.generated_data.read_bytes()).items():
@@ -87,7 +99,7 @@ def run_check(job: CheckJob) -> None:
     local.make_writable(root)
     home.mkdir()
     path = [*job.path, str(job.shell.parent), *os.environ.get("PATH", "").split(":")]
-    directories = [Path(it) for it in path if os.path.isdir(it)]
+    directories = [Path(entry) for entry in path if os.path.isdir(entry)]
     provide_usr(job.work, job.shell, {"bin": directories})
     variables = {
         "COLUMNS": "120",
@@ -103,14 +115,6 @@ def run_check(job: CheckJob) -> None:
     if status := subprocess.call(command, cwd=root / job.project, env=variables):
         raise BuildError(f"`{job.command}` exited with {status}. It sees only what git tracks.")
     job.out.touch()
-
-
-class KernelJob(Job):
-    kernel: str
-    build_environment: Path
-    program: Path
-    shell: Path
-    tools: list[Path]
 
 
 def build_kernel(job: KernelJob) -> None:
