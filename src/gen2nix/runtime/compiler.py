@@ -1,4 +1,4 @@
-"""Stands in for one of the compilers' programs. The build appends a call of `main`."""
+"""Wraps a compiler's program, and builds it at first use. The build appends a call of `main`."""
 
 import os
 import signal
@@ -27,13 +27,15 @@ def _build(derivation: str, compilers: str, link: "str | None") -> None:
         print("gen2nix: building the compilers, for their first use", file=sys.stderr, flush=True)
     cause = "nix-store is not on the PATH."
     if nix:
-        command = [nix, "--realise", derivation, *(["--add-root", link] if link else [])]
+        command = [nix, "--realise", derivation]
+        if link:
+            command += ["--add-root", link]
         # The caller's input is for the compiler, and its libraries must not reach Nix.
-        variables = {key: it for key, it in os.environ.items() if not key.startswith("LD_")}
+        variables = {key: value for key, value in os.environ.items() if not key.startswith("LD_")}
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=variables)
         cause = "\n".join(os.fsdecode(done.stderr).splitlines()[-10:])
     if not os.path.exists(compilers):
         sys.exit(
             f"{cause}\ngen2nix: the compilers could not be built. Check the network and try again, "
-            "or set `jit = true` and run `gen2nix sync`, which fetches them with your logins."
+            "or set `jit = true` and run `gen2nix sync`, which fetches them with your credentials."
         )

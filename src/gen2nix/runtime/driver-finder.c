@@ -1,6 +1,6 @@
 /* Leads the dynamic loader to the host's drivers, and to nothing else of the host's.
  *
- * An environment's interpreter names this file in DT_AUDIT (see rtld-audit(7)). It sets no
+ * An environment's interpreter names this file in DT_AUDIT (see rtld-audit(7)). The finder sets no
  * variable, so host programs are untouched, and it looks at the host only when a driver library is
  * asked for. It uses no C library, which the loader would have to load a second time.
  *
@@ -42,21 +42,34 @@ static const char odbc_directories[] = "/usr/lib/" TRIPLE "/odbc:/usr/lib64/odbc
 /* This bit of an object's cookie, which is otherwise its link map, marks it as admitted. */
 enum { ADMITTED = 1 };
 
-static char override[PATH_SIZE], library_path[4 * PATH_SIZE], found[PATH_SIZE];
-static int is_admitting, wants_software;
+static char driver_path[PATH_SIZE];      /* GEN2NIX_DRIVER_PATH */
+static char library_path[4 * PATH_SIZE]; /* LD_LIBRARY_PATH */
+static int wants_software;               /* LIBGL_ALWAYS_SOFTWARE */
 
-static long call(long number, long a, long b, long c, long d, long e) {
+/* Each search writes the paths that it tries here, so after a success this is the result. */
+static char candidate[PATH_SIZE];
+
+/* The object that the loader is looking for will be admitted. */
+static int is_admitting;
+
+static long system_call(long number, long arg1, long arg2, long arg3, long arg4, long arg5) {
 #if defined(__x86_64__)
-  register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = 0;
+  register long r10 __asm__("r10") = arg4;
+  register long r8 __asm__("r8") = arg5;
+  register long r9 __asm__("r9") = 0;
   __asm__ volatile("syscall"
                    : "+a"(number)
-                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                   : "D"(arg1), "S"(arg2), "d"(arg3), "r"(r10), "r"(r8), "r"(r9)
                    : "rcx", "r11", "memory");
   return number;
 #else
-  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
-                   x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = e,
-                   x5 __asm__("x5") = 0;
+  register long x8 __asm__("x8") = number;
+  register long x0 __asm__("x0") = arg1;
+  register long x1 __asm__("x1") = arg2;
+  register long x2 __asm__("x2") = arg3;
+  register long x3 __asm__("x3") = arg4;
+  register long x4 __asm__("x4") = arg5;
+  register long x5 __asm__("x5") = 0;
   __asm__ volatile("svc 0"
                    : "+r"(x0)
                    : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
@@ -72,7 +85,10 @@ static const char *after(const char *text, const char *prefix) {
   return text;
 }
 
-static int equal(const char *a, const char *b) { return (a = after(a, b)) && !*a; }
+static int equal(const char *first, const char *second) {
+  const char *rest = after(first, second);
+  return rest && !*rest;
+}
 
 static int starts_with_any(const char *text, const char *const *prefixes) {
   while (*prefixes && !after(text, *prefixes)) prefixes++;
@@ -102,34 +118,37 @@ static int mentions_stubs(const char *path) {
 /* Tells whether the open file, behind any links, lies in a toolkit's directory of stubs. */
 static int is_stub(long file) {
   static char target[PATH_SIZE];
-  char link[32], *end = copy(link, link + sizeof link, "/proc/self/fd/", 0);
+  char link[32];
+  char *end = copy(link, link + sizeof link, "/proc/self/fd/", 0);
+  /* The descriptor's number follows, digit by digit. */
   long unit = 1;
   while (unit * 10 <= file) unit *= 10;
   for (; unit; unit /= 10) *end++ = '0' + file / unit % 10;
   *end = 0;
-  long size = call(__NR_readlinkat, AT_FDCWD, (long)link, (long)target, PATH_SIZE - 1, 0);
+  long size = system_call(__NR_readlinkat, AT_FDCWD, (long)link, (long)target, PATH_SIZE - 1, 0);
   target[size < 0 ? 0 : size] = 0;
-  return mentions_stubs(found) || mentions_stubs(target);
+  return mentions_stubs(candidate) || mentions_stubs(target);
 }
 
-/* Tells whether `found` is a library for this processor. */
+/* Tells whether `candidate` is a library for this processor. */
 static int is_usable(int allow_stub) {
   unsigned char header[20];
-  long file = call(__NR_openat, AT_FDCWD, (long)found, O_CLOEXEC, 0, 0);
+  long file = system_call(__NR_openat, AT_FDCWD, (long)candidate, O_CLOEXEC, 0, 0);
   if (file < 0) return 0;
-  int usable = call(__NR_read, file, (long)header, sizeof header, 0, 0) == sizeof header &&
+  int usable = system_call(__NR_read, file, (long)header, sizeof header, 0, 0) == sizeof header &&
                after((char *)header, "\177ELF\2") && header[18] == MACHINE &&
                (allow_stub || !is_stub(file));
-  call(__NR_close, file, 0, 0, 0, 0);
+  system_call(__NR_close, file, 0, 0, 0, 0);
   return usable;
 }
 
 static int search_directories(const char *directories, const char *name, int allow_stub) {
-  const char *limit = found + PATH_SIZE;
+  const char *limit = candidate + PATH_SIZE;
   while (*directories) {
     if (*directories == '/') {
-      char *end = copy(found, limit, directories, ':');
-      copy(copy(end, limit, "/", 0), limit, name, 0);
+      char *end = copy(candidate, limit, directories, ':');
+      end = copy(end, limit, "/", 0);
+      copy(end, limit, name, 0);
       if (is_usable(allow_stub)) return 1;
     }
     while (*directories && *directories++ != ':') continue;
@@ -146,34 +165,38 @@ static int search_entries(const char *cache, size_t size, const char *name) {
   int is_old = after(cache, "ld.so-1.7.0") != NULL;
   if (!is_old && !after(cache, "glibc-ld.so.cache1.1")) return 0;
   size_t count = *(const uint32_t *)(cache + (is_old ? 12 : 20));
-  size_t first = is_old ? 16 : 48, step = is_old ? 12 : 24, end = first + count * step;
+  size_t header_size = is_old ? 16 : 48;
+  size_t entry_size = is_old ? 12 : 24;
+  size_t end = header_size + count * entry_size;
+  if (end > size) return 0;
   size_t strings = is_old ? end : 0;
-  for (size_t at = first; at < end && end <= size; at += step) {
+  for (size_t at = header_size; at < end; at += entry_size) {
     const uint32_t *entry = (const uint32_t *)(cache + at);
-    size_t key = strings + entry[1], path = strings + entry[2];
+    size_t key = strings + entry[1];
+    size_t path = strings + entry[2];
     if (key >= size || path >= size || !equal(cache + key, name)) continue;
-    copy(found, found + PATH_SIZE, cache + path, 0);
+    copy(candidate, candidate + PATH_SIZE, cache + path, 0);
     if (is_usable(0)) return 1;
   }
   return 0;
 }
 
 static int search_cache(const char *name) {
-  long file = call(__NR_openat, AT_FDCWD, (long)"/etc/ld.so.cache", O_CLOEXEC, 0, 0);
+  long file = system_call(__NR_openat, AT_FDCWD, (long)"/etc/ld.so.cache", O_CLOEXEC, 0, 0);
   if (file < 0) return 0;
-  long size = call(__NR_lseek, file, 0, SEEK_END, 0, 0);
-  long cache = call(__NR_mmap, 0, size, PROT_READ, MAP_PRIVATE, file);
-  call(__NR_close, file, 0, 0, 0, 0);
+  long size = system_call(__NR_lseek, file, 0, SEEK_END, 0, 0);
+  long cache = system_call(__NR_mmap, 0, size, PROT_READ, MAP_PRIVATE, file);
+  system_call(__NR_close, file, 0, 0, 0, 0);
   if (cache < 0) return 0;
   int hit = search_entries((const char *)cache, size, name);
-  call(__NR_munmap, cache, size, 0, 0, 0);
+  system_call(__NR_munmap, cache, size, 0, 0, 0);
   return hit;
 }
 
-/* The parts of a driver must be of one version, and WSL has some in a directory that no list names. */
+/* A driver's parts must be of one version, and WSL has some in a directory that no list names. */
 static int search_beside(const char *library, const char *name) {
-  copy(found, found + PATH_SIZE, library, 0);
-  copy((char *)file_name(found), found + PATH_SIZE, name, 0);
+  copy(candidate, candidate + PATH_SIZE, library, 0);
+  copy((char *)file_name(candidate), candidate + PATH_SIZE, name, 0);
   return is_usable(0);
 }
 
@@ -210,40 +233,48 @@ static int search_host(const char *name) {
 const char *gen2nix_find_driver(const char *name) {
   if (equal(name, "libcuda.so")) name = "libcuda.so.1";
   if (equal(name, "libnvidia-ml.so")) name = "libnvidia-ml.so.1";
-  return (*override ? search_directories(override, name, 1) : search_host(name)) ? found : NULL;
+  int is_found = *driver_path ? search_directories(driver_path, name, 1) : search_host(name);
+  return is_found ? candidate : NULL;
 }
 
-static int exists(const char *path) { return !call(__NR_faccessat, AT_FDCWD, (long)path, 0, 0, 0); }
+static int exists(const char *path) {
+  return !system_call(__NR_faccessat, AT_FDCWD, (long)path, 0, 0, 0);
+}
 
-/* Our Mesa renders in software, so the host's comes first where it has a GPU to drive. It gets one
- * try, since it may need a newer glibc than ours, and GLX and EGL each ask again after a failure. */
+/* Our Mesa renders in software, so the host's comes first where it has a GPU to drive. The host's
+ * gets one try, since it may need a newer glibc than ours. GLX and EGL then each ask again. */
 static int prefers_hosts_mesa(const char *name) {
-  static int tries[2];
-  int is_egl = equal(name, "libEGL_mesa.so.0");
-  if (!(is_egl || equal(name, "libGLX_mesa.so.0")) || tries[is_egl]++) return 0;
+  static int egl_tries, glx_tries;
+  int *tries;
+  if (equal(name, "libEGL_mesa.so.0")) tries = &egl_tries;
+  else if (equal(name, "libGLX_mesa.so.0")) tries = &glx_tries;
+  else return 0;
+  *tries += 1;
+  if (*tries > 1) return 0;
   return !wants_software && (exists("/dev/dri/renderD128") || exists("/dev/dxg"));
 }
 
 /* Finds a driver for a dispatcher, or a library for an admitted driver. */
-static int search_admitted(const struct link_map *asker, int is_driver, const char *name) {
+static int search_admitted(const struct link_map *requester, int is_driver, const char *name) {
   if (prefers_hosts_mesa(name) && search_host(name)) return 1;
-  if (equal(name, "libGLX_indirect.so.0")) name = "libGLX_mesa.so.0"; /* This is GLX's last try. */
-  if (search_directories(program_directories(asker), name, 0)) return 1;
+  if (equal(name, "libGLX_indirect.so.0")) name = "libGLX_mesa.so.0"; /* GLX tries that last. */
+  if (search_directories(program_directories(requester), name, 0)) return 1;
   if (starts_with_any(name, glibc_names)) return 0;
-  if (is_driver && search_beside(asker->l_name, name)) return 1;
+  if (is_driver && search_beside(requester->l_name, name)) return 1;
   return search_host(name) || search_directories(odbc_directories, name, 0);
 }
 
-/* glibc hands the environment to constructors. It is copied: programs overwrite theirs. */
+/* glibc hands the environment to constructors. We copy it: programs overwrite theirs. */
 __attribute__((constructor)) static void start(int count, char **arguments, char **variables) {
-  (void)count, (void)arguments;
-  for (const char *value; variables && *variables; variables++) {
-    if ((value = after(*variables, "GEN2NIX_DRIVER_PATH=")))
-      copy(override, override + sizeof override, value, 0);
-    if ((value = after(*variables, "LD_LIBRARY_PATH=")))
-      copy(library_path, library_path + sizeof library_path, value, 0);
-    if ((value = after(*variables, "LIBGL_ALWAYS_SOFTWARE=")))
-      wants_software = equal(value, "1") || equal(value, "true");
+  (void)count;
+  (void)arguments;
+  for (; variables && *variables; variables++) {
+    const char *value = after(*variables, "GEN2NIX_DRIVER_PATH=");
+    if (value) copy(driver_path, driver_path + sizeof driver_path, value, 0);
+    value = after(*variables, "LD_LIBRARY_PATH=");
+    if (value) copy(library_path, library_path + sizeof library_path, value, 0);
+    value = after(*variables, "LIBGL_ALWAYS_SOFTWARE=");
+    if (value) wants_software = equal(value, "1") || equal(value, "true");
   }
 }
 
@@ -257,23 +288,26 @@ unsigned la_objopen(struct link_map *map, long namespace, uintptr_t *cookie) {
 }
 
 const char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
-  const struct link_map *asker = (const struct link_map *)(*cookie & ~(uintptr_t)ADMITTED);
+  const struct link_map *requester = (const struct link_map *)(*cookie & ~(uintptr_t)ADMITTED);
   int for_driver = starts_with_any(file_name(name), driver_prefixes);
   /* A later stage means that the host has no driver: no search path may offer a stub instead. */
   if (stage != LA_SER_ORIG) return for_driver ? NULL : name;
-  const char *asker_name = file_name(asker->l_name);
+  const char *requester_name = file_name(requester->l_name);
   int by_admitted = *cookie & ADMITTED;
-  is_admitting = by_admitted || (starts_with_any(asker_name, dispatchers) && !links(asker, name));
+  int by_dispatcher = starts_with_any(requester_name, dispatchers);
+  is_admitting = by_admitted || (by_dispatcher && !links(requester, name));
   if (name != file_name(name)) return name;
 
-  int by_driver = starts_with_any(asker_name, driver_prefixes);
+  int by_driver = starts_with_any(requester_name, driver_prefixes);
   if (for_driver) {
-    if (by_driver && search_beside(asker->l_name, name)) return found;
-    return gen2nix_find_driver(name) ? found : name;
+    if (by_driver && search_beside(requester->l_name, name)) return candidate;
+    return gen2nix_find_driver(name) ? candidate : name;
   }
-  if (is_admitting) return search_admitted(asker, by_admitted, name) ? found : name;
+  if (is_admitting) return search_admitted(requester, by_admitted, name) ? candidate : name;
   /* NixOS gives each driver library a DT_RUNPATH, which hides the program's DT_RPATH and leads to
    * libraries for another glibc. So ours come first, and glibc's parts do so whoever asks. */
   int is_ours_first = by_driver || starts_with_any(name, glibc_names);
-  return is_ours_first && search_directories(program_directories(asker), name, 0) ? found : name;
+  if (is_ours_first && search_directories(program_directories(requester), name, 0))
+    return candidate;
+  return name;
 }

@@ -1,7 +1,7 @@
 """Has FlashInfer compile the kernel of a name. A build runs this in its environment.
 
-FlashInfer has a function for each kind of kernel, which makes the name from its arguments. It has
-no way back from a name, so this tries the calls that could give it.
+FlashInfer has a function for each kind of kernel, which makes the name from its arguments. There
+is no way back from a name, so this program tries the calls that could give it.
 """
 
 import difflib
@@ -13,6 +13,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,11 +36,16 @@ def get_jit_cache_dir():
 _BACKENDS = ("fa2", "fa3")
 
 
-def _generators() -> Iterator[Callable[..., Any]]:
-    modules = [it for name, it in sorted(sys.modules.items()) if name.startswith("flashinfer.")]
-    members = (item for module in modules for item in sorted(vars(module).items()))
-    named = (it for name, it in members if re.fullmatch(r"gen_\w+_module(_\w+)?", name))
-    yield from dict.fromkeys(filter(callable, named))
+def _generators() -> list[Callable[..., Any]]:
+    """Returns FlashInfer's functions that each describe one kind of kernel."""
+    generators = []
+    for module_name, module in sorted(sys.modules.items()):
+        if not module_name.startswith("flashinfer."):
+            continue
+        for name, member in sorted(vars(module).items()):
+            if re.fullmatch(r"gen_\w+_module(_\w+)?", name) and callable(member):
+                generators.append(member)
+    return list(dict.fromkeys(generators))
 
 
 def _values(name: str) -> dict[object, list[Any]]:
@@ -47,18 +53,19 @@ def _values(name: str) -> dict[object, list[Any]]:
     dtypes = {word: dtype for dtype, word in utils.filename_safe_dtype_map.items()}
     words = name.split("_")
     return {
-        torch.dtype: [dtypes[it] for it in words if it in dtypes],
-        int: [int(it) for it in words if it.isdecimal()],
-        bool: [it == "True" for it in words if it in ("True", "False")],
+        torch.dtype: [dtypes[word] for word in words if word in dtypes],
+        int: [int(word) for word in words if word.isdecimal()],
+        bool: [word == "True" for word in words if word in ("True", "False")],
     }
 
 
 def _calls(generator: Callable[..., Any], name: str) -> Iterator[dict[str, Any]]:
     """Yields arguments that fit: a name has the values of each type in the parameters' order."""
-    values, choices = _values(name), dict[str, Any]()
+    values = _values(name)
+    choices: dict[str, Any] = {}
     for key, parameter in inspect.signature(generator).parameters.items():
-        if left := values.get(parameter.annotation):
-            choices[key] = [left.pop(0)]
+        if unused := values.get(parameter.annotation):
+            choices[key] = [unused.pop(0)]
         elif key == "backend":
             choices[key] = _BACKENDS
         elif parameter.default is parameter.empty:
@@ -76,22 +83,22 @@ def _attempts(name: str) -> Iterator[Callable[[], object]]:
 
     for generator in sorted(_generators(), key=likeness, reverse=True):
         for arguments in _calls(generator, name):
-            yield lambda: generator(**arguments)  # noqa: B023
+            yield partial(generator, **arguments)
     yield aot.register_default_modules
 
 
-def _find(name: str) -> Any:
+def _find_spec(name: str) -> Any:
     for attempt in _attempts(name):
         # A function refuses arguments that make no sense to it, and GPUs that it is not for.
         with suppress(Exception):
             attempt()
         if spec := core.jit_spec_registry.get_all_specs().get(name):
             return spec
-    known = list(core.jit_spec_registry.get_all_specs())
+    kernel_names = list(core.jit_spec_registry.get_all_specs())
     sys.exit(
         f"FlashInfer {flashinfer.__version__} has no kernel {name!r} for the GPUs "
         f"{os.environ['FLASHINFER_CUDA_ARCH_LIST']}. The nearest are:\n  "
-        + "\n  ".join(difflib.get_close_matches(name, known, n=3, cutoff=0))
+        + "\n  ".join(difflib.get_close_matches(name, kernel_names, n=3, cutoff=0))
         + "\n`gen2nix kernels` lists those that a run has compiled."
     )
 
@@ -99,7 +106,8 @@ def _find(name: str) -> Any:
 def main(name: str, site: str) -> None:
     if not hasattr(env, "has_flashinfer_jit_cache"):
         sys.exit(f"FlashInfer {flashinfer.__version__} is too old for this. Lock 0.4 or later.")
-    spec, package = _find(name), Path(site, _PACKAGE)
+    spec = _find_spec(name)
+    package = Path(site, _PACKAGE)
     spec.build(verbose=True)
     (package / "jit_cache" / name).mkdir(parents=True)
     shutil.copy(spec.jit_library_path, package / "jit_cache" / name)

@@ -1,7 +1,7 @@
 """Runs at each start of an environment's Python, so it imports only what is loaded or built in.
 
-It sets the variables that run-time compilers need, and fixes a few modules when, and only if,
-they are imported. The build appends a call of `start` with the environment's settings. The other
+`start` sets the variables that run-time compilers need, and fixes a few modules when, and only if,
+they are imported. The build appends a call of it with the environment's settings. The other
 modules of this package are imported when they are needed.
 """
 
@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from typing import Any
 
+# Python, the loader and glibc read the variables with these prefixes before any of our code runs.
 _READ_FIRST = ("GLIBC_TUNABLES", "LC_", "LD_", "LOCPATH", "MALLOC_", "PYTHON")
 
 settings: "dict[str, Any]" = {}
-_after_import: "dict[str, list[Callable[[Any], None]]]" = {}
+_fixes_by_module: "dict[str, list[Callable[[Any], None]]]" = {}
 
 
 class _ImportWatcher:
@@ -29,22 +30,24 @@ class _ImportWatcher:
             from .read_only import find_copy
 
             return find_copy(name, settings["writableCopies"][name])
-        if name not in _after_import:
+        if name not in _fixes_by_module:
             return None
         watcher: Any = _ImportWatcher
         for finder in sys.meta_path[sys.meta_path.index(watcher) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            if not hasattr(finder, "find_spec"):
+                continue
+            spec = finder.find_spec(name, path, target)
             if spec is not None:
                 break
         else:
             return None
         loader: Any = spec.loader
-        if hasattr(loader, "path"):  # This loader serves one file, so it is ours to change.
+        if hasattr(loader, "path"):  # Such a loader serves one file, so it is ours to change.
             execute = loader.exec_module
 
             def execute_and_fix(module: "Any") -> None:
                 execute(module)
-                for fix in _after_import[name]:
+                for fix in _fixes_by_module[name]:
                     fix(module)
 
             loader.exec_module = execute_and_fix
@@ -57,7 +60,7 @@ def _fix_ssl(_module: "Any") -> None:
 
 
 def _fix_metadata(module: "Any") -> None:
-    """Fills the checkout's place into the direct_url.json of editables, which no build knows."""
+    """Fills the checkout's path into the direct_url.json of editables, which no build knows."""
     from pathlib import Path
 
     read_text = module.PathDistribution.read_text
@@ -65,45 +68,51 @@ def _fix_metadata(module: "Any") -> None:
 
     def read(distribution: "Any", filename: str) -> "Any":
         text = read_text(distribution, filename)
-        is_origin = text and filename == "direct_url.json"
-        return text.replace("file:///$GEN2NIX_PROJECT_ROOT", root) if is_origin else text
+        if text and filename == "direct_url.json":
+            return text.replace("file:///$GEN2NIX_PROJECT_ROOT", root)
+        return text
 
     module.PathDistribution.read_text = read
 
 
-def _ask_the_host(module: "Any", name: str, failure: "type[Exception]", kind: str) -> None:
-    """Has a failed lookup of a user, a group or a host name ask the host's own glibc."""
+def _ask_the_host(module: "Any", name: str, failure: "type[Exception]", fallback: str) -> None:
+    """Has a failed lookup ask the host's own glibc, through a function of `name_services`."""
     lookup = getattr(module, name)
 
-    def look_up(*arguments: "Any", **options: "Any") -> "Any":
+    def lookup_with_fallback(*arguments: "Any", **options: "Any") -> "Any":
         try:
             return lookup(*arguments, **options)
         except failure as error:
             from . import name_services
 
-            if found := getattr(name_services, kind)(module, error, lookup, *arguments, **options):
-                return found
+            ask_host = getattr(name_services, fallback)
+            if result := ask_host(module, error, lookup, *arguments, **options):
+                return result
             raise
 
-    look_up.__name__ = look_up.__qualname__ = name
-    look_up.__module__, look_up.__doc__ = module.__name__, lookup.__doc__
-    look_up.__dict__["__wrapped__"] = lookup
-    setattr(module, name, look_up)
+    # functools.wraps would cost an import at each start.
+    lookup_with_fallback.__name__ = name
+    lookup_with_fallback.__qualname__ = name
+    lookup_with_fallback.__module__ = module.__name__
+    lookup_with_fallback.__doc__ = lookup.__doc__
+    lookup_with_fallback.__dict__["__wrapped__"] = lookup
+    setattr(module, name, lookup_with_fallback)
 
 
 def _fix_grp(module: "Any") -> None:
     for name in ("getgrgid", "getgrnam"):
-        _ask_the_host(module, name, KeyError, "group")
+        _ask_the_host(module, name, KeyError, "find_group")
 
 
 def _fix_socket(module: "Any") -> None:
     for name in ("getaddrinfo", "gethostbyname"):
-        _ask_the_host(module, name, OSError, "host")
+        _ask_the_host(module, name, OSError, "find_host")
 
 
 def _explain_failure() -> None:
     # After a KeyboardInterrupt, an import could change the exit status.
-    if isinstance(error := getattr(sys, "last_value", None), Exception):
+    error = getattr(sys, "last_value", None)
+    if isinstance(error, Exception):
         from .report import explain
 
         explain(error)
@@ -121,80 +130,87 @@ def cache(name: str) -> str:
 
 def set_default(variable: str, value: str) -> None:
     """Sets a variable unless the user has. A value from another environment is replaced."""
-    if "/gen2nix/jit/" in os.environ.get(variable, "/gen2nix/jit/"):
+    if variable not in os.environ or "/gen2nix/jit/" in os.environ[variable]:
         os.environ[variable] = value
 
 
-def _after(name: str, fix: "Callable[[Any], None]") -> None:
-    _after_import.setdefault(name, []).append(fix)
+def _fix_after_import(name: str, fix: "Callable[[Any], None]") -> None:
+    _fixes_by_module.setdefault(name, []).append(fix)
 
 
 def _lazy(file: str, function: str, *arguments: str) -> "Callable[[Any], None]":
-    """Stands for a fix in another module of this package, which is imported only to run it."""
+    """Wraps a fix in another module of this package, which is imported only to run it."""
 
     def fix(module: "Any") -> None:
-        getattr(__import__(f"{__name__}.{file}", fromlist=[function]), function)(module, *arguments)
+        fixes = __import__(f"{__name__}.{file}", fromlist=[function])
+        getattr(fixes, function)(module, *arguments)
 
     return fix
 
 
 def _fix_standard_library() -> None:
     for name in ("getpwnam", "getpwuid"):
-        _ask_the_host(pwd, name, KeyError, "user")
-    _after("ctypes", _lazy("libraries", "fix_ctypes"))
-    _after("ctypes.util", _lazy("libraries", "fix_find_library"))
-    _after("grp", _fix_grp)
-    _after("shutil", _lazy("read_only", "fix_shutil"))
-    _after("socket", _fix_socket)
-    _after("zipfile", _lazy("read_only", "fix_zipfile"))
+        _ask_the_host(pwd, name, KeyError, "find_user")
+    _fix_after_import("ctypes", _lazy("libraries", "fix_ctypes"))
+    _fix_after_import("ctypes.util", _lazy("libraries", "fix_find_library"))
+    _fix_after_import("grp", _fix_grp)
+    _fix_after_import("shutil", _lazy("read_only", "fix_shutil"))
+    _fix_after_import("socket", _fix_socket)
+    _fix_after_import("zipfile", _lazy("read_only", "fix_zipfile"))
     if os.environ.get("GEN2NIX_PROJECT_ROOT"):
-        _after("importlib.metadata", _fix_metadata)
+        _fix_after_import("importlib.metadata", _fix_metadata)
     if settings["certificates"]:
-        _after("ssl", _fix_ssl)
+        _fix_after_import("ssl", _fix_ssl)
 
 
 def _restart_with(defaults: "dict[str, str]") -> None:
     """Starts Python anew if it lacks a variable that it, the loader or glibc has read by now."""
-    early = {
-        name: value
-        for name, value in defaults.items()
-        if name not in os.environ and (name.startswith(_READ_FIRST) or name in ("LANG", "TZ"))
-    }
+    early = {}
+    for name, value in defaults.items():
+        is_read_first = name.startswith(_READ_FIRST) or name in ("LANG", "TZ")
+        if is_read_first and name not in os.environ:
+            early[name] = value
     # A program that embeds Python is not ours to restart.
     if early and os.path.realpath("/proc/self/exe") == os.path.realpath(sys.executable):
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | early)
 
 
-def start(given: "dict[str, Any]") -> None:
-    settings.update(given)
-    _restart_with(given.get("defaults", {}))
+def _set_variables() -> None:
+    os.environ.update(settings.get("variables", {}))
+    for variable, value in settings.get("defaults", {}).items():
+        os.environ.setdefault(variable, value)
+    for variable, directories in settings.get("hostDirectories", {}).items():
+        if existing := ":".join(filter(os.path.isdir, directories)):
+            os.environ.setdefault(variable, existing)
+    for variable, name in settings.get("caches", {}).items():
+        module, _, attribute = variable.partition(":")
+        if attribute:  # The package reads no variable for this cache.
+            _fix_after_import(module, _lazy("caches", "set_cache", attribute))
+        else:
+            set_default(variable, cache(name))
+    if settings.get("path"):
+        ours = [*settings["path"], os.path.dirname(sys.executable)]
+        inherited = os.environ.get("PATH", os.defpath).split(":")
+        os.environ["PATH"] = ":".join(dict.fromkeys(ours + inherited))
+
+
+def _fix_packages() -> None:
+    if settings["typelibs"]:
+        _fix_after_import("gi._gi", _lazy("libraries", "fix_gi"))
+    for module, variable in settings.get("driverDirectories", {}).items():
+        _fix_after_import(module, _lazy("caches", "name_driver_directory", variable))
+    for module, attribute in settings.get("writable", {}).items():
+        _fix_after_import(module, _lazy("caches", "make_writable", attribute))
+
+
+def start(environment_settings: "dict[str, Any]") -> None:
+    settings.update(environment_settings)
+    _restart_with(settings.get("defaults", {}))
     watcher: Any = _ImportWatcher
     sys.meta_path.insert(0, watcher)
     _fix_standard_library()
-    os.environ.update(given.get("variables", {}))
-    for variable, value in given.get("defaults", {}).items():
-        os.environ.setdefault(variable, value)
-    for variable, directories in given.get("hostDirectories", {}).items():
-        if found := ":".join(filter(os.path.isdir, directories)):
-            os.environ.setdefault(variable, found)
-    for variable, name in given.get("caches", {}).items():
-        module, _, attribute = variable.partition(":")
-        if attribute:
-            _after(module, _lazy("caches", "set_cache", attribute))
-        else:
-            set_default(variable, cache(name))
-    if given.get("path"):
-        ours = [*given["path"], os.path.dirname(sys.executable)]
-        theirs = os.environ.get("PATH", os.defpath).split(":")
-        os.environ["PATH"] = ":".join(dict.fromkeys(ours + theirs))
-
-    if given["typelibs"]:
-        _after("gi._gi", _lazy("libraries", "fix_gi"))
-    for module, variable in given.get("driverDirectories", {}).items():
-        _after(module, _lazy("caches", "name_driver_directory", variable))
-    for module, attribute in given.get("writable", {}).items():
-        _after(module, _lazy("caches", "make_writable", attribute))
-
+    _set_variables()
+    _fix_packages()
     atexit.register(_explain_failure)
     if directory := os.environ.get("GEN2NIX_REPORT"):
         from .report import watch_writes

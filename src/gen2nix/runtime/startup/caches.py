@@ -26,7 +26,7 @@ def _link(target: str, link: str) -> None:
 
 @_if_writable()
 def name_driver_directory(_module: Any, variable: str) -> None:
-    """Names a directory with the driver alone: the host's own would bring its libc to the linker."""
+    """Names a directory with the driver alone: the host's would bring its libc to the linker."""
     driver = find_driver()
     if driver:
         directory = cache("driver" + driver.replace("/", "-"))
@@ -39,16 +39,20 @@ def name_driver_directory(_module: Any, variable: str) -> None:
 def make_writable(module: Any, attribute: str) -> None:
     """Points a module's directory in the store at a writable tree of links to its files."""
     value = getattr(module, attribute, None)
-    source = os.path.realpath(value) if value else ""
-    if value is None or not source.startswith(settings["store"]):
+    if not value:
         return
-    mirror = cache(source.removeprefix(settings["store"]).split("/")[1])
-    done = os.path.join(mirror, ".complete")
-    if not os.path.exists(done):
+    source = os.path.realpath(value)
+    if not source.startswith(settings["store"]):
+        return
+    package = source.removeprefix(settings["store"]).split("/")[1]
+    mirror = cache(package)
+    marker = os.path.join(mirror, ".complete")
+    if not os.path.exists(marker):
         for directory, _, files in os.walk(source):
+            mirrored = mirror + directory.removeprefix(source)
             for file in files:
-                _link(os.path.join(directory, file), mirror + directory[len(source) :] + "/" + file)
-        _link(source, done)
+                _link(os.path.join(directory, file), os.path.join(mirrored, file))
+        _link(source, marker)
     setattr(module, attribute, type(value)(mirror))
 
 

@@ -33,10 +33,11 @@ def _find_library(name: str) -> "str | None":
         if os.path.exists(os.path.join(directory, stem)):
             return os.path.join(directory, stem)
     driver = find_driver(stem) if name in ("cuda", "nvidia-ml") else None
-    if driver is None and (directory := os.environ.get("GEN2NIX_REPORT", "")):
+    report_directory = os.environ.get("GEN2NIX_REPORT")
+    if driver is None and report_directory:
         from .report import note
 
-        note(directory, "library", stem, sys._getframe(1).f_code.co_filename)
+        note(report_directory, "library", stem, sys._getframe(1).f_code.co_filename)
     return driver
 
 
@@ -64,7 +65,10 @@ def fix_ctypes(module: "Any") -> None:
 def fix_gi(module: "Any") -> None:
     """Has PyGObject read GI_TYPELIB_PATH, which is then put back for the host's programs."""
     before = os.environ.get("GI_TYPELIB_PATH")
-    os.environ["GI_TYPELIB_PATH"] = ":".join(filter(None, [before, *settings["typelibs"]]))
+    directories = settings["typelibs"]
+    if before:
+        directories = [before, *directories]
+    os.environ["GI_TYPELIB_PATH"] = ":".join(directories)
     module.Repository.get_default()
     if before is None:
         del os.environ["GI_TYPELIB_PATH"]

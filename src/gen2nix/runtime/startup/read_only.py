@@ -30,15 +30,16 @@ def fix_shutil(module: "Any") -> None:
 
     def fixed(copy: "Callable[..., None]") -> "Callable[..., None]":
         @functools.wraps(copy)
-        def copy_as_own(src: "Any", dst: "Any", *, follow_symlinks: bool = True) -> None:
+        def copy_writable(src: "Any", dst: "Any", *, follow_symlinks: bool = True) -> None:
             copy(src, dst, follow_symlinks=follow_symlinks)
             if (follow_symlinks or not os.path.islink(src)) and _is_from_store(src):
                 os.chmod(dst, os.stat(dst).st_mode | stat.S_IWUSR)
                 os.utime(dst)
 
-        return copy_as_own
+        return copy_writable
 
-    module.copymode, module.copystat = fixed(module.copymode), fixed(module.copystat)
+    module.copymode = fixed(module.copymode)
+    module.copystat = fixed(module.copystat)
 
 
 def fix_zipfile(module: "Any") -> None:
@@ -49,7 +50,8 @@ def fix_zipfile(module: "Any") -> None:
     def from_file(cls: "Any", filename: "Any", *rest: "Any", **options: "Any") -> "Any":
         if not _is_from_store(filename):
             return describe(cls, filename, *rest, **options)
-        info = describe(cls, filename, *rest, **options | {"strict_timestamps": False})
+        options["strict_timestamps"] = False
+        info = describe(cls, filename, *rest, **options)
         info.external_attr |= stat.S_IWUSR << 16
         return info
 
@@ -57,7 +59,7 @@ def fix_zipfile(module: "Any") -> None:
 
 
 def find_copy(name: str, site: str) -> "ModuleSpec | None":
-    """Finds a module in the user's own copy of its package's directory, which the first use makes."""
+    """Finds a module in the user's copy of its package's directory, which the first use makes."""
     from importlib.machinery import PathFinder
 
     package = site.removeprefix(settings["store"]).split("/")[1]
