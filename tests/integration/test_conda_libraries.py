@@ -28,8 +28,7 @@ def opener(tmp_path_factory, base):
     file, data = wheel("opener", {"opener.py": code})
     project.write({file: data})
     project.create(["opener"], more=f'[tool.uv.sources]\nopener = {{ path = "{file}" }}')
-    project.said = project.gen2nix("update").stderr
-    project.environment = project.build()
+    project.environment = project.update_and_build()
     return project
 
 
@@ -37,14 +36,8 @@ def on_host(opener, directory, files, code, **variables):
     """Runs the code where /etc and /run hold these files and nothing else."""
     Project(directory).write({"etc/keep": "", "run/keep": ""} | files)
     assignments = [f"{name}={value}" for name, value in variables.items()]
-    command = [
-        shutil.which("env"),
-        "-i",
-        *assignments,
-        opener.environment / "bin/python",
-        "-c",
-        code,
-    ]
+    interpreter = opener.environment / "bin/python"
+    command = [shutil.which("env"), "-i", *assignments, interpreter, "-c", code]
     mounts = "mount --bind run /run; mount --bind etc /etc"
     script = f"{mounts}; exec {shlex.join(map(str, command))}"
     return run([*UNSHARE, script], cwd=directory).stdout.strip()
@@ -55,23 +48,25 @@ def announcing(name, word):
     return compile_c(code, name=name)
 
 
-def test_every_library_opens_with_no_warning(opener):
-    assert "warning" not in opener.said
+def test_every_library_has_a_supplier_and_opens(opener):
+    rows = opener.json("why")
+    assert {row["library"] for row in rows} >= set(OPENED)
+    assert [row for row in rows if row["supplier"] == "none"] == []
     assert python(opener.environment, "import opener; print('opened')") == "opened"
 
 
 def test_no_library_brings_a_second_python(opener):
     pins = json.loads((opener.generated / "default/x86_64-linux/pins.json").read_text())
     files = pins["layers"]["libraries"]["files"]
-    assert [it for it in files if it.startswith(("zbar-", "python", "libpython", "pip-"))] == [
-        next(it for it in files if it.startswith("zbar-"))
-    ]
+    assert len([file for file in files if file.startswith("zbar-")]) == 1
+    assert [file for file in files if file.startswith(("python", "libpython", "pip-"))] == []
 
 
 def test_curl_has_root_certificates(opener):
     code = """
 import ctypes
-curl, path = ctypes.CDLL("libcurl.so.4"), ctypes.c_char_p()
+curl = ctypes.CDLL("libcurl.so.4")
+path = ctypes.c_char_p()
 curl.curl_easy_init.restype = ctypes.c_void_p
 CURLINFO_CAINFO = 0x100000 + 61
 curl.curl_easy_getinfo(ctypes.c_void_p(curl.curl_easy_init()), CURLINFO_CAINFO, ctypes.byref(path))
@@ -84,7 +79,9 @@ def test_dbus_reaches_the_system_bus(opener, tmp_path):
     code = """
 import ctypes, socket, threading
 bus = socket.socket(socket.AF_UNIX)
-bus.bind("/run/dbus/system_bus_socket"), bus.listen(), bus.settimeout(20)
+bus.bind("/run/dbus/system_bus_socket")
+bus.listen()
+bus.settimeout(20)
 threading.Thread(target=ctypes.CDLL("libdbus-1.so.3").dbus_bus_get, args=(1, None)).start()
 with bus.accept()[0] as client:
     print(client.makefile("rb").read(5))
@@ -113,9 +110,10 @@ def test_opencl_loads_the_hosts_vendor_unless_the_caller_names_another(opener, t
         "own/own.icd": f"{tmp_path}/own/libown.so\n",
         "own/libown.so": announcing("libown.so", "own"),
     }
-    code = (
-        "import ctypes as c; c.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, c.byref(c.c_int()))"
-    )
+    code = """
+import ctypes
+ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_int()))
+"""
     assert on_host(opener, tmp_path, files, code) == "host"
     assert on_host(opener, tmp_path, files, code, OPENCL_VENDOR_PATH=tmp_path / "own") == "own"
 

@@ -1,4 +1,4 @@
-"""The search for the host's driver, on made-up hosts: a new root with only the store and a layout."""
+"""The search for the host's driver, on mock hosts: a new root with only the store and a layout."""
 
 import pytest
 from support import hosts
@@ -7,7 +7,7 @@ from support.index import Index
 from support.project import Project, run
 from support.wheels import library, wheel
 
-# These are the DT_NEEDED lists of driver 580.178.04.
+# Driver 580.178.04 has these DT_NEEDED lists.
 NEEDS = {
     "libcuda.so.1": "libm.so.6 libc.so.6 libdl.so.2 libpthread.so.0 librt.so.1",
     "libnvidia-ml.so.1": "libpthread.so.0 libm.so.6 libdl.so.2 libc.so.6 librt.so.1",
@@ -24,11 +24,13 @@ int which(void) {
 }
 """
 REPORT = """
-import ctypes, os, subprocess, sys
+import ctypes, gpu, os, subprocess, sys
 def call(name, function):
-    try: return getattr(ctypes.CDLL(name), function)()
-    except OSError: return None
-linked = os.path.join(os.path.dirname(__import__("gpu").__file__), "libgpu.so")
+    try:
+        return getattr(ctypes.CDLL(name), function)()
+    except OSError:
+        return None
+linked = os.path.join(os.path.dirname(gpu.__file__), "libgpu.so")
 print(call(linked, "which"), call("libnvidia-ml.so.1", "f"), call("libcudart.so.13", "f"), flush=True)
 if len(sys.argv) == 1:
     subprocess.run([sys.executable, "-c", os.environ["REPORT"], "child"])
@@ -45,9 +47,9 @@ def driver(directory, number=1, runpath=""):
     return {f"{directory}/{name}": data for name, data in files.items()}
 
 
-def write_cache(root, directories, format="new"):
+def write_cache(root, directories, cache_format="new"):
     Project(root).write({"etc/ld.so.conf": "".join(f"/{directory}\n" for directory in directories)})
-    run(["unshare", "--map-root-user", "/sbin/ldconfig", "-X", "-c", format, "-r", root])
+    run(["unshare", "--map-root-user", "/sbin/ldconfig", "-X", "-c", cache_format, "-r", root])
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +57,8 @@ def environment(base, tmp_path_factory):
     index = Index()
     flags = ["-Wl,--enable-new-dtags,-rpath,$ORIGIN"]
     linked = library("libgpu.so", needs=["libcuda.so.1"], flags=flags)
-    index.add(
-        wheel("gpu", {"gpu/__init__.py": "", "gpu/libgpu.so": linked}), wheel("triton", TRITON)
-    )
+    index.add(wheel("gpu", {"gpu/__init__.py": "", "gpu/libgpu.so": linked}))
+    index.add(wheel("triton", TRITON))
     try:
         project = Project(tmp_path_factory.mktemp("gpu")).create(["gpu", "triton"], index=index)
         yield project.update_and_build()
@@ -94,7 +95,8 @@ def test_a_driver_patched_by_nixos_loads_with_our_runtime(environment, tmp_path,
     for name in NEEDS:
         (tmp_path / "run/opengl-driver/lib" / name).symlink_to(f"/store/nvidia-x11/lib/{name}")
     if has_own_runtime:
-        files |= {f"store/runtime/lib/{it}": FOREIGN for it in " ".join(NEEDS.values()).split()}
+        needs = " ".join(NEEDS.values()).split()
+        files |= {f"store/runtime/lib/{need}": FOREIGN for need in needs}
     assert on_host(tmp_path, environment, files) == ["1 1 None"] * 2
 
 
@@ -110,14 +112,14 @@ def test_what_a_driver_needs_is_ours_first_and_glibc_is_ours_at_any_depth(enviro
     assert on_host(tmp_path, environment, files, code=code) == ["1"]
 
 
-@pytest.mark.parametrize("format", ["new", "compat", "old"])
+@pytest.mark.parametrize("cache_format", ["new", "compat", "old"])
 @pytest.mark.parametrize("order", [(1, 2, 3), (2, 3, 1), (3, 1, 2)])
-def test_the_first_driver_of_the_loaders_cache_is_taken(environment, tmp_path, order, format):
+def test_the_first_driver_of_the_loaders_cache_is_taken(environment, tmp_path, order, cache_format):
     """NVIDIA's container toolkit lists the forward-compatible driver before the host's."""
     directories = {1: "usr/local/cuda/compat", 2: "usr/lib64", 3: "opt/odd"}
     for number, directory in directories.items():
         Project(tmp_path).write(driver(directory, number))
-    write_cache(tmp_path, [directories[number] for number in order], format)
+    write_cache(tmp_path, [directories[number] for number in order], cache_format)
     assert on_host(tmp_path, environment, {}) == [f"{order[0]} {order[0]} None"] * 2
 
 
@@ -166,18 +168,14 @@ def test_stubs_and_other_processors_are_passed_over(environment, tmp_path):
 
 def test_a_stub_on_the_library_path_is_never_the_driver(environment, tmp_path):
     files = {name: data for name, data in driver("cuda/stubs").items() if "libcuda.so" in name}
-    assert (
-        on_host(tmp_path, environment, files, ["LD_LIBRARY_PATH=/cuda/stubs"])[0]
-        == "None None None"
-    )
+    lines = on_host(tmp_path, environment, files, ["LD_LIBRARY_PATH=/cuda/stubs"])
+    assert lines[0] == "None None None"
 
 
 def test_one_variable_overrides_the_search(environment, tmp_path):
     files = driver("usr/lib64", 1) | driver("my driver", 2)
-    assert (
-        on_host(tmp_path, environment, files, ["GEN2NIX_DRIVER_PATH=/my driver"])
-        == ["2 2 None"] * 2
-    )
+    lines = on_host(tmp_path, environment, files, ["GEN2NIX_DRIVER_PATH=/my driver"])
+    assert lines == ["2 2 None"] * 2
 
 
 def test_a_machine_without_a_gpu_sees_no_warning(environment, tmp_path):

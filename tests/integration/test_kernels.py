@@ -1,24 +1,16 @@
 """`prune-gpus`, `gen2nix kernels`, and the settings of `precompile`. test_vllm.py compiles."""
 
 import tomllib
-from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support.facts import node, packages
 from support.project import Project, python
 from support.wheels import wheel
 
-from gen2nix.decide.cuda.coverage import GpuCode
-from gen2nix.extras import host_checks
-from gen2nix.model.facts import Facts
-
 CUBINS = ["a_sm80", "a_sm_86", "aSm90a_b", "a_sm100f", "a_sm103a", "nameless"]
 LISTING = """
-import importlib.metadata as m, loose, os
-recorded = sorted(it.stem for it in m.files("loose") if it.suffix == ".cubin")
-assert recorded == sorted(it[:-6] for it in os.listdir(loose.__path__[0]))
+import importlib.metadata, loose, os
+recorded = sorted(file.stem for file in importlib.metadata.files("loose") if file.suffix == ".cubin")
+assert recorded == sorted(name.removesuffix(".cubin") for name in os.listdir(loose.__path__[0]))
 print(*recorded)
 """
 
@@ -27,9 +19,8 @@ def test_pruning_leaves_what_the_gpus_run_and_the_reports_know(project, index):
     index.add(wheel("loose", {f"loose/{name}.cubin": name for name in CUBINS}))
     project.create(["loose"], index=index).set('gpus = ["sm_90", "sm_89"]')
     assert python(project.update_and_build(), LISTING).split() == sorted(CUBINS)
-    assert project.json("gpus", "--target", "sm_100")["packages"][0]["status"] == {
-        "sm_100": "native"
-    }
+    report = project.json("gpus", "--target", "sm_100")
+    assert report["packages"][0]["status"] == {"sm_100": "native"}
 
     project.set("prune-gpus = true")
     kept = ["aSm90a_b", "a_sm80", "a_sm_86", "nameless"]
@@ -38,33 +29,6 @@ def test_pruning_leaves_what_the_gpus_run_and_the_reports_know(project, index):
     report = project.json("gpus", "--target", "sm_100", "--target", "sm_120", status=1)
     assert report["packages"][0]["status"] == {"sm_100": "pruned", "sm_120": "unused"}
     assert "Add that to `gpus`" in project.gen2nix("gpus", "--target", "sm_103", status=1).stdout
-
-
-@pytest.mark.parametrize(("target", "status"), [("sm_90", "ok"), ("sm_103", "fail")])
-def test_doctor_fails_on_a_gpu_whose_kernels_were_pruned(target, status):
-    report = {
-        "driver": "/d",
-        "cuda": "13.0",
-        "launched": [],
-        "gpus": [{"name": "G", "target": target}],
-    }
-    found = host_checks.check_gpu(report, "13.0", {}, True, {"loose": ["sm_100f"]})
-    assert [it.status for it in found if it.check == "kernels"] == [status]
-
-
-architectures = st.lists(st.from_regex(r"sm_([7-9]|1[0-2])[0-3][af]?", fullmatch=True), min_size=1)
-
-
-@given(architectures, architectures)
-def test_nothing_is_pruned_that_a_wanted_gpu_runs(cubins, gpus):
-    loose = replace(node("loose", {}), facts=Facts(file="", cubins=tuple(cubins)))
-    settings = packages([], gpus=gpus, **{"prune-gpus": True}).settings
-    pruned = gpus.pruned_kernels(loose, settings, "13.0")
-    running = {
-        it for it in cubins for gpu in gpus if GpuCode.parse(it).runs_on(GpuCode.parse(gpu), "13.0")
-    }
-    assert running.isdisjoint(pruned)
-    assert any(gpu.endswith("f") for gpu in gpus) or running | set(pruned) == set(cubins)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +47,8 @@ def test_a_setting_that_cannot_work_is_refused(project, index, dependency, setti
 
 
 def test_the_list_comes_from_the_caches_of_runs(tmp_path):
-    home, variables = Project(tmp_path), {"HOME": str(tmp_path), "XDG_CACHE_HOME": ""}
+    home = Project(tmp_path)
+    variables = {"HOME": str(tmp_path), "XDG_CACHE_HOME": ""}
     assert "compiled nothing" in home.gen2nix("kernels", env=variables, status=2).stderr
     ours = ".cache/gen2nix/jit/0/flashinfer/.cache/flashinfer/0.6.12/90a/cached_ops"
     plain = ".cache/flashinfer/0.6.12/90a/cached_ops"

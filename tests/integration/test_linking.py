@@ -17,19 +17,14 @@ def test_packages_that_link_each_other_share_a_derivation(project, index):
     index.add(half("left", "right", 1), half("right", "left", 2))
     environment = project.create(["left", "right"], index=index).update_and_build()
     assert python(environment, "import right, left; print(left.value, right.value)") == "1 2"
-    assert (
-        len([path for path in closure(environment) if path.endswith(("left-1.0", "right-1.0"))])
-        == 1
-    )
+    halves = [path for path in closure(environment) if path.endswith(("left-1.0", "right-1.0"))]
+    assert len(halves) == 1
 
 
 def test_an_unknown_library_is_an_error_that_names_its_remedy(project, index):
     needy = library("libneedy.so", value=3, needs=["libgraphite2.so.3"])
-    index.add(
-        wheel(
-            "needy", {"needy/__init__.py": loader("libneedy.so", "f"), "needy/libneedy.so": needy}
-        )
-    )
+    files = {"needy/__init__.py": loader("libneedy.so", "f"), "needy/libneedy.so": needy}
+    index.add(wheel("needy", files))
     project.create(["needy"], index=index)
     message = project.gen2nix("update", status=2).stderr
     assert "needy/libneedy.so needs libgraphite2.so.3" in message
@@ -43,7 +38,7 @@ def test_an_unknown_library_is_an_error_that_names_its_remedy(project, index):
 def test_plugins_static_programs_and_cubins_stay_as_they_are(project, index):
     program = '#include <stdio.h>\nint main(void) { puts("ran"); }'
     cubin = bytearray(library("kernel.so", needs=["libabsent.so"]))
-    cubin[18] = 190
+    cubin[18] = 190  # The header's machine becomes EM_CUDA.
     untouched = {
         "mixed/plugins/libextra.so": library("libextra.so", needs=["libabsent.so.1"]),
         "mixed/kernel.bin": bytes(cubin),
@@ -56,14 +51,21 @@ def test_plugins_static_programs_and_cubins_stay_as_they_are(project, index):
     }
     index.add(wheel("mixed", files))
     project.create(["mixed"], index=index)
-    assert (
-        "1 optional plug-in left unlinked, for want of libabsent.so.1"
-        in project.gen2nix("update").stderr
-    )
+    message = project.gen2nix("update").stderr
+    assert "1 optional plug-in left unlinked, for want of libabsent.so.1" in message
     environment = project.build()
     site = environment / "lib/python3.12/site-packages"
     assert {name: (site / name).read_bytes() for name in untouched} == untouched
     assert run_bare([site / "mixed/static"]) == run_bare([environment / "bin/old"]) == "ran"
+
+
+def test_the_untouched_setting_leaves_a_template_as_it_is(project, index):
+    code = "int f(void);\nint main(void) { return f(); }"
+    template = compile_c(code, name="run", links={"libx.so": library("libx.so")}, flags=["-no-pie"])
+    index.add(wheel("freezer", {"freezer/bases/run": template}))
+    more = '[tool.gen2nix.packages.freezer]\nuntouched = ["freezer/bases/*"]\n'
+    environment = project.create(["freezer"], index=index, more=more).update_and_build()
+    assert (environment / "lib/python3.12/site-packages/freezer/bases/run").read_bytes() == template
 
 
 def test_the_hosts_libraries_are_not_found(base):
@@ -72,8 +74,10 @@ def test_the_hosts_libraries_are_not_found(base):
     code = """
 import ctypes, ctypes.util, sys
 for name in sys.argv[1:]:
-    try: print(ctypes.CDLL(name))
-    except OSError: pass
+    try:
+        print(ctypes.CDLL(name))
+    except OSError:
+        pass
 print(ctypes.util.find_library("archive"), ctypes.util.find_library("z").startswith("/nix/store/"))
 """
     wanted = ["libarchive.so.13", "libcudart.so.13", "libseccomp.so.2"]
@@ -100,9 +104,8 @@ def test_the_hosts_library_path_does_not_outrank_a_wheels_own(project, index, tm
 
 
 def test_collisions_are_reported_and_a_setting_chooses(project, index):
-    index.add(
-        *(wheel(n, {"shared/who.py": f"name = {n!r}", "shared/same.py": ""}) for n in ("a", "b"))
-    )
+    for name in ("a", "b"):
+        index.add(wheel(name, {"shared/who.py": f"name = {name!r}", "shared/same.py": ""}))
     project.create(["a", "b"], index=index)
     assert "b and a differ in shared/who.py; b wins" in project.gen2nix("update").stderr
     code = "from shared.who import name; print(name)"
@@ -125,10 +128,8 @@ def test_odd_names_stay_text(project, index):
     project.create(["odd"], index=index).set('packages.odd.ignore-missing = ["${x}\\n\'\'\\""]')
     environment = project.update_and_build()
     assert os.path.isfile(environment / "lib/python3.12/site-packages" / odd)
-    assert (
-        python(environment, "from importlib.metadata import version; print(version('odd'))")
-        == "1!2.0+cu.13"
-    )
+    code = "from importlib.metadata import version; print(version('odd'))"
+    assert python(environment, code) == "1!2.0+cu.13"
     patterns = project.evaluate(
         "(import ./nix/generated/default/x86_64-linux/plan.nix).packages.odd.ignoreMissing"
     )

@@ -19,14 +19,16 @@ def write():
 PROBES = """
 import ctypes, ctypes.util
 def probe():
-    try: ctypes.CDLL("lib" + "absent.so.3")
-    except OSError: ctypes.util.find_library("ya" + "jl")
+    try:
+        ctypes.CDLL("lib" + "absent.so.3")
+    except OSError:
+        ctypes.util.find_library("ya" + "jl")
 """
 
 
 @pytest.fixture(scope="module")
 def writers(base, tmp_path_factory):
-    """Of two packages that write into their own directories, only `space.copied` has the setting."""
+    """Of two packages that write into their directories, only `space.copied` has the setting."""
     native = library(
         "libnative.so", value=5, needs=["libbeside.so"], flags=["-Wl,-rpath,$ORIGIN/../../libs"]
     )
@@ -50,10 +52,16 @@ def test_a_copy_of_a_packages_files_is_writable_and_fits_into_a_zip(writers):
     code = """
 import os, shutil, space.plain, time, zipfile
 data = space.plain.__path__[0] + "/data"
-shutil.copytree(data, "tree"), shutil.copy(data + "/a.txt", "one"), shutil.copytree(data, "tree", dirs_exist_ok=True)
-for name in "tree/a.txt", "tree/new", "one": open(name, "a").write("more")
-with zipfile.ZipFile("a.zip", "w") as archive: archive.write(data + "/a.txt", "a")
-os.chmod("one", 0o444), os.utime("one", (1, 1)), shutil.copy2("one", "two")
+shutil.copytree(data, "tree")
+shutil.copy(data + "/a.txt", "one")
+shutil.copytree(data, "tree", dirs_exist_ok=True)
+for name in "tree/a.txt", "tree/new", "one":
+    open(name, "a").write("more")
+with zipfile.ZipFile("a.zip", "w") as archive:
+    archive.write(data + "/a.txt", "a")
+os.chmod("one", 0o444)
+os.utime("one", (1, 1))
+shutil.copy2("one", "two")
 print(zipfile.ZipFile("a.zip").read("a"), time.time() - os.stat("tree/a.txt").st_mtime < 999)
 print(oct(os.stat("two").st_mode), os.stat("two").st_mtime)
 """
@@ -61,11 +69,19 @@ print(oct(os.stat("two").st_mode), os.stat("two").st_mtime)
 
 
 def test_a_write_into_the_store_names_the_setting(writers):
-    said = as_a_user(writers.environment, "import space.plain as it; it.write()", status=1).stderr
-    assert "PermissionError" in said
-    assert said.endswith("set writable-copy = true in [tool.gen2nix.packages.space-plain].\n")
-    for code in ("open('/a', 'w')", "import subprocess as it; it.run([it.__file__])"):
-        assert "gen2nix:" not in as_a_user(writers.environment, code, status=1).stderr
+    code = "import space.plain; space.plain.write()"
+    stderr = as_a_user(writers.environment, code, status=1).stderr
+    assert "PermissionError" in stderr
+    assert stderr.endswith("set writable-copy = true in [tool.gen2nix.packages.space-plain].\n")
+
+
+@pytest.mark.parametrize(
+    "code", ["open('/a', 'w')", "import subprocess; subprocess.run([subprocess.__file__])"]
+)
+def test_another_refusal_ends_with_pythons_own_error(writers, code):
+    lines = as_a_user(writers.environment, code, status=1).stderr.splitlines()
+    assert lines[0].startswith("Traceback")
+    assert lines[-1].startswith(("PermissionError: ", "OSError: "))
 
 
 def test_an_interrupted_program_still_ends_by_the_signal(writers):
@@ -75,8 +91,9 @@ def test_an_interrupted_program_still_ends_by_the_signal(writers):
 def test_the_setting_gives_a_package_a_copy_of_its_own(writers):
     code = """
 import subprocess, sys
-check = "import space.copied as it, space.plain; assert it.write() in ('kept', '') and it.value == 5"
-print([it.wait() for it in [subprocess.Popen([sys.executable, "-c", check]) for _ in range(4)]])
+check = "from space import copied, plain; assert copied.write() in ('kept', '') and copied.value == 5"
+processes = [subprocess.Popen([sys.executable, "-c", check]) for _ in range(4)]
+print([process.wait() for process in processes])
 import space.copied, space.plain
 print(open(space.copied.__path__[0] + "/model.bin").read(), space.plain.__file__[:5])
 """
@@ -84,14 +101,14 @@ print(open(space.copied.__path__[0] + "/model.bin").read(), space.plain.__file__
 
 
 def test_without_a_cache_the_package_still_imports(writers):
-    code = "import os; os.environ['HOME'] = '/'; import space.copied as it; print(it.value)"
+    code = "import os; os.environ['HOME'] = '/'; import space.copied; print(space.copied.value)"
     done = as_a_user(writers.environment, code)
     assert (done.stdout, "XDG_CACHE_HOME" in done.stderr) == ("5\n", True)
 
 
 def findings(project, code, status):
-    answer = project.gen2nix("doctor", "--json", "--", "python", "-c", code, status=status)
-    return [(it["detail"], it["remedy"]) for it in json.loads(answer.stdout)["checks"]]
+    done = project.gen2nix("doctor", "--json", "--", "python", "-c", code, status=status)
+    return [(check["detail"], check["remedy"]) for check in json.loads(done.stdout)["checks"]]
 
 
 def test_doctor_finds_nothing_in_a_command_that_lacks_nothing(writers):
@@ -100,13 +117,14 @@ def test_doctor_finds_nothing_in_a_command_that_lacks_nothing(writers):
 
 
 def test_doctor_lists_each_library_and_its_setting_supplies_it(writers, project):
-    _, absent, known = findings(writers, "import space.plain as it; it.probe()", 1)
+    _, absent, yajl = findings(writers, "import space.plain; space.plain.probe()", 1)
     assert absent[0] == "libabsent.so.3 was not found; ctypes looked for it"
     assert 'system-packages = { "libabsent.so.3" = "PACKAGE" }' in absent[1]
-    assert known[0] == "libyajl.so was not found; space/plain/__init__.py looked for it"
+    assert yajl[0] == "libyajl.so was not found; space/plain/__init__.py looked for it"
 
-    code = "import ctypes.util as it; assert it.find_library('yajl')"
-    project.create().set(known[1].partition(" add ")[2].partition(" to ")[0])
+    code = "import ctypes.util; assert ctypes.util.find_library('yajl')"
+    setting = yajl[1].partition(" add ")[2].partition(" to ")[0]
+    project.create().set(setting)
     project.gen2nix("update")
     assert findings(project, code, 0) == [("python exited with 0", None)]
 
@@ -122,8 +140,10 @@ def test_doctor_sees_what_native_code_misses_and_what_a_package_hides(writers, t
     code = f"""
 import contextlib, ctypes, space.plain
 for name in "libnew.so", "libown.so":
-    with contextlib.suppress(OSError): ctypes.CDLL("{tmp_path}/" + name)
-with contextlib.suppress(OSError): open(space.plain.__path__[0] + "/none/a", "w")
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("{tmp_path}/" + name)
+with contextlib.suppress(OSError):
+    open(space.plain.__path__[0] + "/none/a", "w")
 raise SystemExit(3)
 """
     assert findings(writers, code, 1) == [

@@ -12,8 +12,8 @@ from triton.compiler import ASTSource
 
 @triton.jit
 def double(values):
-    at = values + tl.arange(0, 16)
-    tl.store(at, tl.load(at) * 2)
+    pointers = values + tl.arange(0, 16)
+    tl.store(pointers, tl.load(pointers) * 2)
 
 
 @ct.kernel

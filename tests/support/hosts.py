@@ -1,4 +1,4 @@
-"""Runs an environment as another user, or on a made-up host: a new root with only the store."""
+"""Runs an environment as another user, or on a mock host: a new root with only the store."""
 
 import os
 import shlex
@@ -17,7 +17,9 @@ _ORDINARY = _NOBODY if os.getuid() == 0 else ["setpriv", "--bounding-set=-all", 
 @cache
 def mock(name, needs, runpath="", code="int f(void) { return 1; }"):
     links = {need: empty(need) for need in needs.split()}
-    flags = ["-nostdlib", *([f"-Wl,--enable-new-dtags,-rpath,{runpath}"] if runpath else [])]
+    flags = ["-nostdlib"]
+    if runpath:
+        flags.append(f"-Wl,--enable-new-dtags,-rpath,{runpath}")
     return compile_c(code, name=name, links=links, flags=flags)
 
 

@@ -12,25 +12,27 @@ from pathlib import Path
 
 def compile_c(code, *, name="out.so", links=None, flags=()):
     """`links` maps a file name to the bytes of a library. A name without ".so" gives a program."""
+    command = ["gcc", "-xc", "-", "-o", "output"]
+    if ".so" in name:
+        command += ["-shared", "-fPIC", f"-Wl,-soname,{name}"]
+    command += ["-L.", "-Wl,--no-as-needed"]
     with tempfile.TemporaryDirectory() as directory:
         for library, data in (links or {}).items():
             Path(directory, library).write_bytes(data)
-        shared = ["-shared", "-fPIC", f"-Wl,-soname,{name}"] if ".so" in name else []
-        needs = ["-L.", "-Wl,--no-as-needed", *(f"-l:{library}" for library in links or {})]
-        command = ["gcc", "-xc", "-", "-o", "output", *shared, *needs, *flags]
-        subprocess.run(command, input=code.encode(), cwd=directory, check=True)
+            command.append(f"-l:{library}")
+        subprocess.run([*command, *flags], input=code.encode(), cwd=directory, check=True)
         return Path(directory, "output").read_bytes()
 
 
 def library(name, function="f", value=0, needs=(), flags=()):
-    """A library whose function returns the value. It links, and never calls, what it `needs`."""
+    """Returns a library whose function returns the value, and that only links what it `needs`."""
     links = {need: library(need, "unused") for need in needs}
     code = f"int {function}(void) {{ return {value}; }}"
     return compile_c(code, name=name, links=links, flags=flags)
 
 
 def loader(file, function):
-    """Python code whose `value` is what a function of a library beside it returns."""
+    """Returns Python code whose `value` is what a function of a library beside it returns."""
     path = f"os.path.join(os.path.dirname(__file__), {file!r})"
     return f"import ctypes, os\nvalue = ctypes.CDLL({path}).{function}()\n"
 
@@ -61,9 +63,8 @@ def wheel(name, files, *, version="1.0", requires=(), scripts=None, tag="py3-non
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, content in (members | {f"{stem}.dist-info/RECORD": record}).items():
             member = zipfile.ZipInfo(path)
-            member.external_attr = (
-                0o100755 if _bytes(content)[:4] == b"\x7fELF" else 0o100644
-            ) << 16
+            mode = 0o100755 if _bytes(content).startswith(b"\x7fELF") else 0o100644
+            member.external_attr = mode << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return f"{stem}-{tag}.whl", buffer.getvalue()
 
@@ -73,17 +74,19 @@ def tar(files, links=None):
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
         for path, target in (links or {}).items():
             member = tarfile.TarInfo(path)
-            member.type, member.linkname = tarfile.SYMTYPE, target
+            member.type = tarfile.SYMTYPE
+            member.linkname = target
             archive.addfile(member)
         for path, content in files.items():
             member = tarfile.TarInfo(path)
-            member.size, member.mode = len(_bytes(content)), 0o755
+            member.size = len(_bytes(content))
+            member.mode = 0o755
             archive.addfile(member, io.BytesIO(_bytes(content)))
     return buffer.getvalue()
 
 
 def sdist(name, files, *, version="1.0", requires=()):
-    """With static metadata, so that uv locks it without a build."""
+    """Returns an sdist with static metadata, so that uv locks it without a build."""
     stem = f"{name.replace('-', '_')}-{version}"
     info = f"Metadata-Version: 2.2\nName: {name}\nVersion: {version}\n"
     info += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
@@ -92,7 +95,7 @@ def sdist(name, files, *, version="1.0", requires=()):
 
 
 def extension(name, code, libraries=()):
-    """The files of a source with one extension, which ctypes can open."""
+    """Returns the files of a source with one extension, which ctypes can open."""
     module = f"Extension({name!r}, ['{name}.c'], libraries={list(libraries)})"
     setup = f"from setuptools import *\nsetup(name={name!r}, version='1.0', ext_modules=[{module}])"
     return {"setup.py": setup, f"{name}.c": code}

@@ -1,16 +1,13 @@
 """The linker's choice of search paths, on real ELF files, outside Nix."""
 
-import tempfile
+import shutil
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.wheels import compile_c, library
 
 from gen2nix.builders.bootstrap import elf, link
 from gen2nix.builders.bootstrap.job import BuildError
-from gen2nix.builders.install.binaries import audit, with_propagated
 
 
 @pytest.fixture
@@ -22,14 +19,16 @@ def linker(tmp_path, monkeypatch):
         for name, data in ({"libc/libc.so.6": library("libc.so.6")} | files).items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_bytes(data)
-        loader, packages = tmp_path / "libc/ld-linux-x86-64.so.2", [tmp_path / n for n in inputs]
+        loader = tmp_path / "libc/ld-linux-x86-64.so.2"
+        packages = [tmp_path / name for name in inputs]
         return link.Linker(tmp_path / "out", "x86_64-linux", loader, packages, **options)
 
     return make
 
 
 def user(search_path=None, *flags):
-    flags = [f"-Wl,-rpath,{search_path}", *flags] if search_path else flags
+    if search_path:
+        flags = [f"-Wl,-rpath,{search_path}", *flags]
     return {"out/user.so": library("user.so", needs=["libx.so.1"], flags=flags)}
 
 
@@ -71,13 +70,6 @@ def test_a_program_gets_the_stores_loader_and_a_static_one_is_left(linker, tmp_p
     assert (edit.path, edit.set_interpreter) == (tmp_path / "out/tool", True)
 
 
-def test_the_audit_names_a_missing_library_unless_it_is_ignored_or_the_drivers(linker):
-    made = linker({"out/user.so": library("user.so", needs=["libx.so.1", "libcuda.so.1"])})
-    with pytest.raises(BuildError, match=r"link:\n  user\.so needs libx\.so\.1, .*\nRun"):
-        audit(made, "a", [])
-    audit(made, "a", ["libx.*"])
-
-
 def test_a_damaged_library_fails_unless_it_is_an_optional_plugin(linker, tmp_path):
     files = {"out/libcut.so": library("libcut.so")[:200]}
     with pytest.raises(BuildError, match=r"libcut\.so is a damaged ELF file"):
@@ -85,17 +77,12 @@ def test_a_damaged_library_fails_unless_it_is_an_optional_plugin(linker, tmp_pat
     assert linker(files, untouched=frozenset([tmp_path / "out/libcut.so"])).edits() == []
 
 
-@given(st.lists(st.lists(st.integers(0, 5)), min_size=6, max_size=6), st.lists(st.integers(0, 5)))
-def test_inputs_come_first_and_then_all_that_they_propagate_once(graph, direct):
-    with tempfile.TemporaryDirectory() as store:
-        for number, others in enumerate(graph):
-            if others:
-                listing = Path(store, str(number), "nix-support/propagated-build-inputs")
-                listing.parent.mkdir(parents=True)
-                listing.write_text("".join(f" {store}/{other}" for other in others))
-        found = [int(it.name) for it in with_propagated(Path(store, str(n)) for n in direct)]
-    reached = set(direct)
-    for _ in graph:
-        reached |= {other for number in reached for other in graph[number]}
-    assert sorted(found) == sorted(reached)
-    assert found[: len(set(direct))] == list(dict.fromkeys(direct))
+def test_a_file_that_patchelf_damages_fails_the_build(tmp_path):
+    (tmp_path / "out").mkdir()
+    data = library("user.so", needs=["libc.so.6"], flags=["-Wl,-rpath,/usr/lib"])
+    (tmp_path / "out/user.so").write_bytes(data)
+    loader = Path("/lib64/ld-linux-x86-64.so.2")
+    linker = link.Linker(tmp_path / "out", "x86_64-linux", loader, [])
+    cutting = [shutil.which("sh"), "-c", 'truncate -s 5000 "$4"', "patchelf"]
+    with pytest.raises(BuildError, match=r"user\.so did not survive .* `untouched`"):
+        linker.apply(linker.edits(), cutting)

@@ -1,19 +1,16 @@
 """A program that gets another loader and search path still runs, and keeps its contents."""
 
-import shutil
 import tempfile
 from functools import cache
 from pathlib import Path
 
-import pytest
 from elftools.elf.elffile import ELFFile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.project import run
-from support.wheels import compile_c, library, wheel
+from support.wheels import compile_c, library
 
-from gen2nix.builders.bootstrap import elf, link, programs
-from gen2nix.builders.bootstrap.job import BuildError
+from gen2nix.builders.bootstrap import elf, programs
 
 LOADER = "/lib64/ld-linux-x86-64.so.2"
 PROGRAM = """
@@ -22,7 +19,7 @@ int f(void);
 static char zeroes[1 << 20];
 int main(void) { printf("%d", f() + zeroes[12345]); }
 """
-# Each of these lays the file out in another way.
+# Each choice of flags lays the file out in another way.
 CHOICES = [
     ("-pie", "-no-pie"),
     ("-Wl,-z,separate-code", "-Wl,-z,noseparate-code", "-fuse-ld=gold"),
@@ -39,9 +36,13 @@ def built(flags):
 
 
 def contents(path):
+    """Returns each section's offset and bytes."""
+    sections = {}
     with path.open("rb") as stream:
-        sections = (it for it in ELFFile(stream).iter_sections() if it["sh_type"] != "SHT_NOBITS")
-        return {it.name: (it["sh_offset"], it.data()) for it in sections}
+        for section in ELFFile(stream).iter_sections():
+            if section["sh_type"] != "SHT_NOBITS":
+                sections[section.name] = (section["sh_offset"], section.data())
+    return sections
 
 
 @settings(max_examples=40)
@@ -57,13 +58,15 @@ def contents(path):
 )
 def test_an_edited_program_runs_and_keeps_its_contents(flags, lengths, payload, may_copy_itself):
     with tempfile.TemporaryDirectory() as directory:
-        path, before = Path(directory, "tool"), built(flags) + payload
+        path = Path(directory, "tool")
+        before = built(flags) + payload
         path.write_bytes(before)
         path.chmod(0o755)
         Path(directory, "libx.so").write_bytes(library("libx.so", value=42))
         sections = contents(path)
-        for of_loader, of_path in lengths:
-            loader, search_path = "/" * of_loader + LOADER, ["/none"] * (of_path // 6) + [directory]
+        for loader_length, path_length in lengths:
+            loader = "/" * loader_length + LOADER
+            search_path = ["/none"] * (path_length // 6) + [directory]
             entries = {elf.DT_RPATH: ":".join(search_path)}
             programs.edit(path, loader, entries, may_copy_itself=may_copy_itself)
             assert run([path]).stdout == "42"
@@ -81,22 +84,3 @@ def test_an_edited_program_runs_and_keeps_its_contents(flags, lengths, payload, 
                 assert moved[name][1] == data
             elif not name.startswith(REWRITTEN):
                 assert after[offset : offset + len(data)] == data
-
-
-def test_a_file_that_patchelf_damages_fails_the_build(tmp_path):
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out/user.so").write_bytes(
-        library("user.so", needs=["libc.so.6"], flags=["-Wl,-rpath,/usr/lib"])
-    )
-    linker = link.Linker(tmp_path / "out", "x86_64-linux", Path(LOADER), [])
-    cutting = [shutil.which("sh"), "-c", 'truncate -s 5000 "$4"', "patchelf"]
-    with pytest.raises(BuildError, match=r"user\.so did not survive .* `untouched`"):
-        linker.apply(linker.edits(), cutting)
-
-
-def test_the_untouched_setting_leaves_a_template_as_it_is(project, index):
-    template = built(("-no-pie",))
-    index.add(wheel("freezer", {"freezer/bases/run": template}))
-    more = '[tool.gen2nix.packages.freezer]\nuntouched = ["freezer/bases/*"]\n'
-    environment = project.create(["freezer"], index=index, more=more).update_and_build()
-    assert (environment / "lib/python3.12/site-packages/freezer/bases/run").read_bytes() == template

@@ -1,0 +1,20 @@
+"""How a step deals its work out to the cores."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gen2nix.builders.bootstrap import job
+
+
+@given(st.lists(st.integers(1, 500)), st.integers(1, 100), st.integers(100, 400))
+def test_batches_hold_each_item_once_and_differ_by_one_item_at_most(weights, least, most):
+    weighed = [(weight, index) for index, weight in enumerate(weights)]
+    dealt = []
+    totals = []
+    for batch in job.batches(weighed, least, most):
+        dealt += batch
+        totals.append(sum(weights[index] for index in batch))
+    assert sorted(dealt) == list(range(len(weights)))
+    assert all(totals)
+    assert all(0 <= totals[0] - total <= max(weights) for total in totals)
+    assert all(total < 2 * most + max(weights) for total in totals)
