@@ -24,14 +24,6 @@ warn-dirty = false
 max-jobs = auto
 """
 
-# Slow tests that count as heavy: three install torch with CUDA, and one compiles bindgen.
-_HEAVY_TESTS = (
-    "test_case[jax-cuda-plugin]",
-    "test_case[torch-compile-cpu]",
-    "test_case[torchcodec-ffmpeg]",
-    "test_bindgen_gets_libclang_and_the_headers",
-)
-
 
 def hexadecimal(text):
     return int(text, 16)
@@ -48,9 +40,6 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line(
-        "markers", "heavy: takes gigabytes or many minutes, so runs with --slow and in no turn"
-    )
     nix_config = os.environ.get("NIX_CONFIG", "") + _NIX_CONFIG
     if not any(group.gr_name == "nixbld" for group in grp.getgrall()):
         nix_config += "build-users-group =\n"
@@ -60,9 +49,6 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)  # The turns must not depend on what -k and -m leave.
 def pytest_collection_modifyitems(config, items):
-    for item in items:
-        if item.name in _HEAVY_TESTS:
-            item.add_marker(pytest.mark.heavy)
     if config.getoption("--slow"):
         return
 

@@ -26,7 +26,7 @@ let
   # An editable is imported from the checkout, so that must have the files which git lacks too.
   copyOf = entry: {
     tree = sources.snapshot entry.directory.copy;
-    place = entry.directory.repoRoot or entry.directory.path;
+    subdirectory = entry.directory.repoRoot or entry.directory.path;
   };
   hasCopy = entry: entry ? editable && entry.directory ? copy;
   project = plan.project or ".";
@@ -53,7 +53,7 @@ builtins.mapAttrs (
     parts = [
       {
         tree = tracked.attrs.src;
-        place = ".";
+        subdirectory = ".";
       }
     ]
     ++ map copyOf (builtins.filter hasCopy (builtins.attrValues plan.packages));

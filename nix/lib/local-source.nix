@@ -97,11 +97,11 @@ in
   attrs = {
     src = own (_: _: true);
   }
-  // util.optionalAttrs (directory ? repoRoot) { place = directory.subdirectory; }
+  // util.optionalAttrs (directory ? repoRoot) { repoSubdirectory = directory.subdirectory; }
   // util.optionalAttrs ((outside != [ ] || extent == "repository") && hasFiles directory.repoRoot) {
     surroundings = filtered directory.repoRoot outside isSurrounding;
   }
-  // util.optionalAttrs needsCopy { unseen = sources.snapshot directory.copy; };
+  // util.optionalAttrs needsCopy { untrackedInputs = sources.snapshot directory.copy; };
 
   # An editable build takes less, so that an edit leaves the dev shell as it is. One with
   # compiled code goes without the modules that it only copies. Any other takes only the entries

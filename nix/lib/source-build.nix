@@ -91,9 +91,9 @@ let
     // {
       subdirectory = entry.subdirectory or "";
       local = optionalString (entry ? local) (builtins.toFile "trial.json" (builtins.toJSON trialResult));
-      place = ".";
+      repoSubdirectory = ".";
       surroundings = "";
-      unseen = "";
+      untrackedInputs = "";
       editable = "";
       stubs = [ ];
       isCompiled = false;

@@ -8,7 +8,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.project import HATCH, SETUPTOOLS, Project, committed_copy_of_gen2nix, run, run_bare
+from support.project import (
+    HATCH,
+    SETUPTOOLS,
+    UNSHARE,
+    Project,
+    committed_copy_of_gen2nix,
+    run,
+    run_bare,
+)
 from support.wheels import compile_c, sdist, wheel
 
 MORE = f"""
@@ -298,3 +306,57 @@ def test_the_pre_commit_hook_stops_a_stale_commit(synced, tmp_path):
     assert "is stale" in run(commit, cwd=synced.directory, env=variables, status=1).stderr
     synced.gen2nix("update")
     run(commit, cwd=synced.directory, env=variables)
+
+
+RUNNING_PYTHON = """
+import importlib.metadata, subprocess, sys
+import dep
+subprocess.run(["uv", "add", "later"], check=True)
+print(importlib.metadata.version("later"))
+import later
+later.main()
+"""
+
+
+@pytest.mark.small
+def test_a_recorded_and_a_running_python_follow_uv_add(synced):
+    """A Jupyter kernel and a git hook record `sys.executable`, and a notebook keeps running."""
+    code = "import os, sys; print(sys.executable, sys.prefix, os.environ['VIRTUAL_ENV'])"
+    recorded, *prefixes = synced.develop("python", "-c", code).stdout.split()
+    assert prefixes == [str(synced.directory / ".venv")] * 2
+    assert synced.develop("python", "-c", RUNNING_PYTHON).stdout.split() == ["1.0", "later"]
+    assert run_bare([recorded, "-c", "import later; later.main()"]) == "later"
+
+
+def test_each_of_several_environments_keeps_its_own_venv(app):
+    app.edit(
+        "[tool.gen2nix]",
+        '[tool.gen2nix.envs]\none = {}\ntwo = { groups = ["more"] }\n[tool.gen2nix]',
+    )
+    app.edit("[dependency-groups]", '[dependency-groups]\nmore = ["later"]')
+    app.gen2nix("update")
+    code = "import sys; print(sys.executable)"
+    pythons = [
+        app.nix("develop", f".#{name}", "-c", "python", "-c", code).stdout.strip()
+        for name in ("two", "one")
+    ]
+    code = "import importlib.util; print(bool(importlib.util.find_spec('later')))"
+    assert [run_bare([path, "-c", code]) for path in pythons] == ["True", "False"]
+
+
+def test_a_shell_that_cannot_write_has_the_environment_of_the_store(app):
+    app.gen2nix("update")
+    app.write({".git/entry": app.nix("print-dev-env").stdout})
+    script = "mount --bind -o ro . . && cd $PWD && bash -c '. .git/entry; app; which python'"
+    output, program = run([*UNSHARE, script], cwd=app.directory).stdout.splitlines()
+    assert (output, program.startswith("/nix/store/")) == ("1 one", True)
+
+
+def test_sync_does_not_pass_over_an_overlay_of_a_flake_without_the_shell(synced):
+    flake = """{ outputs = { self, ... }: let
+      python = (import ./nix/generated).load { system = "x86_64-linux"; %s };
+    in { packages.x86_64-linux.other = python.environments.default; }; }  # No overlay here."""
+    synced.write({"flake.nix": flake % ""})
+    synced.gen2nix("sync")
+    synced.write({"flake.nix": flake % '${"over" + "lay"} = _: prev: { inherit (prev) dep; };'})
+    assert "the flake has an overlay" in synced.gen2nix("sync", status=2).stderr

@@ -55,9 +55,9 @@ def test_the_loop_follows_what_backends_ask_for_until_nothing_is_new(project, in
     assert builds.keys() == {"top", "middle-1.0"}
     assert [node.id for node in builds["top"].requires] == ["middle-1.0"]
     assert [node.id for node in builds["middle-1.0"].requires] == ["leaf-1.0"]
-    assert resolved.answers.keys() == builds.keys()
+    assert resolved.backends.keys() == builds.keys()
     with pytest.raises(dataclasses.FrozenInstanceError):
-        resolved.answers = {}
+        resolved.backends = {}
 
 
 def test_a_refusing_store_gives_the_same_output_and_fetches_nothing(project, index, unique):
@@ -70,7 +70,7 @@ def test_a_refusing_store_gives_the_same_output_and_fetches_nothing(project, ind
     project.uv("lock")
     index.downloads.clear()
     request = update.read_request(project.directory, None, frozen=True)
-    request.generated.sources.inputs.clear()  # Their digests would tell of the change first.
+    request.generated.inputs.clear()  # Their digests would tell of the change first.
     with pytest.raises(StaleError, match="new changed"):
         gather(request, RefusingStore(project.directory, {}), Checkouts(project.directory))
     assert index.downloads == []

@@ -10,26 +10,23 @@ from pathlib import Path
 import pytest
 from support.project import REPOSITORY, Project, run
 
-TABLES = [
-    tomllib.loads((REPOSITORY / "tests/cases" / name).read_text())
-    for name in ("project-cases.toml", "layouts.toml")
-]
-TEXTS, CASES = (TABLES[0][key] | TABLES[1][key] for key in ("text", "case"))
+TEXTS = {}
+CASES = {}
+for file in ("project-cases.toml", "layouts.toml"):
+    table = tomllib.loads((REPOSITORY / "tests/cases" / file).read_text())
+    TEXTS |= table["text"]
+    CASES |= table["case"]
 # These describe the installer or the environment, and not the package.
 NOT_OF_THE_WHEEL = re.compile(
     r"__pycache__|^_virtualenv\.|^_gen2nix\.py$|^00-gen2nix\.pth$"
     r"|\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$"
 )
 # Both copies make the same commits, so that a version with a hash in it is the same.
-VARIABLES = {
-    f"GIT_{who}_{key}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for key, value in {
-        "NAME": "test",
-        "EMAIL": "test@test.example",
-        "DATE": "1700000000 +0000",
-    }.items()
-} | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+VARIABLES = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+for role in ("AUTHOR", "COMMITTER"):
+    VARIABLES[f"GIT_{role}_NAME"] = "test"
+    VARIABLES[f"GIT_{role}_EMAIL"] = "test@test.example"
+    VARIABLES[f"GIT_{role}_DATE"] = "1700000000 +0000"
 
 
 def expand(text):
@@ -55,13 +52,13 @@ def update(project):
 def installed(environment):
     """A compiled file differs with its compiler, so only its name counts. uv has uv_build built in."""
     site = environment / "lib/python3.12/site-packages"
-    paths = (Path(here, n) for here, _, names in os.walk(site, followlinks=True) for n in names)
-    files = {str(path.relative_to(site)): path for path in paths}
-    return {
-        name: b"" if name.endswith(".so") else re.sub(rb"Generator: uv .*", b"", path.read_bytes())
-        for name, path in files.items()
-        if not NOT_OF_THE_WHEEL.search(name)
-    }
+    files = {}
+    for here, _, names in os.walk(site, followlinks=True):
+        for name in names:
+            path = Path(here, name)
+            content = b"" if name.endswith(".so") else path.read_bytes()
+            files[str(path.relative_to(site))] = re.sub(rb"Generator: uv .*", b"", content)
+    return {name: files[name] for name in files if not NOT_OF_THE_WHEEL.search(name)}
 
 
 def by_uv(untouched, scratch):
@@ -78,7 +75,8 @@ def by_uv(untouched, scratch):
 @pytest.mark.parametrize("name", CASES)
 def test_built_as_uv_builds_it(name, base, tmp_path):
     case = CASES[name]
-    project, untouched = Project(tmp_path / "ours/app"), Project(tmp_path / "untouched/app")
+    project = Project(tmp_path / "ours/app")
+    untouched = Project(tmp_path / "untouched/app")
     project.write({path: expand(text) for path, text in case["files"].items()})
     shell(project, f"git init -q && commit\n{case.get('setup', '')}")
     shutil.copytree(project.directory.parent, untouched.directory.parent, symlinks=True)
@@ -98,7 +96,8 @@ def test_built_as_uv_builds_it(name, base, tmp_path):
         shell(project, case["change"])
         shell(untouched, case["change"])
         project.gen2nix("update", "--check", status=1)
-        before, expected = expected, by_uv(untouched, tmp_path / "second")
+        before = expected
+        expected = by_uv(untouched, tmp_path / "second")
         assert expected != before
         update(project)
         assert installed(project.build()) == expected

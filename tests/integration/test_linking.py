@@ -52,7 +52,7 @@ def test_plugins_static_programs_and_cubins_stay_as_they_are(project, index):
     index.add(wheel("mixed", files))
     project.create(["mixed"], index=index)
     message = project.gen2nix("update").stderr
-    assert "1 optional plug-in left unlinked, for want of libabsent.so.1" in message
+    assert "1 optional plug-in left unlinked, for lack of libabsent.so.1" in message
     environment = project.build()
     site = environment / "lib/python3.12/site-packages"
     assert {name: (site / name).read_bytes() for name in untouched} == untouched

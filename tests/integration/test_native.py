@@ -169,8 +169,14 @@ def test_code_that_only_older_compilers_take(project, index):
 def test_only_a_failure_that_an_override_may_fix_is_a_warning(project, index):
     index.add(sdist("broken", extension("broken", "syntax error")))
     index.add(sdist("made", extension("made", "#include <ours.h>")))
-    project.write({"fix.nix": "final: prev: { made = prev.made.overrideAttrs (_: { }); }"})
-    said = project.create(["made", "broken"], index=index).gen2nix("update", status=2).stderr
+    # Only what the flake really applies counts, however it is written.
+    project.write({"unused.nix": "final: prev: { broken = prev.broken.overrideAttrs (_: { }); }"})
+    project.write({"fix.nix": "name: final: prev: { ${name} = prev.${name}; }"})
+    project.create(["made", "broken"], index=index)
+    project.edit(
+        "flakeOutputs { }", 'flakeOutputs { overlay = import ./fix.nix "made"; }', "flake.nix"
+    )
+    said = project.gen2nix("update", status=2).stderr
     assert "warning: default: made does not build" in said
     assert "written, but broken does not build" in said
     again = project.gen2nix("update", status=2).stderr
@@ -258,6 +264,7 @@ def test_older_facts_are_gathered_again(project, index):
     facts = json.loads((project.generated / "facts.json").read_text())
     for facts_of_file in facts["files"]["filters"].values():
         del facts_of_file["hints"]
+    facts["revision"] -= 1
     project.write({"nix/generated/facts.json": json.dumps(facts)})
     project.gen2nix("update")
     assert project.snapshot() == before

@@ -12,7 +12,6 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from support import wheels
-from support.bills import Bill
 from support.crates import MATURIN, manifest
 from support.images import Box
 from support.project import (
@@ -27,6 +26,7 @@ from support.project import (
     store_name,
     warnings_of,
 )
+from support.sbom import SbomDocument
 from support.wheels import compile_c, library, loader, sdist, wheel
 
 from gen2nix.builders.bootstrap import elf
@@ -162,7 +162,7 @@ print(made.f(), filters.value, '-file-5' in magics.value)
     assert run_bare([environment / "bin/crab"]) == "5"
     assert not [path for path in closure(environment) if path.endswith("-dev") or "rust" in path]
 
-    sbom = Bill(project, environment)
+    sbom = SbomDocument(project, environment)
     assert "itoa" in sbom.needs("crab")
     assert sbom["itoa"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
     assert sbom["nss-cacert"]["version"] == "3"

@@ -53,7 +53,9 @@ def test_members_are_installed_and_an_edit_rebuilds_only_its_own_package(workspa
     built = workspace.build()
     code = "import importlib.util; print(importlib.util.find_spec('devtool'))"
     assert python(built, code) == "None"
-    shell = workspace.develop("python", "-c", "import sys; print(sys.prefix)").stdout
+    shell = workspace.develop(
+        "python", "-c", "import os, sys; print(os.path.realpath(sys.executable))"
+    ).stdout
     for file, package in (
         ("notes.txt", "app-1.0"),
         ("packages/member/docs/a.md", "member-1"),
@@ -66,7 +68,12 @@ def test_members_are_installed_and_an_edit_rebuilds_only_its_own_package(workspa
         built = workspace.build()
         rebuilt = set(closure(built)) - before
         assert {store_name(path) for path in rebuilt} == {package, "default"}
-    assert workspace.develop("python", "-c", "import sys; print(sys.prefix)").stdout == shell
+    assert (
+        workspace.develop(
+            "python", "-c", "import os, sys; print(os.path.realpath(sys.executable))"
+        ).stdout
+        == shell
+    )
     assert workspace.nix("run", ".#app").stdout == "three two\n"
 
 
@@ -75,7 +82,9 @@ def messages_of_gen2nix(done):
 
 
 def test_the_shell_is_editable_and_uv_does_no_harm(workspace):
-    script = 'python -c "import devtool, sys; print(sys.prefix)"; cd src; app'
+    script = (
+        'python -c "import devtool, os, sys; print(os.path.realpath(sys.executable))"; cd src; app'
+    )
     prefix, output = workspace.develop("sh", "-c", script).stdout.splitlines()
     assert output == "one two"
     workspace.write({"src/app/text.py": "v = 'three'"})
@@ -119,7 +128,7 @@ def test_crlf_and_a_byte_order_mark_give_the_same_output(base, tmp_path):
     actual = project.snapshot()
     expected = base.snapshot()
     assert actual.keys() == expected.keys()
-    assert [name for name in actual if actual[name] != expected[name]] == ["sources.json"]
+    assert [name for name in actual if actual[name] != expected[name]] == ["inputs.json"]
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])

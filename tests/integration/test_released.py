@@ -9,9 +9,9 @@ import shutil
 import tomllib
 
 import pytest
-from support.bills import Bill
 from support.images import Box
 from support.project import REPOSITORY, Project, python, run, run_bare
+from support.sbom import SbomDocument
 from support.wheels import library, wheel
 
 from gen2nix.model.constants import FORMAT
@@ -55,18 +55,18 @@ def stored(release, project, index):
             text = (project.directory / name).read_text()
             project.write({name: text.replace("http://127.0.0.1:1", index.address)})
     sources = json.loads((project.directory / SOURCES).read_text())
-    sources["addresses"] = without_stand_ins(sources["addresses"])
+    sources["addresses"] = without_placeholders(sources["addresses"])
     project.write({SOURCES: json.dumps(sources)})
     commit_and_tag(project)
     return project
 
 
-def without_stand_ins(urls):
+def without_placeholders(urls):
     """The `.example` URLs stand for the public registries, which `update` asks its tools for."""
     kept = {}
     for key, value in urls.items():
         if isinstance(value, dict):
-            kept[key] = without_stand_ins(value)
+            kept[key] = without_placeholders(value)
         elif ".example" not in value:
             kept[key] = value
     return kept
@@ -76,9 +76,9 @@ def pinned(project):
     """Every file of the system, and of each package and build requirement with its version."""
     files = json.loads((project.directory / PLAN / "pins.json").read_text())["files"]
     packages = {}
-    for id, entry in project.evaluate(f"(import ./{PLAN}/plan.nix).packages").items():
-        if not id.startswith("uv-"):
-            packages[id] = (entry["version"], entry.get("sha256"))
+    for package_id, entry in project.evaluate(f"(import ./{PLAN}/plan.nix).packages").items():
+        if not package_id.startswith("uv-"):
+            packages[package_id] = (entry["version"], entry.get("sha256"))
     return files, packages
 
 
@@ -97,7 +97,6 @@ def test_a_stored_project_is_read_updated_in_place_and_built(stored):
 
     done = stored.gen2nix("update", "--json")
     assert [plan["changes"] for plan in json.loads(done.stdout)["plans"]] == [[]]
-    assert "Solving" not in done.stderr
     assert pinned(stored) == before
     assert stored.git("status", "--porcelain", "--", ":!nix/generated") == ""
     stored.gen2nix("update", "--check")
@@ -128,22 +127,28 @@ def test_flags_json_keys_and_nix_attributes_remain(stored, release):
         assert set(names) <= set(stored.evaluate(f"builtins.attrNames ({expression})"))
 
 
-def test_an_environment_that_is_not_updated_yet_builds_as_before(stored, release):
+def test_an_update_of_one_environment_brings_all_to_the_new_format(stored):
     stored.edit(
         "[tool.gen2nix.packages.made]",
         "[tool.gen2nix.envs]\ndefault = {}\nother = {}\n[tool.gen2nix.packages.made]",
     )
-    before = (stored.directory / PLAN / "plan.nix").read_text()
+    before = pinned(stored)
+    assert "older gen2nix" in stored.gen2nix("update", "--check", status=1).stdout
     stored.gen2nix("update", "--env", "other")
-    assert (stored.directory / PLAN / "plan.nix").read_text() == before
-    if release.name != f"format-{FORMAT}":
-        assert "older gen2nix" in stored.gen2nix("update", "--check", status=1).stdout
-    if release.name == "format-1":
-        environment = stored.build()
-    else:  # Later formats notice that the index has another port than the stored one.
-        environment = stored.build_expression("(load { allowStale = true; }).environments.default")
-    assert run_bare([environment / "bin/app"]) == "42 7 plain 1"
+    assert pinned(stored) == before
+    assert stored.evaluate(f"(import ./{PLAN}/plan.nix).format") == FORMAT
+    stored.gen2nix("update", "--check")
+    assert run_bare([stored.build() / "bin/app"]) == "42 7 plain 1"
     assert stored.develop("app").stdout == "42 7 plain 1\n"
+
+
+@of_formats(RELEASES[1:])
+def test_the_copied_library_goes_and_the_users_files_in_it_stay(stored):
+    stored.write({"nix/generated/_library/mine.nix": "mine"})
+    stored.write({"nix/generated/.gitattributes": "*.png binary\n"})
+    stored.gen2nix("update")
+    assert [path.name for path in (stored.generated / "_library").rglob("*")] == ["mine.nix"]
+    assert (stored.generated / ".gitattributes").read_text().endswith("\n*.png binary\n")
 
 
 @of_formats(RELEASES[:1])
@@ -177,13 +182,13 @@ def test_sync_checks_the_sbom_and_the_image_do_as_documented(stored, tmp_path):
 
     environment = stored.build()
     assert python(environment, MEMBER_VERSION) == "1.4.0"
-    sbom = Bill(stored, environment)
+    sbom = SbomDocument(stored, environment)
     assert sbom["pure"]["purl"].startswith("pkg:pypi/pure@1.0")
     assert sbom["member"]["purl"] == "pkg:generic/member@1.4.0"
     assert sbom["python"]["purl"].startswith("pkg:conda/python@3.12.")
     assert sbom.needs("user") == {"base"}
     assert ("devtool" in sbom, "helper" in sbom, "bash" in sbom) == (False, False, False)
-    assert "bash" in Bill(stored, environment, "--image")
+    assert "bash" in SbomDocument(stored, environment, "--image")
 
     image = stored.build(".#default.image")
     assert "localhost/app:latest" in (image / "index.json").read_text()

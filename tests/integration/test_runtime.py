@@ -22,12 +22,14 @@ __asm__(".pushsection .note.dlopen, \"a\", @note\n.balign 4\n.long 4, 2f - 1f, 0
         "2: .balign 4\n.popsection");
 """
 OPENS = "void *dlopen(const char *, int);\nint {}(void) {{ return !dlopen({}, 2); }}"
+# These install torch with CUDA.
+WITH_TORCH = ("jax-cuda-plugin", "torch-compile-cpu", "torchcodec-ffmpeg")
 
 
 def case_parameter(name):
     if name in IN_CI.split():
         return name
-    return pytest.param(name, marks=pytest.mark.slow)
+    return pytest.param(name, marks=pytest.mark.heavy if name in WITH_TORCH else pytest.mark.slow)
 
 
 @pytest.mark.parametrize("name", [case_parameter(name) for name in CASES])

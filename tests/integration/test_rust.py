@@ -6,9 +6,9 @@ import re
 
 import pytest
 from packageurl import PackageURL
-from support.bills import Bill
 from support.crates import MATURIN, Registry, library, manifest, vendored
 from support.project import Project, closure, run, run_bare
+from support.sbom import SbomDocument
 from support.wheels import sdist
 
 MEMBER = '[tool.uv.workspace]\nmembers = ["crab"]\n'
@@ -163,7 +163,7 @@ def test_a_git_source_with_a_crate_from_git_that_wants_a_c_library(project, regi
     environment = project.update_and_build()
     assert run_bare([environment / "bin/crab"]) == "yaml 0"
     assert crates_of(project) == ["far 0.3.0"]
-    sbom = Bill(project, environment)
+    sbom = SbomDocument(project, environment)
     assert {"far", "yaml"} <= sbom.needs("crab")
     origin = PackageURL.from_string(sbom["far"]["purl"]).qualifiers["vcs_url"]
     assert origin == f"git+{url}@{commit}"
@@ -425,7 +425,7 @@ def test_fetching_crates_again_moves_no_pin_of_the_system(project, index, regist
     assert "Solving" not in stderr
 
 
-@pytest.mark.slow
+@pytest.mark.heavy
 def test_bindgen_gets_libclang_and_the_headers(project, index):
     script = """fn main() {
         let out = std::env::var("OUT_DIR").unwrap() + "/c.rs";

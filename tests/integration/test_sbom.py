@@ -4,8 +4,8 @@ import hashlib
 import json
 
 import pytest
-from support.bills import Bill, properties
 from support.project import HATCH
+from support.sbom import SbomDocument, properties
 from support.wheels import library, wheel
 
 
@@ -26,7 +26,7 @@ def test_each_kind_of_package_is_described(project, index):
     project.create(["user"], index=index, more=more, project='license = "MIT or apache-2.0"')
     project.set('programs = ["jq"]')
     environment = project.update_and_build()
-    sbom = Bill(project, environment)
+    sbom = SbomDocument(project, environment)
 
     assert sbom["user"]["purl"] == f"pkg:pypi/user@1.0?file_name={user[0]}"
     assert sbom["user"]["hashes"][0]["content"] == hashlib.sha256(user[1]).hexdigest()
@@ -46,7 +46,7 @@ def test_each_kind_of_package_is_described(project, index):
     assert index.address not in sbom.text
     assert project.gen2nix("sbom").stdout == sbom.text
 
-    of_image = Bill(project, environment, "--image")
+    of_image = SbomDocument(project, environment, "--image")
     assert properties(of_image["bash"], "store-path")
 
 
@@ -66,7 +66,7 @@ def test_an_override_of_the_source_loses_the_locked_hash(project, index):
     overlay = "overlay = _: prev: { pure = prev.pure.overrideAttrs (_: { src = ./other.whl; }); };"
     outputs = f"(import ./nix/generated).flakeOutputs {{ {overlay} }}"
     project.write({"flake.nix": f"{{ outputs = _: {outputs}; }}"})
-    pure = Bill(project, project.build())["pure"]
+    pure = SbomDocument(project, project.build())["pure"]
     assert pure["purl"] == "pkg:pypi/pure@1.0"
     assert "hashes" not in pure
 
@@ -74,4 +74,4 @@ def test_an_override_of_the_source_loses_the_locked_hash(project, index):
 def test_a_project_without_a_flake_has_an_sbom(project):
     environment = project.create(["six"]).update_and_build()
     (project.directory / "flake.nix").unlink()
-    assert "six" in Bill(project, environment)
+    assert "six" in SbomDocument(project, environment)

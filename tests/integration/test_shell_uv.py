@@ -183,6 +183,7 @@ def test_either_tool_carries_on_without_the_state_directory(app):
 def test_the_link_of_format_2_becomes_a_directory(app):
     (app.directory / ".venv").rename(app.directory / ".gen2nix/.hatch/venv")
     (app.directory / ".venv").symlink_to(".gen2nix/.hatch/venv")
+    (app.directory / ".gen2nix/.hatch/stamp.json").unlink()  # No stamp outlasts its gen2nix.
     app.gen2nix("sync")
     assert not (app.directory / ".venv").is_symlink()
     run([app.directory / ".venv/bin/python", "-c", "import dep"])

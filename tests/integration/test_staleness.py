@@ -5,13 +5,8 @@ import re
 import shutil
 
 import pytest
-import tomlkit
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from support.project import HATCH, REPOSITORY, SETUPTOOLS, Project, python, run
+from support.project import HATCH, SETUPTOOLS, Project, python, run
 from support.wheels import library, loader, wheel
-
-from gen2nix.project import digests
 
 NAMES = ("alpha", "beta", "gamma")
 
@@ -295,48 +290,50 @@ def test_ignored_files_of_an_outside_dependency_make_nothing_stale(project, tmp_
     project.gen2nix("update", "--check", status=1)
 
 
-WORDS = st.text("ab \"'#[]=\\\né{}$.-:0", max_size=12) | st.just("\n[project]\n2024-01-02")
-SCALARS = (
-    WORDS
-    | st.booleans()
-    | st.integers(-9, 9)
-    | st.floats(0, 9)
-    | st.dates()
-    | st.times()
-    | st.datetimes()
+def test_an_edit_during_an_update_is_planned_from(project, index, tmp_path):
+    """The backend stands for a user who runs `uv add` while `update` is busy."""
+    index.add(wheel("late", {"late.py": ""}))
+    manifest = project.directory / "pyproject.toml"
+    edit = f"""
+import pathlib, setuptools, sys
+manifest = pathlib.Path({str(manifest)!r})
+if "bdist_wheel" in sys.argv and manifest.exists():
+    manifest.write_text(manifest.read_text().replace("dependencies = []", 'dependencies = ["late"]'))
+setuptools.setup(packages=["app"])
+"""
+    project.write({"setup.py": edit, "app/__init__.py": ""})
+    project.create(index=index, more=SETUPTOOLS).gen2nix("update")
+    assert '["late"]' in manifest.read_text()
+    project.commit()
+    run(["git", "clone", "-q", project.directory, tmp_path / "clone"])
+    teammate = Project(tmp_path / "clone")
+    teammate.gen2nix("update", "--check")
+    python(teammate.build(), "import app, late")
+
+
+def test_the_order_of_indexes_counts(locked, index):
+    second = f'\n[[tool.uv.index]]\nname = "second"\nurl = "{index.beside("second").url}"\n'
+    locked.edit("[tool.gen2nix]", f"{second}[tool.gen2nix]")
+    locked.gen2nix("update")
+    locked.commit()
+    locked.edit(second, "")
+    locked.edit("\n[[tool.uv.index]]", f"{second}\n[[tool.uv.index]]")
+    is_refused(locked, "pyproject.toml")
+
+
+@pytest.mark.parametrize(
+    "value", [f'"{"x" * 2**20}"', json.dumps(["item"] * 20_000)], ids=["string", "list"]
 )
-KEYS = st.sampled_from(["a", "index", "link-mode", "a b", "envs", "default"])
-VALUES = st.recursive(
-    SCALARS,
-    lambda it: st.lists(it, max_size=3) | st.dictionaries(KEYS, it, max_size=3),
-    max_leaves=6,
-)
-TABLES = st.dictionaries(KEYS, VALUES, max_size=4)
+def test_a_large_pyproject_builds_and_is_watched(project, value):
+    project.create().gen2nix("update")
+    project.edit("[tool.gen2nix]", f"[tool.other]\nlarge = {value}\n[tool.gen2nix]")
+    project.update_and_build()
+    project.set("jit = false")
+    is_refused(project, "pyproject.toml")
 
 
-@settings(max_examples=60)
-@given(uv=TABLES, ruff=TABLES, own=TABLES, texts=st.lists(WORDS), multiline=st.booleans())
-def test_nix_and_python_reduce_a_pyproject_alike(tmp_path_factory, uv, ruff, own, texts, multiline):
-    listed = [tomlkit.string(text, multiline=multiline) for text in texts]
-    tools = {"uv": uv, "ruff": ruff, "gen2nix": {"envs": {"default": own}}}
-    file = tmp_path_factory.mktemp("digests") / "pyproject.toml"
-    file.write_text(tomlkit.dumps({"project": {"dependencies": listed}, "tool": tools}))
-    expression = f'with import {REPOSITORY}/nix/lib/digests.nix; [ (builtins.head (ofFile {file})) (ofSettings {file} "default") ]'
-    found, of_settings = json.loads(
-        run(["nix", "eval", "--impure", "--json", "--expr", expression]).stdout
-    )
-    assert set(found) == {digest for it in digests.of_file(file).values() for digest in it}
-    assert of_settings == digests.of_settings(file.parent, "default")
-
-
-REAL = sorted((REPOSITORY.parent / "shared/locks").glob("*/uv.lock"))
-
-
-@pytest.mark.skipif(not REAL, reason="the locks of other projects are not beside this checkout")
-def test_nix_and_python_reduce_real_projects_alike():
-    for file in (it for lock in REAL for it in (lock, *lock.parent.rglob("pyproject.toml"))):
-        expression = f"builtins.head ((import {REPOSITORY}/nix/lib/digests.nix).ofFile {file})"
-        found = json.loads(run(["nix", "eval", "--impure", "--json", "--expr", expression]).stdout)
-        assert set(found) == {digest for it in digests.of_file(file).values() for digest in it}, (
-            file
-        )
+def test_the_shell_of_a_python_without_tomllib_warns_too(project):
+    project.create(python="==3.10.*").gen2nix("update")
+    assert project.develop("true").stderr.count("gen2nix:") == 0
+    project.set("jit = false")
+    assert "stale (pyproject.toml changed)" in project.develop("true").stderr

@@ -258,6 +258,7 @@ def test_facts_that_do_not_name_a_sources_routes_are_gathered_again(project, ind
     facts = json.loads((project.generated / "facts.json").read_text())
     for file_facts in facts["files"]["made"].values():
         del file_facts["source"]["routed"]
+    facts["revision"] -= 1
     project.write({"nix/generated/facts.json": json.dumps(facts)})
     project.gen2nix("gpus")
     assert build_and_compare_with_uv(project) == "['private', [], None]"
@@ -366,6 +367,6 @@ def test_the_users_uv_toml_applies_but_its_values_are_not_written_down(project, 
     Project(tmp_path).write({"home/uv/uv.toml": settings})
     project.create(["made"], index=index)
     stderr = project.gen2nix("update", env={"XDG_CONFIG_HOME": str(tmp_path / "home")}).stderr
-    assert f"builds go without config-settings of {tmp_path}/home/uv/uv.toml" in stderr
+    assert f"builds lack config-settings of {tmp_path}/home/uv/uv.toml" in stderr
     assert "uv.toml sets extra-build-dependencies, which can change nix/generated" in stderr
     assert python(project.build(), "import made; print(made.v)") == "[1, [], None]"

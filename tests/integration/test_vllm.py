@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 from support import images
-from support.bills import Bill, properties
 from support.project import REPOSITORY, Project, closure, python, run, run_bare, store_name
+from support.sbom import SbomDocument, properties
 
 from gen2nix.builders.bootstrap import elf
 from gen2nix.inspect import native
@@ -101,7 +101,7 @@ def with_settings(directory, settings):
 
 
 def test_the_sbom_names_what_really_supplies_each_package(repository, environment):
-    sbom = Bill(repository, environment, "--env", "vllm-env")
+    sbom = SbomDocument(repository, environment, "--env", "vllm-env")
     assert "nvidia-cublas" not in sbom
     assert properties(sbom["libcublas"], "replaces") == ["pkg:pypi/nvidia-cublas@13.1.0.3"]
     assert {"libcublas", "nvidia-cudnn-cu13", "sympy", "libstdcxx"} <= sbom.needs("torch")

@@ -8,7 +8,7 @@ from argparse import Namespace
 
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import short_hash
-from gen2nix.tools.uv_variables import is_on, shaping
+from gen2nix.tools.uv_variables import is_on
 
 _BLOCK = re.compile(rb"(?m)^# /// script$\s((?:^#(?: .*)?$\s)*)^# ///$")
 _OPENING = re.compile(rb"(?m)^# /// script\s*$")
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> int:
     lock = _read(f"{script}.lock")
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     directory = os.path.join(os.path.realpath(cache), "gen2nix/scripts", _directory_name(script))
-    cache_key = short_hash(ascii((block, lock, shaping(), is_on("UV_LOCKED"))))
+    cache_key = short_hash(ascii((block, lock, affecting_the_lock(), is_on("UV_LOCKED"))))
     link = os.path.join(directory, "environments", cache_key)
     variables = dict(os.environ)  # The build adds credentials, which are not for the script.
     # A package from a directory or a file can change while the block stays as it is.

@@ -54,13 +54,15 @@ class SystemTable(Table):
     gcc: int
     tools: list[str]
     tools_lacking: dict[str, list[str]]
+    tools_added: dict[str, list[str]]
     uv: str
     patchelf_wheel: str
     conda: CondaSets
 
     def tools_for(self, flavour: str) -> list[str]:
         lacking = self.tools_lacking.get(flavour, [])
-        return [tool for tool in self.tools if tool.partition("==")[0] not in lacking]
+        tools = [tool for tool in self.tools if tool.partition("==")[0] not in lacking]
+        return tools + self.tools_added.get(flavour, [])
 
 
 class CudaComponentTable(Table):

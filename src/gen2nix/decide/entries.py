@@ -110,7 +110,7 @@ def _at_run_time(node: Node) -> dict[str, dict[str, str]]:
 def _megabytes(node: Node) -> int:
     """Weighs a package for the image's layers, so roughly that few bumps change the result."""
     is_compiled = "c" in node.languages and not isinstance(node.artifact, LocalDirectory)
-    size = _ASSUMED_MEGABYTES if node.component or is_compiled else (node.facts.size or 0) // 2**20
+    size = _ASSUMED_MEGABYTES if node.component or is_compiled else node.facts.size // 2**20
     return 2 ** (size.bit_length() - 1) if size >= _LARGE_MEGABYTES else 0
 
 

@@ -8,7 +8,8 @@ from gen2nix.decide.assign import Decision
 from gen2nix.decide.cuda import coverage
 from gen2nix.decide.needs import drivers, runtime
 from gen2nix.decide.needs.linked import OPENED, Links, is_ignored
-from gen2nix.model.artifacts import LocalDirectory, is_public
+from gen2nix.model.artifacts import LocalDirectory
+from gen2nix.model.credentials import is_public
 from gen2nix.model.needs import Compilers, Cuda, Solved
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import Resolved

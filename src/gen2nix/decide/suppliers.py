@@ -67,7 +67,7 @@ class Suppliers:
         row = self._table.get(library)
         if row is None or library in BASELINE or library in node.rules.system_libraries:
             return False
-        return node.goes_without(row, library)
+        return node.declines(row, library)
 
     def is_rare(self, library: str) -> bool:
         """Tells whether the library is part of a large stack, which no plug-in may bring in."""
@@ -78,7 +78,7 @@ class Suppliers:
     def rank(self, node: Node, library: str, *, may_be_rare: bool) -> tuple[int, int] | None:
         """Ranks the versions of a library. One prefix holds one, so the most linked comes first."""
         row = self._table.get(library)
-        if row is None or node.goes_without(row, library) or not self._system_has(library):
+        if row is None or node.declines(row, library) or not self._system_has(library):
             return None
         if row.on_request and not may_be_rare:
             return None

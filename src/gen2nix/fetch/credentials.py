@@ -144,7 +144,7 @@ class Logins:
         if host == "huggingface.co" and (token := os.environ.get("HF_TOKEN")):
             yield None if uv_variables.is_on("UV_NO_HF_TOKEN") else f"Bearer {token}"
         yield from (_basic(*it) for it in in_netrc(url) if place.user in ("", it[0]))
-        yield uv.stored_login(url, place.user)
+        yield uv.stored_credentials(url, place.user)
         for other in dict.fromkeys([place, *neighbours]):
             if self.has_keyring and (other.user or other.authenticate == "always"):
                 yield self._from_keyring(other)

@@ -13,6 +13,7 @@ from gen2nix.gather.local_builds import LocalResult
 from gen2nix.gather.trials import PlanTrials, run_trial
 from gen2nix.model.artifacts import LocalDirectory
 from gen2nix.model.errors import BuildFailedError, Gen2nixError, StaleError
+from gen2nix.model.needs import build_needs
 from gen2nix.model.packages import Packages
 from gen2nix.model.plan import LocalSource, Resolved, Watched
 from gen2nix.model.record import BackendResult, Record
@@ -191,7 +192,7 @@ class Backends:
                 resolved.packages.builds[package_id],
                 self._recorded.get(package_id),
                 partial(self._trial_tools, package_id),
-                sorted(need.name for need in resolved.build_needs(package_id)),
+                sorted(need.name for need in build_needs(resolved.needs, package_id)),
             )
             if result.log:
                 raise _NoWheelError(package_id, result)

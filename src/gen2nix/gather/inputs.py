@@ -92,7 +92,7 @@ class ProjectInputs:
         for file, withheld, applied in self._project.private_settings():
             if withheld and packages.builds:
                 yield (
-                    f"builds go without {' and '.join(withheld)} of {file}, since git does not "
+                    f"builds lack {' and '.join(withheld)} of {file}, since git does not "
                     "share that file and it may hold secrets. Move what is no secret to [tool.uv] "
                     "of pyproject.toml"
                 )
@@ -101,7 +101,7 @@ class ProjectInputs:
                     f"{file} sets {' and '.join(applied)}, which can change {GENERATED}. Move that "
                     "to [tool.uv] of pyproject.toml, so that everyone gets one result"
                 )
-        if variables := ", ".join(uv_variables.shaping()):
+        if variables := ", ".join(uv_variables.affecting_the_lock()):
             yield (
                 f"this shell sets {variables}, which can change uv.lock and {GENERATED}. Unset "
                 "that, or say the same in pyproject.toml, so that everyone gets one result"

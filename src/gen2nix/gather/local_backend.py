@@ -75,7 +75,7 @@ class Backend:
             hooks = self._hooks(package, self._variables(root, scratch, wrapper))
             try:
                 run.requires = replaying.requires if replaying else self._requires(hooks)
-                if run.requires == self.build.answer:
+                if run.requires == self.build.requested:
                     self._build_wheel(hooks, run, scratch / "dist")
             except (_BackendError, BackendUnavailable, HookMissing) as error:
                 output = str(error) or type(error).__name__
@@ -94,7 +94,7 @@ class Backend:
         if self.is_editable:
             results.append(hooks.get_requires_for_build_editable(settings))
         # A backend may stop asking for a program once it has it, so what it asked for before stays.
-        return checked_requirements(self.name, list(self.build.answer), *results)
+        return checked_requirements(self.name, list(self.build.requested), *results)
 
     def _build_wheel(self, hooks: BuildBackendHookCaller, run: Run, dist: Path) -> None:
         dist.mkdir()

@@ -158,7 +158,7 @@ class LocalBuilds(ExitStack):
                 reference.failure or "",
                 node.id,
             )
-        if reference.requires != backend.build.answer:
+        if reference.requires != backend.build.requested:
             return _Trial(reference)
 
         untouched = scratch.whole.unchanged()
@@ -179,6 +179,11 @@ class LocalBuilds(ExitStack):
             choice = finder.without_a_wheel()
         else:
             choice = finder.choose(reference.wheel, untouched, earlier_outside, differing_with)
+        if choice.extent == "repository":
+            console.say(
+                f"note: {node.name} needs files outside its directory, so an edit anywhere in the "
+                f"repository rebuilds it. To avoid that, name them in packages.{node.name}.sources"
+            )
         stub = file_digest(scratch.whole.directory / self._stub_path(package))
         return _Trial(
             reference=replace(reference, metadata=b"", wheel={}),

@@ -160,7 +160,7 @@ def _is_as_committed(context: Context) -> bool:
     return (
         not (root / STAMP).exists()
         and recorded.locked_by == GENERATOR
-        and not uv_variables.shaping()
+        and not uv_variables.affecting_the_lock()
         and not inputs.need_uv()
     )
 

@@ -49,7 +49,7 @@ def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
                 plans = _gather_environment(context, refresh=changed)
             resolved += plans
     kept = request.generated.kept(request.environments.keys() - request.chosen.keys())
-    is_locked = not request.frozen and not uv_variables.shaping()
+    is_locked = not request.frozen and not uv_variables.affecting_the_lock()
     return Gathered(resolved, facts, store.urls, kept, is_locked)
 
 

@@ -174,7 +174,7 @@ class BuildSources:
         if isinstance(node.artifact, LocalDirectory):
             own_table = sources_table((directory / node.artifact.path).resolve(), own)
             return cls(join_sources(own_table, local))
-        names = own.intersection(node.facts.source.routed or ()) if node.facts.source else set()
+        names = own.intersection(node.facts.source.routed) if node.facts.source else set()
         return cls(local, node.artifact if names else None, names)
 
     def paths(self) -> list[Path]:

@@ -17,7 +17,7 @@ from gen2nix.inspect import logs, wheel
 from gen2nix.model.artifacts import File, LocalDirectory
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.facts import Hint
-from gen2nix.model.needs import Input, Program, Solved, SystemDependency
+from gen2nix.model.needs import Input, Program, Solved, SystemDependency, build_needs
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import Resolved
 from gen2nix.model.record import TrialResult
@@ -157,10 +157,10 @@ class PlanTrials:
         if not self._may_learn(node):
             return []
         wanted = []
-        for hint in new_hints(error.log, self.resolved.build_needs(node.id)):
+        for hint in new_hints(error.log, build_needs(self.resolved.needs, node.id)):
             package = catalog.of(hint)
             is_new = hint not in self._result(node.id).hints
-            if is_new and package and not node.goes_without(package, hint.name):
+            if is_new and package and not node.declines(package, hint.name):
                 wanted.append(hint)
         return wanted
 
@@ -232,16 +232,16 @@ class PlanTrials:
         if self._result(node.id).permissive:
             return False
         day = node.artifact.uploaded if isinstance(node.artifact, File) else ""
-        build_needs = self.resolved.build_needs(node.id)
-        uses_system_packages = any(isinstance(need, Input | Program) for need in build_needs)
+        needs = build_needs(self.resolved.needs, node.id)
+        uses_system_packages = any(isinstance(need, Input | Program) for need in needs)
         may_go_back = day and uses_system_packages and isinstance(self.resolved.offer, Solved)
-        if is_first and may_go_back and logs.may_be_of_a_version(log):
+        if is_first and may_go_back and logs.may_blame_a_version(log):
             console.say(
                 f"{node.id} fails; trying again with the libraries and tools of {day}, its day"
             )
             self._start_anew(node.id, exclude_newer=day)
             return True
-        if logs.is_of_strictness(log):
+        if logs.blames_old_c(log):
             console.say(f"{node.id} has C code that only older compilers take; trying -fpermissive")
             self._start_anew(node.id, permissive=True)
             return True
@@ -258,7 +258,7 @@ class PlanTrials:
 
     def _links(self, output: Path, package_id: str) -> tuple[str, ...]:
         """Returns the sonames that the output links, and those of its inputs that it may open."""
-        needs = self.resolved.build_needs(package_id)
+        needs = build_needs(self.resolved.needs, package_id)
         inputs = {need.name for need in needs if isinstance(need, Input)}
         linked, named = wheel.built_libraries(output, self.resolved.packages.target.platform)
         sonames = set(linked)

@@ -133,12 +133,12 @@ def needs_nightly(log: str) -> bool:
     return bool(_NIGHTLY.search(plain(log)))
 
 
-def may_be_of_a_version(log: str) -> bool:
+def may_blame_a_version(log: str) -> bool:
     """Tells whether a compiler or a build tool objects, as it does to a changed interface."""
     return bool(_TOOL_ERROR.search(plain(log)))
 
 
-def is_of_strictness(log: str) -> bool:
+def blames_old_c(log: str) -> bool:
     """Tells whether a more permissive compiler would help.
 
     A call of a function that Python has dropped would compile, and then fail to load.

@@ -3,14 +3,10 @@
 import re
 from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple
-from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field
 
 from gen2nix.model.base import Stored
-
-# File hosts use these keys to say how a file is served.
-_HARMLESS_QUERY_KEYS = {"at", "dl", "download", "format", "inline", "job", "raw", "ref", "ref_type"}
 
 
 class _BaseArtifact(Stored):
@@ -107,11 +103,3 @@ def origin(download: Download) -> tuple[str, str, bool]:
 
 def facts_key(download: Download, platform: str) -> str:
     return f"{platform}/{download.sha256}/{download.subdirectory}".rstrip("/")
-
-
-def is_public(url: str) -> bool:
-    """Tells whether the query is free of tokens. A URL is of no use without its token."""
-    if not url.startswith(("http:", "https:")):
-        return True
-    query = parse_qsl(urlsplit(url).query, keep_blank_values=True)
-    return all(key.lower() in _HARMLESS_QUERY_KEYS for key, _ in query)

@@ -170,7 +170,7 @@ class Node:
     def languages(self) -> tuple[str, ...]:
         return self.facts.source.languages if self.facts.source else ()
 
-    def goes_without(self, package: SystemPackage, *other_names: str) -> bool:
+    def declines(self, package: SystemPackage, *other_names: str) -> bool:
         """Tells whether the `without` setting names the system package, or one of its programs."""
         names = (package.key, *package.programs, *other_names)
         return any(matches_any(name, self.rules.without) for name in names)
@@ -185,7 +185,7 @@ class Build:
     env: Mapping[str, str]
     config_settings: dict[str, object]
     cache_key: str  # The key changes whenever the backend must be run again.
-    answer: tuple[str, ...]  # The backend is known to ask for these requirements.
+    requested: tuple[str, ...]  # The backend is known to ask for these requirements.
     trial: TrialResult
     crates: Crates | None = None  # A Rust source has none until they are pinned.
     # Until then the names come from the previous pins, so that what those crates need stays pinned.

@@ -69,9 +69,6 @@ class Resolved:
             paths += watched.needs_tracking
         return paths
 
-    def build_needs(self, package_id: str) -> list[SystemDependency]:
-        return [need for need in self.needs if need.package == package_id and need.when == "build"]
-
 
 @dataclass(frozen=True)
 class Kept:

@@ -13,7 +13,7 @@ from typing import Any, TypedDict
 from gen2nix.model.constants import GENERATED, KEPT, STAMP
 from gen2nix.runtime.freshness import Snapshot
 from gen2nix.tools import library
-from gen2nix.tools.uv_variables import shaping
+from gen2nix.tools.uv_variables import affecting_the_lock
 
 
 class Stamp(TypedDict):
@@ -29,7 +29,7 @@ class Stamp(TypedDict):
 
 def circumstances(root: str) -> list[object]:
     """Returns what shapes a plan besides files: the checkout's place, and uv's variables."""
-    return [root, shaping()]
+    return [root, affecting_the_lock()]
 
 
 def written(root: str) -> list[str]:

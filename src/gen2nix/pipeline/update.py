@@ -199,7 +199,7 @@ def check(request: Request) -> str | None:
         _require_same(request.generated, contents)
         checkouts.check_flake_is_visible()
     except StaleError as error:
-        variables = ", ".join(uv_variables.shaping())
+        variables = ", ".join(uv_variables.affecting_the_lock())
         return f"{error} (with {variables} set in this shell)" if variables else str(error)
     return None
 

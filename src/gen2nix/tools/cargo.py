@@ -151,7 +151,7 @@ class Cargo:
             config = text_of(registries / "index" / registry_name / "config.json")
             # An old Cargo.lock keeps its checksums in a table apart.
             checksum = crate.get("checksum") or hashlib.sha256(file.read_bytes()).hexdigest()
-            url = _address(json.loads(config)["dl"], name, version, checksum) if config else ""
+            url = _download_url(json.loads(config)["dl"], name, version, checksum) if config else ""
             return Locked(name, version, origin, url, checksum, file)
         if source.startswith("git+") and (checkout := _checkout_around(directory)):
             return Locked(
@@ -210,7 +210,7 @@ def _checkout_around(directory: Path) -> Path | None:
     return None
 
 
-def _address(template: str, name: str, version: str, checksum: str) -> str:
+def _download_url(template: str, name: str, version: str, checksum: str) -> str:
     """Fills in the `dl` of a registry's config.json, as cargo's book specifies."""
     if len(name) < 3:
         prefix = str(len(name))

@@ -4,7 +4,6 @@ rich is imported only where it is used, since that takes 80 ms.
 """
 
 import json
-import re
 import sys
 import threading
 import time
@@ -12,8 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-_USERINFO = re.compile(r"(?<=://)[^/\s]+@")
-_QUERY = re.compile(r"""(https?://[^\s?'"`]+\?)[^\s'"`)]*[^\s'"`):,.]""")
+from gen2nix.model.credentials import redact_urls
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -30,10 +28,6 @@ def redact(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, "****")
     return redact_urls(text)
-
-
-def redact_urls(text: str) -> str:
-    return _QUERY.sub(r"\1****", _USERINFO.sub("", text))
 
 
 def say(message: str) -> None:

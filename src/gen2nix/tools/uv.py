@@ -172,7 +172,7 @@ def add_requirements(project: Path, file: Path) -> None:
 def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
     """Returns the lock as a pylock.toml: one selection of extras and groups, for all platforms."""
     common = ["--frozen", "--offline", "--no-cache", "--format=pylock.toml"]
-    result = _run(["export", *common, *flags], project, without=uv_variables.shaping())
+    result = _run(["export", *common, *flags], project, without=uv_variables.affecting_the_lock())
     check_warnings(result.stderr, project)
     if result.returncode:
         remedy = "Check the extras, groups and members, and that `uv lock` has run."
@@ -197,7 +197,7 @@ def resolve(
     return tomli.loads(result.stdout)
 
 
-def stored_login(url: str, user: str) -> str | None:
+def stored_credentials(url: str, user: str) -> str | None:
     """Returns the Authorization header for what `uv auth login` has stored."""
     uri = url.replace("://", f"://{quote(user, safe='')}@", 1) if user else url
     arguments = ["auth", "helper", "--protocol=bazel", "get"]

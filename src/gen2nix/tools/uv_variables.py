@@ -72,7 +72,7 @@ def passed() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
 
 
-def shaping() -> dict[str, str]:
+def affecting_the_lock() -> dict[str, str]:
     """Returns the variables that uv gets and that can change its lock. An unknown one counts."""
     variables = {}
     for name, value in sorted(passed().items()):

@@ -46,3 +46,15 @@ def test_ptx_counts_only_on_a_driver_that_can_compile_it(driver, kernels, status
     (finding,) = [finding for finding in findings if finding.check == "kernels"]
     assert finding.status == status
     assert ("a driver for CUDA 13.2" in (finding.remedy or "")) == (status == "fail")
+
+
+@pytest.mark.parametrize(("target", "status"), [("sm_90", "ok"), ("sm_103", "fail")])
+def test_doctor_fails_on_a_gpu_whose_kernels_were_pruned(target, status):
+    report = {
+        "driver": "/d",
+        "cuda": "13.0",
+        "launched": [],
+        "gpus": [{"name": "G", "target": target}],
+    }
+    results = host_checks.check_gpu(report, "13.0", {}, True, {"loose": ["sm_100f"]})
+    assert [result.status for result in results if result.check == "kernels"] == [status]

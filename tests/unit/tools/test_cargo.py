@@ -2,7 +2,7 @@
 
 import pytest
 
-from gen2nix.tools.cargo import _address
+from gen2nix.tools.cargo import _download_url
 
 
 @pytest.mark.parametrize(
@@ -14,4 +14,4 @@ from gen2nix.tools.cargo import _address
     ],
 )
 def test_a_crates_url(template, name, expected):
-    assert _address(template, name, "1.0", "abc") == expected
+    assert _download_url(template, name, "1.0", "abc") == expected

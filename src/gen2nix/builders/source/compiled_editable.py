@@ -70,7 +70,7 @@ def add_stubs(job: SourceJob) -> None:
     """Also notes the files before the backend runs, which tells the checkout's from the build's."""
     tree = local.tree(job)
     for name in job.stubs:
-        path = posixpath.normpath(f"{job.place}/{name}")
+        path = posixpath.normpath(f"{job.repo_subdirectory}/{name}")
         message = f"{_MARK}{path}: the build runs this file, so {_REMEDY.format(job.pname)}"
         if not (tree / path).exists():
             (tree / path).parent.mkdir(parents=True, exist_ok=True)

@@ -172,7 +172,7 @@ def describe(job: SourceJob, directories: list[str]) -> None:
     (job.out / "nix-support").mkdir(exist_ok=True)
     listed = [posixpath.normpath(f"{job.editable}/{directory}") for directory in directories]
     (job.out / "nix-support/editable-directories.json").write_text(json.dumps(listed))
-    directory = posixpath.normpath(f"{job.editable}/{job.place}")
+    directory = posixpath.normpath(f"{job.editable}/{job.repo_subdirectory}")
     url = f"file:///$GEN2NIX_PROJECT_ROOT/{quote(directory)}".removesuffix("/.")
     for info in job.site.glob("*.dist-info"):
         origin = {"url": url, "dir_info": {"editable": True}}

@@ -32,9 +32,9 @@ class SourceJob(BackendJob):
     subdirectory: str
     src: Path | None = None
     local: Path | None  # This file holds the `TrialJob` of a local package, which the rest are for.
-    place: str  # The package lies at this path in its repository.
+    repo_subdirectory: str
     surroundings: Path | None
-    unseen: Path | None
+    untracked_inputs: Path | None  # `update` has copied these files, which the flake cannot see.
     editable: str | None
     is_compiled: bool  # This editable is made from a wheel.
     stubs: list[str]

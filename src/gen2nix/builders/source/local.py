@@ -21,7 +21,7 @@ FIRST_ZIP_DATE = 315532800  # Zip files cannot hold the store's date of 1970.
 
 def tree(job: SourceJob) -> Path:
     """Returns the checkout's root. The package is always at `source`, which may link into it."""
-    return job.work / ("source" if job.place == "." else "tree")
+    return job.work / ("source" if job.repo_subdirectory == "." else "tree")
 
 
 def trial(job: SourceJob) -> TrialJob | None:
@@ -30,8 +30,12 @@ def trial(job: SourceJob) -> TrialJob | None:
 
 def unpack(job: SourceJob, trial_result: TrialJob) -> Path:
     root = tree(job)
-    directory = root / job.place
-    for part, target in ((job.src, directory), (job.surroundings, root), (job.unseen, root)):
+    directory = root / job.repo_subdirectory
+    for part, target in (
+        (job.src, directory),
+        (job.surroundings, root),
+        (job.untracked_inputs, root),
+    ):
         if part:
             add(part, target)
     if directory != root:

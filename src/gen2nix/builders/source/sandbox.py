@@ -91,7 +91,7 @@ def run_check(job: CheckJob) -> None:
     root = job.work / "source"
     home = job.work / "home"
     for part in job.parts:
-        local.add(Path(part["tree"]), root / part["place"])
+        local.add(Path(part["tree"]), root / part["subdirectory"])
     for name, source in json.loads(job.generated_data.read_bytes()).items():
         if not (root / name).exists():
             (root / name).parent.mkdir(parents=True, exist_ok=True)

@@ -101,7 +101,7 @@ def host_driver_needs(
             continue
         yield HostDrivers(need.package, need.name, "run", need.evidence)
         renderer = catalog.find("name", row.renderer) if row.renderer else None
-        if renderer and not (node and node.goes_without(renderer)):
+        if renderer and not (node and node.declines(renderer)):
             evidence = f"it renders through {need.name} where the host has no driver"
             yield Opened(need.package, renderer.key, "run", evidence, renderer, is_optional=True)
 
@@ -113,7 +113,7 @@ def _needs_of_bundled_libraries(node: Node) -> Iterator[HostDrivers]:
     for library in sorted(node.offers):
         match = _BUNDLED.fullmatch(library)
         row = catalog.of_soname(f"{match[1]}.so") if match else None
-        if row and row.opens_drivers and not node.goes_without(row, library):
+        if row and row.opens_drivers and not node.declines(row, library):
             evidence = "the wheel has this library, which opens the host's drivers"
             yield HostDrivers(node.id, library, "run", evidence)
 

@@ -91,7 +91,7 @@ def _from_hints(packages: Packages, node: Node, build: Build) -> Iterator[System
 
     for hint in (*source_hints, *build.trial.hints):
         row = catalog.of(hint)
-        if row is None or node.goes_without(row, hint.name):
+        if row is None or node.declines(row, hint.name):
             continue
         # cmake and swig come as wheels too, which will do unless a trial build says otherwise.
         comes_as_wheel = isinstance(row, ProgramPackage) and row.key in requirements
@@ -128,7 +128,7 @@ def exact_rust(node: Node, env: Mapping[str, str], oldest: str = "") -> Program 
     `env` has the variables of the build, and `oldest` is what its crates need at least.
     """
     row = catalog.program(RUST)
-    if node.goes_without(row):
+    if node.declines(row):
         return None
     channel, origin = _rust_channel(node, env)
     if not channel:

@@ -51,7 +51,7 @@ def opened_needs(
         for sonames, evidence in opened:
             first = sonames[0]
             row = table[first]
-            if (node.id, first) not in already_met and not node.goes_without(row, first):
+            if (node.id, first) not in already_met and not node.declines(row, first):
                 alternatives = tuple(sonames[1:])
                 yield Library(node.id, first, "run", evidence, row, alternatives, is_optional=True)
 
@@ -109,7 +109,7 @@ def used_needs(packages: Packages, needs: Sequence[SystemDependency]) -> Iterato
     for node in packages.installed:
         for name in node.rules.programs:
             program = catalog.program(name)
-            if not node.goes_without(program):
+            if not node.declines(program):
                 evidence = node.rules.reason.rstrip(".") or "its `programs` setting names it"
                 yield Program(node.id, program.key, "run", evidence, program)
         for hint, row in _unmet_hints(packages, node):
@@ -136,7 +136,7 @@ def _unmet_hints(packages: Packages, node: Node) -> Iterator[tuple[Hint, SystemP
         if hint.kind == "typelib" and not any(other.rules.typelibs for other in packages.installed):
             continue
         row = catalog.of(hint)
-        if row is None or node.goes_without(row, hint.name):
+        if row is None or node.declines(row, hint.name):
             continue
         if not _is_in_a_related_wheel(packages, node, row):
             yield hint, row

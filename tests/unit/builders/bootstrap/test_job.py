@@ -18,3 +18,16 @@ def test_batches_hold_each_item_once_and_differ_by_one_item_at_most(weights, lea
     assert all(totals)
     assert all(0 <= totals[0] - total <= max(weights) for total in totals)
     assert all(total < 2 * most + max(weights) for total in totals)
+
+
+class ExampleJob(Job):
+    build_inputs: list[Path]
+    driver_stub: Path | None
+    flags: list[str] = []
+
+
+def test_a_record_converts_its_attributes_and_passes_over_others():
+    job = ExampleJob({"buildInputs": ["/a"], "driverStub": "", "meta": {}}, Path(), Path())
+    assert (job.build_inputs, job.driver_stub, job.flags) == ([Path("/a")], None, [])
+    with pytest.raises(BuildError, match="`buildInputs` has 1 for a Path"):
+        ExampleJob({"buildInputs": [1], "driverStub": ""}, Path(), Path())

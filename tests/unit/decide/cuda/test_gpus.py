@@ -5,13 +5,14 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.facts import gpu_targets, packages
+from support.facts import gpu_targets, node, packages
 
 from gen2nix import data
 from gen2nix.decide.cuda import gpus
 from gen2nix.decide.cuda.coverage import GpuCode
+from gen2nix.decide.cuda.gpus import pruned_kernels
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.facts import Source
+from gen2nix.model.facts import Facts, Source
 from gen2nix.model.packages import Build
 from gen2nix.model.record import TrialResult
 
@@ -65,3 +66,19 @@ def test_gpus_that_nvcc_lacks_are_refused_only_where_a_source_must_be_compiled()
     build = Build(source, [], {}, {}, "", (), TrialResult(cache_key=""))
     with pytest.raises(Gen2nixError, match=r"kernel is built from CUDA source.*none of sm_70"):
         gpus.targets(replace(wheels, builds={"kernel": build}), "13.0")
+
+
+architectures = st.lists(st.from_regex(r"sm_([7-9]|1[0-2])[0-3][af]?", fullmatch=True), min_size=1)
+
+
+@given(architectures, architectures)
+def test_nothing_is_pruned_that_a_wanted_gpu_runs(cubins, gpus):
+    loose = replace(node("loose", {}), facts=Facts(file="", cubins=tuple(cubins)))
+    settings = packages([], gpus=gpus, **{"prune-gpus": True}).settings
+    pruned = pruned_kernels(loose, settings, "13.0")
+    running = set()
+    for cubin in cubins:
+        if any(GpuCode.parse(cubin).runs_on(GpuCode.parse(gpu), "13.0") for gpu in gpus):
+            running.add(cubin)
+    assert running.isdisjoint(pruned)
+    assert any(gpu.endswith("f") for gpu in gpus) or running | set(pruned) == set(cubins)

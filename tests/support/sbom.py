@@ -14,7 +14,7 @@ def properties(component, name):
     return [entry["value"] for entry in entries if entry["name"] == f"gen2nix:{name}"]
 
 
-class Bill:
+class SbomDocument:
     def __init__(self, project, environment, *arguments):
         """Checks the schema, the references, and that no path of the closure goes unnamed."""
         self.text = project.gen2nix("sbom", *arguments).stdout

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from support.project import nix_library, run
 
 from gen2nix.model.plan import Entry
-from gen2nix.output import syntax
-from gen2nix.output.syntax import to_json
+from gen2nix.output import render
+from gen2nix.output.render import to_json
 from gen2nix.tools import nix
 
 TRICKY = st.lists(
@@ -28,9 +28,9 @@ VALUES = st.recursive(
 @settings(max_examples=40)
 @given(VALUES, TRICKY)
 def test_nix_reads_back_what_we_write(value, text):
-    rendered = syntax.to_nix({"value": value, "entry": Entry(comment=text, version=text)})
+    rendered = render.to_nix({"value": value, "entry": Entry(comment=text, version=text)})
     expression = (
-        f"({rendered}) // {{ name = {nix_library()}.util.storeName {syntax.nix_string(text)}; }}"
+        f"({rendered}) // {{ name = {nix_library()}.util.storeName {render.nix_string(text)}; }}"
     )
     result = json.loads(run(["nix", "eval", "--impure", "--json", "--expr", expression]).stdout)
     assert result == {"value": value, "entry": {"version": text}, "name": nix.store_name(text)}
