@@ -1,9 +1,13 @@
 """How a step deals its work out to the cores."""
 
+from pathlib import Path
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gen2nix.builders.bootstrap import job
+from gen2nix.builders.bootstrap.job import BuildError, Job
 
 
 @given(st.lists(st.integers(1, 500)), st.integers(1, 100), st.integers(100, 400))
