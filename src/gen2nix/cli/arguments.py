@@ -4,10 +4,10 @@ import argparse
 import os
 from argparse import Namespace
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from gen2nix import __version__
-from gen2nix.model.constants import GENERATED
+from gen2nix.model.constants import GENERATED, ProviderName
 from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, PYTHON_PATTERN, matching
 
 _PLATFORMS = ["x86_64-linux", "aarch64-linux"]
@@ -79,7 +79,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
         return subparser
 
     init = command("init", "add the settings and a flake to a uv project, or start one")
-    providers = ["pinned", "nixpkgs"]
+    providers = get_args(ProviderName)
     init.add_argument("--system", choices=providers, help="who supplies Python and CUDA")
     init.add_argument("--envrc", action="store_true", help="also write an .envrc for direnv")
 

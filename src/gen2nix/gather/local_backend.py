@@ -11,7 +11,8 @@ import signal
 import sys
 import tempfile
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -61,8 +62,7 @@ class Backend:
         """
         run = Run()
         root = checkout.directory.with_name("tree")
-        with checkout.moved_to(root), tempfile.TemporaryDirectory(dir=root.parent) as name:
-            scratch = Path(name)
+        with checkout.moved_to(root), _empty_directory(root.with_name("scratch")) as scratch:
             package = root / self.subdirectory
             package.mkdir(parents=True, exist_ok=True)
             cargo.write_locks(self.tools["cargo"].get("locks", {}), package, root)
@@ -168,6 +168,18 @@ def checked_requirements(package: str, *results: object) -> tuple[str, ...]:
             )
         requirements.update(result)
     return tuple(sorted(requirements))
+
+
+@contextmanager
+def _empty_directory(path: Path) -> Iterator[Path]:
+    """A random name would reach compiled code, and make equal builds differ."""
+    path.mkdir(exist_ok=True)
+    try:
+        yield path
+    finally:
+        # Moving it aside works even if a tool has left read-only directories.
+        with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as trash:
+            path.rename(Path(trash, path.name))
 
 
 def _install_replay(wrapper: git_replay.Wrapper, run: Run, tree: Tree) -> None:

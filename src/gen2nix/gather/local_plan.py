@@ -160,13 +160,8 @@ def describe(
 ) -> LocalSource:
     """Describes the source. Without `is_final`, a trial is to come, so nothing is copied yet."""
     tree = package.tree
-    manifest = package.directory / "pyproject.toml"
-    if has_credentials(manifest):
-        raise Gen2nixError(
-            f"{manifest} has a URL with credentials, and the build of {name} would put that file "
-            f"into Nix's store. {credentials.ADVICE}"
-        )
     known = files or SourceFiles()
+    _refuse_credentials(name, package, known)
     copied = known.copied
     if files is None and is_final and not package.is_in_flake:
         copied = tuple(package.files)
@@ -198,6 +193,19 @@ def describe(
         is_static=not is_scripted and bool(project) and not project.get("dynamic"),
         warnings=_why_copied(name, package, in_flake),
     )
+
+
+def _refuse_credentials(name: str, package: LocalPackage, files: SourceFiles) -> None:
+    manifests = [package.directory / "pyproject.toml"]
+    outside = {"."} if files.extent == "repository" else set(files.outside)
+    for path in package.tree.tracked if outside else ():
+        if posixpath.basename(path) == "pyproject.toml" and is_below(path, outside):
+            manifests.append(package.tree.root / path)
+    for manifest in filter(has_credentials, manifests):
+        raise Gen2nixError(
+            f"{manifest} has a URL with credentials, and the build of {name} would put that file "
+            f"into Nix's store. {credentials.ADVICE}"
+        )
 
 
 def _unexported(package: LocalPackage, entries: set[str], copied: Sequence[str]) -> list[str]:

@@ -119,10 +119,11 @@ class SourceFinder:
         first = SourceChoice(sorted(files), sorted(scope), extent, sorted(shipped & files))
 
         differing = differing_with({path: self.checkout[path] for path in files})
-        for more, wider in self._steps(shipped, scope, earlier) if differing else ():
+        for more, outside, wider in self._steps(shipped, set(scope), earlier) if differing else ():
             if more <= files:
                 continue
             files |= more
+            scope |= outside
             extent = max(extent, wider, key=get_args(Extent).index)
             differing = differing_with({path: self.checkout[path] for path in files})
             if not differing:
@@ -150,22 +151,38 @@ class SourceFinder:
 
     def _steps(
         self, shipped: set[str], scope: set[str], earlier: Collection[str]
-    ) -> Iterator[tuple[set[str], Extent]]:
-        """Yields more files to try: the likeliest first, and the most private last."""
+    ) -> Iterator[tuple[set[str], set[str], Extent]]:
+        """Yields more files to try, with the paths that they add to the scope, and their extent.
+
+        The likeliest come first, and the most private last.
+        """
         in_scope = self._in(scope)
         evident = shipped | self._scripts.mentioned | self._scripts.texts.keys()
         evident |= {join(self._package.subdirectory, name) for name in _SETTINGS}
         evident |= {path for path in in_scope if is_code(path) or path.endswith(".rs")}
         evident |= set(filter(self._tree.is_link, in_scope))
-        yield self._select(in_scope & evident, "untracked"), "entries"
-        yield self._select(in_scope, "plain", "copy") | self._in(self._named), "entries"
-        ignore_files = {join(path, ".gitignore") for path in ancestry(self._package.subdirectory)}
-        yield self._select(self._in({*earlier, *ignore_files}), "plain"), "entries"
-        yield self._select(self._own, "plain"), "directory"
-        yield self._select(self.checkout, "plain"), "repository"
-        yield self._select(self._own, "copy", "untracked"), "directory"
-        yield self._select(self.checkout, "copy", "untracked"), "repository"
-        yield {path for path in self.checkout if self._kind(path) == "plain"}, "repository"
+        yield self._select(in_scope & evident, "untracked"), set(), "entries"
+        yield self._select(in_scope, "plain", "copy") | self._in(self._named), set(), "entries"
+        for outside in (set(earlier), self._settings_above()):
+            yield self._select(self._in(outside), "plain"), outside, "entries"
+        yield self._select(self._own, "plain"), set(), "directory"
+        yield self._select(self.checkout, "plain"), set(), "repository"
+        yield self._select(self._own, "copy", "untracked"), set(), "directory"
+        yield self._select(self.checkout, "copy", "untracked"), set(), "repository"
+        yield {path for path in self.checkout if self._kind(path) == "plain"}, set(), "repository"
+
+    def _settings_above(self) -> set[str]:
+        """Returns what tools look for above the package: ignore files, and a cargo workspace."""
+        names = [".gitignore"]
+        paths = set()
+        if "rust" in self._package.source.languages:
+            names += ["Cargo.toml", "Cargo.lock", ".cargo"]
+            manifests = [path for path in self._tree.tracked if path.endswith("/Cargo.toml")]
+            paths = set(map(posixpath.dirname, manifests))
+        for directory in ancestry(self._package.subdirectory)[1:]:
+            paths |= {join(directory, name) for name in names}
+        others = {path for path in paths if not self._package.is_own(path)}
+        return {path for path in others if may_be_taken(self._package, path)}
 
     def _to_blame(self, left_out: set[str], shipped: set[str], differing: list[str]) -> list[str]:
         """Returns those of the files left out that the wheel most likely depends on."""

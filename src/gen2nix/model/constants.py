@@ -1,5 +1,7 @@
 """The names of what gen2nix writes into a project."""
 
+from typing import Literal
+
 from gen2nix import __version__
 
 GENERATED = "nix/generated"
@@ -12,6 +14,9 @@ HEADER = "# Written by `gen2nix update`. Change pyproject.toml or uv.lock, not t
 # Each plan and JSON file states its format. A later gen2nix must read that, or migrate it.
 FORMAT = 3
 GENERATOR = f"gen2nix {__version__}"
+
+# Each has a class in providers/, and a file of this name in nix/lib/providers/.
+ProviderName = Literal["pinned", "nixpkgs"]
 
 STATE = ".gen2nix"  # This directory belongs to one checkout, and git ignores it.
 # Garbage-collector roots and stamps lie here. hatchling packs every directory that the project's

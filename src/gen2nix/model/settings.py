@@ -9,6 +9,7 @@ from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt
 
 from gen2nix.model.base import Table
+from gen2nix.model.constants import ProviderName
 from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, PYTHON_PATTERN, matching
 
 Platform = Literal["x86_64-linux", "aarch64-linux"]
@@ -100,7 +101,7 @@ class Image(Table):
 
 class Environment(Table):
     project: str = "."
-    system: Literal["pinned", "nixpkgs"] = "pinned"
+    system: ProviderName = "pinned"
     python: PythonVersion | None = None
     platforms: list[Platform] = Field(default=["x86_64-linux"], min_length=1)
     glibc: GlibcVersion | None = None

@@ -81,9 +81,7 @@ def _programs() -> dict[str, dict[str, str]]:
     groups: dict[str, dict[str, str]] = {}
     for path in _program_files():
         group = str(path.parent.relative_to(_PACKAGE))
-        # In a build, two directories hold parts of `builders`, so it is a namespace package there.
-        is_package_marker = path.name == "__init__.py" and group.startswith("builders")
-        if path.suffix in (".c", ".py", ".sh", ".toml") and not is_package_marker:
+        if path.suffix in (".c", ".py", ".sh", ".toml"):
             groups.setdefault(group, {})[path.name] = path.read_text(encoding="utf-8")
     return groups
 

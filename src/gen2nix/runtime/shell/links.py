@@ -56,9 +56,9 @@ def point_checkout(root: str, *, with_dot_venv: bool, exact: bool = False) -> st
     """Returns what stands in the way of `.venv`, if anything. `exact` drops what others added."""
     _point_link(root)
     if settings["generatedData"] or os.path.exists(f"{root}/{KEPT}/generated-data.json"):
-        from . import generated_data
+        from . import venv
 
-        generated_data.write(root)
+        venv.copy_generated_data(root)
     # A shell that is still running may have the private one.
     private = _private_venv(root)
     if shell_venv(root) == private or os.path.exists(private):

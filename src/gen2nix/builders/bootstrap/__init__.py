@@ -1,1 +1,0 @@
-"""Builds what a provider supplies: Python, compilers and the CUDA toolkit."""

@@ -1,1 +1,0 @@
-"""Turns a wheel into a package."""

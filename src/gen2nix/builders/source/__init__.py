@@ -1,1 +1,0 @@
-"""Turns a source into a wheel."""
