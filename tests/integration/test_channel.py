@@ -233,7 +233,7 @@ def test_an_address_with_a_masked_token_is_found_anew(home):
     pinner.pins.layers["libc"] = Layer(kind="libc", files=())
     pinner.pins.layers["python"] = Layer(kind="python", files=("a-1-0.conda",))
     pinner.finish(fetch=False)
-    assert store.addresses == {"hash": "https://mirror.example/conda-forge/noarch/a-1-0.conda"}
+    assert store.urls == {"hash": "https://mirror.example/conda-forge/noarch/a-1-0.conda"}
 
 
 def without_rattler(directory):

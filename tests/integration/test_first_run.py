@@ -68,12 +68,12 @@ def test_a_replaced_wheel_is_downloaded_only_once_it_stays(project, index, runti
 def test_a_server_without_ranges_gives_the_same_facts(index, runtime, tmp_path, monkeypatch):
     sha256 = hashlib.sha256(index.files[runtime]).hexdigest()
     address = f"{index.address}/files/{runtime}"
-    file = File(name=NAME, source="wheel", file=runtime, sha256=sha256, address=address)
+    file = File(name=NAME, source="wheel", file=runtime, sha256=sha256, url=address)
 
-    def facts(label, *, outlines):
+    def facts(label, *, remote_metadata):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / label))
         found = {}
-        inspect(Store(tmp_path, {}), found, [file], "x86_64-linux", remote_metadata=outlines)
+        inspect(Store(tmp_path, {}), found, [file], "x86_64-linux", remote_metadata=remote_metadata)
         return found.popitem()[1]
 
     index.gives_ranges = True
@@ -100,7 +100,7 @@ def test_a_shim_is_made_of_no_unverified_bytes(index, runtime, tmp_path, monkeyp
         if way == "insecure host":
             monkeypatch.setenv("UV_INSECURE_HOST", index.host)
         url = f"{(plain if way == 'http' else index).address}/files/{runtime}"
-        file = File(name=NAME, source="wheel", file=runtime, sha256=sha256, address=url)
+        file = File(name=NAME, source="wheel", file=runtime, sha256=sha256, url=url)
         with pytest.raises(Gen2nixError, match="its hash is not the locked one"):
             inspect(Store(tmp_path, {}), {}, [file], "x86_64-linux", remote_metadata=True)
 
@@ -108,7 +108,7 @@ def test_a_shim_is_made_of_no_unverified_bytes(index, runtime, tmp_path, monkeyp
 def test_a_blake2b_hash_has_256_bits_as_in_uv(index, runtime, tmp_path):
     hashes = {"blake2b": hashlib.blake2b(index.files[runtime], digest_size=32).hexdigest()}
     url = f"{index.address}/files/{runtime}"
-    file = File(name=NAME, source="wheel", file=runtime, address=url, other_hashes=hashes)
+    file = File(name=NAME, source="wheel", file=runtime, url=url, other_hashes=hashes)
     (fetched,) = inspect(Store(tmp_path, {}), {}, [file], "x86_64-linux")
     assert store_path(fetched).read_bytes() == index.files[runtime]
 

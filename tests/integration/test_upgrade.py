@@ -69,7 +69,7 @@ def test_python_itself_moves_alone(project):
     project.gen2nix("update")
     project.edit('"3.12.11"', '"3.12"')
     pins = json.loads((project.directory / PINS).read_text())
-    pins["sets"]["base"]["asked"][0] = "python 3.12"
+    pins["sets"]["base"]["request"][0] = "python 3.12"
     project.write({PINS: json.dumps(pins)})
     take_back(project, "tzdata")
     old = pinned(project)
