@@ -73,10 +73,7 @@ def test_a_passing_failure_is_retried(bump):
 
 
 @pytest.mark.small
-def test_small_files_come_together_and_a_failing_one_is_named(
-    project, index, unique, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("NIX_CACHE_HOME", str(tmp_path / "cache"))  # It must not keep the page.
+def test_small_files_come_together_and_a_failing_one_is_named(project, index, unique, tmp_path):
     names = [f"small{number}" for number in range(5)]
     # The faulty file is the largest, so it comes first and leaves a whole group for the next run.
     padding = {names[0]: {"padding": os.urandom(1000)}}
@@ -88,13 +85,15 @@ def test_small_files_come_together_and_a_failing_one_is_named(
     assert "hash is not the locked one" in message
 
     index.faults.clear()
-    log, logging_nix = tmp_path / "log", tmp_path / "nix"
-    for program in Path(shutil.which("nix")).parent.glob("nix-*"):
-        (tmp_path / program.name).symlink_to(program)
-    logging_nix.write_text(f'#!/bin/sh\necho "$@" >> {log}\nexec nix "$@"\n')
-    logging_nix.chmod(0o755)
-    project.gen2nix("update", env={"GEN2NIX_NIX": str(logging_nix)})
-    assert "fetchurl" in log.read_text()
+    log = tmp_path / "log"
+    for program in Path(shutil.which("nix")).parent.glob("nix*"):
+        wrapper = tmp_path / program.name
+        wrapper.write_text(f'#!/bin/sh\necho "$@" >> {log}\nexec {program} "$@"\n')
+        wrapper.chmod(0o755)
+    project.gen2nix("update", env={"GEN2NIX_NIX": str(tmp_path / "nix")})
+    commands = log.read_text().splitlines()
+    (adding,) = [command for command in commands if "--add-fixed sha256" in command]
+    assert all(file in adding for file in files)
     assert "--name small" not in log.read_text()
     assert python(project.build(), f"import {', '.join(names)}; print('all')") == "all"
 

@@ -3,9 +3,11 @@
 import io
 import os
 import ssl
+import threading
 import urllib.request
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import cache
 from ipaddress import ip_address, ip_network
 from pathlib import Path
@@ -27,6 +29,16 @@ _PROXY_INDEX_VARIABLES = ("UV_DEFAULT_INDEX_IS_PROXY", "UV_PROXY_INDEX")
 
 _PATIENCE = 15  # A server has this many seconds to answer.
 _BLOCK = 2**16
+_POOL_LOCK = threading.Lock()  # Without it, each thread would load all certificates anew.
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How a server is reached."""
+
+    proxy: str | None = None
+    certificates: str | None = None  # This file or directory is trusted beside the host's.
+    verifies: bool = True
 
 
 def request_url(address: str) -> str:
@@ -37,6 +49,9 @@ def request_url(address: str) -> str:
 class Client:
     def __init__(self) -> None:
         self.credentials = Logins()
+        self.connections: dict[
+            str, Connection
+        ] = {}  # Each serves the URLs that start with its key.
         self._settings: dict[str, Any] = {}
 
     def learn_from_project(self, directory: Path, packages: Iterable[Path] = ()) -> None:
@@ -53,7 +68,9 @@ class Client:
         """Tells whether it takes more to reach the address than Nix knows of."""
         has_proxy = f"{urlsplit(url).scheme}-proxy" in self._settings
         is_special = has_proxy or self._is_trusted(url) or bool(os.environ.get("SSL_CLIENT_CERT"))
-        return is_special or self.credentials.are_needed(url)
+        return (
+            is_special or self._connection(url) != Connection() or self.credentials.are_needed(url)
+        )
 
     @contextmanager
     def open(
@@ -63,10 +80,11 @@ class Client:
 
         What no hash will cover is taken only over verified HTTPS, at every redirect.
         """
+        connection = self._connection(url)
         for _ in range(_MOST_REDIRECTS):
             if not is_hashed and (urlsplit(url).scheme != "https" or self._is_trusted(url)):
                 raise HTTPError("the server's identity is not verified")
-            response = self._get(url, timeout, headers)
+            response = self._get(url, timeout, headers, connection)
             if not (location := response.get_redirect_location()):
                 break
             response.drain_conn()
@@ -87,8 +105,18 @@ class Client:
         self.credentials.learn(url)
         return request_url(url)
 
-    def _get(self, url: str, timeout: int, headers: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
-        pool, tried = _pool(self._proxy(url), self._is_trusted(url)), set[str | None]()
+    def _connection(self, url: str) -> Connection:
+        for prefix, connection in list(self.connections.items()):
+            if url.startswith(prefix):
+                return connection
+        return Connection()
+
+    def _get(
+        self, url: str, timeout: int, headers: Mapping[str, str], connection: Connection
+    ) -> urllib3.BaseHTTPResponse:
+        is_trusted, tried = self._is_trusted(url) or not connection.verifies, set[str | None]()
+        with _POOL_LOCK:
+            pool = _pool(self._proxy(url, connection), is_trusted, connection.certificates)
         for login in (it for it in self.credentials.to_try(url) if it not in tried):
             tried.add(login)
             response = pool.request(
@@ -107,9 +135,11 @@ class Client:
             response.drain_conn()
         return response
 
-    def _proxy(self, url: str) -> str | None:
+    def _proxy(self, url: str, connection: Connection) -> str | None:
         parts, given = urlsplit(url), urllib.request.getproxies_environment()
-        if own := self._settings.get(f"{parts.scheme}-proxy"):
+        if connection.proxy:
+            given[parts.scheme] = connection.proxy
+        elif own := self._settings.get(f"{parts.scheme}-proxy"):
             given = {parts.scheme: own, "no": ",".join(self._settings.get("no-proxy", []))}
         if urllib.request.proxy_bypass_environment(parts.netloc, given):  # type: ignore[attr-defined]
             return None
@@ -144,8 +174,8 @@ def _refuse_proxy_indexes(settings: Mapping[str, Any]) -> None:
 
 
 @cache
-def _pool(proxy: str | None, is_trusted: bool) -> urllib3.PoolManager:
-    options: dict[str, Any] = {"ssl_context": _tls(is_trusted), "maxsize": 8}
+def _pool(proxy: str | None, is_trusted: bool, certificates: str | None) -> urllib3.PoolManager:
+    options: dict[str, Any] = {"ssl_context": _tls(is_trusted, certificates), "maxsize": 8}
     if is_trusted:
         urllib3.disable_warnings()
         options |= {"cert_reqs": ssl.CERT_NONE}
@@ -165,12 +195,19 @@ def _pool(proxy: str | None, is_trusted: bool) -> urllib3.PoolManager:
     return urllib3.ProxyManager(parts.geturl(), proxy_headers=headers, **options)
 
 
-def _tls(is_trusted: bool) -> ssl.SSLContext:
+def _tls(is_trusted: bool, certificates: str | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # uv takes the certificates that this refuses.
     context.check_hostname = not is_trusted
     # A Python that uv installed may look for the host's certificates in the wrong place.
-    for file in (os.environ.get("NIX_SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt"):
+    files = [
+        os.environ.get("NIX_SSL_CERT_FILE"),
+        "/etc/ssl/certs/ca-certificates.crt",
+        certificates,
+    ]
+    if certificates and os.path.isdir(certificates):
+        files += map(str, Path(certificates).iterdir())
+    for file in files:
         with suppress(OSError, TypeError):
             context.load_verify_locations(file)
     if own := os.environ.get("SSL_CLIENT_CERT"):

@@ -1,7 +1,8 @@
 """Downloads files, with retries and an error that a person can act on.
 
 Nix gets one try at a public file, since it writes straight to the store. Our own client does the
-rest: it can log in as uv does, and its errors are the same on every version of Nix.
+rest: it has uv's credentials, it keeps a connection open for a group of small files, and its errors
+are the same on every version of Nix.
 """
 
 import base64
@@ -9,19 +10,20 @@ import hashlib
 import json
 import math
 import os
+import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from urllib3.exceptions import HTTPError, SSLError
 
 from gen2nix.fetch.client import Client, request_url
 from gen2nix.model.artifacts import Download, File
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.tools import console, nix, process
+from gen2nix.tools import console, nix
 
 _FIRST_PAUSE = 0.5
 _SMALL = 2 * 2**20
@@ -48,8 +50,7 @@ def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
     """
     alone, small = list[list[Download]](), list[Download]()
     for it in sorted(downloads, key=lambda it: -getattr(it, "size", 0)):
-        is_small = isinstance(it, File) and 0 < it.size <= _SMALL and not it.other_hashes
-        if is_small and it.sha256 and not it.url.startswith("/"):
+        if isinstance(it, File) and 0 < it.size <= _SMALL:
             small.append(it)
         else:
             alone.append([it])
@@ -57,38 +58,65 @@ def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
     return alone + [small[start::count] for start in range(count)]
 
 
-def fetch_together(
-    group: Sequence[Download], url_of: Callable[[Download], str], client: Client
-) -> bool:
-    """Tries a group once. If that fails, `fetch` retries each file, and can name the cause."""
-    files = [(request_url(url_of(it)), it.label, it.sha256) for it in group]
-    is_public = all(url.startswith("http") and not client.is_needed(url) for url, _, _ in files)
-    have_all = is_public and try_several(files, _timeout())
-    for it in group if have_all else ():
-        console.note_received(it.label, getattr(it, "size", 0))
-    return have_all
+def fetch(files: Sequence[File], client: Client) -> list[str]:
+    """Puts each file into the store from its `url`, and returns the hashes."""
+    if not files:
+        return []
+    hashes = []
+    copies = []
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            for file in files:
+                sha256 = _prefetch(file) if _suits_nix(file, client, len(files)) else None
+                if sha256 is None:
+                    copy = Path(tempfile.mkdtemp(dir=scratch), nix.store_name(file.file))
+                    sha256 = _copy(file, client, copy)
+                    copies.append(copy)
+                hashes.append(sha256)
+        finally:  # What arrived before a failure is kept.
+            nix.add_files(copies)
+    for file, sha256 in zip(files, hashes, strict=True):
+        _check_other_hashes(nix.store_path(file.file, sha256), file.file, file.other_hashes)
+    return hashes
 
 
-def fetch(file: File, address: str, client: Client) -> str:
-    """Fetches a file and returns its hash. uv's variables set the timeout and the retries."""
-    name, url = file.file, request_url(address)
-    if address.startswith("/"):
-        if not os.path.isfile(address):
-            raise Gen2nixError(f"{address} does not exist. Put it back, or run `uv lock`.")
-        sha256 = _add(file, Path(address), address)
-    elif not client.is_needed(url) and (found := try_one(url, name, file.sha256, _timeout())):
-        sha256 = found
-        console.note_received(name, nix.store_path(name, sha256).stat().st_size)
-    else:
-        with tempfile.TemporaryFile() as copy:  # Without a name, no kill leaves it behind.
-            _download(file, url, client, copy)
-            sha256 = _add(file, Path(f"/proc/{os.getpid()}/fd/{copy.fileno()}"), url)
-    _check_other_hashes(nix.store_path(name, sha256), name, file.other_hashes)
+def _suits_nix(file: File, client: Client, group_size: int) -> bool:
+    """Nix takes a process for each file, so a group goes to the client, which knows only HTTP."""
+    if not file.is_remote or client.is_needed(request_url(file.url)):
+        return False
+    return group_size == 1 or not file.url.startswith("http")
+
+
+def _prefetch(file: File) -> str | None:
+    """Returns the file's hash, or None if anything went wrong.
+
+    A daemon warns an ordinary user of these options, so Nix's own words are not shown.
+    """
+    flags = ["--json", "--name", nix.store_name(file.file), "--option", "download-attempts", "1"]
+    for option in ("connect-timeout", "stalled-download-timeout"):
+        flags += ["--option", option, str(_timeout())]
+    if file.sha256:
+        flags += ["--expected-hash", file.sha256]
+    log = partial(nix.download_log, file.file)
+    result = nix.run("store", "prefetch-file", *flags, "--", request_url(file.url), log=log)
+    if result.returncode:
+        return None
+    sha256 = base64.b64decode(json.loads(result.stdout)["hash"].partition("-")[2]).hex()
+    console.note_received(file.file, nix.store_path(file.file, sha256).stat().st_size)
     return sha256
 
 
-def _add(file: File, path: Path, origin: str) -> str:
-    with path.open("rb") as stream:
+def _copy(file: File, client: Client, copy: Path) -> str:
+    """Fills `copy` from a server or from this machine, and returns its checked hash."""
+    origin = request_url(file.url) if file.is_remote else file.url
+    if file.is_remote:
+        with copy.open("wb") as sink:
+            _download(file, origin, client, sink)
+    elif os.path.isfile(origin):
+        shutil.copyfile(origin, copy)
+    else:
+        raise Gen2nixError(f"{origin} does not exist. Put it back, or run `uv lock`.")
+    with copy.open("rb") as stream:
         sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
     if file.sha256 not in ("", sha256):
         # uv keeps the hash of a direct address through a mere refresh.
@@ -99,7 +127,6 @@ def _add(file: File, path: Path, origin: str) -> str:
             "changed, or a proxy sent a page in its place. Open that address; if the change is "
             f"meant, run `{remedy}`."
         )
-    add(path.as_uri(), file.file)
     return sha256
 
 
@@ -166,44 +193,3 @@ def _check_other_hashes(path: Path, name: str, hashes: dict[str, str]) -> None:
                     f"the {algorithm} hash of {name} is not the locked one. If the file was meant "
                     "to change, run `uv lock --refresh`."
                 )
-
-
-def _trying_once(timeout: int) -> list[str]:
-    """Returns flags that a daemon warns an ordinary user of, so Nix's words are not for showing."""
-    options = {"download-attempts": 1, "connect-timeout": timeout}
-    options |= {"stalled-download-timeout": timeout}
-    return [word for option, value in options.items() for word in ("--option", option, str(value))]
-
-
-def _prefetch(url: str, name: str, *flags: str, **options: Any) -> process.Result:
-    named = ["--json", "--name", nix.store_name(name)]
-    return nix.run("store", "prefetch-file", *named, *flags, "--", url, **options)
-
-
-def _hash(result: process.Result) -> str:
-    return base64.b64decode(json.loads(result.stdout)["hash"].partition("-")[2]).hex()
-
-
-def try_one(url: str, name: str, sha256: str, timeout: int) -> str | None:
-    """Returns the file's hash, or None if anything went wrong."""
-    expected = ["--expected-hash", sha256] if sha256 else []
-    log = partial(nix.download_log, name)
-    result = _prefetch(url, name, *_trying_once(timeout), *expected, log=log)
-    return None if result.returncode else _hash(result)
-
-
-def try_several(files: Iterable[tuple[str, str, str]], timeout: int) -> bool:
-    """Fetches each (URL, name, hash) in one process and connection, but holds each in memory."""
-    wanted = [{"url": url, "name": nix.store_name(name), "sha256": it} for url, name, it in files]
-    flags = [*_trying_once(timeout), "--option", "substitute", "false"]
-    with tempfile.TemporaryDirectory() as home:  # Nix's cache would keep a proxy's page for good.
-        env = dict.fromkeys(("NIX_CACHE_HOME", "XDG_CACHE_HOME"), home)
-        return nix.call("map builtins.fetchurl", wanted, "eval", *flags, env=env).returncode == 0
-
-
-def add(url: str, name: str) -> None:
-    """Copies a file of this machine into the store."""
-    result = _prefetch(url, name)
-    if result.returncode:
-        remedy = process.remedy(result.stderr, "`gen2nix doctor` checks Nix's set-up.")
-        raise Gen2nixError(f"Nix cannot store {name}:\n{process.tail(result.stderr)}\n{remedy}")

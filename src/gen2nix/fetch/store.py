@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Any
 
 from urllib3.exceptions import HTTPError
 
@@ -31,13 +30,6 @@ from gen2nix.runtime.freshness import file_digest
 from gen2nix.tools import console, git, nix, uv_variables
 
 _PATIENCE = 15  # A server has this many seconds to answer.
-
-
-# Each takes an artifact of its type, an address and the client, and returns the hash.
-FETCHERS: dict[type[Download], Callable[[Any, str, Client], str]] = {
-    File: files.fetch,
-    GitTree: git_trees.fetch,
-}
 _AT_A_TIME = 8
 
 
@@ -107,13 +99,11 @@ class Store:
         size = sum(sizes) if all(sizes) else None
 
         def work(group: Sequence[Download]) -> None:
-            absent = list(filter(is_absent, group))
-            have_all = len(absent) > 1 and files.fetch_together(absent, self.url_of, self.client)
+            fetched = self._fetch(list(filter(is_absent, group)))
             for download in group:
                 if stopped.is_set():
                     return
-                is_here = have_all or download not in absent
-                hashed[id(download)] = download if is_here else self._fetch(download)
+                hashed[id(download)] = fetched.get(id(download), download)
                 use(hashed[id(download)])
                 meter.done = len(hashed)
 
@@ -136,14 +126,19 @@ class Store:
                 "Run this again without that."
             )
 
-    def _fetch(self, download: Download) -> Download:
-        address = self.url_of(download)
-        if address.startswith("path:"):
-            address = os.path.normpath(self.root / address.removeprefix("path:"))
-        # A file that lies in a repository is fetched as that repository is.
-        kind = GitTree if GitUrl.parse(address).path else type(download)
-        sha256 = FETCHERS[kind](download, address, self.client)
-        return download.model_copy(update={"sha256": sha256})
+    def _fetch(self, downloads: Sequence[Download]) -> dict[int, Download]:
+        hashes, outside_git = {}, {}
+        for download in downloads:
+            url = self.url_of(download)
+            if url.startswith("path:"):
+                url = os.path.normpath(self.root / url.removeprefix("path:"))
+            if isinstance(download, GitTree) or GitUrl.parse(url).path:
+                hashes[id(download)] = git_trees.fetch(download, url, self.client)
+            else:
+                outside_git[id(download)] = download.model_copy(update={"url": url})
+        file_hashes = files.fetch(list(outside_git.values()), self.client)
+        hashes.update(zip(outside_git, file_hashes, strict=True))
+        return {id(it): it.model_copy(update={"sha256": hashes[id(it)]}) for it in downloads}
 
 
 class RefusingStore(Store):

@@ -1,18 +1,17 @@
 """conda-forge as this machine reaches it: by which address, and with which solver."""
 
 import re
-import tempfile
 import urllib.request
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from gen2nix.fetch import cache
+from gen2nix.fetch.client import request_url
 from gen2nix.fetch.credentials import in_netrc
 from gen2nix.fetch.store import Store, store_path
 from gen2nix.model.errors import Gen2nixError
@@ -120,10 +119,11 @@ class Channel:
         if not missing:
             return
         if self._is_beyond_nix():
-            self._fetch_in_process(store, pins, missing)
-            return
+            store.client.connections[request_url(f"{self.url}/")] = self._condarc.connection(
+                self.url
+            )
         recorded = dict(store.urls)
-        for file in missing if self._condarc.mirrors() else ():
+        for file in missing if self._condarc.mirrors() or self._is_beyond_nix() else ():
             self.note(store, pins, file)
         store.ensure(map(pins.download, missing), "Fetching the system")
         store.urls.update(recorded)  # One machine's mirror is no reason to change the team's.
@@ -147,24 +147,15 @@ class Channel:
         is_set = settings.proxy_servers or settings.certificates or not settings.verifies
         return bool(is_set) and not micromamba.is_chosen() and self.url.startswith("http")
 
-    def _fetch_in_process(self, store: Store, pins: Pins, files: Sequence[str]) -> None:
-        console.say(f"Downloading as .condarc says ({len(files)})")
-        with tempfile.TemporaryDirectory() as directory:
-            paths = {file: Path(directory, nix.store_name(file)) for file in files}
-            addresses = {path: self._url_of(pins, file) for file, path in paths.items()}
-            self._open(self.url).download(addresses)
-            store.ensure(
-                pins.download(file).model_copy(update={"address": str(path)})
-                for file, path in paths.items()
-            )
-
     def _url_of(self, pins: Pins, file: str) -> str:
         return f"{self.url}/{pins.files[file].subdir}/{file}"
 
     def _open(self, address: str) -> "CondaMirror":
         if address not in self._opened:
             has_login = bool(_secrets(address))
-            self._opened[address] = _in_process().CondaMirror(address, self._condarc, has_login)
+            self._opened[address] = _in_process().CondaMirror(
+                address, self._condarc.connection(address), has_login
+            )
         return self._opened[address]
 
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
+from gen2nix.fetch.client import Connection
 from gen2nix.model.base import Stored
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.pins import CHANNEL
@@ -42,6 +43,14 @@ class Condarc(Stored):
             or (alias and [f"{alias}/{CHANNEL}"])
         )
         return [_url(address) for address in found]
+
+    def connection(self, url: str) -> Connection:
+        if self.certificates and not os.path.exists(self.certificates):
+            raise Gen2nixError(
+                f"{self.certificates} does not exist. Mend `ssl_verify` in your .condarc."
+            )
+        bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
+        return Connection(self.proxy(url), self.certificates or bundle, self.verifies)
 
     def proxy(self, address: str) -> str | None:
         url = urlsplit(address)

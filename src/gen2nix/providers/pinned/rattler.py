@@ -9,16 +9,16 @@ from pathlib import Path
 
 import rattler
 import tomlkit
-from rattler import exceptions, package_streaming
+from rattler import exceptions
 
 from gen2nix.fetch import cache
+from gen2nix.fetch.client import Connection
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.pins import CHANNEL, LINUX, SUBDIRS, CondaPackage
-from gen2nix.providers.pinned.condarc import Condarc
 from gen2nix.tools import process
 
-# rattler limits a whole request, and cannot tell a stalled one from a slow one. These are seconds.
-_INDEX_TIMEOUT, _PACKAGE_TIMEOUT = 300, 3600
+# rattler limits a whole request, and cannot tell a stalled one from a slow one.
+_INDEX_TIMEOUT = 300
 _CHECK = "Check the network, and the proxy, mirror and `ssl_verify` in your .condarc."
 # rattler passes over a form of the index only after a 404, and a bucket answers with 403.
 _INDEX_FORMS = (
@@ -35,14 +35,14 @@ def default_address() -> str:
 class CondaMirror:
     """One address of conda-forge. It keeps the index in memory, so a further solve takes 30 ms."""
 
-    def __init__(self, address: str, condarc: Condarc, has_login: bool) -> None:
-        self._address, self._condarc = address, condarc
+    def __init__(self, address: str, connection: Connection, has_login: bool) -> None:
+        self._address = address
         # rattler writes an index's address beside it, so an index behind a login is not kept.
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         directory = (None if has_login else _cache_directory()) or Path(self._scratch.name)
         with self._reading():
             self._channel = rattler.Channel(address)
-            client = self._client(_INDEX_TIMEOUT)
+            client = self._client(connection)
             self._gateways = [rattler.Gateway(directory, it, client=client) for it in _INDEX_FORMS]
 
     def solve(self, specs: Sequence[str], platform: str, glibc: str) -> list[CondaPackage] | None:
@@ -90,29 +90,16 @@ class CondaMirror:
         then = max((it.version for it in records if str(it.timestamp)[:10] <= day), default=None)
         return str(then) if then and any(it.version > then for it in records) else None
 
-    def download(self, paths: dict[Path, str]) -> None:
-        """Fills each path from its address."""
-
-        async def each(client: rattler.Client) -> None:
-            for path, address in paths.items():
-                await package_streaming.download_to_path(client, address, path)
-
-        with self._reading():
-            asyncio.run(each(self._client(_PACKAGE_TIMEOUT)))
-
-    def _client(self, timeout: int) -> rattler.Client:
-        condarc, variables = self._condarc, {}
-        if proxy := condarc.proxy(self._address):
-            variables = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), proxy)
-        others = (os.environ.get(name) for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"))
-        if path := condarc.certificates or next(filter(None, others), None):
-            if condarc.certificates and not os.path.exists(path):
-                raise Gen2nixError(f"{path} does not exist. Mend `ssl_verify` in your .condarc.")
+    def _client(self, connection: Connection) -> rattler.Client:
+        variables = {}
+        if connection.proxy:
+            variables = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), connection.proxy)
+        if path := connection.certificates:
             variables["SSL_CERT_DIR" if os.path.isdir(path) else "SSL_CERT_FILE"] = path
-        settings = {"tls-root-certs": "system", "tls-no-verify": not condarc.verifies}
+        settings = {"tls-root-certs": "system", "tls-no-verify": not connection.verifies}
         config = rattler.Config.from_toml(tomlkit.dumps(settings))
         with _environment(variables):
-            return rattler.Client.from_config(config, timeout=timeout)
+            return rattler.Client.from_config(config, timeout=_INDEX_TIMEOUT)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
