@@ -1,9 +1,38 @@
 # gen2nix itself, with the programs that it invokes. Nix is the user's own, to match their daemon.
 { pkgs }:
 let
-  # nixpkgs has no py-rattler, which gen2nix imports only to solve. So micromamba solves here.
+  # nixpkgs has no py-rattler, so it comes as a wheel. The version must fit pyproject.toml.
+  rattlerWheels = {
+    x86_64-linux = {
+      platform = "manylinux2014_x86_64.manylinux_2_17_x86_64";
+      sha256 = "01f325df4a174af9f7ebdc286f2c8dcda71f9719d2c3a96c8d6768aa76714a6d";
+    };
+    aarch64-linux = {
+      platform = "manylinux_2_28_aarch64";
+      sha256 = "30b3a85d4b722cf4337834ccc6d614484de10ae95cb84e00582531f09147ed0a";
+    };
+  };
+  rattler =
+    packages:
+    packages.buildPythonPackage rec {
+      pname = "py-rattler";
+      version = "0.30.0";
+      format = "wheel";
+      src = pkgs.fetchPypi {
+        inherit version format;
+        inherit (rattlerWheels.${pkgs.stdenv.hostPlatform.system}) platform sha256;
+        pname = "py_rattler";
+        dist = "cp310";
+        python = "cp310";
+        abi = "abi3";
+      };
+      nativeBuildInputs = [ pkgs.autoPatchelfHook ];
+      buildInputs = [ pkgs.stdenv.cc.cc.lib ];
+      pythonImportsCheck = [ "rattler" ];
+    };
+
   python = pkgs.python3.withPackages (packages: [
-    packages.inotify-simple
+    (rattler packages)
     packages.isal
     packages.packageurl-python
     packages.packaging
@@ -35,7 +64,6 @@ let
 in
 pkgs.writeShellScriptBin "gen2nix" ''
   export GEN2NIX_UV=''${GEN2NIX_UV:-${pkgs.uv}/bin/uv}
-  export GEN2NIX_MICROMAMBA=''${GEN2NIX_MICROMAMBA:-${pkgs.micromamba}/bin/micromamba}
   export PATH=$PATH:${pkgs.git}/bin
   exec ${python}/bin/python -I -B -c '
   import sys

@@ -1,8 +1,7 @@
-"""Both solvers, and the downloads, against a mirror of conda-forge that .condarc names."""
+"""The solver, and the downloads, against a mirror of conda-forge that .condarc names."""
 
 import json
 import os
-import shutil
 import uuid
 from contextlib import closing
 
@@ -19,10 +18,6 @@ from gen2nix.providers.pinned import condarc, layers
 from gen2nix.providers.pinned.channel import Channel, Solver
 from gen2nix.providers.pinned.pinning import Pinner
 
-needs_micromamba = pytest.mark.skipif(
-    not shutil.which("micromamba"), reason="micromamba is optional, and not on the PATH"
-)
-SOLVERS = ["rattler", pytest.param("micromamba", marks=needs_micromamba)]
 ALIAS = "channel_alias: http://HOST"
 
 
@@ -43,7 +38,6 @@ def pin(home, mirror):
     assert store_path(pinner.pins.download(file)).read_bytes() == mirror.files[file]
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(
     ("text", "place"),
     [
@@ -56,8 +50,7 @@ def pin(home, mirror):
         (f"{ALIAS}\nproxy_servers:\nchannels: [other]", "/conda-forge"),
     ],
 )
-def test_each_way_to_name_a_mirror(home, mirror, monkeypatch, solver, text, place):
-    monkeypatch.setenv("GEN2NIX_MICROMAMBA", "micromamba" * (solver == "micromamba"))
+def test_each_way_to_name_a_mirror(home, mirror, monkeypatch, text, place):
     monkeypatch.setenv("TOKEN", "from-a-variable")
     home.write({".condarc": text.replace("HOST", mirror.host)})
     mirror.place = place
@@ -127,16 +120,12 @@ PLACES = [
 ]
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
-def test_the_files_rank_as_they_do_for_micromamba(home, monkeypatch, solver):
+def test_the_files_rank_as_they_do_for_micromamba(home, monkeypatch):
     monkeypatch.setenv("MAMBA_ROOT_PREFIX", str(home.directory / "root"))
     for number, place in enumerate(PLACES):
         home.write({place: f"channel_alias: https://{number}.example"})
         if place.endswith("RC.yml"):
             monkeypatch.setenv(place.removesuffix(".yml"), str(home.directory / place))
-        if solver == "micromamba":
-            listed = run(["micromamba", "config", "list", "channel_alias"]).stdout
-            assert listed.split()[-1] == f"https://{number}.example"
         assert condarc.read().mirrors() == [f"https://{number}.example/conda-forge"]
 
 
@@ -242,16 +231,15 @@ def without_rattler(directory):
 
 
 def test_only_a_solve_needs_rattler(project, tmp_path):
-    env = without_rattler(tmp_path) | {"XDG_CACHE_HOME": str(tmp_path), "GEN2NIX_MICROMAMBA": ""}
-    assert "GEN2NIX_MICROMAMBA" in project.create().gen2nix("update", env=env, status=2).stderr
+    env = without_rattler(tmp_path) | {"XDG_CACHE_HOME": str(tmp_path)}
+    assert "py-rattler" in project.create().gen2nix("update", env=env, status=2).stderr
     project.gen2nix("update")
     project.set("jit = true")
     project.gen2nix("update", env=env)
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("kind", ["token", "password"])
-def test_a_login_fetches_and_is_written_nowhere(project, index, mirror, tmp_path, solver, kind):
+def test_a_login_fetches_and_is_written_nowhere(project, index, mirror, tmp_path, kind):
     index.add(wheel("user", {"user.py": ""}))
     project.create(["user"], index=index).gen2nix("update")
     pins = json.loads((project.generated / "default/x86_64-linux/pins.json").read_text())
@@ -275,13 +263,9 @@ def test_a_login_fetches_and_is_written_nowhere(project, index, mirror, tmp_path
         machine.write({".condarc": f"channel_alias: http://{alias}", "tmp/keep": ""})
         env = {
             "MAMBARC": str(machine.directory / ".condarc"),
-            "MAMBA_ROOT_PREFIX": str(machine.directory / "cache/micromamba"),
             "XDG_CACHE_HOME": str(machine.directory / "cache"),
             "TMPDIR": str(machine.directory / "tmp"),
-            "GEN2NIX_MICROMAMBA": "micromamba" * (solver == "micromamba"),
         }
-        if solver == "micromamba":
-            env |= without_rattler(tmp_path)
         done = project.gen2nix("update", env=env, status=status)
         said.append(done.stdout + done.stderr)
 

@@ -174,8 +174,7 @@ def test_missing_and_old_programs(bump, tmp_path):
     old = tmp_path / "old"
     old.write_text("#!/bin/sh\necho program 0.1.0\n")
     old.chmod(0o755)
-    bump.project.set('glibc = "2.39"')  # so that the system must be solved again
-    for program in ("uv", "nix", "micromamba"):
+    for program in ("uv", "nix"):
         variable = f"GEN2NIX_{program.upper()}"
         bump.fails_with(f"{program} was not found", env={variable: str(tmp_path / "absent")})
         bump.fails_with(f"{program} 0.1.0 is too old", env={variable: str(old)})

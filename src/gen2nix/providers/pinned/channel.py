@@ -1,4 +1,4 @@
-"""conda-forge as this machine reaches it: by which address, and with which solver."""
+"""conda-forge as this machine reaches it."""
 
 import re
 import urllib.request
@@ -17,7 +17,7 @@ from gen2nix.fetch.store import Store, store_path
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.pins import CondaPackage, Pins, name_in
 from gen2nix.providers.pinned import condarc
-from gen2nix.tools import console, micromamba, nix, uv_variables
+from gen2nix.tools import console, nix, uv_variables
 
 Request = Sequence[str]  # These specs are tried in turn.
 
@@ -25,10 +25,8 @@ Request = Sequence[str]  # These specs are tried in turn.
 if TYPE_CHECKING:
     from gen2nix.providers.pinned.rattler import CondaMirror
 
-# These are the words of py-rattler, and of micromamba's libcurl, for a server out of reach.
-_UNREACHABLE = re.compile(
-    r"dns error|tcp connect error|timed out|Could(n't| not) (resolve|connect)|Timeout was reached"
-)
+# These are the words of py-rattler for a server out of reach.
+_UNREACHABLE = re.compile(r"dns error|tcp connect error|timed out")
 _SECRET = re.compile(r"://[^/]*?([^/:]*)@|/t/([^/]+)")
 
 
@@ -40,7 +38,7 @@ class Channel:
         self._is_cached = is_cached
         self._is_offline = uv_variables.is_on("UV_OFFLINE")
         self._has_warned = False
-        self._solved: dict[str, list[CondaPackage]] = {}  # micromamba takes a second for each.
+        self._solved: dict[str, list[CondaPackage]] = {}
         self._opened: dict[str, CondaMirror] = {}
 
     @cached_property
@@ -55,8 +53,6 @@ class Channel:
     def url(self) -> str:
         """Returns the first mirror that answers, with its login, or else conda-forge's own."""
         mirrors = self._condarc.mirrors()
-        if micromamba.is_chosen():
-            return mirrors[0] if mirrors else micromamba.channel_address()
         for mirror in mirrors[:-1]:
             with suppress(Gen2nixError):
                 if self._open(mirror).solve(["tzdata"], nix.HOST_PLATFORM, "2.34"):
@@ -67,7 +63,7 @@ class Channel:
         """Returns the solution, or None if the channel cannot meet the specs."""
         mirrors = self._condarc.mirrors()
         without_logins = [_SECRET.sub("", mirror) for mirror in mirrors]
-        key = [micromamba.is_chosen(), without_logins, platform, glibc, sorted(specs)]
+        key = [without_logins, platform, glibc, sorted(specs)]
         if repr(key) not in self._solved:
             self._solved[repr(key)] = self._solve_or_reuse(key, specs, platform, glibc)
         return self._solved[repr(key)] or None
@@ -80,10 +76,7 @@ class Channel:
         if earlier and self._is_offline:
             return self._reused(earlier)
         try:
-            if micromamba.is_chosen():
-                found = micromamba.solve(specs, platform, glibc)
-            else:
-                found = self._open(self.url).solve(specs, platform, glibc)
+            found = self._open(self.url).solve(specs, platform, glibc)
         except Gen2nixError as error:
             if not (earlier and _UNREACHABLE.search(str(error))):
                 raise
@@ -104,9 +97,6 @@ class Channel:
         return earlier
 
     def version_on(self, day: str, spec: str, platform: str) -> str | None:
-        """micromamba cannot be asked for this."""
-        if micromamba.is_chosen():
-            return None
         return self._open(self.url).version_on(day, spec, platform)
 
     def note(self, store: Store, pins: Pins, file: str) -> None:
@@ -145,7 +135,7 @@ class Channel:
         """Tells whether .condarc sets up the connection, which Nix would know nothing of."""
         settings = self._condarc
         is_set = settings.proxy_servers or settings.certificates or not settings.verifies
-        return bool(is_set) and not micromamba.is_chosen() and self.url.startswith("http")
+        return bool(is_set) and self.url.startswith("http")
 
     def _url_of(self, pins: Pins, file: str) -> str:
         return f"{self.url}/{pins.files[file].subdir}/{file}"
@@ -169,7 +159,7 @@ def _in_process() -> ModuleType:
     except ImportError as error:
         raise Gen2nixError(
             f"py-rattler, which solves the pinned system, does not import ({error}). Install "
-            "gen2nix again, or set GEN2NIX_MICROMAMBA to a micromamba."
+            "gen2nix again."
         ) from None
     return rattler
 
@@ -200,7 +190,7 @@ class Solver:
         return self.solve(self._grant(list(required), optional))
 
     def _grant(self, granted: list[str], optional: Sequence[Request]) -> list[str]:
-        """Halves the list, since micromamba takes a second to solve and few requests fail."""
+        """Halves the list, since few requests fail."""
         if len(optional) == 1:
             return next(([*granted, s] for s in optional[0] if self.solve([*granted, s])), granted)
         hopeful = [*granted, *(request[0] for request in optional)]
