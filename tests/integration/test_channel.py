@@ -212,11 +212,9 @@ def test_a_library_that_the_channel_lacks_is_warned_of_until_it_is_settled(proje
     assert "ignore-missing names it" in project.gen2nix("why", "user").stdout
 
 
-def test_an_address_with_a_masked_token_is_found_anew(home):
+def test_a_pin_without_a_url_gets_one_without_the_token(home):
     home.write({".condarc": "channel_alias: https://mirror.example/t/s3cret"})
-    store = Store(
-        home.directory, {"hash": "https://mirror.example/t/*****/conda-forge/noarch/a-1-0.conda"}
-    )
+    store = Store(home.directory, {})
     pinner = Pinner(store, TARGET, "2.34", None, pytest.fail)
     pinner.pins.files["a-1-0.conda"] = Pin(sha256="hash", subdir="noarch")
     pinner.pins.layers["libc"] = Layer(kind="libc", files=())

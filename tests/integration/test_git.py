@@ -92,14 +92,8 @@ def test_the_repository_decides_on_line_ends_and_not_the_user(git_server, config
     assert found == files | {"a.bat": "a\r\n"}
 
 
-def test_a_hash_without_conversions_stays_and_any_other_is_refused(git_server, tmp_path):
-    files = {".gitattributes": "*.bat eol=crlf\n", "a.bat": "a\n"}
-    url, rev = git_server.add("pkg", files)
-    (tmp_path / "plain").mkdir()
-    for name, text in files.items():
-        (tmp_path / "plain" / name).write_text(text)
-    earlier = nix.tree_hash(tmp_path / "plain")
-    assert (fetched(url, rev, sha256=earlier) / "a.bat").read_bytes() == b"a\n"
+def test_a_tree_with_another_hash_than_the_recorded_one_is_refused(git_server):
+    url, rev = git_server.add("pkg", {"a": ""})
     with pytest.raises(Gen2nixError, match="other content than before"):
         fetched(url, rev, sha256="1" * 64)
 

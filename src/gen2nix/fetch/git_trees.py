@@ -21,7 +21,6 @@ _SETTINGS = {
     "core.hooksPath": os.devnull,
 }
 _LFS = {"filter.lfs.process": "git-lfs filter-process", "filter.lfs.required": "true"}
-_NO_CONVERSION = "* -text -ident -filter -working-tree-encoding\n"
 
 
 def fetch(download: Download, address: str, client: Client) -> str:
@@ -33,12 +32,10 @@ def fetch(download: Download, address: str, client: Client) -> str:
 
 
 def _tree(tree: GitTree, url: str) -> str:
-    # An earlier gen2nix recorded what Nix had fetched, which from 2.20 on converts no file.
-    for convert in (True, False):
-        with tempfile.TemporaryDirectory() as scratch:
-            directory = check_out(url, tree.rev, Path(scratch), lfs=tree.lfs, convert=convert)
-            if not tree.sha256 or tree.sha256 == nix.tree_hash(directory):
-                return nix.add_tree(directory)
+    with tempfile.TemporaryDirectory() as scratch:
+        directory = check_out(url, tree.rev, Path(scratch), lfs=tree.lfs)
+        if not tree.sha256 or tree.sha256 == nix.tree_hash(directory):
+            return nix.add_tree(directory)
     raise Gen2nixError(
         f"commit {tree.rev[:12]} of {tree.name} has other content than before "
         "(git filters or submodules?). Delete its entry in record.json to accept it."
@@ -62,18 +59,14 @@ def _file(file: File, address: GitUrl) -> str:
     return sha256
 
 
-def check_out(url: str, rev: str, directory: Path, *, lfs: bool, convert: bool = True) -> Path:
-    """Returns a new tree in the directory, with submodules and without `.git`.
-
-    `convert` applies .gitattributes, as git does by default.
-    """
+def check_out(url: str, rev: str, directory: Path, *, lfs: bool) -> Path:
+    """Returns a new tree in the directory, with submodules and without `.git`."""
     public = without_user(url)
     if lfs and git.run(directory, "lfs", "version").returncode:
         raise Gen2nixError(f"{public} is locked with `lfs = true`. Install git-lfs.")
     tree, template = directory / "source", directory / "template"
     tree.mkdir()
-    (template / "info").mkdir(parents=True)
-    (template / "info/attributes").write_text("" if convert else _NO_CONVERSION)
+    template.mkdir()
     variables = _as_variables(_SETTINGS | (_LFS if lfs else {}), _login(url, public)) | {
         "GIT_ATTR_NOSYSTEM": "1",
         "GIT_LFS_SKIP_SMUDGE": "0" if lfs else "1",

@@ -120,7 +120,7 @@ def _libraries(pins: Pins, layer: Layer) -> tuple[str, ...]:
 
 
 def seed_path(seed: Seed) -> Path:
-    return nix.store_path(f"{seed.name}-seed", seed.keptHash or seed.treeHash, tree=True)
+    return nix.store_path(f"{seed.name}-seed", seed.keptHash, tree=True)
 
 
 def provide_seeds(pins: Pins, platform: str, earlier: Pins, *, in_store: bool) -> dict[str, Seed]:
@@ -133,7 +133,6 @@ def provide_seeds(pins: Pins, platform: str, earlier: Pins, *, in_store: bool) -
 
     def known(name: str) -> Seed | None:
         seed, sha256 = earlier.seeds.get(name), pins.files[files[name]].sha256
-        # One that an earlier gen2nix pinned whole stays so, for the plans that still build on it.
         if seed and seed.sha256 == sha256:
             return seed
         cached = cache.load("seeds", [sha256, sets.not_in_seeds])

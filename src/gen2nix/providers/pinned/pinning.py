@@ -175,8 +175,7 @@ class Pinner:
         for file in pins.files.keys() - {file for it in pins.layers.values() for file in it.files}:
             del pins.files[file]
         for name, pin in pins.files.items():
-            # Earlier versions wrote a mirror's token down as micromamba masks it.
-            if store.may_fetch and "/t/***" in store.urls.get(pin.sha256, "/t/***"):
+            if store.may_fetch and pin.sha256 not in store.urls:
                 if pin.subdir is None:
                     self._patchelf_wheel()
                 else:
