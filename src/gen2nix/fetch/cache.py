@@ -1,4 +1,4 @@
-"""Keeps what was learned of files in the user's cache, so an interrupted run loses nothing."""
+"""Keeps what was detected in files in the user's cache, so an interrupted run loses nothing."""
 
 import hashlib
 import json
@@ -13,14 +13,6 @@ def directory() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gen2nix")
 
 
-def _path(kind: str, key: object) -> Path:
-    return directory() / kind / _digest(json.dumps(key))
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
 def load(kind: str, key: object) -> Any:
     """Returns the entry, or None if it is absent or damaged."""
     path = _path(kind, key)
@@ -33,9 +25,18 @@ def load(kind: str, key: object) -> Any:
 
 def save(kind: str, key: object, value: object) -> None:
     """Saves an entry if it can, since a cache that cannot be written only costs time."""
-    path, text = _path(kind, key), json.dumps(value)
+    path = _path(kind, key)
+    text = json.dumps(value)
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
             file.write(f"{_digest(text)}\n{text}")
         os.replace(file.name, path)
+
+
+def _path(kind: str, key: object) -> Path:
+    return directory() / kind / _digest(json.dumps(key))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""Knows which logins uv would try for an address, and in which order."""
+"""Knows which credentials uv would try for a URL, and in which order."""
 
 import base64
 import netrc
@@ -8,22 +8,21 @@ import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from gen2nix.model.text import without_user
 from gen2nix.tools import console, process, uv, uv_variables
 
-_ADDRESS = re.compile(r"""(git\+)?(https?://[^\s"/]*@[^\s,;]+)""")
+_URL_WITH_USER = re.compile(r"""(git\+)?(https?://[^\s"/]*@[^\s,;]+)""")
 _REVISION = re.compile(r"(://[^/]*/[^@]*)@.*")
 _CONDA_TOKEN = re.compile(r"/t/([^/]+)(?=/(?:[^/]+/)*(?:noarch|linux-\w+)/[^/]+$)")
-_PORTS = {"http": 80, "https": 443}
-_VARIABLES = ("USERNAME", "PASSWORD")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 def without_credentials(url: str) -> str:
-    """Removes the login, and the token that stands in the path of a conda mirror's address."""
+    """Removes the user and password, and the token in the path of a conda mirror's URL."""
     return _CONDA_TOKEN.sub("", without_user(url)) if url.startswith("http") else url
 
 
@@ -31,13 +30,175 @@ def in_netrc(url: str) -> Iterator[tuple[str, str]]:
     """Yields each user and password that a netrc file has for the server."""
     for file in (os.environ.get("NETRC") or Path.home() / ".netrc", "/etc/nix/netrc"):
         with suppress(OSError, ValueError, netrc.NetrcParseError):
-            if login := netrc.netrc(str(file)).authenticators(urlsplit(url).hostname or ""):
-                yield login[0], login[2]
+            if entry := netrc.netrc(str(file)).authenticators(urlsplit(url).hostname or ""):
+                user, _account, password = entry
+                yield user, password
+
+
+@dataclass(frozen=True)
+class _Realm:
+    """An index, or a single file or repository, with the credentials that the project gives it."""
+
+    url: str
+    user: str = ""
+    password: str = ""
+    authenticate: str = "auto"  # An index may say "always" or "never".
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.user or self.password)
+
+
+class Credentials:
+    """Threads share one instance, so each loop over the realms runs on a copy."""
+
+    def __init__(self) -> None:
+        self.has_keyring = False
+        self._realms: dict[str, _Realm] = {}  # The keys are results of `_root`.
+        self._accepted: dict[str, str] = {}  # Each realm's URL has the header that its server took.
+        self._keyring_headers: dict[tuple[str, str], str | None] = {}
+        self._keyring_lock = threading.Lock()  # A keyring may ask the user to unlock it.
+
+    def learn(self, value: object) -> None:
+        """Finds the indexes, and the URLs with credentials, in some TOML data or in a text."""
+        if isinstance(value, str):
+            for is_git, url in _URL_WITH_USER.findall(uv_variables.expanded(value)):
+                self._add(_REVISION.sub(r"\1", url) if is_git else url)
+            if token := _CONDA_TOKEN.search(value):
+                console.keep_secret(token[1])
+        elif isinstance(value, list):
+            for item in value:
+                self.learn(item)
+        elif isinstance(value, dict):
+            self.learn(list(value.values()))
+            if isinstance(value.get("index"), list):
+                for index in value["index"]:
+                    if isinstance(index, dict) and isinstance(index.get("url"), str):
+                        self._add(uv_variables.expanded(index["url"]), index)
+
+    def are_needed(self, url: str) -> bool:
+        realm = self._realm_of(url)
+        return (
+            realm.has_credentials or realm.authenticate == "always" or realm.url in self._accepted
+        )
+
+    def added_to(self, url: str) -> str:
+        """Returns a git repository's URL with the credentials that the project gives that one."""
+        if not url.startswith(("http://", "https://")):
+            return url
+        realm = self._realms.get(_root(url))
+        if realm is None or not realm.has_credentials:
+            return url
+        user_info = quote(realm.user, safe="")
+        if realm.password:
+            user_info += ":" + quote(realm.password, safe="")
+        return without_user(url).replace("://", f"://{user_info}@", 1)
+
+    def to_try(self, url: str) -> Iterator[str | None]:
+        """Yields values of the Authorization header, each for when the server refused the last."""
+        realm = self._realm_of(url)
+        if realm.authenticate == "never":
+            yield None
+            return
+        if realm.password:
+            yield _basic(realm.user, realm.password)
+            return
+        if accepted := self._accepted.get(realm.url):
+            yield accepted
+        if not self.are_needed(url):
+            yield None
+        yield from filter(None, self._fallback_headers(url, realm))
+        if realm.user:  # A user without a password is a token.
+            yield _basic(realm.user, "")
+        elif self.are_needed(url):
+            yield None
+
+    def accept(self, url: str, header: str) -> None:
+        self._accepted[self._realm_of(url).url] = header
+
+    def _add(self, url: str, index: Mapping[str, str] = {}) -> None:
+        with suppress(ValueError):  # uv names what is wrong with a URL.
+            user, password = _user_and_password(url, index.get("name", ""))
+            console.keep_secret(password)
+            realm = _Realm(without_user(url), user, password, index.get("authenticate", "auto"))
+            if urlsplit(url).scheme not in _DEFAULT_PORTS:
+                return
+            root = _root(url)
+            if realm.has_credentials:
+                self._realms[root] = realm
+            elif index:
+                earlier = self._realms.get(root, realm)
+                self._realms[root] = replace(earlier, authenticate=realm.authenticate)
+
+    def _realm_of(self, url: str) -> _Realm:
+        """Returns the nearest realm above the URL, or else one for its whole server."""
+        path = _origin(url) + f"{urlsplit(url).path}/".lstrip("/")
+        roots = [root for root in list(self._realms) if path.startswith(root)]
+        return self._realms[max(roots, key=len)] if roots else _Realm(_origin(url))
+
+    def _fallback_headers(self, url: str, realm: _Realm) -> Iterator[str | None]:
+        """Yields a header, or None, for each place where uv looks if the realm has no password."""
+        # Some servers keep an index's files outside its own path.
+        neighbours = []
+        for other in list(self._realms.values()):
+            if _origin(other.url) == _origin(url) and realm.user in ("", other.user):
+                neighbours.append(other)
+        for neighbour in neighbours:
+            if neighbour.password:
+                yield _basic(neighbour.user, neighbour.password)
+
+        if urlsplit(url).hostname == "huggingface.co":
+            token = os.environ.get("HF_TOKEN")
+            if token and not uv_variables.is_on("UV_NO_HF_TOKEN"):
+                yield f"Bearer {token}"
+        for user, password in in_netrc(url):
+            if realm.user in ("", user):
+                yield _basic(user, password)
+        yield uv.stored_login(url, realm.user)
+
+        for other in dict.fromkeys([realm, *neighbours]):
+            if self.has_keyring and (other.user or other.authenticate == "always"):
+                yield self._keyring_header(other)
+            if other is not realm and other.user and not other.password:
+                yield _basic(other.user, "")
+
+    def _keyring_header(self, realm: _Realm) -> str | None:
+        key = (realm.url, realm.user)
+        with self._keyring_lock:
+            if key not in self._keyring_headers:
+                self._keyring_headers[key] = _ask_keyring(realm)
+            return self._keyring_headers[key]
+
+
+def _ask_keyring(realm: _Realm) -> str | None:
+    """Runs the `keyring` program as uv does, for the index and then for its host."""
+    if not shutil.which("keyring"):
+        return None
+    parts = urlsplit(realm.url)
+    arguments = [realm.user] if realm.user else ["--mode", "creds"]
+    for service in (realm.url, parts.netloc, f"{parts.scheme}://{parts.netloc}"):
+        lines = process.run(["keyring", "get", service, *arguments]).stdout.splitlines()
+        if realm.user:  # The keyring prints the user only where it was given none.
+            lines.insert(0, realm.user)
+        if len(lines) >= 2:
+            return _basic(lines[0], lines[1])
+    return None
+
+
+def _user_and_password(url: str, index_name: str) -> tuple[str, str]:
+    """Returns what uv's variables for the index say, or else what the URL says."""
+    prefix = "UV_INDEX_" + re.sub(r"\W", "_", index_name).upper()
+    user = os.environ.get(f"{prefix}_USERNAME")
+    password = os.environ.get(f"{prefix}_PASSWORD")
+    if user is None and password is None:
+        parts = urlsplit(url)
+        return unquote(parts.username or ""), unquote(parts.password or "")
+    return user or "", password or ""
 
 
 def _origin(url: str) -> str:
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.hostname}:{parts.port or _PORTS.get(parts.scheme)}/"
+    return f"{parts.scheme}://{parts.hostname}:{parts.port or _DEFAULT_PORTS.get(parts.scheme)}/"
 
 
 def _root(url: str) -> str:
@@ -49,116 +210,3 @@ def _root(url: str) -> str:
 def _basic(user: str, password: str) -> str:
     console.keep_secret(password)
     return "Basic " + base64.b64encode(os.fsencode(f"{user}:{password}")).decode()
-
-
-@dataclass(frozen=True)
-class _Place:
-    """An index, or a single file or repository, with the login that the project gives it."""
-
-    url: str
-    user: str = ""
-    password: str = ""
-    authenticate: str = "auto"  # An index may say "always" or "never".
-
-
-class Logins:
-    def __init__(self) -> None:
-        self.has_keyring = False
-        self._places: dict[str, _Place] = {}
-        self._accepted: dict[str, str] = {}
-        self._stored: dict[tuple[str, ...], str | None] = {}
-        self._one_at_a_time = threading.Lock()  # A keyring may ask the user to unlock it.
-
-    def learn(self, value: object) -> None:
-        """Finds the indexes, and the addresses with a login, in some TOML data or in a text."""
-        if isinstance(value, str):
-            for is_git, url in _ADDRESS.findall(uv_variables.expanded(value)):
-                self._add(_REVISION.sub(r"\1", url) if is_git else url)
-            if token := _CONDA_TOKEN.search(value):
-                console.keep_secret(token[1])
-        elif isinstance(value, list):
-            for item in value:
-                self.learn(item)
-        elif isinstance(value, dict):
-            self.learn(list(value.values()))
-            for index in value["index"] if isinstance(value.get("index"), list) else ():
-                if isinstance(index, dict) and isinstance(index.get("url"), str):
-                    self._add(uv_variables.expanded(index["url"]), index)
-
-    def _add(self, url: str, index: Mapping[str, str] | None = None) -> None:
-        with suppress(ValueError):  # uv names what is wrong with an address.
-            parts, name = urlsplit(url), re.sub(r"\W", "_", (index or {}).get("name", "")).upper()
-            user, password = (os.environ.get(f"UV_INDEX_{name}_{it}") for it in _VARIABLES)
-            if user is None and password is None:
-                user, password = unquote(parts.username or ""), unquote(parts.password or "")
-            policy = (index or {}).get("authenticate", "auto")
-            place = _Place(without_user(url), user or "", password or "", policy)
-            console.keep_secret(place.password)
-            known = self._places.get(_root(url))
-            if known and not (user or password):
-                place = _Place(known.url, known.user, known.password, policy)
-            if parts.scheme in _PORTS and (index or user or password):
-                self._places[_root(url)] = place
-
-    def _place(self, url: str) -> _Place:
-        path = _origin(url) + f"{urlsplit(url).path}/".lstrip("/")
-        roots = [root for root in list(self._places) if path.startswith(root)]
-        return self._places[max(roots, key=len)] if roots else _Place(_origin(url))
-
-    def are_needed(self, url: str) -> bool:
-        place = self._place(url)
-        is_wanted = place.password or place.user or place.authenticate == "always"
-        return bool(is_wanted) or place.url in self._accepted
-
-    def added_to(self, url: str) -> str:
-        """Returns a git repository's address with the login that the project gives that one."""
-        place = self._places.get(_root(url)) if url.startswith(("http://", "https://")) else None
-        if place is None or not (place.user or place.password):
-            return url
-        login = ":".join(quote(it, safe="") for it in (place.user, place.password))
-        return without_user(url).replace("://", f"://{login.removesuffix(':')}@", 1)
-
-    def to_try(self, url: str) -> Iterator[str | None]:
-        """Yields values of the Authorization header, each for when the server refused the last."""
-        place = self._place(url)
-        if place.authenticate == "never" or place.password:
-            yield None if place.authenticate == "never" else _basic(place.user, place.password)
-            return
-        if accepted := self._accepted.get(place.url):
-            yield accepted
-        if not self.are_needed(url):
-            yield None
-        yield from filter(None, self._elsewhere(url, place))
-        if self.are_needed(url):  # A user without a password is a token.
-            yield _basic(place.user, "") if place.user else None
-
-    def accept(self, url: str, header: str) -> None:
-        self._accepted[self._place(url).url] = header
-
-    def _elsewhere(self, url: str, place: _Place) -> Iterator[str | None]:
-        host = urlsplit(url).hostname or ""
-        # Some servers keep an index's files outside its own path.
-        neighbours = [it for it in list(self._places.values()) if _origin(it.url) == _origin(url)]
-        neighbours = [it for it in neighbours if place.user in ("", it.user)]
-        yield from (_basic(it.user, it.password) for it in neighbours if it.password)
-        if host == "huggingface.co" and (token := os.environ.get("HF_TOKEN")):
-            yield None if uv_variables.is_on("UV_NO_HF_TOKEN") else f"Bearer {token}"
-        yield from (_basic(*it) for it in in_netrc(url) if place.user in ("", it[0]))
-        yield uv.stored_login(url, place.user)
-        for other in dict.fromkeys([place, *neighbours]):
-            if self.has_keyring and (other.user or other.authenticate == "always"):
-                yield self._from_keyring(other)
-            if other is not place and other.user and not other.password:
-                yield _basic(other.user, "")
-
-    def _from_keyring(self, place: _Place) -> str | None:
-        """Runs the `keyring` program as uv does, for the index and then for its host."""
-        parts, key = urlsplit(place.url), (place.url, place.user)
-        who = [place.user] if place.user else ["--mode", "creds"]
-        with self._one_at_a_time:
-            for service in (place.url, parts.netloc, f"{parts.scheme}://{parts.netloc}"):
-                if key not in self._stored and shutil.which("keyring"):
-                    answer = process.run(["keyring", "get", service, *who]).stdout.splitlines()
-                    if len(login := [place.user] * bool(place.user) + answer) >= 2:
-                        self._stored[key] = _basic(login[0], login[1])
-            return self._stored.setdefault(key, None)

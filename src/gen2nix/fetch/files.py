@@ -16,46 +16,44 @@ import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO
 
+from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError, SSLError
 
 from gen2nix.fetch.client import Client, request_url
 from gen2nix.model.artifacts import Download, File
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.runtime.freshness import file_digest
 from gen2nix.tools import console, nix
 
 _FIRST_PAUSE = 0.5
-_SMALL = 2 * 2**20
-_GROUP = 16
-_BLAKE2B = partial(hashlib.blake2b, digest_size=32)  # This is the size that uv means by the name.
+_SMALL_SIZE = 2 * 2**20
+_GROUP_SIZE = 16
+_BLAKE2B = partial(hashlib.blake2b, digest_size=32)  # uv means this size by the name.
 _UPGRADE = "gen2nix update --upgrade-system"
-# With one of these set, uv signs its requests to that server with a cloud's credentials.
-_SIGNED = ("UV_AZURE_ENDPOINT_URL", "UV_GCS_ENDPOINT_URL", "UV_S3_ENDPOINT_URL")
+# With one of these variables set, uv signs its requests to that server with a cloud's credentials.
+_SIGNING_VARIABLES = ("UV_AZURE_ENDPOINT_URL", "UV_GCS_ENDPOINT_URL", "UV_S3_ENDPOINT_URL")
 
 
-def _number(variable: str, default: int) -> int:
-    value = os.environ.get(variable, "")
-    return int(value) if value.isdecimal() else default
-
-
-def _timeout() -> int:
-    return _number("UV_HTTP_TIMEOUT", 60)
+def size_of(download: Download) -> int:
+    """Returns the number of bytes, or 0 if the lock does not say."""
+    return download.size if isinstance(download, File) else 0
 
 
 def in_groups(downloads: Iterable[Download]) -> list[list[Download]]:
-    """Groups the downloads: the largest come first, each alone, and small ones share a process.
+    """Puts the largest downloads first, each alone, and the small ones into groups.
 
-    That fetches the 140 small wheels of vLLM in 2.0 s, and not 6.8 s.
+    For a small file, starting a Nix process takes longer than the download, so a group shares one.
     """
-    alone, small = list[list[Download]](), list[Download]()
-    for it in sorted(downloads, key=lambda it: -getattr(it, "size", 0)):
-        if isinstance(it, File) and 0 < it.size <= _SMALL:
-            small.append(it)
+    groups = []
+    small = []
+    for download in sorted(downloads, key=size_of, reverse=True):
+        if 0 < size_of(download) <= _SMALL_SIZE:
+            small.append(download)
         else:
-            alone.append([it])
-    count = math.ceil(len(small) / _GROUP)
-    return alone + [small[start::count] for start in range(count)]
+            groups.append([download])
+    count = math.ceil(len(small) / _GROUP_SIZE)
+    return groups + [small[start::count] for start in range(count)]
 
 
 def fetch(files: Sequence[File], client: Client) -> list[str]:
@@ -76,7 +74,7 @@ def fetch(files: Sequence[File], client: Client) -> list[str]:
         finally:  # What arrived before a failure is kept.
             nix.add_files(copies)
     for file, sha256 in zip(files, hashes, strict=True):
-        _check_other_hashes(nix.store_path(file.file, sha256), file.file, file.other_hashes)
+        _check_other_hashes(file, nix.store_path(file.file, sha256))
     return hashes
 
 
@@ -101,7 +99,8 @@ def _prefetch(file: File) -> str | None:
     result = nix.run("store", "prefetch-file", *flags, "--", request_url(file.url), log=log)
     if result.returncode:
         return None
-    sha256 = base64.b64decode(json.loads(result.stdout)["hash"].partition("-")[2]).hex()
+    sri_hash = json.loads(result.stdout)["hash"]
+    sha256 = base64.b64decode(sri_hash.partition("-")[2]).hex()
     console.note_received(file.file, nix.store_path(file.file, sha256).stat().st_size)
     return sha256
 
@@ -110,38 +109,39 @@ def _copy(file: File, client: Client, copy: Path) -> str:
     """Fills `copy` from a server or from this machine, and returns its checked hash."""
     origin = request_url(file.url) if file.is_remote else file.url
     if file.is_remote:
-        with copy.open("wb") as sink:
-            _download(file, origin, client, sink)
+        _download(file, origin, client, copy)
     elif os.path.isfile(origin):
         shutil.copyfile(origin, copy)
     else:
         raise Gen2nixError(f"{origin} does not exist. Put it back, or run `uv lock`.")
-    with copy.open("rb") as stream:
-        sha256 = hashlib.file_digest(stream, "sha256").hexdigest()
-    if file.sha256 not in ("", sha256):
-        # uv keeps the hash of a direct address through a mere refresh.
-        relock = f"uv lock -P {file.name}" if file.is_replaceable else "uv lock --refresh"
-        remedy = _UPGRADE if file.source == "conda" else relock
+    sha256 = file_digest(copy)
+    if sha256 is None or file.sha256 not in ("", sha256):
         raise Gen2nixError(
             f"cannot fetch {file.file} from {origin}: its hash is not the locked one. The file "
-            "changed, or a proxy sent a page in its place. Open that address; if the change is "
-            f"meant, run `{remedy}`."
+            "changed, or a proxy sent a page in its place. Open that URL; if the change is "
+            f"meant, run `{_relock_command(file)}`."
         )
     return sha256
 
 
-def _download(file: File, url: str, client: Client, copy: IO[bytes]) -> None:
-    attempts, failure = 1 + _number("UV_HTTP_RETRIES", 3), f"cannot fetch {file.file} from {url}"
+def _relock_command(file: File) -> str:
+    if file.source == "conda":
+        return _UPGRADE
+    if file.is_replaceable:  # uv keeps the hash of a direct URL through a mere refresh.
+        return f"uv lock -P {file.name}"
+    return "uv lock --refresh"
+
+
+def _download(file: File, url: str, client: Client, copy: Path) -> None:
+    """uv's variables set the timeout and the retries."""
+    attempts = 1 + _number_variable("UV_HTTP_RETRIES", 3)
+    failure = f"cannot fetch {file.file} from {url}"
     for attempt in range(attempts):
         time.sleep(_FIRST_PAUSE * (2**attempt - 1))
-        copy.seek(0)
         try:
             with client.open(url, _timeout()) as response:
                 if response.status == 200:
-                    while chunk := response.read(2**20):
-                        copy.write(chunk)
-                        console.note_received(file.file, copy.tell())
-                    copy.truncate()
+                    _save_body(response, file, copy)
                     return
         except HTTPError as error:
             cause = f"{type(error).__name__}: {error}"
@@ -152,44 +152,61 @@ def _download(file: File, url: str, client: Client, copy: IO[bytes]) -> None:
                 ) from error
         else:
             cause = f"HTTP error {response.status}"
-            if final := _final_cause(response.status, file, url):
-                raise Gen2nixError(f"{failure}: HTTP {response.status}, {final}")
+            if permanent_cause := _permanent_cause(response.status, file, url):
+                raise Gen2nixError(f"{failure}: HTTP {response.status}, {permanent_cause}")
     raise Gen2nixError(
         f"{failure} in {attempts} attempts:\n  {cause}\n"
         "Check the network and run this again; what was fetched is kept."
     )
 
 
-def _final_cause(status: int, file: File, url: str) -> str | None:
+def _save_body(response: BaseHTTPResponse, file: File, copy: Path) -> None:
+    with copy.open("wb") as sink:
+        while chunk := response.read(2**20):
+            sink.write(chunk)
+            console.note_received(file.file, sink.tell())
+
+
+def _permanent_cause(status: int, file: File, url: str) -> str | None:
     """Returns the cause of a failure if a second attempt would not change it."""
     if file.source == "conda" and status in (401, 403, 404, 410):
         return (
-            "the channel does not give it. Check the mirror and its login in your .condarc, or "
-            f"run `{_UPGRADE}` to take the builds that it has."
+            "the channel does not give it. Check the mirror and its credentials in your .condarc, "
+            f"or run `{_UPGRADE}` to take the builds that it has."
         )
-    signed = next((it for it in _SIGNED if url.startswith(os.environ.get(it) or " ")), None)
-    if signed and 400 <= status < 500:
-        return (
-            f"uv signs its requests for {signed}, and gen2nix cannot. Reach that server with a "
-            "user and a token, or through a proxy that signs."
-        )
+    for variable in _SIGNING_VARIABLES:
+        endpoint = os.environ.get(variable)
+        if endpoint and url.startswith(endpoint) and 400 <= status < 500:
+            return (
+                f"uv signs its requests for {variable}, and gen2nix cannot. Reach that server with "
+                "a user and a token, or through a proxy that signs."
+            )
     if status in (401, 403):
         return (
-            "the server takes none of the logins that uv has. Give one with `uv auth login`, in "
-            "~/.netrc, or in UV_INDEX_<NAME>_USERNAME and UV_INDEX_<NAME>_PASSWORD."
+            "the server takes none of the credentials that uv has. Give them with `uv auth login`, "
+            "in ~/.netrc, or in UV_INDEX_<NAME>_USERNAME and UV_INDEX_<NAME>_PASSWORD."
         )
     if status in (404, 410):
-        return "the file is not there, or is hidden without a login. Run `uv lock --refresh`."
+        return "the file is not there, or is hidden without credentials. Run `uv lock --refresh`."
     return None
 
 
-def _check_other_hashes(path: Path, name: str, hashes: dict[str, str]) -> None:
+def _check_other_hashes(file: File, path: Path) -> None:
     """Checks the hashes of an index that gives MD5 or SHA-512, say, and no SHA-256."""
-    for algorithm in hashes.keys() & hashlib.algorithms_guaranteed:
-        digest = _BLAKE2B if algorithm == "blake2b" else algorithm
+    for algorithm in file.other_hashes.keys() & hashlib.algorithms_guaranteed:
         with path.open("rb") as stream:
-            if hashlib.file_digest(stream, digest).hexdigest() != hashes[algorithm].lower():
-                raise Gen2nixError(
-                    f"the {algorithm} hash of {name} is not the locked one. If the file was meant "
-                    "to change, run `uv lock --refresh`."
-                )
+            digest = hashlib.file_digest(stream, _BLAKE2B if algorithm == "blake2b" else algorithm)
+        if digest.hexdigest() != file.other_hashes[algorithm].lower():
+            raise Gen2nixError(
+                f"the {algorithm} hash of {file.file} is not the locked one. If the file was meant "
+                "to change, run `uv lock --refresh`."
+            )
+
+
+def _timeout() -> int:
+    return _number_variable("UV_HTTP_TIMEOUT", 60)
+
+
+def _number_variable(name: str, default: int) -> int:
+    value = os.environ.get(name, "")
+    return int(value) if value.isdecimal() else default
