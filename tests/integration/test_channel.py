@@ -140,7 +140,7 @@ def test_tables_of_several_files_are_joined(home):
     [
         (
             "\nchannel_alias: [https://a.example/t/s3cret",
-            r"\.condarc is not valid YAML. Mend line 2",
+            r"\.condarc is not valid YAML. Fix line 2",
         ),
         ("channel_alias: https://a.example/t/s3cret".encode("utf-16"), "Save it as UTF-8"),
         ("channel_alias=https://a.example/t/s3cret", "no YAML table"),
@@ -193,7 +193,7 @@ def test_an_optional_program_that_the_channel_lacks_is_named(home, mirror, capsy
     assert (
         layers.programs(solver, "shell", ["bash"], ["make", "sed"]).layers["shell"].files == files
     )
-    assert "the system's shell goes without make:" in capsys.readouterr().err
+    assert "the system's shell lacks make:" in capsys.readouterr().err
 
 
 def test_a_library_that_the_channel_lacks_is_warned_of_until_it_is_settled(project, index):

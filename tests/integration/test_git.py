@@ -71,7 +71,7 @@ def test_no_login_is_kept(base, project, git_server, configure, unique, tmp_path
 def test_a_wrong_login_is_named_and_not_shown(git_server):
     url, rev = git_server.add("pkg", {"a": ""})
     git_server.login = "ann:other"
-    with pytest.raises(Gen2nixError, match=r"(?s)cannot fetch .*your login") as failure:
+    with pytest.raises(Gen2nixError, match=r"(?s)cannot fetch .*your credentials") as failure:
         fetched(url.replace("//", f"//ann:{QUOTED}@"), rev)
     assert "s3cr3t" not in str(failure.value)
 

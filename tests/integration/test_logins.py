@@ -13,7 +13,7 @@ from support.wheels import wheel
 from urllib3.exceptions import HTTPError
 
 from gen2nix.fetch.client import Client
-from gen2nix.fetch.credentials import Logins, _basic, without_credentials
+from gen2nix.fetch.credentials import Credentials, _basic, without_credentials
 from gen2nix.model.errors import Gen2nixError
 
 PASSWORD = "s3cret-Passw0rd"
@@ -170,7 +170,7 @@ def test_redirects_with_a_login_in_a_cycle_and_to_nowhere(index):
     assert get(with_login(storage.address)) == b"content"
     with pytest.raises(HTTPError, match="in a cycle"):
         get(index.address)
-    with pytest.raises(HTTPError, match="no address"):
+    with pytest.raises(HTTPError, match="no URL"):
         get("http://127.0.0.1:port")
 
 
@@ -250,7 +250,7 @@ def test_a_file_gets_the_login_of_the_nearest_index_above_it(roots, directory):
     def address(parts, *more):
         return "/".join(["https://host.example", *parts, *more])
 
-    logins = Logins()
+    logins = Credentials()
     logins.learn(
         [with_login(address(it, "simple"), quote(f"u:pw-{'-'.join(it)}", ":")) for it in roots]
     )
@@ -262,7 +262,7 @@ def test_a_file_gets_the_login_of_the_nearest_index_above_it(roots, directory):
 
 def test_a_repository_gets_only_its_own_login(monkeypatch):
     monkeypatch.setenv("TOKEN", "t0k")
-    logins = Logins()
+    logins = Credentials()
     logins.learn(
         ["a @ git+https://u:${TOKEN}@git.example/org/a.git@v1", "https://i:pw@git.example"]
     )

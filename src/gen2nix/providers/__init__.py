@@ -1,4 +1,4 @@
-"""A system supplies Python, compilers and libraries. Each one turns needs into an offer."""
+"""A provider supplies Python, compilers and libraries. Each one turns needs into an offer."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol
@@ -14,17 +14,18 @@ from gen2nix.providers.pinned import Pinned
 
 class Provider(Protocol):
     def prepare(self) -> None:
-        """Does what rests on no need, while the wheels are fetched."""
+        """Does the work that depends on no need, while the wheels are fetched."""
 
     def offer(self, needs: Sequence[SystemDependency]) -> Offer: ...
 
 
-# Each gets the target, the store, the earlier pins, a function that locks one of our own tools, and
-# the pins to renew.
-Maker = Callable[
+# A factory gets the target, the store, the earlier pins, a function that locks one of our own
+# tools, and the globs of the pins to upgrade.
+ProviderFactory = Callable[
     [Target, Store, Pins | None, Callable[[str], File], Sequence[str] | None], Provider
 ]
-PROVIDERS: dict[str, Maker] = {
+# The keys are the values of the `system` setting.
+PROVIDERS: dict[str, ProviderFactory] = {
     "nixpkgs": lambda *_: Nixpkgs(),
     "pinned": Pinned,
 }

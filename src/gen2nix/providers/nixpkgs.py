@@ -1,6 +1,6 @@
-"""The user's nixpkgs, which only Nix can see."""
+"""The nixpkgs provider says where Nix is to look in the user's nixpkgs, which only Nix can see."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gen2nix import data
 from gen2nix.model.needs import Cuda, Deferred, Input, Library, Program, SystemDependency
@@ -8,33 +8,51 @@ from gen2nix.model.needs import Cuda, Deferred, Input, Library, Program, SystemD
 
 class Nixpkgs:
     def prepare(self) -> None:
-        """Nix fetches all of this system."""
+        """Does nothing, since Nix fetches all that this provider offers."""
 
     def offer(self, needs: Sequence[SystemDependency]) -> Deferred:
-        cuda = data.cuda()
-        release = next((need.name for need in needs if isinstance(need, Cuda)), None)
-        in_toolkit = data.toolkit_sonames(release)
+        cuda_releases = [need.name for need in needs if isinstance(need, Cuda)]
+        release = cuda_releases[0] if cuda_releases else None
+        toolkit_sonames = data.toolkit_sonames(release)
+        required_programs = _required_by_builds(needs, Program)
+        required_inputs = _required_by_builds(needs, Input)
+        places = {}
+        programs = {}
+        for need in needs:
+            if isinstance(need, Program):
+                programs[need.name] = _place(need, toolkit_sonames, need.name in required_programs)
+            elif need.system_package or isinstance(need, Library):
+                places[need.name] = _place(need, toolkit_sonames, need.name in required_inputs)
+        return Deferred(places, _toolkit_attributes() if release else None, programs)
 
-        # A build goes without what looking found and nixpkgs lacks, but not without these.
-        of_builds = (it for it in needs if isinstance(it, Input | Program) and it.when == "build")
-        required = {(type(it), it.name) for it in of_builds if not it.is_optional}
 
-        def place(need: SystemDependency) -> dict[str, object]:
-            if need.system_package:
-                found: dict[str, object] = {"attrs": need.system_package.nixpkgs}
-                if need.system_package.nixpkgs_with:
-                    found["programs"] = need.system_package.nixpkgs_with
-                if (Program if isinstance(need, Program) else Input, need.name) in required:
-                    found["required"] = True
-                return found
-            if need.name in in_toolkit:
-                return {"cuda": cuda.components[in_toolkit[need.name]].nixpkgs}
-            return {"python": True}
+def _required_by_builds(
+    needs: Sequence[SystemDependency], kind: type[SystemDependency]
+) -> set[str]:
+    """Returns the names that stop a build if nixpkgs lacks them. Any other is just left out."""
+    names = set()
+    for need in needs:
+        if type(need) is kind and need.when == "build" and not need.is_optional:
+            names.add(need.name)
+    return names
 
-        programs = {it.name: place(it) for it in needs if isinstance(it, Program)}
-        others = (it for it in needs if not isinstance(it, Program))
-        places = {
-            it.name: place(it) for it in others if it.system_package or isinstance(it, Library)
-        }
-        parts = [part.nixpkgs for part in cuda.components.values() if part.kind == "toolkit"]
-        return Deferred(places, [*cuda.toolkit.nixpkgs, *parts] if release else None, programs)
+
+def _place(
+    need: SystemDependency, toolkit_sonames: Mapping[str, str], is_required: bool
+) -> dict[str, object]:
+    if need.system_package:
+        place: dict[str, object] = {"attrs": need.system_package.nixpkgs}
+        if need.system_package.nixpkgs_with:
+            place["programs"] = need.system_package.nixpkgs_with
+        if is_required:
+            place["required"] = True
+        return place
+    if need.name in toolkit_sonames:
+        return {"cuda": data.cuda().components[toolkit_sonames[need.name]].nixpkgs}
+    return {"python": True}
+
+
+def _toolkit_attributes() -> list[Sequence[str]]:
+    cuda = data.cuda()
+    parts = [part.nixpkgs for part in cuda.components.values() if part.kind == "toolkit"]
+    return [*cuda.toolkit.nixpkgs, *parts]

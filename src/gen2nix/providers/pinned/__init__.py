@@ -30,6 +30,9 @@ from gen2nix.providers.pinned.channel import Channel, Solver
 from gen2nix.providers.pinned.pinning import Pinner, Upgrade, base_request, moves
 from gen2nix.tools import nix
 
+# An environment loads its libraries from these layers, and the first that has one counts.
+_RUN_TIME_LAYERS = ("python", "libraries")
+
 
 class Pinned:
     def __init__(
@@ -40,39 +43,69 @@ class Pinned:
         lock_tool: Callable[[str], File],
         upgrade: Sequence[str] | None = None,
     ) -> None:
-        known = data.system().pythons
-        if target.series not in known:
+        pythons = data.system().pythons
+        if target.series not in pythons:
             raise Gen2nixError(
-                f"the pinned system has Python {known[0]} to {known[-1]}, not {target.series}. "
+                f"the pinned system has Python {pythons[0]} to {pythons[-1]}, not {target.series}. "
                 "Change the `python` setting or .python-version."
             )
-        self._target, self._store, self._pins, self._lock_tool = target, store, earlier, lock_tool
-        self._upgrade, self._first = None if upgrade is None else Upgrade(upgrade), earlier
-        self._channel = Channel(is_cached=upgrade is None)  # It holds the index once that is read.
-        self._undated: dict[str, Pins | None] = {}  # Each source's day came after these pins.
-
-    def _follow_days(self, needs: Sequence[SystemDependency]) -> None:
-        """Takes the pins back if older versions were tried for a source, and did not help it."""
-        dated = {need.package for need in needs if need.exclude_newer}
-        for id in [it for it in self._undated if it not in dated][::-1]:
-            self._pins = self._undated.pop(id)
-        self._undated |= dict.fromkeys(sorted(dated - self._undated.keys()), self._pins)
+        self._target = target
+        self._store = store
+        self._lock_tool = lock_tool
+        self._stored_pins = earlier
+        self._pins = earlier
+        self._upgrade = None if upgrade is None else Upgrade(upgrade)
+        # All offers share one channel, since that holds the index in memory.
+        self._channel = Channel(is_cached=upgrade is None)
+        # Each source that takes older versions has the pins from before it did.
+        self._pins_before_dating: dict[str, Pins | None] = {}
 
     def prepare(self) -> None:
         """Pins and fetches what every plan starts from, unless that must wait for the needs."""
-        target, earlier = self._target, self._pins
-        if target.platform != nix.HOST_PLATFORM or self._upgrade or not self._store.may_fetch:
+        if self._target.platform != nix.HOST_PLATFORM or self._upgrade or not self._store.may_fetch:
             return
-        glibc = _glibc(target, ())  # Few wheels need a newer one than their tags say.
+        glibc = _choose_glibc(self._target, ())  # Few wheels need a newer one than their tags say.
+        earlier = self._pins
         if earlier and "base" in earlier.sets:
-            is_same = earlier.sets["base"].request == base_request(target, glibc)
-            if not is_same or all(archive.seed_path(it).exists() for it in earlier.seeds.values()):
+            if earlier.sets["base"].request != base_request(self._target, glibc):
                 return
-        pins = self._start(glibc).finish(fetch=True)
+            if all(archive.seed_path(seed).exists() for seed in earlier.seeds.values()):
+                return
+        pins = self._pin_python_and_shell(glibc).finish(fetch=True)
         self._pins = earlier or pins
 
-    def _start(self, glibc: str) -> Pinner:
-        sets = data.system().conda
+    def offer(self, needs: Sequence[SystemDependency]) -> Solved:
+        self._undo_abandoned_dates(needs)
+        glibc = _choose_glibc(self._target, needs)
+        pinner = self._pin_python_and_shell(glibc)
+        python = f"python {pinner.pins.layers['python'].version}"
+        if self._target.is_free_threaded:
+            python += "t"
+        base = [python, f"glibc {glibc}"]
+        _pin_libraries(pinner, needs, base)
+        _pin_cuda(pinner, needs, base)
+        _pin_compilers(pinner, base)
+        _pin_programs(pinner, needs)
+
+        compiles = any(isinstance(need, Compilers) for need in needs)
+        is_for_host = self._target.platform == nix.HOST_PLATFORM
+        pins = pinner.finish(fetch=is_for_host, idle=[] if compiles else ["compilers"])
+        self._pins = pins
+        offer = _offer_of_pins(pins, needs, self._target.platform)
+        if self._upgrade and self._stored_pins:
+            offer = replace(offer, moves=moves(self._stored_pins, pins))
+        return replace(offer, postponed=pinner.postponed)
+
+    def _undo_abandoned_dates(self, needs: Sequence[SystemDependency]) -> None:
+        """Takes the pins back if older versions were tried for a source, and did not help it."""
+        dated = {need.package for need in needs if need.exclude_newer}
+        for package_id in reversed(list(self._pins_before_dating)):
+            if package_id not in dated:
+                self._pins = self._pins_before_dating.pop(package_id)
+        for package_id in sorted(dated):
+            self._pins_before_dating.setdefault(package_id, self._pins)
+
+    def _pin_python_and_shell(self, glibc: str) -> Pinner:
         pinner = Pinner(
             self._store,
             self._target,
@@ -83,228 +116,274 @@ class Pinned:
             self._channel,
         )
         pinner.pin_python()
-        shell = partial(
-            layers.programs, name="shell", required=sets.shell, optional=sets.shell_optional
+        conda = data.system().conda
+        solve = partial(
+            layers.programs, name="shell", required=conda.shell, optional=conda.shell_optional
         )
-        pinner.pin("shell", sets.shell, shell)
+        pinner.pin("shell", conda.shell, solve)
         return pinner
 
-    def offer(self, needs: Sequence[SystemDependency]) -> Solved:
-        self._follow_days(needs)
-        glibc, system = _glibc(self._target, needs), data.system()
-        pinner = self._start(glibc)
-        runtime = pinner.pins.layers["python"]
-        on_base = [
-            f"python {runtime.version}{'t' * self._target.is_free_threaded}",
-            f"glibc {glibc}",
-        ]
-        _pin_libraries(pinner, needs, on_base)
-        runtime = pinner.pins.layers["python"]
 
-        if release := next((need.name for need in needs if isinstance(need, Cuda)), None):
-            versions = {it.name: it.version for it in needs if isinstance(it, CudaComponent)}
-            wanted = sorted(f"{name} {version}" for name, version in versions.items())
-            request = [*on_base, f"cuda {release}", *wanted]
-            pinner.pin("cuda", request, lambda it: layers.toolkit(it, release, versions, runtime))
-        gcc = data.cuda().releases.get(pinner.pins.cuda or "", system.gcc)
-        compilers = partial(layers.compilers, newest=gcc, runtime=runtime)
-        pinner.pin("compilers", [*on_base, f"gcc {gcc}"], compilers)
-        _pin_programs(pinner, needs)
-
-        idle = [] if any(isinstance(it, Compilers) for it in needs) else ["compilers"]
-        is_here = self._target.platform == nix.HOST_PLATFORM
-        self._pins = pins = pinner.finish(fetch=is_here, idle=idle)
-        return replace(
-            offer_of_pins(pins, needs, self._target.platform),
-            postponed=pinner.postponed,
-            moves=moves(self._first, pins) if self._upgrade and self._first else (),
-        )
-
-
-def _pin_libraries(
-    pinner: Pinner, needs: Sequence[SystemDependency], on_base: Sequence[str]
-) -> None:
-    runtime, specs, inputs = pinner.pins.layers["python"], set[str](), dict[str, set[str]]()
+def _choose_glibc(target: Target, needs: Sequence[SystemDependency]) -> str:
+    """Returns the provider's oldest glibc that the wheels' tags and their files' symbols accept."""
+    minimums = {"the `glibc` setting": target.glibc}
     for need in needs:
-        if need.system_package and isinstance(need, Input):
-            inputs.setdefault(need.package, set()).update(
-                [need.system_package.conda, *need.system_package.conda_with]
-            )
-        elif (
-            need.system_package
-            and not isinstance(need, Program)
-            and need.name not in runtime.offers
-        ):
-            specs.add(need.system_package.conda)
-            specs.update(
-                need.system_package.runs_with
-                if isinstance(need.system_package, LibraryPackage)
-                else ()
-            )
-    # A second copy of a package would add all its libraries to the closure again.
-    programs = {
-        it.name: it.system_package for it in needs if type(it) is Program and it.when == "run"
-    }
-    shared = [
-        it for _, it in sorted(programs.items()) if it and {it.conda, *it.conda_with} <= specs
-    ]
-    by_source = {id: sorted(inputs[id]) for id in sorted(inputs)}
-    request = [*sorted(specs), *(f"programs of {it.key}" for it in shared)]
-    request += [f"to build {id}: {' '.join(listed)}" for id, listed in by_source.items()]
-    dated = (it for it in needs if isinstance(it, Input) and it.exclude_newer)
-    latest_first = sorted(dated, key=lambda it: it.exclude_newer, reverse=True)
-    days = {it.system_package.conda: it.exclude_newer for it in latest_first if it.system_package}
-    request += [f"{spec} as of {day}" for spec, day in sorted(days.items())]
+        if isinstance(need, Glibc):
+            minimums[need.evidence] = need.name
+    strictest = max(minimums, key=lambda evidence: numbers(minimums[evidence]))
+    glibcs = data.system().glibcs
+    for glibc in glibcs:
+        if numbers(glibc) >= numbers(minimums[strictest]):
+            return glibc
+    raise Gen2nixError(
+        f"{strictest} needs glibc {minimums[strictest]}, and the pinned system has {glibcs[-1]} "
+        'at most. Set system = "nixpkgs", or a lower `glibc`.'
+    )
+
+
+def _cuda_release(needs: Sequence[SystemDependency]) -> str | None:
+    for need in needs:
+        if isinstance(need, Cuda):
+            return need.name
+    return None
+
+
+def _specs(row: SystemPackage) -> list[str]:
+    return [row.conda, *row.conda_with]
+
+
+def _pin_libraries(pinner: Pinner, needs: Sequence[SystemDependency], base: Sequence[str]) -> None:
+    runtime = pinner.pins.layers["python"]
+    specs = _library_specs(needs, runtime)
+    shared_programs = _programs_among(specs, needs)
+    inputs = _input_specs(needs)
+    days = _earliest_days(needs)
+
+    request = [*specs, *(f"programs of {row.key}" for row in shared_programs)]
+    for package_id, input_specs in inputs.items():
+        request.append(f"to build {package_id}: {' '.join(input_specs)}")
+    for spec, day in sorted(days.items()):
+        request.append(f"{spec} as of {day}")
 
     def solve(solver: Solver) -> layers.Solution:
         earlier = pinner.preferred("libraries")
-        found = layers.libraries(solver, sorted(specs), by_source, runtime, earlier, days)
-        return replace(found, providers=shared if "libraries" in found.layers else ())
+        solution = layers.libraries(solver, specs, inputs, runtime, earlier, days)
+        if "libraries" in solution.layers:
+            return replace(solution, program_rows=shared_programs)
+        return solution
 
     if request:
-        pinner.pin("libraries", [*on_base, *request], solve)
+        pinner.pin("libraries", [*base, *request], solve)
+
+
+def _library_specs(needs: Sequence[SystemDependency], runtime: Layer) -> list[str]:
+    """Returns the specs of the libraries that Python's own layer lacks."""
+    specs = set()
+    for need in needs:
+        row = need.system_package
+        if not row or isinstance(need, Input | Program) or need.name in runtime.offers:
+            continue
+        specs.add(row.conda)
+        if isinstance(row, LibraryPackage):
+            specs.update(row.runs_with)
+    return sorted(specs)
+
+
+def _programs_among(specs: Sequence[str], needs: Sequence[SystemDependency]) -> list[SystemPackage]:
+    """Returns the run-time programs whose packages the specs have already.
+
+    A second copy of such a package would add all its libraries to the closure again.
+    """
+    rows = {}
+    for need in needs:
+        if type(need) is Program and need.when == "run":
+            rows[need.name] = need.system_package
+    shared = []
+    for _, row in sorted(rows.items()):
+        if row and set(_specs(row)) <= set(specs):
+            shared.append(row)
+    return shared
+
+
+def _input_specs(needs: Sequence[SystemDependency]) -> dict[str, list[str]]:
+    """Returns the specs of the libraries and headers that each source is built with."""
+    inputs: dict[str, set[str]] = {}
+    for need in needs:
+        if need.system_package and isinstance(need, Input):
+            inputs.setdefault(need.package, set()).update(_specs(need.system_package))
+    return {package_id: sorted(inputs[package_id]) for package_id in sorted(inputs)}
+
+
+def _earliest_days(needs: Sequence[SystemDependency]) -> dict[str, str]:
+    """Returns the earliest `exclude_newer` that a source has for each spec."""
+    days: dict[str, str] = {}
+    for need in needs:
+        if isinstance(need, Input) and need.exclude_newer and need.system_package:
+            spec = need.system_package.conda
+            days[spec] = min(need.exclude_newer, days.get(spec, need.exclude_newer))
+    return days
+
+
+def _pin_cuda(pinner: Pinner, needs: Sequence[SystemDependency], base: Sequence[str]) -> None:
+    release = _cuda_release(needs)
+    if not release:
+        return
+    versions = {need.name: need.version for need in needs if isinstance(need, CudaComponent)}
+    components = sorted(f"{name} {version}" for name, version in versions.items())
+    runtime = pinner.pins.layers["python"]
+    solve = partial(layers.toolkit, release=release, versions=versions, runtime=runtime)
+    pinner.pin("cuda", [*base, f"cuda {release}", *components], solve)
+
+
+def _pin_compilers(pinner: Pinner, base: Sequence[str]) -> None:
+    gcc = data.cuda().releases.get(pinner.pins.cuda or "", data.system().gcc)
+    solve = partial(layers.compilers, newest=gcc, runtime=pinner.pins.layers["python"])
+    pinner.pin("compilers", [*base, f"gcc {gcc}"], solve)
 
 
 def _pin_programs(pinner: Pinner, needs: Sequence[SystemDependency]) -> None:
-    programs, pins = [it for it in needs if isinstance(it, Program)], pinner.pins
-    shared = pins.layers["libraries"].programs if "libraries" in pins.layers else {}
-    # A build must not depend on the libraries' layer, which any new library changes.
-    rows = {
-        it.name: it.system_package for it in programs if it.when == "build" or it.name not in shared
-    }
-    for key, row in ((key, row) for key, row in sorted(rows.items()) if row):
-        name = f"program-{key}"
-        request = [f"glibc {pinner.solver.glibc}", row.conda, *row.conda_with]
-        oldest = max((it.oldest for it in programs if it.name == key), key=numbers)
-        if isinstance(row, ProgramPackage) and row.is_compiler:
-            gcc = pins.layers["compilers"]
-            solve = partial(layers.compiler, provider=row, compilers=gcc)
-            pinner.pin(name, [*request, f"gcc {gcc.version}"], solve)
-        else:
-            is_too_old = numbers(pinner.earlier_version(name)) < numbers(oldest)
-            day = min(
-                (it.exclude_newer for it in programs if it.name == key and it.exclude_newer),
-                default="",
-            )
-            need = next(it for it in programs if it.name == key)
-            if need.version:  # What the source asks for outranks the versions of its day.
-                day = ""
-            kept = _of_that_version(pinner, need)
-            solve = partial(layers.program, provider=row, oldest=oldest, day=day, kept=kept)
-            pinner.pin(name, request + [f"as of {day}"] * bool(day), solve, anew=is_too_old)
+    programs = [need for need in needs if isinstance(need, Program)]
+    libraries = pinner.pins.layers.get("libraries")
+    in_libraries = libraries.programs if libraries else {}
+    rows = {}
+    for need in programs:
+        # A build must not depend on the libraries' layer, which any new library changes.
+        if need.when == "build" or need.name not in in_libraries:
+            rows[need.name] = need.system_package
+    for key, row in sorted(rows.items()):
+        if row:
+            _pin_program(pinner, row, [need for need in programs if need.name == key])
 
 
-def _of_that_version(pinner: Pinner, need: Program) -> list[str]:
+def _pin_program(pinner: Pinner, row: SystemPackage, needs: Sequence[Program]) -> None:
+    """Pins a layer that meets all the needs for one program."""
+    name = f"program-{needs[0].name}"
+    request = [f"glibc {pinner.solver.glibc}", *_specs(row)]
+    if isinstance(row, ProgramPackage) and row.is_compiler:
+        gcc = pinner.pins.layers["compilers"]
+        request.append(f"gcc {gcc.version}")
+        pinner.pin(name, request, partial(layers.compiler, row=row, compilers=gcc))
+        return
+
+    day = ""
+    days = [need.exclude_newer for need in needs if need.exclude_newer]
+    if days and not needs[0].version:  # What the source asks for outranks the versions of its day.
+        day = min(days)
+        request.append(f"as of {day}")
+    oldest = max((need.oldest for need in needs), key=numbers)
+    is_too_old = numbers(pinner.earlier_version(name)) < numbers(oldest)
+    kept = _reusable_files(pinner, needs[0])
+    solve = partial(layers.program, row=row, oldest=oldest, day=day, kept=kept)
+    pinner.pin(name, request, solve, anew=is_too_old)
+
+
+def _reusable_files(pinner: Pinner, need: Program) -> list[str]:
     """Returns the files that were pinned for any version, if they are of the one now asked for."""
-    usual = "program-" + need.name.removesuffix(f"-{need.version}")
-    wanted = numbers(need.version)
-    is_new = not pinner.earlier_version(f"program-{need.name}")
-    if wanted and is_new and numbers(pinner.earlier_version(usual))[: len(wanted)] == wanted:
-        return pinner.preferred(usual)
-    return []
+    version = numbers(need.version)
+    if not version or pinner.earlier_version(f"program-{need.name}"):
+        return []
+    unversioned = "program-" + need.name.removesuffix(f"-{need.version}")
+    if numbers(pinner.earlier_version(unversioned))[: len(version)] != version:
+        return []
+    return pinner.preferred(unversioned)
 
 
-def _glibc(target: Target, needs: Sequence[SystemDependency]) -> str:
-    """Returns the system's oldest glibc that the wheels' tags and their files' symbols accept."""
-    known = data.system().glibcs
-    wanted = {"the `glibc` setting": target.glibc}
-    wanted |= {need.evidence: need.name for need in needs if isinstance(need, Glibc)}
-    who = max(wanted, key=lambda name: numbers(wanted[name]))
-    fit = next((glibc for glibc in known if numbers(glibc) >= numbers(wanted[who])), None)
-    if fit is None:
-        raise Gen2nixError(
-            f"{who} needs glibc {wanted[who]}, and the pinned system has {known[-1]} at most. "
-            'Set system = "nixpkgs", or a lower `glibc`.'
-        )
-    return fit
-
-
-def offer_of_pins(pins: Pins, needs: Sequence[SystemDependency], platform: str) -> Solved:
-    parts = {name: it for name, it in pins.layers.items() if it.kind == "component"}
-    release = next((need.name for need in needs if isinstance(need, Cuda)), None)
-    solved = Solved(
+def _offer_of_pins(pins: Pins, needs: Sequence[SystemDependency], platform: str) -> Solved:
+    components = {name: layer for name, layer in pins.layers.items() if layer.kind == "component"}
+    offer = Solved(
         places=_places(pins, needs),
-        inputs=_inputs(pins, needs),
-        programs=_programs(pins, needs),
+        inputs=_met_inputs(pins, needs),
+        programs=_program_layers(pins, needs),
         cuda=pins.cuda,
-        versions={name: layer.version or "" for name, layer in parts.items()},
-        component_sonames={name: frozenset(layer.offers) for name, layer in parts.items()},
+        versions={name: layer.version or "" for name, layer in components.items()},
+        component_sonames={name: frozenset(layer.offers) for name, layer in components.items()},
         pins=pins,
-        warnings=list(_warnings(pins, release, platform)),
+        warnings=list(_warnings(pins, _cuda_release(needs), platform)),
     )
-    unmet = (it for it in needs if it.system_package and not solved.meets(it))
-    return replace(solved, absences={it.name: _absence(pins, it) for it in unmet})
-
-
-def _holds(layer: Layer, provider: SystemPackage | None) -> bool:
-    packages = {split_file_name(file)[0] for file in layer.files}
-    return provider is not None and name_in(provider.conda) in packages
-
-
-def _lacking(layer: Layer | None, need: SystemDependency) -> list[str]:
-    """Returns those packages of a library and of its headers that a source's layer lacks."""
-    packages = {split_file_name(file)[0] for file in layer.files} if layer else set()
-    specs = (
-        [need.system_package.conda, *need.system_package.conda_with] if need.system_package else []
-    )
-    return [spec for spec in specs if name_in(spec) not in packages]
-
-
-def _inputs(pins: Pins, needs: Sequence[SystemDependency]) -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {}
-    for need in (it for it in needs if isinstance(it, Input)):
-        layer = pins.layers.get(f"development-{need.package}")
-        if layer and not _lacking(layer, need):
-            found.setdefault(need.package, set()).add(need.name)
-    return found
-
-
-def _programs(pins: Pins, needs: Sequence[SystemDependency]) -> dict[str, str]:
-    found = {}
-    for key in (it.name for it in needs if isinstance(it, Program)):
-        for name in ("libraries", f"program-{key}"):
-            if name in pins.layers and key in pins.layers[name].programs:
-                found[key] = name
-    return found
+    absences = {}
+    for need in needs:
+        if need.system_package and not offer.meets(need):
+            absences[need.name] = _why_absent(pins, need, need.system_package)
+    return replace(offer, absences=absences)
 
 
 def _places(pins: Pins, needs: Sequence[SystemDependency]) -> dict[str, str]:
     """Finds a library's layer by its file name, and any other need's by its package."""
+    by_package = [need for need in needs if not isinstance(need, Library | Input | Program)]
     places: dict[str, str] = {}
-    others = [it for it in needs if not isinstance(it, Library | Input | Program)]
-    for name in filter(pins.layers.__contains__, ("python", "libraries", *pins.layers)):
-        layer = pins.layers[name]
-        held = (
-            it.name
-            for it in others
-            if name in ("python", "libraries") and _holds(layer, it.system_package)
-        )
-        places = dict.fromkeys((*layer.offers, *held), name) | places
+    for layer_name in (*_RUN_TIME_LAYERS, *pins.layers):
+        layer = pins.layers.get(layer_name)
+        if layer is None:
+            continue
+        names = list(layer.offers)
+        if layer_name in _RUN_TIME_LAYERS:
+            packages = layers.package_names(layer.files)
+            for need in by_package:
+                if need.system_package and name_in(need.system_package.conda) in packages:
+                    names.append(need.name)
+        places = dict.fromkeys(names, layer_name) | places
     return places
 
 
-def _absence(pins: Pins, need: SystemDependency) -> str:
+def _met_inputs(pins: Pins, needs: Sequence[SystemDependency]) -> dict[str, set[str]]:
+    inputs: dict[str, set[str]] = {}
+    for need in needs:
+        has_layer = f"development-{need.package}" in pins.layers
+        if isinstance(need, Input) and has_layer and not _lacking_specs(pins, need):
+            inputs.setdefault(need.package, set()).add(need.name)
+    return inputs
+
+
+def _lacking_specs(pins: Pins, need: Input) -> list[str]:
+    """Returns those packages of a library and of its headers that the source's layer lacks."""
+    if not need.system_package:
+        return []
+    layer = pins.layers.get(f"development-{need.package}")
+    packages = layers.package_names(layer.files if layer else ())
+    return [spec for spec in _specs(need.system_package) if name_in(spec) not in packages]
+
+
+def _program_layers(pins: Pins, needs: Sequence[SystemDependency]) -> dict[str, str]:
+    """Returns the layer of each program. A layer of its own wins over that of the libraries."""
+    layer_names = {}
+    for need in needs:
+        if not isinstance(need, Program):
+            continue
+        for name in ("libraries", f"program-{need.name}"):
+            if name in pins.layers and need.name in pins.layers[name].programs:
+                layer_names[need.name] = name
+    return layer_names
+
+
+def _why_absent(pins: Pins, need: SystemDependency, row: SystemPackage) -> str:
     """Says why the package that should supply a need does not."""
-    spec = need.system_package.conda if need.system_package else need.name
+    spec = row.conda
     if isinstance(need, Program):
         if f"program-{need.name}" in pins.layers:
             return f"conda-forge's {spec} has no program"
-        return f"conda-forge has no {spec}{' ' * bool(need.oldest)}{need.oldest} for the platform"
+        if need.oldest:
+            spec += f" {need.oldest}"
+        return f"conda-forge has no {spec} for the platform"
     if isinstance(need, Input):
-        spec = _lacking(pins.layers.get(f"development-{need.package}"), need)[0]
-        return f"conda-forge has no {spec} that fits the platform and the other pins"
-    for kind in filter(pins.layers.__contains__, ("python", "libraries")):
-        for name, version, _ in map(split_file_name, pins.layers[kind].files):
-            if name == name_in(spec):
-                return f"the pinned {name} {version} lacks it"
+        spec = _lacking_specs(pins, need)[0]
+    elif version := _run_time_version(pins, name_in(spec)):
+        return f"the pinned {name_in(spec)} {version} lacks it"
     return f"conda-forge has no {spec} that fits the platform and the other pins"
 
 
-def _warnings(pins: Pins, wanted: str | None, platform: str) -> Iterator[str]:
-    cuda = pins.cuda
-    if cuda and cuda != wanted:
-        yield f"CUDA_HOME is {cuda}, the nearest to {wanted} that the system has"
-    if wanted and not cuda:
-        yield f"no CUDA_HOME: the channel has no toolkit for CUDA {wanted} on {platform}"
+def _run_time_version(pins: Pins, package_name: str) -> str | None:
+    for layer_name in _RUN_TIME_LAYERS:
+        if layer_name in pins.layers:
+            for name, version, _ in map(split_file_name, pins.layers[layer_name].files):
+                if name == package_name:
+                    return version
+    return None
+
+
+def _warnings(pins: Pins, cuda_release: str | None, platform: str) -> Iterator[str]:
+    if pins.cuda and pins.cuda != cuda_release:
+        yield f"CUDA_HOME is {pins.cuda}, the nearest to {cuda_release} that the system has"
+    if cuda_release and not pins.cuda:
+        yield f"no CUDA_HOME: the channel has no toolkit for CUDA {cuda_release} on {platform}"
     if "shell" not in pins.layers:
         yield f"the channel has no bash for {platform}, so no dev shell and no source builds there"

@@ -1,12 +1,11 @@
 """Solves the sets of layers whose request changed, and keeps the rest as they are."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import partial
-from itertools import filterfalse
 
 from gen2nix import data
 from gen2nix.fetch.store import Store
@@ -14,7 +13,7 @@ from gen2nix.model.artifacts import File
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import Target
-from gen2nix.model.pins import Layer, LayerSet, Pin, Pins, exactly, split_file_name
+from gen2nix.model.pins import Layer, LayerSet, Pin, Pins, exactly, name_in, split_file_name
 from gen2nix.model.text import some, suggestion
 from gen2nix.providers.pinned import archive, layers
 from gen2nix.providers.pinned.channel import Channel, Solver
@@ -28,29 +27,33 @@ def base_request(target: Target, glibc: str) -> tuple[str, ...]:
 
 @dataclass
 class Upgrade:
-    globs: Sequence[str]  # Without any, all packages may move.
+    globs: Sequence[str]  # Without any glob, all packages may move.
     solved: set[str] = field(default_factory=set)  # One run solves each set again only once.
 
     def frees(self, file: str) -> bool:
-        name = split_file_name(file)[0]
-        return not self.globs or any(fnmatchcase(name, glob) for glob in self.globs)
+        return not self.globs or layers.matches_any(split_file_name(file)[0], self.globs)
 
-    def tell_held_back(
-        self, solver: Solver, before: Collection[str], after: Collection[str]
-    ) -> None:
-        """Names the pins that keep a named package from its newest version."""
-        held = exactly(it for it in before if not self.frees(it))
-        # No upgrade takes Python to another series.
-        pythons = (version for name, version, _ in map(split_file_name, after) if name == "python")
-        series = [f"python={it.rpartition('.')[0]}.*" for it in pythons]
-        for name, version, _ in map(split_file_name, filter(self.frees, after) if held else ()):
+    def held_specs(self, files: Iterable[str]) -> list[str]:
+        """Returns the specs that keep in place each file that may not move."""
+        return exactly(file for file in files if not self.frees(file))
+
+    def report_held_back(self, solver: Solver, held: Sequence[str], files: Collection[str]) -> None:
+        """Names the held pins that keep a named package from its newest version."""
+        if not held:
+            return
+        same_series = []  # No upgrade takes Python to another series.
+        for name, version, _ in map(split_file_name, files):
+            if name == "python":
+                same_series.append(f"python={version.rpartition('.')[0]}.*")
+        for file in filter(self.frees, files):
+            name, version, _ = split_file_name(file)
             newer = f"{name}>{version}"
-            if found := solver.best([newer, *series], [[it] for it in held]):
-                granted = exactly(package.fn for package in found)
-                if moved := [it.partition("=")[0] for it in held if it not in granted]:
-                    console.say(
-                        f"note: {newer} would move {some(moved, 8)} too. Name those as well."
-                    )
+            packages = solver.best([newer, *same_series], [[spec] for spec in held])
+            if not packages:
+                continue
+            solved = exactly(package.fn for package in packages)
+            if moved := [name_in(spec) for spec in held if spec not in solved]:
+                console.say(f"note: {newer} would move {some(moved, 8)} too. Name those as well.")
 
 
 class Pinner:
@@ -64,28 +67,22 @@ class Pinner:
         upgrade: Upgrade | None = None,
         channel: Channel | None = None,
     ) -> None:
-        self._store, self._target, self._upgrade = store, target, upgrade
+        self._store = store
+        self._target = target
+        self._upgrade = upgrade
         self._earlier = earlier or Pins(format=FORMAT)
-        self._patchelf_wheel = partial(lock_tool, data.system().patchelf_wheel)
+        self._lock_patchelf_wheel = partial(lock_tool, data.system().patchelf_wheel)
         self.solver = Solver(channel or Channel(), target.platform, glibc)
         self.pins = Pins(format=FORMAT)
-        self.postponed: frozenset[str] = frozenset()  # `finish` left these files for Nix to fetch.
+        self.postponed: frozenset[str] = (
+            frozenset()
+        )  # `finish` leaves these files for Nix to fetch.
 
     def pin_python(self) -> Layer:
-        sets, solver, pins = data.system().conda, self.solver, self.pins
-        request = base_request(self._target, solver.glibc)
+        request = base_request(self._target, self.solver.glibc)
         self.pin("base", request, partial(layers.base, target=self._target))
-
-        def patchelf(solver: Solver) -> Solution:
-            solution = layers.programs(solver, "patchelf", [sets.patchelf], [])
-            if not solution.layers:
-                wheel = self._patchelf_wheel()
-                pins.files[wheel.file] = Pin(sha256=wheel.sha256)
-                solution.layers["patchelf"] = Layer(kind="programs", files=(wheel.file,))
-            return solution
-
-        self.pin("patchelf", [sets.patchelf], patchelf)
-        return pins.layers["python"]
+        self.pin("patchelf", [data.system().conda.patchelf], self._solve_patchelf)
+        return self.pins.layers["python"]
 
     def pin(
         self,
@@ -95,131 +92,183 @@ class Pinner:
         *,
         anew: bool = False,
     ) -> None:
-        earlier, pins, upgrade = self._earlier, self.pins, self._upgrade_of(name, request)
-        if (
-            not (anew or upgrade)
-            and name in earlier.sets
-            and earlier.sets[name].request == tuple(request)
-        ):
-            pins.sets[name] = earlier.sets[name]
-            for kept in earlier.sets[name].layers:
-                pins.layers[kept] = earlier.layers[kept]
-                pins.files.update({file: earlier.files[file] for file in pins.layers[kept].files})
+        """Adds a set of layers to the pins, and solves it only if the earlier one will not do."""
+        upgrade = self._upgrade_of(name, request)
+        earlier_set = self._earlier.sets.get(name)
+        if earlier_set and earlier_set.request == tuple(request) and not anew and not upgrade:
+            self._keep_earlier(name)
             return
         self._store.require_fetching(f"the system's {name} changed")
         console.say(f"Solving the system's {name} for {self._target.platform}")
-        solution = self._renew(name, solve, upgrade) if upgrade else solve(self.solver)
-        used = {file for layer in solution.layers.values() for file in layer.files}
-        for package in solution.packages:
-            if package.fn in used:
-                pin = Pin(sha256=package.sha256, subdir=package.subdir, size=package.size)
-                pins.files[package.fn] = pin
-                self.solver.channel.note(self._store, pins, package.fn)
-        if solution.providers or any(
-            it.kind in archive.OFFERING for it in solution.layers.values()
-        ):
-            self._fetch(used)
+        solution = self._solve_upgraded(name, solve, upgrade) if upgrade else solve(self.solver)
+        self._pin_files(solution)
+
+        layer_names = list(solution.layers)
         if name != "base" and "python" in solution.layers:
-            moved = set(solution.layers["python"].files) - set(pins.layers["python"].files)
+            layer_names.remove("python")  # That layer stays in the base set.
+            moved = set(solution.layers["python"].files) - set(self.pins.layers["python"].files)
             console.say(f"note: for the {name}, Python's own now has {', '.join(sorted(moved))}")
-        for number, (layer_name, layer) in enumerate(solution.layers.items()):
-            wanted = solution.providers if number == 0 else ()
-            pins.layers[layer_name] = archive.with_offers(pins, layer, wanted)
-        own = [it for it in solution.layers if it != "python" or name == "base"]
-        pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(own))
-
-    def _upgrade_of(self, name: str, request: Sequence[str]) -> Upgrade | None:
-        """Returns the upgrade if it reaches a set that would else stay as it is."""
-        upgrade, earlier = self._upgrade, self._earlier
-        if upgrade is None or name in upgrade.solved or name not in earlier.sets:
-            return None
-        # What is solved beside Python must fit its new files, and names its new version.
-        is_beside = name != "base" and request[0].startswith("python ")
-        if earlier.sets[name].request[is_beside:] != tuple(request[is_beside:]):
-            return None
-        follows = is_beside and earlier.layers["python"].files != self.pins.layers["python"].files
-        return upgrade if follows or any(map(upgrade.frees, self._files(name))) else None
-
-    def _renew(self, name: str, solve: Callable[[Solver], Solution], upgrade: Upgrade) -> Solution:
-        before = [it for it in self._files(name) if self._earlier.files[it].subdir]
-        solver = replace(self.solver, held=exactly(filterfalse(upgrade.frees, before)))
-        solution = solve(solver) if not solver.held or solver.solve([]) else Solution({}, [])
-        if not solution.layers.keys() >= set(self._earlier.sets[name].layers):
-            raise Gen2nixError(
-                f"the channel no longer has what the system's {name} needs beside its other pins. "
-                "Run `gen2nix update --upgrade-system` with no name."
-            )
-        after = {file for layer in solution.layers.values() for file in layer.files}
-        upgrade.tell_held_back(self.solver, before, after)
-        upgrade.solved.add(name)
-        return solution
+        for index, (layer_name, layer) in enumerate(solution.layers.items()):
+            program_rows = solution.program_rows if index == 0 else ()
+            self.pins.layers[layer_name] = archive.with_offers(self.pins, layer, program_rows)
+        self.pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(layer_names))
 
     def preferred(self, name: str) -> list[str]:
         """Returns the earlier files of a set, but for those that are to be upgraded."""
-        upgrade = self._upgrade
-        return [it for it in self._files(name) if not (upgrade and upgrade.frees(it))]
+        files = self._earlier_files(name)
+        if self._upgrade is None:
+            return files
+        return [file for file in files if not self._upgrade.frees(file)]
 
-    def _files(self, name: str) -> list[str]:
-        layers = self._earlier.sets[name].layers if name in self._earlier.sets else ()
-        return sorted({file for it in layers for file in self._earlier.layers[it].files})
-
-    def earlier_version(self, layer: str) -> str:
-        return (self._earlier.layers[layer].version or "") if layer in self._earlier.layers else ""
+    def earlier_version(self, layer_name: str) -> str:
+        if layer_name not in self._earlier.layers:
+            return ""
+        return self._earlier.layers[layer_name].version or ""
 
     def finish(self, *, fetch: bool, idle: Collection[str] = ()) -> Pins:
-        """Finds the addresses of pins that came without sources.json, and may fill the store.
+        """Completes the pins, and with `fetch` fills the store.
 
         The `idle` layers may never be built, so their files are left to Nix if it can fetch them.
         """
-        store, pins = self._store, self.pins
-        for file in pins.files.keys() - {file for it in pins.layers.values() for file in it.files}:
+        pins = self.pins
+        for file in pins.files.keys() - _files_of(pins.layers.values()):
             del pins.files[file]
-        for name, pin in pins.files.items():
-            if store.may_fetch and pin.sha256 not in store.urls:
-                if pin.subdir is None:
-                    self._patchelf_wheel()
-                else:
-                    self.solver.channel.note(store, pins, name)
-        if in_store := store.may_fetch and fetch:
-            self.postponed = self._postponable(idle)
+        if self._store.may_fetch:
+            self._find_missing_urls()
+        in_store = self._store.may_fetch and fetch
+        if in_store:
+            self.postponed = self._postponable_files(idle)
             self._fetch(pins.files.keys() - self.postponed)
-        found = archive.provide_seeds(pins, self.solver.platform, self._earlier, in_store=in_store)
-        pins.seeds.update(found)
-        if store.may_fetch:
-            self._note_kernels()
+        seeds = archive.provide_seeds(pins, self.solver.platform, self._earlier, in_store=in_store)
+        pins.seeds.update(seeds)
+        if self._store.may_fetch:
+            self._read_kernels()
         for name, layer in pins.layers.items():
             is_program = name.startswith("program-") and layer.kind == "programs"
             if is_program or layer.kind in ("libraries", "development"):
                 pins.layers[name] = layers.with_expectations(layer)
         return pins.model_copy(update={"files": dict(sorted(pins.files.items()))})
 
-    def _postponable(self, idle: Collection[str]) -> frozenset[str]:
-        store, pins = self._store, self.pins
-        needed = {file for name, it in pins.layers.items() if name not in idle for file in it.files}
-        others = frozenset(pins.files.keys() - needed)
-        addresses = [store.urls[pins.files[file].sha256] for file in others]
-        is_open = others and self.solver.channel.is_open_to_nix(store, addresses)
-        return others if is_open else frozenset()
+    def _solve_patchelf(self, solver: Solver) -> Solution:
+        """Takes a static wheel where the channel has no patchelf."""
+        solution = layers.programs(solver, "patchelf", [data.system().conda.patchelf], [])
+        if not solution.layers:
+            wheel = self._lock_patchelf_wheel()
+            self.pins.files[wheel.file] = Pin(sha256=wheel.sha256)
+            solution.layers["patchelf"] = Layer(kind="programs", files=(wheel.file,))
+        return solution
 
-    def _note_kernels(self) -> None:
-        pins = self.pins
-        new = {
-            n: it for n, it in pins.layers.items() if it.kind == "component" and it.kernels is None
-        }
-        self._fetch([file for layer in new.values() for file in layer.files])
+    def _keep_earlier(self, name: str) -> None:
+        self.pins.sets[name] = self._earlier.sets[name]
+        for layer_name in self._earlier.sets[name].layers:
+            layer = self._earlier.layers[layer_name]
+            self.pins.layers[layer_name] = layer
+            for file in layer.files:
+                self.pins.files[file] = self._earlier.files[file]
+
+    def _pin_files(self, solution: Solution) -> None:
+        """Pins the solution's files, and fetches them if they must be read for what they offer."""
+        files = _files_of(solution.layers.values())
+        for package in solution.packages:
+            if package.fn in files:
+                pin = Pin(sha256=package.sha256, subdir=package.subdir, size=package.size)
+                self.pins.files[package.fn] = pin
+                self.solver.channel.note_url(self._store, self.pins, package.fn)
+        is_linkable = any(
+            layer.kind in archive.LINKABLE_KINDS for layer in solution.layers.values()
+        )
+        if is_linkable or solution.program_rows:
+            self._fetch(files)
+
+    def _upgrade_of(self, name: str, request: Sequence[str]) -> Upgrade | None:
+        """Returns the upgrade if it reaches a set that would else stay as it is."""
+        upgrade = self._upgrade
+        if upgrade is None or name in upgrade.solved or name not in self._earlier.sets:
+            return None
+        # What is solved beside Python must fit its new files, and names its new version first.
+        is_beside_python = name != "base" and request[0].startswith("python ")
+        start = 1 if is_beside_python else 0
+        if self._earlier.sets[name].request[start:] != tuple(request[start:]):
+            return None
+        if is_beside_python and self._has_python_moved():
+            return upgrade
+        return upgrade if any(map(upgrade.frees, self._earlier_files(name))) else None
+
+    def _has_python_moved(self) -> bool:
+        return self._earlier.layers["python"].files != self.pins.layers["python"].files
+
+    def _solve_upgraded(
+        self, name: str, solve: Callable[[Solver], Solution], upgrade: Upgrade
+    ) -> Solution:
+        conda_files = [
+            file for file in self._earlier_files(name) if self._earlier.files[file].subdir
+        ]
+        held = upgrade.held_specs(conda_files)
+        solver = replace(self.solver, held=held)
+        are_held_available = not held or solver.solve([])
+        solution = solve(solver) if are_held_available else Solution({}, [])
+        if set(self._earlier.sets[name].layers) - solution.layers.keys():
+            raise Gen2nixError(
+                f"the channel no longer has what the system's {name} needs beside its other pins. "
+                "Run `gen2nix update --upgrade-system` with no name."
+            )
+        upgrade.report_held_back(self.solver, held, _files_of(solution.layers.values()))
+        upgrade.solved.add(name)
+        return solution
+
+    def _earlier_files(self, name: str) -> list[str]:
+        if name not in self._earlier.sets:
+            return []
+        layer_names = self._earlier.sets[name].layers
+        return sorted(_files_of(self._earlier.layers[layer_name] for layer_name in layer_names))
+
+    def _find_missing_urls(self) -> None:
+        """Pins come without URLs where git ignores sources.json."""
+        for file, pin in self.pins.files.items():
+            if pin.sha256 in self._store.urls:
+                continue
+            if pin.subdir is None:
+                self._lock_patchelf_wheel()  # Locking a tool notes its URL.
+            else:
+                self.solver.channel.note_url(self._store, self.pins, file)
+
+    def _postponable_files(self, idle: Collection[str]) -> frozenset[str]:
+        needed = _files_of(layer for name, layer in self.pins.layers.items() if name not in idle)
+        files = frozenset(self.pins.files.keys() - needed)
+        urls = [self._store.urls[self.pins.files[file].sha256] for file in files]
+        if files and self.solver.channel.is_open_to_nix(self._store, urls):
+            return files
+        return frozenset()
+
+    def _read_kernels(self) -> None:
+        unread = {}
+        for name, layer in self.pins.layers.items():
+            if layer.kind == "component" and layer.kernels is None:
+                unread[name] = layer
+        self._fetch(_files_of(unread.values()))
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            read = pool.map(partial(archive.with_kernels, pins), new.values())
-            pins.layers.update(zip(new, read, strict=True))
+            with_kernels = pool.map(partial(archive.with_kernels, self.pins), unread.values())
+            self.pins.layers.update(zip(unread, with_kernels, strict=True))
 
     def _fetch(self, files: Collection[str]) -> None:
-        store, pins = self._store, self.pins
-        if wheels := [file for file in files if pins.files[file].subdir is None]:
-            store.ensure(map(pins.download, wheels))
-        self.solver.channel.fetch(store, pins, [file for file in files if file not in wheels])
+        wheels = [file for file in files if self.pins.files[file].subdir is None]
+        self._store.ensure(map(self.pins.download, wheels))
+        conda_files = [file for file in files if file not in wheels]
+        self.solver.channel.fetch(self._store, self.pins, conda_files)
 
 
-def check_upgrade_names(globs: Sequence[str], pinned: Iterable[Pins]) -> None:
-    names = sorted({split_file_name(it)[0] for pins in pinned for it in _conda_files(pins)})
+def _files_of(some_layers: Iterable[Layer]) -> set[str]:
+    files: set[str] = set()
+    for layer in some_layers:
+        files.update(layer.files)
+    return files
+
+
+def check_upgrade_names(globs: Sequence[str], all_pins: Iterable[Pins]) -> None:
+    conda_files = []
+    for pins in all_pins:
+        conda_files += [file for file, pin in pins.files.items() if pin.subdir]
+    names = sorted(layers.package_names(conda_files))
     if not names:
         raise Gen2nixError(
             "there is no pinned system to upgrade. Run `gen2nix update` first; on the nixpkgs "
@@ -233,21 +282,26 @@ def check_upgrade_names(globs: Sequence[str], pinned: Iterable[Pins]) -> None:
 
 def moves(before: Pins, after: Pins) -> list[tuple[str, str | None, str | None]]:
     """Returns each package that differs in a layer, with its old and its new version."""
-    found = set()
-    for layer in before.layers.keys() | after.layers.keys():
-        old, new = (_builds(pins, layer) for pins in (before, after))
-        for name in (it for it in old.keys() | new.keys() if old.get(it) != new.get(it)):
-            was, now = old.get(name, ()), new.get(name, ())
-            shown = 2 if was[:1] == now[:1] else 1  # The build is shown where it alone differs.
-            found.add((name, " ".join(was[:shown]), " ".join(now[:shown])))
-    return [(name, was or None, now or None) for name, was, now in sorted(found)]
+    changes = set()
+    for layer_name in before.layers.keys() | after.layers.keys():
+        old_packages = _versions_and_builds(before, layer_name)
+        new_packages = _versions_and_builds(after, layer_name)
+        for name in old_packages.keys() | new_packages.keys():
+            old_version, old_build = old_packages.get(name, ("", ""))
+            new_version, new_build = new_packages.get(name, ("", ""))
+            if old_version != new_version:
+                changes.add((name, old_version, new_version))
+            elif old_build != new_build:
+                changes.add((name, f"{old_version} {old_build}", f"{new_version} {new_build}"))
+    return [(name, old or None, new or None) for name, old, new in sorted(changes)]
 
 
-def _conda_files(pins: Pins) -> Iterator[str]:
-    return (file for file, pin in pins.files.items() if pin.subdir)
-
-
-def _builds(pins: Pins, layer: str) -> dict[str, tuple[str, ...]]:
-    files = pins.layers[layer].files if layer in pins.layers else ()
-    parts = (split_file_name(file) for file in files if pins.files[file].subdir)
-    return {name: (version, build) for name, version, build in parts}
+def _versions_and_builds(pins: Pins, layer_name: str) -> dict[str, tuple[str, str]]:
+    if layer_name not in pins.layers:
+        return {}
+    packages = {}
+    for file in pins.layers[layer_name].files:
+        if pins.files[file].subdir:
+            name, version, build = split_file_name(file)
+            packages[name] = (version, build)
+    return packages
