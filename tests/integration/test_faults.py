@@ -1,6 +1,7 @@
 """Each fault gives a clear message and a non-zero status, and leaves the earlier output whole."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -20,7 +21,8 @@ class Bump:
     """A generated project, locked with one more package that `update` has yet to fetch."""
 
     def __init__(self, project, index, built):
-        self.project, self.index = project, index
+        self.project = project
+        self.index = index
         index.add(wheel("old", {"old.py": ""}), built)
         project.create(["old"], index=index).gen2nix("update")
         self.before = project.snapshot()
@@ -76,8 +78,9 @@ def test_a_passing_failure_is_retried(bump):
 def test_small_files_come_together_and_a_failing_one_is_named(project, index, unique, tmp_path):
     names = [f"small{number}" for number in range(5)]
     # The faulty file is the largest, so it comes first and leaves a whole group for the next run.
-    padding = {names[0]: {"padding": os.urandom(1000)}}
-    files = [index.add(wheel(n, {f"{n}.py": unique} | padding.get(n, {}))) for n in names]
+    files = [index.add(wheel(names[0], {f"{names[0]}.py": unique, "padding": os.urandom(1000)}))]
+    for name in names[1:]:
+        files.append(index.add(wheel(name, {f"{name}.py": unique})))
     project.create(names, index=index).uv("lock")
     index.faults[files[0]] = [b"<html>Please log in</html>"]
     message = project.gen2nix("update", status=2).stderr
@@ -102,14 +105,7 @@ def test_a_page_in_place_of_a_wheel_without_a_hash(project, index, unique):
     index.hashes = False
     bump = Bump(project, index, wheel("new", {"new.py": f"x = 1\n{unique}"}))
     lock = (project.directory / "uv.lock").read_text()
-    project.write(
-        {
-            "uv.lock": "\n".join(
-                line.split(", hash = ")[0] + " }," * (", hash = " in line)
-                for line in lock.splitlines()
-            )
-        }
-    )
+    project.write({"uv.lock": re.sub(r", hash = .*", " },", lock)})
     index.faults[NEW] = [b"<html>Please log in</html>"]
     bump.fails_with(NEW, "is not a wheel")
     bump.recovers()
@@ -150,23 +146,26 @@ def test_a_full_disk(bump, full, tmp_path):
     (tmp_path / "tmp").mkdir()
     script = f'mount -t tmpfs -o size=16k full "{full}" && exec {shlex.join(GEN2NIX)} update'
     command = [*UNSHARE, script]
-    done = run(command, cwd=bump.project.directory, env={"TMPDIR": str(tmp_path / "tmp")}, status=2)
-    assert "ree some space" in done.stderr
-    assert "Traceback" not in done.stderr
+    result = run(
+        command, cwd=bump.project.directory, env={"TMPDIR": str(tmp_path / "tmp")}, status=2
+    )
+    assert "ree some space" in result.stderr
+    assert "Traceback" not in result.stderr
     assert bump.project.snapshot() == bump.before
     bump.recovers()
 
 
 def test_a_damaged_cache_and_damaged_output_are_made_again(bump, tmp_path):
-    project, cache = bump.project, {"XDG_CACHE_HOME": str(tmp_path / "cache"), "UV_NO_CACHE": "1"}
-    project.gen2nix("update", env=cache)
+    project = bump.project
+    env = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "UV_NO_CACHE": "1"}
+    project.gen2nix("update", env=env)
     whole = project.snapshot()
     entries = [path for path in (tmp_path / "cache/gen2nix").rglob("*") if path.is_file()]
     assert entries
     for path in entries:
         path.write_bytes(path.read_bytes().replace(b"new-1.0", b"bad-1.0"))
     project.write({"nix/generated/facts.json": "<<<<<<< HEAD"})
-    assert "facts.json is damaged" in project.gen2nix("update", env=cache).stderr
+    assert "facts.json is damaged" in project.gen2nix("update", env=env).stderr
     assert project.snapshot() == whole
 
 

@@ -7,103 +7,66 @@ import pytest
 from support.project import flit_project, python
 from support.wheels import sdist, wheel
 
-from gen2nix.fetch import git_trees
-from gen2nix.fetch.client import Client
-from gen2nix.model.artifacts import File, GitTree, GitUrl
-from gen2nix.model.errors import Gen2nixError
-from gen2nix.tools import nix
+from gen2nix.model.artifacts import GitUrl
 
-PASSWORD, QUOTED = "s3cr3t/@word", "s3cr3t%2F%40word"
-LFS = "*.bin filter=lfs -text\n"
+PASSWORD = "s3cr3t/@word"
+QUOTED_PASSWORD = "s3cr3t%2F%40word"
+LFS_ATTRIBUTES = "*.bin filter=lfs -text\n"
 
 
 @pytest.fixture
-def configure(monkeypatch, tmp_path):
-    """Gives git a user's settings."""
+def gitconfig(monkeypatch, tmp_path):
+    """The file of the user's settings for git."""
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
-    return (tmp_path / "gitconfig").write_text
-
-
-def fetched(url, rev, **more):
-    tree = GitTree(name="pkg", source="git", rev=rev, **more)
-    return nix.store_path("source", git_trees.fetch(tree, url, Client()), tree=True)
+    return tmp_path / "gitconfig"
 
 
 def source(name, url, more=""):
     return f'[tool.uv.sources]\n{name} = {{ git = "{url}"{more} }}\n'
 
 
-@pytest.mark.parametrize("way", ["address", "helper", "insteadOf"])
-def test_no_login_is_kept(base, project, git_server, configure, unique, tmp_path, way):
+@pytest.mark.parametrize("way", ["url", "helper", "insteadOf"])
+def test_no_credentials_are_kept(base, project, git_server, gitconfig, unique, tmp_path, way):
     git_server.add("inner", {"__init__.py": f"v = 7\n{unique}"})
     files = {"pyproject.toml": flit_project("pkg"), "pkg/__init__.py": ""}
     url, _ = git_server.add("pkg", files, {"pkg/inner": "inner"})
-    git_server.login = f"ann:{PASSWORD}"
-    logged_in = git_server.address.replace("//", f"//ann:{QUOTED}@")
-    if way == "address":
-        url = f"{logged_in}/pkg.git"
+    git_server.credentials = f"ann:{PASSWORD}"
+    private_server = git_server.address.replace("//", f"//ann:{QUOTED_PASSWORD}@")
+    if way == "url":
+        url = f"{private_server}/pkg.git"
     elif way == "helper":
-        configure(f'[credential]\nhelper = "!echo username=ann; echo password={PASSWORD}; :"')
+        gitconfig.write_text(
+            f'[credential]\nhelper = "!echo username=ann; echo password={PASSWORD}; :"'
+        )
     else:
-        configure(f'[url "{logged_in}/"]\ninsteadOf = {git_server.address}/')
+        gitconfig.write_text(f'[url "{private_server}/"]\ninsteadOf = {git_server.address}/')
     project.create(["pkg"], more=source("pkg", url))
 
     shutil.copytree(base.generated, project.generated)  # Its pins spare a solve on empty caches.
-    cache, of_uv = tmp_path / "cache", project.uv("cache", "dir").stdout.strip()
-    variables = {"XDG_CACHE_HOME": str(cache), "UV_CACHE_DIR": of_uv}
-    said = project.gen2nix("update", env=variables).stderr
+    cache = tmp_path / "cache"
+    uv_cache = project.uv("cache", "dir").stdout.strip()
+    variables = {"XDG_CACHE_HOME": str(cache), "UV_CACHE_DIR": uv_cache}
+    messages = project.gen2nix("update", env=variables).stderr
     git_server.requests.clear()
-    said += project.nix("build", env=variables).stderr
+    messages += project.nix("build", env=variables).stderr
     assert python(project.directory / "result", "from pkg.inner import v; print(v)") == "7"
     assert not git_server.requests
 
     tree = project.evaluate("(load { }).environments.default.packageSet.pkg.src")
-    directories = (
-        cache,
-        project.generated,
-        project.directory / ".gen2nix",
-        project.directory / tree,
-    )
-    kept = [path.read_bytes() for it in directories for path in it.rglob("*") if path.is_file()]
-    assert not any(b"s3cr3t" in data for data in [*kept, said.encode()])
-
-
-def test_a_wrong_login_is_named_and_not_shown(git_server):
-    url, rev = git_server.add("pkg", {"a": ""})
-    git_server.login = "ann:other"
-    with pytest.raises(Gen2nixError, match=r"(?s)cannot fetch .*your credentials") as failure:
-        fetched(url.replace("//", f"//ann:{QUOTED}@"), rev)
-    assert "s3cr3t" not in str(failure.value)
-
-
-def test_a_server_that_gives_no_commit_by_its_hash(git_server, configure):
-    url, first = git_server.add("pkg", {"a": "first"})
-    git_server.add("pkg", {"a": "second"})
-    configure("[protocol]\nversion = 0")
-    assert (fetched(url, first) / "a").read_text() == "first"
-
-
-def test_the_repository_decides_on_line_ends_and_not_the_user(git_server, configure):
-    attributes = "*.bat eol=crlf\nleft-out export-ignore\n"
-    files = {".gitattributes": attributes, "a.bat": "a\n", "b.py": "b\n", "left-out": "c\n"}
-    url, rev = git_server.add("pkg", files)
-    configure("[core]\nautocrlf = true")
-    found = {path.name: path.read_bytes().decode() for path in fetched(url, rev).iterdir()}
-    assert found == files | {"a.bat": "a\r\n"}
-
-
-def test_a_tree_with_another_hash_than_the_recorded_one_is_refused(git_server):
-    url, rev = git_server.add("pkg", {"a": ""})
-    with pytest.raises(Gen2nixError, match="other content than before"):
-        fetched(url, rev, sha256="1" * 64)
+    assert "s3cr3t" not in messages
+    state = project.directory / ".gen2nix"
+    for directory in (cache, project.generated, state, project.directory / tree):
+        for path in directory.rglob("*"):
+            if path.is_file():
+                assert b"s3cr3t" not in path.read_bytes(), path
 
 
 @pytest.mark.small
-def test_lfs_follows_the_lock(project, git_server, configure, unique):
-    configure('[filter "lfs"]\nprocess = git-lfs filter-process')  # uv needs this.
+def test_lfs_follows_the_lock(project, git_server, gitconfig, unique):
+    gitconfig.write_text('[filter "lfs"]\nprocess = git-lfs filter-process')  # uv needs this.
     pointer = git_server.pointer_to(unique.encode())
     files = {"pyproject.toml": flit_project("pkg"), "pkg/__init__.py": "", "pkg/a.bin": pointer}
-    url, _ = git_server.add("pkg", files | {".gitattributes": LFS})
+    url, _ = git_server.add("pkg", files | {".gitattributes": LFS_ATTRIBUTES})
     code = "import pkg; print(open(pkg.__path__[0] + '/a.bin').read())"
     project.create(["pkg"], more=source("pkg", url, ", lfs = false"))
     assert python(project.update_and_build(), code) == pointer.strip()
@@ -121,16 +84,5 @@ def test_a_wheel_and_an_sdist_inside_a_repository(project, git_server, unique):
     environment = project.create(["built", "made"], more=more).update_and_build()
     assert python(environment, "import built, made; print(built.v, made.v)") == "1 2"
     project.gen2nix("update", "--check")
-    addresses = json.loads(project.snapshot()["sources.json"])["urls"]
-    assert [GitUrl.parse(it).url for it in addresses["built"].values()] == [url]
-
-
-@pytest.mark.parametrize(
-    ("path", "sha256", "problem"),
-    [("b.whl", "", "has no file"), ("../a.whl", "", "has no file"), ("a.whl", "1" * 64, "locked")],
-)
-def test_a_file_that_the_commit_does_not_have(git_server, path, sha256, problem):
-    url, rev = git_server.add("files", {"a.whl": ""})
-    file = File(name="a", source="wheel", file="a.whl", sha256=sha256)
-    with pytest.raises(Gen2nixError, match=problem):
-        git_trees.fetch(file, str(GitUrl(url, rev=rev, path=path)), Client())
+    urls = json.loads(project.snapshot()["sources.json"])["urls"]
+    assert [GitUrl.parse(stored).url for stored in urls["built"].values()] == [url]

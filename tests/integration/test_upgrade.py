@@ -13,17 +13,22 @@ PINS = "nix/generated/default/x86_64-linux/pins.json"
 
 
 def pinned(project):
+    """Returns the version and the build for each pair of a layer and a package."""
     layers = json.loads((project.directory / PINS).read_text())["layers"]
-    files = ((name, split_file_name(file)) for name, it in layers.items() for file in it["files"])
-    return {(layer, name): tuple(build) for layer, (name, *build) in files}
+    packages = {}
+    for layer_name, layer in layers.items():
+        for name, version, build in map(split_file_name, layer["files"]):
+            packages[layer_name, name] = (version, build)
+    return packages
 
 
 def take_back(project, *names):
     """Replaces the packages, in every layer, with the version before theirs."""
     text = (project.directory / PINS).read_text()
     pins = json.loads(text)
-    files = {split_file_name(it)[0]: it for it in pins["layers"]["python"]["files"]}
-    files = {split_file_name(it)[0]: it for it in pins["files"]} | files
+    # Where two layers have a package, the file of Python's layer counts.
+    all_files = [*pins["files"], *pins["layers"]["python"]["files"]]
+    files = {split_file_name(file)[0]: file for file in all_files}
     specs = [f"{name}<{split_file_name(files[name])[1]}" for name in names]
     for older in Channel().solve(specs, "x86_64-linux", "2.34"):
         if older.name in names:
@@ -40,9 +45,11 @@ def moved(before, after):
 def test_one_package_moves_and_nothing_else(project, index):
     index.add(wheel("user", {"user/liba.so": library("liba.so", needs=["libpq.so.5"])}))
     project.create(["user"], index=index).gen2nix("update")
-    newest, lock = pinned(project), (project.directory / "uv.lock").read_bytes()
+    newest = pinned(project)
+    lock = (project.directory / "uv.lock").read_bytes()
     take_back(project, "openssl", "tzdata", "sed")
-    old, files = pinned(project), project.snapshot()
+    old = pinned(project)
+    files = project.snapshot()
     assert {name for _, name in moved(newest, old)} == {"openssl", "tzdata", "sed"}
 
     (plan,) = project.json("update", "--upgrade-system", "openssl")["plans"]
@@ -54,7 +61,9 @@ def test_one_package_moves_and_nothing_else(project, index):
     assert changed == {PINS.removeprefix("nix/generated/"), "sources.json"}
     assert (project.directory / "uv.lock").read_bytes() == lock
     assert newest[key][0] in python(project.build(), "import ssl; print(ssl.OPENSSL_VERSION)")
+    upgraded = project.snapshot()
     again = project.gen2nix("update", "--upgrade-system", "openssl")
+    assert project.snapshot() == upgraded
     assert "no newer build" in again.stdout
     assert "would move python" not in again.stderr
 

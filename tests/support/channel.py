@@ -1,9 +1,8 @@
-"""A conda channel on loopback, which can ask for a login or a token, and can serve as a proxy."""
+"""A conda channel on loopback, which can ask for credentials or a token, and serve as a proxy."""
 
 import hashlib
 import io
 import json
-import ssl
 import tarfile
 import uuid
 from urllib.parse import urlsplit
@@ -12,16 +11,13 @@ from support.server import Handler, Server
 
 
 class Mirror(Server):
-    def __init__(self, certificate=None):
-        """`certificate` is a file with a key and its certificate, and turns on HTTPS."""
-        self.place = "/conda-forge"  # The channel is under this path alone.
-        self.absent = 404  # This is the status for a file that it lacks.
-        self.login = None  # This is "user:password".
-        self.records, self.files, self.downloads = {}, {}, []
-        tls = None
-        if certificate:
-            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            tls.load_cert_chain(certificate)
+    def __init__(self, tls=None):
+        self.channel_path = "/conda-forge"  # The channel is under this path alone.
+        self.status_if_absent = 404
+        self.credentials = None  # With "user:password", every request must bring that.
+        self.records = {}
+        self.files = {}
+        self.downloads = []
         super().__init__(_Handler, tls)
 
     def add(self, name, version="1", depends=(), files=None):
@@ -30,11 +26,12 @@ class Mirror(Server):
         paths = json.dumps({"paths": [{"_path": path} for path in files]}).encode()
         buffer = io.BytesIO()
         with tarfile.open(fileobj=buffer, mode="w:bz2") as archive:
-            for path, data in (files | {"info/paths.json": paths}).items():
+            for path, content in (files | {"info/paths.json": paths}).items():
                 member = tarfile.TarInfo(path)
-                member.size = len(data)
-                archive.addfile(member, io.BytesIO(data))
-        file, data = f"{name}-{version}-0.tar.bz2", buffer.getvalue()
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+        file = f"{name}-{version}-0.tar.bz2"
+        data = buffer.getvalue()
         self.files[file] = data
         self.records[file] = {
             "name": name,
@@ -48,19 +45,24 @@ class Mirror(Server):
         }
         return file
 
+    def repodata(self, subdir):
+        records = {
+            file: record for file, record in self.records.items() if record["subdir"] == subdir
+        }
+        return json.dumps({"info": {"subdir": subdir}, "packages": records}).encode()
+
 
 class _Handler(Handler):
     def do_GET(self):
         mirror = self.server.owner
         directory, _, name = urlsplit(self.path).path.rpartition("/")
-        place, _, subdir = directory.rpartition("/")
-        if self.lacks(mirror.login):
+        channel_path, _, subdir = directory.rpartition("/")
+        if self.lacks(mirror.credentials):
             self.answer(401)
-        elif place == mirror.place and name == "repodata.json":
-            records = {it: r for it, r in mirror.records.items() if r["subdir"] == subdir}
-            self.answer(200, json.dumps({"info": {"subdir": subdir}, "packages": records}).encode())
-        elif place == mirror.place and name in mirror.files:
+        elif channel_path == mirror.channel_path and name == "repodata.json":
+            self.answer(200, mirror.repodata(subdir))
+        elif channel_path == mirror.channel_path and name in mirror.files:
             mirror.downloads.append(name)
             self.answer(200, mirror.files[name])
         else:
-            self.answer(mirror.absent)
+            self.answer(mirror.status_if_absent)

@@ -12,13 +12,13 @@ from support.server import Handler, Server
 class GitServer(Server):
     def __init__(self, directory):
         self.directory = directory
-        self.login = None  # This is "user:password".
+        self.credentials = None  # With "user:password", every request must bring that.
         self.requests = []
         self.large_files = {}
         super().__init__(_Handler)
 
     def add(self, name, files, submodules=None):
-        """Commits to a repository, and returns its address and the commit.
+        """Commits to a repository, and returns its URL and the commit.
 
         `submodules` maps a path to the name of another repository here.
         """
@@ -43,21 +43,23 @@ class _Handler(Handler):
         git = self.server.owner
         git.requests.append(self.path)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.lacks(git.login):
+        if self.lacks(git.credentials):
             self.answer(401)
         elif self.path.startswith("/large/"):
             self.answer(200, git.large_files[self.path.removeprefix("/large/")])
         elif self.path.endswith("/info/lfs/objects/batch"):
-            objects = [
-                it | {"actions": {"download": {"href": f"{git.address}/large/{it['oid']}"}}}
-                for it in json.loads(body)["objects"]
-            ]
-            kind = {"Content-Type": "application/vnd.git-lfs+json"}
-            self.answer(200, json.dumps({"objects": objects}).encode(), kind)
+            self._list_large_files(git, body)
         else:
-            self._ask_git(git, body)
+            self._run_http_backend(git, body)
 
-    def _ask_git(self, git, body):
+    def _list_large_files(self, git, body):
+        objects = json.loads(body)["objects"]
+        for entry in objects:
+            entry["actions"] = {"download": {"href": f"{git.address}/large/{entry['oid']}"}}
+        headers = {"Content-Type": "application/vnd.git-lfs+json"}
+        self.answer(200, json.dumps({"objects": objects}).encode(), headers)
+
+    def _run_http_backend(self, git, body):
         path, _, query = self.path.partition("?")
         variables = {
             "PATH": os.environ["PATH"],
@@ -70,9 +72,9 @@ class _Handler(Handler):
             "PATH_INFO": path,
             "QUERY_STRING": query,
         }
-        done = subprocess.run(
+        result = subprocess.run(
             ["git", "http-backend"], input=body, env=variables, capture_output=True, check=False
         )
-        head, _, content = done.stdout.partition(b"\r\n\r\n")
+        head, _, content = result.stdout.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         self.answer(int(headers.pop("Status", "200").split()[0]), content, headers)

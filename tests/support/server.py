@@ -13,7 +13,8 @@ class Server:
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.host = f"127.0.0.1:{self._server.server_port}"
-        self.address = f"http{'s' * bool(tls)}://{self.host}"
+        scheme = "https" if tls else "http"
+        self.address = f"{scheme}://{self.host}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def close(self):
@@ -31,12 +32,15 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.do_GET()
 
-    def lacks(self, login):
-        """Tells whether the request fails to bring `login`, which is "user:password" or None."""
-        expected = login and "Basic " + base64.b64encode(login.encode()).decode()
-        return bool(expected) and self.headers.get("Authorization") != expected
+    def lacks(self, credentials):
+        """Tells whether the request fails to bring the credentials: "user:password", or None."""
+        if not credentials:
+            return False
+        expected = "Basic " + base64.b64encode(credentials.encode()).decode()
+        return self.headers.get("Authorization") != expected
 
     def answer(self, status, body=b"", headers=None, cut=None):
+        """With `cut`, only so many bytes of the body are sent."""
         self.send_response(status)
         usual = {"Content-Length": str(len(body)), "WWW-Authenticate": 'Basic realm="test"'}
         for name, value in ((headers or {}) | usual).items():

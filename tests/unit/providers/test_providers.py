@@ -1,10 +1,8 @@
-"""Each system's offer for given needs, with no network."""
+"""Each provider's offer for given needs, with no network."""
 
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support.facts import TARGET, node, packages
 from support.project import REPOSITORY
 
@@ -14,17 +12,15 @@ from gen2nix.model.errors import Gen2nixError, StaleError
 from gen2nix.model.needs import Cuda, CudaComponent, Glibc, Library, SystemPackage
 from gen2nix.model.pins import Pins
 from gen2nix.providers import PROVIDERS
-from gen2nix.providers.pinned.channel import Solver
 
 PINS = Pins.model_validate_json(
     (REPOSITORY / "nix/generated/vllm-env/x86_64-linux/pins.json").read_bytes()
 )
 
 
-def offer(system, found, target=TARGET):
-    return PROVIDERS[system](target, RefusingStore(REPOSITORY, {}), PINS, pytest.fail, None).offer(
-        found
-    )
+def offer(name, dependencies, target=TARGET):
+    provider = PROVIDERS[name](target, RefusingStore(REPOSITORY, {}), PINS, pytest.fail, None)
+    return provider.offer(dependencies)
 
 
 def linking(*sonames):
@@ -39,9 +35,11 @@ def test_pinned_keeps_the_sets_that_are_still_needed_and_drops_the_rest():
 
 
 def test_pinned_offers_the_components_of_its_toolkit():
-    pairs = (line.split() for line in PINS.sets["cuda"].request[3:])
-    found = [CudaComponent("a", name, "run", "", version=version) for name, version in pairs]
-    solved = offer("pinned", [Cuda("", "13.0", "run", ""), *found])
+    dependencies = [Cuda("", "13.0", "run", "")]
+    for line in PINS.sets["cuda"].request[3:]:
+        name, version = line.split()
+        dependencies.append(CudaComponent("a", name, "run", "", version=version))
+    solved = offer("pinned", dependencies)
     assert (solved.cuda, solved.places["libcublas.so.13"]) == ("13.0", "cublas")
     assert solved.versions["cublas"] == PINS.layers["cublas"].version
 
@@ -78,18 +76,3 @@ def test_nixpkgs_says_where_nix_is_to_look():
     }
     assert ["cuda_nvcc"] in deferred.toolkit
     assert offer("nixpkgs", linking("libz.so.1")).toolkit is None
-
-
-@given(
-    st.lists(st.lists(st.sampled_from("abcdefgh"), min_size=1)),
-    st.sets(st.sampled_from("abcdefgh")),
-)
-def test_the_solver_meets_each_request_with_its_first_spec_that_exists(requests, channel):
-    class OnThatChannel(Solver):
-        def solve(self, specs):
-            return list(specs) if set(specs) <= channel | {"required"} else None
-
-    best = OnThatChannel(None, "x86_64-linux", "2.34").best
-    firsts = (next((spec for spec in request if spec in channel), None) for request in requests)
-    assert best(["required"], requests) == ["required", *filter(None, firsts)]
-    assert best(["absent"], requests) is None

@@ -1,0 +1,50 @@
+from contextlib import closing
+
+import pytest
+from support.channel import Mirror
+from support.facts import TARGET
+
+from gen2nix.model.pins import Layer
+from gen2nix.providers.pinned import layers
+from gen2nix.providers.pinned.channel import Channel, Solver
+
+
+@pytest.fixture
+def mirror(home):
+    with closing(Mirror()) as served:
+        home.write({".condarc": f"channel_alias: {served.address}"})
+        yield served
+
+
+@pytest.fixture
+def solver(mirror):
+    return Solver(Channel(), TARGET.platform, "2.34")
+
+
+def test_one_more_library_moves_only_the_pins_in_its_way(mirror, solver):
+    earlier = [mirror.add("kept"), mirror.add("moved")]
+    moved = [mirror.add("moved", "2"), mirror.add("new", depends=["moved >=2"])]
+    mirror.add("kept", "2")
+    runtime = Layer(kind="python", files=(mirror.add("libgcc"),))
+    specs = ["absent", "kept", "moved", "new"]
+    solution = layers.libraries(solver, specs, {}, runtime, earlier, {})
+    assert solution.layers["libraries"].files == (earlier[0], *moved)
+
+
+def test_a_library_of_pythons_own_moves_only_for_a_spec_that_needs_it(mirror, solver):
+    libgcc = mirror.add("libgcc")
+    runtime = Layer(kind="python", files=(libgcc, mirror.add("libzlib")))
+    newer_zlib = mirror.add("libzlib", "2")
+    mirror.add("modest", depends=["libzlib"])
+    demanding = mirror.add("demanding", depends=["libzlib >=2"])
+    assert list(layers.libraries(solver, ["modest"], {}, runtime, [], {}).layers) == ["libraries"]
+    solution = layers.libraries(solver, ["demanding"], {}, runtime, [], {})
+    assert solution.layers["python"].files == (libgcc, newer_zlib)
+    assert solution.layers["libraries"].files == (demanding,)
+
+
+def test_an_optional_program_that_the_channel_lacks_is_named(mirror, solver, capsys):
+    files = (mirror.add("bash"), mirror.add("sed"))
+    solution = layers.programs(solver, "shell", ["bash"], ["make", "sed"])
+    assert solution.layers["shell"].files == files
+    assert "the system's shell lacks make:" in capsys.readouterr().err
