@@ -53,9 +53,10 @@ class Current:
         facts = {}
         for download in downloads(self.record.packages):
             key = facts_key(download, self.platform)
-            if key not in stored:
+            if key in stored:
+                facts[download.name] = stored[key]
+            elif download.source == "wheel":  # No report takes anything from a source's facts.
                 raise Gen2nixError("nix/generated/facts.json is incomplete. Run `gen2nix update`.")
-            facts[download.name] = stored[key]
 
         pins = self.generated.pins(self.name, self.platform)
         replaced = {row.package for row in self.record.libraries if row.supplier == "system"}

@@ -12,8 +12,8 @@ import tomlkit
 
 from gen2nix.gather import probe
 from gen2nix.model import credentials
+from gen2nix.model.credentials import without_user
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.text import without_user
 from gen2nix.pipeline import stamp, update
 from gen2nix.project import settings, uv_project
 from gen2nix.project.checkouts import Checkouts

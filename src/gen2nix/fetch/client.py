@@ -18,8 +18,8 @@ import urllib3
 from urllib3.exceptions import HTTPError
 
 from gen2nix.fetch.credentials import Credentials
+from gen2nix.model.credentials import without_user
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.text import without_user
 from gen2nix.tools import uv_settings, uv_variables
 from gen2nix.tools.textfiles import read_toml
 

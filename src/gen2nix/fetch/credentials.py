@@ -12,18 +12,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from gen2nix.model.text import without_user
+from gen2nix.model.credentials import CONDA_TOKEN, without_user
 from gen2nix.tools import console, process, uv, uv_variables
 
 _URL_WITH_USER = re.compile(r"""(git\+)?(https?://[^\s"/]*@[^\s,;]+)""")
 _REVISION = re.compile(r"(://[^/]*/[^@]*)@.*")
-_CONDA_TOKEN = re.compile(r"/t/([^/]+)(?=/(?:[^/]+/)*(?:noarch|linux-\w+)/[^/]+$)")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-def without_credentials(url: str) -> str:
-    """Removes the user and password, and the token in the path of a conda mirror's URL."""
-    return _CONDA_TOKEN.sub("", without_user(url)) if url.startswith("http") else url
 
 
 def in_netrc(url: str) -> Iterator[tuple[str, str]]:
@@ -64,7 +58,7 @@ class Credentials:
         if isinstance(value, str):
             for is_git, url in _URL_WITH_USER.findall(uv_variables.expanded(value)):
                 self._add(_REVISION.sub(r"\1", url) if is_git else url)
-            if token := _CONDA_TOKEN.search(value):
+            if token := CONDA_TOKEN.search(value):
                 console.keep_secret(token[1])
         elif isinstance(value, list):
             for item in value:

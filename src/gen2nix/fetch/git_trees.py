@@ -7,8 +7,8 @@ from pathlib import Path
 
 from gen2nix.fetch.client import Client
 from gen2nix.model.artifacts import Download, File, GitTree, GitUrl
+from gen2nix.model.credentials import without_user
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.text import without_user
 from gen2nix.runtime.freshness import file_digest
 from gen2nix.tools import git, nix, process
 

@@ -13,7 +13,6 @@ from urllib3.exceptions import HTTPError
 
 from gen2nix.fetch import cache, files, git_trees
 from gen2nix.fetch.client import QUERY_TIMEOUT, Client, request_url
-from gen2nix.fetch.credentials import without_credentials
 from gen2nix.model.artifacts import (
     Artifact,
     Download,
@@ -24,6 +23,7 @@ from gen2nix.model.artifacts import (
     origin,
 )
 from gen2nix.model.constants import GENERATED, SOURCES
+from gen2nix.model.credentials import without_credentials
 from gen2nix.model.errors import Gen2nixError, StaleError
 from gen2nix.model.text import some
 from gen2nix.runtime.freshness import file_digest

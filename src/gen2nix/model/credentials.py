@@ -8,6 +8,7 @@ ADVICE = (
     "Take them out of the URL. Credentials belong in UV_INDEX_<NAME>_USERNAME and _PASSWORD, in "
     "`uv auth login` or in ~/.netrc, and those for git in its credential helper."
 )
+CONDA_TOKEN = re.compile(r"/t/([^/]+)(?=/(?:[^/]+/)*(?:noarch|linux-\w+)/[^/]+$)")
 
 _URL = re.compile(r"""https?://(?:([^\s/"']*)@)?[^\s"',;]*""")
 _USERINFO = re.compile(r"(?<=://)[^/\s]+@")
@@ -33,6 +34,16 @@ def are_in(value: object) -> bool:
             if password or len(user) >= _SHORTEST_TOKEN or has_token:
                 return True
     return False
+
+
+def without_user(url: str) -> str:
+    """Takes a URL with or without a prefix such as `git+`. The user of an SSH URL is no secret."""
+    return re.sub(r"^((?:\w+\+)?https?://)[^/]*@", r"\1", url)
+
+
+def without_credentials(url: str) -> str:
+    """Removes the user and password, and the token in the path of a conda mirror's URL."""
+    return CONDA_TOKEN.sub("", without_user(url)) if url.startswith("http") else url
 
 
 def redact_urls(text: str) -> str:

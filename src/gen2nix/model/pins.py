@@ -61,7 +61,7 @@ class Seed(Stored):
     partsHash: str
     treeHash: str
     leftOut: tuple[str, ...] = ()  # What has one of these names is not kept.
-    keptHash: str | None = None
+    keptHash: str
     libraries: str | None = None
 
 

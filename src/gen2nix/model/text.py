@@ -39,11 +39,6 @@ def suggestion(word: str, known: list[str]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
-def without_user(url: str) -> str:
-    """Removes the credentials from an HTTP URL. An SSH URL keeps its user, which is no secret."""
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
-
-
 def as_regex(glob: str) -> str:
     """Translates a glob over paths for Nix, whose POSIX expressions `fnmatch` does not write."""
     wildcards = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}

@@ -110,6 +110,14 @@ def _to_format_3(name: str, stored: dict[str, Any]) -> dict[str, Any]:
                 table[new_name] = table.pop(old_name)
     for seed in _tables_at(stored, ["seeds", "*"]):
         seed.setdefault("keptHash", seed["treeHash"])
+    # micromamba masked a mirror's token. `update` finds a missing URL anew.
+    for urls in _tables_at(stored, ["urls", "*"]):
+        for sha256 in [sha256 for sha256, url in urls.items() if "/t/***" in url]:
+            del urls[sha256]
+    # The hash may be of a checkout that passed over .gitattributes. The commit stays pinned.
+    for artifact in (*stored.get("packages", ()), *stored.get("shell", ())):
+        if artifact["source"] == "git":
+            artifact.pop("sha256", None)
     # These pins name no registry, so cargo is to go through their locks once more.
     for crates in _tables_at(stored, ["cargo", "*"]):
         crates.setdefault("settings", "unknown")

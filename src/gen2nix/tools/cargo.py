@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gen2nix.model.credentials import without_user
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.tools import cargo_settings, process
 from gen2nix.tools.textfiles import read_toml, text_of
@@ -93,7 +94,7 @@ class Cargo:
                 result = self._run(probe, "metadata", "--format-version=1", "--no-deps")
             if result.returncode == 0:
                 (dependency,) = json.loads(result.stdout)["packages"][0]["dependencies"]
-                indexes[name] = cargo_settings.without_credentials(dependency["registry"])
+                indexes[name] = without_user(dependency["registry"])
         return indexes
 
     def own_settings(self) -> list[Path]:
@@ -107,7 +108,7 @@ class Cargo:
     def _refuse_credentials(self, lock: Mapping[str, Any]) -> None:
         for crate in (*lock.get("package", []), *lock.get("patch", {}).get("unused", [])):
             source = crate.get("source", "")
-            if source != cargo_settings.without_credentials(source):
+            if source != without_user(source):
                 raise Gen2nixError(
                     f"the URL of {crate['name']}, a crate of {self.package}, has credentials in "
                     "it, which would reach the generated files and the store. Take the user and "

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl
 import tomli
 import tomlkit
 
+from gen2nix.model.credentials import without_user
 from gen2nix.tools import console
 from gen2nix.tools.textfiles import read_toml, text_of
 
@@ -25,11 +26,6 @@ _DEPENDENCY_TABLES = {
 }
 # The other tables mean nothing in a dependency, or are written anew.
 _KEPT_TABLES = ("cargo-features", "features", "lib", "bin")
-
-
-def without_credentials(url: str) -> str:
-    """Takes a URL with or without a prefix such as `git+`. The user of an SSH URL is no secret."""
-    return re.sub(r"^((?:\w+\+)?https?://)[^/]*@", r"\1", url)
 
 
 def files_for(directory: Path) -> list[Path]:
@@ -59,7 +55,7 @@ def hide_tokens(directory: Path) -> None:
 
 def has_credentials(file: Path) -> bool:
     for key, value in _nested_items(_read(file)):
-        if isinstance(value, str) and (key in _SECRET_KEYS or value != without_credentials(value)):
+        if isinstance(value, str) and (key in _SECRET_KEYS or value != without_user(value)):
             return True
     return False
 
@@ -144,9 +140,9 @@ def _dependency_entry(metadata: Mapping[str, Any]) -> dict[str, Any]:
     if is_from_git:
         without_commit = metadata["source"].removeprefix("git+").partition("#")[0]
         url, _, query = without_commit.partition("?")
-        entry |= {"git": without_credentials(url), **dict(parse_qsl(query))}
+        entry |= {"git": without_user(url), **dict(parse_qsl(query))}
     elif metadata["registry"]:
-        entry["registry-index"] = without_credentials(metadata["registry"])
+        entry["registry-index"] = without_user(metadata["registry"])
     if metadata["rename"]:
         entry["package"] = metadata["name"]
     if metadata["features"]:

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gen2nix.fetch.credentials import Credentials, _basic, without_credentials
+from gen2nix.fetch.credentials import Credentials, _basic
+from gen2nix.model.credentials import without_credentials
 
 SEGMENTS = st.lists(st.sampled_from(["a", "ab", "a@b"]), max_size=3).map(tuple)
 
