@@ -202,7 +202,7 @@ class LocalBuilds(ExitStack):
         files: Mapping[str, bool],
         replaying: Run | None = None,
     ) -> Run:
-        checkout.arrange(files)
+        checkout.arrange(files, like=self._scratch(package).whole if replaying else None)
         # A stub of our output shows whether the user's own wheels would take it.
         if package.tree is package.flake and starting.setuptools_settings(self._root) is None:
             stub = checkout.directory / self._stub_path(package)

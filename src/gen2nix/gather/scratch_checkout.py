@@ -31,13 +31,18 @@ class ScratchCheckout:
         if self._with_history:
             git.share_history(tree.root, directory, tree.ignored)
 
-    def arrange(self, files: Mapping[str, bool]) -> None:
-        """Leaves just these files, as the checkout has them. One that maps to False is empty."""
+    def arrange(self, files: Mapping[str, bool], like: "ScratchCheckout | None" = None) -> None:
+        """Leaves just these files, as the checkout has them. One that maps to False is empty.
+
+        Files come from the copy `like` where they can, so that an edit cannot set the two apart.
+        """
         unchanged = self.unchanged()
         kept = {path for path in unchanged if files.get(path) == self._copies[path][0]}
         self._remove_others(self.directory, kept)
+        copied = like.unchanged() if like else set()
         for path in files.keys() - kept:
-            self._copy(path, is_whole=files[path])
+            source = like.directory if like and path in copied else self.tree.root
+            self._copy(source / path, path, is_whole=files[path])
         if self._with_history:
             self._commit(files)
 
@@ -72,8 +77,7 @@ class ScratchCheckout:
             with suppress(OSError):
                 os.rmdir(entry)
 
-    def _copy(self, path: str, *, is_whole: bool) -> None:
-        source = self.tree.root / path
+    def _copy(self, source: Path, path: str, *, is_whole: bool) -> None:
         target = self.directory / path
         target.parent.mkdir(parents=True, exist_ok=True)
         # The user's own build could not read such a file either.
