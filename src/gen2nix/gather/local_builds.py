@@ -103,6 +103,10 @@ class LocalBuilds(ExitStack):
         trial = TypeAdapter(_Trial).validate_python(stored) if stored else None
         if trial and trial.reference.failure and not is_check:
             trial = None
+        # The recorded plan may know of a narrower source than this machine has found.
+        is_narrow = recorded.outside and recorded.extent != "repository"
+        if trial and trial.choice and trial.choice.extent == "repository" and is_narrow:
+            trial = None
         if trial is None or not has_same_tags or not self._holds(trial, package):
             is_editable = isinstance(node.artifact, LocalDirectory) and node.artifact.editable
             backend = Backend(node.name, package.subdirectory, build, is_editable, tools())
@@ -161,7 +165,6 @@ class LocalBuilds(ExitStack):
         if reference.requires != backend.build.requested:
             return _Trial(reference)
 
-        untouched = scratch.whole.unchanged()
         unstable: list[set[str]] = []
 
         def differing_with(files: Mapping[str, bool]) -> list[str]:
@@ -178,7 +181,7 @@ class LocalBuilds(ExitStack):
         if reference.failure:
             choice = finder.without_a_wheel()
         else:
-            choice = finder.choose(reference.wheel, untouched, earlier_outside, differing_with)
+            choice = finder.choose(reference.wheel, earlier_outside, differing_with)
         if choice.extent == "repository":
             console.say(
                 f"note: {node.name} needs files outside its directory, so an edit anywhere in the "
@@ -188,7 +191,7 @@ class LocalBuilds(ExitStack):
         return _Trial(
             reference=replace(reference, metadata=b"", wheel={}),
             choice=choice,
-            commits=self._commits(backend, package, scratch.whole, finder, reference),
+            commits=self._commits(backend, package, scratch.whole, finder, reference, choice),
             requires_dist=requirement_digests(reference.metadata),
             takes_our_files=stub in reference.wheel.values(),
             inputs=self._snapshot.observe(_trial_inputs(package, choice)),
@@ -220,6 +223,7 @@ class LocalBuilds(ExitStack):
         checkout: ScratchCheckout,
         finder: SourceFinder,
         reference: Run,
+        choice: SourceChoice,
     ) -> history.Commits:
         """Also asks what git tells the backend after one more commit, if that can differ."""
         head = (
@@ -228,8 +232,8 @@ class LocalBuilds(ExitStack):
             else ""
         )
         endings = tuple(f"/{name}" for name in reference.wheel)
-        rewritten = package.tree.untracked - checkout.unchanged()
-        generated = sorted(path for path in rewritten if f"/{path}".endswith(endings))
+        unneeded = package.tree.untracked.difference(choice.files)
+        generated = sorted(path for path in unneeded if f"/{path}".endswith(endings))
         if not head or not history.is_about_commits(reference.git, head):
             return history.Commits(head, {}, generated)
         with git.one_commit_later(checkout.directory) as later:

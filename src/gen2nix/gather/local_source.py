@@ -24,7 +24,7 @@ from gen2nix.runtime.freshness import file_digest
 # A flake sees a "plain" file as it is. Only a copy in the store can supply a "copy".
 Kind = Literal["plain", "copy", "untracked", "ignored"]
 
-_SETTINGS = ("pyproject.toml", "hatch.toml", "MANIFEST.in", ".gitignore")
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "hatch.toml", "MANIFEST.in")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,13 @@ class SourceChoice:
     shipped: list[str] = field(default_factory=list)  # The wheel holds these of the files.
     ignored: list[str] = field(default_factory=list)  # The wheel depends on these files too.
     differing: list[str] = field(default_factory=list)  # No choice gave these files of the wheel.
+
+
+@dataclass(frozen=True)
+class _Step:
+    files: set[str]
+    extent: Extent = "entries"
+    scope: set[str] = field(default_factory=set)
 
 
 def is_named_by(package: LocalPackage, path: str, patterns: Iterable[str]) -> bool:
@@ -104,30 +111,33 @@ class SourceFinder:
     def choose(
         self,
         wheel: Mapping[str, str],
-        untouched: Collection[str],
         earlier: Collection[str],
         differing_with: Callable[[Mapping[str, bool]], list[str]],
     ) -> SourceChoice:
         """Tries ever more files. `differing_with` builds from some, and compares with the wheel.
 
-        The backend left some files `untouched`, and an `earlier` plan took some outside paths.
+        An `earlier` plan took some paths outside the package.
         """
         shipped = self._shipped(wheel)
         scope = self._scope(shipped)
-        files = self._likely_files(shipped.intersection(untouched), scope)
+        files = self._likely_files(shipped, scope)
         extent: Extent = "directory" if self._is_compiled else "entries"
         first = SourceChoice(sorted(files), sorted(scope), extent, sorted(shipped & files))
 
-        differing = differing_with({path: self.checkout[path] for path in files})
-        for more, outside, wider in self._steps(shipped, set(scope), earlier) if differing else ():
-            if more <= files:
+        steps = self._steps(shipped, set(scope), earlier)
+        drafts = {path for path in shipped & self._in(scope) if self._kind(path) == "untracked"}
+        while differing := differing_with({path: self.checkout[path] for path in files}):
+            # An untracked file that the wheel still lacks is needed, unlike one that a build made.
+            lacking = {path for path in drafts - files if _endings(path) & set(differing)}
+            if lacking:
+                files |= lacking
                 continue
-            files |= more
-            scope |= outside
-            extent = max(extent, wider, key=get_args(Extent).index)
-            differing = differing_with({path: self.checkout[path] for path in files})
-            if not differing:
+            step = next((step for step in steps if not step.files <= files), None)
+            if step is None:
                 break
+            files |= step.files
+            scope |= step.scope
+            extent = max(extent, step.extent, key=get_args(Extent).index)
         if not differing:
             return SourceChoice(sorted(files), sorted(scope), extent, sorted(shipped & files))
         left_out = self.checkout.keys() - files
@@ -144,32 +154,31 @@ class SourceFinder:
             files -= modules - self._scripts.texts.keys()
         named = self._in(self._named)
         for path in (shipped & self._in(scope)) | named:
+            kinds = ("plain", "copy", "untracked") if path in named else ("plain", "copy")
             is_asked_for = path in self._named or (path in named and path in shipped)
-            if is_asked_for or self._kind(path) != "ignored":
+            if is_asked_for or self._kind(path) in kinds:
                 files.add(path)
-        return files
+        manifests = {join(self._package.subdirectory, name) for name in _MANIFESTS}
+        return files | self._select(manifests & self._own, "untracked")
 
     def _steps(
         self, shipped: set[str], scope: set[str], earlier: Collection[str]
-    ) -> Iterator[tuple[set[str], set[str], Extent]]:
-        """Yields more files to try, with the paths that they add to the scope, and their extent.
-
-        The likeliest come first, and the most private last.
-        """
+    ) -> Iterator[_Step]:
+        """Yields more files to try: the likeliest first, and the most private last."""
         in_scope = self._in(scope)
-        evident = shipped | self._scripts.mentioned | self._scripts.texts.keys()
-        evident |= {join(self._package.subdirectory, name) for name in _SETTINGS}
-        evident |= {path for path in in_scope if is_code(path) or path.endswith(".rs")}
-        evident |= set(filter(self._tree.is_link, in_scope))
-        yield self._select(in_scope & evident, "untracked"), set(), "entries"
-        yield self._select(in_scope, "plain", "copy") | self._in(self._named), set(), "entries"
+        untracked = self._select(in_scope, "untracked")
+        code = {path for path in untracked if is_code(path) or path.endswith(".rs")}
+        links = set(filter(self._tree.is_link, untracked))
+        yield _Step(untracked & (shipped | self._scripts.texts.keys() | code | links))
+        yield _Step(untracked & (self._scripts.mentioned | scope))
+        yield _Step(self._select(in_scope, "plain", "copy") | self._in(self._named))
         for outside in (set(earlier), self._settings_above()):
-            yield self._select(self._in(outside), "plain"), outside, "entries"
-        yield self._select(self._own, "plain"), set(), "directory"
-        yield self._select(self.checkout, "plain"), set(), "repository"
-        yield self._select(self._own, "copy", "untracked"), set(), "directory"
-        yield self._select(self.checkout, "copy", "untracked"), set(), "repository"
-        yield {path for path in self.checkout if self._kind(path) == "plain"}, set(), "repository"
+            yield _Step(self._select(self._in(outside), "plain"), scope=outside)
+        yield _Step(self._select(self._own, "plain"), "directory")
+        yield _Step(self._select(self.checkout, "plain"), "repository")
+        yield _Step(self._select(self._own, "copy", "untracked"), "directory")
+        yield _Step(self._select(self.checkout, "copy", "untracked"), "repository")
+        yield _Step({path for path in self.checkout if self._kind(path) == "plain"}, "repository")
 
     def _settings_above(self) -> set[str]:
         """Returns what tools look for above the package: ignore files, and a cargo workspace."""
@@ -199,9 +208,8 @@ class SourceFinder:
         hashes = set(wheel.values())
         shipped = set()
         for path in self._own | self._in(self._scope(set()) | self._link_targets(self._own)):
-            parts = path.split("/")
             file = self._tree.root / path
-            has_the_path = any("/".join(parts[start:]) in wheel for start in range(len(parts)))
+            has_the_path = any(ending in wheel for ending in _endings(path))
             # All empty files are equal, so their content says nothing.
             may_tell = self.checkout[path] and file.is_file() and file.stat().st_size > 0
             if has_the_path or (may_tell and file_digest(file) in hashes):
@@ -212,7 +220,10 @@ class SourceFinder:
         """Returns top-level entries of the package's directory, and paths outside it."""
         package = self._package
         paths = (shipped & self._own) | self._scripts.mentioned | self._named
-        paths |= {*self._scripts.texts, *(join(package.subdirectory, name) for name in _SETTINGS)}
+        paths |= {
+            *self._scripts.texts,
+            *(join(package.subdirectory, name) for name in (*_MANIFESTS, ".gitignore")),
+        }
         if self._is_compiled:
             paths |= {path for path in package.files if is_code(path) or path.endswith(".rs")}
         scope: set[str] = set()
@@ -254,6 +265,12 @@ class SourceFinder:
     @property
     def _is_compiled(self) -> bool:
         return "c" in self._package.source.languages
+
+
+def _endings(path: str) -> set[str]:
+    """Returns the names that a wheel may have for the file."""
+    parts = path.split("/")
+    return {"/".join(parts[start:]) for start in range(len(parts))}
 
 
 def _below(files: Iterable[str], paths: Collection[str]) -> set[str]:

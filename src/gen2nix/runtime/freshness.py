@@ -91,7 +91,7 @@ class Snapshot:
             case "modules":
                 return [entry for entry in listing(path) if _may_hold_code(f"{path}/{entry}")]
             case "tracked":
-                return _digest(self._tracked_below(subject))
+                return _digest(self._tracked_below(subject)) if self.tracked else None
             case "tags":
                 return _git(path, "tag", "--merged", "HEAD", "--format=%(refname) %(objectname)")
         if not os.path.isfile(path):
@@ -135,8 +135,9 @@ class Snapshot:
 
     @cached_property
     def tracked(self) -> dict[str, None]:
-        """Returns the files of the whole repository, in git's order."""
-        return dict.fromkeys((_git(self.root, "ls-files", "-z", "--", ":/") or "").split("\0"))
+        """Returns the files of the whole repository, in git's order. Without one it is empty."""
+        names = _git(self.root, "ls-files", "-z", "--", ":/")
+        return {} if names is None else dict.fromkeys(names.split("\0"))
 
 
 def path_of(name: str) -> str:

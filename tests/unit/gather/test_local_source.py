@@ -71,7 +71,7 @@ def test_the_source_gives_the_right_wheel_and_has_no_private_file_unasked(
         )
 
     finder = SourceFinder(package, survey(package.tree, "."), named, [])
-    choice = finder.choose(right, finder.checkout, [], differing_with)
+    choice = finder.choose(right, [], differing_with)
 
     needed = {path for path in statuses if path.startswith("pkg/app/")} | {*also_read, link_target}
     unnamed = {path for path in statuses if path not in named}
