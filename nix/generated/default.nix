@@ -1,5 +1,5 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
-import ../lib {
+(import ./gen2nix.nix).generated {
   root = ../..;
   generated = ./.;
   plans = {

@@ -2,7 +2,6 @@
 {
   format = 3;
   system = "pinned";
-  settings = "6e2b367b32bbc045";
   platform = "x86_64-linux";
   python = "3.12";
   cuda = "12.8";
@@ -1483,7 +1482,7 @@
         caches = {
           TRITON_CACHE_DIR = "triton";
         };
-        driverFolders = {
+        driverDirectories = {
           "triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
         };
       };

@@ -2,7 +2,6 @@
 {
   format = 3;
   system = "nixpkgs";
-  settings = "4f735383d2e0030a";
   platform = "aarch64-linux";
   python = "3.12";
   cuda = "13.0";
@@ -645,7 +644,7 @@
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_aarch64.manylinux_2_17_aarch64.whl";
       sha256 = "6f30b8076b3e69951c459c94ae190bde51924b320076ebaec376d36848b4c76e";
       megabytes = 64;
-      circle = [
+      cycle = [
         "nvidia-cuda-crt"
         "nvidia-cuda-nvcc"
         "nvidia-cuda-tileiras"
@@ -1588,7 +1587,7 @@
         "libz.so.1"
       ];
       atRunTime = {
-        driverFolders = {
+        driverDirectories = {
           "tokenspeed_triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
         };
       };
@@ -1714,7 +1713,7 @@
         caches = {
           TRITON_CACHE_DIR = "triton";
         };
-        driverFolders = {
+        driverDirectories = {
           "triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
         };
       };

@@ -2,7 +2,6 @@
 {
   format = 3;
   system = "nixpkgs";
-  settings = "4f735383d2e0030a";
   platform = "x86_64-linux";
   python = "3.12";
   cuda = "13.0";
@@ -646,7 +645,7 @@
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326";
       megabytes = 64;
-      circle = [
+      cycle = [
         "nvidia-cuda-crt"
         "nvidia-cuda-nvcc"
         "nvidia-cuda-tileiras"
@@ -1590,7 +1589,7 @@
         "libz.so.1"
       ];
       atRunTime = {
-        driverFolders = {
+        driverDirectories = {
           "tokenspeed_triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
         };
       };
@@ -1715,7 +1714,7 @@
         caches = {
           TRITON_CACHE_DIR = "triton";
         };
-        driverFolders = {
+        driverDirectories = {
           "triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
         };
       };

@@ -2,7 +2,6 @@
 {
   format = 3;
   system = "pinned";
-  settings = "89d2a7071fb2f587";
   platform = "x86_64-linux";
   python = "3.12";
   cuda = "13.0";
@@ -601,7 +600,7 @@
       wheel = "nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
       sha256 = "d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326";
       megabytes = 64;
-      circle = [
+      cycle = [
         "nvidia-cuda-crt"
         "nvidia-cuda-nvcc"
         "nvidia-cuda-tileiras"
@@ -1438,7 +1437,7 @@
         "libz.so.1"
       ];
       atRunTime = {
-        driverFolders = {
+        driverDirectories = {
           "tokenspeed_triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
         };
       };
@@ -1563,7 +1562,7 @@
         caches = {
           TRITON_CACHE_DIR = "triton";
         };
-        driverFolders = {
+        driverDirectories = {
           "triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
         };
       };
