@@ -19,6 +19,7 @@ _SCRIPTS = ("setup.py", "setup.cfg", "hatch_build.py", "pdm_build.py", "build.py
 _NATIVE_SCRIPTS = ("CMakeLists.txt", "meson.build", ".cmake", "Cargo.toml", "build.rs")
 _STRING = re.compile(r""""([^"\n]{1,200})"|'([^'\n]{1,200})'""")
 _IMPORT = re.compile(r"(?m)^\s*(?:from|import)\s+(\w+)")
+_QUOTED_INCLUDE = re.compile(r'(?m)^\s*#\s*include\s*"([^"\n]+)"')
 # meson and CMake name each file that they install.
 _INSTALL = re.compile(r"(?i)\binstall(?:_sources)?\s*\([^)]*\)")
 _TAKES_ANY_MODULE = re.compile(r"""\bmypyc|\battr\s*[=:]|\*\.py['"]""")
@@ -63,6 +64,20 @@ class BuildScripts:
         paths = set(self._in_settings)
         for path, text in self.texts.items():
             paths |= self._in_script(path, text)
+        return paths | self._included()
+
+    def _included(self) -> set[str]:
+        """Returns the files that compiled code reaches through "../", and what those include."""
+        package = self._package
+        paths: set[str] = set()
+        queue = [path for path in package.files if is_code(path)]
+        for path in queue:  # The loop also reaches what it appends.
+            names = _QUOTED_INCLUDE.findall(text_of(package.tree.root / path))
+            if is_below(path, {package.subdirectory}):
+                names = [name for name in names if name.startswith("../")]
+            new = self._existing(posixpath.dirname(path) or ".", names) - paths
+            paths |= new
+            queue += filter(is_code, new)
         return paths
 
     @cached_property
