@@ -230,6 +230,10 @@ def _event(line: str) -> Any:
     return json.loads(line.removeprefix("@nix ")) if line.startswith("@nix {") else None
 
 
+def _name_of(path: str) -> str:
+    return path.rpartition("/")[2].partition("-")[2].removesuffix(".drv")
+
+
 class BuildLog:
     """Names each derivation as its work starts, and returns the text of a warning or an error."""
 
@@ -241,22 +245,20 @@ class BuildLog:
         match _event(line):
             case None:
                 return line
-            case {"action": "start", "id": id, "type": kind, "fields": [path, *_]} if kind in (
-                _COPY,
-                _BUILD,
-            ):
-                self._paths[id] = path
-                name = path.rpartition("/")[2].partition("-")[2].removesuffix(".drv")
-                console.say(f"{'Building' if kind == _BUILD else 'Copying'} {name}")
-            case {"action": "result", "id": id, "type": kind, "fields": [text]} if (
-                kind == _LOG_LINE
-            ):
-                self._logs[id].append(text)
+            case {"action": "start", "id": activity, "type": kind, "fields": [path, *_]}:
+                if kind in (_COPY, _BUILD):
+                    self._paths[activity] = path
+                    console.say(f"{'Building' if kind == _BUILD else 'Copying'} {_name_of(path)}")
+            case {"action": "result", "id": activity, "type": kind, "fields": [text]}:
+                if kind == _LOG_LINE:
+                    self._logs[activity].append(text)
             case {"action": "msg", "level": level, "msg": text} if level <= _WARNING:
                 # In this format, Nix leaves the end of a failed build's log out of its message.
-                failed = [id for id, path in self._paths.items() if path in text]
-                lines = [f"  > {it}" for id in failed for it in self._logs.pop(id, ())]
-                return _COLOUR.sub("", "\n".join([text, *lines, ""]))
+                lines = [text]
+                for activity, path in self._paths.items():
+                    if path in text:
+                        lines += [f"  > {logged}" for logged in self._logs.pop(activity, ())]
+                return _COLOUR.sub("", "\n".join([*lines, ""]))
         return ""
 
 
