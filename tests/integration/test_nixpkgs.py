@@ -264,6 +264,7 @@ def test_the_manuals_override_brings_a_split_packages_library_and_headers(
     )
     nixpkgs = mock_nixpkgs()
     more = '[tool.gen2nix.packages.foo]\nignore-missing = ["libbar.so.1"]\n'
+    more += "[tool.gen2nix.packages.made]\ntrial = false\n"  # The override is outside the flake.
     overlay = """pkgs:
         let withBar = package: package.overrideAttrs (old: { buildInputs = old.buildInputs ++ [ pkgs.libbar ]; });
         in final: prev: { foo = withBar prev.foo; made = withBar prev.made; }"""
