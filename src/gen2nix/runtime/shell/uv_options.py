@@ -201,11 +201,13 @@ def words_of(options: Iterable[Option]) -> list[str]:
 
 
 def sort(line: CommandLine) -> Sorted:
+    result = Sorted([], [])
+    if not line.options:  # A plain `uv run` need not wait for two more calls of uv.
+        return result
     lock_options = known_options("lock")
     sync_options = known_options("sync")
     # The options of `uv add` that bear a name of `uv sync` say what to add, and where.
     is_edit = line.command in ("add", "remove", "version")
-    result = Sorted([], [])
     for option in line.options:
         name = option.spec.name
         is_specific_to_command = name not in sync_options and name in known_options(line.command)
