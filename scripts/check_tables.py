@@ -27,9 +27,9 @@ from gen2nix import data
 from gen2nix.data import catalog
 from gen2nix.fetch import cache as disk_cache
 from gen2nix.model.needs import LibraryPackage, ProgramPackage, SystemPackage
+from gen2nix.model.packages import matches_any
 from gen2nix.model.pins import SUBDIRS, CondaPackage, name_in
 from gen2nix.providers.pinned.channel import Channel
-from gen2nix.providers.pinned.layers import matches_any
 
 PLATFORM = "x86_64-linux"
 _MODULE_PATH = re.compile(r"(?:lib|share)/pkgconfig/([^/]+)\.pc")

@@ -17,6 +17,8 @@ lib:
   editable ? false,
   development ? null, # Only a source's build has this list, of the layers with its libraries.
   kernels ? [ ],
+  preprocessors ? null, # This prefix takes the place of the compilers and the toolkit.
+  provesUnloaded ? false,
   passthru ? { },
 }:
 let
@@ -47,12 +49,15 @@ let
       path: "${system.library soname}/${path}"
     );
 
+  hasKernels = kernels != [ ];
   hasToolkit = cuda && system.cudaHome != null;
   hasCompilers = compilers && system.compilers != null;
   # The toolkit needs the real ones anyway.
-  cc =
+  realCompilers =
     if onDemand && !hasToolkit then system.compilersOnDemand or system.compilers else system.compilers;
-  toolchain = util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ cc ];
+  cc = if preprocessors == null then realCompilers else preprocessors;
+  cudaHome = if preprocessors == null then system.cudaHome else preprocessors;
+  toolchain = util.optionals hasToolkit [ cudaHome ] ++ util.optionals hasCompilers [ cc ];
   toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
   users = entries ++ util.optionals (!isOfABuild) [ plan ];
   usesGpu = hasToolkit || builtins.any (user: user.driver or false) users;
@@ -71,13 +76,14 @@ let
     // util.optionalAttrs hasToolkit (
       system.cudaVariables
       // {
-        CUDA_HOME = "${system.cudaHome}";
-        CUDA_PATH = "${system.cudaHome}";
+        CUDA_HOME = "${cudaHome}";
+        CUDA_PATH = "${cudaHome}";
       }
     );
   defaults =
     util.optionalAttrs hasToolkit plan.architectures
     // atRunTime "variables"
+    // util.optionalAttrs hasKernels plan.kernels.variables or { }
     // util.optionalAttrs (!isOfABuild) plan.variables or { };
 in
 system.mkStep step {
@@ -89,6 +95,15 @@ system.mkStep step {
     ++ util.optionals isOfABuild development;
   programs = util.optionals (!isOfABuild) (map system.program programs);
   opened = util.genAttrs (builtins.filter util.isSoname loads) system.library;
+  unloaded = util.optionalAttrs provesUnloaded (util.gatherSets entries "unloaded");
+  kernelCheck = util.optionals hasKernels (
+    [
+      (util.storeFile "runtime" "precompile.py")
+      "check"
+      plan.architectures.FLASHINFER_CUDA_ARCH_LIST
+    ]
+    ++ plan.kernels.names
+  );
   links = builtins.foldl' (all: links: all // links) { } (map linksOf sonames);
   writableCopies = map (entry: install (packageOf entry)) (
     builtins.filter (entry: entry.writableCopy or false) entries
@@ -104,6 +119,7 @@ system.mkStep step {
     caches = atRunTime "caches";
     driverDirectories = atRunTime "driverDirectories";
     writable = atRunTime "writable";
+    kernelDirectories = util.optionalAttrs hasKernels plan.kernels.directories;
   };
   passthru = passthru // {
     inherit toolchain;

@@ -62,6 +62,7 @@ let
     compilers = plan.jit;
     cuda = plan.jit;
     kernels = builtins.attrValues kernels;
+    provesUnloaded = true;
     passthru = {
       inherit decisions checkImports kernels;
       image = lib.image (context // { inherit environment command start; });

@@ -26,12 +26,18 @@ let
   compilers = build.compilers or false;
   cuda = build.cuda or false;
 
-  buildEnvironment = mkEnvironment {
+  environmentAttrs = {
     name = "build-environment";
     step = "virtualenv.build";
     ids = build.requires;
     inherit compilers cuda;
     inherit (inputs) development;
+  };
+  buildEnvironment = mkEnvironment environmentAttrs;
+  preprocessors = system.mkStep "source.backend.build_preprocessors" {
+    name = "preprocessors";
+    inherit (system) compilers;
+    toolkit = optionalString (cuda && system.cudaHome != null) system.cudaHome;
   };
   toolchain = optionals compilers [ system.compilers ] ++ optionals cuda [ system.cudaHome ];
   inputs = system.inputsOf id (build.inputs or [ ]);
@@ -109,6 +115,11 @@ system.mkPackage (
       compiled = system.compile attrs;
       requirements = system.mkStep "source.backend.unpack source.backend.ask_requirements" (
         system.forBuild (attrs // beforeLinking)
+      );
+      headerCheck = system.mkStep "source.backend.unpack source.backend.check_headers" (
+        system.forBuild (
+          attrs // { buildEnvironment = mkEnvironment (environmentAttrs // { inherit preprocessors; }); }
+        )
       );
       trialTools = system.mkStep "source.backend.describe_tools" (
         system.forBuild (tools // beforeLinking)

@@ -1,8 +1,11 @@
 """CUDA sources, and the nvcc that builds them."""
 
-from support.facts import gpu_targets
+import json
+import re
+
+from support.facts import architectures_of, gpu_targets
 from support.project import closure, python, run, run_bare
-from support.wheels import compile_c, library, sdist
+from support.wheels import compile_c, library, sdist, wheel
 
 from gen2nix.builders.bootstrap import elf
 from gen2nix.inspect import native
@@ -30,15 +33,22 @@ extern "C" int version() { int v; cudaRuntimeGetVersion(&v); return v; }
 """
 
 
-def test_a_cuda_extension_builds_from_its_sdist_for_the_gpus_setting(project, index, tmp_path):
-    index.add(sdist("kernel", {"setup.py": SETUP, "kernel.cu": KERNEL}))
+def test_a_cuda_extension_builds_from_its_sdist_for_the_gpus_setting(
+    project, index, tmp_path, unique
+):
+    index.add(sdist("kernel", {"setup.py": SETUP + unique, "kernel.cu": KERNEL}))
     project.create(["kernel", "nvidia-cuda-runtime==13.0.96"], index=index).set('gpus = ["sm_90"]')
-    environment = project.update_and_build()
+    project.gen2nix("update")
+    assert {"package": "kernel", "status": {"sm_90": "unbuilt"}} in project.json("gpus")["packages"]
+    environment = project.build()
     code = "import ctypes, importlib.util; print(ctypes.CDLL(importlib.util.find_spec('kernel').origin).version())"
     assert python(environment, code) == "13000"
     with next(environment.glob("lib/*/site-packages/kernel.*.so")).open("rb") as stream:
         kernels = native.read_fatbin(stream, *elf.read(stream).sections[".nv_fatbin"])
     assert list(kernels) == ["sm_90"]
+    report = project.json("gpus", "--target", "sm_90", "--target", "sm_100", status=1)
+    status = {"sm_90": "native", "sm_100": "missing"}
+    assert {"package": "kernel", "status": status} in report["packages"]
     for path in closure(environment):
         assert "cuda-toolkit" not in path
         assert "compilers" not in path
@@ -49,6 +59,108 @@ def test_a_cuda_extension_builds_from_its_sdist_for_the_gpus_setting(project, in
     report = project.json("doctor", env={"GEN2NIX_DRIVER_PATH": str(tmp_path)}, status=1)
     (failure,) = [check for check in report["checks"] if check["status"] == "fail"]
     assert failure["detail"] == f"{tmp_path}/libcuda.so.1 does not start: cuInit gave error (100)"
+
+
+def torch_extension(name, code):
+    """Returns an sdist that, as Transformer Engine does, has no kernel and imports torch late."""
+    setup = f"""
+import os, sys
+from setuptools import Extension, setup
+try:
+    import torch
+except ImportError:
+    sys.exit("this needs torch")
+macros = [("TORCH", torch.number), ("JOBS", os.environ["MAX_JOBS"])]
+directories = [os.environ["CUDA_HOME"] + "/include", torch.__path__[0] + "/include"]
+module = Extension("{name}", ["a.c"], directories, macros, libraries=["tomorrow"])
+setup(name="{name}", version="1.0", ext_modules=[module])
+"""
+    return sdist(name, {"setup.py": setup, "a.c": f"#include <cuda_runtime_api.h>\n{code}"})
+
+
+def test_a_source_gets_the_locked_torch_and_nvidias_wheels_and_update_finds_its_headers(
+    project, index
+):
+    for number in (1, 2):
+        files = {
+            "torch/__init__.py": f"number = '{number}'",
+            "torch/include/handle.h": "#include <tomorrow.h>",
+            "torch/include/other.h": "#include <nobody.h>",
+        }
+        index.add(wheel("torch", files, version=f"{number}.0"))
+    files = {
+        "nvidia/tomorrow/include/tomorrow.h": "int tomorrow(void);",
+        "nvidia/tomorrow/lib/libtomorrow.so.9": library("libtomorrow.so.9", "tomorrow", 40),
+    }
+    index.add(wheel("nvidia-tomorrow", files))
+    code = """
+#include <handle.h>
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
+int f(void) { return JOBS ? tomorrow() + TORCH : 0; }
+"""
+    index.add(torch_extension("fused", code), torch_extension("lacking", "#include <other.h>"))
+    wheels = ["torch==1.0", "nvidia-tomorrow", "nvidia-cuda-runtime==13.0.96"]
+    project.create([*wheels, "fused", "lacking"], index=index).set('gpus = ["sm_90"]')
+    message = project.gen2nix("update", status=2).stderr
+    assert "lacking needs the header nobody.h, which no table knows" in message
+
+    project.edit(', "lacking"', "")
+    project.gen2nix("update")
+    assert not project.compiled("fused").exists()
+    code = "import ctypes, importlib.util; print(ctypes.CDLL(importlib.util.find_spec('fused').origin).f())"
+    assert python(project.build(), code) == "41"
+
+
+def test_a_kernels_header_comes_from_the_system_without_a_compile(project, index, unique):
+    kernel = f"#include <yaml.h>\n{KERNEL}"
+    # The header stands behind a macro, where only a preprocessor sees it.
+    files = {"setup.py": SETUP + unique, "kernel.cu": f"#ifdef __CUDACC__\n{kernel}#endif\n"}
+    index.add(sdist("kernel", files))
+    project.create(["kernel", "nvidia-cuda-runtime==13.0.96"], index=index)
+    assert "kernel asks for the header yaml.h" in project.gen2nix("update").stderr
+    assert not project.compiled("kernel").exists()
+    assert list(project.build().glob("lib/*/site-packages/kernel.*.so"))
+
+
+def test_cmakes_probes_are_compiled_and_its_kernels_only_preprocessed(project, index, unique):
+    files = {
+        "pyproject.toml": (
+            '[project]\nname = "made"\nversion = "1.0"\n[build-system]\n'
+            'requires = ["scikit-build-core"]\nbuild-backend = "scikit_build_core.build"\n'
+        ),
+        "CMakeLists.txt": f"""{unique}
+cmake_minimum_required(VERSION 3.26)
+project(made LANGUAGES CXX CUDA)
+find_package(CUDAToolkit REQUIRED)
+include(CheckIncludeFileCXX)
+check_include_file_cxx(optional_absent.h HAS_IT)
+add_library(made SHARED kernel.cu)
+target_link_libraries(made CUDA::cudart)
+install(TARGETS made DESTINATION .)
+""",
+        "kernel.cu": f"#ifdef __CUDACC__\n#include <yaml.h>\n#endif\n{KERNEL}",
+    }
+    index.add(sdist("made", files))
+    project.create(["made", "nvidia-cuda-runtime==13.0.96"], index=index).set('gpus = ["sm_103"]')
+    assert "made asks for the header yaml.h" in project.gen2nix("update").stderr
+    assert not project.compiled("made").exists()
+    project.build()
+    assert {"package": "made", "status": {"sm_103": "native"}} in project.json("gpus")["packages"]
+
+
+def test_the_toolkit_says_itself_what_it_compiles_for(project):
+    project.create(["nvidia-cuda-runtime==13.0.96"]).gen2nix("update")
+    pins = json.loads((project.generated / "default/x86_64-linux/pins.json").read_bytes())
+    layer = pins["layers"]["cuda-toolkit"]
+    toolkit = project.build(".#default.systemSet.cudaHome")
+    allowed = run([toolkit / "bin/nvcc", "--help"]).stdout.rpartition(
+        "Allowed values for this option:  'compute_"
+    )[2]
+    assert set(layer["architectures"]) == set(re.findall(r"'(sm_\w+)'", allowed))
+    assert set(layer["architectures"]) == set(architectures_of("13.0"))
+    assert f"#if __GNUC__ > {layer['gcc']}" in (toolkit / "include/crt/host_config.h").read_text()
 
 
 def test_nvcc_takes_the_stores_compiler_and_its_programs_find_the_driver(project, tmp_path):

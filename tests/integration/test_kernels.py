@@ -1,5 +1,6 @@
-"""`prune-gpus`, `gen2nix kernels`, and the settings of `precompile`. test_vllm.py compiles."""
+"""`prune-gpus`, `gen2nix kernels`, and `precompile`. test_vllm.py has the real FlashInfer."""
 
+import re
 import tomllib
 
 import pytest
@@ -44,6 +45,90 @@ def test_a_setting_that_cannot_work_is_refused(project, index, dependency, setti
     index.add(wheel(dependency, {}))
     project.create([dependency], index=index).set(setting)
     assert message in project.gen2nix("update", status=2).stderr
+
+
+def flashinfer(version, *, looks_in="env.FLASHINFER_AOT_DIR"):
+    """Returns a wheel with as much of FlashInfer as `precompile` leans on."""
+    core = f"""
+from __future__ import annotations
+import pathlib, subprocess, types
+from . import env
+specs = {{}}
+jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: specs)
+
+class Spec:
+    def __init__(self, name):
+        self.name = name
+        self.jit_library_path = pathlib.Path.home() / f"{{name}}.so"
+        self.is_aot = self.get_library_path().exists()
+    def get_library_path(self):
+        return {looks_in} / self.name / f"{{self.name}}.so"
+    def build(self, verbose):
+        subprocess.run(["cc", "-shared", "-xc", "/dev/null", "-o", self.jit_library_path], check=True)
+
+def gen_jit_spec(name, sources):
+    return specs.setdefault(name, Spec(name))
+
+def _gen_prefill_module(backend: str, width: int, is_paged: bool):
+    return gen_jit_spec(f"prefill_{{width}}_{{backend}}" + ("_paged" if is_paged else ""), [])
+"""
+    files = {
+        "flashinfer/__init__.py": "",
+        "flashinfer/aot.py": "from .jit import core\ndef register_default_modules(): pass",
+        "flashinfer/data/aot/shipped/shipped.so": "",
+        "flashinfer/jit/__init__.py": "",
+        "flashinfer/jit/core.py": core,
+        "flashinfer/jit/env.py": "import pathlib\nFLASHINFER_AOT_DIR = MOVED = pathlib.Path(__file__).resolve().parents[1] / 'data/aot'",
+        "flashinfer/jit/utils.py": "filename_safe_dtype_map = {}",
+    }
+    return wheel("flashinfer-python", files, version=version)
+
+
+def test_the_build_fails_unless_a_kernel_is_really_found(project, index):
+    index.add(flashinfer("1.0"), flashinfer("2.0", looks_in="env.MOVED"))
+    uses = (
+        "import os\ndef has_flashinfer(): return os.environ.get('VLLM_HAS_FLASHINFER_CUBIN') == '1'"
+    )
+    index.add(wheel("vllm", {"vllm/utils/flashinfer.py": uses}))
+    index.add(
+        wheel("vllm", {"vllm/utils/flashinfer.py": uses.replace("VLLM_", "NEW_")}, version="2.0")
+    )
+    project.create(
+        ["flashinfer-python==1.0", "vllm==1.0", "nvidia-cuda-runtime==13.0.96"], index=index
+    )
+    project.set('gpus = ["sm_90"]\njit = false\nprecompile = ["prefill_64_fa3_paged"]')
+    code = """
+from flashinfer.jit.core import gen_jit_spec
+print([gen_jit_spec(name, []).is_aot for name in ("prefill_64_fa3_paged", "shipped", "other")])
+"""
+    assert python(project.update_and_build(), code) == "[True, True, False]"
+
+    failures = {
+        "vllm": "vLLM 2.0 turns FlashInfer off",
+        "flashinfer-python": "FlashInfer 2.0 does not take 'prefill_64_fa3_paged' from the store",
+    }
+    for name, message in failures.items():
+        project.edit(f"{name}==1.0", f"{name}==2.0")
+        project.gen2nix("update")
+        assert message in project.nix("build", "--no-link", "-L", status=1).stderr
+
+
+def test_update_says_how_to_pin_the_kernels_that_flashinfer_would_download(project, index):
+    own_index = index.beside("whl")
+    index.add(flashinfer("1.0"))
+    for version in ("1.0", "2.0"):
+        own_index.add(
+            wheel("flashinfer-cubin", {"cubins/a_sm100f.cubin": version}, version=version)
+        )
+    project.create(["flashinfer-python"], index=index).set("jit = false")
+    advice = re.search(r"run `uv (add .*=)https://\S+`", project.gen2nix("update").stderr)
+    project.uv(*f"{advice[1]}{own_index.url}".split(), "--no-sync")
+    cubin = project.update_and_build() / "lib/python3.12/site-packages/cubins/a_sm100f.cubin"
+    assert cubin.read_text() == "1.0"
+
+    project.edit("flashinfer-cubin==1.0", "flashinfer-cubin==2.0")
+    message = project.gen2nix("update", status=2).stderr
+    assert "flashinfer-python 1.0 does not use flashinfer-cubin 2.0" in message
 
 
 def test_the_list_comes_from_the_caches_of_runs(tmp_path):

@@ -5,6 +5,13 @@ import os
 from support.project import closure, python, run, run_bare
 from support.wheels import compile_c, library, loader, wheel
 
+# This is an extension module without Python's headers: a PyModuleDef has its name after 40 bytes.
+CORE = """
+void *PyModuleDef_Init(void *);
+static void *definition[13] = {(void *)1, 0, 0, 0, 0, "_core"};
+void *PyInit__core(void) { return PyModuleDef_Init(definition); }
+"""
+
 
 def test_packages_that_link_each_other_share_a_derivation(project, index):
     def half(name, other, value):
@@ -33,6 +40,49 @@ def test_an_unknown_library_is_an_error_that_names_its_remedy(project, index):
 
     project.set('system-packages = { "libgraphite2.so.3" = "graphite2" }')
     assert python(project.update_and_build(), "import needy; print(needy.value)") == "3"
+
+
+def with_an_extra_module(name, code):
+    """Returns a wheel whose `_extra` needs a library of its own, which needs one that nobody has."""
+    helper = library("libhelper.so", needs=["libtomorrow.so.0"])
+    files = {
+        f"{name}/__init__.py": f"from . import _core\n{code}",
+        f"{name}/_core.so": compile_c(CORE, name="_core.so"),
+        f"{name}/_extra.so": library("_extra.so", needs=["libtomorrow.so.0"]),
+        f"{name}/_further.so": compile_c("", name="_further.so", links={"libhelper.so": helper}),
+        f"{name}/libhelper.so": helper,
+    }
+    return wheel(name, files)
+
+
+def test_a_module_that_no_import_loads_may_lack_a_library(project, index):
+    index.add(with_an_extra_module("lazy", "def later():\n    from . import _extra"))
+    project.create(["lazy"], index=index)
+    assert (
+        python(project.update_and_build(), "import lazy; print(lazy._core.__name__)")
+        == "lazy._core"
+    )
+    why = " ".join(project.gen2nix("why", "libtomorrow.so.0").stdout.split())
+    assert "lazy/_extra.so needs it and is left unlinked" in why
+
+
+def test_a_module_that_the_import_loads_must_link(project, index):
+    index.add(with_an_extra_module("eager", "from . import _extra"))
+    index.add(with_an_extra_module("indirect", "from . import _further"))
+    project.create(["eager", "indirect"], index=index)
+    message = project.gen2nix("update", status=2).stderr
+    assert "eager/_extra.so needs libtomorrow.so.0" in message
+    assert "indirect/libhelper.so needs libtomorrow.so.0" in message
+
+
+def test_the_build_finds_an_import_that_the_code_hides(project, index):
+    index.add(with_an_extra_module("sly", "exec('from . import _' + 'artxe'[::-1])"))
+    index.add(with_an_extra_module("picky", "raise RuntimeError('there is no GPU')"))
+    project.create(["picky", "sly"], index=index).gen2nix("update")
+    message = project.nix("build", "--no-link", "-L", status=1).stderr
+    assert "sly does not import without sly/_extra.so" in message
+    project.edit(', "sly"', "")
+    assert (project.update_and_build() / "lib/python3.12/site-packages/picky").exists()
 
 
 def test_plugins_static_programs_and_cubins_stay_as_they_are(project, index):

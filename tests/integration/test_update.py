@@ -221,7 +221,7 @@ def test_arm_is_generated_here_and_evaluates(project, index):
     assert "x86_64" not in inputs
 
 
-@pytest.mark.parametrize(("version", "glibc"), [("3.10", "2.34"), ("3.14", "2.39")])
+@pytest.mark.parametrize(("version", "glibc"), [("3.10", "2.34"), ("3.15", "2.39")])
 def test_the_oldest_and_newest_python_with_the_glibc_that_wheels_ask_for(
     version, glibc, project, index
 ):

@@ -8,6 +8,7 @@ import pytest
 from support import images
 from support.project import REPOSITORY, Project, closure, python, run, run_bare, store_name
 from support.sbom import SbomDocument, properties
+from support.wheels import wheel
 
 from gen2nix.builders.bootstrap import elf
 from gen2nix.inspect import native
@@ -92,10 +93,10 @@ def test_who_supplies_what(repository, environment):
     assert python(environment, code) == "13.1.0.3"
 
 
-def with_settings(directory, settings):
-    for name in ("envs/vllm", "nix"):
-        shutil.copytree(REPOSITORY / name, directory / name, symlinks=True)
-    table = f'[tool.gen2nix.envs.vllm-env]\nproject = "envs/vllm"\n{settings}\n'
+def with_settings(directory, settings, name="vllm-env", project="envs/vllm"):
+    for path in (project, "nix"):
+        shutil.copytree(REPOSITORY / path, directory / path, symlinks=True)
+    table = f'[tool.gen2nix.envs.{name}]\nproject = "{project}"\n{settings}\n'
     Project(directory).write({"pyproject.toml": table})
     return Project(directory)
 
@@ -138,6 +139,30 @@ def test_kernels_are_built_ahead_and_need_no_compiler(repository, tmp_path):
 
 
 @pytest.mark.heavy
+def test_the_newest_vllm_runs_offline_on_kernels_from_the_store(repository, index, tmp_path):
+    settings = 'gpus = ["sm_90"]\njit = false\nprecompile = ["sampling"]'
+    copy = with_settings(tmp_path, settings, "vllm-latest", "envs/vllm-latest")
+    version = re.search(r"flashinfer-cubin==(\S+)", copy.gen2nix("update").stderr)[1]
+    locating = f"__version__ = {version!r}\ndef get_cubin_dir(): return __path__[0] + '/cubins'"
+    files = {"flashinfer_cubin/__init__.py": locating, "flashinfer_cubin/cubins/a/b.cubin": "code"}
+    index.add(wheel("flashinfer-cubin", files, version=version))
+    adding = ["add", "--no-sync", "--project", "envs/vllm-latest", f"flashinfer-cubin=={version}"]
+    copy.uv(*adding, "--index", f"flashinfer-cubin={index.url}")
+    copy.gen2nix("update")
+    built = copy.build_expression("(load { }).environments.vllm-latest")
+    code = f"""{AHEAD.format("sampling")}
+import hashlib
+from flashinfer.jit.cubin_loader import get_artifact
+from vllm.utils.flashinfer import has_flashinfer, has_nvidia_artifactory
+print(get_artifact("a/b.cubin", hashlib.sha256(b"code").hexdigest()), has_flashinfer(), has_nvidia_artifactory())
+"""
+    variables = WITHOUT_JIT | {"FLASHINFER_CUBINS_REPOSITORY": f"{index.address}/nothing"}
+    *_, kernel, result = python(built, code, variables).splitlines()
+    assert kernel.endswith("-flashinfer-sampling/share/kernels/sampling/sampling.so")
+    assert result == "b'code' True True"
+
+
+@pytest.mark.heavy
 def test_the_image_imports_in_an_empty_box_and_has_its_kernels(repository, tmp_path):
     decode = (
         "batch_decode_with_kv_cache_dtype_q_bf16_dtype_kv_e5m2_dtype_o_bf16_dtype_idx_i32"
@@ -154,7 +179,7 @@ def test_the_image_imports_in_an_empty_box_and_has_its_kernels(repository, tmp_p
     assert box.variables["NVIDIA_REQUIRE_CUDA"] == "cuda>=13.0"
     code = "import vllm, flashinfer" + AHEAD.format("sampling")
     kernel = box.python(code, images.setenv_flags(WITHOUT_JIT))
-    kernels = f"{SITE}/flashinfer_jit_cache/jit_cache"
+    kernels = "share/kernels"
     assert kernel.endswith(f"-flashinfer-sampling/{kernels}/sampling/sampling.so")
     assert list(box.root.glob(f"nix/store/*/{kernels}/{decode}/*.so"))
     shutil.rmtree(tmp_path / "box")

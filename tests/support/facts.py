@@ -47,5 +47,10 @@ def with_kernels(*files):
     return Facts(file="a", elf=tuple(elf))
 
 
+def architectures_of(release):
+    return data.cuda().nvcc_of_nixpkgs.architectures_of(release)
+
+
 def gpu_targets(wanted, release, torch="2.11.0+cu130"):
-    return gpus.targets(packages([node("torch", {}, torch)], gpus=wanted.split()), release)
+    nodes = [node("torch", {}, torch), node("flashinfer-python", {})]
+    return gpus.targets(packages(nodes, gpus=wanted.split()), release, architectures_of(release))

@@ -26,11 +26,33 @@ for name in sys.argv[1:]:
     print("import", name)
     __import__(name)
 """
+# A package may well fail in the sandbox for another cause, such as the lack of a GPU.
+_IMPORT_WITHOUT = """\
+import sys
+name, *files = sys.argv[1:]
+tried = set()
+
+def note(event, arguments):
+    if event in ("import", "ctypes.dlopen"):
+        tried.update(file for file in files if f"/{file}" in str(arguments[:2]))
+
+sys.addaudithook(note)
+print("import", name)
+try:
+    __import__(name)
+except Exception as error:
+    if tried:
+        sys.excepthook(*sys.exc_info())
+        sys.exit(3)
+"""
+_NEEDS_THE_FILE = 3
 
 
 class EnvironmentJob(virtualenv.VenvJob):
     imports: list[str]
     opened: dict[str, str]  # Each library that is opened by name has the package to supply it.
+    unloaded: dict[str, str]  # Each of these modules lacks a library, and has its package.
+    kernel_check: list[str]  # Python gets these arguments, and fails unless the kernels are used.
 
 
 class ImportCheckJob(Job):
@@ -54,6 +76,9 @@ def build(job: EnvironmentJob) -> None:
     _report_collisions(job, collisions)
     _report_lacking(job)
     _check_imports(job.out / "bin/python", job.imports, job.work, {})
+    _check_unloaded(job)
+    if job.kernel_check and _run_python(job.out / "bin/python", job.kernel_check, job.work, {}):
+        raise BuildError("the kernels of the `precompile` setting would go unused; see above.")
 
 
 def _report_collisions(job: Job, collisions: list[files.Collision]) -> None:
@@ -84,11 +109,25 @@ def _report_lacking(job: EnvironmentJob) -> None:
         print("".join(f"warning: {line}" for line in lines), end="")
 
 
+def _run_python(python: Path, arguments: list[str], home: Path, variables: dict[str, str]) -> int:
+    return subprocess.call([python, "-B", "-u", *arguments], env={"HOME": str(home), **variables})
+
+
+def _check_unloaded(job: EnvironmentJob) -> None:
+    """Proves what `update` read from the code: that a package imports without these modules."""
+    for package in sorted(set(job.unloaded.values()) - set(job.imports)):
+        paths = [path for path, owner in job.unloaded.items() if owner == package]
+        arguments = ["-c", _IMPORT_WITHOUT, package, *paths]
+        if _run_python(job.out / "bin/python", arguments, job.work, {}) == _NEEDS_THE_FILE:
+            raise BuildError(
+                f"{package} does not import without {', '.join(paths)}, for which no wheel has a "
+                "library; `gen2nix why` names that. Add its wheel to the project, or name the "
+                "system's package in `system-packages` of [tool.gen2nix]."
+            )
+
+
 def _check_imports(python: Path, modules: list[str], home: Path, variables: dict[str, str]) -> None:
-    if not modules:
-        return
-    command = [str(python), "-B", "-u", "-c", _IMPORT, *modules]
-    if subprocess.run(command, env={"HOME": str(home), **variables}, check=False).returncode:
+    if modules and _run_python(python, ["-c", _IMPORT, *modules], home, variables):
         raise BuildError(
             "a module of the `imports` setting does not import; the lines above say why. If it "
             "opens a library at run time, name that in tool.gen2nix.packages.NAME.system-libraries."

@@ -179,7 +179,7 @@ def _write_startup(job: VenvJob, directories: list[str]) -> None:
         module.write_text(text, encoding="utf-8")
         mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
         py_compile.compile(str(module), invalidation_mode=mode)
-    (job.site / "00-gen2nix.pth").write_text("import _gen2nix\n")
+    files.write_pth(job.site / "00-gen2nix.pth", ["import _gen2nix"])
 
 
 def _startup_settings(job: VenvJob, directories: list[str]) -> dict[str, Any]:
@@ -190,6 +190,7 @@ def _startup_settings(job: VenvJob, directories: list[str]) -> dict[str, Any]:
         for name in _outermost_modules(site):
             writable_copies[name] = str(site)
     settings = job.startup | {
+        "kernels": str(job.out / files.KERNELS),
         "libraries": directories,
         "typelibs": list(filter(os.path.isdir, typelibs)),
         "writableCopies": writable_copies,

@@ -11,8 +11,9 @@ from gen2nix.cli.inventory import Current
 from gen2nix.decide.cuda import coverage
 from gen2nix.fetch import cache
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.facts import Facts
 from gen2nix.project import settings
-from gen2nix.tools import console
+from gen2nix.tools import console, nix
 
 _LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time;
 -: not meant for that GPU; unknown: in a private format of NVIDIA's"""
@@ -22,6 +23,7 @@ def run_gpus(arguments: Namespace) -> int:
     current = Current.load(arguments)
     targets = _targets(arguments, current)
     facts = current.facts()
+    unbuilt = _read_built_sources(current, facts)
     release = current.record.cuda
     statuses = {}
     for name, package_facts in facts.items():
@@ -32,6 +34,9 @@ def run_gpus(arguments: Namespace) -> int:
                 target: coverage.status(package_facts, target, release, jit=jit)
                 for target in targets
             }
+    for name in unbuilt:
+        statuses[name] = dict.fromkeys(targets, "unbuilt")
+    statuses = dict(sorted(statuses.items()))
     gaps = coverage.gaps(facts, targets, release)
     pruned = []
     for target in targets:
@@ -52,6 +57,8 @@ def run_gpus(arguments: Namespace) -> int:
             rows.append([name, *cells])
         console.print_table(["package", *targets], rows)
         print(f"\n{_LEGEND}")
+        if unbuilt:
+            print("unbuilt: it is compiled from source, and this store lacks it; run `nix build`")
         for gap in gaps:
             print(
                 f"gap: {gap.package}: {gap.file} has {gap.kernels} fat binaries "
@@ -59,11 +66,31 @@ def run_gpus(arguments: Namespace) -> int:
             )
         if gaps:
             print(
-                'Their kernels fail there with "no kernel image is available". Lock other versions.'
+                'Their kernels fail there with "no kernel image is available". Lock other '
+                "versions, or for a source add that GPU to `gpus`."
             )
         for name, target in pruned:
             print(f"gap: {name} is pruned of its kernels for {target}. Add that to `gpus`.")
     return FOUND if gaps or pruned else FINE
+
+
+def _read_built_sources(current: Current, facts: dict[str, Facts]) -> list[str]:
+    """Adds the GPU code of each CUDA source that is built, and returns the names of the others."""
+    names = current.record.cuda_sources
+    if not names:
+        return []
+    from gen2nix.gather import probe
+    from gen2nix.inspect import wheel
+
+    unbuilt = []
+    where = current.generated.path, current.name, current.settings, current.platform
+    for name in names:
+        path = Path(probe.evaluate_part(*where, "packageSet", name, "outPath"))
+        if nix.missing([path]):
+            unbuilt.append(name)
+        else:
+            facts[name] = Facts(file=name, elf=wheel.built_kernels(path, current.platform))
+    return unbuilt
 
 
 def _targets(arguments: Namespace, current: Current) -> list[str]:

@@ -5,6 +5,7 @@ The two commands import their own modules late, since those would slow `gpus` by
 
 from argparse import Namespace
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from gen2nix.cli import FINE
@@ -71,14 +72,15 @@ def run_list(arguments: Namespace) -> int:
     from gen2nix.project.uv_project import Project
 
     root = Path(arguments.project)
-    _, chosen = settings.first(settings.load(root), arguments.env)
+    name, chosen = settings.first(settings.load(root), arguments.env)
     for key in ("python", "glibc", "extras", "groups", "members"):
         if value := getattr(arguments, key):
             chosen = chosen.model_copy(update={key: value})
     project = Project(root / chosen.project)
     pylock = select.export(project, chosen)
     platform = arguments.platform or chosen.platforms[0]
-    target, (packages,) = select.choose_target(project, [pylock], chosen, platform)
+    newest = partial(Generated(root).newest_python, name)
+    target, (packages,) = select.choose_target(project, [pylock], chosen, platform, newest)
     rows = []
     for package in packages:
         rows.append({column: getattr(package, column, None) for column in _COLUMNS})

@@ -90,7 +90,9 @@ def _is_named(row: LibraryRow, name: str, catalog_keys: set[str]) -> bool:
 def _with_outcome_on_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryRow]:
     directory = current.generated.path
     try:
-        decisions = probe.decisions(directory, current.name, current.settings, current.platform)
+        decisions = probe.evaluate_part(
+            directory, current.name, current.settings, current.platform, "decisions"
+        )
     except Gen2nixError as error:
         console.warn(f"showing the rules, not their outcome: {error}")
         return rows

@@ -13,7 +13,7 @@ from packaging.specifiers import SpecifierSet
 from gen2nix.model.artifacts import Artifact
 from gen2nix.model.base import Table
 from gen2nix.model.facts import Facts
-from gen2nix.model.packages import Node, matches_any
+from gen2nix.model.packages import Node
 from gen2nix.model.settings import Environment, Rules
 from gen2nix.model.text import numbers
 
@@ -48,21 +48,17 @@ class CondaSets(Table):
 
 
 class SystemTable(Table):
-    pythons: list[str]
-    free_threaded: list[str]
+    oldest_python: str
+    oldest_free_threaded: str
+    usual_python: str
     glibcs: list[str]
     gcc: int
     tools: list[str]
-    tools_lacking: dict[str, list[str]]
+    optional_tools: list[str]
     tools_added: dict[str, list[str]]
     uv: str
     patchelf_wheel: str
     conda: CondaSets
-
-    def tools_for(self, flavour: str) -> list[str]:
-        lacking = self.tools_lacking.get(flavour, [])
-        tools = [tool for tool in self.tools if tool.partition("==")[0] not in lacking]
-        return tools + self.tools_added.get(flavour, [])
 
 
 class CudaComponentTable(Table):
@@ -83,7 +79,20 @@ class CudaComponentTable(Table):
         return self.sonames[max(keys, key=numbers)] if keys else []
 
 
+class NvccTable(Table):
+    last: str
+    architectures: dict[str, list[str]]
+
+    def architectures_of(self, release: str) -> list[str]:
+        names = []
+        for releases, architectures in self.architectures.items():
+            if release in SpecifierSet(releases) and numbers(release) <= numbers(self.last):
+                names += architectures
+        return names
+
+
 class ToolkitTable(Table):
+    nvcc: list[str]
     conda: list[str]
     conda_optional: list[str]
     nixpkgs: list[list[str]]
@@ -100,11 +109,10 @@ class DriverWords(Table):
 
 
 class CudaTable(Table):
-    releases: dict[str, int]
     default_release: dict[str, str]
     oldest_driver: dict[str, str]
     driver_words: DriverWords
-    nvcc_architectures: dict[str, list[str]]
+    nvcc_of_nixpkgs: NvccTable
     unknown_to_torch: dict[str, UnknownToTorch]
     toolkit: ToolkitTable
     components: dict[str, CudaComponentTable]
@@ -128,10 +136,6 @@ def toolkit_sonames(release: str | None) -> dict[str, str]:
         for soname in component.sonames_in(release):
             components[soname] = name
     return components
-
-
-def is_add_on(soname: str) -> bool:
-    return matches_any(soname, read("libraries.toml")["add-ons"])
 
 
 def component_of(package: str) -> str | None:

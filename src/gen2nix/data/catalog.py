@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from gen2nix.data import read
+from gen2nix.builders.bootstrap import names
+from gen2nix.data import read, toolkit_sonames
 from gen2nix.model.facts import Hint, HintKind
 from gen2nix.model.needs import LibraryPackage, ProgramPackage, SystemPackage
 from gen2nix.model.packages import matches_any
@@ -109,6 +110,14 @@ def of_soname(soname: str) -> LibraryPackage | None:
         if isinstance(row_that_links, LibraryPackage):
             return row_that_links
     return None
+
+
+def is_unknown(soname: str) -> bool:
+    """Tells whether no table has the library. A part of CUDA's toolkit is known in any version."""
+    stem = soname.partition(".so")[0]
+    is_of_toolkit = any(name.startswith(f"{stem}.so") for name in toolkit_sonames(None))
+    is_listed = any(soname in row.sonames for row in library_rows())
+    return not (is_of_toolkit or is_listed or names.is_driver(soname))
 
 
 def has_module(name: str) -> bool:

@@ -58,6 +58,7 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
             untouched=node.rules.untouched,
             writable_copy=node.rules.writable_copy,
             optional_plugins=list(links.plugins),
+            unloaded=links.unloaded,
             copies=links.copies,
             ignore_missing=node.rules.ignore_missing,
             driver=links.driver,
@@ -222,12 +223,17 @@ def _may_link(node: Node, packages: Packages, uses_cuda: bool) -> list[str]:
     installed = {other.id for other in packages.installed}
     candidates = [other for other in packages.builds[node.id].requires if other.id in installed]
     if uses_cuda:
-        candidates += [other for other in packages.environment if other.component]
+        candidates += [other for other in packages.environment if _is_from_nvidia(other)]
     linkable = set()
     for other in candidates:
         if not other.is_compiler and any(name.startswith("lib") for name in other.offers):
             linkable.add(other.id)
     return sorted(linkable)
+
+
+def _is_from_nvidia(node: Node) -> bool:
+    """NVIDIA's wheels of libraries install into one directory, also those that no table names."""
+    return bool(node.component) or any(file.path.startswith("nvidia/") for file in node.facts.elf)
 
 
 def find_cycles(links: Mapping[str, set[str]]) -> list[list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from gen2nix.data import catalog
 from gen2nix.decide import cuda
 from gen2nix.decide.assign import Decision
-from gen2nix.decide.cuda import coverage
+from gen2nix.decide.cuda import coverage, gpus
 from gen2nix.decide.needs import drivers, runtime
 from gen2nix.decide.needs.linked import OPENED, Links, is_ignored
 from gen2nix.model.artifacts import LocalDirectory
@@ -130,6 +130,11 @@ def _reasons_for_lacking(packages: Packages, decision: Decision) -> dict[tuple[s
                 reasons[node.id, library] = _IGNORED
         for library in _lacked_by_plugins(links):
             reasons[node.id, library] = _PLUGIN
+        for path, package in links.unloaded.items():
+            for library in links.plugins.get(path, ()):
+                reasons[node.id, library] = (
+                    f"{path} needs it and is left unlinked, since `import {package}` works without"
+                )
     for need in decision.unmet:
         reason = f"{need.cause}, and {_IGNORED}" if need.is_settled else need.cause
         reasons[need.package, need.name] = reason
@@ -146,6 +151,7 @@ def _lacked_by_plugins(links: Links) -> list[str]:
 def failures(resolved: Resolved) -> Iterator[str]:
     """Yields what is known to keep the plan from building."""
     yield from resolved.failures
+    yield from gpus.mismatched_kernel_wheels(resolved.packages)
     offer = resolved.offer
     if not isinstance(offer, Solved) or offer.pins is None:
         return
@@ -254,6 +260,8 @@ def notes(packages: Packages, decision: Decision) -> Iterator[str]:
             noun = "plug-in" if count == 1 else "plug-ins"
             lacking = some(_lacked_by_plugins(links)) or "a whole file"
             yield f"{node.id}: {count} optional {noun} left unlinked, for lack of {lacking}"
+
+    yield from gpus.notes_on_downloads(packages)
 
     users: dict[str, list[str]] = {}
     for package_id, program, _ in sorted(_absent_optional_programs(packages, decision)):

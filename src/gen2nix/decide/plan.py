@@ -21,7 +21,8 @@ def decide(resolved: Resolved) -> Plan:
     offer = resolved.offer
     decision = assign(packages, resolved.needs, offer)
     # The pinned toolkit may be only the nearest to the environment's release.
-    targets = gpus.targets(packages, decision.cuda if isinstance(offer, Deferred) else offer.cuda)
+    release = decision.cuda if isinstance(offer, Deferred) else offer.cuda
+    targets = gpus.targets(packages, release, offer.architectures)
     return Plan(
         resolved=resolved,
         nix=_nix_plan(resolved, decision, targets),
@@ -142,7 +143,10 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         if build.crates:
             cargo[package_id] = build.crates
     pruned = {}
+    cuda_sources = []
     for node in packages.environment:
+        if decision.cuda and "cuda" in node.languages:
+            cuda_sources.append(node.id)
         if kernels := gpus.pruned_kernels(node, packages.settings, decision.cuda):
             pruned[node.name] = tuple(kernels)
 
@@ -161,6 +165,7 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         trial_results=trial_results,
         cargo=cargo,
         pruned=pruned,
+        cuda_sources=tuple(cuda_sources),
         libraries=explain.library_rows(packages, decision),
     )
 

@@ -8,6 +8,25 @@ from gen2nix.model.facts import ElfFile
 from gen2nix.model.packages import Node, matches_any, reachable
 
 _PLUGIN_PATH = re.compile(r"plugin|(^|/)(qml|backends?|tests?|examples?|samples?)/", re.IGNORECASE)
+_VERSION_IN_NAME = re.compile(r"[-_]?(cuda|cu)?\d+")
+
+
+def unloaded_files(
+    node: Node, unmet: Mapping[str, Sequence[str]], is_unknown: Callable[[str], bool]
+) -> dict[str, str]:
+    """Returns the files that lack an unknown library, and that no import of the package loads.
+
+    Each has the package whose import is to prove that.
+    """
+    files = node.facts.elf
+    unknown: set[str] = set()
+    for sonames in unmet.values():
+        unknown.update(filter(is_unknown, sonames))
+    unloaded = {}
+    for file in files:
+        if file.deferred_by and not unknown.isdisjoint(_linked_from([file], files)):
+            unloaded[file.path] = file.deferred_by
+    return unloaded
 
 
 def optional_files(
@@ -17,6 +36,7 @@ def optional_files(
     is_rare: Callable[[str], bool],
     python: str,
     rejected: Collection[str],
+    unloaded: Collection[str],
 ) -> set[str]:
     """Returns those files with `unmet` needs that the rest of the wheel works without.
 
@@ -30,18 +50,24 @@ def optional_files(
     def is_certainly_optional(file: ElfFile) -> bool:
         if for_another_python.search(file.name) or matches_any(file.path, node.rules.optional):
             return True
-        return any(soname in rejected for soname in file.needs)
+        if any(soname in rejected for soname in file.needs):
+            return True
+        return any(_replaces(other, file, unmet.get(file.path, [])) for other in working)
 
     def lacks_only_rare_libraries(file: ElfFile) -> bool:
         return bool(unmet.get(file.path)) and all(map(is_rare, unmet[file.path]))
 
     def is_entry_point(file: ElfFile) -> bool:
         """Tells whether Python, the user or another package reaches the file directly."""
-        if file.is_extension and not is_in_a_plugin_directory(file):
+        if file.is_extension and file.path not in unloaded and not is_in_a_plugin_directory(file):
             return not (has_extension and lacks_only_rare_libraries(file))
         return file.path.startswith("../../../bin/") or file.name in linked_by_others
 
+    linked_by_unloaded = _linked_from([file for file in files if file.path in unloaded], files)
+
     def looks_optional(file: ElfFile) -> bool:
+        if file.path in unloaded or file.name in linked_by_unloaded:
+            return file.is_extension or bool(working)
         if not working:
             return False
         if has_extension or lacks_only_rare_libraries(file) or _PLUGIN_PATH.search(file.path):
@@ -64,6 +90,14 @@ def optional_files(
         if is_certainly_optional(file) or (not is_required and looks_optional(file)):
             optional.add(file.path)
     return optional
+
+
+def _replaces(other: ElfFile, file: ElfFile, lacking: Sequence[str]) -> bool:
+    """Tells whether `other` is the same file for other versions, as a_cu13.so is of a_cu12.so."""
+    if not lacking or _VERSION_IN_NAME.sub("", other.path) != _VERSION_IN_NAME.sub("", file.path):
+        return False
+    stems = {soname.partition(".so")[0] for soname in other.needs}
+    return all(soname.partition(".so")[0] in stems for soname in lacking)
 
 
 def _linked_from(entry_points: Sequence[ElfFile], files: Sequence[ElfFile]) -> set[str]:

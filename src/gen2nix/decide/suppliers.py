@@ -71,9 +71,10 @@ class Suppliers:
 
     def is_rare(self, library: str) -> bool:
         """Tells whether the library is part of a large stack, which no plug-in may bring in."""
-        if library in self._table:
-            return self._table[library].on_request
-        return data.is_add_on(library)
+        return library in self._table and self._table[library].on_request
+
+    def is_unknown(self, library: str) -> bool:
+        return not self.is_known(library) and catalog.is_unknown(library)
 
     def rank(self, node: Node, library: str, *, may_be_rare: bool) -> tuple[int, int] | None:
         """Ranks the versions of a library. One prefix holds one, so the most linked comes first."""

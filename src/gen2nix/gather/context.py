@@ -15,6 +15,7 @@ from gen2nix.model.settings import Environment
 from gen2nix.output.directory import Generated
 from gen2nix.project.checkouts import Checkouts, LocalPackage
 from gen2nix.project.uv_project import Project, allowed_pythons
+from gen2nix.providers import pinned
 from gen2nix.runtime.freshness import Snapshot
 
 
@@ -62,6 +63,13 @@ class Context(Request):
         """Tells whether `update` learns which wheels are replaced. On nixpkgs only Nix does."""
         return self.settings.system == "pinned"
 
+    def newest_python(self, platform: str) -> str:
+        """A new release on the channel moves no environment that has a plan."""
+        stored = self.generated.newest_python(self.stored_name(self.name))
+        if not stored and self.settings.system == "pinned" and self.store.may_fetch:
+            return pinned.newest_python(platform)
+        return stored
+
     def local_package(self, artifact: LocalDirectory) -> LocalPackage:
         return self.checkouts.package(self.project, artifact.path)
 
@@ -86,6 +94,8 @@ def _fits(record: Record, root: Path, settings: Environment) -> bool:
     project = posixpath.normpath(settings.project)
     if record.system != settings.system or record.project not in (None, project):
         return False
-    allowed = allowed_pythons(Project(root / project), settings.python, is_locked=False)
+    allowed = allowed_pythons(
+        Project(root / project), settings.python, lambda: record.python, is_locked=False
+    )
     flavours = {Target(python, "", "").flavour for python in allowed}
     return Target(record.python, "", "").flavour in flavours

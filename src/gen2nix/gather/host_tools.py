@@ -9,6 +9,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -170,8 +171,9 @@ def _prepended(variable: str, layers: list[Path], *directories: str) -> str:
 
 
 def _host_target(context: Context) -> Target:
-    version = allowed_pythons(context.project, context.settings.python, is_locked=False)[0]
-    return Target(version, nix.HOST_PLATFORM, data.system().glibcs[0])
+    newest = partial(context.newest_python, nix.HOST_PLATFORM)
+    versions = allowed_pythons(context.project, context.settings.python, newest, is_locked=False)
+    return Target(versions[0], nix.HOST_PLATFORM, data.system().glibcs[0])
 
 
 def _fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements, Sequence[File]]:
@@ -179,7 +181,7 @@ def _fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements,
     store = Store(context.root, context.store.urls)
     store.client.learn_from_project(context.project.directory)
     requirements = Requirements(replace(context, store=store), target)
-    tools = requirements.tools(data.system().tools_for(target.flavour))
+    tools = requirements.step_tools()
     store.ensure(tools)
     return store, requirements, tools
 

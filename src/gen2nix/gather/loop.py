@@ -110,14 +110,15 @@ class _PlanLoop:
 
     def _fetch_ahead(self) -> None:
         """Fetches the lock's files, our own tools and the provider's base side by side."""
-        tools = [data.system().tools_for(self._target.flavour), [data.system().uv]]
         pool = ThreadPoolExecutor()
         inspecting = pool.submit(self._inspect_selection)
-        locked_tools = pool.map(self._requirements.tools, tools)
+        step_tools = pool.submit(self._requirements.step_tools)
+        uv = pool.submit(self._requirements.tool, data.system().uv)
         pool.shutdown(wait=False)
         self._provider.prepare()  # This thread gets the interrupt, so that its large files go.
         self._selection = inspecting.result()
-        list(locked_tools)
+        step_tools.result()
+        uv.result()
 
     def _inspect_selection(self) -> Selection:
         """Returns the selection with every hash, once the facts of all its files are known."""
@@ -151,7 +152,7 @@ class _PlanLoop:
         backends = self._backends
         while True:
             self._requirements.used.clear()
-            tools = self._requirements.tools(data.system().tools_for(self._target.flavour))
+            tools = self._requirements.step_tools()
             packages = self._packages()
             dependencies = needs.find(packages)
             offer = self._provider.offer(dependencies)

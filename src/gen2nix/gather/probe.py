@@ -19,6 +19,7 @@ from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.packages import Target
 from gen2nix.model.plan import Resolved
 from gen2nix.model.settings import Environment
+from gen2nix.model.text import numbers
 from gen2nix.output import flake, render
 from gen2nix.output.directory import Generated
 from gen2nix.project.checkouts import Checkouts
@@ -114,17 +115,20 @@ def _overridden(root: Path, generated: Mapping[str, bytes], untracked: Sequence[
     return set()
 
 
-def decisions(directory: Path, name: str, settings: Environment, platform: str) -> dict[str, Any]:
-    """Returns who supplies each CUDA wheel's libraries on the user's own nixpkgs."""
+def evaluate_part(
+    directory: Path, name: str, settings: Environment, platform: str, *part: str
+) -> Any:
+    """Evaluates an attribute of an environment: if it can the flake's, with the overrides."""
     root = directory.parent.parent
-    if not os.environ.get("GEN2NIX_NIXPKGS"):  # The flake's own output knows of its overlays too.
+    if not os.environ.get("GEN2NIX_NIXPKGS"):
+        attribute = ".".join(f'"{word}"' for word in (name, *part))
         with visible_to_nix(root) as cwd:
-            done = nix.run("eval", "--json", "--no-write-lock-file", f".#{name}.decisions", cwd=cwd)
+            done = nix.run("eval", "--json", "--no-write-lock-file", f".#{attribute}", cwd=cwd)
         if done.returncode == 0:
-            return dict(json.loads(done.stdout))
-    request = _request(root, settings, platform, "environments", name, "decisions")
+            return json.loads(done.stdout)
+    request = _request(root, settings, platform, "environments", name, *part)
     with nix.query("attribute") as function:
-        return dict(nix.evaluate(function, request, f"evaluate {name}"))
+        return nix.evaluate(function, request, f"evaluate {name}")
 
 
 def output_path(directory: Path, name: str, settings: Environment, platform: str) -> Path:
@@ -185,10 +189,13 @@ def check_nixpkgs_python(context: Context, target: Target) -> None:
     is_new = earlier is None or (earlier.system, earlier.python) != ("nixpkgs", target.python)
     if context.settings.system != "nixpkgs" or not is_new or not context.store.may_fetch:
         return
+    oldest = numbers(data.system().oldest_python)[1]
+    newest = max(numbers(data.system().usual_python)[1], numbers(target.series)[1])
+    series = [f"3.{minor}" for minor in range(oldest, newest + 1)]
     try:
         request = {
             "system": target.platform,
-            "pythons": data.system().pythons + data.system().free_threaded,
+            "pythons": [*series, *(f"{version}t" for version in series)],
             "nixpkgs": nixpkgs_path(context.root),
         }
         with nix.query("pythonsOfNixpkgs") as function:

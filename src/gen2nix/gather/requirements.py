@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from gen2nix import data
 from gen2nix.builders.install import archives
 from gen2nix.fetch.store import store_path, with_hash
 from gen2nix.gather.context import Context
@@ -64,6 +65,18 @@ class Requirements:
             return build_requirements.for_tools(self._context.project, listed, flags)
 
         return _files(self._lock(requirements, [], resolver))
+
+    def step_tools(self) -> list[File]:
+        """Returns the wheels that the build steps import, less those that this Python lacks."""
+        table = data.system()
+        required = [*table.tools, *table.tools_added.get(self._target.flavour, [])]
+        if _key(required, []) not in self._known:
+            try:
+                return self.tools([*required, *table.optional_tools])
+            except Gen2nixError as error:
+                if not isinstance(error, select.NoFileError) and "No solution" not in str(error):
+                    raise
+        return self.tools(required)
 
     def tool(self, requirement: str) -> File:
         return self.tools([requirement])[0]

@@ -34,6 +34,7 @@ _KIND_NAMES = {
     "module": "pkg-config module",
     "program": "program",
 }
+_WITHOUT_GPUS = 'A build sees no GPU. Name yours in [tool.gen2nix], as in gpus = ["sm_90"].'
 _GO_MODULES = "GOPROXY=off"
 
 
@@ -113,13 +114,13 @@ class PlanTrials:
         self._overridden: set[str] | None = None
 
     def due(self) -> list[str]:
-        """Returns the fetched sources that are yet to be built. CUDA code takes too long."""
+        """Returns the fetched sources that are yet to be tried."""
         due = []
         for package_id, build in self.resolved.packages.builds.items():
             node = self.resolved.packages.nodes[package_id]
             is_native = "c" in node.languages or build.source.runs_programs
             is_local = isinstance(node.artifact, LocalDirectory)
-            if is_local or "cuda" in node.languages or not is_native or not node.rules.trial:
+            if is_local or not is_native or not node.rules.trial:
                 continue
             may_retry = self._context.store.may_fetch and package_id not in self.failures
             has_failed = build.trial.outcome == "failed"
@@ -133,21 +134,34 @@ class PlanTrials:
         store = self._context.store
         store.require_fetching(f"the build of {package_id} changed")
 
-        def build() -> Path:
-            console.say(f"Building {package_id}, to see what it needs")
-            doing = f"build {package_id}"
-            return probe.build_attribute(store, self.resolved, package_id, "compiled", doing)
+        # CUDA code takes too long to compile, so its trial runs only the preprocessor.
+        is_cuda = "cuda" in self.resolved.packages.nodes[package_id].languages
 
-        self._compiling = package_id
+        def build() -> Path:
+            if is_cuda:
+                console.say(f"Looking for the headers that {package_id} includes")
+                attribute = "headerCheck"
+            else:
+                console.say(f"Building {package_id}, to see what it needs")
+                attribute = "compiled"
+            doing = f"build {package_id}"
+            return probe.build_attribute(store, self.resolved, package_id, attribute, doing)
+
+        self._compiling = None if is_cuda else package_id
         try:
             output = run_trial(build, self)
         except BuildFailedError as error:
             self._start_anew(package_id, outcome="failed")
             ending = process.tail(self._first_logs.get(package_id, error.log), 30)
             self.failures[package_id] = f"{package_id} does not build. Its log ends:\n{ending}"
+            if is_cuda and not self.resolved.packages.settings.gpus:
+                self.failures[package_id] += f"\n{_WITHOUT_GPUS}"
             return
         finally:
             self._compiling = None
+        if is_cuda:
+            self._start_anew(package_id, outcome="preprocessed")
+            return
         update = {"outcome": "built", "links": self._links(output, package_id)}
         self.results[package_id] = self._result(package_id).model_copy(update=update)
         cache.save("compiled", self._cache_key(package_id), str(output))

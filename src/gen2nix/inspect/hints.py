@@ -34,6 +34,7 @@ _DIRECTIVE = re.compile(
     re.MULTILINE,
 )
 _HEADER = re.compile(r'[<"]([\w./+-]+)')
+_CUDA_HEADER = re.compile(r"(ATen|c10)/cud(a|nn)/|(cuda|cublas|cudnn|nccl)\w*\.h")
 _NAMES_LINUX = re.compile(r"linux|unix", re.IGNORECASE)
 
 # PEP 725 defines the [external] table, whose keys say when a dependency is needed.
@@ -63,6 +64,16 @@ def find(directory: Path, files: Sequence[str]) -> list[Hint]:
                     hint = Hint(kind=kind, name=name, evidence=f"{file} {verb}")
                     hints.setdefault((type(row), row.key), hint)
     return list(hints.values())
+
+
+def includes_cuda(directory: Path, files: Sequence[str]) -> bool:
+    """Tells whether code needs the toolkit's headers, as a torch extension may with no kernel."""
+    for file in files:
+        if is_code(file) and not _ASIDE.search(file):
+            includes = find_includes(text_of(directory / file))
+            if any(map(_CUDA_HEADER.match, includes)):
+                return True
+    return False
 
 
 def is_not_installed(file: str) -> bool:

@@ -77,6 +77,11 @@ def _dlopen_notes(stream: IO[bytes], offset: int, size: int) -> Iterator[_Dlopen
             yield from TypeAdapter(list[_DlopenNote]).validate_json(text)
 
 
+def kernels(stream: IO[bytes], info: elf.Elf) -> dict[str, int]:
+    section = info.sections.get(".nv_fatbin")
+    return read_fatbin(stream, *section) if section else {}
+
+
 def read_fatbin(stream: IO[bytes], start: int, size: int) -> dict[str, int]:
     """Counts the fat binaries with each set of architectures, such as "compute_90 sm_90a"."""
     counts: Counter[str] = Counter()

@@ -128,7 +128,9 @@ def inspect_directory(
     tools = pyproject.get("tool", {})
     build_tools = {name: table for name, table in tools.items() if name in str(requires)}
     build_description = (build_system, build_tools, setup_py, text_of(directory / "setup.cfg"))
-    imports = re.findall(r"^(?:from|import) (\w+)", setup_py, re.MULTILINE)
+    # A script for CUDA code may import torch late or in a `try`, and cannot build without it.
+    indentation = r"[ \t]*" if "cuda" in languages else ""
+    imports = re.findall(rf"(?m)^{indentation}(?:from|import) (\w+)", setup_py)
     force_build = re.findall(r"""["'](\w+_FORCE_BUILD)["']""", setup_py)
     source = Source(
         backend=build_system.get("build-backend", _LEGACY_BACKEND),
@@ -156,6 +158,8 @@ def _languages(
     if has_build_script(directory) or pyproject.get("build-system", {}).get("backend-path"):
         has_c = bool(suffixes & hints.COMPILED) or "cffi" in setup_py
         has_cuda = ".cu" in suffixes or "CUDA_HOME" in setup_py or "CUDAExtension" in setup_py
+        if has_c and not has_cuda and "torch" in setup_py:
+            has_cuda = hints.includes_cuda(directory, files)
         has_go = ".go" in suffixes and bool(_RUNS_PROGRAMS.search(setup_py) or "golang" in setup_py)
 
     languages = []

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
@@ -19,7 +20,7 @@ from gen2nix import data
 from gen2nix.builders.bootstrap import elf, names
 from gen2nix.builders.bootstrap.files import UnsafeArchiveError
 from gen2nix.builders.install import archives
-from gen2nix.inspect import native
+from gen2nix.inspect import imports, native
 from gen2nix.inspect.usage import NOT_RUN, Usage
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile, Facts, Opens, Shim
@@ -85,10 +86,12 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     # NVIDIA's libraries are large, and what they open is known.
     native_files = _NativeFiles(platform, reads_opens=not is_component)
     cubins = set()
+    sources: dict[str, imports.Reader] = {}
     for member in archive.infolist():
         name = member.filename
         if name.endswith(".py") and member.file_size < _IN_MEMORY and not NOT_RUN.search(name):
             usage.add(installed_path(name), archive.read(member))
+            sources[installed_path(name)] = partial(archive.read, member)
         elif architecture := archives.cubin_architecture(name):
             cubins.add(architecture)
         elif not name.endswith(elf.NEVER_NATIVE) and member.file_size >= elf.HEADER_SIZE:
@@ -96,9 +99,13 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     for opens in native_files.opens:
         usage.add_native(opens)
 
+    deferred = imports.deferred(native_files.files, sources)
+    files = []
+    for file in sorted(native_files.files, key=lambda file: file.path):
+        files.append(file.model_copy(update={"deferred_by": deferred.get(file.path, "")}))
     facts = Facts(
         file=file_name,
-        elf=tuple(sorted(native_files.files, key=lambda file: file.path)),
+        elf=tuple(files),
         glibc=max(native_files.glibc_versions, key=numbers, default=None),
         loads=tuple(sorted(usage.loads)),
         cubins=tuple(sorted(cubins)),
@@ -140,8 +147,7 @@ class _NativeFiles:
         is_library = names.is_library(posixpath.basename(path))
         try:
             info = elf.read(stream)
-            gpu_section = info.sections.get(".nv_fatbin")
-            kernels = native.read_fatbin(stream, *gpu_section) if gpu_section else {}
+            kernels = native.kernels(stream, info)
         except (elf.DamagedElfError, native.DamagedFatbinError) as error:
             # Any other damaged file is taken for data.
             if is_library or path.startswith(_SCHEMES["scripts"]):
@@ -201,6 +207,17 @@ def _shim(archive: zipfile.ZipFile, dist_info: str) -> Shim:
 
 def _has_code(source: bytes) -> bool:
     return any(line.strip() and not line.startswith(b"#") for line in source.splitlines())
+
+
+def built_kernels(result: Path, platform: str) -> tuple[ElfFile, ...]:
+    """Returns those files of an installed package that have GPU code."""
+    files = []
+    for path in sorted(elf.find_all(result, platform)):
+        with path.open("rb") as stream, suppress(elf.DamagedElfError, native.DamagedFatbinError):
+            if kernels := native.kernels(stream, elf.read(stream)):
+                name = str(path.relative_to(result)).rpartition("/site-packages/")[2]
+                files.append(ElfFile(path=name, kernels=kernels))
+    return tuple(files)
 
 
 def built_libraries(result: Path, platform: str) -> tuple[set[str], set[str]]:

@@ -6,7 +6,7 @@ from typing import Literal
 from gen2nix.model.base import Stored
 
 # Raise the revision when inspection finds more, so that the next update inspects every file again.
-REVISION = 2
+REVISION = 3
 
 
 # A "name" is that of a library or a program as people write it, and a "link" one for -l.
@@ -32,6 +32,8 @@ class ElfFile(Stored):
     checksum: str | None = None  # NVIDIA's libraries have one, since some wheels rename copies.
     damage: str | None = None
     kernels: dict[str, int] = {}  # Each set of architectures has so many fat binaries.
+    # A file that needs an unknown library names the package whose import leaves it unloaded.
+    deferred_by: str = ""
 
     @property
     def name(self) -> str:

@@ -125,6 +125,7 @@ class Solved:
     cuda: str | None = None
     versions: Mapping[str, str] = field(default_factory=dict)  # The keys are CUDA components.
     component_sonames: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    architectures: Sequence[str] = ()  # The toolkit's nvcc compiles for these.
     absences: Mapping[str, str] = field(default_factory=dict)  # Each lacking name has its cause.
     inputs: Mapping[str, Collection[str]] = field(default_factory=dict)  # The keys are sources.
     programs: Mapping[str, object] = field(default_factory=dict)
@@ -147,6 +148,7 @@ class Deferred:
     places: Mapping[str, Mapping[str, object]]
     toolkit: Sequence[Sequence[str]] | None = None
     programs: Mapping[str, object] = field(default_factory=dict)
+    architectures: Sequence[str] = ()  # nvcc compiles for these, if any are known.
 
 
 Offer = Solved | Deferred

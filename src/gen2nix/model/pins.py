@@ -45,6 +45,8 @@ class Layer(Stored):
     offers: tuple[str, ...] = ()
     programs: dict[str, tuple[str, ...]] = {}  # Each system package has these files in bin/.
     kernels: tuple[ElfFile, ...] | None = None  # A CUDA component has GPU code in these files.
+    architectures: tuple[str, ...] = ()  # The toolkit's nvcc compiles for these.
+    gcc: int | None = None  # That nvcc accepts no GCC of a later major version.
     # The rest is what data/system.toml says that these packages expect.
     links: dict[str, str] = {}
     beside_python: tuple[str, ...] = Field(default=(), alias="besidePython")
@@ -63,6 +65,7 @@ class Seed(Stored):
     leftOut: tuple[str, ...] = ()  # What has one of these names is not kept.
     keptHash: str
     libraries: str | None = None
+    needs: tuple[str, ...] = ()  # Python's program links these packages, which are seeds too.
 
 
 class LayerSet(Stored):

@@ -172,6 +172,7 @@ class Entry:
     program_loads: Sequence[str] = ()
     programs: Sequence[str] = ()
     optional_plugins: Sequence[str] = ()
+    unloaded: Mapping[str, str] = field(default_factory=dict)  # The build proves this by an import.
     untouched: Sequence[str] = ()
     writable_copy: bool = False
     copies: Mapping[str, str] = field(default_factory=dict)
@@ -191,6 +192,8 @@ class Entry:
 class Kernels:
     names: Sequence[str]
     requires: Sequence[str]  # These packages compile them.
+    directories: Mapping[str, str]  # Each module looks for them where this attribute says.
+    variables: Mapping[str, str]  # The environment has these defaults.
 
 
 @dataclass(frozen=True)

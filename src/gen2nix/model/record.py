@@ -24,7 +24,7 @@ class TrialResult(Stored):
     hints: tuple[Hint, ...] = ()  # Its builds failed because these were missing.
     exclude_newer: str = ""  # Libraries and tools from after this day fail to build it.
     permissive: bool = False  # GCC 14 turned some warnings about old C into errors.
-    outcome: Literal["built", "failed"] | None = None
+    outcome: Literal["built", "preprocessed", "failed"] | None = None
     links: tuple[str, ...] | None = None  # What was built links or names these sonames.
 
 
@@ -131,6 +131,7 @@ class Record(Stored):
     trial_results: dict[str, TrialResult] = {}
     cargo: dict[str, Crates] = {}
     pruned: dict[str, tuple[str, ...]] = {}  # Each package lacks these of its loose kernels.
+    cuda_sources: tuple[str, ...] = ()  # nvcc compiles these packages of the environment.
     libraries: tuple[LibraryRow, ...] = ()
 
     def _artifacts(self) -> list[Artifact]:

@@ -85,7 +85,10 @@ class Rules(PackageSettings):
     jit: bool = False
     driver: bool = False
     typelibs: bool = False
-    precompile_with: list[str] | None = None
+    kernel_directories: dict[str, str] = {}
+    kernel_wheels: list[str] = []
+    downloads: dict[str, str] = {}
+    without_jit: dict[str, str] = {}
     match_runtime: bool = False
     build_with: list[str] = []
     loads: list[str] = []

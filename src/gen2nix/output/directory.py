@@ -58,6 +58,10 @@ class Generated:
             self._records[environment, platform] = self._read(name, Record.from_stored)
         return self._records[environment, platform]
 
+    def newest_python(self, name: str) -> str:
+        """Returns the newest Python of the environment's plans, or "" if it has none."""
+        return max((record.python for record in self.records(name)), key=numbers, default="")
+
     def records(self, environment: str) -> list[Record]:
         records = [self.record(environment, platform) for platform in self.platforms(environment)]
         return list(filter(None, records))

@@ -112,7 +112,11 @@ def _select_each(
 
 
 def choose_target(
-    project: Project, pylocks: Sequence[Pylock], settings: Environment, platform: str
+    project: Project,
+    pylocks: Sequence[Pylock],
+    settings: Environment,
+    platform: str,
+    newest: Callable[[], str] = str,
 ) -> tuple[Target, list[list[Artifact]]]:
     """Picks the newest Python, with the oldest glibc, of those that build the fewest sdists.
 
@@ -120,7 +124,7 @@ def choose_target(
     """
     glibcs = [settings.glibc] if settings.glibc else data.system().glibcs
     targets = []
-    for python in uv_project.allowed_pythons(project, settings.python):
+    for python in uv_project.allowed_pythons(project, settings.python, newest):
         targets += [Target(python, platform, glibc) for glibc in glibcs]
 
     selections = {}

@@ -21,6 +21,7 @@ from gen2nix.tools import uv_settings, uv_variables
 from gen2nix.tools.textfiles import parse_toml, read_text, read_toml, text_of
 
 LOCK_VERSION = 1
+_LAST_MINOR = 50  # No search for a Python that a range allows goes further.
 HOW_TO_MOVE = (
     "Move the project to uv first: give pyproject.toml a [project] table with `name` and "
     "`version`, and add the dependencies with `uv add`. For Poetry and Pipenv, "
@@ -258,12 +259,18 @@ def read_lock(path: Path) -> dict[str, Any]:
     return lock
 
 
-def allowed_pythons(project: Project, wanted: str | None, *, is_locked: bool = True) -> list[str]:
+def allowed_pythons(
+    project: Project,
+    wanted: str | None,
+    newest: Callable[[], str] = str,
+    *,
+    is_locked: bool = True,
+) -> list[str]:
     """Returns the wanted Python, or else all that the project allows, newest first.
 
-    Until uv has locked, the lock may hold another range than pyproject.toml.
+    `newest` is asked how far a range may go beyond the usual Python. Until uv has locked, the lock
+    may hold another range than pyproject.toml.
     """
-    supported = data.system().pythons
     required = _requires_python(project, is_locked)
     limits = SpecifierSet()
     if not wanted:
@@ -274,10 +281,10 @@ def allowed_pythons(project: Project, wanted: str | None, *, is_locked: bool = T
         wanted = wanted.removesuffix("t")
         _check_free_threaded(wanted)
 
-    candidates = [wanted] if wanted else supported[::-1]
+    allowed = required & limits
     versions = []
-    for candidate in candidates:
-        if version := _newest_allowed(candidate, required & limits):
+    for candidate in [wanted] if wanted else _series(allowed, newest):
+        if version := _newest_allowed(candidate, allowed):
             versions.append(version + suffix)
     if versions:
         return versions
@@ -287,11 +294,27 @@ def allowed_pythons(project: Project, wanted: str | None, *, is_locked: bool = T
     elif wanted:
         tried = wanted
     else:
-        tried = f"{supported[0]} to {supported[-1]}"
+        tried = f"{data.system().oldest_python} and later"
     raise Gen2nixError(
         f"{project.directory} requires Python {required}, which rules out Python {tried}. "
         "Change requires-python, or the `python` setting or .python-version."
     )
+
+
+def _series(allowed: SpecifierSet, newest: Callable[[], str]) -> list[str]:
+    """Returns the series to choose from, newest first."""
+    oldest = numbers(data.system().oldest_python)[1]
+    last = numbers(data.system().usual_python)[1]
+    if _newest_allowed(f"3.{last + 1}", allowed):
+        last = max(last, numbers(newest() or "3.0")[1])
+    series = [f"3.{minor}" for minor in range(last, oldest - 1, -1)]
+    if any(_newest_allowed(version, allowed) for version in series):
+        return series
+    # The range starts later, and the provider will say whether it has that Python.
+    for minor in range(last + 1, _LAST_MINOR):
+        if _newest_allowed(f"3.{minor}", allowed):
+            return [f"3.{minor}"]
+    return []
 
 
 def _requires_python(project: Project, is_locked: bool) -> SpecifierSet:
@@ -307,7 +330,7 @@ def _requires_python(project: Project, is_locked: bool) -> SpecifierSet:
 
 
 def _check_free_threaded(version: str) -> None:
-    first = data.system().free_threaded[0]
+    first = data.system().oldest_free_threaded
     if numbers(version) < numbers(first):
         raise Gen2nixError(
             f"there is no free-threaded Python {version}; the first is {first}. "

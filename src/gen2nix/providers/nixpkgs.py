@@ -23,7 +23,10 @@ class Nixpkgs:
                 programs[need.name] = _place(need, toolkit_sonames, need.name in required_programs)
             elif need.system_package or isinstance(need, Library):
                 places[need.name] = _place(need, toolkit_sonames, need.name in required_inputs)
-        return Deferred(places, _toolkit_attributes() if release else None, programs)
+        if release is None:
+            return Deferred(places, None, programs)
+        architectures = data.cuda().nvcc_of_nixpkgs.architectures_of(release)
+        return Deferred(places, _toolkit_attributes(), programs, architectures)
 
 
 def _required_by_builds(

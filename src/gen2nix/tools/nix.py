@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tempfile
+import time
 import uuid
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -37,6 +38,8 @@ _COPY, _BUILD = 100, 105
 _LOG_LINE, _PROGRESS = 101, 105
 _WARNING = 1
 _LINES_OF_A_FAILURE = 25
+_BUILD_STEP = re.compile(r"\s*\[ *(\d+/\d+|\d+%)\]")
+_SECONDS_BETWEEN_PROGRESS = 10
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -239,6 +242,7 @@ class BuildLog:
 
     def __init__(self) -> None:
         self._paths: dict[int, str] = {}
+        self._next_progress = 0.0
         self._logs: dict[int, deque[str]] = defaultdict(lambda: deque(maxlen=_LINES_OF_A_FAILURE))
 
     def __call__(self, line: str) -> str:
@@ -252,6 +256,7 @@ class BuildLog:
             case {"action": "result", "id": activity, "type": kind, "fields": [text]}:
                 if kind == _LOG_LINE:
                     self._logs[activity].append(text)
+                    self._show_progress(activity, text)
             case {"action": "msg", "level": level, "msg": text} if level <= _WARNING:
                 # In this format, Nix leaves the end of a failed build's log out of its message.
                 lines = [text]
@@ -260,6 +265,13 @@ class BuildLog:
                         lines += [f"  > {logged}" for logged in self._logs.pop(activity, ())]
                 return _COLOUR.sub("", "\n".join([*lines, ""]))
         return ""
+
+    def _show_progress(self, activity: int, text: str) -> None:
+        """Repeats ninja's or make's count now and then, since a source can compile for an hour."""
+        count = _BUILD_STEP.match(_COLOUR.sub("", text))
+        if count and activity in self._paths and time.monotonic() >= self._next_progress:
+            self._next_progress = time.monotonic() + _SECONDS_BETWEEN_PROGRESS
+            console.say(f"  {_name_of(self._paths[activity])}: {count[1]}")
 
 
 def download_log(file: str, line: str) -> str:

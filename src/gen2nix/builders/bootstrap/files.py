@@ -3,8 +3,10 @@
 import filecmp
 import os
 import py_compile
+import re
 import shutil
 import stat
+import sys
 import tarfile
 import warnings
 import zipfile
@@ -20,6 +22,7 @@ _LARGEST_BATCH = 2 * 2**20
 _UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
 
 LARGEST_LFS_POINTER = 1024
+KERNELS = "share/kernels"  # A prefix has the kernels of the `precompile` setting here.
 LFS_REMEDY = (
     "Run `git lfs pull`, and have Nix fetch such files: from Nix 2.27 on, with "
     "`inputs.self.lfs = true` in flake.nix."
@@ -114,6 +117,18 @@ def merge(sources: Sequence[Path], target: Path, real: Collection[Path] = ()) ->
 
 def _have_same_content(first: Path, second: Path) -> bool:
     return first.is_file() and second.is_file() and filecmp.cmp(first, second, shallow=False)
+
+
+def write_pth(path: Path, statements: Sequence[str]) -> None:
+    """Has Python run the statements as it starts. Each must begin with `import`."""
+    path.write_text("".join(f"{statement}\n" for statement in statements), encoding="utf-8")
+    # PEP 829 ends such lines with 3.18. Until then they run earlier, and import less, than a
+    # .start file does.
+    if sys.version_info >= (3, 18):
+        module = "_start_" + re.sub(r"\W", "_", path.stem)
+        body = "".join(f"    {statement}\n" for statement in statements)
+        path.with_name(f"{module}.py").write_text(f"def start():\n{body}", encoding="utf-8")
+        path.with_suffix(".start").write_text(f"{module}:start\n", encoding="utf-8")
 
 
 def compile_tree(root: Path) -> None:

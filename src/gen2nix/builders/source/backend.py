@@ -7,18 +7,20 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 import pyproject_hooks
 
-from ..bootstrap.files import UnsafeArchiveError
+from ..bootstrap.files import UnsafeArchiveError, merge
 from ..bootstrap.job import BuildError, cores
+from ..bootstrap.link import offered_libraries
 from ..install import archives, wheel
 from ..install.binaries import with_propagated
-from . import cargo, compiled_editable, editable, git_replay, local, sandbox
-from .jobs import BackendJob, SourceJob
+from . import cargo, compiled_editable, editable, git_replay, local, sandbox, wrappers
+from .jobs import BackendJob, PreprocessorsJob, SourceJob
 
 T = TypeVar("T")
 
@@ -29,6 +31,9 @@ _VERSION_VARIABLES = (
     "SETUPTOOLS_SCM_PRETEND_VERSION",
     "UV_DYNAMIC_VERSIONING_BYPASS",
 )
+# nvcc takes about so much memory for a file of templates, and compiles its GPUs side by side.
+_BYTES_PER_GPU = 3 * 2**30
+_MOST_GPUS_AT_ONCE = 4
 
 
 def unpack(job: SourceJob) -> None:
@@ -85,6 +90,32 @@ def ask_requirements(job: SourceJob) -> None:
     settings = job.config_settings or None
     requires = _call_backend(job, lambda backend: backend.get_requires_for_build_wheel(settings))
     job.out.write_text(json.dumps(requires), encoding="utf-8")
+
+
+def check_headers(job: SourceJob) -> None:
+    """Runs the build with compilers that only preprocess, which takes seconds instead of an hour.
+
+    Its results are empty, so a failure after the first of them says nothing, but for a header.
+    """
+    try:
+        build(job)
+    except BuildError:
+        if (job.work / wrappers.LACKING).exists() or not (job.work / wrappers.SKIPPED).exists():
+            raise
+    job.out.touch()
+
+
+def build_preprocessors(job: PreprocessorsJob) -> None:
+    """Builds a prefix that passes for both the toolkit and the compilers."""
+    (job.out / "bin").mkdir(parents=True)
+    programs = [job.compilers / "bin" / name for name in ("cc", "c++", "gcc", "g++")]
+    if job.toolkit:
+        programs.append(job.toolkit / "bin/nvcc")
+    for program in programs:
+        call = f"preprocess({str(program)!r})"
+        _write_wrapper(job.out / "bin" / program.name, f"{job.python} -IS", call)
+    merge([job.toolkit] if job.toolkit else [], job.out)
+    merge([job.compilers / "bin"], job.out / "bin")
 
 
 def describe_tools(job: BackendJob) -> None:
@@ -178,19 +209,24 @@ def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
     version = job.version if job.version != job.planned_version else ""
     # A search path keeps its directories alive, so one with only pkg-config files stays off it.
     libraries = _search_path(_having(inputs, "lib/*.so*"), "lib")
+    nvidia = [_join_nvidia_wheels(build_inputs, scripts / "nvidia")] if job.cuda else []
+    parallel_jobs = str(_nvcc_jobs(job) if job.cuda else cores())
     variables = {
         "ACLOCAL_PATH": _search_path([*tools, *inputs], "share/aclocal"),
         "CARGO_BUILD_JOBS": str(cores()),
-        "CMAKE_BUILD_PARALLEL_LEVEL": str(cores()),
-        "CMAKE_PREFIX_PATH": ":".join(map(str, inputs)),
+        "CMAKE_BUILD_PARALLEL_LEVEL": parallel_jobs,
+        "CMAKE_PREFIX_PATH": ":".join(map(str, [*inputs, *nvidia])),
         "CPATH": _search_path(inputs, "include"),
+        # These come after all other directories, so the toolkit's headers outrank a wheel's.
+        "C_INCLUDE_PATH": _search_path(nvidia, "include"),
+        "CPLUS_INCLUDE_PATH": _search_path(nvidia, "include"),
         "GOFLAGS": "-buildvcs=false",
         "GOPROXY": "off",
         "GOTOOLCHAIN": "local",
         "LDFLAGS": f"-Wl,-rpath,{libraries}" if libraries else "",
-        "LIBRARY_PATH": _search_path(inputs, "lib"),
+        "LIBRARY_PATH": _search_path([*inputs, *nvidia], "lib"),
         "MATURIN_NO_INSTALL_RUST": "1",
-        "MAX_JOBS": str(cores()),
+        "MAX_JOBS": parallel_jobs,
         **dict.fromkeys(_VERSION_VARIABLES, version),
         **os.environ,
         "HOME": str(job.work),
@@ -206,14 +242,39 @@ def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
         defaults = {"LIBCLANG_PATH": libclang, "BINDGEN_EXTRA_CLANG_ARGS": shlex.join(flags)}
         variables = defaults | variables
     if job.gpus:
-        variables["PYTORCH_NVCC"] = str(_narrowed_nvcc(job, scripts))
+        # This nvcc builds for the `gpus` setting, even if setup.py lists architectures.
+        _write_wrapper(scripts / "nvcc", _python(job), f"run_nvcc({job.gpus!r})")
+        variables["PYTORCH_NVCC"] = str(scripts / "nvcc")
     return {name: value for name, value in variables.items() if value}
 
 
-def _narrowed_nvcc(job: BackendJob, directory: Path) -> Path:
-    """Writes an nvcc that builds for the `gpus` setting, even if setup.py lists architectures."""
-    wrapper = directory / "nvcc"
-    source = Path(__file__).with_name("narrow_nvcc.py").read_text(encoding="utf-8")
-    wrapper.write_text(f"#!{_python(job)}\n{source}\n\nmain({job.gpus!r})\n", encoding="utf-8")
-    wrapper.chmod(0o755)
-    return wrapper
+def _join_nvidia_wheels(packages: Sequence[Path], prefix: Path) -> Path:
+    """Makes a prefix of NVIDIA's wheels, whose libraries lack the names that -l looks for."""
+    (prefix / "lib").mkdir(parents=True)
+    headers: list[Path] = []
+    for package in _having(packages, "lib/*/site-packages/nvidia"):
+        headers += sorted(package.glob("lib/*/site-packages/nvidia/*/include"))
+        for name, directory in offered_libraries(package).items():
+            for link in (name, name.partition(".so")[0] + ".so"):
+                if not os.path.lexists(prefix / "lib" / link):
+                    (prefix / "lib" / link).symlink_to(directory / name)
+    merge(headers, prefix / "include")
+    return prefix
+
+
+def _nvcc_jobs(job: BackendJob) -> int:
+    """Returns how many files the free memory lets nvcc compile at once."""
+    available = re.findall(r"MemAvailable: +(\d+) kB", Path("/proc/meminfo").read_text())
+    limits = [int(kilobytes) * 2**10 for kilobytes in available]
+    # Only a build outside the sandbox, as in most containers, can see the limit of its group.
+    with suppress(OSError, ValueError):
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    gpus = min(len(job.gpus) or _MOST_GPUS_AT_ONCE, _MOST_GPUS_AT_ONCE)
+    fitting = [limit // (gpus * _BYTES_PER_GPU) for limit in limits]
+    return max(1, min([cores(), *fitting]))
+
+
+def _write_wrapper(path: Path, interpreter: str, call: str) -> None:
+    source = Path(wrappers.__file__).read_text(encoding="utf-8")
+    path.write_text(f"#!{interpreter}\n{source}\n\n{call}\n", encoding="utf-8")
+    path.chmod(0o755)

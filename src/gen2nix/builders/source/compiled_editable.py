@@ -10,6 +10,7 @@ import re
 from importlib.machinery import all_suffixes
 from pathlib import Path
 
+from ..bootstrap.files import write_pth
 from ..bootstrap.job import BuildError
 from . import editable, local
 from .jobs import SourceJob
@@ -94,7 +95,7 @@ def redirect(job: SourceJob) -> None:
     directories = _import_directories(origins)
     lines = [editable.path_line(job, f"/{directory}") for directory in directories]
     lines.append(f"import {name}")
-    (job.site / f"{name}.pth").write_text("\n".join(lines) + "\n")
+    write_pth(job.site / f"{name}.pth", lines)
     editable.describe(job, directories)
 
 

@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 from urllib.parse import quote
 
+from ..bootstrap.files import write_pth
 from . import local
 from .jobs import SourceJob
 
@@ -103,16 +104,17 @@ def redirect(job: SourceJob) -> None:
 def _redirect_pth_files(job: SourceJob, tree: str) -> list[str]:
     """Returns the directories that the files name, each as what follows the tree in its path."""
     directories = []
-    for path in job.site.glob("*.pth"):
+    for path in sorted(job.site.glob("*.pth")):
         lines = path.read_text(encoding="utf-8").splitlines()
-        replacements = {}
-        for line in dict.fromkeys(lines):
-            if line.startswith(tree):
-                directory = line.removeprefix(tree)
-                directories.append(directory)
-                replacements[line] = path_line(job, directory)
-        lines = [replacements.get(line, line) for line in lines]
-        path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        named = [line.removeprefix(tree) for line in dict.fromkeys(lines) if line.startswith(tree)]
+        if not named:
+            continue
+        directories += named
+        others = [f"{line}\n" for line in lines if not line.startswith(tree)]
+        path.write_text("".join(others), encoding="utf-8")
+        # A .start file of the backend's would silence our lines in its file. This name sorts first.
+        ours = path.with_name(f"{path.stem}-gen2nix.pth")
+        write_pth(ours, [path_line(job, directory) for directory in named])
     return directories
 
 
@@ -205,4 +207,4 @@ def _serve_generated_modules(job: SourceJob, tree: Path, modules: list[Path]) ->
     if files:
         finder = _FINDER.format(files=", ".join(files), site=str(job.site))
         (job.site / f"{name}.py").write_text(finder)
-        (job.site / f"{name}.pth").write_text(f"import {name}\n")
+        write_pth(job.site / f"{name}.pth", [f"import {name}"])

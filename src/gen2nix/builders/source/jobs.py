@@ -18,6 +18,7 @@ class BackendJob(Job):
     programs: list[Path]
     development: list[Path]  # On the pinned system, this layer has the libraries to build with.
     cargo: dict[str, Any]
+    cuda: bool
     gpus: list[str]
     native_build_inputs: list[Path] = []
     relocate_to: Path | None = None
@@ -39,6 +40,12 @@ class SourceJob(BackendJob):
     is_compiled: bool  # This editable is made from a wheel.
     stubs: list[str]
     untouched: list[str]
+
+
+class PreprocessorsJob(Job):
+    python: str
+    compilers: Path
+    toolkit: Path | None
 
 
 class TrialJob(Job):

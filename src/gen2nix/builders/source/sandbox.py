@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..bootstrap.files import merge
+from ..bootstrap.files import KERNELS, merge
 from ..bootstrap.job import BuildError, Job, cores
 from . import local
 
@@ -131,5 +131,6 @@ def build_kernel(job: KernelJob) -> None:
         "USER": "builder",
     }
     python = job.build_environment / "bin/python"
-    if subprocess.call([python, "-B", job.program, job.kernel, job.site], env=variables):
+    arguments = [str(job.program), "build", job.kernel, str(job.out / KERNELS)]
+    if subprocess.call([python, "-B", *arguments], env=variables):
         raise BuildError(f"{job.kernel!r} of the `precompile` setting was not built; see above.")

@@ -163,8 +163,9 @@ def _obstacle(node: Node, release: str | None) -> str | None:
     if release is None:
         return "no wheel of the CUDA runtime says which release the environment is of"
     suffix = re.search(r"-cu(\d+)$", node.name)
-    major = suffix[1] if suffix else "13"  # NVIDIA dropped the suffix with CUDA 13.
-    if major != release.split(".")[0]:
+    major = numbers(release)[0]
+    is_of_release = int(suffix[1]) == major if suffix else major >= 13  # CUDA 13 dropped suffixes.
+    if not is_of_release:
         return f"the wheel is not of CUDA {release}"
     if not node.offers:
         return "the wheel has no library"

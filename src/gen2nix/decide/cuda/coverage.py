@@ -16,7 +16,7 @@ _RENAMED = {101: 110}
 # From this release on, Jetson shares the machine code of Arm servers.
 _UNIFIED = (13, 2)
 
-Status = Literal["native", "ptx", "jit", "missing", "pruned", "unused", "unknown"]
+Status = Literal["native", "ptx", "jit", "missing", "pruned", "unused", "unknown", "unbuilt"]
 
 
 class GpuCode(NamedTuple):

@@ -1,6 +1,6 @@
 """Applies the `gpus` setting: to nvcc and torch, and to the kernels that are built or pruned."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from packaging.specifiers import SpecifierSet
@@ -13,6 +13,10 @@ from gen2nix.model.plan import Kernels
 from gen2nix.model.settings import Environment
 
 _NAME_GPUS = 'Name them in [tool.gen2nix], as in gpus = ["sm_90"].'
+_NEWER_CUDA = (
+    "FlashInfer's kernels run only on the very chip, or family, that nvcc compiles for. Lock "
+    "wheels of a newer CUDA, or take that out of `gpus`."
+)
 
 
 @dataclass(frozen=True)
@@ -20,16 +24,18 @@ class Targets:
     architectures: Sequence[str]  # Sources are compiled for these.
     variables: Mapping[str, str]  # Run-time compilers and source builds read these lists.
     warnings: Sequence[str]
+    beyond_flashinfer: Sequence[str] = ()  # FlashInfer cannot compile for these wanted GPUs.
 
 
-def targets(packages: Packages, release: str | None) -> Targets:
-    """`release` is that of the toolkit whose nvcc will run."""
+def targets(packages: Packages, release: str | None, available: Sequence[str]) -> Targets:
+    """`release` is that of the toolkit, whose nvcc has the `available` architectures, if known."""
+    codes = [GpuCode.parse(name) for name in available]
     wanted = [GpuCode.parse(name) for name in packages.settings.gpus]
     nvcc = f"the nvcc of CUDA {release}"
     compiled_for: dict[GpuCode, GpuCode] = {}
     warnings = []
     for gpu in dict.fromkeys(wanted):
-        code = _for_nvcc(gpu, release)
+        code = _for_nvcc(gpu, release, codes)
         if code is None:
             warnings.append(f"gpus: {nvcc} has no {gpu}, so it is left out")
             continue
@@ -57,23 +63,25 @@ def targets(packages: Packages, release: str | None) -> Targets:
     architectures = list(dict.fromkeys(map(str, compiled_for.values())))
     torches = [node for node in packages.nodes.values() if node.name == "torch"]
     torch_versions = [node.version or "0" for node in torches]
-    return Targets(architectures, _variables(compiled_for, torch_versions), warnings)
+    for_flashinfer = []
+    beyond_flashinfer = []
+    for gpu, code in sorted(compiled_for.items()):
+        if name := _for_flashinfer(code, gpu, codes):
+            for_flashinfer.append(name)
+        elif any(node.rules.kernel_directories for node in packages.installed):
+            beyond_flashinfer.append(str(gpu))
+            warnings.append(f"gpus: FlashInfer cannot compile for {gpu}. {_NEWER_CUDA}")
+    variables = _variables(sorted(compiled_for.values()), for_flashinfer, torch_versions)
+    return Targets(architectures, variables, warnings, beyond_flashinfer)
 
 
-def _for_nvcc(gpu: GpuCode, release: str | None) -> GpuCode | None:
+def _for_nvcc(gpu: GpuCode, release: str | None, available: Sequence[GpuCode]) -> GpuCode | None:
     """Returns the nearest architecture that nvcc has and whose machine code runs on the GPU."""
-    cuda = data.cuda()
-    releases_by_code = {}
-    for releases, names in cuda.nvcc_architectures.items():
-        for name in names:
-            releases_by_code[GpuCode.parse(name)] = releases
-    # A release that our table lacks may have chips that it lacks too.
-    if release is None or (release not in cuda.releases and gpu not in releases_by_code):
+    if not available:
         return gpu
     candidates = []
-    for code, releases in releases_by_code.items():
-        is_available = release in SpecifierSet(releases)
-        if is_available and code.suffix in ("", gpu.suffix) and code.runs_on(gpu, release):
+    for code in available:
+        if code.suffix in ("", gpu.suffix) and code.runs_on(gpu, release):
             candidates.append(code)
     return max(candidates, default=None)
 
@@ -87,34 +95,35 @@ def _for_torch(code: GpuCode, torch_versions: Sequence[str]) -> str:
     return code.capability + code.suffix.removesuffix("f")
 
 
-def _for_flashinfer(code: GpuCode, gpu: GpuCode) -> str:
-    """From Hopper on, FlashInfer's kernels use the instructions of the very chip."""
-    if not code.suffix and code.major >= 9 and code.chip == gpu.chip:
+def _for_flashinfer(code: GpuCode, gpu: GpuCode, available: Sequence[GpuCode]) -> str | None:
+    """From Hopper on, FlashInfer takes a plain name for code that runs on that chip alone."""
+    if code.suffix or code.major < 9:
+        return code.capability + code.suffix
+    if code.chip == gpu.chip:
         return f"{code.capability}a"
-    return code.capability + code.suffix
+    return f"{code.capability}f" if code._replace(suffix="f") in available else None
 
 
 def _variables(
-    compiled_for: Mapping[GpuCode, GpuCode], torch_versions: Sequence[str]
+    codes: Sequence[GpuCode], for_flashinfer: Sequence[str], torch_versions: Sequence[str]
 ) -> dict[str, str]:
     def join(separator: str, words: Iterable[str]) -> str:
         return separator.join(dict.fromkeys(words))
 
-    codes = sorted(compiled_for.values())
-    flashinfer = [_for_flashinfer(code, gpu) for gpu, code in sorted(compiled_for.items())]
-    return {
+    variables = {
         "CUDAARCHS": join(";", (str(code).removeprefix("sm_") for code in codes)),
-        "FLASHINFER_CUDA_ARCH_LIST": join(" ", flashinfer),
+        "FLASHINFER_CUDA_ARCH_LIST": join(" ", for_flashinfer),
         "NVTE_CUDA_ARCHS": join(";", (f"{code.major}{code.minor}" for code in codes)),
         "TORCH_CUDA_ARCH_LIST": join(";", (_for_torch(code, torch_versions) for code in codes)),
     }
+    return {name: value for name, value in variables.items() if value}
 
 
 def kernels_to_precompile(packages: Packages, targets: Targets) -> Kernels | None:
     settings = packages.settings
     if not settings.precompile:
         return None
-    compilers = [node for node in packages.environment if node.rules.precompile_with is not None]
+    compilers = [node for node in packages.environment if node.rules.kernel_directories]
     if not compilers:
         raise Gen2nixError(
             "`precompile` names FlashInfer's kernels, and the environment has no "
@@ -122,11 +131,46 @@ def kernels_to_precompile(packages: Packages, targets: Targets) -> Kernels | Non
         )
     if not targets.architectures:
         raise Gen2nixError(f"`precompile` needs GPUs that nvcc compiles for. {_NAME_GPUS}")
+    if targets.beyond_flashinfer:
+        raise Gen2nixError(
+            f"`precompile` cannot build for {', '.join(targets.beyond_flashinfer)}. {_NEWER_CUDA}"
+        )
     compiler = compilers[0]
     names = {compiler.name, *reachable(compiler.name, packages.dependencies)}
-    names.update(compiler.rules.precompile_with or ())
+    names.update(compiler.rules.kernel_wheels)
     package_ids = sorted(node.id for node in packages.environment if node.name in names)
-    return Kernels(sorted(set(settings.precompile)), package_ids)
+    variables: dict[str, str] = {}
+    if not packages.jit:
+        for node in packages.environment:
+            variables |= node.rules.without_jit
+    kernel_names = sorted(set(settings.precompile))
+    return Kernels(kernel_names, package_ids, compiler.rules.kernel_directories, variables)
+
+
+def mismatched_kernel_wheels(packages: Packages) -> Iterator[str]:
+    """FlashInfer refuses such a wheel, or passes over it and downloads or compiles instead."""
+    if packages.settings.variables.get("FLASHINFER_DISABLE_VERSION_CHECK"):
+        return
+    versions = {node.name: node.version.partition("+")[0] for node in packages.environment}
+    for node in packages.environment:
+        wanted = versions[node.name]
+        for name in node.rules.kernel_wheels:
+            if wanted and versions.get(name, wanted) != wanted:
+                yield (
+                    f"{node.name} {wanted} does not use {name} {versions[name]}. Require "
+                    f"{name}=={wanted}, or remove that package."
+                )
+
+
+def notes_on_downloads(packages: Packages) -> Iterator[str]:
+    names = {node.name for node in packages.environment}
+    for node in packages.environment:
+        for name, index in node.rules.downloads.items():
+            if name not in names:
+                yield (
+                    f"{node.id} downloads some kernels at run time. To have them in the store, "
+                    f"run `uv add {name}=={node.version} --index {name}={index}`"
+                )
 
 
 def pruned_kernels(node: Node, settings: Environment, release: str | None) -> list[str]:

@@ -26,6 +26,7 @@ class Links:
     supplies: dict[str, Supply] = field(default_factory=dict)
     loads: dict[str, str] = field(default_factory=dict)  # The values are the evidence.
     plugins: dict[str, list[str]] = field(default_factory=dict)  # Each file lacks these libraries.
+    unloaded: dict[str, str] = field(default_factory=dict)  # Each module has its package.
     copies: dict[str, str] = field(default_factory=dict)  # Each file repeats this CUDA library.
     # The evidence is kept by library, for NVIDIA's driver and for those that open other drivers.
     gpu_driver: dict[str, str] = field(default_factory=dict)
@@ -88,12 +89,16 @@ def _link_package(
     chosen, rejected = plugins.choose_alternatives(node, unmet, suppliers)
     if chosen:
         unmet = _unlinked_files(node, files, suppliers, chosen)
+    unloaded = plugins.unloaded_files(node, unmet, suppliers.is_unknown)
     optional = plugins.optional_files(
-        node, unmet, linked_by_others, suppliers.is_rare, python, rejected
+        node, unmet, linked_by_others, suppliers.is_rare, python, rejected, unloaded
     )
     required_files = [file for file in files if file.path not in optional]
 
     links = Links(plugins={path: unmet[path] for path in sorted(optional)})
+    for file in files:
+        if file.is_extension and file.path in unloaded:
+            links.unloaded[file.path] = unloaded[file.path]
     for file in required_files:
         for library in file.needs:
             is_required = not is_ignored(node, library)

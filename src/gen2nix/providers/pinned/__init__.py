@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from gen2nix import data
 from gen2nix.fetch.store import Store
@@ -34,6 +34,14 @@ from gen2nix.tools import nix
 _RUN_TIME_LAYERS = ("python", "libraries")
 
 
+@cache
+def newest_python(platform: str) -> str:
+    """Returns the channel's newest release. A solver takes no preview unless it is named."""
+    packages = Solver(Channel(), platform, data.system().glibcs[0]).solve(["python"]) or []
+    versions = {package.name: package.version for package in packages}
+    return versions.get("python", "")
+
+
 class Pinned:
     def __init__(
         self,
@@ -43,10 +51,10 @@ class Pinned:
         lock_tool: Callable[[str], File],
         upgrade: Sequence[str] | None = None,
     ) -> None:
-        pythons = data.system().pythons
-        if target.series not in pythons:
+        oldest = data.system().oldest_python
+        if numbers(target.series) < numbers(oldest):
             raise Gen2nixError(
-                f"the pinned system has Python {pythons[0]} to {pythons[-1]}, not {target.series}. "
+                f"the pinned system has Python {oldest} and later, not {target.series}. "
                 "Change the `python` setting or .python-version."
             )
         self._target = target
@@ -233,10 +241,14 @@ def _pin_cuda(pinner: Pinner, needs: Sequence[SystemDependency], base: Sequence[
     runtime = pinner.pins.layers["python"]
     solve = partial(layers.toolkit, release=release, versions=versions, runtime=runtime)
     pinner.pin("cuda", [*base, f"cuda {release}", *components], solve)
+    pinner.read_nvcc()
 
 
 def _pin_compilers(pinner: Pinner, base: Sequence[str]) -> None:
-    gcc = data.cuda().releases.get(pinner.pins.cuda or "", data.system().gcc)
+    gcc = data.system().gcc
+    toolkit = pinner.pins.layers.get("cuda-toolkit")
+    if toolkit and toolkit.gcc:
+        gcc = min(gcc, toolkit.gcc)
     solve = partial(layers.compilers, newest=gcc, runtime=pinner.pins.layers["python"])
     pinner.pin("compilers", [*base, f"gcc {gcc}"], solve)
 
@@ -295,6 +307,7 @@ def _offer_of_pins(pins: Pins, needs: Sequence[SystemDependency], platform: str)
         inputs=_met_inputs(pins, needs),
         programs=_program_layers(pins, needs),
         cuda=pins.cuda,
+        architectures=pins.layers["cuda-toolkit"].architectures if pins.cuda else (),
         versions={name: layer.version or "" for name, layer in components.items()},
         component_sonames={name: frozenset(layer.offers) for name, layer in components.items()},
         pins=pins,

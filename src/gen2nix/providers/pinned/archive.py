@@ -8,7 +8,7 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,9 +30,11 @@ from gen2nix.tools import nix
 
 LINKABLE_KINDS = ("python", "libraries", "component")  # Packages may link these kinds of layer.
 
-_FULL_VERSION = re.compile(
-    r"\.so\.\d+\.\d+\.[1-9]"
-)  # Nothing links libfoo.so.1.2.345 by that name.
+# Nothing links libfoo.so.1.2.345 by that name.
+_FULL_VERSION = re.compile(r"\.so\.\d+\.\d+\.[1-9]")
+# nvcc has the names of its targets as strings, and that of sm_20, which it dropped long ago.
+_ARCHITECTURE = re.compile(rb"\bsm_(?:[5-9]\d|\d{3})[af]?\b")
+_NEWEST_GCC = re.compile(rb"#if __GNUC__ > (\d+)\s+#error")
 
 
 @contextmanager
@@ -131,11 +133,34 @@ def _libraries_with_kernels(package: Path) -> list[ElfFile]:
                 suppress(elf.DamagedElfError, native.DamagedFatbinError),
             ):
                 shutil.copyfileobj(cast(IO[bytes], tar.extractfile(member)), copy, 2**18)
-                if section := elf.read(copy).sections.get(".nv_fatbin"):
-                    kernels = native.read_fatbin(copy, *section)
+                if kernels := native.kernels(copy, elf.read(copy)):
                     elf_files.append(ElfFile(path=member.name, kernels=kernels))
     cache.save("kernels", package.name, [elf_file.plain() for elf_file in elf_files])
     return elf_files
+
+
+def with_nvcc(pins: Pins, layer: Layer, files: Sequence[str]) -> Layer:
+    """Reads nvcc rather than asking it, since it may be for another platform."""
+    packages = [store_path(pins.download(file)) for file in files]
+    cache_key = [package.name for package in packages]
+    nvcc = cache.load("nvcc", cache_key)
+    if nvcc is None:
+        program = _content(packages, "bin/nvcc")
+        architectures = {name.decode() for name in _ARCHITECTURE.findall(program)}
+        gcc = _NEWEST_GCC.search(_content(packages, "include/crt/host_config.h"))
+        nvcc = {"architectures": sorted(architectures), "gcc": int(gcc[1]) if gcc else None}
+        cache.save("nvcc", cache_key, nvcc)
+    return Layer.model_validate(layer.plain() | nvcc)
+
+
+def _content(packages: Sequence[Path], ending: str) -> bytes:
+    """Returns the first file whose path ends so, or nothing."""
+    for package in packages:
+        with _open_part(package, "pkg") as tar:
+            for member in tar:
+                if member.isfile() and member.name.endswith(ending):
+                    return cast(IO[bytes], tar.extractfile(member)).read()
+    return b""
 
 
 def seed_path(seed: Seed) -> Path:
@@ -144,13 +169,24 @@ def seed_path(seed: Seed) -> Path:
 
 def provide_seeds(pins: Pins, platform: str, earlier: Pins, *, in_store: bool) -> dict[str, Seed]:
     """Returns the seeds of the pins. With `in_store`, the store has them afterwards."""
-    conda = data.system().conda
-    seed_files = {}
+    all_files = {}
     for file in (*pins.layers["libc"].files, *pins.layers["python"].files):
-        name = split_file_name(file)[0].removesuffix(f"_{SUBDIRS[platform]}")
-        if name in (*conda.seeds, "sysroot"):
-            seed_files[name] = file
+        all_files[split_file_name(file)[0].removesuffix(f"_{SUBDIRS[platform]}")] = file
 
+    def provide(seed_names: Collection[str]) -> dict[str, Seed]:
+        seed_files = {name: file for name, file in all_files.items() if name in seed_names}
+        return _provide(seed_files, pins, earlier, in_store)
+
+    seeds = provide([*data.system().conda.seeds, "sysroot"])
+    needed: set[str] = set()
+    for seed in seeds.values():
+        needed.update(seed.needs)
+    return seeds | provide(needed - seeds.keys())
+
+
+def _provide(
+    seed_files: Mapping[str, str], pins: Pins, earlier: Pins, in_store: bool
+) -> dict[str, Seed]:
     reusable = {}
     for name, file in seed_files.items():
         if seed := _reusable_seed(earlier.seeds.get(name), pins.files[file].sha256):
@@ -160,9 +196,9 @@ def provide_seeds(pins: Pins, platform: str, earlier: Pins, *, in_store: bool) -
     def provide(name: str) -> Seed:
         file = seed_files[name]
         if name not in reusable:
-            return _unpack(file, pins.files[file].sha256, conda.not_in_seeds)
+            return _unpack(pins, file, data.system().conda.not_in_seeds)
         if seed_path(reusable[name]) in missing:
-            _unpack(file, pins.files[file].sha256, reusable[name].leftOut)
+            _unpack(pins, file, reusable[name].leftOut)
         return reusable[name]
 
     with ThreadPoolExecutor() as pool:
@@ -177,11 +213,25 @@ def _reusable_seed(pinned: Seed | None, sha256: str) -> Seed | None:
     return Seed.model_validate(cached) if cached else None
 
 
-def _unpack(file: str, sha256: str, left_out: Sequence[str]) -> Seed:
+def _linked_packages(pins: Pins, tree: Path) -> tuple[str, ...]:
+    """Returns the packages of Python's layer whose libraries the tree's interpreter links."""
+    interpreter = tree / "bin/python3"
+    if not interpreter.exists():
+        return ()
+    needed = set(elf.read_path(interpreter).needed) - names.GLIBC
+    packages = []
+    for file in pins.layers["python"].files if needed else ():
+        if not needed.isdisjoint(libraries(store_path(pins.download(file)))):
+            packages.append(split_file_name(file)[0])
+    return tuple(packages)
+
+
+def _unpack(pins: Pins, file: str, left_out: Sequence[str]) -> Seed:
     """Unpacks all of the package, since Nix's fetchTarball must be told the hash of that."""
     if not file.endswith(".conda"):
         raise Gen2nixError(f"{file} is in conda's old format. Use a mirror that has .conda files.")
     name = file.removesuffix(".conda")
+    sha256 = pins.files[file].sha256
     package = nix.store_path(file, sha256)
     with tempfile.TemporaryDirectory() as scratch:
         with zipfile.ZipFile(package) as outer:
@@ -190,6 +240,7 @@ def _unpack(file: str, sha256: str, left_out: Sequence[str]) -> Seed:
             files.extract_tar(tar, Path(scratch, "tree"), hard_link=os.link)
         tree = archives.only_directory(Path(scratch, "tree"))
         tree_hash = nix.tree_hash(tree)
+        needs = _linked_packages(pins, tree)
         libc = next(tree.glob("**/sysroot/lib64"), None)
         kept = Path(scratch, nix.store_name(f"{name}-seed"))
         ignore = shutil.ignore_patterns(*left_out)
@@ -202,6 +253,7 @@ def _unpack(file: str, sha256: str, left_out: Sequence[str]) -> Seed:
             leftOut=tuple(left_out),
             keptHash=nix.add_tree(kept),
             libraries=str(libc.relative_to(tree)) if libc else None,
+            needs=needs,
         )
     cache.save("seeds", [sha256, left_out], seed.plain())
     return seed

@@ -7,13 +7,14 @@ from fnmatch import fnmatchcase
 from gen2nix import data
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import SystemPackage
-from gen2nix.model.packages import Target, reachable
+from gen2nix.model.packages import Target, matches_any, reachable
 from gen2nix.model.pins import SUBDIRS, CondaPackage, Layer, exactly, name_in, split_file_name
 from gen2nix.model.text import numbers
 from gen2nix.providers.pinned.channel import Alternatives, Solver
 from gen2nix.tools import console
 
 _START = ""  # No package has this name, so a walk of the dependencies can start from it.
+_FURTHEST_RELEASE = 10  # The toolkit is at most so many minor versions from the wheels' CUDA.
 
 
 @dataclass
@@ -184,13 +185,10 @@ def toolkit(solver: Solver, release: str, versions: dict[str, str], runtime: Lay
 def _nearest_releases(release: str) -> list[str]:
     """Returns the releases of the same major version, the nearest first, and of two the newer."""
     major, minor = numbers(release)
-
-    def distance(other: str) -> tuple[int, int]:
-        other_minor = numbers(other)[1]
-        return abs(other_minor - minor), -other_minor
-
-    same_major = {other for other in data.cuda().releases if numbers(other)[0] == major}
-    return sorted({release, *same_major}, key=distance)
+    minors = [minor]
+    for distance in range(1, _FURTHEST_RELEASE + 1):
+        minors += [minor + distance, minor - distance]
+    return [f"{major}.{other}" for other in minors if other >= 0]
 
 
 def _optional_toolkit_specs(release: str, versions: dict[str, str]) -> list[Alternatives]:
@@ -276,9 +274,8 @@ def with_expectations(layer: Layer) -> Layer:
                 commands.append(row.command)
 
     expected: dict[str, object]
-    if (
-        layer.kind == "programs"
-    ):  # Such a layer has all its files, and sets no variable of Python's.
+    if layer.kind == "programs":
+        # Such a layer has all its files, and sets no variable of Python's.
         expected = {"commands": commands}
     elif layer.kind == "development":
         inner_links = {path: target for path, target in links.items() if target.startswith("./")}
@@ -296,10 +293,6 @@ def with_expectations(layer: Layer) -> Layer:
 
 def package_names(files: Iterable[str]) -> set[str]:
     return set(map(_package_name, files))
-
-
-def matches_any(name: str, globs: Iterable[str]) -> bool:
-    return any(fnmatchcase(name, glob) for glob in globs)
 
 
 def _package_name(file: str) -> str:

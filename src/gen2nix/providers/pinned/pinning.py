@@ -12,7 +12,7 @@ from gen2nix.fetch.store import Store
 from gen2nix.model.artifacts import File
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.packages import Target
+from gen2nix.model.packages import Target, matches_any
 from gen2nix.model.pins import Layer, LayerSet, Pin, Pins, exactly, name_in, split_file_name
 from gen2nix.model.text import some, suggestion
 from gen2nix.providers.pinned import archive, layers
@@ -31,7 +31,7 @@ class Upgrade:
     solved: set[str] = field(default_factory=set)  # One run solves each set again only once.
 
     def frees(self, file: str) -> bool:
-        return not self.globs or layers.matches_any(split_file_name(file)[0], self.globs)
+        return not self.globs or matches_any(split_file_name(file)[0], self.globs)
 
     def held_specs(self, files: Iterable[str]) -> list[str]:
         """Returns the specs that keep in place each file that may not move."""
@@ -74,9 +74,8 @@ class Pinner:
         self._lock_patchelf_wheel = partial(lock_tool, data.system().patchelf_wheel)
         self.solver = Solver(channel or Channel(), target.platform, glibc)
         self.pins = Pins(format=FORMAT)
-        self.postponed: frozenset[str] = (
-            frozenset()
-        )  # `finish` leaves these files for Nix to fetch.
+        # `finish` leaves these files for Nix to fetch.
+        self.postponed: frozenset[str] = frozenset()
 
     def pin_python(self) -> Layer:
         request = base_request(self._target, self.solver.glibc)
@@ -112,6 +111,19 @@ class Pinner:
             program_rows = solution.program_rows if index == 0 else ()
             self.pins.layers[layer_name] = archive.with_offers(self.pins, layer, program_rows)
         self.pins.sets[name] = LayerSet(request=tuple(request), layers=tuple(layer_names))
+
+    def read_nvcc(self) -> None:
+        """Notes in the toolkit's layer what its nvcc compiles for, and with which GCC."""
+        layer = self.pins.layers.get("cuda-toolkit")
+        if layer is None or layer.architectures:
+            return
+        globs = data.cuda().toolkit.nvcc
+        files = [file for file in self.pins.files if matches_any(split_file_name(file)[0], globs)]
+        if files:
+            self._store.require_fetching("the system's nvcc is yet to be read")
+            self._find_missing_urls()
+            self._fetch(files)
+            self.pins.layers["cuda-toolkit"] = archive.with_nvcc(self.pins, layer, sorted(files))
 
     def preferred(self, name: str) -> list[str]:
         """Returns the earlier files of a set, but for those that are to be upgraded."""

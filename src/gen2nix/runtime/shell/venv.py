@@ -143,6 +143,8 @@ def _create(root: str, directory: Path, place: str, link: str) -> None:
     ]
     lines = [str(environment / _SITE), *filter(str.isprintable, members), "import _gen2nix_venv"]
     (directory / _SITE / "gen2nix.pth").write_bytes(os.fsencode("\n".join(lines) + "\n"))
+    if sys.version_info >= (3, 18):  # PEP 829 ends the `import` lines of a .pth file.
+        (directory / _SITE / "gen2nix.start").write_text("_gen2nix_venv:Packages.follow\n")
     text = _STARTUP.format(
         root=root, profile=settings["profile"], packages=lines[0], link=link, site=_SITE
     )

@@ -136,6 +136,8 @@ def set_default(variable: str, value: str) -> None:
 
 def _fix_after_import(name: str, fix: "Callable[[Any], None]") -> None:
     _fixes_by_module.setdefault(name, []).append(fix)
+    if name in sys.modules:  # Another package's .pth file may have run before this module.
+        fix(sys.modules[name])
 
 
 def _lazy(file: str, function: str, *arguments: str) -> "Callable[[Any], None]":
@@ -154,6 +156,8 @@ def _fix_standard_library() -> None:
     _fix_after_import("ctypes", _lazy("libraries", "fix_ctypes"))
     _fix_after_import("ctypes.util", _lazy("libraries", "fix_find_library"))
     _fix_after_import("grp", _fix_grp)
+    if sys.version_info >= (3, 14):
+        _fix_after_import("pathlib", _lazy("read_only", "fix_pathlib"))
     _fix_after_import("shutil", _lazy("read_only", "fix_shutil"))
     _fix_after_import("socket", _fix_socket)
     _fix_after_import("zipfile", _lazy("read_only", "fix_zipfile"))
@@ -201,6 +205,8 @@ def _fix_packages() -> None:
         _fix_after_import(module, _lazy("caches", "name_driver_directory", variable))
     for module, attribute in settings.get("writable", {}).items():
         _fix_after_import(module, _lazy("caches", "make_writable", attribute))
+    for module, attribute in settings.get("kernelDirectories", {}).items():
+        _fix_after_import(module, _lazy("caches", "name_kernel_directory", attribute))
 
 
 def start(environment_settings: "dict[str, Any]") -> None:

@@ -1,8 +1,9 @@
-"""Gives packages that compile at run time their directories in the user's cache."""
+"""Gives packages that compile at run time their directories, most in the user's cache."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from . import cache, set_default, settings
@@ -54,6 +55,11 @@ def make_writable(module: Any, attribute: str) -> None:
                 _link(os.path.join(directory, file), os.path.join(mirrored, file))
         _link(source, marker)
     setattr(module, attribute, type(value)(mirror))
+
+
+def name_kernel_directory(module: Any, attribute: str) -> None:
+    """Points a module at the kernels that the `precompile` setting has built."""
+    setattr(module, attribute, Path(settings["kernels"]))
 
 
 def set_cache(module: Any, attribute: str) -> None:

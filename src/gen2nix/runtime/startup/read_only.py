@@ -25,6 +25,11 @@ def _is_from_store(path: "Any") -> bool:
     return not isinstance(path, int) and os.stat(path).st_mtime == 1 and is_in_store(path)
 
 
+def _make_ordinary(copy: "Any") -> None:
+    os.chmod(copy, os.stat(copy).st_mode | stat.S_IWUSR)
+    os.utime(copy)
+
+
 def fix_shutil(module: "Any") -> None:
     """Makes a copy of a file of the store what a copy of a file that uv installed would be."""
 
@@ -33,13 +38,35 @@ def fix_shutil(module: "Any") -> None:
         def copy_writable(src: "Any", dst: "Any", *, follow_symlinks: bool = True) -> None:
             copy(src, dst, follow_symlinks=follow_symlinks)
             if (follow_symlinks or not os.path.islink(src)) and _is_from_store(src):
-                os.chmod(dst, os.stat(dst).st_mode | stat.S_IWUSR)
-                os.utime(dst)
+                _make_ordinary(dst)
 
         return copy_writable
 
     module.copymode = fixed(module.copymode)
     module.copystat = fixed(module.copystat)
+
+
+def fix_pathlib(module: "Any") -> None:
+    """Does the same for `Path.copy`, which does not go through shutil."""
+    copy = module.Path.copy
+
+    def fix_tree(source: "Any", target: "Any") -> None:
+        if os.path.islink(target) or not os.path.exists(source):
+            return
+        if _is_from_store(source):
+            _make_ordinary(target)
+        if os.path.isdir(target):
+            for name in os.listdir(target):
+                fix_tree(os.path.join(source, name), os.path.join(target, name))
+
+    @functools.wraps(copy)
+    def copy_writable(self: "Any", target: "Any", **options: "Any") -> "Any":
+        result = copy(self, target, **options)
+        if options.get("preserve_metadata") and isinstance(result, os.PathLike):
+            fix_tree(self, result)
+        return result
+
+    module.Path.copy = copy_writable
 
 
 def fix_zipfile(module: "Any") -> None:

@@ -1,13 +1,30 @@
-"""Runs nvcc for the wanted GPUs only. A source build copies this file and calls `main`."""
+"""Stands in for the compilers of a CUDA source. A build copies this file and calls a function.
+
+`run_nvcc` compiles for the wanted GPUs only, and `preprocess` only looks for the headers.
+"""
 
 import os
 import re
+import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 _OPTIONS = ("-gencode", "--generate-code")
 _CODE = re.compile(r"(?P<kind>sm|compute|lto)_(?P<major>\d+)(?P<minor>\d)(?P<suffix>[af]?)")
 _THOR = (10, 1)  # Jetson's Thor is no member of sm_100's family.
+
+# `preprocess` leaves these files in the build's directory.
+SKIPPED = "skipped-compiling"
+LACKING = "lacked-a-header"
+_SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".cu")
+_PROBE = re.compile(r"/(CMakeFiles|meson-private)/|/conftest\.")
+# These options say what to write, and for which GPUs. nvcc takes none of them beside -E.
+_OUTPUT_FLAGS = re.compile(
+    r"-(c|dc|MM?D|-compile|-device-c|-generate-dependencies-with-compile)"
+    r"|--?(gencode|generate-code|arch|gpu-architecture|code)=.*"
+)
+_OUTPUT_OPTIONS = (*_OPTIONS, "-arch", "-code", "-o", "-MF", "-MT", "--dependency-output")
 
 
 class Flag(NamedTuple):
@@ -82,6 +99,54 @@ def _covers_family(flag: Flag, gpu: Flag) -> bool:
     return flag.suffix == "f" and flag.chip[0] == gpu.chip[0]
 
 
-def main(gpus: list[str]) -> None:
+def run_nvcc(gpus: list[str]) -> None:
     nvcc = os.path.join(os.environ["CUDA_HOME"], "bin/nvcc")
     os.execv(nvcc, [nvcc, *narrow(sys.argv[1:], gpus)])
+
+
+def preprocess(compiler: str) -> None:
+    """Runs only the preprocessor on the package's code, and writes an empty file as the result.
+
+    The probes of a build system are really compiled, since their results steer the build.
+    """
+    work = Path(os.environ["NIX_BUILD_TOP"])
+    arguments = sys.argv[1:]
+    sources = [word for word in arguments if _is_own_source(word, work / "source")]
+    links_nothing = any(word.endswith(".o") and _is_empty(word) for word in arguments)
+    if "-E" in arguments or not (sources or links_nothing):
+        os.execv(compiler, [compiler, *arguments])
+
+    flags = [word for word in without_outputs(arguments) if word not in sources]
+    for source in sources:
+        command = [compiler, *flags, "-E", source]
+        log = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE).stderr
+        if re.search(rb"fatal error: .*: No such file", log):
+            (work / LACKING).touch()
+            sys.exit(log.decode(errors="replace"))
+    (work / SKIPPED).touch()
+    outputs = [Path(source).with_suffix(".o").name for source in sources]
+    if "-o" in arguments:
+        outputs = [arguments[arguments.index("-o") + 1]]
+    for output in outputs:
+        Path(output).write_bytes(b"")
+
+
+def without_outputs(arguments: list[str]) -> list[str]:
+    kept = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument in _OUTPUT_OPTIONS:
+            next(remaining, None)
+        elif not _OUTPUT_FLAGS.fullmatch(argument):
+            kept.append(argument)
+    return kept
+
+
+def _is_own_source(word: str, tree: Path) -> bool:
+    path = Path(word).absolute()
+    is_source = word.endswith(_SOURCE_SUFFIXES) and os.path.isfile(path)
+    return is_source and path.is_relative_to(tree) and not _PROBE.search(str(path))
+
+
+def _is_empty(path: str) -> bool:
+    return os.path.isfile(path) and os.path.getsize(path) == 0

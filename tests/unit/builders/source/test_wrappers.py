@@ -1,8 +1,8 @@
-"""Which architectures are left in a call of nvcc."""
+"""What is left of a compiler's call."""
 
 import pytest
 
-from gen2nix.builders.source import narrow_nvcc
+from gen2nix.builders.source import wrappers
 
 
 def gencode(architectures):
@@ -34,11 +34,17 @@ def gencode(architectures):
 )
 def test_nvcc_is_narrowed_to_the_wanted_gpus(listed, gpus, expected):
     wanted = [f"sm_{gpu}" for gpu in gpus.split()]
-    narrowed = narrow_nvcc.narrow(["-c", "a.cu", *gencode(listed)], wanted)
+    narrowed = wrappers.narrow(["-c", "a.cu", *gencode(listed)], wanted)
     assert narrowed == ["-c", "a.cu", *gencode(expected)]
 
 
 def test_each_spelling_of_gencode_is_narrowed_and_other_arguments_stay():
     kept = "--generate-code=arch=compute_80,code=[compute_80,sm_86]"
     arguments = ["-gencode", "arch=compute_75,code=sm_75", "-D", "", kept, "sm_75.cu"]
-    assert narrow_nvcc.narrow(arguments, ["sm_86"]) == ["-D", "", "sm_75.cu", kept]
+    assert wrappers.narrow(arguments, ["sm_86"]) == ["-D", "", "sm_75.cu", kept]
+
+
+def test_the_preprocessor_gets_all_but_the_flags_for_outputs():
+    kept = "-I a -DX=1 -ccbin cc --compiler-options -fPIC -cudart shared a.cu"
+    dropped = "-c -o a.o -MMD -MF a.d -gencode arch=compute_75,code=sm_75 -arch=sm_90"
+    assert wrappers.without_outputs(f"{dropped} {kept}".split()) == kept.split()
