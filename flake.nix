@@ -22,12 +22,22 @@
     in
     {
       packages.x86_64-linux = {
-        inherit (pinned.environments) vllm-env vllm-env-cu12;
+        inherit (pinned.environments)
+          training
+          vllm-env
+          vllm-env-cu12
+          vllm-latest
+          ;
         default = pinned.environments.vllm-env;
       };
 
       devShells.x86_64-linux = {
-        inherit (pinned.shells) vllm-env vllm-env-cu12;
+        inherit (pinned.shells)
+          training
+          vllm-env
+          vllm-env-cu12
+          vllm-latest
+          ;
         default = pinned.shells.vllm-env;
       };
 

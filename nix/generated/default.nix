@@ -3,6 +3,9 @@
   root = ../..;
   generated = ./.;
   plans = {
+    training = {
+      x86_64-linux = ./training/x86_64-linux;
+    };
     vllm-env-cu12 = {
       x86_64-linux = ./vllm-env-cu12/x86_64-linux;
     };
@@ -12,6 +15,9 @@
     };
     vllm-env = {
       x86_64-linux = ./vllm-env/x86_64-linux;
+    };
+    vllm-latest = {
+      x86_64-linux = ./vllm-latest/x86_64-linux;
     };
   };
 }

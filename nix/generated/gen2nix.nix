@@ -117,6 +117,8 @@ let
         editable ? false,
         development ? null, # Only a source's build has this list, of the layers with its libraries.
         kernels ? [ ],
+        preprocessors ? null, # This prefix takes the place of the compilers and the toolkit.
+        provesUnloaded ? false,
         passthru ? { },
       }:
       let
@@ -147,12 +149,15 @@ let
             path: "${system.library soname}/${path}"
           );
 
+        hasKernels = kernels != [ ];
         hasToolkit = cuda && system.cudaHome != null;
         hasCompilers = compilers && system.compilers != null;
         # The toolkit needs the real ones anyway.
-        cc =
+        realCompilers =
           if onDemand && !hasToolkit then system.compilersOnDemand or system.compilers else system.compilers;
-        toolchain = util.optionals hasToolkit [ system.cudaHome ] ++ util.optionals hasCompilers [ cc ];
+        cc = if preprocessors == null then realCompilers else preprocessors;
+        cudaHome = if preprocessors == null then system.cudaHome else preprocessors;
+        toolchain = util.optionals hasToolkit [ cudaHome ] ++ util.optionals hasCompilers [ cc ];
         toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
         users = entries ++ util.optionals (!isOfABuild) [ plan ];
         usesGpu = hasToolkit || builtins.any (user: user.driver or false) users;
@@ -171,13 +176,14 @@ let
           // util.optionalAttrs hasToolkit (
             system.cudaVariables
             // {
-              CUDA_HOME = "${system.cudaHome}";
-              CUDA_PATH = "${system.cudaHome}";
+              CUDA_HOME = "${cudaHome}";
+              CUDA_PATH = "${cudaHome}";
             }
           );
         defaults =
           util.optionalAttrs hasToolkit plan.architectures
           // atRunTime "variables"
+          // util.optionalAttrs hasKernels plan.kernels.variables or { }
           // util.optionalAttrs (!isOfABuild) plan.variables or { };
       in
       system.mkStep step {
@@ -189,6 +195,15 @@ let
           ++ util.optionals isOfABuild development;
         programs = util.optionals (!isOfABuild) (map system.program programs);
         opened = util.genAttrs (builtins.filter util.isSoname loads) system.library;
+        unloaded = util.optionalAttrs provesUnloaded (util.gatherSets entries "unloaded");
+        kernelCheck = util.optionals hasKernels (
+          [
+            (util.storeFile "runtime" "precompile.py")
+            "check"
+            plan.architectures.FLASHINFER_CUDA_ARCH_LIST
+          ]
+          ++ plan.kernels.names
+        );
         links = builtins.foldl' (all: links: all // links) { } (map linksOf sonames);
         writableCopies = map (entry: install (packageOf entry)) (
           builtins.filter (entry: entry.writableCopy or false) entries
@@ -204,6 +219,7 @@ let
           caches = atRunTime "caches";
           driverDirectories = atRunTime "driverDirectories";
           writable = atRunTime "writable";
+          kernelDirectories = util.optionalAttrs hasKernels plan.kernels.directories;
         };
         passthru = passthru // {
           inherit toolchain;
@@ -1746,7 +1762,7 @@ let
         );
 
         outcome = system.component entry.component;
-        shim = system.mkStep "install.shim.build" (
+        shim = system.mkStep "install.package.build_shim" (
           named
           // util.genAttrs [ "includes" "libraries" "modules" "sonames" ] (_: [ ])
           // entry.shim
@@ -2296,6 +2312,7 @@ let
           compilers = plan.jit;
           cuda = plan.jit;
           kernels = builtins.attrValues kernels;
+          provesUnloaded = true;
           passthru = {
             inherit decisions checkImports kernels;
             image = lib.image (context // { inherit environment command start; });
@@ -2432,12 +2449,18 @@ let
         compilers = build.compilers or false;
         cuda = build.cuda or false;
 
-        buildEnvironment = mkEnvironment {
+        environmentAttrs = {
           name = "build-environment";
           step = "virtualenv.build";
           ids = build.requires;
           inherit compilers cuda;
           inherit (inputs) development;
+        };
+        buildEnvironment = mkEnvironment environmentAttrs;
+        preprocessors = system.mkStep "source.backend.build_preprocessors" {
+          name = "preprocessors";
+          inherit (system) compilers;
+          toolkit = optionalString (cuda && system.cudaHome != null) system.cudaHome;
         };
         toolchain = optionals compilers [ system.compilers ] ++ optionals cuda [ system.cudaHome ];
         inputs = system.inputsOf id (build.inputs or [ ]);
@@ -2515,6 +2538,11 @@ let
             compiled = system.compile attrs;
             requirements = system.mkStep "source.backend.unpack source.backend.ask_requirements" (
               system.forBuild (attrs // beforeLinking)
+            );
+            headerCheck = system.mkStep "source.backend.unpack source.backend.check_headers" (
+              system.forBuild (
+                attrs // { buildEnvironment = mkEnvironment (environmentAttrs // { inherit preprocessors; }); }
+              )
             );
             trialTools = system.mkStep "source.backend.describe_tools" (
               system.forBuild (tools // beforeLinking)

@@ -196,6 +196,9 @@
         "libstdc++.so.6"
       ];
       optionalPlugins = [ "cupy_backends/cuda/libs/cutensor.cpython-312-x86_64-linux-gnu.so" ];
+      unloaded = {
+        "cupy_backends/cuda/libs/cutensor.cpython-312-x86_64-linux-gnu.so" = "cupy_backends.cuda.libs";
+      };
       driver = true;
       atRunTime = {
         caches = {
