@@ -4,6 +4,7 @@ import re
 import tomllib
 
 import pytest
+from support.flashinfer import flashinfer
 from support.project import Project, python
 from support.wheels import wheel
 
@@ -47,45 +48,10 @@ def test_a_setting_that_cannot_work_is_refused(project, index, dependency, setti
     assert message in project.gen2nix("update", status=2).stderr
 
 
-def flashinfer(version, *, looks_in="env.FLASHINFER_AOT_DIR"):
-    """Returns a wheel with as much of FlashInfer as `precompile` leans on."""
-    core = f"""
-from __future__ import annotations
-import pathlib, subprocess, types
-from . import env
-specs = {{}}
-jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: specs)
-
-class Spec:
-    def __init__(self, name):
-        self.name = name
-        self.jit_library_path = pathlib.Path.home() / f"{{name}}.so"
-        self.is_aot = self.get_library_path().exists()
-    def get_library_path(self):
-        return {looks_in} / self.name / f"{{self.name}}.so"
-    def build(self, verbose):
-        subprocess.run(["cc", "-shared", "-xc", "/dev/null", "-o", self.jit_library_path], check=True)
-
-def gen_jit_spec(name, sources):
-    return specs.setdefault(name, Spec(name))
-
-def _gen_prefill_module(backend: str, width: int, is_paged: bool):
-    return gen_jit_spec(f"prefill_{{width}}_{{backend}}" + ("_paged" if is_paged else ""), [])
-"""
-    files = {
-        "flashinfer/__init__.py": "",
-        "flashinfer/aot.py": "from .jit import core\ndef register_default_modules(): pass",
-        "flashinfer/data/aot/shipped/shipped.so": "",
-        "flashinfer/jit/__init__.py": "",
-        "flashinfer/jit/core.py": core,
-        "flashinfer/jit/env.py": "import pathlib\nFLASHINFER_AOT_DIR = MOVED = pathlib.Path(__file__).resolve().parents[1] / 'data/aot'",
-        "flashinfer/jit/utils.py": "filename_safe_dtype_map = {}",
-    }
-    return wheel("flashinfer-python", files, version=version)
-
-
 def test_the_build_fails_unless_a_kernel_is_really_found(project, index):
-    index.add(flashinfer("1.0"), flashinfer("2.0", looks_in="env.MOVED"))
+    runtime = ["nvidia-cuda-runtime==13.0.96"]
+    index.add(flashinfer("1.0", requires=runtime))
+    index.add(flashinfer("2.0", looks_in="env.MOVED", requires=runtime))
     uses = (
         "import os\ndef has_flashinfer(): return os.environ.get('VLLM_HAS_FLASHINFER_CUBIN') == '1'"
     )
@@ -93,9 +59,7 @@ def test_the_build_fails_unless_a_kernel_is_really_found(project, index):
     index.add(
         wheel("vllm", {"vllm/utils/flashinfer.py": uses.replace("VLLM_", "NEW_")}, version="2.0")
     )
-    project.create(
-        ["flashinfer-python==1.0", "vllm==1.0", "nvidia-cuda-runtime==13.0.96"], index=index
-    )
+    project.create(["flashinfer-python==1.0", "vllm==1.0"], index=index)
     project.set('gpus = ["sm_90"]\njit = false\nprecompile = ["prefill_64_fa3_paged"]')
     code = """
 from flashinfer.jit.core import gen_jit_spec

@@ -13,6 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from support import wheels
 from support.crates import MATURIN, manifest
+from support.flashinfer import flashinfer
 from support.images import Box
 from support.project import (
     REPOSITORY,
@@ -362,31 +363,14 @@ def test_cudas_headers_and_static_libraries_come_from_their_own_outputs(
 
 
 def test_a_kernel_is_built_ahead_and_linked(project, index, mock_nixpkgs):
-    core = """
-import os, pathlib, subprocess, types
-class Spec:
-    jit_library_path = pathlib.Path("release.so")
-    def build(self, verbose):
-        code = "#include <cuda_runtime.h>\\nint f() { int version; cudaRuntimeGetVersion(&version); return version; }"
-        flags = "-shared -fPIC -I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcudart -o release.so"
-        subprocess.run(f"$CC -xc - {flags}", input=code.encode(), shell=True, check=True)
-jit_spec_registry = types.SimpleNamespace(get_all_specs=lambda: {"release": Spec()})
-"""
-    files = {
-        "torch.py": "dtype = None",
-        "flashinfer/__init__.py": "__version__ = '1.0'",
-        "flashinfer/aot.py": "def register_default_modules(): pass",
-        "flashinfer/jit/core.py": core,
-        "flashinfer/jit/env.py": "def has_flashinfer_jit_cache(): return False",
-        "flashinfer/jit/utils.py": "filename_safe_dtype_map = {}",
-    }
-    index.add(wheel("flashinfer-python", files, requires=[RUNTIME]))
+    index.add(flashinfer("1.0", requires=[RUNTIME]))
     on_nixpkgs(project, mock_nixpkgs(), ["flashinfer-python"], index)
-    project.set('gpus = ["sm_90"]\njit = false\nprecompile = ["release"]')
+    project.set('gpus = ["sm_90"]\njit = false\nprecompile = ["prefill_64_fa2"]')
     environment = project.update_and_build()
     code = """
-import ctypes, flashinfer_jit_cache
-print(ctypes.CDLL(flashinfer_jit_cache.get_jit_cache_dir() + '/release/release.so').f())
+import ctypes
+from flashinfer.jit.core import gen_jit_spec
+print(ctypes.CDLL(gen_jit_spec("prefill_64_fa2", []).get_library_path()).f())
 """
     assert python(environment, code) == "13000"
     for path in closure(environment):
