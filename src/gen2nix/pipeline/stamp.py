@@ -4,6 +4,7 @@ This module imports nothing heavy, since the rest of gen2nix takes 0.4 s to impo
 The stamp belongs to one checkout. Were it committed, any two branches would conflict in it.
 """
 
+import hashlib
 import json
 import os
 from collections.abc import Mapping
@@ -20,16 +21,17 @@ class Stamp(TypedDict):
     """What the last `update` of one environment planned from."""
 
     inputs: dict[str, Any]
-    circumstances: list[object]
+    circumstances: str
     is_whole: bool  # Nothing but the inputs can change the plan.
     is_frozen: bool  # The lock was taken as it was, so it may not be current.
     untracked: list[str]  # Nix needs these files, which git does not track.
     roots: str  # The store path of this name lists the environment's files.
 
 
-def circumstances(root: str) -> list[object]:
-    """Returns what shapes a plan besides files: the checkout's place, and uv's variables."""
-    return [root, affecting_the_lock()]
+def circumstances(root: str) -> str:
+    """Returns a digest of the checkout's place and uv's variables, which may hold credentials."""
+    text = json.dumps([root, affecting_the_lock()])
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def written(root: str) -> list[str]:
@@ -66,7 +68,7 @@ def holding(root: str, environment: str | None, *, frozen: bool) -> dict[str, St
         stamp = stamps.get(name)
         if stamp is None or (stamp["is_frozen"] and not frozen):
             return {}
-        if json.dumps(stamp["circumstances"]) != json.dumps(circumstances(root)):
+        if stamp["circumstances"] != circumstances(root):
             return {}
         if snapshot.changed(stamp["inputs"]):
             return {}
