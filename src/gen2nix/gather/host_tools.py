@@ -139,9 +139,10 @@ class HostTools:
             "CPATH": _prepended("CPATH", libraries, "include"),
             "LIBRARY_PATH": _prepended("LIBRARY_PATH", libraries, "lib"),
         }
-        if "program-rust" in pins.layers:
+        variables = {variable: value for variable, value in variables.items() if value}
+        if "program-rust" in pins.layers:  # Its empty values turn the user's own settings off.
             variables |= cargo.OWN_RUST
-        return {variable: value for variable, value in variables.items() if value}
+        return variables
 
 
 def build_python(context: Context, earlier: Pins | None) -> str:
