@@ -4,7 +4,7 @@ import json
 import posixpath
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -112,7 +112,8 @@ class LocalBuilds(ExitStack):
             backend = Backend(node.name, package.subdirectory, build, is_editable, tools())
             trial = self._try(backend, node, package, named, recorded.outside)
             if trial.choice:
-                cache.save("trials", key, TypeAdapter(_Trial).dump_python(trial, mode="json"))
+                with suppress(UnicodeEncodeError):  # JSON cannot hold a name that is not UTF-8.
+                    cache.save("trials", key, TypeAdapter(_Trial).dump_python(trial, mode="json"))
         result = BackendResult(cache_key=build.cache_key, requires=trial.reference.requires or ())
         if trial.choice is None:
             return LocalResult(result)
