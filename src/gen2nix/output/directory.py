@@ -49,7 +49,7 @@ class Generated:
     def read_again(self) -> None:
         """Forgets what was read before another process replaced the directory."""
         self._records.clear()
-        for cached in ("inputs", "sources", "_facts"):
+        for cached in ("inputs", "stored_sources", "_facts"):
             vars(self).pop(cached, None)
 
     def record(self, environment: str, platform: str) -> Record | None:
@@ -82,8 +82,13 @@ class Generated:
         return sorted(plan.parent.name for plan in (self.path / environment).glob("*/plan.nix"))
 
     @cached_property
+    def stored_sources(self) -> Sources | None:
+        """Returns None if the file is absent or damaged."""
+        return self._read(SOURCES, Sources.model_validate)
+
+    @property
     def sources(self) -> Sources:
-        return self._read(SOURCES, Sources.model_validate) or Sources()
+        return self.stored_sources or Sources()
 
     @cached_property
     def inputs(self) -> dict[str, EnvironmentInputs]:

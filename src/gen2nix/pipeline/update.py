@@ -225,7 +225,8 @@ def _require_same(generated: Generated, contents: Mapping[str, bytes]) -> None:
     ):
         if path == SOURCES:
             urls = Sources.model_validate_json(contents[path]).urls
-            is_same = urls == generated.sources.urls or writing.keeps_urls_out(generated.root)
+            stored = generated.stored_sources
+            is_same = bool(stored and stored.urls == urls) or writing.keeps_urls_out(generated.root)
         elif path == INPUTS:  # Who vouched for the lock is no part of the plan.
             entries = json.loads(contents[path])["environments"]
             before = {name: entry.inputs for name, entry in generated.inputs.items()}
