@@ -155,6 +155,7 @@ def test_fetched_files_are_safe_from_the_garbage_collector(linked):
 def test_without_lock_and_urls_the_output_is_the_same_though_yanked(linked, index, tmp_path):
     linked.write({".gitignore": "uv.lock\nsources.json\n"})
     linked.git("rm", "-qf", "--cached", "uv.lock", "nix/generated/sources.json")
+    linked.gen2nix("update")  # Nix can no longer compare the lock.
     linked.commit()
     index.yanked.add("base-1.0-py3-none-any.whl")
     index.add(user_wheel("2.0"))
@@ -172,7 +173,7 @@ def test_a_mirror_changes_only_the_urls(linked, index):
     linked.edit("127.0.0.1", "localhost")
     linked.gen2nix("update")
     changed = [name for name, data in linked.snapshot().items() if before[name] != data]
-    assert changed == ["sources.json"]
+    assert sorted(changed) == ["inputs.json", "sources.json"]  # The first has digests of the edit.
     assert linked.build() == built
 
 
