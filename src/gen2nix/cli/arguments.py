@@ -109,7 +109,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     why.add_argument("name", nargs="?", metavar="LIBRARY|PACKAGE")
     why.add_argument("--summary", action="store_true", help="a short table, by supplier")
 
-    gpus = command("gpus", "show which packages have kernels for which GPUs", "gpus.run_gpus")
+    gpus = command("gpus", "show which packages have kernels for which GPUs", "inventory.run_gpus")
     gpus.add_argument(
         "--target", action="append", type=_gpu_name, metavar="SM", help="exit 1 on a gap"
     )
@@ -119,7 +119,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     kernels = command(
         "kernels",
         "list what FlashInfer has compiled, as the `precompile` setting",
-        "gpus.run_kernels",
+        "inventory.run_kernels",
     )
     add_path(
         kernels, "directories", nargs="*", metavar="DIR", help="a cache (default: this user's)"

@@ -1,6 +1,6 @@
-"""What an environment holds: `gen2nix list`, `gen2nix sbom`, and what the other reports read.
+"""The reports on what an environment holds: `list`, `sbom`, `gpus` and `kernels`.
 
-The two commands import their own modules late, since those would slow `gpus` by 0.2 s.
+Each imports late what only it needs, since all of that would slow the others by 0.2 s.
 """
 
 from argparse import Namespace
@@ -8,8 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from gen2nix.cli import FINE
+import tomlkit
+
+from gen2nix import data
+from gen2nix.cli import FINE, FOUND
 from gen2nix.decide import cuda
+from gen2nix.decide.cuda import coverage
+from gen2nix.fetch import cache
 from gen2nix.model.artifacts import downloads, facts_key
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts
@@ -20,6 +25,8 @@ from gen2nix.project import settings
 from gen2nix.tools import console, nix
 
 _COLUMNS = ("name", "version", "source", "file")
+_LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time;
+-: not meant for that GPU; unknown: in a private format of NVIDIA's"""
 
 
 @dataclass(frozen=True)
@@ -118,4 +125,115 @@ def run_sbom(arguments: Namespace) -> int:
     store = Store(root, current.generated.urls())
     sbom = Sbom(inventory, current.record, pins, store)
     console.print_json(sbom.document(current.name, project.dependencies()))
+    return FINE
+
+
+def run_gpus(arguments: Namespace) -> int:
+    current = Current.load(arguments)
+    targets = _targets(arguments, current)
+    facts = current.facts()
+    unbuilt = _read_built_sources(current, facts)
+    release = current.record.cuda
+    statuses = {}
+    for name, package_facts in facts.items():
+        jit = data.rules(name, current.settings).jit
+        has_kernels = package_facts.cubins or any(file.kernels for file in package_facts.elf)
+        if jit or has_kernels:
+            statuses[name] = {
+                target: coverage.status(package_facts, target, release, jit=jit)
+                for target in targets
+            }
+    for name in unbuilt:
+        statuses[name] = dict.fromkeys(targets, "unbuilt")
+    statuses = dict(sorted(statuses.items()))
+    gaps = coverage.gaps(facts, targets, release)
+    pruned = []
+    for target in targets:
+        for name in coverage.lost(current.record.pruned, coverage.Gpu(target, release)):
+            statuses[name][target] = "pruned"
+            pruned.append((name, target))
+
+    if arguments.json:
+        packages = [{"package": name, "status": status} for name, status in statuses.items()]
+        listed = [gap._asdict() for gap in gaps]
+        console.print_json({"targets": targets, "packages": packages, "gaps": listed})
+    elif not statuses:
+        print(f"No package of {current.name} has GPU kernels.")
+    else:
+        rows = []
+        for name, by_target in statuses.items():
+            cells = [status.replace("unused", "-") for status in by_target.values()]
+            rows.append([name, *cells])
+        console.print_table(["package", *targets], rows)
+        print(f"\n{_LEGEND}")
+        if unbuilt:
+            print("unbuilt: it is compiled from source, and this store lacks it; run `nix build`")
+        for gap in gaps:
+            print(
+                f"gap: {gap.package}: {gap.file} has {gap.kernels} fat binaries "
+                f"without code for {gap.target}"
+            )
+        if gaps:
+            print(
+                'Their kernels fail there with "no kernel image is available". Lock other '
+                "versions, or for a source add that GPU to `gpus`."
+            )
+        for name, target in pruned:
+            print(f"gap: {name} is pruned of its kernels for {target}. Add that to `gpus`.")
+    return FOUND if gaps or pruned else FINE
+
+
+def _read_built_sources(current: Current, facts: dict[str, Facts]) -> list[str]:
+    """Adds the GPU code of each CUDA source that is built, and returns the names of the others."""
+    names = current.record.cuda_sources
+    if not names:
+        return []
+    from gen2nix.gather import probe
+    from gen2nix.inspect import wheel
+
+    unbuilt = []
+    where = current.generated.path, current.name, current.settings, current.platform
+    for name in names:
+        path = Path(probe.evaluate_part(*where, "packageSet", name, "outPath"))
+        if nix.missing([path]):
+            unbuilt.append(name)
+        else:
+            facts[name] = Facts(file=name, elf=wheel.built_kernels(path, current.platform))
+    return unbuilt
+
+
+def _targets(arguments: Namespace, current: Current) -> list[str]:
+    requested = arguments.target or current.settings.gpus
+    if not requested:
+        return list(coverage.COMMON_GPUS)
+    return list(dict.fromkeys(requested))
+
+
+def run_kernels(arguments: Namespace) -> int:
+    directories = [Path(directory) for directory in arguments.directories]
+    if not directories:
+        # An environment has a cache for each toolchain. A plain FlashInfer has one at home.
+        directories += cache.directory().glob("jit/*/flashinfer")
+        directories.append(Path.home() / ".cache/flashinfer")
+    names = set()
+    for directory in directories:
+        for library in directory.rglob("*.so"):
+            if library.stem == library.parent.name and library.parents[1].name == "cached_ops":
+                names.add(library.stem)
+    if not names:
+        raise Gen2nixError(
+            f"FlashInfer has compiled nothing in {', '.join(map(str, directories))}. Run your "
+            "program once on its GPU, or name a copy of that machine's cache."
+        )
+    # A run does not compile what was built ahead, so the cache lacks the setting's own names.
+    root = Path(arguments.project)
+    if (root / "pyproject.toml").is_file():
+        _, chosen = settings.first(settings.load(root), arguments.env)
+        names.update(chosen.precompile)
+    if arguments.json:
+        console.print_json({"precompile": sorted(names)})
+    else:
+        listed = tomlkit.array()
+        listed.extend(sorted(names))
+        print("precompile =", listed.multiline(True).as_string())
     return FINE
