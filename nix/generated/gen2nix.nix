@@ -1762,7 +1762,7 @@ let
         );
 
         outcome = system.component entry.component;
-        shim = system.mkStep "install.package.build_shim" (
+        shim = system.mkStep "install.shim.build" (
           named
           // util.genAttrs [ "includes" "libraries" "modules" "sonames" ] (_: [ ])
           // entry.shim
