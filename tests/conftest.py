@@ -71,6 +71,13 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip(reason=reason))
 
 
+@pytest.fixture
+def tmp_path(request, tmp_path_factory):
+    """Trial builds are cached by their path, and pytest's own paths recur in later runs."""
+    name = request.node.originalname[:24]
+    return tmp_path_factory.mktemp(f"{name}-{uuid.uuid4().hex[:6]}", numbered=False)
+
+
 @pytest.fixture(scope="session")
 def base(tmp_path_factory):
     """A built project without dependencies. Its Python then serves uv in all the others."""

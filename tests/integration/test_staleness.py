@@ -337,3 +337,13 @@ def test_the_shell_of_a_python_without_tomllib_warns_too(project):
     assert project.develop("true").stderr.count("gen2nix:") == 0
     project.set("jit = false")
     assert "stale (pyproject.toml changed)" in project.develop("true").stderr
+
+
+def test_a_trial_is_not_reused_for_another_repository_at_the_same_path(project):
+    setup = "import os, setuptools\nos.system('git describe --always')\nsetuptools.setup()\n"
+    for message in ("one history", "another"):
+        shutil.rmtree(project.directory, ignore_errors=True)
+        project.write({"setup.py": setup, "src/app/__init__.py": ""})
+        project.create(more=SETUPTOOLS).git("commit", "-qam", message)
+        project.gen2nix("update")
+    python(project.build(), "import app")

@@ -259,6 +259,9 @@ class LocalBuilds(ExitStack):
     def _holds(self, trial: _Trial, package: LocalPackage) -> bool:
         """Compiled code is not tried again for a new file that its build gets anyway."""
         tree = package.tree
+        # A rebase, or another repository at the same path, may have taken the trial's commit.
+        if trial.commits.later and not git.commit_of(tree.root, trial.commits.head):
+            return False
         for name in self._snapshot.changed(trial.inputs):
             if "c" not in package.source.languages or not name.startswith("listing:"):
                 return False
