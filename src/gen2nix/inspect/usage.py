@@ -27,6 +27,8 @@ _COMMAND = re.compile(rb"""which\(["']([\w-]+)["']|["']([\w-]+)(?:["'],\s*f?["']
 _WHICH = re.compile(rb"""[(\[]\s*f?["']which["' ]""")
 _BY_VERSION = re.compile(rb"""require_versions?\(\{?\s*["'](\w+)["'][,:]\s*["']([\d.]+)["']""")
 _FROM_GI = re.compile(rb"from gi\.repository import (\([^)]*|.*)")
+_OPENING_CALL = re.compile(rb"(?:CDLL|LoadLibrary|dlopen|load_library)\((?:[^()]|\([^()]*\))+")
+_WORDS_OF_A_CLIENT = {"adapter", "client", "connector", "dialect", "driver", "orm"}
 _SMALL = 2**20  # A package with more code than this is about more than one thing.
 
 
@@ -65,6 +67,12 @@ def _commands(code: bytes) -> set[bytes]:
     return {looked_for or with_option for looked_for, with_option in _COMMAND.findall(code)}
 
 
+def _only_looks(code: bytes) -> bool:
+    """Tells whether a module gets only handles of libraries that others have loaded."""
+    calls = _OPENING_CALL.findall(re.sub(rb"#.*", b"", code)) if b"NOLOAD" in code else []
+    return bool(calls) and all(b"NOLOAD" in call for call in calls)
+
+
 class Usage:
     """Takes a package's modules one by one, and then says what they use of the system."""
 
@@ -89,7 +97,7 @@ class Usage:
         self._code_size += len(code)
         if self._is_small:
             self._modules[path] = code
-        if any(word in code for word in _WORDS_THAT_OPEN):
+        if any(word in code for word in _WORDS_THAT_OPEN) and not _only_looks(code):
             self._add_libraries(path, code)
         if b"gi.repository" in code or b"require_version" in code:
             self._add_typelibs(path, code)
@@ -115,7 +123,8 @@ class Usage:
         for _, (hint, row) in sorted(self._candidates.items()):
             if isinstance(row, ProgramPackage) and not self._runs_programs:
                 continue
-            if self._is_about(row) or self._is_central(hint.name, row):
+            is_wanted = self._is_about(row) or self._is_central(hint.name, row)
+            if is_wanted and not self._is_client_of(row):
                 hints.append(hint)
             elif isinstance(row, ProgramPackage) and not row.is_incidental:
                 hints.append(hint.model_copy(update={"is_optional": True}))
@@ -185,7 +194,10 @@ class Usage:
             name = word.decode()
             row = _programs()[word]
             is_clearly_run = runs_programs and (name not in row.vague or word in _commands(code))
-            if is_clearly_run or self._is_about(row):
+            # A server's name is also that of its URLs, its dialect and its default user.
+            if is_clearly_run or (
+                self._is_about(row) and not (row.is_server and name in row.vague)
+            ):
                 self._add_candidate("program", name, f"{path} runs {name}", row)
 
     def _is_about(self, row: SystemPackage) -> bool:
@@ -205,6 +217,10 @@ class Usage:
             if len(stem) > 4 and stem in self._name:
                 return True
         return False
+
+    def _is_client_of(self, row: SystemPackage) -> bool:
+        is_server = isinstance(row, ProgramPackage) and row.is_server
+        return is_server and not self._words.isdisjoint(_WORDS_OF_A_CLIENT)
 
     def _is_about_gpus(self) -> bool:
         words = data.cuda().driver_words

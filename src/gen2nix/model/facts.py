@@ -6,7 +6,7 @@ from typing import Literal
 from gen2nix.model.base import Stored
 
 # Raise the revision when inspection finds more, so that the next update inspects every file again.
-REVISION = 3
+REVISION = 4
 
 
 # A "name" is that of a library or a program as people write it, and a "link" one for -l.

@@ -50,6 +50,7 @@ class ProgramPackage(SystemPackage):
     when: Literal["build", "run", "both"]
     vague: list[str] = []  # The names of these programs are also ordinary words.
     is_incidental: bool = False  # Much code runs it and works without it.
+    is_server: bool = False  # Most packages that are about it only talk to one.
     is_compiler: bool = False  # A part of GCC must share the compilers' prefix.
 
 

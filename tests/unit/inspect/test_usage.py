@@ -5,6 +5,8 @@ import pytest
 from gen2nix.inspect.usage import Usage
 
 RUNS = b"import subprocess\nsubprocess.run(['ffmpeg', '-i', name])\n"
+STARTS = b"import subprocess\nsubprocess.run(['pg_ctl', 'start'])\n"
+LOOKS = b"for name in ['libopenblas']: CDLL(find(name), mode=os.RTLD_NOLOAD)\n"
 FILLER = b"x = 1\n" * 100
 
 
@@ -25,6 +27,11 @@ FILLER = b"x = 1\n" * 100
         ("web", "", {"a.py": b"os.popen('which ' + 'git')"}, {}),
         ("a", "", {"a.py": b"from gi.repository import (\n Gst, Mine)"}, {"Gst": False}),
         ("a", "", {"a.py": b"gi.require_version('Gtk', '4.0')"}, {"Gtk-4.0": False}),
+        ("pg", "A PostgreSQL driver", {"a.py": STARTS}, {"pg_ctl": True}),
+        ("pg", "Fixtures for PostgreSQL", {"a.py": STARTS}, {"pg_ctl": False}),
+        ("pg", "Types of PostgreSQL", {"a.py": b"import subprocess\nuser = 'postgres'"}, {}),
+        ("pools", "", {"a.py": LOOKS + b"# Not dlopen(NULL)."}, {}),
+        ("pools", "", {"a.py": LOOKS + b"CDLL(name)"}, {"openblas": False}),
         ("ffmpeg-words", "", {"a.py": b"name = 'ffmpeg'"}, {}),
     ],
 )
