@@ -101,6 +101,13 @@ class ProjectInputs:
                     f"{file} sets {' and '.join(applied)}, which can change {GENERATED}. Move that "
                     "to [tool.uv] of pyproject.toml, so that everyone gets one result"
                 )
+        has_scripts = self._project.pyproject.get("project", {}).get("scripts")
+        is_installed = any(node.artifact.label == "." for node in packages.installed)
+        if has_scripts and not is_installed and not self._context.settings.members:
+            yield (
+                f"{self._project.directory} has scripts, but uv installs neither it nor them. "
+                "Give it a [build-system], and do not set `package = false`"
+            )
         if variables := ", ".join(uv_variables.affecting_the_lock()):
             yield (
                 f"this shell sets {variables}, which can change uv.lock and {GENERATED}. Unset "

@@ -21,7 +21,7 @@ from gen2nix.model.text import some
 from gen2nix.project import select as from_uv
 from gen2nix.project.uv_project import LOCK_VERSION, Project, read_lock
 from gen2nix.runtime.freshness import file_digest, path_of
-from gen2nix.tools import git, nix, uv, uv_variables
+from gen2nix.tools import console, git, nix, uv, uv_variables
 
 T = TypeVar("T")
 
@@ -81,6 +81,7 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
     elif not git.is_ignored(project.directory, "uv.lock"):
         store.require_fetching(f"{project.lock_path} does not exist")
 
+    before = project.lock_path.read_bytes() if had_lock else None
     if not had_lock:
         _write_preferences(project, _recorded_artifacts(context))
     try:
@@ -88,6 +89,8 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
     finally:
         if not had_lock and not _has_lock(project):
             project.lock_path.unlink(missing_ok=True)
+    if had_lock and project.lock_path.read_bytes() != before:
+        console.say(f"note: uv has rewritten {project.lock_path}, which did not match the project")
     if not had_lock and not git.is_ignored(project.directory, "uv.lock"):
         context.checkouts.mark([project.lock_path])
 

@@ -282,6 +282,12 @@ def allowed_pythons(
         _check_free_threaded(wanted)
 
     allowed = required & limits
+    oldest = data.system().oldest_python
+    if wanted and numbers(wanted) < numbers(oldest):
+        raise Gen2nixError(
+            f"gen2nix builds with Python {oldest} and later, not {wanted}. "
+            "Change the `python` setting or .python-version."
+        )
     versions = []
     for candidate in [wanted] if wanted else _series(allowed, newest):
         if version := _newest_allowed(candidate, allowed):
@@ -294,7 +300,7 @@ def allowed_pythons(
     elif wanted:
         tried = wanted
     else:
-        tried = f"{data.system().oldest_python} and later"
+        tried = f"{oldest} and later"
     raise Gen2nixError(
         f"{project.directory} requires Python {required}, which rules out Python {tried}. "
         "Change requires-python, or the `python` setting or .python-version."

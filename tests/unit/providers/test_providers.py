@@ -1,6 +1,5 @@
 """Each provider's offer for given needs, with no network."""
 
-from dataclasses import replace
 
 import pytest
 from support.facts import TARGET, node, packages
@@ -63,8 +62,6 @@ def test_pinned_solves_again_only_the_set_that_a_need_concerns(need, changed):
 def test_pinned_names_who_needs_what_it_cannot_have():
     with pytest.raises(Gen2nixError, match=r"a\.whl needs glibc 2\.99"):
         offer("pinned", [Glibc("a", "2.99", "run", "a.whl")])
-    with pytest.raises(Gen2nixError, match=r"not 3\.8"):
-        offer("pinned", [], replace(TARGET, python="3.8"))
 
 
 def test_nixpkgs_says_where_nix_is_to_look():

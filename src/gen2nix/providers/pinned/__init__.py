@@ -51,12 +51,6 @@ class Pinned:
         lock_tool: Callable[[str], File],
         upgrade: Sequence[str] | None = None,
     ) -> None:
-        oldest = data.system().oldest_python
-        if numbers(target.series) < numbers(oldest):
-            raise Gen2nixError(
-                f"the pinned system has Python {oldest} and later, not {target.series}. "
-                "Change the `python` setting or .python-version."
-            )
         self._target = target
         self._store = store
         self._lock_tool = lock_tool
