@@ -7,6 +7,7 @@ from hypothesis import settings
 from support import turns
 from support.git_server import GitServer
 from support.index import Index
+from support.nixpkgs import mock_nixpkgs  # noqa: F401
 from support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

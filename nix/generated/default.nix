@@ -1,5 +1,5 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
-(import ./gen2nix.nix).generated {
+(import ./gen2nix.lib).generated {
   root = ../..;
   generated = ./.;
   plans = {

@@ -16,7 +16,7 @@ let
   tracked = lib.localSource {
     inherit sources;
     root = checkout.tracked;
-    # Tests may need a tracked .env.test, and a check's result holds nothing.
+    # Tests may need a tracked .env.test, and a check's result holds only what it writes to $out.
     isNamed = relative: builtins.match "\\.env.+|uv\\.toml" (baseNameOf relative) != null;
     directory = {
       path = ".";

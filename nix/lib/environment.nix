@@ -7,8 +7,9 @@ lib:
   ...
 }:
 {
-  name,
+  attrs, # These name and describe the derivation.
   ids,
+  added ? [ ], # The overlay brings these packages, which the lock does not have.
   step ? "environment.build",
   compilers ? false,
   onDemand ? false, # The compilers may be built at their first use.
@@ -17,7 +18,7 @@ lib:
   editable ? false,
   development ? null, # Only a source's build has this list, of the layers with its libraries.
   kernels ? [ ],
-  preprocessors ? null, # This prefix takes the place of the compilers and the toolkit.
+  wrappers ? null, # This prefix takes the place of the compilers and the toolkit.
   provesUnloaded ? false,
   passthru ? { },
 }:
@@ -55,8 +56,8 @@ let
   # The toolkit needs the real ones anyway.
   realCompilers =
     if onDemand && !hasToolkit then system.compilersOnDemand or system.compilers else system.compilers;
-  cc = if preprocessors == null then realCompilers else preprocessors;
-  cudaHome = if preprocessors == null then system.cudaHome else preprocessors;
+  cc = if wrappers == null then realCompilers else wrappers;
+  cudaHome = if wrappers == null then system.cudaHome else wrappers;
   toolchain = util.optionals hasToolkit [ cudaHome ] ++ util.optionals hasCompilers [ cc ];
   toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
   users = entries ++ util.optionals (!isOfABuild) [ plan ];
@@ -86,52 +87,55 @@ let
     // util.optionalAttrs hasKernels plan.kernels.variables or { }
     // util.optionalAttrs (!isOfABuild) plan.variables or { };
 in
-system.mkStep step {
-  inherit name imports driverFinder;
-  packages = map (entry: install (packageOf entry)) ranked ++ kernels;
-  libraries =
-    map packageOf (builtins.filter (entry: entry.exposed or false) entries)
-    ++ map system.library sonames
-    ++ util.optionals isOfABuild development;
-  programs = util.optionals (!isOfABuild) (map system.program programs);
-  opened = util.genAttrs (builtins.filter util.isSoname loads) system.library;
-  unloaded = util.optionalAttrs provesUnloaded (util.gatherSets entries "unloaded");
-  kernelCheck = util.optionals hasKernels (
-    [
-      (util.storeFile "runtime" "precompile.py")
-      "check"
-      plan.architectures.FLASHINFER_CUDA_ARCH_LIST
-    ]
-    ++ plan.kernels.names
-  );
-  links = builtins.foldl' (all: links: all // links) { } (map linksOf sonames);
-  writableCopies = map (entry: install (packageOf entry)) (
-    builtins.filter (entry: entry.writableCopy or false) entries
-  );
-  startupModules = util.storeFiles "runtime/startup";
-  startup = {
-    inherit variables defaults driverFinder;
-    inherit (system) certificates;
-    store = builtins.storeDir;
-    path = map (tool: "${tool}/bin") toolchain;
-    toolchain = builtins.substring 0 16 toolchainHash;
-    hostDirectories = util.gatherSets expectations "hostDirectories";
-    caches = atRunTime "caches";
-    driverDirectories = atRunTime "driverDirectories";
-    writable = atRunTime "writable";
-    kernelDirectories = util.optionalAttrs hasKernels plan.kernels.directories;
-  };
-  passthru = passthru // {
-    inherit toolchain;
-    parts = {
-      inherit kernels usesGpu;
-      packages = util.genAttrs (map (entry: entry.id) ranked) (id: packages.${id});
-      libraries = util.unique (map system.library sonames);
-      programs = util.unique (map (name: (system.program name).package) programs);
-    };
-    shellVariables = variables;
-    editables = map (entry: install (packageOf entry)) (
-      builtins.filter (entry: entry ? editable) ranked
+system.mkStep step (
+  attrs
+  // {
+    inherit added imports driverFinder;
+    packages = map (entry: install (packageOf entry)) ranked ++ kernels;
+    libraries =
+      map packageOf (builtins.filter (entry: entry.exposed or false) entries)
+      ++ map system.library sonames
+      ++ util.optionals isOfABuild development;
+    programs = util.optionals (!isOfABuild) (map system.program programs);
+    opened = util.genAttrs (builtins.filter util.isSoname loads) system.library;
+    unloaded = util.optionalAttrs provesUnloaded (util.gatherSets entries "unloaded");
+    kernelCheck = util.optionals hasKernels (
+      [
+        (util.storeFile "runtime" "precompile.py")
+        "check"
+        plan.architectures.FLASHINFER_CUDA_ARCH_LIST
+      ]
+      ++ plan.kernels.names
     );
-  };
-}
+    links = builtins.foldl' (all: links: all // links) { } (map linksOf sonames);
+    writableCopies = map (entry: install (packageOf entry)) (
+      builtins.filter (entry: entry.writableCopy or false) entries
+    );
+    startupModules = util.storeFiles "runtime/startup";
+    startup = {
+      inherit variables defaults driverFinder;
+      inherit (system) certificates;
+      store = builtins.storeDir;
+      path = map (tool: "${tool}/bin") toolchain;
+      toolchain = builtins.substring 0 16 toolchainHash;
+      hostDirectories = util.gatherSets expectations "hostDirectories";
+      caches = atRunTime "caches";
+      driverDirectories = atRunTime "driverDirectories";
+      writable = atRunTime "writable";
+      kernelDirectories = util.optionalAttrs hasKernels plan.kernels.directories;
+    };
+    passthru = passthru // {
+      inherit toolchain;
+      parts = {
+        inherit kernels usesGpu;
+        packages = util.genAttrs (map (entry: entry.id) ranked) (id: packages.${id});
+        libraries = util.unique (map system.library sonames);
+        programs = util.unique (map (name: (system.program name).package) programs);
+      };
+      shellVariables = variables;
+      editables = map (entry: install (packageOf entry)) (
+        builtins.filter (entry: entry ? editable) ranked
+      );
+    };
+  }
+)

@@ -171,6 +171,8 @@ in
 rec {
   inherit keys;
 
+  readToml = file: builtins.fromTOML (normalText file);
+
   digestsOf =
     root: name:
     let

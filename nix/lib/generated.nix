@@ -4,6 +4,7 @@ lib:
   root,
   generated,
   plans, # This maps an environment and a platform to the directory with their plan.
+  watchOverlay ? overlay: overlay,
 }:
 let
   inherit (lib) util;
@@ -60,13 +61,16 @@ let
           sources = lib.sources {
             inherit root generated;
             inherit mayFetch mkFixedStep;
+            inherit pkgs system;
           };
           # Each part of the library takes from this what it names.
           context = {
             inherit name plan directory;
             inherit checkout sources mkFixedStep;
             inherit pkgs python cudaPackages;
-            inherit overlay allowStale allPackages;
+            inherit allowStale allPackages;
+            overlay = watchOverlay overlay;
+            overlayPosition = builtins.unsafeGetAttrPos "overlay" arguments;
             inputs = recorded.environments.${name}.inputs or { };
             isOnlyEnvironment = builtins.attrNames plans == [ name ];
             system = lib.${plan.system} context;
@@ -86,41 +90,5 @@ let
       apps = builtins.mapAttrs (_: scope: scope.app) scopes;
       checks = builtins.mapAttrs (_: scope: scope.checks) scopes;
     };
-
-  flakeOutputs =
-    arguments:
-    let
-      loaded = util.genAttrs platforms (system: load (arguments // { inherit system; }));
-      withDefault =
-        set: util.optionalAttrs (set != { }) { default = builtins.head (builtins.attrValues set); } // set;
-      app = environment: script: {
-        type = "app";
-        program = "${environment}/bin/${script}";
-      };
-      addApps = all: environment: util.genAttrs environment.scripts (app environment) // all;
-      scriptsOf =
-        outputs: builtins.foldl' addApps { } (builtins.attrValues (withDefault outputs.environments));
-      # The checks of the environment that `nix build` takes need no prefix.
-      checksOf =
-        outputs:
-        let
-          first =
-            if outputs.checks ? default then "default" else builtins.head (builtins.attrNames outputs.checks);
-          named = environment: check: {
-            name = util.optionalString (environment != first) "${environment}-" + check;
-            value = outputs.checks.${environment}.${check};
-          };
-          checksIn = environment: map (named environment) (builtins.attrNames outputs.checks.${environment});
-        in
-        builtins.listToAttrs (builtins.concatMap checksIn (builtins.attrNames outputs.checks));
-    in
-    {
-      packages = builtins.mapAttrs (_: outputs: withDefault outputs.environments) loaded;
-      devShells = builtins.mapAttrs (_: outputs: withDefault outputs.shells) loaded;
-      apps = builtins.mapAttrs (_: outputs: withDefault outputs.apps // scriptsOf outputs) loaded;
-      checks = builtins.mapAttrs (_: checksOf) loaded;
-    };
 in
-{
-  inherit platforms load flakeOutputs;
-}
+{ inherit platforms load; } // lib.flakeOutputs { inherit platforms load; }

@@ -15,7 +15,7 @@ let
     map (id: plan.packages.${id}.partOf or id) plan.kernels.requires ++ plan.kernels.requires
   );
   buildEnvironment = mkEnvironment {
-    name = "kernel-environment";
+    attrs.name = "kernel-environment";
     step = "virtualenv.build";
     inherit ids;
     compilers = true;

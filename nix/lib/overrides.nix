@@ -1,7 +1,20 @@
-# Refuses by name what an override or an overlay sets and no build would act on.
+# Makes `overrideAttrs` work alike on both systems, and refuses by name what no build would act on.
 lib:
 let
+  inherit (builtins) attrNames filter isFunction;
   inherit (lib) util;
+
+  # Every `old` has these, so that an override can add to them without `or [ ]`.
+  blanks =
+    util.genAttrs [
+      "appendRunpaths"
+      "buildInputs"
+      "nativeBuildInputs"
+      "patches"
+      "propagatedBuildInputs"
+      "runtimeDependencies"
+    ] (_: [ ])
+    // util.genAttrs [ "env" "meta" "passthru" ] (_: { });
 
   # These ask for nothing that a build does not do anyway.
   isIdle =
@@ -9,94 +22,160 @@ let
     value == null
     || value == ""
     || value == [ ]
+    || name == "hardeningDisable"
     || value == false && builtins.match "do(Install)?Check" name != null
-    || value == true && builtins.match "dont(Strip|Configure)|strictDeps" name != null;
+    || value == true && builtins.match "dont(Strip|Configure|Use.*|Wrap.*)|strictDeps" name != null;
 
   refuse =
-    subject: names: remedy:
-    util.fail "the override of ${subject} sets ${builtins.concatStringsSep ", " names}, which would have no effect. ${remedy}";
+    attrs: names: remedy:
+    util.fail "the override of ${attrs.pname or attrs.name} sets ${builtins.concatStringsSep ", " names}, which would have no effect. ${remedy}";
 
-  normal =
-    name:
-    builtins.replaceStrings (util.characters "ABCDEFGHIJKLMNOPQRSTUVWXYZ_.")
-      (util.characters "abcdefghijklmnopqrstuvwxyz--")
-      name;
+  override =
+    _:
+    util.fail "a package takes `overrideAttrs`, and no `override`. For its sdist, set uv's no-binary-package.";
+
+  # A change is a set, a function of `old`, or one of `finalAttrs` and `old`.
+  attrsOf =
+    change: final: old:
+    let
+      first = if isFunction change then change old else change;
+    in
+    if isFunction first then change final old else first;
+
+  # Most of nixpkgs exports every attribute, so people write variables beside `env`.
+  withVariablesInEnv =
+    old: new:
+    let
+      names = filter (name: builtins.match "[A-Z][A-Z0-9_]*" name != null) (attrNames new);
+      env = new.env or old.env // util.genAttrs names (name: toString new.${name});
+    in
+    removeAttrs new names // util.optionalAttrs (names != [ ]) { inherit env; };
+
+  # `translate` turns attributes that one kind of derivation offers into those that it is built from.
+  translated =
+    translate: change: final: old:
+    translate old (withVariablesInEnv old (attrsOf change final old));
 in
 {
-  # The pinned system has no stdenv, so it knows all that it acts on. This gives the new attributes.
-  onlyKnown =
-    known: old: change:
+  inherit blanks refuse;
+
+  hooksOf = builtins.concatMap (phase: [
+    "pre${phase}"
+    "post${phase}"
+  ]);
+
+  # A wheel has no source tree, so its patches apply to its installed files.
+  patchWheel = ''pushd "$out"/lib/python*/site-packages >/dev/null; patchPhase; popd >/dev/null'';
+
+  # This takes the place of stdenv on the pinned system, and so knows all that a build acts on.
+  overridable =
+    {
+      takes ? [ ],
+      translate ? _old: new: new,
+    }:
+    make: given:
     let
-      new = if builtins.isFunction change then change old else change;
-      others = removeAttrs new (
-        builtins.attrNames old
-        ++ known
-        ++ [
-          "env"
-          "meta"
-          "name"
-          "passthru"
-        ]
-      );
-      unknown = builtins.filter (name: !isIdle name new.${name}) (builtins.attrNames others);
-      # nixpkgs' wrappers of the compiler and the linker read these.
-      ofWrappers = builtins.filter (
-        name: builtins.match "NIX_(C|CXX|LD).*(FLAGS|COMPILE|LINK).*" name != null
-      ) (builtins.attrNames (new.env or { }));
-      subject = old.pname or old.name;
+      ofNix = [
+        "meta"
+        "passthru"
+      ];
+      own = attrNames given ++ [
+        "env"
+        "name"
+      ];
+      listed = builtins.concatStringsSep ", " (takes ++ [ "env" ]);
+
+      build =
+        attrsFor:
+        let
+          final = attrsFor (final // { finalPackage = package; });
+          added = attrNames (removeAttrs final (own ++ ofNix));
+          idle = filter (name: isIdle name final.${name}) added;
+          unknown = filter (name: !builtins.elem name (takes ++ idle)) added;
+          plain =
+            if unknown == [ ] then
+              make (removeAttrs final (idle ++ ofNix))
+            else
+              refuse final unknown ''
+                The pinned system has no stdenv, and here it takes ${listed}.
+                To replace a phase, or for all else that stdenv does, set system = "nixpkgs".'';
+          shown = util.genAttrs [ "pname" "shellHook" "src" "version" ] (_: null) // blanks;
+          package =
+            plain
+            // builtins.intersectAttrs shown final
+            // final.passthru
+            // {
+              inherit override;
+              out = package;
+              overrideAttrs =
+                change:
+                build (
+                  final:
+                  let
+                    old = attrsFor final;
+                  in
+                  old // translated translate change final old
+                );
+            };
+        in
+        package;
     in
-    if builtins.isFunction new then
-      util.fail "the override of ${subject} takes two arguments. The pinned system gives only `old`."
-    else if unknown != [ ] then
-      refuse subject unknown ''
-        Here the pinned system takes ${builtins.concatStringsSep ", " (known ++ [ "env" ])}.
-        A variable goes into `env`. For all that stdenv does, set system = "nixpkgs".''
-    else if ofWrappers != [ ] then
-      refuse subject ofWrappers "The pinned compilers take CPPFLAGS, CFLAGS and LDFLAGS."
-    else
-      old // removeAttrs new (builtins.attrNames others);
+    build (_: blanks // given);
 
   # stdenv hands any attribute to the build, so here the ones that it passes over are listed.
-  allBut =
-    skipped: remedy:
+  guarded =
+    {
+      skipped ? _package: [ ],
+      remedy ? "",
+      translate ? _old: new: new,
+    }:
     let
       guard =
         package:
         package
         // {
+          inherit override;
           overrideAttrs =
             change:
             let
-              new = package.overrideAttrs change;
-              idle = builtins.filter (name: !isIdle name (new.${name} or null)) (skipped new);
+              new = package.overrideAttrs (final: old: translated translate change final old);
+              idle = filter (name: !isIdle name (new.${name} or null)) (skipped new);
             in
-            if idle == [ ] then guard new else refuse (package.pname or package.name) idle remedy;
+            if idle == [ ] then guard new else refuse package idle remedy;
         };
     in
     guard;
 
-  # This gives the packages with the overlay's. `elsewhere` lists those of the project's other plans.
-  applyOverlay =
-    plan: elsewhere: planned: changed:
+  # A package links what it propagates. overlay.nix installs the Python packages among those.
+  ofPackage =
+    old: new:
+    new
+    // util.optionalAttrs (new ? propagatedBuildInputs) {
+      buildInputs = new.buildInputs or old.buildInputs ++ new.propagatedBuildInputs;
+    };
+
+  # This does what nixpkgs' `mkShell` does with its arguments. Without our hook there is no Python.
+  ofShell =
+    hook: old: new:
     let
-      names = builtins.attrNames changed;
-      unknown = builtins.filter (name: !planned ? ${name} && !builtins.elem name elsewhere) names;
-      joined = builtins.filter (name: plan.packages.${name} or { } ? partOf) names;
-      first = builtins.head unknown;
-      remedy =
-        if planned ? ${normal first} then
-          "Write it as ${normal first}."
-        else
-          "Add it with `uv add`, or remove it from the overlay. A helper belongs in a `let`.";
+      attrs = old // new;
+      inherited = util.gatherLists attrs.inputsFrom;
+      hasHook = builtins.replaceStrings [ hook ] [ "" ] attrs.shellHook != attrs.shellHook;
     in
-    if unknown != [ ] then
-      util.fail "the overlay sets ${first}, which is no package of the lock. ${remedy}"
-    else if joined != [ ] then
-      util.fail ''
-        the overlay sets ${builtins.head joined}, which is built as one with ${
-          plan.packages.${builtins.head joined}.partOf
-        }, since they link each other.
-        Override that package instead.''
-    else
-      planned // changed;
+    new
+    // {
+      packages = [ ];
+      inputsFrom = [ ];
+      nativeBuildInputs =
+        attrs.nativeBuildInputs
+        ++ attrs.packages
+        ++ inherited "nativeBuildInputs"
+        ++ inherited "propagatedNativeBuildInputs";
+      buildInputs = attrs.buildInputs ++ inherited "buildInputs" ++ inherited "propagatedBuildInputs";
+      shellHook = builtins.concatStringsSep "\n" (
+        builtins.catAttrs "shellHook" attrs.inputsFrom
+        ++ util.optionals (!hasHook) [ hook ]
+        ++ [ attrs.shellHook ]
+      );
+    };
 }

@@ -30,35 +30,29 @@ in
     in
     layers.${request.name};
 
-  takesNixpkgs =
+  # This gives the name of each input of a flake, with its URL if it has one.
+  inputsOf =
     file:
     let
       flake = import (toPath file);
+      implied = removeAttrs (builtins.functionArgs (flake.outputs or (_: { }))) [ "self" ];
     in
-    flake.inputs or { } ? nixpkgs || builtins.functionArgs (flake.outputs or (_: { })) ? nixpkgs;
+    builtins.mapAttrs (_: input: toString (input.url or input.repo or "")) (
+      implied // flake.inputs or { }
+    );
 
   # This takes the place of `generated`, and logs the packages that an overlay sets once it applies.
   reportingOverlay =
     arguments:
     let
-      generated = lib.generated arguments;
-      report =
+      watchOverlay =
         overlay: final: prev:
         let
           changed = overlay final prev;
         in
         builtins.trace "gen2nix-overlay: ${builtins.toJSON (builtins.attrNames changed)}" changed;
-      reporting =
-        function: options:
-        function (
-          options // lib.util.optionalAttrs (options ? overlay) { overlay = report options.overlay; }
-        );
     in
-    generated
-    // {
-      load = reporting generated.load;
-      flakeOutputs = reporting generated.flakeOutputs;
-    };
+    lib.generated (arguments // { inherit watchOverlay; });
 
   # Only this one input is fetched, and the flake itself need not be in git yet.
   lockedNixpkgs =

@@ -1,12 +1,11 @@
-# A scope is what one plan yields on one system: packages, environment, image, shell, checks, app.
+# A scope is what one plan yields on one system: packages, environment, shell, checks and app.
 lib:
 {
   name,
   plan,
   system,
-  overlay,
+  overlayPosition,
   allowStale,
-  allPackages,
   checkout,
   inputs,
   ...
@@ -15,6 +14,7 @@ let
   inherit (lib.util)
     fail
     genAttrs
+    optionalAttrs
     optionals
     optionalString
     ;
@@ -33,8 +33,31 @@ let
   buildFromSource = lib.sourceBuild (context // { inherit mkEnvironment; });
   mkPackage = lib.package (context // { inherit packages buildFromSource; });
 
-  planned = builtins.mapAttrs mkPackage plan.packages;
-  packages = lib.overrides.applyOverlay plan allPackages planned (overlay packages planned);
+  overlaid = lib.overlay context (builtins.mapAttrs mkPackage plan.packages);
+  inherit (overlaid) packages;
+
+  digest = text: builtins.substring 0 8 (builtins.hashString "sha256" text);
+  # By this, gen2nix finds an output again in the user's flake. Of the overlay's traits, those come
+  # first that an edit is least likely to change.
+  originOf = kind: {
+    inherit kind;
+    environment = name;
+    project = checkout.inRepository checkout.root;
+    overlay = [
+      (digest (checkout.inRepository overlayPosition.file or ""))
+      (if overlaid.names == [ ] then "none" else digest (toString overlaid.names))
+      (toString overlayPosition.line or 0)
+    ];
+  };
+
+  described = lib.meta context;
+  mainScript = optionals (builtins.elem (builtins.head (command ++ [ "" ])) plan.scripts) command;
+  metaWith =
+    fallback:
+    described.meta
+    // optionalAttrs (mainScript ++ fallback != [ ]) {
+      mainProgram = builtins.head (mainScript ++ fallback);
+    };
 
   idsWhere = test: builtins.filter (id: test plan.packages.${id}) (builtins.attrNames plan.packages);
   usedIn = use: idsWhere (entry: !entry ? use || entry.use == use);
@@ -55,16 +78,21 @@ let
   kernels = lib.kernels (context // { inherit packages mkEnvironment; });
 
   environment = mkEnvironment {
-    inherit name;
+    attrs = described.attrsFor "-env" // {
+      meta = metaWith [ "python" ];
+    };
     # The refusal stands in an input of the derivation, so that the flake can still be listed.
     imports = unlessStale plan.imports;
     ids = usedIn "environment";
+    added = overlaid.addedTo (usedIn "environment");
     compilers = plan.jit;
     cuda = plan.jit;
     kernels = builtins.attrValues kernels;
     provesUnloaded = true;
     passthru = {
       inherit decisions checkImports kernels;
+      inherit application;
+      origin = originOf "environment";
       image = lib.image (context // { inherit environment command start; });
       inventory = lib.inventory (context // { inherit environment; }) [ environment ];
       isReplaced = id: decisions.${id}.supplier or "" == "system";
@@ -74,13 +102,26 @@ let
     };
   };
 
+  isOwn = id: plan.packages.${id} ? local;
+  application = system.mkStep "environment.build_application" (
+    described.attrsFor ""
+    // {
+      inherit environment;
+      ownPackages = map (id: packages.${id}) (builtins.filter isOwn (usedIn "environment"));
+      meta = metaWith [ ];
+      passthru = { inherit environment; };
+    }
+  );
+
   shell = lib.shell (
     context
     // {
+      origin = originOf "shell";
       uv = packages.${plan.uv};
       environment = mkEnvironment {
-        name = "${name}-dev";
+        attrs.name = "${name}-dev";
         ids = usedIn "shell";
+        added = overlaid.addedTo (usedIn "shell");
         compilers = true;
         onDemand = !plan.jit;
         cuda = true;
@@ -98,9 +139,14 @@ let
 in
 {
   inherit environment shell;
-  checks = lib.checks (context // { inherit shell unlessStale; });
+  # The environment's own build runs its `imports`.
+  checks = {
+    gen2nix-build = environment;
+  }
+  // lib.checks (context // { inherit shell unlessStale; });
   app = {
     type = "app";
     program = "${start}/bin/start";
+    meta.description = described.meta.description or "Runs the command of ${name}";
   };
 }

@@ -9,6 +9,7 @@ lib:
   environment,
   uv,
   isOnlyEnvironment,
+  origin,
   ...
 }:
 let
@@ -31,6 +32,7 @@ let
     name = "${name}-profile";
     inherit environment;
     inherit (environment) editables;
+    passthru = { inherit origin; };
     programs = map system.program plan.shellPrograms or [ ];
     modules = {
       "__init__.py" = util.storeFile "runtime" "__init__.py";
@@ -40,10 +42,11 @@ let
     variables = defaults // environment.shellVariables;
     settings = {
       inherit name defaults isOnlyEnvironment;
+      inherit (lib) version;
       inputKeys = lib.freshness.keys;
       bashFlake = util.optionalString (plan.system == "pinned") bashFlake;
       inherit (plan) platform;
-      inherit (environment) toolchain;
+      inherit (environment) shellVariables toolchain;
       inherit (system) python;
       project = plan.project or ".";
       members = plan.members or [ ];
@@ -52,12 +55,20 @@ let
       uv = "${uv}/bin/uv";
     };
   };
+
+  arguments = map util.quote ([ origin.project ] ++ origin.overlay);
 in
+# Of a shell in its `inputsFrom`, `mkShell` takes only the hook and the inputs.
 system.mkShell {
   name = "${name}-shell";
-  env = environment.shellVariables;
+  env = environment.shellVariables // {
+    GEN2NIX_HAS_VARIABLES = "${profile}";
+  };
+  nativeBuildInputs = [ profile ];
+  packages = [ ];
+  inputsFrom = [ ];
   shellHook = ''
-    eval "$(${profile}/libexec/enter $$)"
+    eval "$(${profile}/libexec/enter $$ ${toString arguments})"
   '';
   passthru = { inherit environment profile; };
 }

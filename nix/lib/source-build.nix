@@ -27,18 +27,29 @@ let
   cuda = build.cuda or false;
 
   environmentAttrs = {
-    name = "build-environment";
+    attrs.name = "build-environment";
     step = "virtualenv.build";
     ids = build.requires;
     inherit compilers cuda;
     inherit (inputs) development;
   };
-  buildEnvironment = mkEnvironment environmentAttrs;
-  preprocessors = system.mkStep "source.backend.build_preprocessors" {
-    name = "preprocessors";
-    inherit (system) compilers;
-    toolkit = optionalString (cuda && system.cudaHome != null) system.cudaHome;
-  };
+  # `function` is one of builders/source/wrappers.py, which each compiler then runs through.
+  wrapping =
+    function:
+    mkEnvironment (
+      environmentAttrs
+      // {
+        wrappers = system.mkStep "source.backend.build_wrappers" {
+          name = "compiler-wrappers";
+          inherit function;
+          inherit (system) compilers;
+          toolkit = optionalString (cuda && system.cudaHome != null) system.cudaHome;
+        };
+      }
+    );
+  buildEnvironment = mkEnvironment (
+    environmentAttrs // { passthru.withNixFlags = wrapping "add_nix_flags"; }
+  );
   toolchain = optionals compilers [ system.compilers ] ++ optionals cuda [ system.cudaHome ];
   inputs = system.inputsOf id (build.inputs or [ ]);
   programs = builtins.concatMap system.buildTool (build.programs or [ ]);
@@ -117,9 +128,7 @@ system.mkPackage (
         system.forBuild (attrs // beforeLinking)
       );
       headerCheck = system.mkStep "source.backend.unpack source.backend.check_headers" (
-        system.forBuild (
-          attrs // { buildEnvironment = mkEnvironment (environmentAttrs // { inherit preprocessors; }); }
-        )
+        system.forBuild (attrs // { buildEnvironment = wrapping "preprocess"; })
       );
       trialTools = system.mkStep "source.backend.describe_tools" (
         system.forBuild (tools // beforeLinking)

@@ -5,6 +5,8 @@ lib:
   generated,
   mayFetch ? true, # Without it, evaluation reaches no server, and a binary cache must step in.
   mkFixedStep ? null,
+  pkgs ? null,
+  system ? null,
 }:
 let
   inherit (lib) util;
@@ -21,8 +23,23 @@ let
   expectedTree = name: sha256: outputs.expected "recursive" name sha256 absent;
   # Lix calls itself 2.18 here, and has none of the later features that are asked for.
   nixIsAtLeast = util.atLeast builtins.nixVersion;
+
+  # This nixpkgs needs Nix 2.18, and its binary cache has the one program that is taken from it.
+  pinnedNixpkgs = builtins.fetchTarball {
+    url = "https://github.com/NixOS/nixpkgs/archive/d407951447dcd00442e97087bf374aad70c04cea.tar.gz";
+    sha256 = "sha256-8i/87eeoqiGE4yOTjwSA3Eh/ziJRQEmd/unYU+K27sk=";
+  };
+  unpackers =
+    if pkgs != null || !nixIsAtLeast "2.18" then
+      pkgs
+    else
+      import pinnedNixpkgs {
+        inherit system;
+        config = { };
+        overlays = [ ];
+      };
 in
-{
+rec {
   file =
     fileName: sha256:
     let
@@ -81,8 +98,8 @@ in
   # A snapshot holds the files that the flake cannot see, as `update` last saw them.
   snapshot = expectedTree "source";
 
-  # A seed is an unpacked conda package, without the directories that no first build reads. Before 2.24,
-  # Nix cannot unpack one, and `update` has to.
+  # A seed is an unpacked conda package, without the directories that no first build reads. Lix and
+  # Nix before 2.24 cannot unpack one, so there nixpkgs does, or `update`.
   seed =
     seed:
     let
@@ -100,10 +117,25 @@ in
       inner = "file://${builtins.unsafeDiscardStringContext parts}/pkg-${seed.name}.tar.zst";
       # A read-only evaluation copies nothing, and needs no seed either.
       hasParts = builtins.seq parts (hasTree partsName seed.partsHash);
-      canFetch = mayFetch && urls ? ${seed.sha256} && nixIsAtLeast "2.24";
-      shouldUnpack = canFetch && !hasTree name keptHash && hasParts;
+      shouldUnpack = mayFetch && urls ? ${seed.sha256} && !hasTree name keptHash;
+      expected = expectedTree name keptHash;
+      byNixpkgs = unpackers.runCommand name (
+        outputs.hashed "recursive" keptHash
+        // {
+          src = file "${seed.name}.conda" seed.sha256;
+          leftOut = seed.leftOut or [ ];
+          nativeBuildInputs = [ unpackers.libarchive ];
+        }
+      ) "source ${util.storeFile "builders" "unpack-seed.sh"}";
     in
-    builtins.seq (
-      if shouldUnpack then unpack name inner seed.treeHash (seed.leftOut or [ ]) else null
-    ) (expectedTree name keptHash);
+    if !shouldUnpack then
+      expected
+    else if nixIsAtLeast "2.24" then
+      builtins.seq (
+        if hasParts then unpack name inner seed.treeHash (seed.leftOut or [ ]) else null
+      ) expected
+    else if unpackers != null then
+      byNixpkgs
+    else
+      expected;
 }

@@ -36,6 +36,8 @@ lib: rec {
 
   hasPrefix = prefix: text: builtins.substring 0 (builtins.stringLength prefix) text == prefix;
 
+  quote = text: "'${builtins.replaceStrings [ "'" ] [ "'\\''" ] text}'";
+
   # This tells whether a path, or a dotted key, is one of a list or lies below one.
   isWithin =
     separator: list: path:

@@ -102,13 +102,15 @@ def test_the_author_builds_develops_and_checks(author):
     checks = {check["check"]: check for check in author.json("doctor")["checks"]}
     assert {check["status"] for check in checks.values()} == {"ok"}
     assert checks["environment"]["detail"] == str(environment)
-    assert (checks["nix"]["remedy"] is None) == nix_is_at_least("2.24")
+    assert (checks["nix"]["remedy"] is None) == nix_is_at_least("2.18")
 
 
 def test_a_teammate_builds_from_the_committed_files(author, teammate, tmp_path):
     expected = author.build()
     read_only = teammate("nix", "eval", "--read-only", "--raw", ".#default.outPath")
     assert read_only.stdout == str(expected)
+    for command in ("archive", "update", "show"):
+        teammate("nix", "flake", command, network=False)
     if not nix_is_at_least("2.24"):
         assert "run `gen2nix update`" in teammate("nix", "build", status=1).stderr
         teammate(*GEN2NIX, "update")
@@ -120,7 +122,9 @@ def test_a_teammate_builds_from_the_committed_files(author, teammate, tmp_path):
     # The compilers come at their first use, here from an editor's Python outside the shell.
     store = tmp_path / "nix/store"
     code = "import os; exit(os.system('$CC a.c && ./a.out') >> 8)"
-    teammate("nix", "develop", "--command", "true")
+    assert "error" not in teammate("nix", "develop", "--command", "true").stderr
+    assert not list(store.glob("*-source/pkgs"))
+    teammate("nix", "flake", "check")
     assert not [*store.glob("*-gcc_impl*.conda"), *store.glob("*-compilers-[0-9]*[0-9]")]
     # Where Nix unpacks the sysroot, the whole of it is there too, until the garbage is collected.
     seeds = store.glob("*-sysroot*-seed")
@@ -131,6 +135,38 @@ def test_a_teammate_builds_from_the_committed_files(author, teammate, tmp_path):
     assert "building the compilers" in teammate(".venv/bin/python", "-c", code, status=7).stderr
     teammate("nix-store", "--gc")
     assert teammate(".venv/bin/python", "-c", code, network=False, status=7).stderr == ""
+
+
+def test_another_flake_has_ours_as_an_input(author, teammate, tmp_path):
+    consumer = Project(tmp_path / "consumer")
+    flake = f"""{{
+      inputs.nixpkgs.url = "path:{tmp_path}/nixpkgs";
+      inputs.app = {{ url = "git+file://{author.directory}"; inputs.nixpkgs.follows = "nixpkgs"; }};
+      outputs = {{ app, ... }}: {{ inherit (app) packages; }};
+    }}"""
+    consumer.write({"flake.nix": flake, "../nixpkgs/flake.nix": "{ outputs = _: { }; }"})
+    teammate("nix", "flake", "archive", consumer.directory, network=False)
+    shown = teammate("nix", "eval", "--read-only", "--raw", f"{consumer.directory}#default.outPath")
+    assert shown.stdout == str(author.build())
+
+
+def test_a_nix_that_cannot_unpack_the_first_packages_has_nixpkgs_do_it(author, teammate):
+    """Lix is such a Nix. The host's bash and bsdtar stand for those of nixpkgs."""
+    if nix_is_at_least("2.24"):
+        pytest.skip("this Nix unpacks them itself")
+    pkgs = """{ libarchive = ""; runCommand = name: attrs: script: derivation (attrs // {
+      inherit name;
+      system = "x86_64-linux";
+      builder = "/usr/bin/bash";
+      args = [ "-ec" script ];
+      PATH = "/usr/bin";
+    }); }"""
+    loaded = f'(import ./nix/generated).load {{ system = "x86_64-linux"; pkgs = {pkgs}; }}'
+    expression = f"({loaded}).environments.default.systemSet.layers.libc"
+    host = ["--option", "extra-sandbox-paths", "/usr /lib /lib64"]
+    teammate("nix", "build", "--impure", *host, "--expr", expression)
+    built = teammate("readlink", "result").stdout.strip()
+    assert built == str(author.build(".#default.systemSet.layers.libc"))
 
 
 def test_a_machine_that_reaches_only_a_binary_cache(author, teammate, tmp_path):
@@ -196,7 +232,8 @@ def test_a_store_that_is_elsewhere_is_refused_at_once(project, tmp_path):
 @pytest.mark.parametrize(
     ("printed", "detail", "needs_update"),
     [
-        ("nix (Lix, like Nix) 2.93.0\nData directory: /share", "2.93.0 (Lix)", True),
+        ("nix (Lix, like Nix) 2.93.0\nData directory: /share", "2.93.0 (Lix)", False),
+        ("nix (Nix) 2.17.1", "2.17.1", True),
         ("nix (Determinate Nix 3.22.2) 2.35.2", "2.35.2 (Determinate Nix 3.22.2)", False),
     ],
 )

@@ -40,7 +40,7 @@ def test_the_loop_of_the_readme_runs_in_an_empty_directory(project):
 def test_the_manual_shows_the_files_as_they_are():
     page = (REPOSITORY / "docs/examples.md").read_text()
     shown = re.findall(r"(?s)\]\(\.\./examples/([^)]+)\):\n\n```\w+\n(.*?)```", page)
-    assert {path.split("/")[0] for path, _ in shown} == set(os.listdir(EXAMPLES))
+    assert {path.split("/")[0] for path, _ in shown} == set(os.listdir(EXAMPLES)) - {"bots"}
     for path, text in shown:
         assert (EXAMPLES / path).read_text() == text, path
 
@@ -51,6 +51,16 @@ def test_the_web_service_is_checked_and_serves(example):
     project.nix("run", ".", "--", "--version")
     response = ask(["nix", "run", ".", "--"], "/greet/you", cwd=project.directory)
     assert response == {"message": "Hello, you"}
+
+    # This `lib` has what the module uses. scripts/test-nixpkgs gives it to NixOS itself.
+    service = """(import ./service.nix (generated.flakeOutputs { }) {
+      config.services.greeter = { enable = true; port = 1; };
+      lib = { mkIf = _: value: value; getExe = package: "${package}/bin/${package.meta.mainProgram}"; };
+      pkgs.stdenv.hostPlatform.system = "x86_64-linux";
+    }).config.systemd.services.greeter.serviceConfig.ExecStart"""
+    project.build(".#default.application")
+    program, _port = project.evaluate(service).split()
+    assert ask([program], "/greet/NixOS", cwd="/", env={}) == {"message": "Hello, NixOS"}
 
     project.edit('{name}"}', '{name}!"}', "src/greeter/__init__.py")
     failed = project.nix("flake", "check", status=None)

@@ -2,7 +2,6 @@
 
 import importlib.metadata
 import json
-import os
 import shutil
 import tempfile
 import tomllib
@@ -15,6 +14,7 @@ from support import wheels
 from support.crates import MATURIN, manifest
 from support.flashinfer import flashinfer
 from support.images import Box
+from support.nixpkgs import EQUAL, RUNTIME, on_nixpkgs
 from support.project import (
     REPOSITORY,
     SETUPTOOLS,
@@ -32,27 +32,6 @@ from support.wheels import compile_c, library, loader, sdist, wheel
 
 from gen2nix.builders.bootstrap import elf
 
-RUNTIME = "nvidia-cuda-runtime==13.0.96"
-# cudaPackages_13_0 as of CUDA 13.0.2, which is what torch 2.11.0 pins.
-TOOLKIT = {
-    "cuda_cudart": "13.0.96",
-    "cuda_cupti": "13.0.85",
-    "cuda_nvrtc": "13.0.88",
-    "cuda_nvtx": "13.0.85",
-    "libcublas": "13.1.0.3",
-    "libcufft": "12.0.0.61",
-    "libcufile": "1.15.1.6",
-    "libcurand": "10.4.0.35",
-    "libcusolver": "12.0.4.66",
-    "libcusparse": "12.6.3.3",
-    "libnvjitlink": "13.0.88",
-}
-EQUAL = TOOLKIT | {
-    "cuda_nvcc": "13.0.88",
-    "cuda_cccl": "13.0.85",
-    "nccl": "2.28.9-1",
-    "libnvshmem": "3.4.5-0",
-}
 # The toolkit can replace these wheels.
 REPLACEABLE = {
     "nvidia-cublas",
@@ -68,41 +47,6 @@ REPLACEABLE = {
     "nvidia-nvtx",
 }
 NEVER_REPLACED = {"nvidia-nccl-cu13", "nvidia-nvshmem-cu13", "nvidia-cuda-nvcc", "vllm"}
-REAL_NIXPKGS = os.environ.get("GEN2NIX_TEST_NIXPKGS")
-
-
-@pytest.fixture(scope="module")
-def mock_nixpkgs(base, tmp_path_factory):
-    """Returns a function that makes a directory which imports as nixpkgs does."""
-    pinned = Project(tmp_path_factory.mktemp("pinned")).create([RUNTIME, "python-magic"])
-    pinned.set('programs = ["jq", "rust"]')
-    pinned.gen2nix("update")
-
-    def make(versions=EQUAL, release="13.0", overlay="_: { }"):
-        directory = tmp_path_factory.mktemp("nixpkgs")
-        (directory / "versions.json").write_text(json.dumps(versions))
-        shutil.copytree(pinned.generated, directory / "nix/generated")
-        shutil.copytree(REPOSITORY / "tests/nix", directory / "mock")
-        (directory / "flake.nix").write_text("{ outputs = _: { }; }")
-        (directory / "default.nix").write_text(f"""
-            arguments: import ./mock/mock-pkgs.nix (arguments // {{
-              layers = ((import ./nix/generated).load {{ system = "x86_64-linux"; }})
-                .environments.default.systemSet.layers;
-              versions = builtins.fromJSON (builtins.readFile ./versions.json);
-              release = "{release}";
-              overlay = {overlay};
-            }})""")
-        return directory
-
-    return make
-
-
-def on_nixpkgs(project, nixpkgs, dependencies, index, more=""):
-    project.create(dependencies, index=index, more=f'{more}[tool.gen2nix]\nsystem = "nixpkgs"')
-    project.edit("github:nixos/nixpkgs/nixos-unstable", f"path:{nixpkgs}", "flake.nix")
-    project.nix("flake", "lock")
-    project.gen2nix("update")
-    return project
 
 
 def test_a_member_with_c_code_a_git_version_and_a_file_of_the_root(project, index, mock_nixpkgs):
@@ -287,7 +231,6 @@ def test_a_hook_that_stdenv_would_pass_over_is_refused(project, index, mock_nixp
     refused = {
         "environments.default.packageSet.dep": "preBuild",
         "environments.default": "postInstall",
-        "shells.default": "packages",
     }
     for output, name in refused.items():
         overridden = f'({loaded}.{output}.overrideAttrs (_: {{ {name} = "true"; }})).drvPath'
@@ -532,24 +475,36 @@ def packaged_dependencies():
     return by_name
 
 
-def test_the_package_has_each_dependency_of_pyproject_toml():
-    names = sorted(packaged_dependencies())
-    expression = """packages: import ./nix/package.nix { pkgs = {
-        python3.withPackages = choose: "<${toString (choose packages)}>";
-        writeShellScriptBin = _: text: builtins.head (builtins.match ".*<(.*)>.*" text);
-        uv = ""; git = "";
-    }; }"""
-    # nixpkgs lacks py-rattler, so the package has to build that one.
-    in_nixpkgs = " ".join(f'{name} = "{name}";' for name in names if name != "py-rattler")
-    packages = f"{{ {in_nixpkgs} buildPythonPackage = attrs: attrs.pname; }}"
-    assert sorted(Project(REPOSITORY).evaluate(f"({expression}) {packages}").split()) == names
+def test_the_package_meets_each_bound_of_pyproject_toml_or_says_so():
+    def chosen(**versions):
+        installed = {name: importlib.metadata.version(name) for name in packaged_dependencies()}
+        del installed["py-rattler"]
+        in_nixpkgs = ""
+        for name, version in (installed | versions).items():
+            in_nixpkgs += f'{name} = {{ version = "{version}"; outPath = "{name}"; }};'
+        return f"""import ./nix/package.nix {{ pkgs = {{
+            python3.withPackages = choose: "<${{toString (choose {{
+                {in_nixpkgs} buildPythonPackage = attrs: "wheel:${{attrs.pname}}";
+            }})}}>";
+            writeShellScriptBin = _: text: builtins.head (builtins.match ".*<(.*)>.*" text);
+            uv = {{ version = "99"; outPath = ""; }}; git = "";
+        }}; }}"""
+
+    repository = Project(REPOSITORY)
+    names = set(packaged_dependencies()) - {"py-rattler"} | {"wheel:py-rattler"}
+    assert set(repository.evaluate(chosen()).split()) == names
+    # shtab 1.8 knows no fish, and tomlkit 0.14 no TOML 1.1.
+    with_old = set(repository.evaluate(chosen(shtab="1.8.0", tomlkit="0.14.0")).split())
+    assert with_old - names == {"wheel:shtab", "wheel:tomlkit"}
+    said = repository.try_expression("eval", chosen(pydantic="1.10"), status=1).stderr
+    assert "needs pydantic>=2.9, which this nixpkgs lacks" in said
 
 
 def test_gen2nix_runs_as_a_package_of_the_flake(project, mock_nixpkgs):
     """An environment of ours takes the place of nixpkgs' Python packages and uv."""
     tools = project.create([*packaged_dependencies().values(), "uv"]).update_and_build()
     overlay = f"""pkgs: rec {{
-        uv = builtins.storePath {tools};
+        uv = {{ version = "99"; outPath = builtins.storePath {tools}; }};
         git = uv;
         python3.withPackages = _: uv;
         writeShellScriptBin = name: text: pkgs.stdenv.mkDerivation {{
@@ -568,19 +523,3 @@ def test_gen2nix_runs_as_a_package_of_the_flake(project, mock_nixpkgs):
     shutil.rmtree(project.generated)
     run([program, "update"], cwd=project.directory)
     assert project.build() == tools
-
-
-@pytest.mark.skipif(not REAL_NIXPKGS, reason="GEN2NIX_TEST_NIXPKGS names no checkout of nixpkgs")
-def test_vllm_on_a_real_nixpkgs():
-    repository = Project(REPOSITORY)
-    loaded = f"(load {{ nixpkgs = {Path(REAL_NIXPKGS).resolve()}; }})"
-    for kind in ("environments", "shells"):
-        assert repository.evaluate(f"{loaded}.{kind}.vllm-env-nixpkgs.drvPath").endswith(".drv")
-    if os.environ.get("GEN2NIX_TEST_NIXPKGS_BUILD"):
-        repository.gen2nix("update", "--env", "vllm-env-nixpkgs")
-        expression = f"{loaded}.environments.vllm-env-nixpkgs"
-        # The tests' own settings turn the binary cache off, which would build all of nixpkgs.
-        settings = {"NIX_CONFIG": os.environ["NIX_CONFIG"].replace("substituters =\n", "")}
-        done = repository.try_expression("build", expression, "--no-link", "--json", env=settings)
-        built = out_path(done)
-        assert python(built, "import flashinfer; print('imported')").endswith("imported")

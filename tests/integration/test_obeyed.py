@@ -48,18 +48,17 @@ def test_an_override_is_applied_or_refused_by_name(project, index):
 
     shell = "(load { }).shells.default.overrideAttrs (_: { %s })"
     refused = {
-        overriding("py-yaml", 'postPatch = "true";'): "py-yaml sets postPatch",
         overriding("py-yaml", 'preBuild = "true";'): "py-yaml sets preBuild",
-        overriding("made", 'postUnpack = "a"; prePatch = "b";'): "sets postUnpack, prePatch",
-        overriding("made", 'postBuild = "true";'): "sets postBuild",
+        overriding("py-yaml", 'postUnpack = "a"; preConfigure = "b";'): "postUnpack, preConfigure",
+        overriding("made", 'buildPhase = "true";'): 'set system = "nixpkgs"',
         overriding("made", 'postInstal = "true";'): "sets postInstal,",
-        overriding("made", 'NIX_CFLAGS_COMPILE = "-O1";'): "sets NIX_CFLAGS_COMPILE",
-        overriding("made", 'env.NIX_CFLAGS_COMPILE = "-O1";'): "sets NIX_CFLAGS_COMPILE",
-        overriding("made", 'env.NIX_LDFLAGS = "-lm";'): "sets NIX_LDFLAGS",
+        overriding("py-yaml", 'NIX_CFLAGS_COMPILE = "-O1";'): "sets NIX_CFLAGS_COMPILE",
+        overriding("made", 'env.NIX_LDFLAGS_BEFORE = "-lm";'): "sets NIX_LDFLAGS_BEFORE",
         with_overlay("Py_YAML = prev.py-yaml;"): "Write it as py-yaml",
-        with_overlay("new = prev.made;"): "sets new, which is no package",
-        shell % 'packages = [ "a" ];': "sets packages",
-        shell % 'buildInputs = [ "a" ];': "sets buildInputs",
+        with_overlay("made = prev.made.override { };"): "no-binary-package",
+        with_overlay("helper = name: name;"): "sets helper, which is no package",
+        shell % 'package = [ "a" ];': "sets package,",
+        shell % 'NIX_LDFLAGS = "-lm";': "sets NIX_LDFLAGS",
         '(load { }).environments.default.overrideAttrs (_: { postInstall = "a"; })': "postInstall",
     }
     for expression, message in refused.items():

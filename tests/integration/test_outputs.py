@@ -80,7 +80,8 @@ def test_checks_run_in_the_checkout_with_the_dev_groups(app):
     )
     app.gen2nix("update")
     listed = app.nix("eval", "--json", ".#checks.x86_64-linux", "--apply", "builtins.attrNames")
-    assert json.loads(listed.stdout) == ["other-piped", "other-tests", "tests"]
+    ours = {"gen2nix-build", "other-gen2nix-build"}
+    assert set(json.loads(listed.stdout)) == {"other-piped", "other-tests", "tests", *ours}
     app.build(".#checks.x86_64-linux.tests")
     failed = app.nix("flake", "check", status=None)
     assert failed.returncode != 0

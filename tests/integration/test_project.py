@@ -67,7 +67,7 @@ def test_members_are_installed_and_an_edit_rebuilds_only_its_own_package(workspa
         before = set(closure(built))
         built = workspace.build()
         rebuilt = set(closure(built)) - before
-        assert {store_name(path) for path in rebuilt} == {package, "default"}
+        assert {store_name(path) for path in rebuilt} == {package, "app-1.0-env"}
     assert (
         workspace.develop(
             "python", "-c", "import os, sys; print(os.path.realpath(sys.executable))"
@@ -112,7 +112,7 @@ def test_init_keeps_the_file_as_it_was_and_overwrites_nothing(tmp_path):
     text = codecs.BOM_UTF8 + b'# Mine.\r\n[project]\r\nname   = "a"  # aligned\r\nversion = "1"\r\n'
     flake = '{ inputs.nixpkgs.url = "github:nixos/nixpkgs"; outputs = _: { }; }'
     project.write({"pyproject.toml": text, "flake.nix": flake, ".envrc": "mine"})
-    assert "load { inherit pkgs; }" in project.gen2nix("init", "--envrc").stdout
+    assert "flakeOutputs { inherit nixpkgs; }" in project.gen2nix("init", "--envrc").stdout
     after = text + b'\r\n[tool.gen2nix]\r\nsystem = "nixpkgs"\r\n'
     assert (tmp_path / "pyproject.toml").read_bytes() == after
     assert (tmp_path / "flake.nix").read_text() == flake

@@ -25,18 +25,18 @@ def changed_by_a_comment(root, name, paths, edited, tmp_path):
     """Returns, for each edited file, those of the derivations `paths` that a comment there changes."""
     for number, path in enumerate([*edited, None]):
         files = json.loads(json.dumps(FILES))
-        joined = bundle()["gen2nix.nix"]
-        if path == "gen2nix.nix":
+        joined = bundle()["gen2nix.lib"]
+        if path == "gen2nix.lib":
             joined += b"# A comment.\n"
         elif path:
             group, _, file = path.rpartition("/")
             files[group][file] += "# A comment.\n"
         directory = tmp_path / f"lib{number}"
         directory.mkdir()
-        (directory / "gen2nix.nix").write_bytes(joined)
+        (directory / "gen2nix.lib").write_bytes(joined)
         (directory / "builders.json").write_text(json.dumps({"files": files}))
     expression = f"""builtins.genList (number: let
-      generated = (import ({tmp_path} + "/lib${{toString number}}/gen2nix.nix")).generated {{
+      generated = (import ({tmp_path} + "/lib${{toString number}}/gen2nix.lib")).generated {{
         root = {root};
         generated = {root}/nix/generated;
         plans.{name}.x86_64-linux = {root}/nix/generated/{name}/x86_64-linux;
@@ -77,7 +77,7 @@ def test_each_group_rebuilds_only_what_runs_it(project, index, tmp_path):
         "bootstrap": sources | {"pure"},
     }
     expected = {step: by_group[step.split("/")[1]] for step in STEPS}
-    expected |= {"runtime/shell/uv.py": {"shell"}, "gen2nix.nix": set()}
+    expected |= {"runtime/shell/uv.py": {"shell"}, "gen2nix.lib": set()}
     paths = "{ inherit (environment.packageSet) pure made app; inherit environment shell; }"
     assert changed_by_a_comment(project.directory, "default", paths, expected, tmp_path) == expected
 
@@ -90,7 +90,7 @@ def test_a_misspelt_or_mistyped_attribute_fails_by_name(project, index):
     done = project.try_expression("build", wrong, "-L", "--no-link", status=1)
     assert '`appendRunpaths` has "/lib" for a list' in done.stderr
 
-    project.edit("optionalPlugins = gather", "optionalPlugin = gather", "nix/generated/gen2nix.nix")
+    project.edit("optionalPlugins = gather", "optionalPlugin = gather", "nix/generated/gen2nix.lib")
     done = project.try_expression("build", pure, "-L", "--no-link", status=1)
     assert "has no `optionalPlugins`" in done.stderr
 

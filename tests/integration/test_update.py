@@ -106,7 +106,7 @@ def test_a_bump_touches_and_rebuilds_only_that_package(linked, index, unique):
     changed_keys = [line.split()[1] for line in diff if line.startswith("+ ")]
     assert changed_keys == ["version", "wheel", "sha256"]
     rebuilt = {store_name(path) for path in set(closure(linked.build())) - before}
-    assert rebuilt == {"pure-2.0", "default"}
+    assert rebuilt == {"pure-2.0", "app-1.0-env"}
 
 
 def test_check_is_not_fooled_by_comments_or_by_edited_output(linked):

@@ -10,4 +10,4 @@ for argument in "$@"; do
   fi
   arguments+=("$argument")
 done
-exec "$compilers/bin/${0##*/}" -Wl,--enable-new-dtags "${arguments[@]}"
+exec "$compilers/bin/${0##*/}" -Wl,--enable-new-dtags "${arguments[@]}" ${NIX_CFLAGS_COMPILE-}

@@ -99,6 +99,17 @@ let
     cacert = mkPackage "nss-cacert-3" "out" ''
       install -D ${layers.python}/ssl/cacert.pem $out/etc/ssl/certs/ca-bundle.crt
     '' { meta.license.spdxId = "MPL-2.0"; };
+    mkShell =
+      {
+        inputsFrom ? [ ],
+        packages ? [ ],
+      }:
+      stdenv.mkDerivation {
+        name = "nix-shell";
+        CC = "gcc";
+        nativeBuildInputs = packages ++ builtins.concatMap (shell: shell.nativeBuildInputs) inputsFrom;
+        shellHook = builtins.concatStringsSep "\n" (builtins.catAttrs "shellHook" inputsFrom);
+      };
     tzdata = layers.python;
     autoPatchelfHook = "${./mock-hook}";
 

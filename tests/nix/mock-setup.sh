@@ -2,7 +2,7 @@
 # several outputs, and inputs that bring others with them.
 set -eu -o pipefail
 shopt -s nullglob
-if [ -e .attrs.sh ]; then
+if [ -z "${IN_NIX_SHELL-}" ] && [ -e .attrs.sh ]; then
   source .attrs.sh
   for output in "${!outputs[@]}"; do export "$output=${outputs[$output]}"; done
   for variable in "${!env[@]}"; do export "$variable=${env[$variable]}"; done
@@ -30,20 +30,38 @@ findInputs() {
 }
 
 runHook preHook
-findInputs ${buildInputs+"${buildInputs[@]}"}
-for input in ${nativeBuildInputs+"${nativeBuildInputs[@]}"}; do
+findInputs ${nativeBuildInputs+${nativeBuildInputs[@]}}
+nativeInputs=("${hostInputs[@]}")
+hostInputs=()
+findInputs ${buildInputs+${buildInputs[@]}}
+for input in "${nativeInputs[@]}"; do
+  if [ -d "$input/bin" ]; then PATH=$input/bin:$PATH; fi
   if [ -e "$input/nix-support/setup-hook" ]; then source "$input/nix-support/setup-hook"; fi
 done
 
-if [ -n "${buildCommand-}" ]; then
-  eval "$buildCommand"
-  exit
-fi
-if [ -z "${dontUnpack-}" ]; then
-  eval "$unpackPhase"
-  cd "$sourceRoot"
+patchPhase() {
+  local file
+  runHook prePatch
+  for file in "${patches[@]}"; do patch "${patchFlags[@]}" <"$file"; done
   runHook postPatch
-fi
-[ -n "${dontBuild-}" ] || eval "$buildPhase"
-eval "$installPhase"
-eval "$fixupPhase"
+}
+
+genericBuild() {
+  if [ -n "${buildCommand-}" ]; then
+    eval "$buildCommand"
+    return
+  fi
+  if [ -z "${dontUnpack-}" ]; then
+    eval "$unpackPhase"
+    cd "$sourceRoot"
+  fi
+  [ -n "${dontPatch-}" ] || patchPhase
+  [ -n "${dontConfigure-}" ] || eval "$configurePhase"
+  [ -n "${dontBuild-}" ] || eval "$buildPhase"
+  eval "$installPhase"
+  eval "$fixupPhase"
+}
+
+# A dev shell sources this file too, and is not to end at the first failure.
+set +u
+if [ -n "${IN_NIX_SHELL-}" ]; then set +e +o pipefail; fi

@@ -5,7 +5,14 @@
   cc ? null,
 }:
 let
-  getDev = input: if input.outputSpecified or false then input else input.dev or input;
+  getDev =
+    input:
+    if !(input == null || input ? outPath || builtins.isString input || builtins.isPath input) then
+      throw "Dependency is not of a valid type"
+    else if input.outputSpecified or false then
+      input
+    else
+      input.dev or input.out or input;
   inputLists = {
     buildInputs = null;
     nativeBuildInputs = null;
@@ -17,9 +24,33 @@ let
   ]
   ++ (if cc == null then [ ] else [ cc ]);
 
-  mkDerivation =
+  stdenv = derivation {
+    inherit system;
+    name = "stdenv";
+    builder = "${layers.shell}/bin/bash";
+    args = [
+      "-c"
+      "${layers.shell}/bin/install -D ${./mock-setup.sh} $out/setup"
+    ];
+  };
+
+  checkedEnv =
     attrs:
+    builtins.mapAttrs (
+      name: value:
+      if attrs ? ${name} then
+        throw "`env` has ${name}, which is an argument of the derivation too"
+      else if builtins.match "string|bool|int" (builtins.typeOf value) == null && !value ? drvPath then
+        throw "`env` has ${name}, which is a ${builtins.typeOf value}"
+      else
+        value
+    ) (attrs.env or { });
+
+  mkDerivation = attrs: extensible (_: attrs);
+  extensible =
+    attrsFor:
     let
+      attrs = attrsFor (attrs // { finalPackage = plain // common; });
       isStructured = attrs.__structuredAttrs or false;
       outputs = attrs.outputs or [ "out" ];
       plain = derivation (
@@ -29,12 +60,15 @@ let
           "passthru"
         ]
         // builtins.mapAttrs (_: map getDev) (builtins.intersectAttrs inputLists attrs)
-        // (if isStructured then { env = attrs.env or { }; } else attrs.env or { })
+        // (if isStructured then { env = checkedEnv attrs; } else checkedEnv attrs)
         // {
-          inherit system outputs;
+          inherit system outputs stdenv;
           name = attrs.name or "${attrs.pname}-${attrs.version}";
           builder = "${layers.shell}/bin/bash";
-          args = [ ./mock-setup.sh ];
+          args = [
+            "-c"
+            "source ${stdenv}/setup; genericBuild"
+          ];
           __ignoreNulls = true;
           initialPath = builtins.concatStringsSep ":" (map (program: "${program}/bin") programs);
           dynamicLinker = "${layers.libc}/lib/ld-linux-x86-64.so.2";
@@ -50,7 +84,15 @@ let
         // attrs.passthru or { }
         // {
           meta = attrs.meta or { };
-          overrideAttrs = change: mkDerivation (attrs // change attrs);
+          overrideAttrs =
+            change:
+            extensible (
+              final:
+              let
+                old = attrsFor final;
+              in
+              old // (if builtins.isFunction (change old) then change final old else change old)
+            );
         };
     in
     plain // common;

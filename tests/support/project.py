@@ -73,7 +73,7 @@ def _library_directory():
 
 def nix_library():
     """Returns a Nix expression for the library, bundled as `update` writes it."""
-    return f"(import {_library_directory().name}/gen2nix.nix)"
+    return f"(import {_library_directory().name}/gen2nix.lib)"
 
 
 def delete_from_store(*paths):

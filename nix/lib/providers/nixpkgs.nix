@@ -84,7 +84,8 @@ let
   run =
     group: attrs:
     (if attrs.cuda or false then cuda.stdenv else pkgs.stdenv).mkDerivation (
-      {
+      blanks
+      // {
         inherit (plan) platform;
         __structuredAttrs = true;
         strictDeps = true;
@@ -92,7 +93,6 @@ let
         patchelf = "${pkgs.patchelf}/bin/patchelf";
         ambientLibraries = [ ];
         dontUnpack = true;
-        dontConfigure = true;
         preHook = ''
           step() {
             out=$out PYTHONPATH=${modulesFor group} PYTHONHASHSEED=0 PYTHONUTF8=1 \
@@ -116,36 +116,29 @@ let
     buildCommand = "step bootstrap.layer.build_tools";
   };
 
-  inherit (lib.overrides) allBut;
-  hooksOf = builtins.concatMap (phase: [
-    "pre${phase}"
-    "post${phase}"
-  ]);
-  ofBuilding = [
-    "patches"
-  ]
-  ++ hooksOf [
+  inherit (lib.overrides) blanks guarded hooksOf;
+  ofBuilding = hooksOf [
     "Unpack"
-    "Patch"
+    "Configure"
     "Build"
   ];
   ofAllPhases =
     ofBuilding
+    ++ [ "patches" ]
     ++ hooksOf [
-      "Configure"
+      "Patch"
       "Install"
       "Fixup"
     ];
-  skippedIn =
-    package:
-    util.optionals (package.dontUnpack && package.dontBuild) ofBuilding
-    ++ util.optionals package.dontConfigure (hooksOf [ "Configure" ]);
 
   mkStep =
     steps: attrs:
-    allBut (_: ofAllPhases) "It is built in one step, without stdenv's phases." (
-      run (builtins.head (util.splitString "\\." steps)) (attrs // { buildCommand = "step ${steps}"; })
-    );
+    guarded
+      {
+        skipped = _: ofAllPhases;
+        remedy = "It is built in one step, without stdenv's phases.";
+      }
+      (run (builtins.head (util.splitString "\\." steps)) (attrs // { buildCommand = "step ${steps}"; }));
 
   phase = name: body: ''
     runHook pre${name}
@@ -159,8 +152,14 @@ let
       {
         nativeBuildInputs = [ pkgs.autoPatchelfHook ];
         patchelfFlags = [ "--force-rpath" ];
+        patchFlags = [
+          "-p1"
+          "--no-backup-if-mismatch"
+        ];
+        dontPatch = !attrs ? backend;
+        dontConfigure = !attrs ? backend;
         dontBuild = !attrs ? backend;
-        installPhase = phase "Install" "step install.package.install";
+        installPhase = phase "Install" "step install.package.install; ${lib.overrides.patchWheel}";
         fixupPhase =
           phase "Fixup" "source ${util.storeFile "builders" "auto-patchelf.sh"}"
           + "step install.package.finish";
@@ -168,6 +167,7 @@ let
       // util.optionalAttrs (attrs ? backend) {
         dontUnpack = false;
         unpackPhase = phase "Unpack" "step source.backend.unpack; sourceRoot=source";
+        configurePhase = phase "Configure" "";
         buildPhase = phase "Build" "step source.backend.build";
         installPhase = phase "Install" "step source.backend.install";
       }
@@ -244,28 +244,28 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
 
   mkPackage =
     attrs:
-    allBut skippedIn "A source has `preBuild`, and a wheel, which is only installed, `postInstall`." (
-      mkPackage attrs
-    );
+    guarded {
+      skipped = package: util.optionals (package.dontUnpack && package.dontBuild) ofBuilding;
+      remedy = "A wheel is only installed and patched, so it has `postPatch` and `postInstall`.";
+      translate = lib.overrides.ofPackage;
+    } (mkPackage attrs);
   compile = mkPackage;
   forBuild = attrs: attrs;
 
   mkShell =
     attrs:
-    allBut
-      (_: [
-        "inputsFrom"
-        "packages"
-      ])
-      "Give the shell its programs as `nativeBuildInputs`."
-      (
-        pkgs.stdenvNoCC.mkDerivation (
-          attrs
-          // {
-            buildCommand = ": > $out";
-            # stdenv's date of 1980 is for builds, not for people's own work.
-            shellHook = "unset SOURCE_DATE_EPOCH\n${attrs.shellHook}";
-          }
-        )
-      );
+    let
+      # stdenv's date of 1980 is for builds, not for people's own work.
+      shellHook = "unset SOURCE_DATE_EPOCH\n${attrs.shellHook}";
+    in
+    guarded { translate = lib.overrides.ofShell shellHook; } (
+      pkgs.stdenvNoCC.mkDerivation (
+        blanks
+        // attrs
+        // {
+          inherit shellHook;
+          buildCommand = ": > $out";
+        }
+      )
+    );
 }

@@ -2,9 +2,26 @@
 lib:
 { run }:
 let
+  inherit (builtins) any filter;
   inherit (lib) util;
+  inherit (lib.overrides) hooksOf;
 
-  # The steps read these attributes of an override. A wheel has no build to run hooks before.
+  patching = hooksOf [ "Patch" ] ++ [
+    "patchFlags"
+    "patches"
+  ];
+  ofBuilding = hooksOf [
+    "Unpack"
+    "Configure"
+    "Build"
+  ];
+  ofInstalling = hooksOf [
+    "Install"
+    "Fixup"
+  ];
+  forBash = patching ++ ofBuilding ++ ofInstalling;
+
+  # The steps read these attributes of an override. A wheel is not unpacked, configured or built.
   takes =
     attrs:
     [
@@ -13,25 +30,74 @@ let
       "buildInputs"
       "dontAutoPatchelf"
       "nativeBuildInputs"
-      "postFixup"
-      "postInstall"
+      "propagatedBuildInputs"
       "runtimeDependencies"
       "src"
     ]
-    ++ util.optionals (attrs ? backend) [
-      "postPatch"
-      "preBuild"
-    ];
+    ++ patching
+    ++ util.optionals (attrs ? backend) ofBuilding
+    ++ ofInstalling;
 
-  hookIn = attrs: name: util.optionals (attrs ? ${name}) [ "install.package.run_hook:${name}" ];
-  buildSteps =
+  # nixpkgs' wrappers of the compiler and the linker read variables of such names.
+  ofWrappers =
     attrs:
-    [ "source.backend.unpack" ]
-    ++ builtins.concatMap (hookIn attrs) [
-      "postPatch"
-      "preBuild"
-    ]
-    ++ [ "source.backend.build" ];
+    filter (name: builtins.match "NIX_(C|CXX|LD).*(FLAGS|COMPILE|LINK).*" name != null) (
+      builtins.attrNames (attrs.env or { })
+    );
+  takesVariables =
+    attrs: known:
+    let
+      unknown = filter (name: !builtins.elem name known) (ofWrappers attrs);
+    in
+    unknown == [ ]
+    || lib.overrides.refuse attrs unknown "The pinned compilers take CPPFLAGS, CFLAGS and LDFLAGS.";
+  nixFlags = [
+    "NIX_CFLAGS_COMPILE"
+    "NIX_CFLAGS_LINK"
+    "NIX_LDFLAGS"
+  ];
+
+  hasAny = attrs: any (name: attrs ? ${name});
+  # A path in a list must reach the store, which `toString` would not see to.
+  asWords =
+    value: if builtins.isList value then toString (map (word: "${word}") value) else "${value}";
+
+  # Only an override pays for bash, and for compilers that read its flags.
+  runPhases =
+    group: phases: attrs:
+    let
+      hasHooks = hasAny attrs forBash;
+      variables = filter (name: attrs ? ${name}) (
+        forBash
+        ++ [
+          "pname"
+          "src"
+          "version"
+        ]
+      );
+      assignment = name: "${name}=${util.quote (asWords attrs.${name})}";
+      wrapped = attrs.buildEnvironment.withNixFlags;
+    in
+    assert takesVariables attrs (util.optionals (attrs ? backend) nixFlags);
+    run group phases (
+      attrs
+      // util.optionalAttrs hasHooks {
+        script = builtins.concatStringsSep "\n" (map assignment variables);
+      }
+      // util.optionalAttrs (attrs ? backend && (hasHooks || ofWrappers attrs != [ ])) {
+        buildEnvironment = wrapped;
+        buildOnly = attrs.buildOnly ++ [ wrapped ] ++ wrapped.toolchain;
+      }
+    );
+
+  bash = line: [ { inherit line; } ];
+  phase = name: body: bash "runHook pre${name}" ++ body ++ bash "runHook post${name}";
+
+  building =
+    phase "Unpack" ([ "source.backend.unpack" ] ++ bash "sourceRoot=source")
+    ++ bash ''cd "$sourceRoot"; patchPhase''
+    ++ phase "Configure" [ ]
+    ++ phase "Build" [ "source.backend.build" ];
 
   # A build has its libraries in a layer of its own, so a change of the shared one does not reach it.
   forBuild =
@@ -42,43 +108,49 @@ let
       "relocateTo"
     ]
     // {
-      buildInputs = builtins.filter (input: "${input}" != "${attrs.relocateTo}") attrs.buildInputs;
+      buildInputs = filter (input: "${input}" != "${attrs.relocateTo}") attrs.buildInputs;
     };
-  compile =
-    attrs: run "source" (toString (buildSteps attrs ++ [ "source.backend.keep" ])) (forBuild attrs);
+  compile = attrs: runPhases "source" (building ++ [ "source.backend.keep" ]) (forBuild attrs);
 
   # A fetched source is compiled in one derivation and linked in another. A local package's later
   # steps need its source tree, and so may the later hooks of an override.
   buildPackage =
     attrs:
     let
-      linking = removeAttrs attrs [
-        "backend"
-        "cargo"
-        "postPatch"
-        "preBuild"
-      ];
-      install = attrs: run (if attrs ? backend then "source" else "install") (packageSteps attrs) attrs;
-      needsTree = attrs.local != "" || attrs.editable != "" || attrs ? postInstall || attrs ? postFixup;
-      isApart = attrs ? backend && !needsTree;
+      linking =
+        removeAttrs attrs (
+          forBash
+          ++ [
+            "backend"
+            "cargo"
+            "env"
+          ]
+        )
+        // {
+          compiled = compile attrs;
+        };
+      install = attrs: runPhases (if attrs ? backend then "source" else "install") (phasesOf attrs) attrs;
+      needsTree = attrs.local != "" || attrs.editable != "" || hasAny attrs ofInstalling;
     in
-    install (if isApart then linking // { compiled = compile attrs; } else attrs);
+    install (if attrs ? backend && !needsTree then linking else attrs);
 
-  packageSteps =
+  phasesOf =
     attrs:
     let
-      hook = hookIn attrs;
       install =
         if attrs ? backend then
-          buildSteps attrs ++ [ "source.backend.install" ]
+          building ++ phase "Install" [ "source.backend.install" ]
         else if attrs ? compiled then
           [ "install.package.install_compiled" ]
         else
-          [ "install.package.install" ];
-      withFixup = [ "install.binaries.patch" ] ++ hook "postFixup" ++ [ "install.package.finish" ];
-      finish = if attrs ? postFixup then withFixup else [ "install.package.finish:link" ];
+          phase "Install" ([ "install.package.install" ] ++ bash lib.overrides.patchWheel);
+      finish =
+        if hasAny attrs (hooksOf [ "Fixup" ]) then
+          phase "Fixup" [ "install.binaries.patch" ] ++ [ "install.package.finish" ]
+        else
+          [ "install.package.finish:link" ];
     in
-    toString (install ++ hook "postInstall" ++ finish);
+    install ++ finish;
 in
 {
   inherit
@@ -86,5 +158,6 @@ in
     compile
     forBuild
     takes
+    takesVariables
     ;
 }

@@ -18,47 +18,51 @@ let
       or (util.fail "the channel had no bash for ${plan.platform}; use system = \"nixpkgs\".");
   shell = "${shellLayer}/bin/bash";
 
-  hooks = [
-    "postPatch"
-    "preBuild"
-    "postInstall"
-    "postFixup"
-  ];
+  inherit (lib.overrides) overridable;
 
-  # An override may change the attributes that are there, and add those that are `known`.
-  overridable =
-    known: make: attrs:
-    make (
-      removeAttrs attrs [
-        "meta"
-        "passthru"
-      ]
-    )
-    // attrs.passthru or { }
-    // builtins.intersectAttrs { meta = null; } attrs
-    // {
-      overrideAttrs = change: overridable known make (lib.overrides.onlyKnown known attrs change);
-    };
-
+  # Each phase is a step, or a `line` of bash. Only a package with a `script` runs the lines.
   run =
-    group: steps: attrs:
+    group: phases: attrs:
+    let
+      modules = util.optionalAttrs (group != "bootstrap" && group != "tools") { PYTHONPATH = tools; };
+      command = [
+        "-S"
+        "-B"
+        "-u"
+        lib.steps.${group}
+      ];
+      inPython = modules // {
+        builder = python;
+        args = command ++ builtins.filter builtins.isString phases;
+        passAsFile = [ "gen2nixAttrs" ];
+      };
+      programs = builtins.filter (input: input != null) (
+        attrs.nativeBuildInputs or [ ] ++ [ shellLayer ]
+      );
+      inBash = {
+        builder = shell;
+        args = [ (util.storeFile "builders" "hooks.sh") ];
+        passAsFile = [
+          "gen2nixAttrs"
+          "gen2nixScript"
+        ];
+        gen2nixScript = ''
+          export PATH=${builtins.concatStringsSep ":" (map (input: "${input}/bin") programs)}
+          python=${python}
+          step() { PYTHONPATH=${tools} ${python} ${toString command} "$1"; }
+          ${attrs.script}
+          ${builtins.concatStringsSep "\n" (map (phase: phase.line or "step ${phase}") phases)}
+        '';
+      };
+    in
     derivation (
       attrs.env or { }
-      // util.optionalAttrs (group != "bootstrap" && group != "tools") { PYTHONPATH = tools; }
+      // (if attrs ? script then inBash else inPython)
       // {
         name = util.storeName (attrs.name or "${attrs.pname}-${attrs.version}");
         system = plan.platform;
-        builder = python;
-        args = [
-          "-S"
-          "-B"
-          "-u"
-          lib.steps.${group}
-        ]
-        ++ util.splitString " " steps;
         PYTHONHASHSEED = "0";
         PYTHONUTF8 = "1";
-        passAsFile = [ "gen2nixAttrs" ];
         gen2nixAttrs = builtins.toJSON (
           {
             inherit python;
@@ -66,27 +70,26 @@ let
             patchelf = "${layers.patchelf}/bin/patchelf";
             ambientLibraries = [ "${layers.python}/lib" ];
           }
-          // util.optionalAttrs (attrs ? backend || builtins.any (hook: attrs ? ${hook}) hooks) {
+          // util.optionalAttrs (attrs ? backend) {
             inherit shell;
-            hooks = builtins.intersectAttrs (util.genAttrs hooks (_: null)) attrs;
             buildTools = [ shellLayer ];
           }
-          // attrs
+          // removeAttrs attrs [
+            "env"
+            "meta"
+            "passthru"
+          ]
         );
       }
-    )
-    // builtins.intersectAttrs {
-      pname = null;
-      version = null;
-      src = null;
-      buildInputs = null;
-    } attrs;
+    );
 
-  tools = run "tools" "bootstrap.layer.build_tools" {
+  tools = run "tools" [ "bootstrap.layer.build_tools" ] {
     name = "gen2nix-tools";
     wheels = map (tool: sources.file tool.wheel tool.sha256) (builtins.attrValues plan.tools);
   };
-  mkStep = steps: overridable [ ] (run (builtins.head (util.splitString "\\." steps)) steps);
+  mkStep =
+    steps:
+    overridable { } (run (builtins.head (util.splitString "\\." steps)) (util.splitString " " steps));
 
   package = lib.pinnedPackage { inherit run; };
 
@@ -105,6 +108,38 @@ let
       compiler = "${layers.compilers}/bin/cc";
     }
   }/lib/driver-finder.so";
+
+  withBash =
+    name: script: attrs:
+    derivation (
+      attrs
+      // {
+        inherit name;
+        system = plan.platform;
+        builder = shell;
+        args = [
+          "-c"
+          script
+        ];
+      }
+    );
+  # `nix develop` and `nix-shell` both source the file `setup` of a derivation's `stdenv`.
+  shellSetup =
+    withBash "shell-setup"
+      "${shellLayer}/bin/install -D ${util.storeFile "builders" "shell-setup.sh"} $out/setup"
+      { };
+  buildShell =
+    attrs:
+    assert package.takesVariables attrs [ ];
+    withBash attrs.name ": > $out" (
+      attrs.env
+      // {
+        inherit (attrs) nativeBuildInputs shellHook;
+        buildInputs = attrs.buildInputs or [ ];
+        outputs = [ "out" ];
+        stdenv = shellSetup;
+      }
+    );
 in
 assert
   context.python == null && context.cudaPackages == null
@@ -149,29 +184,17 @@ assert
     inputs = [ layers.${component.name} ];
   };
 
-  mkPackage = attrs: overridable (package.takes attrs) package.buildPackage attrs;
-
-  mkShell = overridable [ "nativeBuildInputs" ] (
+  mkPackage =
     attrs:
-    let
-      programs = map (package: "${package}/bin:") (attrs.nativeBuildInputs or [ ]);
-    in
-    derivation (
-      attrs.env
-      // {
-        inherit (attrs) name;
-        system = plan.platform;
-        builder = shell;
-        args = [
-          "-c"
-          ": > $out"
-        ];
-        outputs = [ "out" ];
-        shellHook = ''
-          PATH=${builtins.concatStringsSep "" programs}''${PATH#/path-not-set:}
-          ${attrs.shellHook}
-        '';
-      }
-    )
-  );
+    overridable {
+      takes = package.takes attrs;
+      translate = lib.overrides.ofPackage;
+    } package.buildPackage attrs;
+
+  mkShell =
+    attrs:
+    overridable {
+      takes = [ "buildInputs" ];
+      translate = lib.overrides.ofShell attrs.shellHook;
+    } buildShell attrs;
 }

@@ -1,4 +1,4 @@
-"""Finishes a user's environment: reports collisions, checks imports, and writes its command."""
+"""Finishes a user's environment: reports collisions, checks imports, and writes what starts it."""
 
 import json
 import os
@@ -59,6 +59,11 @@ class ImportCheckJob(Job):
     environment: Path
     imports: list[str]
     driver_stub: Path | None
+
+
+class ApplicationJob(Job):
+    environment: Path
+    own_packages: list[Path]
 
 
 class InventoryJob(Job):
@@ -142,6 +147,21 @@ def import_check(job: ImportCheckJob) -> None:
         variables["GEN2NIX_DRIVER_PATH"] = str(job.work)
     _check_imports(job.environment / "bin/python", job.imports, job.work, variables)
     job.out.touch()
+
+
+def build_application(job: ApplicationJob) -> None:
+    """Links only the project's own programs, so that two projects fit into one profile."""
+    names: set[str] = set()
+    for package in job.own_packages:
+        names.update(path.name for path in package.glob("bin/*") if path.is_file())
+    if not names:
+        raise BuildError(
+            "the project installs no script, so its application would be empty. It needs "
+            "[project.scripts] and a [build-system]. Or install the environment itself."
+        )
+    (job.out / "bin").mkdir(parents=True)
+    for name in names:
+        (job.out / "bin" / name).symlink_to(job.environment / "bin" / name)
 
 
 def write_inventory(job: InventoryJob) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .bootstrap import elf, files, libc, programs
-from .bootstrap.job import PYTHON, Job
+from .bootstrap.job import PYTHON, BuildError, Job
 from .bootstrap.link import offered_libraries
 
 _ANY_PYTHON = re.compile(rb"#!\s*\S*(?:/env\s+|/)python(?:3(?:\.\d+t?)?)?(?=\s)")
@@ -30,6 +30,7 @@ start({settings!r})
 class VenvJob(Job):
     python: Path
     packages: list[Path]
+    added: list[Path]  # The overlay brings these, which the lock does not have.
     libraries: list[Path]
     programs: list[dict[str, Any]]  # Each is a package, and the names to take if not all.
     ambient_libraries: list[str]
@@ -46,7 +47,8 @@ def build(job: VenvJob) -> list[files.Collision]:
     directories = _library_directories(job)
     _copy_interpreter(job, directories)
     _write_startup(job, directories)
-    collisions = files.merge(job.packages, job.out)
+    _check_added(job)
+    collisions = files.merge([*job.packages, *job.added], job.out)
     _link_metadata_by_file(job)
     _adopt_scripts(job)
     link_programs(job.programs, job.out / "bin")
@@ -54,6 +56,16 @@ def build(job: VenvJob) -> list[files.Collision]:
         if not os.path.lexists(job.out / path):
             (job.out / path).symlink_to(target)
     return collisions
+
+
+def _check_added(job: VenvJob) -> None:
+    for package in job.added:
+        pythons = [site.parent.name for site in package.glob("lib/*/site-packages")]
+        if pythons and PYTHON not in pythons:
+            raise BuildError(
+                f"the overlay adds {package.name.partition('-')[2]}, which is for {pythons[0]}. "
+                f"Take it from a set of packages for {PYTHON}, or add it with `uv add`."
+            )
 
 
 def _link_metadata_by_file(job: VenvJob) -> None:

@@ -14,7 +14,8 @@ from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts
 from gen2nix.pipeline import stamp, update
 from gen2nix.project import settings
-from gen2nix.tools import console, nix
+from gen2nix.project.tree import visible_to_nix
+from gen2nix.tools import console
 
 
 def run(arguments: Namespace) -> int:
@@ -36,7 +37,8 @@ def run(arguments: Namespace) -> int:
 
 def _check_command(arguments: Namespace) -> Iterator[Finding]:
     current = Current.load(arguments)
-    built = nix.build_output(Path(arguments.project), current.name, f"build {current.name}")
+    with visible_to_nix(Path(arguments.project)) as root:
+        built = probe.build_part(root, current.name, current.settings)
     return host_checks.trace(built, arguments.command, current.settings, quietly=arguments.json)
 
 

@@ -19,20 +19,6 @@ from gen2nix.project.uv_project import Project
 from gen2nix.tools import console, git, nix
 from gen2nix.tools.textfiles import edit_toml, read_text, read_toml, write_whole
 
-_ADVICE = """\
-flake.nix exists, and was left alone. Add this to its outputs, for each system:
-
-  let
-    python = (import ./nix/generated).load {{ inherit {argument}; }};
-  in
-  {{
-    packages.default = python.environments.{name};
-    devShells.default = python.shells.{name};
-    apps.default = python.apps.{name};
-    checks = python.checks.{name};
-  }}
-"""
-
 _ENVRC = "watch_file pyproject.toml uv.lock nix/generated/*/*/plan.nix\nuse flake\n"
 
 
@@ -56,10 +42,10 @@ def run(arguments: Namespace) -> int:
                 system = arguments.system or ("nixpkgs" if flake.has_nixpkgs(root) else "pinned")
                 _add_settings(document, system, arguments.env)
         written.append("pyproject.toml")
-    name, chosen = settings.first(settings.load(root), arguments.env)
+    _, chosen = settings.first(settings.load(root), arguments.env)
 
-    advice = _advice(root / "flake.nix", name, chosen)
-    files = {"flake.nix": flake.text(root, chosen.system)}
+    advice = _advice(root / "flake.nix", chosen)
+    files = {"flake.nix": flake.text(chosen.system)}
     if arguments.envrc:
         files[".envrc"] = _ENVRC
     for file, text in files.items():
@@ -104,11 +90,11 @@ def _start_project(root: Path) -> list[Path]:
     return made
 
 
-def _advice(flake_nix: Path, name: str, chosen: Environment) -> str | None:
+def _advice(flake_nix: Path, chosen: Environment) -> str | None:
     """Says how to use the generated files in a flake of the user's that does not name them yet."""
     if _is_vacant(flake_nix) or not flake_nix.exists() or GENERATED in read_text(flake_nix):
         return None
-    return _ADVICE.format(argument="pkgs" if chosen.system == "nixpkgs" else "system", name=name)
+    return f"flake.nix exists, and was left alone. {flake.advice(flake_nix.parent, chosen.system)}"
 
 
 def _check_agrees(root: Path, arguments: Namespace) -> None:
@@ -145,4 +131,7 @@ def _add_settings(document: tomlkit.TOMLDocument, system: str, environment: str 
         table["platforms"] = [nix.HOST_PLATFORM]
     if environment:
         table["envs"] = {environment: {"project": "."}}
+    # tomlkit puts the table after the other tools', and the next table right below it.
+    if "tool" in document and document.body[-1][0] != tomlkit.key("tool"):
+        table.add(tomlkit.nl())
     document.setdefault("tool", tomlkit.table(is_super_table=True))["gen2nix"] = table

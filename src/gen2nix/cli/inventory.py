@@ -117,9 +117,9 @@ def run_sbom(arguments: Namespace) -> int:
     if not project.lock_path.is_file():
         raise Gen2nixError(f"{project.lock_path} does not exist. Run `gen2nix update`.")
 
-    part = "image.inventory" if arguments.image else "inventory"
+    part = ["image", "inventory"] if arguments.image else ["inventory"]
     with tree.visible_to_nix(root) as flake:
-        built = probe.build_part(flake, current.name, current.settings, part)
+        built = probe.build_part(flake, current.name, current.settings, *part)
     inventory = Inventory.model_validate_json(built.read_bytes())
     pins = current.generated.pins(current.name, current.platform)
     store = Store(root, current.generated.urls())

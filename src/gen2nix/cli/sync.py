@@ -17,6 +17,8 @@ from gen2nix.pipeline import stamp
 from gen2nix.runtime.freshness import Snapshot
 from gen2nix.tools import console
 
+_OVERRIDES = ("*.nix", "*.patch", "nix/**/*.nix", "nix/**/*.patch", "patches/*")
+
 
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
@@ -77,7 +79,14 @@ def _usual_environment(root: Path, entered: str | None) -> str:
 def _sources_digest(root: Path, name: str) -> str:
     """Returns a digest of what the shell's profile is built from."""
     _, stamps = stamp.load(str(root))
-    inputs = ["bytes:flake.lock", "glob:*.nix", "glob:nix/**/*.nix", "tracked:flake.nix"]
+    inputs = [f"bytes:{KEPT}/shells/{name}.origin", "tracked:flake.nix"]
+    for depth, directory in enumerate((root, *root.parents)):
+        up = "../" * depth
+        if not depth or (directory / "flake.nix").exists():
+            inputs.append(f"bytes:{up}flake.lock")
+            inputs += [f"glob:{up}{pattern}" for pattern in _OVERRIDES]
+        if (directory / ".git").exists():
+            break
     states = [stamps.get(name), Snapshot(str(root)).observe(inputs)]
     return short_hash(json.dumps(states, sort_keys=True))
 
@@ -107,7 +116,7 @@ def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
         sources = _sources_digest(root, name)
         _, stamps = stamp.load(str(root))
         with visible_to_nix(root, stamps[name]["untracked"] if name in stamps else ()) as flake:
-            profile = _build(flake, name)
+            profile = _build(root, flake, name)
         with (root / KEPT / "sync.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if stamp.written(str(root)) != written:
@@ -122,22 +131,21 @@ def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
         return profile, linked.stdout
 
 
-def _build(root: Path, name: str) -> Path:
-    """Builds the flake's own shell where it can, since that has the user's overrides."""
-    from gen2nix.tools import nix
+def _build(checkout: Path, root: Path, name: str) -> Path:
+    """Builds the shell that was last entered if it can, since that has the user's overrides.
 
-    outputs = dict.fromkeys((name, "default")) if (root / "flake.nix").is_file() else {}
-    for output in outputs:
-        try:
-            attribute = f"devShells.{nix.HOST_PLATFORM}.{output}.profile"
-            profile = nix.build_output(root, attribute, f"build the dev shell of {name}")
-        except nix.NoOutputError:
-            continue
-        if profile.name.partition("-")[2] == f"{name}-profile":
-            return profile
+    `root` is the checkout, or a copy of it that a flake can take.
+    """
     from gen2nix.gather import probe
     from gen2nix.project import settings
+    from gen2nix.tools import nix
+    from gen2nix.tools.textfiles import text_of
 
+    source, *overlay = text_of(checkout / KEPT / "shells" / f"{name}.origin").split() or ["flake"]
+    if source == "no-flake" and (profile := probe.build_from_shell_nix(checkout, name, overlay)):
+        return profile
+    if profile := probe.build_from_flake(root, "shell", name, overlay=overlay):
+        return profile
     chosen = settings.load(root)[name]
     if nix.HOST_PLATFORM not in chosen.platforms:
         raise Gen2nixError(

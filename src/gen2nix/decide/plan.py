@@ -1,6 +1,7 @@
 """Puts one plan together from what was gathered for it."""
 
 import posixpath
+from collections.abc import Mapping
 
 from packaging.utils import canonicalize_name
 
@@ -11,7 +12,7 @@ from gen2nix.model.artifacts import Artifact, Download, downloads
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.needs import Deferred
 from gen2nix.model.packages import Node, Packages
-from gen2nix.model.plan import ImageEntry, NixPlan, Plan, Resolved
+from gen2nix.model.plan import Entry, ImageEntry, NixPlan, Plan, Resolved
 from gen2nix.model.record import Record
 from gen2nix.model.text import as_regex
 
@@ -71,8 +72,12 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         libraries.update(name for name in links.inputs if name in offer.places)
     scripts = _scripts(resolved)
     project = posixpath.normpath(settings.project)
+    planned = entries.of_packages(resolved, decision)
+    name = resolved.metadata.get("name")
     return NixPlan(
         format=FORMAT,
+        pname=name and canonicalize_name(name),
+        version=_version(resolved, planned),
         system=settings.system,
         platform=packages.target.platform,
         python=packages.target.flavour,
@@ -99,8 +104,17 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         host_drivers=bool(decision.own.host_drivers),
         tools={tool.name: {"wheel": tool.file, "sha256": tool.sha256} for tool in resolved.tools},
         uv=packages.uv.id,
-        packages=entries.of_packages(resolved, decision),
+        packages=planned,
     )
+
+
+def _version(resolved: Resolved, planned: Mapping[str, Entry]) -> str | None:
+    """Returns the project's version, unless only its build can tell."""
+    for node in resolved.packages.environment:
+        entry = planned[node.id]
+        if node.artifact.label == "." and entry.local:
+            return None if entry.local.commit or entry.version == "dynamic" else entry.version
+    return resolved.metadata.get("version")
 
 
 def _image(resolved: Resolved) -> ImageEntry:

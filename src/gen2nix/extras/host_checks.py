@@ -23,7 +23,7 @@ from gen2nix.model.settings import Environment
 from gen2nix.model.text import numbers, some
 from gen2nix.tools import nix, process
 
-_NIX_THAT_UNPACKS_SEEDS = (2, 24)  # nix/lib/sources.nix has the same version.
+_NIX_THAT_GETS_SEEDS = (2, 18)
 
 _LIBRARY_REQUEST = re.compile(r"file=(.+) \[0\];  (?:needed|dynamically loaded) by (.+) \[0\]")
 _GLIBC_TOO_OLD = re.compile(r"version `GLIBC_([\d.]+)' not found \(required by (.+?)\) \(fatal\)")
@@ -128,7 +128,7 @@ def check_nix() -> Iterator[Finding]:
         cause, _, remedy = str(error).partition(". ")
         yield Finding("nix", "fail", cause, remedy)
         return
-    needs_update = "Lix" in version or numbers(version.split()[0]) < _NIX_THAT_UNPACKS_SEEDS
+    needs_update = numbers(version.split()[0]) < _NIX_THAT_GETS_SEEDS
     advice = "On the pinned system, this Nix needs `gen2nix update` once on each machine."
     yield Finding("nix", "ok", f"version {version}", advice if needs_update else None)
 

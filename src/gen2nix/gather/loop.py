@@ -182,6 +182,7 @@ class _PlanLoop:
             warnings=[*backends.warnings(local), *self._inputs.warnings(packages)],
             compiled=backends.compiled(packages),
             project_name=Project(context.root).pyproject.get("project", {}).get("name"),
+            metadata=context.project.pyproject.get("project", {}),
             with_credentials=self._inputs.with_credentials(),
         )
         for part in watched:

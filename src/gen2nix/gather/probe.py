@@ -5,7 +5,8 @@ import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +15,21 @@ from gen2nix.decide.plan import decide
 from gen2nix.fetch.store import Store
 from gen2nix.gather.context import Context
 from gen2nix.model.artifacts import LocalDirectory
-from gen2nix.model.constants import FLAKE_FILES, GENERATED, INPUTS, SOURCES
+from gen2nix.model.constants import FLAKE_FILES, GENERATED, INPUTS, REGISTRY, SOURCES
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.packages import Target
 from gen2nix.model.plan import Resolved
 from gen2nix.model.settings import Environment
 from gen2nix.model.text import numbers
-from gen2nix.output import flake, render
+from gen2nix.output import flake, migrate, render
 from gen2nix.output.directory import Generated
 from gen2nix.project.checkouts import Checkouts
-from gen2nix.project.tree import visible_to_nix
+from gen2nix.project.tree import tree_of, visible_to_nix
 from gen2nix.tools import console, library, nix
+
+_OUTPUTS = {"shell": ["devShells"], "environment": ["packages", "legacyPackages"]}
+_DERIVATION = "path: import (/. + path)"
+_NOTHING_SET = "none"  # An origin has this in place of the packages that its overlay sets.
 
 
 def build_attribute(
@@ -92,12 +97,13 @@ def refuse_hidden_overlay(root: Path, remedy: str) -> None:
 
 
 def _overridden(root: Path, generated: Mapping[str, bytes], untracked: Sequence[str]) -> set[str]:
-    """Evaluates the flake's outputs on a generated directory that reports what an overlay sets."""
-    if not (root / "flake.nix").is_file():
+    """Evaluates the flakes' outputs on a generated directory that reports what an overlay sets."""
+    if not flake.directories(root):
         return set()
-    flake.provide_stub(root)
+    migrate.provide_stub(root)
     files = {**generated, "default.nix": render.entry_point(generated, reports_overlay=True)}
     files[INPUTS] = b"{}"  # A stale plan is refused before any overlay applies.
+    files[REGISTRY] = flake.registry()
     replaced = {f"{GENERATED}/{name}": content for name, content in files.items()}
     for name in FLAKE_FILES:
         if (root / name).is_file():
@@ -105,14 +111,48 @@ def _overridden(root: Path, generated: Mapping[str, bytes], untracked: Sequence[
 
     flags = ["--json", "--no-write-lock-file", "--option", "allow-import-from-derivation", "false"]
     with visible_to_nix(root, untracked, replaced) as copy:
-        for kind in ("packages", "devShells"):
+        for cwd, kind in product(flake.directories(copy), ("packages", "devShells")):
             outputs = f".#{kind}.{nix.HOST_PLATFORM}"
-            listed = nix.run("eval", *flags, outputs, "--apply", "builtins.attrNames", cwd=copy)
+            listed = nix.run("eval", *flags, outputs, "--apply", "builtins.attrNames", cwd=cwd)
             for name in json.loads(listed.stdout) if listed.returncode == 0 else []:
-                log = nix.run("eval", *flags, f'{outputs}."{name}".drvPath', cwd=copy).stderr
+                log = nix.run("eval", *flags, f'{outputs}."{name}".drvPath', cwd=cwd).stderr
                 if reports := re.findall(r"gen2nix-overlay: (\[.*\])", log):
                     return set(json.loads(reports[0]))
     return set()
+
+
+def _finder(
+    wanted: Mapping[str, str],
+    overlay: Sequence[str],
+    attribute: Sequence[str],
+    *,
+    only_by_name: bool,
+) -> str:
+    """Returns a Nix function of a set of outputs. A pure evaluation could not import its file."""
+    code = (library.nix_directory() / "find-output.nix").read_text(encoding="utf-8")
+    request = {"wanted": wanted, "overlay": overlay, "attribute": attribute}
+    return f"({code}) null {render.to_nix(request | {'onlyByName': only_by_name})}"
+
+
+def _from_flakes(
+    root: Path, kind: str, name: str, attribute: Sequence[str], overlay: Sequence[str] = ()
+) -> Any:
+    """Evaluates an attribute of the "shell" or "environment" that a flake gives.
+
+    Of several, the one counts whose overlay is most like `overlay`. Returns None if there is none.
+    """
+    project = tree_of(root).relative(root)
+    wanted = {"kind": kind, "environment": name, "project": "" if project == "." else project}
+    best = None
+    for directory, outputs in product(flake.directories(root), _OUTPUTS[kind]):
+        # That set may be all of nixpkgs.
+        function = _finder(wanted, overlay, attribute, only_by_name=outputs == "legacyPackages")
+        found = nix.apply_to_output(directory, outputs, function, f"evaluate the {kind} {name}")
+        if found and (best is None or found["rank"] > best["rank"]):
+            best = found
+        if best and (best["rank"] or not overlay):
+            break
+    return best and best["value"]
 
 
 def evaluate_part(
@@ -120,12 +160,10 @@ def evaluate_part(
 ) -> Any:
     """Evaluates an attribute of an environment: if it can the flake's, with the overrides."""
     root = directory.parent.parent
-    if not os.environ.get("GEN2NIX_NIXPKGS"):
-        attribute = ".".join(f'"{word}"' for word in (name, *part))
-        with visible_to_nix(root) as cwd:
-            done = nix.run("eval", "--json", "--no-write-lock-file", f".#{attribute}", cwd=cwd)
-        if done.returncode == 0:
-            return json.loads(done.stdout)
+    if not os.environ.get("GEN2NIX_NIXPKGS") and platform == nix.HOST_PLATFORM:
+        with visible_to_nix(root) as visible:
+            if (value := _from_flakes(visible, "environment", name, part)) is not None:
+                return value
     request = _request(root, settings, platform, "environments", name, *part)
     with nix.query("attribute") as function:
         return nix.evaluate(function, request, f"evaluate {name}")
@@ -144,14 +182,41 @@ def build_without_flake(root: Path, name: str, settings: Environment, *, shell: 
     return _build_loaded(root, name, settings, *attribute)
 
 
-def build_part(root: Path, name: str, settings: Environment, part: str) -> Path:
-    """Builds an attribute of an environment: if it can the flake's, with the overrides."""
-    if (root / "flake.nix").is_file():
-        with suppress(nix.NoOutputError):
-            return nix.build_output(root, f"{name}.{part}", f"build {name}")
+def build_from_flake(
+    root: Path, kind: str, name: str, *attribute: str, overlay: Sequence[str] = ()
+) -> Path | None:
+    """Builds the profile of a "shell", or a part of an "environment", if a flake gives that."""
+    derivation = _from_flakes(root, kind, name, [*attribute, "drvPath"], overlay)
+    if derivation is None:
+        return None
+    return nix.build_shown(_DERIVATION, derivation, f"build the {kind} {name}")
+
+
+def build_from_shell_nix(root: Path, name: str, overlay: Sequence[str]) -> Path | None:
+    """Builds the profile of a shell that was entered without a flake, if that has an overlay."""
+    if _NOTHING_SET in overlay:
+        return None
+    wanted = {"kind": "shell", "environment": name, "project": str(root)}
+    function = f"""file: let shell = import (/. + file);
+      in {_finder(wanted, overlay, ["drvPath"], only_by_name=True)} {{
+        default = if builtins.isFunction shell then shell {{ }} else shell;
+      }}"""
+    for directory in flake.directories(root, "shell.nix"):
+        if found := nix.evaluate(function, str(directory / "shell.nix"), "evaluate shell.nix"):
+            return nix.build_shown(_DERIVATION, found["value"], f"build the shell {name}")
+    raise Gen2nixError(
+        "the shell that was last entered has an overlay, and comes from neither a flake nor a "
+        "shell.nix. Move it into one of those, and enter it again."
+    )
+
+
+def build_part(root: Path, name: str, settings: Environment, *part: str) -> Path:
+    """Builds an environment or an attribute of it: if it can the flake's, with the overrides."""
+    if built := build_from_flake(root, "environment", name, *part):
+        return built
     line = f"packages.{name} = python.environments.{name};"
     refuse_hidden_overlay(root, f"the environment that it applies to. Add `{line}`")
-    return _build_loaded(root, name, settings, "environments", name, *part.split("."))
+    return _build_loaded(root, name, settings, "environments", name, *part)
 
 
 def _build_loaded(root: Path, name: str, settings: Environment, *attribute: str) -> Path:
@@ -164,16 +229,12 @@ def nixpkgs_path(root: Path) -> str:
     """Returns GEN2NIX_NIXPKGS, or else the path of the flake's locked `nixpkgs` input."""
     if checkout := os.environ.get("GEN2NIX_NIXPKGS"):
         return os.path.abspath(checkout)
-    if flake.names_stub(root):
-        raise Gen2nixError(
-            "the nixpkgs system needs your nixpkgs, and flake.nix has only a stub. Give that "
-            "input the real URL, pass it to `flakeOutputs`, and run `nix flake lock`."
-        )
-    lock = flake.lock_with_nixpkgs(root)
+    lock = next(filter(None, map(flake.lock_with_nixpkgs, flake.directories(root))), None)
     if lock is None:
         raise Gen2nixError(
-            "the nixpkgs system needs your nixpkgs, and flake.lock has no input of that name. "
-            "Run `nix flake lock`, or set GEN2NIX_NIXPKGS to a checkout."
+            "the nixpkgs system needs your nixpkgs, and flake.lock has no real input of that name. "
+            "Give flake.nix one, pass it to `flakeOutputs`, and run `nix flake lock`. Or set "
+            "GEN2NIX_NIXPKGS to a checkout."
         )
     with nix.query("lockedNixpkgs") as function:
         return str(nix.evaluate(function, lock, "fetch the flake's nixpkgs"))

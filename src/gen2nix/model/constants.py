@@ -7,8 +7,10 @@ from gen2nix import __version__
 GENERATED = "nix/generated"
 SOURCES = "sources.json"
 INPUTS = "inputs.json"
-LIBRARY = "gen2nix.nix"
+# Formatters and linters of Nix take every file that ends in .nix, and Nix imports any name.
+LIBRARY = "gen2nix.lib"
 BUILDERS = "builders.json"
+REGISTRY = "registry.json"
 FLAKE_FILES = ("flake.lock", "flake.nix", "pyproject.toml")
 HEADER = "# Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.\n"
 # Each plan and JSON file states its format. A later gen2nix must read that, or migrate it.

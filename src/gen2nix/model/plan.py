@@ -59,7 +59,10 @@ class Resolved:
     warnings: Sequence[str]
     failures: Sequence[str] = ()  # Each says why the plan will not build, or not build right.
     compiled: Sequence[str] = ()  # Trial builds have made these store paths.
-    project_name: str | None = None
+    project_name: str | None = None  # The project at the top has this name.
+    metadata: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # This is the environment's [project].
     with_credentials: Sequence[str] = ()  # These files start from the project's directory.
 
     @property
@@ -77,6 +80,7 @@ class Kept:
     contents: Mapping[str, bytes]
     downloads: Sequence[tuple[str, Download]]  # Each has its platform.
     inputs: Mapping[str, EnvironmentInputs]
+    generator: Mapping[str, str]  # The `version` and the `url` of the gen2nix that a shell uses.
 
 
 @dataclass(frozen=True)
@@ -206,6 +210,8 @@ class ImageEntry:
 @dataclass(frozen=True, kw_only=True)
 class NixPlan:
     format: int
+    pname: str | None = None
+    version: str | None = None
     system: str
     platform: str
     python: str

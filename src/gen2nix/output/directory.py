@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,16 @@ from typing import Any, TypeVar, get_args
 
 from gen2nix import __version__
 from gen2nix.model.artifacts import Download
-from gen2nix.model.constants import BUILDERS, FORMAT, GENERATED, HEADER, INPUTS, LIBRARY, SOURCES
+from gen2nix.model.constants import (
+    BUILDERS,
+    FORMAT,
+    GENERATED,
+    HEADER,
+    INPUTS,
+    LIBRARY,
+    REGISTRY,
+    SOURCES,
+)
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import REVISION, Facts
 from gen2nix.model.pins import Pins
@@ -19,7 +28,7 @@ from gen2nix.model.plan import Kept
 from gen2nix.model.record import EnvironmentInputs, Record, Sources
 from gen2nix.model.settings import Platform
 from gen2nix.model.text import numbers
-from gen2nix.output import migrate
+from gen2nix.output import flake, migrate
 from gen2nix.tools import console, library
 
 T = TypeVar("T")
@@ -31,6 +40,8 @@ _SHARED_FILES = {"facts.json": "files", INPUTS: "environments", SOURCES: "urls"}
 _ATTRIBUTES = ".gitattributes"
 # Line ends would otherwise differ between clones, and with them every derivation.
 _OUR_ATTRIBUTES = "linguist-generated gitlab-generated text eol=lf"
+# Our plans and JSON files are plain data, in which only strings and comments give a space meaning.
+_TOKEN = re.compile(rb""""[^"\\]*(?:\\.[^"\\]*)*"|#.*|[\w./-]+|\S""")
 
 
 def environment_of(path: str) -> str | None:
@@ -131,9 +142,33 @@ class Generated:
                 with suppress(*_DAMAGE):  # The update of its own environment will write it anew.
                     downloads += self._downloads(path)
         inputs = {name: entry for name, entry in self.inputs.items() if name in others}
-        return Kept(
-            contents | library.bundle() | {_ATTRIBUTES: self._attributes()}, downloads, inputs
-        )
+        shared = library.bundle() | {_ATTRIBUTES: self._attributes(), REGISTRY: flake.registry()}
+        return Kept(contents | shared, downloads, inputs, self._generator())
+
+    def _generator(self) -> dict[str, str]:
+        """A gen2nix that has no URL keeps that of another with the same library."""
+        url = library.own_url()
+        if not url and all(self.has(name, data) for name, data in library.bundle().items()):
+            with suppress(*_DAMAGE):
+                url = json.loads(self._bytes(INPUTS))["generator"]["url"]
+        return {"version": __version__} | ({"url": url} if url else {})
+
+    def has(self, name: str, data: bytes) -> bool:
+        """Tells whether a file says just that, however git or a formatter has laid it out."""
+        present = self._bytes(name).replace(b"\r\n", b"\n")
+        if present == data or not name.endswith((".json", ".nix")):
+            return present == data
+        is_alike = b"".join(present.split()) == b"".join(data.split())  # This is far quicker.
+        return is_alike and _TOKEN.findall(present) == _TOKEN.findall(data)
+
+    def as_formatted(self, contents: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Returns the contents, with a formatter's layout for each file that does not change."""
+        formatted = dict(contents)
+        for name, data in contents.items():
+            present = self._bytes(name)
+            if b"\r\n" not in present and self.has(name, data):
+                formatted[name] = present
+        return formatted
 
     def _downloads(self, path: str) -> list[tuple[str, Download]]:
         _, platform, name = path.split("/")
@@ -161,6 +196,8 @@ class Generated:
             names.add("default.nix")
         if f"import ./{LIBRARY}".encode() in entry_point or self._library_version():
             names |= {LIBRARY, BUILDERS}
+        if self.has(REGISTRY, flake.registry()) or (is_written and LIBRARY in names):
+            names.add(REGISTRY)
         names |= {
             _ATTRIBUTES,
             *migrate.earlier_library(self.path, entry_point if is_written else b""),
@@ -171,7 +208,7 @@ class Generated:
         return {name: self._bytes(name) for name in self.own_files()}
 
     def check_can_write(
-        self, names: Iterable[str] = ("default.nix", LIBRARY, BUILDERS, *_SHARED_FILES)
+        self, names: Iterable[str] = ("default.nix", LIBRARY, BUILDERS, REGISTRY, *_SHARED_FILES)
     ) -> None:
         for path in (self.path.parent, self.path):
             if path.is_symlink():

@@ -1,15 +1,15 @@
-"""The flake that `init` writes, and the stub of nixpkgs that it may name."""
+"""The flake that `init` writes, its advice for another, and the flakes of a project."""
 
-import base64
 import json
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from gen2nix.builders import shell
-from gen2nix.tools import git, nix
-from gen2nix.tools.textfiles import text_of, write_whole
+from gen2nix.model.constants import GENERATED, REGISTRY
+from gen2nix.project.tree import tree_of
+from gen2nix.tools import nix
+from gen2nix.tools.textfiles import text_of
 
 # `is_as_written` knows a stored flake by these texts, so they must not change.
 _FLAKE = """\
@@ -19,11 +19,24 @@ _FLAKE = """\
 }}
 """
 _NIXPKGS = '  inputs.nixpkgs.url = "github:nixos/nixpkgs/nixos-unstable";\n\n'
-_STUB = """\
-  # `nix develop` takes its bash from the input of this name. This stand-in, which the dev shell
-  # builds, gives it the host's. Put the real address here once you use nixpkgs yourself.
-  inputs.nixpkgs.url = "path:{}";
+_REGISTRY = f"""\
+  # With this, `nix develop` takes the host's bash and does not download nixpkgs for one. It hides
+  # Nix's own registry, so remove it once you add an input.
+  nixConfig.flake-registry = ./{GENERATED}/{REGISTRY};
 
+"""
+
+_FOR_FLAKE_PARTS = """\
+Add this to the module that it gives `mkFlake`:
+
+  imports = [ (import ./nix/generated).flakeModule ];
+"""
+_OUTPUTS = """\
+Add this {where}:
+
+  inherit ((import ./nix/generated).{function} {{ {arguments}}}) packages devShells apps checks;
+
+Where it has one of these sets already, join the two with `//`.
 """
 
 
@@ -31,64 +44,66 @@ def stub() -> Path:
     return nix.store_path("source", shell.BASH_FLAKE_SHA256, tree=True)
 
 
-def text(root: Path, system: str) -> str:
+def registry() -> bytes:
+    """Returns a registry that gives Nix the stub for nixpkgs. The dev shell builds that stub."""
+    entry = {
+        "exact": True,
+        "from": {"type": "indirect", "id": "nixpkgs"},
+        "to": {"type": "path", "path": str(stub())},
+    }
+    return f"{json.dumps({'version': 2, 'flakes': [entry]}, indent=2)}\n".encode()
+
+
+def text(system: str) -> str:
     if system == "nixpkgs":
         return _FLAKE.format(inputs=_NIXPKGS, more="nixpkgs", arguments="inherit nixpkgs; ")
-    # Without a shared lock, Nix would look for the stub before anything has built it.
-    inputs = "" if git.is_ignored(root, "flake.lock") else _STUB.format(stub())
-    return _FLAKE.format(inputs=inputs, more="...", arguments="")
+    return _FLAKE.format(inputs=_REGISTRY, more="...", arguments="")
 
 
 def is_as_written(path: Path) -> bool:
-    """Tells whether a flake or its lock holds nothing but what gen2nix writes."""
-    if path.name == "flake.lock":
-        return text_of(path) == _lock()
-    systems = ("pinned", "nixpkgs") if path.name == "flake.nix" else ()
-    return any(text_of(path) == text(path.parent, system) for system in systems)
+    return text_of(path) in (text("pinned"), text("nixpkgs"))
 
 
-def names_stub(root: Path) -> bool:
-    return f'"path:{stub()}"' in text_of(root / "flake.nix")
+def advice(root: Path, system: str) -> str:
+    """Returns the lines that add our outputs to the user's own flake."""
+    inputs = inputs_of(root)
+    described = " ".join([*inputs, *inputs.values()])
+    if "flake-parts" in described:
+        return _FOR_FLAKE_PARTS
+    arguments = "inherit nixpkgs; " if system == "nixpkgs" else ""
+    if "flake-utils" in described:
+        arguments = "inherit nixpkgs system; " if arguments else "inherit system; "
+        where = "to the set that it returns for each system"
+        return _OUTPUTS.format(where=where, function="outputsFor", arguments=arguments)
+    where = "to the set that its `outputs` returns"
+    return _OUTPUTS.format(where=where, function="flakeOutputs", arguments=arguments)
 
 
-def lock_with_nixpkgs(root: Path) -> dict[str, Any] | None:
-    """Returns flake.lock, if that has an input named nixpkgs."""
+def inputs_of(directory: Path) -> dict[str, str]:
+    """Returns the URL of each input by its name. Nix reads the flake, and fetches nothing."""
+    if not text_of(directory / "flake.nix"):
+        return {}
+    with nix.query("inputsOf") as function:
+        return dict(nix.evaluate(function, str(directory / "flake.nix"), "read flake.nix"))
+
+
+def directories(root: Path, file: str = "flake.nix") -> list[Path]:
+    """Returns where such files lie that can import the project's plans, the nearest first."""
+    top = tree_of(root).root
+    inside = [path for path in (root, *root.parents) if path.is_relative_to(top)]
+    return [path for path in inside if (path / file).is_file()]
+
+
+def lock_with_nixpkgs(directory: Path) -> dict[str, Any] | None:
+    """Returns flake.lock, if that has an input named nixpkgs which is no stub."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        lock: dict[str, Any] = json.loads((root / "flake.lock").read_bytes())
-        if "nixpkgs" in lock["nodes"][lock["root"]]["inputs"]:
+        lock: dict[str, Any] = json.loads((directory / "flake.lock").read_bytes())
+        node = lock["nodes"][lock["root"]]["inputs"]["nixpkgs"]
+        is_followed = isinstance(node, list)
+        if is_followed or lock["nodes"][node]["locked"].get("path") != str(stub()):
             return lock
     return None
 
 
 def has_nixpkgs(root: Path) -> bool:
-    """Tells whether the flake takes a real nixpkgs. Without a lock, only Nix can say."""
-    if not text_of(root / "flake.nix") or names_stub(root):
-        return False
-    if (root / "flake.lock").exists():
-        return lock_with_nixpkgs(root) is not None
-    with nix.query("takesNixpkgs") as function:
-        return bool(nix.evaluate(function, str(root / "flake.nix"), "read flake.nix"))
-
-
-def provide_stub(root: Path) -> list[Path]:
-    """Puts the stub into the store and the lock, if the flake names it. Returns what to keep."""
-    if not names_stub(root):
-        return []
-    if nix.missing([stub()]):
-        with tempfile.TemporaryDirectory() as scratch:
-            shell.write_bash_flake(Path(scratch, "source"))
-            nix.add_tree(Path(scratch, "source"))
-    if not (root / "flake.lock").exists():
-        write_whole(root / "flake.lock", _lock().encode())
-    return [stub()]
-
-
-def _lock() -> str:
-    """Returns a lock that every version of Nix takes as it is."""
-    original = {"path": str(stub()), "type": "path"}
-    digest = base64.b64encode(bytes.fromhex(shell.BASH_FLAKE_SHA256)).decode()
-    nodes = {
-        "nixpkgs": {"locked": {"narHash": f"sha256-{digest}", **original}, "original": original},
-        "root": {"inputs": {"nixpkgs": "nixpkgs"}},
-    }
-    return json.dumps({"nodes": nodes, "root": "root", "version": 7}, indent=2) + "\n"
+    return inputs_of(root).get("nixpkgs") not in (None, f"path:{stub()}")

@@ -1,12 +1,16 @@
 """Reads what earlier formats wrote as if the current one had. No other module knows of them."""
 
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gen2nix.builders import shell
 from gen2nix.model.constants import KEPT, STATE
 from gen2nix.model.record import UNNEEDED, lock_key
+from gen2nix.output import flake
+from gen2nix.tools import nix
 from gen2nix.tools.textfiles import text_of
 
 # Format 1 keeps its library in lib/ and has no list of it. Any other file there is the user's.
@@ -77,6 +81,18 @@ def tidy_checkout(root: Path) -> None:
         venv.unlink()
         with suppress(FileNotFoundError):
             (root / KEPT / "venv").rename(venv)
+
+
+def provide_stub(root: Path) -> list[Path]:
+    """Puts the stub into the store if format 2's flake has it as an input. Returns what to keep."""
+    stub = flake.stub()
+    if f'"path:{stub}"' not in text_of(root / "flake.nix"):
+        return []
+    if nix.missing([stub]):
+        with tempfile.TemporaryDirectory() as scratch:
+            shell.write_bash_flake(Path(scratch, "source"))
+            nix.add_tree(Path(scratch, "source"))
+    return [stub]
 
 
 def to_current(name: str, stored: dict[str, Any]) -> dict[str, Any]:

@@ -90,7 +90,8 @@ def _inputs_file(gathered: Gathered) -> bytes:
         inputs = dict(resolved.committed_inputs)
         entries[resolved.name] = EnvironmentInputs(locked_by=locked_by, inputs=inputs)
     environments = {name: entries[name].plain() for name in sorted(entries)}
-    return to_json({"format": FORMAT, "environments": environments}, open_levels=6).encode()
+    stored = {"format": FORMAT, "generator": gathered.kept.generator, "environments": environments}
+    return to_json(stored, open_levels=6).encode()
 
 
 def sources_file(

@@ -122,7 +122,7 @@ def files_to_mark(root: Path, generated: Iterable[str]) -> list[Path]:
     paths = [root / GENERATED / name for name in generated if name != SOURCES]
     if not keeps_urls_out(root):
         paths.append(root / GENERATED / SOURCES)
-    return paths + [path for path in _flake_files(root) if flake.is_as_written(path)]
+    return paths + [path for path in [root / "flake.nix"] if flake.is_as_written(path)]
 
 
 def files_nix_needs(root: Path, plans: Iterable[Plan]) -> list[Path]:

@@ -17,7 +17,7 @@ from gen2nix.pipeline import stamp
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.providers.pinned.archive import seed_path
 from gen2nix.runtime.freshness import Snapshot
-from gen2nix.tools import nix
+from gen2nix.tools import library, nix
 
 
 def add_roots(root: Path, plans: Sequence[Plan], shared: Sequence[Path]) -> dict[str, str]:
@@ -79,8 +79,9 @@ def stamp_of(
 
 def save(root: Path, environments: list[str], stamps: dict[str, stamp.Stamp]) -> None:
     stamp.save(str(root), environments, stamps)
-    # A dev shell starts this gen2nix if its PATH has none.
-    (root / KEPT / "interpreter").write_bytes(os.fsencode(sys.executable))
+    # A dev shell starts this gen2nix if it is the recorded one, or if there is no other.
+    noted = f"{sys.executable}\0{library.own_url() or ''}"
+    (root / KEPT / "interpreter").write_bytes(os.fsencode(noted))
     for link in Path(stamp.root_link(str(root), "")).iterdir():
         if link.name not in environments:
             link.unlink()

@@ -22,7 +22,7 @@ from gen2nix.model.errors import Gen2nixError, StaleError, UnbuildablePlanError
 from gen2nix.model.plan import Plan
 from gen2nix.model.record import Sources
 from gen2nix.model.text import some, suggestion
-from gen2nix.output import flake, report, writing
+from gen2nix.output import migrate, report, writing
 from gen2nix.output.directory import Generated
 from gen2nix.output.render import Contents, render
 from gen2nix.pipeline import checkout_state, stamp
@@ -105,8 +105,8 @@ def update(
             console.say(f"note: {new} looks like {old} under a new name, and takes over its pins")
         request, checkouts, plans, contents = _plan_until_settled(request)
         _, stamps = stamp.load(str(root))
-        roots = checkout_state.add_roots(root, plans, flake.provide_stub(root))
-        writing.replace(request.generated, contents)
+        roots = checkout_state.add_roots(root, plans, migrate.provide_stub(root))
+        writing.replace(request.generated, request.generated.as_formatted(contents))
         checkouts.mark(writing.files_to_mark(root, contents))
         checkouts.forget_line_ends(root / GENERATED / name for name in contents)
         rows = [report.tell(plan, with_builds=request.upgrade_build is not None) for plan in plans]
@@ -227,11 +227,11 @@ def _require_same(generated: Generated, contents: Mapping[str, bytes]) -> None:
             urls = Sources.model_validate_json(contents[path]).urls
             stored = generated.stored_sources
             is_same = bool(stored and stored.urls == urls) or writing.keeps_urls_out(generated.root)
-        elif path == INPUTS:  # Who vouched for the lock is no part of the plan.
+        elif path == INPUTS:  # Who wrote it or vouched for the lock is no part of the plan.
             entries = json.loads(contents[path])["environments"]
             before = {name: entry.inputs for name, entry in generated.inputs.items()}
             is_same = before == {name: entry["inputs"] for name, entry in entries.items()}
-        else:  # git may have checked the files out with other line ends.
-            is_same = present.get(path, b"").replace(b"\r\n", b"\n") == contents.get(path, b"")
+        else:
+            is_same = generated.has(path, contents.get(path, b""))
         if not is_same:
             raise StaleError(f"{GENERATED}/{path} would change")

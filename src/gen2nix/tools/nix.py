@@ -43,10 +43,6 @@ _SECONDS_BETWEEN_PROGRESS = 10
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
-class NoOutputError(Gen2nixError):
-    """The flake cannot give the output that was asked for."""
-
-
 @cache
 def executable() -> str:
     remedy = "Install Nix (on Debian and Ubuntu: apt install nix-bin nix-setup-systemd)."
@@ -198,13 +194,15 @@ def build(expression: str, argument: object, doing: str) -> Path:
     return _built(result, doing)
 
 
-def build_output(flake: Path, name: str, doing: str) -> Path:
-    """Builds an output of the flake, so with the user's overrides, and shows what Nix works on."""
-    flags = ["--no-link", "--json", "--no-warn-dirty"]
-    result = run("build", *flags, f".#{name}", cwd=flake, log=BuildLog())
+def apply_to_output(flake: Path, kind: str, function: str, doing: str) -> Any:
+    """Applies a function to the flake's outputs of one kind. Returns None if it has none here."""
+    # The cache saves nothing here, and Nix 2.8's can hold an attribute that does not exist.
+    flags = ["--json", "--no-eval-cache", "--no-warn-dirty", "--no-write-lock-file"]
+    output = f".#{kind}.{HOST_PLATFORM}"
+    result = run("eval", *flags, output, "--apply", function, cwd=flake, log=BuildLog())
     if result.returncode and _NO_OUTPUT.search(result.stderr):
-        raise NoOutputError(f"Nix cannot {doing}:\n{process.tail(result.stderr)}")
-    return _built(result, doing)
+        return None
+    return json.loads(_output(result, doing))
 
 
 def build_shown(expression: str, argument: object, doing: str) -> Path:

@@ -1,5 +1,7 @@
 import os
+import sys
 
+import uvicorn
 from fastapi import FastAPI
 
 app = FastAPI()
@@ -8,3 +10,7 @@ app = FastAPI()
 @app.get("/greet/{name}")
 def greet(name: str) -> dict[str, str]:
     return {"message": f"{os.environ['GREETING']}, {name}"}
+
+
+def main() -> None:
+    uvicorn.main(["greeter:app", *sys.argv[1:]])

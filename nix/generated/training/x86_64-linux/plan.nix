@@ -1,6 +1,8 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
 {
   format = 3;
+  pname = "training";
+  version = "0.1.0";
   system = "pinned";
   platform = "x86_64-linux";
   python = "3.12";

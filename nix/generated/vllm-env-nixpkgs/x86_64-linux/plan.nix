@@ -1,6 +1,8 @@
 # Written by `gen2nix update`. Change pyproject.toml or uv.lock, not this file.
 {
   format = 3;
+  pname = "vllm-env";
+  version = "0.1.0";
   system = "nixpkgs";
   platform = "x86_64-linux";
   python = "3.12";

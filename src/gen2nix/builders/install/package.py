@@ -1,11 +1,9 @@
 """The steps of one package's derivation: install, link, audit and compile."""
 
-import os
-import subprocess
 from pathlib import Path
 
 from ..bootstrap import files
-from ..bootstrap.job import BuildError, Job, for_each
+from ..bootstrap.job import for_each
 from ..bootstrap.link import offered_libraries
 from . import binaries, wheel
 from .binaries import PackageJob
@@ -20,13 +18,6 @@ class WheelJob(PackageJob):
 
 class CompiledJob(PackageJob):
     compiled: Path  # The wheel is in this directory.
-
-
-class HooksJob(Job):
-    hooks: dict[str, str]
-    shell: Path
-    build_tools: list[Path]
-    native_build_inputs: list[Path] = []
 
 
 def install(job: WheelJob) -> None:
@@ -55,13 +46,3 @@ def finish(job: PackageJob, *flags: str) -> None:
         lambda: files.compile_tree(job.site),
     ]
     for_each(lambda part: part(), parts)
-
-
-def run_hook(job: HooksJob, name: str) -> None:
-    directory = job.work / "source"
-    if not directory.exists():
-        directory = job.work
-    path = ":".join(f"{package}/bin" for package in job.native_build_inputs + job.build_tools)
-    variables = {**os.environ, "PATH": path}
-    if subprocess.call([job.shell, "-e", "-c", job.hooks[name]], cwd=directory, env=variables):
-        raise BuildError(f"the {name} of this package's override failed")

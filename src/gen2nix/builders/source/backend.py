@@ -15,15 +15,16 @@ from typing import TypeVar
 import pyproject_hooks
 
 from ..bootstrap.files import UnsafeArchiveError, merge
-from ..bootstrap.job import BuildError, cores
+from ..bootstrap.job import PYTHON, BuildError, cores
 from ..bootstrap.link import offered_libraries
 from ..install import archives, wheel
 from ..install.binaries import with_propagated
 from . import cargo, compiled_editable, editable, git_replay, local, sandbox, wrappers
-from .jobs import BackendJob, PreprocessorsJob, SourceJob
+from .jobs import BackendJob, SourceJob, WrappersJob
 
 T = TypeVar("T")
 
+_SITE = f"lib/{PYTHON}/site-packages"
 # Backends that would ask git for the version take it from these.
 _VERSION_VARIABLES = (
     "PDM_BUILD_SCM_VERSION",
@@ -105,14 +106,14 @@ def check_headers(job: SourceJob) -> None:
     job.out.touch()
 
 
-def build_preprocessors(job: PreprocessorsJob) -> None:
+def build_wrappers(job: WrappersJob) -> None:
     """Builds a prefix that passes for both the toolkit and the compilers."""
     (job.out / "bin").mkdir(parents=True)
     programs = [job.compilers / "bin" / name for name in ("cc", "c++", "gcc", "g++")]
     if job.toolkit:
         programs.append(job.toolkit / "bin/nvcc")
     for program in programs:
-        call = f"preprocess({str(program)!r})"
+        call = f"{job.function}({str(program)!r})"
         _write_wrapper(job.out / "bin" / program.name, f"{job.python} -IS", call)
     merge([job.toolkit] if job.toolkit else [], job.out)
     merge([job.compilers / "bin"], job.out / "bin")
@@ -232,7 +233,8 @@ def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
         "HOME": str(job.work),
         "PATH": f"{_search_path(programs, 'bin')}:{os.environ.get('PATH', '')}",
         "PKG_CONFIG_PATH": _search_path(inputs, "lib/pkgconfig", "share/pkgconfig"),
-        "PYTHONPATH": "",  # Our own tools are on it, and would hide the build's requirements.
+        # Our own tools are on it, and would hide the build's requirements.
+        "PYTHONPATH": _search_path(with_propagated(job.native_build_inputs), _SITE),
         "PYTHONDONTWRITEBYTECODE": "1",
         "SOURCE_DATE_EPOCH": str(local.FIRST_ZIP_DATE),
         "TERM": "dumb",  # Nix gives a build a terminal, and `update` reads the log.

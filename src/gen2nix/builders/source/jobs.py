@@ -42,8 +42,9 @@ class SourceJob(BackendJob):
     untouched: list[str]
 
 
-class PreprocessorsJob(Job):
+class WrappersJob(Job):
     python: str
+    function: str  # Each compiler runs through this function of `wrappers`.
     compilers: Path
     toolkit: Path | None
 

@@ -109,12 +109,14 @@ def run_check(job: CheckJob) -> None:
         "PATH": ":".join(map(str, directories)),
         "TERM": "dumb",
         "TMPDIR": str(job.work),
+        "out": str(job.out),
         **job.variables,
     }
     command = [str(job.shell), "-e", "-o", "pipefail", "-c", job.command]
     if status := subprocess.call(command, cwd=root / job.project, env=variables):
         raise BuildError(f"`{job.command}` exited with {status}. It sees only what git tracks.")
-    job.out.touch()
+    if not os.path.lexists(job.out):
+        job.out.touch()
 
 
 def build_kernel(job: KernelJob) -> None:

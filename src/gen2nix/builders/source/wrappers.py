@@ -1,6 +1,7 @@
-"""Stands in for the compilers of a CUDA source. A build copies this file and calls a function.
+"""Stands in for the compilers of a source. A build copies this file and calls a function.
 
-`run_nvcc` compiles for the wanted GPUs only, and `preprocess` only looks for the headers.
+`run_nvcc` compiles for the wanted GPUs only, `preprocess` only looks for the headers, and
+`add_nix_flags` gives the pinned compilers the variables that nixpkgs' read.
 """
 
 import os
@@ -150,3 +151,16 @@ def _is_own_source(word: str, tree: Path) -> bool:
 
 def _is_empty(path: str) -> bool:
     return os.path.isfile(path) and os.path.getsize(path) == 0
+
+
+def add_nix_flags(compiler: str) -> None:
+    arguments = sys.argv[1:]
+    # nvcc gets them through its host compiler. With a flag for the linker, `cc -v` would link.
+    has_input = any(word == "-" or not word.startswith("-") for word in arguments)
+    if has_input and not compiler.endswith("/nvcc"):
+        arguments += os.environ.get("NIX_CFLAGS_COMPILE", "").split()
+        if {"-c", "-E", "-M", "-MM", "-S"}.isdisjoint(arguments):
+            arguments += os.environ.get("NIX_CFLAGS_LINK", "").split()
+            for flag in os.environ.get("NIX_LDFLAGS", "").split():
+                arguments += ["-Xlinker", flag]
+    os.execv(compiler, [compiler, *arguments])

@@ -13,10 +13,6 @@ if TYPE_CHECKING:
 
 STATE = ".gen2nix"
 KEPT = f"{STATE}/.hatch"
-HOW_TO_GET_GEN2NIX = (
-    "Install it with `uv tool install` and the URL of its git repository or wheel; this shell "
-    "has uv"
-)
 
 settings: "dict[str, Any]" = {}
 
@@ -57,14 +53,3 @@ def become(command: "Sequence[str]", variables: "Mapping[str, str]" = os.environ
 
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
     os.execve(command[0], list(command), variables)
-
-
-def find_gen2nix() -> list[str] | None:
-    """Returns the one on the PATH, or else the one that last updated the checkout."""
-    tools = os.environ.get("UV_TOOL_BIN_DIR") or os.path.expanduser("~/.local/bin")
-    for directory in (*os.get_exec_path(), tools):
-        is_in_a_profile = os.path.exists(f"{directory}/../libexec/gen2nix_shell")
-        if not is_in_a_profile and os.access(f"{directory}/gen2nix", os.X_OK):
-            return [f"{directory}/gen2nix"]
-    python = os.fsdecode(read(f"{os.environ.get('GEN2NIX_PROJECT_ROOT')}/{KEPT}/interpreter"))
-    return [python, "-P", "-m", "gen2nix"] if os.access(python, os.X_OK) else None

@@ -7,12 +7,12 @@ from . import KEPT, links, read, say, settings
 
 
 def main(arguments: list[str]) -> None:
-    (process,) = arguments
-    root = _find_root()
+    process, project, *overlay = arguments
+    root = _find_root(project)
     profile = settings["profile"]
     venv = settings["environment"]
     if not root and settings["hasEditables"]:
-        say("enter the shell from inside the project to import it")
+        say("enter the shell from inside the project's repository to import it")
     # `nix develop ../this` may have been run in another project.
     if root and links.has_this_plan(root):
         if changed := _changed_input(root):
@@ -20,6 +20,7 @@ def main(arguments: list[str]) -> None:
         try:
             if obstacle := links.point_checkout(root, with_dot_venv=not links.is_off()):
                 say(obstacle)
+            links.note_origin(root, ["no-flake" if os.path.isabs(project) else "flake", *overlay])
             if ":" not in root:  # PATH has no way to quote a colon.
                 profile = links.shell_link(root)
                 venv = links.shell_venv(root)
@@ -32,6 +33,9 @@ def main(arguments: list[str]) -> None:
     variables = {
         name: value for name, value in settings["defaults"].items() if name not in os.environ
     }
+    # Another shell that has this one in its `inputsFrom` gets none of the derivation's variables.
+    if os.environ.get("GEN2NIX_HAS_VARIABLES") != settings["profile"]:
+        variables |= settings["shellVariables"]
     variables |= {
         "GEN2NIX_PROJECT_ROOT": root,
         "GEN2NIX_SHELL": settings["name"],
@@ -39,20 +43,24 @@ def main(arguments: list[str]) -> None:
         "VIRTUAL_ENV": venv,
     }
     lines += [f"{name}={_quote(value)}" for name, value in variables.items()]
-    sys.stdout.buffer.write(os.fsencode("".join(f"export {line}\n" for line in lines)))
+    code = "".join(f"export {line}\n" for line in lines) + "unset GEN2NIX_HAS_VARIABLES\n"
+    sys.stdout.buffer.write(os.fsencode(code))
 
 
 def _quote(text: str) -> str:
     return "'" + text.replace("'", "'\\''") + "'"
 
 
-def _find_root() -> str:
+def _find_root(project: str) -> str:
+    """Takes the project's path from the top of its repository, or an absolute one."""
     directory = os.getcwd()
-    while not os.path.isdir(os.path.join(directory, "nix/generated", settings["name"])):
+    while True:
+        root = os.path.normpath(os.path.join(directory, project))
+        if os.path.isdir(os.path.join(root, "nix/generated", settings["name"])):
+            return root
         if directory == "/":
             return ""
         directory = os.path.dirname(directory)
-    return directory
 
 
 def _changed_input(root: str) -> str:

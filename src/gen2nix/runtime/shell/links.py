@@ -40,6 +40,15 @@ def shell_link(root: str) -> str:
     return f"{root}/{KEPT}/shells/{settings['name']}"
 
 
+def note_origin(root: str, traits: list[str]) -> None:
+    """Tells `sync` which shell was entered, so that it builds that one again."""
+    path = f"{shell_link(root)}.origin"
+    text = " ".join(traits).encode()
+    if read(path) != text:
+        with open(path, "wb") as stream:
+            stream.write(text)
+
+
 def shell_venv(root: str) -> str:
     """Returns `.venv`, unless that is the user's own or may follow another environment."""
     dot_venv = f"{root}/.venv"

@@ -1,11 +1,12 @@
 """uv's commands that install this project. The real uv locks, and gen2nix syncs from that lock."""
 
+import json
 import os
 import subprocess
 import sys
 from typing import NoReturn
 
-from . import HOW_TO_GET_GEN2NIX, become, find_gen2nix, links, read, say, settings, stop, uv_options
+from . import KEPT, become, links, read, say, settings, stop, uv_options
 from .uv_options import CommandLine
 
 Process = subprocess.Popen[bytes]
@@ -23,12 +24,53 @@ def main(words: list[str], line: CommandLine) -> NoReturn:
 
 
 def gen2nix_main(arguments: list[str]) -> NoReturn:
-    program = find_gen2nix() or stop(f"gen2nix itself is not installed. {HOW_TO_GET_GEN2NIX}")
-    become([*program, *arguments])
+    program = _installed_gen2nix() or _fetched_gen2nix()
+    become(
+        [*(program or stop(f"gen2nix itself is not installed. {_how_to_install()}")), *arguments]
+    )
+
+
+def _generator() -> dict[str, str]:
+    """Returns the `version` of the gen2nix that wrote the plan, and its `url` if it has one."""
+    try:
+        inputs = read(f"{_root()}/nix/generated/inputs.json") if _root() else b""
+        return dict(json.loads(inputs)["generator"])
+    except (ValueError, KeyError):  # A merge may have left a conflict there.
+        return {"version": settings["version"]}
+
+
+def _installed_gen2nix() -> list[str] | None:
+    """Returns the one of the recorded URL. Without a URL, the one on the PATH comes first."""
+    wanted = _generator().get("url", "")
+    tools = os.environ.get("UV_TOOL_BIN_DIR") or os.path.expanduser("~/.local/bin")
+    for directory in () if wanted else (*os.get_exec_path(), tools):
+        is_in_a_profile = os.path.exists(f"{directory}/../libexec/gen2nix_shell")
+        if not is_in_a_profile and os.access(f"{directory}/gen2nix", os.X_OK):
+            return [f"{directory}/gen2nix"]
+    python, _, url = os.fsdecode(read(f"{_root()}/{KEPT}/interpreter")).partition("\0")
+    is_usable = os.access(python, os.X_OK) and wanted in ("", url)
+    return [python, "-P", "-m", "gen2nix"] if is_usable else None
+
+
+def _fetched_gen2nix() -> list[str] | None:
+    """Returns a command with which uv runs the recorded gen2nix from its cache, or fetches it."""
+    if not (url := _generator().get("url")):
+        return None
+    # The uv that gen2nix depends on needs the host's loader, which NixOS lacks.
+    os.environ.setdefault("GEN2NIX_UV", settings["uv"])
+    python = settings["python"] if sys.version_info >= (3, 11) else ">=3.11"
+    return [settings["uv"], "tool", "run", "--python", python, f"--from=gen2nix @ {url}", "gen2nix"]
+
+
+def _how_to_install() -> str:
+    return (
+        f"Install gen2nix {_generator()['version']} with `uv tool install` and the URL of "
+        "its git repository or wheel; this shell has uv"
+    )
 
 
 def _root() -> str:
-    return os.environ["GEN2NIX_PROJECT_ROOT"]
+    return os.environ.get("GEN2NIX_PROJECT_ROOT", "")
 
 
 def _profile() -> str:
@@ -124,20 +166,22 @@ def _run(words: list[str], line: CommandLine) -> NoReturn:
 
 
 def _catch_up(line: CommandLine, options: uv_options.Sorted) -> None:
-    if find_gen2nix():
-        flags = [] if line.given("--exact") else ["--if-changed", "--inexact"]
-        gen2nix = _start(options, "sync", "--env", settings["name"], *flags)
-        _follow(gen2nix, "nothing was run; `uv run --no-sync` takes the earlier packages")
-    elif not links.has_this_plan(_root()) or uv_options.lacking(options, _profile()):
-        stop(
-            "the project has changed since this shell was built. Enter the shell again, or let "
-            f"gen2nix do the work. {HOW_TO_GET_GEN2NIX}"
-        )
+    if not _installed_gen2nix():
+        if links.has_this_plan(_root()) and not uv_options.lacking(options, _profile()):
+            return
+        if not _fetched_gen2nix():
+            stop(
+                "the project has changed since this shell was built. Enter the shell again, or "
+                f"let gen2nix do the work. {_how_to_install()}"
+            )
+    flags = [] if line.given("--exact") else ["--if-changed", "--inexact"]
+    gen2nix = _start(options, "sync", "--env", settings["name"], *flags)
+    _follow(gen2nix, "nothing was run; `uv run --no-sync` takes the earlier packages")
 
 
 def _lock(line: CommandLine, options: uv_options.Sorted) -> None:
     """Without options, gen2nix has uv lock, since it can supply a Python or a library for that."""
-    is_left_to_gen2nix = not options.locking and not links.is_off() and find_gen2nix()
+    is_left_to_gen2nix = not options.locking and not links.is_off() and _installed_gen2nix()
     if not is_left_to_gen2nix and not line.given("--frozen"):
         _call_uv_lock(options, is_quiet=line.command != "sync")
 
@@ -163,7 +207,7 @@ def _follow(gen2nix: Process | None, otherwise: str) -> None:
 
 def _start(options: uv_options.Sorted, *arguments: str) -> Process | None:
     """Starts gen2nix. uv reports on standard error, and scripts may read what else it prints."""
-    if (program := find_gen2nix()) is None:
+    if (program := _installed_gen2nix() or _fetched_gen2nix()) is None:
         return None
     command = [*program, *arguments, "--project", _root()]
     if options.steers_the_lock:  # Without the options, uv would discard that lock.
@@ -174,7 +218,7 @@ def _start(options: uv_options.Sorted, *arguments: str) -> Process | None:
 
 def _finish(gen2nix: Process | None) -> int:
     if gen2nix is None:
-        say(f"that takes gen2nix itself, which is not installed. {HOW_TO_GET_GEN2NIX}")
+        say(f"that takes gen2nix itself, which is not installed. {_how_to_install()}")
         return 2
     gen2nix.communicate(b"go")
     return gen2nix.returncode
