@@ -42,8 +42,9 @@ fi
 
 [ -x .venv/bin/pip ] || python3 -m venv .venv
 # Unlike the flag, these variables also reach the build backend that pip installs for gen2nix.
-PIP_CONSTRAINT=scripts/constraints.txt PIP_BUILD_CONSTRAINT=scripts/constraints.txt \
-  .venv/bin/pip install --quiet --editable ".${extras-}"
+[ -n "${VENV_IS_READY-}" ] ||
+  PIP_CONSTRAINT=scripts/constraints.txt PIP_BUILD_CONSTRAINT=scripts/constraints.txt \
+    .venv/bin/pip install --quiet --editable ".${extras-}"
 export PATH=$PWD/.venv/bin:$PATH UV_SYSTEM_CERTS=1
 
 # For this script's own processes: a Nix that was here before keeps its settings.
