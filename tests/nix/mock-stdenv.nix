@@ -30,7 +30,7 @@ let
     builder = "${layers.shell}/bin/bash";
     args = [
       "-c"
-      "${layers.shell}/bin/install -D ${./mock-setup.sh} $out/setup"
+      "${layers.shell}/bin/install -D ${./mock-setup.sh} $out/setup && exit"
     ];
   };
 
