@@ -139,10 +139,11 @@ def test_kernels_are_built_ahead_and_need_no_compiler(repository, tmp_path):
 
 
 @pytest.mark.heavy
-def test_the_newest_vllm_runs_offline_on_kernels_from_the_store(repository, index, tmp_path):
+def test_the_newest_vllm_runs_offline_on_kernels_from_the_store(base, repository, index, tmp_path):
     settings = 'gpus = ["sm_90"]\njit = false\nprecompile = ["sampling"]'
     copy = with_settings(tmp_path, settings, "vllm-latest", "envs/vllm-latest")
-    version = re.search(r"flashinfer-cubin==(\S+)", copy.gen2nix("update").stderr)[1]
+    copy.gen2nix("update")
+    (version,) = [row["version"] for row in copy.json("list") if row["name"] == "flashinfer-python"]
     locating = f"__version__ = {version!r}\ndef get_cubin_dir(): return __path__[0] + '/cubins'"
     files = {"flashinfer_cubin/__init__.py": locating, "flashinfer_cubin/cubins/a/b.cubin": "code"}
     index.add(wheel("flashinfer-cubin", files, version=version))
