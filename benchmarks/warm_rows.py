@@ -96,7 +96,7 @@ def _add_and_import(bench: Bench, directory: Path, work: str) -> None:
 
 
 def _uv_run(bench: Bench, service: Path) -> None:
-    loop = "TIMEFORMAT=%R; { time for _ in {1..20}; do uv run python -c pass; done; } 2>&1"
+    loop = "TIMEFORMAT=%R; { time for _ in {1..20}; do uv run -q python -c pass; done; } 2>&1"
     run([*DEVELOP, "bash", "-c", "uv run true"], service)
     ours = run([*DEVELOP, "bash", "-c", loop], service).output
     plain = bench.scratch / "plain-run"

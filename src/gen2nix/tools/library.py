@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from gen2nix import __version__
-from gen2nix.model import credentials
 from gen2nix.model.constants import BUILDERS, GENERATOR, LIBRARY
 from gen2nix.model.text import short_hash
 from gen2nix.runtime.freshness import file_digest
@@ -65,6 +64,8 @@ def own_url() -> str | None:
 
 def url_to_install(direct_url: dict[str, Any]) -> str | None:
     """Takes the content of direct_url.json. A local path is of no use on another machine."""
+    from gen2nix.model import credentials  # An `update` with no work is not to wait for this.
+
     url = credentials.without_user(direct_url.get("url", "file:"))
     if url.startswith("file:") or not credentials.is_public(url):
         return None

@@ -1,6 +1,5 @@
 """Each provider's offer for given needs, with no network."""
 
-
 import pytest
 from support.facts import TARGET, node, packages
 from support.project import REPOSITORY
