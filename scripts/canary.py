@@ -63,8 +63,9 @@ def works_with_uv(directory: Path, module: str, python: str) -> bool:
         write_project(Path(empty), f"=={python}.*")
         if step := failing_step(Path(empty), "sys"):
             sys.exit(f"an empty project fails at {step} on Python {python}")
-        interpreter = nix.build_output(Path(empty), "default.systemSet.layers.python", "build")
-        flags = ["--no-cache", "--python", f"{interpreter}/bin/python3"]
+        if not run(Path(empty), "nix", "build", ".#default.systemSet.layers.python"):
+            sys.exit(f"Python {python} does not build")
+        flags = ["--no-cache", "--python", f"{Path(empty, 'result').resolve()}/bin/python3"]
         synced = run(directory, uv.executable(), "sync", *flags)
         return synced and imports(directory, ".venv/bin/python", module)
 
