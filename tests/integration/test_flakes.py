@@ -187,6 +187,13 @@ def test_uv_add_keeps_the_overlay_of_shell_nix(project, dep):
     (project.directory / "dev.nix").rename(project.directory / "shell.nix")
     assert run(["nix-shell", "--run", script], **options).stdout == "2\n"
 
+    # Nor does a shell without an overlay get that of the flake beside it.
+    outputs = f"(import ./nix/generated).flakeOutputs {{ overlay = {overlay}; }}"
+    project.write({"flake.nix": f"{{ outputs = _: {outputs}; }}"})
+    project.edit(f"overlay = {overlay};", "", "shell.nix")
+    script = "uv remove later && python -c 'import dep; print(dep.v)'"
+    assert run(["nix-shell", "--run", script], **options).stdout == "1\n"
+
 
 def test_formatted_files_build_the_same_and_are_left_as_they_are(project, dep):
     project.create(["dep"], index=dep).set('variables.WORDS = "a  b"')

@@ -109,7 +109,8 @@ def _overridden(root: Path, generated: Mapping[str, bytes], untracked: Sequence[
         if (root / name).is_file():
             replaced[name] = (root / name).read_bytes()
 
-    flags = ["--json", "--no-write-lock-file", "--option", "allow-import-from-derivation", "false"]
+    flags = ["--json", "--no-eval-cache", "--no-write-lock-file"]
+    flags += ["--option", "allow-import-from-derivation", "false"]
     with visible_to_nix(root, untracked, replaced) as copy:
         for cwd, kind in product(flake.directories(copy), ("packages", "devShells")):
             outputs = f".#{kind}.{nix.HOST_PLATFORM}"
@@ -193,9 +194,10 @@ def build_from_flake(
 
 
 def build_from_shell_nix(root: Path, name: str, overlay: Sequence[str]) -> Path | None:
-    """Builds the profile of a shell that was entered without a flake, if that has an overlay."""
-    if _NOTHING_SET in overlay:
-        return None
+    """Builds the profile of a shell that was entered without a flake.
+
+    Returns None if no shell.nix gives that shell, and it has no overlay that would be lost.
+    """
     wanted = {"kind": "shell", "environment": name, "project": str(root)}
     function = f"""file: let shell = import (/. + file);
       in {_finder(wanted, overlay, ["drvPath"], only_by_name=True)} {{
@@ -204,6 +206,8 @@ def build_from_shell_nix(root: Path, name: str, overlay: Sequence[str]) -> Path 
     for directory in flake.directories(root, "shell.nix"):
         if found := nix.evaluate(function, str(directory / "shell.nix"), "evaluate shell.nix"):
             return nix.build_shown(_DERIVATION, found["value"], f"build the shell {name}")
+    if _NOTHING_SET in overlay:
+        return None
     raise Gen2nixError(
         "the shell that was last entered has an overlay, and comes from neither a flake nor a "
         "shell.nix. Move it into one of those, and enter it again."
