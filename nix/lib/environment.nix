@@ -69,6 +69,17 @@ let
     || builtins.any (layer: layer.driver or false) expectations;
   driverFinder = util.optionalString needsDriver system.driverFinder;
 
+  libraries =
+    map packageOf (builtins.filter (entry: entry.exposed or false) entries)
+    ++ map system.library sonames
+    ++ util.optionals isOfABuild development;
+  # This depends on few packages, so most bumps leave it as it is.
+  venvBase = system.mkStep "virtualenv.build_base" {
+    name = "python-for-venvs";
+    inherit driverFinder;
+    libraries = util.unique (system.basics.libraries ++ libraries);
+  };
+
   variables =
     util.optionalAttrs hasCompilers {
       CC = "${cc}/bin/cc";
@@ -90,12 +101,13 @@ in
 system.mkStep step (
   attrs
   // {
-    inherit added imports driverFinder;
+    inherit
+      added
+      imports
+      libraries
+      driverFinder
+      ;
     packages = map (entry: install (packageOf entry)) ranked ++ kernels;
-    libraries =
-      map packageOf (builtins.filter (entry: entry.exposed or false) entries)
-      ++ map system.library sonames
-      ++ util.optionals isOfABuild development;
     programs = util.optionals (!isOfABuild) (map system.program programs);
     opened = util.genAttrs (builtins.filter util.isSoname loads) system.library;
     unloaded = util.optionalAttrs provesUnloaded (util.gatherSets entries "unloaded");
@@ -114,20 +126,27 @@ system.mkStep step (
     startupModules = util.storeFiles "runtime/startup";
     startup = {
       inherit variables defaults driverFinder;
-      inherit (system) certificates;
+      venvBase = util.optionalString (!isOfABuild) "${venvBase}/bin/python${plan.python}";
+      patchStdlib = isOfABuild || !plan.plainStdlib or false;
+      certificates = util.optionalString (!isOfABuild) system.basics.certificates;
+      timeZones = util.optionalString (!isOfABuild) system.basics.timeZones;
+      usualPrograms = util.optionals (!isOfABuild && builtins.any (entry: entry.bash or false) entries) [
+        (dirOf system.shell)
+      ];
       store = builtins.storeDir;
       path = map (tool: "${tool}/bin") toolchain;
       toolchain = builtins.substring 0 16 toolchainHash;
       hostDirectories = util.gatherSets expectations "hostDirectories";
       caches = atRunTime "caches";
       driverDirectories = atRunTime "driverDirectories";
+      fixes = atRunTime "fixes";
       writable = atRunTime "writable";
       kernelDirectories = util.optionalAttrs hasKernels plan.kernels.directories;
     };
     passthru = passthru // {
       inherit toolchain;
       parts = {
-        inherit kernels usesGpu;
+        inherit kernels usesGpu venvBase;
         packages = util.genAttrs (map (entry: entry.id) ranked) (id: packages.${id});
         libraries = util.unique (map system.library sonames);
         programs = util.unique (map (name: (system.program name).package) programs);

@@ -44,14 +44,20 @@ let
   stack = earlier: layer: earlier ++ [ (mkLayer (layer // { inherit earlier; })) ];
   ofSystem = builtins.foldl' stack [ ] (filter (layer: layer.closure != [ ]) closures);
 
-  ofKernels = optionals (parts.kernels != [ ]) [
-    (mkLayer {
-      label = "kernels";
-      paths = parts.kernels;
-    })
-  ];
+  ofOwnParts = map mkLayer (
+    filter (layer: layer.paths != [ ]) [
+      {
+        label = "kernels";
+        paths = parts.kernels;
+      }
+      {
+        label = "python-for-venvs";
+        paths = [ parts.venvBase ];
+      }
+    ]
+  );
 
-  room = limit - length ofSystem - length ofKernels - 2;
+  room = limit - length ofSystem - length ofOwnParts - 2;
   megabytes = id: (entryOf id).megabytes or 0;
   bySize = builtins.sort (a: b: megabytes a > megabytes b) locked;
   take = count: list: builtins.genList (builtins.elemAt list) (min count (length list));
@@ -81,7 +87,7 @@ let
   ofPackages =
     map (id: holding id [ id ]) alone
     ++ builtins.attrValues (builtins.mapAttrs (number: holding "packages-${number}") shared)
-    ++ ofKernels;
+    ++ ofOwnParts;
 
   project = mkLayer {
     label = "project";

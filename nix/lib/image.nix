@@ -13,8 +13,8 @@ let
   inherit (lib) util;
 
   home = "/home/app";
-  user = "1000";
-  certificates = "etc/ssl/certs/ca-certificates.crt";
+  user = "1000"; # runtime/etc/passwd has this user and its home.
+  root = lib.root system;
 
   # These steps need only Python, and a closure is asked for in another way under stdenv.
   mkStep =
@@ -45,7 +45,10 @@ let
     layer:
     mkStep "image.pack_layer" "layer-${layer.label}" (layer.closure or [ ]) (
       util.genAttrs [ "paths" "earlier" "sharedDirectories" ] (_: [ ])
-      // util.genAttrs [ "copies" "texts" "links" "programs" ] (_: { })
+      // {
+        copies = { };
+        root = "";
+      }
       // removeAttrs layer [ "closure" ]
     );
 
@@ -55,20 +58,8 @@ let
       "var/tmp"
       "home/app"
     ];
-    # It is a copy, so that a company's own list can be mounted in its place.
-    copies.${certificates} = system.basics.certificates;
-    texts = {
-      "etc/passwd" = "root:x:0:0::/root:/bin/sh\napp:x:${user}:${user}::${home}:/bin/sh\n";
-      "etc/group" = "root:x:0:\napp:x:${user}:\n";
-      "etc/nsswitch.conf" = "passwd: files\ngroup: files\nhosts: files dns\n";
-    };
-    links = {
-      bin = "usr/bin";
-      "usr/share/zoneinfo" = "${system.basics.timeZones}/share/zoneinfo";
-    };
-    # `shell=True`, ninja and nvcc all start /bin/sh.
-    programs."usr/bin" = system.basics.tools;
-    closure = system.basics.tools ++ [ system.basics.timeZones ];
+    inherit root;
+    closure = [ root ];
   };
 
   files = lib.imageFiles context;
@@ -82,20 +73,24 @@ let
   );
 
   # With these, NVIDIA's container runtime mounts the driver, and refuses one that is too old.
-  forNvidia = {
-    NVIDIA_VISIBLE_DEVICES = "all";
-    NVIDIA_DRIVER_CAPABILITIES = "compute,utility";
-  }
-  // util.optionalAttrs (plan.cuda != null) {
-    NVIDIA_REQUIRE_CUDA = "cuda>=${builtins.head (builtins.splitVersion plan.cuda)}.0";
-  };
+  capabilities = plan.image.capabilities or [ ];
+  usesGpu = plan.cuda != null || environment.parts.usesGpu;
+  forNvidia =
+    util.optionalAttrs usesGpu { NVIDIA_VISIBLE_DEVICES = "all"; }
+    // util.optionalAttrs (usesGpu || builtins.elem "graphics" capabilities) {
+      NVIDIA_DRIVER_CAPABILITIES = builtins.concatStringsSep "," ([ "compute,utility" ] ++ capabilities);
+    }
+    // util.optionalAttrs (plan.cuda != null) {
+      NVIDIA_REQUIRE_CUDA = "cuda>=${builtins.head (builtins.splitVersion plan.cuda)}.0";
+    };
   variables = {
     HOME = home;
-    SSL_CERT_FILE = "/${certificates}";
+    LANG = "C.UTF-8";
+    SSL_CERT_FILE = "/etc/ssl/certs/ca-certificates.crt";
     # `getpass.getuser`, which torch calls, would fail for a user that /etc/passwd lacks.
     USER = "app";
   }
-  // util.optionalAttrs (plan.cuda != null || environment.parts.usesGpu) forNvidia
+  // forNvidia
   // plan.variables or { }
   // {
     PATH = "${environment}/bin:${plan.variables.PATH or "/usr/bin"}";

@@ -27,6 +27,8 @@ system.mkStep "environment.write_inventory" {
   name = "${name}-inventory";
   inventory = {
     inherit roots;
+    project = plan.pname or name;
+    version = plan.version or "";
     packages = lib.util.genAttrs ids ofPackage;
     layers = builtins.mapAttrs (_: pathOf) (system.layers or { });
     described = (system.describe or (_: { })) (roots ++ used ++ environment.parts.programs);

@@ -55,14 +55,20 @@ let
   translated =
     translate: change: final: old:
     translate old (withVariablesInEnv old (attrsOf change final old));
-in
-{
-  inherit blanks refuse;
 
   hooksOf = builtins.concatMap (phase: [
     "pre${phase}"
     "post${phase}"
   ]);
+in
+{
+  inherit blanks hooksOf refuse;
+
+  ofBuilding = hooksOf [
+    "Unpack"
+    "Configure"
+    "Build"
+  ];
 
   # A wheel has no source tree, so its patches apply to its installed files.
   patchWheel = ''pushd "$out"/lib/python*/site-packages >/dev/null; patchPhase; popd >/dev/null'';

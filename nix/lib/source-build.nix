@@ -54,6 +54,11 @@ let
   inputs = system.inputsOf id (build.inputs or [ ]);
   programs = builtins.concatMap system.buildTool (build.programs or [ ]);
 
+  # The result may link a program that it needs at run time too.
+  embedded = builtins.concatMap system.buildTool (
+    builtins.filter (name: builtins.elem name entry.programs or [ ]) build.programs or [ ]
+  );
+
   withFile =
     crate:
     let
@@ -83,7 +88,10 @@ let
     headerInputs =
       builtins.concatMap system.development (entry.systemLibraries or [ ]) ++ inputs.packages;
     cargo = optionalAttrs (build.cargo or false) cargo;
-    buildOnly = [ buildEnvironment ] ++ toolchain ++ programs ++ inputs.development;
+    buildInputs = common.buildInputs ++ embedded;
+    buildOnly = builtins.filter (tool: !builtins.elem tool embedded) (
+      [ buildEnvironment ] ++ toolchain ++ programs ++ inputs.development
+    );
     plannedVersion = optionalString (entry ? local) common.version;
   };
 

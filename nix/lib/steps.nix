@@ -10,6 +10,7 @@ let
     ];
     install = [ ];
     virtualenv = [ "virtualenv" ];
+    root = [ "root" ];
     source = [ "source" ];
     environment = [
       "virtualenv"

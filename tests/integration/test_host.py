@@ -5,11 +5,14 @@ import os
 import socket
 import struct
 import threading
+from pathlib import Path
 
 import pytest
 from support.hosts import FOREIGN, as_a_user, mock, on_host
-from support.project import Project, python
+from support.project import Project, python, run
 from support.wheels import compile_c
+
+from gen2nix.builders.bootstrap import elf, libc
 
 HOST = "usr/lib/x86_64-linux-gnu"
 LAYOUTS = [HOST, "usr/lib64", "usr/lib"]
@@ -150,6 +153,18 @@ failed = [name for name in names if libc.iconv_open(b"UTF-8", name) == -1]
 print(len(names) > 200, failed, "GCONV_PATH" in os.environ)
 """
     assert on_host(tmp_path / "host", project.update_and_build(), {}, code) == ["True [] False"]
+
+
+@pytest.mark.parametrize("glibc", ["2.34", "2.39"])
+def test_more_room_for_preloads_changes_one_tunable_alone(project, tmp_path, glibc):
+    project.create().set(f'glibc = "{glibc}"')
+    usual = Path(elf.read_path(project.update_and_build() / "bin/python").interpreter)
+    roomier = tmp_path / "loader"
+    roomier.write_bytes(libc.with_room_for_preloads(usual.read_bytes()))
+    roomier.chmod(0o755)
+    expected = run([usual, "--list-tunables"]).stdout.replace("tls: 0x200 ", "tls: 0x1000 ")
+    assert "tls: 0x1000 " in expected
+    assert run([roomier, "--list-tunables"]).stdout == expected
 
 
 @pytest.fixture(scope="module")

@@ -6,18 +6,24 @@ import shutil
 import pytest
 from support import images
 from support.images import Box
-from support.project import REPOSITORY, closure, run, store_name
+from support.project import REPOSITORY, UNSHARE, closure, run, store_name
 from support.service import ask
-from support.wheels import library, loader, wheel
+from support.wheels import compile_c, library, loader, wheel
 
 IMAGE = ".#default.image"
 SURROUNDINGS = """
-import getpass, os, ssl, subprocess, sys, tempfile, time, zoneinfo
+import getpass, locale, mimetypes, os, platform, socket, ssl, subprocess, sys, tempfile, time, zoneinfo
 assert not os.access("/", os.W_OK) and not os.path.exists("/nix/var")
 for directory in (tempfile.gettempdir(), os.path.expanduser("~")):
     open(directory + "/file", "w").close()
 assert ssl.create_default_context().cert_store_stats()["x509_ca"] > 50
 zoneinfo.ZoneInfo("Asia/Tokyo")
+assert socket.gethostbyname("localhost") == "127.0.0.1"
+assert socket.getservbyname("https") == 443 and socket.getprotobyname("tcp") == 6
+assert platform.freedesktop_os_release()["ID"] and locale.getencoding() == "UTF-8"
+assert mimetypes.guess_type("a.woff2")[0] == "font/woff2"
+subprocess.run("ps && openssl version && which tar && tar -cz /etc/group | gzip -t", shell=True, check=True, capture_output=True)
+assert subprocess.check_output(["wc", "-m"], input="é".encode()) == b"1\\n"
 print(os.getuid(), getpass.getuser(), flush=True)
 subprocess.run("echo $GREETING $(TZ=Asia/Tokyo /usr/bin/env date +%z)", shell=True)
 """
@@ -117,18 +123,33 @@ def test_many_packages_share_layers_and_a_large_one_has_its_own(project, index):
     assert 90 < len(project.evaluate(listing)) <= 100
 
 
-@pytest.mark.parametrize(
-    "directory", ["usr/lib64", "usr/lib/x86_64-linux-gnu", "usr/local/nvidia/lib64"]
-)
-def test_the_driver_is_found_where_a_runtime_mounts_it(project, index, tmp_path, directory):
+def test_the_driver_and_its_programs_work_where_a_runtime_mounts_them(project, index, tmp_path):
     files = {"gpu/__init__.py": loader("libk.so", "f")}
     files["gpu/libk.so"] = library("libk.so", value=7, needs=["libcuda.so.1"])
+    files["gpu/libvideo.so"] = library("libvideo.so", needs=["libnvcuvid.so.1"])
     index.add(wheel("gpu", files))
     project.create(["gpu"], index=index).gen2nix("update")
     box = Box(project.build(IMAGE), tmp_path / "box")
     assert box.entry == ["python"]
     assert box.variables["NVIDIA_VISIBLE_DEVICES"] == "all"
-    assert "compute" in box.variables["NVIDIA_DRIVER_CAPABILITIES"].split(",")
-    os.makedirs(box.root / directory)
-    (box.root / directory / "libcuda.so.1").write_bytes(library("libcuda.so.1", "cuInit"))
-    assert box.python("import gpu; print(gpu.value)") == "7"
+    assert box.variables["NVIDIA_DRIVER_CAPABILITIES"] == "compute,utility,video"
+
+    opens = 'void *dlopen(char *, int); int main(void) { return !dlopen("libnvidia-ml.so.1", 2); }'
+    (box.root / "usr/bin/nvidia-smi").write_bytes(compile_c(opens, name="nvidia-smi"))
+    (box.root / "usr/bin/nvidia-smi").chmod(0o755)
+    # CDI keeps the host's paths, and its hook lists them only in a cache that exists.
+    assert (box.root / "etc/ld.so.cache").is_file()
+    usual = ("usr/lib64", "usr/lib/x86_64-linux-gnu", "usr/local/nvidia/lib64")
+    for directory in (*usual, "opt/a-hosts-own/lib"):
+        os.makedirs(box.root / directory, exist_ok=True)
+        driver = [box.root / directory / name for name in ("libcuda.so.1", "libnvidia-ml.so.1")]
+        for path in driver:
+            path.write_bytes(library(path.name, "cuInit"))
+        if directory in usual:
+            assert box.python("import gpu; print(gpu.value)") == "7"
+        (box.root / "etc/ld.so.conf.d/nvidia.conf").write_text(f"/{directory}\n")
+        run([*UNSHARE, f"/sbin/ldconfig -r {box.root}"])
+        assert box.python("import gpu; print(gpu.value)") == "7"
+        run(box.command("nvidia-smi"))
+        for path in driver:
+            path.unlink()

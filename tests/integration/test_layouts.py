@@ -16,6 +16,12 @@ for file in ("project-cases.toml", "layouts.toml"):
     table = tomllib.loads((REPOSITORY / "tests/cases" / file).read_text())
     TEXTS |= table["text"]
     CASES |= table["case"]
+# CI runs these only in their turns, since each is like another but for its backend or its size.
+SLOW = (
+    "hatch-artifacts-and-ignores hatch-globs hatch-vcs-version-file large-and-many-files "
+    "new-package-in-a-folder pdm-version-file poetry-dynamic-versioning poetry-globs "
+    "scm-after-a-tag-with-an-old-version-file"
+)
 # These describe the installer or the environment, and not the package.
 NOT_OF_THE_WHEEL = re.compile(
     r"__pycache__|^_virtualenv\.|^_gen2nix\.py$|^00-gen2nix\.pth$"
@@ -72,7 +78,11 @@ def by_uv(untouched, scratch):
     return installed(scratch / "env")
 
 
-@pytest.mark.parametrize("name", CASES)
+def parameter(name):
+    return pytest.param(name, marks=pytest.mark.slow) if name in SLOW.split() else name
+
+
+@pytest.mark.parametrize("name", [parameter(name) for name in CASES])
 def test_built_as_uv_builds_it(name, base, tmp_path):
     case = CASES[name]
     project = Project(tmp_path / "ours/app")

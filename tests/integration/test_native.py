@@ -2,12 +2,11 @@
 
 import json
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
+from support import cases
 from support.project import (
-    REPOSITORY,
     SETUPTOOLS,
     Project,
     closure,
@@ -21,8 +20,8 @@ from support.wheels import extension, sdist, tar, wheel
 
 from gen2nix.output.directory import Generated
 
-CASES = tomllib.loads((REPOSITORY / "tests/cases/native-cases.toml").read_text())["case"]
-ONE_OF_EACH_KIND = ("gssapi", "pygraphviz", "pyscard", "wand", "graphviz-dot", "rpds-maturin")
+CASES = cases.load("native-cases.toml")
+ONE_OF_EACH_KIND = ("pygraphviz", "pyscard", "wand", "graphviz-dot", "rpds-maturin")
 YAML = "#include <yaml.h>\nint f(void) { return yaml_get_version_string()[0]; }"
 # This code calls the C function `f` of an extension module.
 CALL = (
@@ -37,8 +36,7 @@ def as_parameter(name):
 @pytest.mark.parametrize("name", [as_parameter(name) for name in CASES])
 def test_case(name, project):
     case = CASES[name]
-    more = f'[tool.uv]\nexclude-newer = "2026-06-01"\n{case.get("uv", "")}'
-    environment = project.create(case["dependencies"], more=more).update_and_build()
+    environment = cases.create(project, case).update_and_build()
     assert python(environment, case["check"], {"PATH": "/nowhere"}) == case["expect"]
     assert_is_lean(environment)
 

@@ -74,12 +74,20 @@ def without_placeholders(urls):
 
 def pinned(project):
     """Every file of the system, and of each package and build requirement with its version."""
-    files = json.loads((project.directory / PLAN / "pins.json").read_text())["files"]
+    pins = json.loads((project.directory / PLAN / "pins.json").read_text())["files"]
+    files = {file: pin["sha256"] for file, pin in pins.items()}
     packages = {}
     for package_id, entry in project.evaluate(f"(import ./{PLAN}/plan.nix).packages").items():
         if not package_id.startswith("uv-"):
             packages[package_id] = (entry["version"], entry.get("sha256"))
     return files, packages
+
+
+def assert_keeps(project, before):
+    """The system may gain files, such as further tools of the shell."""
+    files, packages = pinned(project)
+    assert before[0].items() <= files.items()
+    assert packages == before[1]
 
 
 def has_key(value, path):
@@ -97,7 +105,7 @@ def test_a_stored_project_is_read_updated_in_place_and_built(stored):
 
     done = stored.gen2nix("update", "--json")
     assert [plan["changes"] for plan in json.loads(done.stdout)["plans"]] == [[]]
-    assert pinned(stored) == before
+    assert_keeps(stored, before)
     assert stored.git("status", "--porcelain", "--", ":!nix/generated") == ""
     stored.gen2nix("update", "--check")
 
@@ -135,7 +143,7 @@ def test_an_update_of_one_environment_brings_all_to_the_new_format(stored):
     before = pinned(stored)
     assert "older gen2nix" in stored.gen2nix("update", "--check", status=1).stdout
     stored.gen2nix("update", "--env", "other")
-    assert pinned(stored) == before
+    assert_keeps(stored, before)
     assert stored.evaluate(f"(import ./{PLAN}/plan.nix).format") == FORMAT
     stored.gen2nix("update", "--check")
     assert run_bare([stored.build() / "bin/app"]) == "42 7 plain 1"

@@ -1,20 +1,20 @@
 """What builds also runs: real packages of each kind of need at run time, with no setting."""
 
 import shutil
-import tomllib
 from pathlib import Path
 
 import pytest
+from support import cases
 from support.hosts import as_a_user
-from support.project import REPOSITORY, closure, python, run, run_bare
+from support.project import closure, python, run, run_bare
 from support.wheels import compile_c, library, loader, wheel
 
-CASES = tomllib.loads((REPOSITORY / "tests/cases" / "runtime-cases.toml").read_text())["case"]
+CASES = cases.load("runtime-cases.toml")
 # The other kinds have quicker tests, here and in the files on glibc, the store and vLLM.
 IN_CI = (
     "weasyprint-fonts tkinter-window pygame-window shapefile-encoding bun-compile moderngl-context "
-    "pyinstaller-freeze pyodbc-host-driver marimo-export book-theme-writes directory-user "
-    "free-threaded pygobject-typelib gtk-image-coder"
+    "pyodbc-host-driver marimo-export book-theme-writes directory-user "
+    "free-threaded"
 )
 NOTE = r"""
 __asm__(".pushsection .note.dlopen, \"a\", @note\n.balign 4\n.long 4, 2f - 1f, 0x407c0c0a\n"
@@ -39,11 +39,7 @@ def test_case(name, project):
     if name == "host-locale" and "de_DE.utf8" not in run(["locale", "-a"]).stdout:
         pytest.skip("needs the host's locale de_DE.UTF-8")
     case = CASES[name]
-    version = case.get("python", "3.12")
-    project.write({".python-version": version})
-    more = f'[tool.uv]\nexclude-newer = "2026-06-01"\n{case.get("uv", "")}'
-    project.create(case["dependencies"], more=more, python=f"=={version.rstrip('t')}.*")
-    environment = project.update_and_build()
+    environment = cases.create(project, case).update_and_build()
     done = as_a_user(environment, case["check"], case.get("host", "true"))
     assert done.stdout.strip() == case["expect"]
     has_mesa = any(Path(path, "lib/libGLX_mesa.so.0").exists() for path in closure(environment))

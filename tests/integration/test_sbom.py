@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from urllib.parse import quote
 
 import pytest
 from support.project import HATCH
@@ -13,6 +15,9 @@ from support.wheels import library, wheel
 def test_each_kind_of_package_is_described(project, index):
     bundled = library("libfoo-0123abcd.so.1.2")
     crate = {"name": "ahash", "version": "0.8.1", "purl": "pkg:cargo/ahash@0.8.1"}
+    crate["components"] = [
+        {"name": "lz4", "version": "1", "cpe": "cpe:2.3:a:lz4:lz4:1:*:*:*:*:*:*:*"}
+    ]
     files = {
         "user/liba.so": library("liba.so", needs=["libmagic.so.1"]),
         "user.libs/libfoo-0123abcd.so.1.2": bundled,
@@ -28,22 +33,31 @@ def test_each_kind_of_package_is_described(project, index):
     environment = project.update_and_build()
     sbom = SbomDocument(project, environment)
 
-    assert sbom["user"]["purl"] == f"pkg:pypi/user@1.0?file_name={user[0]}"
+    assert sbom["user"]["purl"] == (
+        f"pkg:pypi/user@1.0?file_name={user[0]}&repository_url={quote(index.url, safe=':/')}"
+    )
+    assert "repository_url" not in sbom["six"]["purl"]
+    assert (sbom.root["name"], sbom.root["version"]) == ("app", "1.0")
     assert sbom["user"]["hashes"][0]["content"] == hashlib.sha256(user[1]).hexdigest()
-    foo, ahash = sbom["user"]["components"]
-    assert foo["name"] == "libfoo"
-    assert foo["hashes"][0]["content"] == hashlib.sha256(bundled).hexdigest()
-    assert ahash["purl"] == crate["purl"]
+    assert sbom["libfoo"]["hashes"][0]["content"] == hashlib.sha256(bundled).hexdigest()
+    assert properties(sbom["libfoo"], "part-of") == [sbom["user"]["purl"]]
+    assert sbom["ahash"]["purl"] == crate["purl"]
+    assert sbom["lz4"]["cpe"] == crate["components"][0]["cpe"]
+    assert sbom["openssl"]["cpe"].startswith(
+        f"cpe:2.3:a:openssl:openssl:{sbom['openssl']['version']}:"
+    )
+    assert sbom["oniguruma"]["cpe"].startswith("cpe:2.3:a:*:oniguruma:")
+    assert re.match(r"pkg:rpm/almalinux/glibc@2\.34-\d+.*distro=almalinux-9", sbom["glibc"]["purl"])
+    assert "cpe" not in sbom["glibc"]
     assert sbom["app"]["purl"] == "pkg:generic/app@1.0"
     assert sbom["app"]["licenses"] == [{"expression": "MIT OR Apache-2.0"}]
     assert sbom["openssl"]["licenses"] == [{"expression": "Apache-2.0"}]
     assert sbom["openssl"]["purl"].startswith("pkg:conda/openssl@3.")
     assert sbom.needs("app") == {"user"}
-    assert sbom.needs("user") == {"six", "libmagic"}
+    assert sbom.needs("user") == {"six", "libmagic", "libfoo", "ahash", "lz4"}
     assert "oniguruma" in sbom.needs("jq")
     for name in ("iniconfig", "hatchling", "bash", "binutils_impl_linux-64"):
         assert name not in sbom
-    assert index.address not in sbom.text
     assert project.gen2nix("sbom").stdout == sbom.text
 
     of_image = SbomDocument(project, environment, "--image")

@@ -71,6 +71,7 @@ def test_each_group_rebuilds_only_what_runs_it(project, index, tmp_path):
         "shell.py": {"shell"},
         "environment.py": {"shell", "environment"},
         "image.py": set(),
+        "root.py": set(),
         "virtualenv.py": sources,
         "source": sources,
         "install": sources | {"pure"},

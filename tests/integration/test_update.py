@@ -66,6 +66,7 @@ def test_why_names_supplier_reason_and_users(linked):
         "package": "base",
         "reason": "a dependency has it",
         "needed_by": ["user"],
+        "is_offered": False,
     }
     assert linked.json("why", "libbase.so.1") == linked.json("why", "user") == [row]
     assert "wheel base" in linked.gen2nix("why").stdout

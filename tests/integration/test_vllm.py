@@ -106,11 +106,12 @@ def test_the_sbom_names_what_really_supplies_each_package(repository, environmen
     assert "nvidia-cublas" not in sbom
     assert properties(sbom["libcublas"], "replaces") == ["pkg:pypi/nvidia-cublas@13.1.0.3"]
     assert {"libcublas", "nvidia-cudnn-cu13", "sympy", "libstdcxx"} <= sbom.needs("torch")
-    bundled = sbom["opencv-python-headless"]["components"]
-    assert "libopenblasp-r0" in [component["name"] for component in bundled]
+    assert "libopenblasp-r0" in sbom.needs("opencv-python-headless")
     assert "gcc_impl_linux-64" in sbom
-    unlicensed = [component["name"] for component in sbom.components if "licenses" not in component]
-    assert len(unlicensed) < 0.05 * len(sbom.components), unlicensed
+    assert "rdma-core" in sbom.needs("nvidia-nccl-cu13")
+    packages = [component for component in sbom.components if not properties(component, "part-of")]
+    unlicensed = [component["name"] for component in packages if "licenses" not in component]
+    assert len(unlicensed) < 0.05 * len(packages), unlicensed
 
 
 def test_kernels_are_built_ahead_and_need_no_compiler(repository, tmp_path):

@@ -117,6 +117,7 @@ let
     file = mkPackage "file-5" "out dev man" "copyLibraries ${layers.libraries} libmagic" { };
     fribidi = mkPackage "fribidi-1" "out dev" "" { };
     numactl = mkPackage "numactl-2" "out dev man" "" { };
+    rdma-core = mkPackage "rdma-core-60" "out dev man" "" { };
     openblas = openblasWith 64;
     openblasCompat = openblasWith 32;
     libice = xLibrary "ice" "libICE.so.6" xorgproto "Xproto.h" "xproto";

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import tempfile
 from functools import cache
 
@@ -41,11 +42,22 @@ def on_host(root, environment, files, code, variables=()):
     return done.stdout.splitlines()
 
 
-def as_a_user(environment, code, host="true", **options):
-    """Runs under `env -i`, after the `host` script. Root itself could write into the store."""
+def as_a_user(environment, code, host="true", *, box=False, variables=(), **options):
+    """Runs under `env -i`, after the `host` script. Root itself could write into the store.
+
+    With `box`, the host has no more than NixOS or a minimal image has.
+    """
     with tempfile.TemporaryDirectory() as home:
         os.chmod(home, 0o777)
-        command = [*_ORDINARY, "env", "-i", f"HOME={home}", f"TMPDIR={home}"]
-        command += [f"{environment}/bin/python", "-c", code]
+        command = [*_ORDINARY, *(_box() if box else ()), "env", "-i", *variables]
+        command += [f"HOME={home}", f"TMPDIR={home}", f"{environment}/bin/python", "-c", code]
         script = f"{host}; exec {shlex.join(command)}"
         return run([*UNSHARE, script], cwd=home, timeout=600, **options)
+
+
+def _box():
+    command = ["bwrap", "--ro-bind", "/nix", "/nix", "--ro-bind", "/etc", "/etc"]
+    command += ["--bind", "/tmp", "/tmp", "--dev", "/dev", "--proc", "/proc"]
+    for name in ("/bin/sh", "/usr/bin/env"):
+        command += ["--ro-bind", shutil.which("busybox"), name]
+    return command

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 from support.project import run
 
@@ -41,6 +42,13 @@ class Box:
         self.entry = self.config.get("Entrypoint") or self.config["Cmd"]
         for name in ("dev", "proc"):
             (self.root / name).mkdir()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        """Many unpacked images would fill the disk."""
+        shutil.rmtree(self.root)
 
     def command(self, *words, more=()):
         """Returns a command that runs the words inside, as a user whom the image does not know."""

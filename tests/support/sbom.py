@@ -22,13 +22,14 @@ class SbomDocument:
         document = json.loads(self.text)
         self.components = document["components"]
 
-        with_parts = list(self.components)
+        self.root = document["metadata"]["component"]
+
         store_paths = set()
         for component in self.components:
-            with_parts += component.get("components", ())
+            assert "components" not in component  # Trivy would not read these.
+            assert PackageURL.from_string(component["purl"]).name
             store_paths.update(properties(component, "store-path"))
-        assert len({component["bom-ref"] for component in with_parts}) == len(with_parts)
-        assert all(PackageURL.from_string(component["purl"]).name for component in with_parts)
+        assert len({component["bom-ref"] for component in self.components}) == len(self.components)
         assert set(closure(environment)) - store_paths == {str(environment)}
 
         names = {component["bom-ref"]: component["name"] for component in self.components}

@@ -22,6 +22,12 @@ let
       map attempt names
     )).value;
 
+  present =
+    names:
+    builtins.filter (package: package != null) (
+      map (name: lookUp pkgs [ name ]) (util.splitString " " names)
+    );
+
   cuda = lib.nixpkgsCuda (context // { inherit lookUp; });
 
   pythonName = "python${builtins.replaceStrings [ "." "t" ] [ "" "FreeThreading" ] plan.python}";
@@ -44,7 +50,6 @@ let
       chosen;
   interpreter = "${pythonPackage}/bin/python${plan.python}";
   shell = "${pkgs.bash}/bin/bash";
-  certificates = "${pkgs.cacert}/etc/ssl/certs/ca-bundle.crt";
 
   packageFor =
     name: entry:
@@ -116,12 +121,12 @@ let
     buildCommand = "step bootstrap.layer.build_tools";
   };
 
-  inherit (lib.overrides) blanks guarded hooksOf;
-  ofBuilding = hooksOf [
-    "Unpack"
-    "Configure"
-    "Build"
-  ];
+  inherit (lib.overrides)
+    blanks
+    guarded
+    hooksOf
+    ofBuilding
+    ;
   ofAllPhases =
     ofBuilding
     ++ [ "patches" ]
@@ -191,15 +196,12 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
   compilers = cuda.stdenv.cc;
   # nixpkgs' nvcc knows only its own headers.
   cudaVariables.NVCC_PREPEND_FLAGS = "-I${cudaHome}/include -L${cudaHome}/lib";
-  inherit certificates;
   basics = {
-    inherit certificates;
     python = pythonPackage;
-    tools = [
-      pkgs.bash
-      pkgs.coreutils
-    ];
-    timeZones = pkgs.tzdata;
+    tools = present "bash coreutils diffutils findutils gawk gnugrep gnused gnutar gzip openssl procps which";
+    certificates = "${pkgs.cacert}/etc/ssl/certs/ca-bundle.crt";
+    timeZones = "${pkgs.tzdata}/share/zoneinfo";
+    libraries = map (package: package.lib or package.out or package) (present "stdenv.cc.cc zlib");
   };
   describe =
     packages:

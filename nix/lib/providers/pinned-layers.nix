@@ -99,7 +99,9 @@ let
       driverFinder = optionalString (layer.kind == "toolkit") driverFinder;
       links = builtins.mapAttrs (_: linkTarget) (layer.links or { });
       commands = layer.commands or [ ];
+      appends = layer.appends or { };
       lean = isLean name;
+      translated = name != "shell";
     };
 
   layers = builtins.mapAttrs (name: if name == "libc" then mkLibc name else mkLayer name) pins.layers;

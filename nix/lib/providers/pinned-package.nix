@@ -4,16 +4,11 @@ lib:
 let
   inherit (builtins) any filter;
   inherit (lib) util;
-  inherit (lib.overrides) hooksOf;
+  inherit (lib.overrides) hooksOf ofBuilding;
 
   patching = hooksOf [ "Patch" ] ++ [
     "patchFlags"
     "patches"
-  ];
-  ofBuilding = hooksOf [
-    "Unpack"
-    "Configure"
-    "Build"
   ];
   ofInstalling = hooksOf [
     "Install"

@@ -158,12 +158,12 @@ assert
   inherit (package) compile forBuild;
   cudaHome = layers.cuda-toolkit or null;
   cudaVariables = { };
-  certificates = null;
   basics = {
     inherit (layers) python;
     tools = [ shellLayer ];
     certificates = "${layers.python}/ssl/cacert.pem";
-    timeZones = layers.python;
+    timeZones = "${layers.python}/share/zoneinfo";
+    libraries = [ layers.python ];
   };
 
   library = soname: layers.${plan.systemLibraries.${soname}};

@@ -2,8 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
+import sys
+import venv
 from pathlib import Path
+from types import SimpleNamespace
 
 from . import virtualenv
 from .bootstrap import files
@@ -78,12 +82,31 @@ class CommandJob(Job):
 
 def build(job: EnvironmentJob) -> None:
     collisions = virtualenv.build(job)
+    _add_activation(job)
     _report_collisions(job, collisions)
     _report_lacking(job)
     _check_imports(job.out / "bin/python", job.imports, job.work, {})
     _check_unloaded(job)
     if job.kernel_check and _run_python(job.out / "bin/python", job.kernel_check, job.work, {}):
         raise BuildError("the kernels of the `precompile` setting would go unused; see above.")
+
+
+def _add_activation(job: Job) -> None:
+    """Adds the usual `activate` scripts, without which tools take no copy of it for a venv."""
+    scripts = job.work / "activation"
+    name = job.out.name.partition("-")[2]
+    context = SimpleNamespace(
+        env_dir=str(job.out),
+        env_exe=str(job.out / "bin/python"),
+        env_name=name,
+        prompt=name if sys.version_info >= (3, 13) else f"({name}) ",
+        bin_name="bin",
+        bin_path=str(scripts),
+    )
+    venv.EnvBuilder().setup_scripts(context)
+    for script in scripts.iterdir():
+        if not os.path.lexists(job.out / "bin" / script.name):
+            shutil.copyfile(script, job.out / "bin" / script.name)
 
 
 def _report_collisions(job: Job, collisions: list[files.Collision]) -> None:
@@ -188,6 +211,4 @@ def write_command(job: CommandJob) -> None:
 
 
 def write_script(path: Path, interpreter: str, code: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!{interpreter}\n{code}")
-    path.chmod(0o755)
+    files.write_program(path, f"#!{interpreter}\n{code}".encode())

@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import io
 import json
 import os
 import re
@@ -34,12 +33,9 @@ class ImageLayerJob(Job):
     paths: list[str]  # The layer takes these store paths without what they refer to.
     graphs: list[str]  # Nix has listed a closure in each of these files.
     earlier: list[Path]  # What these layers hold is left out.
-    # The keys of the rest are paths in the image.
     shared_directories: list[str]
-    copies: dict[str, str]
-    texts: dict[str, str]
-    links: dict[str, str]
-    programs: dict[str, list[str]]  # A directory gets a link to each program of these packages.
+    copies: dict[str, str]  # The keys are paths in the image.
+    root: Path | None  # The layer has this tree at its top.
 
 
 class ImageLayoutJob(Job):
@@ -161,17 +157,9 @@ def _fill(tree: _LayerTree, job: ImageLayerJob, paths: list[str]) -> None:
     for path, source in job.copies.items():
         _refuse_lfs_pointers(Path(source))
         tree.add_copy(path, os.path.realpath(source))
-    for path, text in job.texts.items():
-        data = text.encode()
-        tree.add(path, io.BytesIO(data), size=len(data), mode=0o644)
-    links = {}
-    for directory, packages in job.programs.items():
-        for package in packages:
-            for program in sorted(Path(package, "bin").iterdir()):
-                links[f"{directory}/{program.name}"] = str(program)
-    links.update(job.links)
-    for path, target in links.items():
-        tree.add(path, type=tarfile.SYMTYPE, linkname=target, mode=0o777)
+    if job.root:
+        for entry in sorted(job.root.iterdir()):
+            tree.add_copy(entry.name, str(entry))
 
 
 def _refuse_lfs_pointers(source: Path) -> None:

@@ -4,18 +4,24 @@ import os
 import platform
 import py_compile
 import re
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .bootstrap import elf, files, libc, programs
+from .bootstrap import elf, files, libc, names, programs
 from .bootstrap.job import PYTHON, BuildError, Job
 from .bootstrap.link import offered_libraries
 
 _ANY_PYTHON = re.compile(rb"#!\s*\S*(?:/env\s+|/)python(?:3(?:\.\d+t?)?)?(?=\s)")
 
-# What follows the debug information moves by whole pages, so that the loader can still map it.
-_PAGE_SIZE = 2**16
+# A late wheel may have a DT_RUNPATH, which hides the interpreter's search path. The host's copy of
+# one of these would then be loaded, unless ours is already.
+_LOADED_FIRST = (
+    *("libanl.so.1", "libresolv.so.2", "librt.so.1"),
+    *("libgcc_s.so.1", "libstdc++.so.6", "libz.so.1"),
+)
+_CURL = "libcurl.so.4"
 
 # Without `__file__`, the `trace` module passes over the hook that each import runs.
 _STARTUP_CALL = """
@@ -27,14 +33,21 @@ start({settings!r})
 """
 
 
-class VenvJob(Job):
+class InterpreterJob(Job):
     python: Path
-    packages: list[Path]
-    added: list[Path]  # The overlay brings these, which the lock does not have.
     libraries: list[Path]
-    programs: list[dict[str, Any]]  # Each is a package, and the names to take if not all.
     ambient_libraries: list[str]
     driver_finder: str | None
+
+
+class VenvBaseJob(InterpreterJob):
+    patchelf: str
+
+
+class VenvJob(InterpreterJob):
+    packages: list[Path]
+    added: list[Path]  # The overlay brings these, which the lock does not have.
+    programs: list[dict[str, Any]]  # Each is a package, and the names to take if not all.
     links: dict[str, str]  # A provider's library looks for these paths in this prefix.
     startup_modules: dict[str, str]
     writable_copies: list[Path]
@@ -43,9 +56,9 @@ class VenvJob(Job):
 
 def build(job: VenvJob) -> list[files.Collision]:
     job.site.mkdir(parents=True)
-    (job.out / "bin").mkdir()
     directories = _library_directories(job)
-    _copy_interpreter(job, directories)
+    _copy_interpreter(job, directories, lambda loader: loader)
+    _write_configuration(job)
     _write_startup(job, directories)
     _check_added(job)
     collisions = files.merge([*job.packages, *job.added], job.out)
@@ -56,6 +69,20 @@ def build(job: VenvJob) -> list[files.Collision]:
         if not os.path.lexists(job.out / path):
             (job.out / path).symlink_to(target)
     return collisions
+
+
+def build_base(job: VenvBaseJob) -> None:
+    """Builds the interpreter for the venvs that users make, whose wheels nobody has patched.
+
+    Its loader takes from the host what the environment lacks, as manylinux lets a wheel expect.
+    """
+    directories = _library_directories(job)
+    python = _copy_interpreter(job, directories, libc.seeing_the_host)
+    options = []
+    for name in _LOADED_FIRST:
+        if any(os.path.exists(f"{directory}/{name}") for directory in directories):
+            options += ["--add-needed", name]
+    subprocess.run([job.patchelf, *options, python], check=True)
 
 
 def _check_added(job: VenvJob) -> None:
@@ -84,15 +111,12 @@ def link_programs(programs: list[dict[str, Any]], target: Path) -> None:
     """A program of the same name that is there already, such as a Python package's, stays."""
     for program in programs:
         directory = Path(program["package"], "bin")
-        names = program["names"]
-        if not names:
-            names = sorted(path.name for path in directory.glob("[!.]*"))
-        for name in names:
+        for name in program["names"] or sorted(path.name for path in directory.glob("[!.]*")):
             if not os.path.lexists(target / name):
                 (target / name).symlink_to(directory / name)
 
 
-def _library_directories(job: VenvJob) -> list[str]:
+def _library_directories(job: InterpreterJob) -> list[str]:
     """Returns where a library is looked for that code opens by its bare name."""
     base = elf.read_path(job.python)
     directories = [os.path.dirname(base.interpreter or ""), *job.ambient_libraries]
@@ -101,80 +125,42 @@ def _library_directories(job: VenvJob) -> list[str]:
     return list(dict.fromkeys(directories))
 
 
-def _copy_interpreter(job: VenvJob, directories: list[str]) -> None:
+def _copy_interpreter(
+    job: InterpreterJob, directories: list[str], edit_loader: Callable[[bytes], bytes]
+) -> Path:
     base = job.python
     python = job.out / "bin" / PYTHON
-    _copy_without_debug_info(base, python)
-    python.chmod(0o755)
+    files.write_program(python, base.read_bytes())
     origin = str(base.resolve().parent)
     info = elf.read_path(base)
-    name_services = libc.directories(Path(info.interpreter or ""))
+    loader = Path(info.interpreter or "")
+    of_the_host = libc.directories(loader)
     inherited = []
     for entry in info.search_path:
-        if entry not in name_services:
+        if entry not in of_the_host:
             inherited.append(entry.replace("$ORIGIN", origin))
-    search_path = dict.fromkeys(map(os.path.normpath, inherited + directories + name_services))
+    search_path = dict.fromkeys(map(os.path.normpath, inherited + directories + of_the_host))
     entries = {elf.DT_RPATH: ":".join(search_path)}
+    edited = edit_loader(loader.read_bytes())
     if job.driver_finder:
         entries[elf.DT_AUDIT] = job.driver_finder
-    programs.edit(python, info.interpreter or "", entries, may_copy_itself=False)
+        edited = libc.with_room_for_preloads(edited)
+    if edited != loader.read_bytes():
+        loader = job.out / "nix-support" / loader.name
+        files.write_program(loader, edited)
+    programs.edit(python, str(loader), entries, may_copy_itself=False)
     for alias in {"python", "python3", PYTHON.removesuffix("t")} - {PYTHON}:
         python.with_name(alias).symlink_to(PYTHON)
+    return python
+
+
+def _write_configuration(job: VenvJob) -> None:
     (job.out / "pyvenv.cfg").write_text(
-        f"home = {base.parent}\n"
+        f"home = {job.python.parent}\n"
         "include-system-site-packages = false\n"
         f"version = {platform.python_version()}\n"
     )
     (job.out / ".lock").touch()  # uv would otherwise try to make this file.
-
-
-def _copy_without_debug_info(source: Path, target: Path) -> None:
-    """Leaves out the debug information, which is four fifths of the pinned Python.
-
-    Each environment has a copy of the interpreter, so every bump would store and upload that again.
-    """
-    with source.open("rb") as stream, target.open("wb") as copy:
-        file = elf.open_file(stream)
-        segments = [segment.header for segment in file.iter_segments()]
-        kept_offsets = [file["e_phoff"], file["e_shoff"]]
-        kept_offsets += [segment.p_offset for segment in segments]
-        sections = []
-        debug_sections = []
-        for index in range(file.num_sections()):
-            section = file.get_section(index)
-            sections.append(section.header)
-            if section.name.startswith(".debug_"):
-                debug_sections.append(section.header)
-            elif section["sh_size"]:
-                kept_offsets.append(section["sh_offset"])
-        start = min((header.sh_offset for header in debug_sections), default=0)
-        end = max((header.sh_offset + header.sh_size for header in debug_sections), default=0)
-        stream.seek(0)
-        if not debug_sections or any(start < offset < end for offset in kept_offsets):
-            copy.write(stream.read())
-            return
-
-        removed = (end - start) // _PAGE_SIZE * _PAGE_SIZE
-        copy.write(stream.read(start).ljust(end - removed, b"\0"))
-        stream.seek(end)
-        copy.write(stream.read())
-
-        def moved(offset: int) -> int:
-            return offset - removed if offset >= end else offset
-
-        for header in debug_sections:
-            header.update(sh_type="SHT_NULL", sh_name=0, sh_flags=0, sh_offset=0, sh_size=0)
-        for header in sections:
-            header.sh_offset = moved(header.sh_offset)
-        for header in segments:
-            header.p_offset = moved(header.p_offset)
-        file.header.update(e_phoff=moved(file["e_phoff"]), e_shoff=moved(file["e_shoff"]))
-        copy.seek(0)
-        copy.write(file.structs.Elf_Ehdr.build(file.header))
-        copy.seek(file["e_phoff"])
-        copy.writelines(map(file.structs.Elf_Phdr.build, segments))
-        copy.seek(file["e_shoff"])
-        copy.writelines(map(file.structs.Elf_Shdr.build, sections))
 
 
 def _write_startup(job: VenvJob, directories: list[str]) -> None:
@@ -201,15 +187,40 @@ def _startup_settings(job: VenvJob, directories: list[str]) -> dict[str, Any]:
         site = package / job.site.relative_to(job.out)
         for name in _outermost_modules(site):
             writable_copies[name] = str(site)
-    settings = job.startup | {
+    settings: dict[str, Any] = job.startup | {
         "kernels": str(job.out / files.KERNELS),
         "libraries": directories,
         "typelibs": list(filter(os.path.isdir, typelibs)),
         "writableCopies": writable_copies,
     }
+    settings["loader"] = elf.read_path(Path(settings["venvBase"] or job.python)).interpreter
+    if own := job.startup["certificates"]:
+        settings["certificates"] = [*names.CERTIFICATES, own]
+        settings["curls"] = _copy_curl(job, directories, settings["certificates"])
     if job.programs:
         settings["path"] = [*settings["path"], str(job.out / "bin")]
     return settings
+
+
+def _copy_curl(job: VenvJob, directories: list[str], certificates: list[str]) -> dict[str, str]:
+    """Returns a libcurl for each file of certificates but the first, which its prefix links.
+
+    The pinned libcurl knows one file, fails without that, and reads no variable.
+    """
+    copies = {}
+    for directory in map(Path, directories):
+        library = directory / _CURL
+        link = directory.parent / "ssl/cacert.pem"
+        if not (library.exists() and link.is_symlink()):
+            continue
+        for number, file in enumerate(certificates[1:]):
+            copy = job.out / "nix-support/curl" / str(number) / _CURL
+            # The placeholder of conda's prefix has left room after the path.
+            old = bytes(link).ljust(len(file), b"\0") + b"\0"
+            new = file.encode().ljust(len(old), b"\0")
+            files.write_program(copy, library.read_bytes().replace(old, new))
+            copies[file] = str(copy)
+    return copies
 
 
 def _outermost_modules(directory: Path) -> Iterator[str]:

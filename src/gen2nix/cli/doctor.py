@@ -12,6 +12,7 @@ from gen2nix.extras.host_checks import Finding
 from gen2nix.gather import probe
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts
+from gen2nix.model.text import some
 from gen2nix.pipeline import stamp, update
 from gen2nix.project import settings
 from gen2nix.project.tree import visible_to_nix
@@ -75,6 +76,10 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
             yield Finding("libraries", "note", line, remedy)
 
     record = current.record
+    for row in record.libraries:
+        if row.is_offered:
+            detail = f"{some(row.needed_by)} can use {row.library}: {row.reason}"
+            yield Finding("optional", "note", detail, f"{row.setting} in [tool.gen2nix] adds it.")
     if _uses_gpu(current, facts):
         report = host_checks.ask_gpu(built)
         has_device = host_checks.has_gpu_device()

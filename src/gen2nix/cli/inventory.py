@@ -123,8 +123,8 @@ def run_sbom(arguments: Namespace) -> int:
     inventory = Inventory.model_validate_json(built.read_bytes())
     pins = current.generated.pins(current.name, current.platform)
     store = Store(root, current.generated.urls())
-    sbom = Sbom(inventory, current.record, pins, store)
-    console.print_json(sbom.document(current.name, project.dependencies()))
+    sbom = Sbom(inventory, current.record, pins, store, project.other_indexes())
+    console.print_json(sbom.document(project.dependencies()))
     return FINE
 
 

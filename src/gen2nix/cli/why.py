@@ -37,6 +37,8 @@ def run(arguments: Namespace) -> int:
         for row in rows:
             if row.kind != "library":
                 print(_sentence(row))
+            elif row.is_offered:
+                print(f"{row.library} is optional; {row.setting} adds it")
     return FINE
 
 
@@ -117,6 +119,8 @@ def _print_summary(rows: list[LibraryRow]) -> None:
 
 
 def _supplier(row: LibraryRow) -> str:
+    if row.supplier == "driver" and names.is_pam(row.library):
+        return "host"
     if row.package is None:
         return _SUPPLIERS.get(row.supplier, row.supplier)
     if row.supplier == "system":

@@ -28,6 +28,8 @@ class Expectation(Table):
 
     reason: str
     links: dict[str, str] = {}
+    appends: dict[str, str] = {}
+    without: list[str] = []
     beside_python: list[str] = []
     host_directories: dict[str, list[str]] = {}
     driver: bool = False
@@ -112,6 +114,7 @@ class CudaTable(Table):
     default_release: dict[str, str]
     oldest_driver: dict[str, str]
     driver_words: DriverWords
+    capabilities: dict[str, list[str]]
     nvcc_of_nixpkgs: NvccTable
     unknown_to_torch: dict[str, UnknownToTorch]
     toolkit: ToolkitTable
@@ -136,6 +139,15 @@ def toolkit_sonames(release: str | None) -> dict[str, str]:
         for soname in component.sonames_in(release):
             components[soname] = name
     return components
+
+
+@cache
+def parts() -> dict[str, list[str]]:
+    """Returns the libraries that each subpackage of a large package opens."""
+    libraries = {}
+    for table in read("packages.toml").values():
+        libraries.update(table.get("parts", {}))
+    return libraries
 
 
 def component_of(package: str) -> str | None:

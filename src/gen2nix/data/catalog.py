@@ -28,7 +28,7 @@ def libraries(settings: Environment) -> dict[str, LibraryPackage]:
     """Returns the known libraries by soname, with the user's `system-packages` on top."""
     by_soname = {}
     for row in reversed(library_rows()):  # Of two rows with one soname, the first counts.
-        for soname in row.sonames:
+        for soname in row.setting_names:
             by_soname[soname] = row
     for soname, package in settings.system_packages.items():
         table = {"sonames": [soname], "conda": package, "nixpkgs": [package], "is-assumed": True}
@@ -117,7 +117,7 @@ def is_unknown(soname: str) -> bool:
     stem = soname.partition(".so")[0]
     is_of_toolkit = any(name.startswith(f"{stem}.so") for name in toolkit_sonames(None))
     is_listed = any(soname in row.sonames for row in library_rows())
-    return not (is_of_toolkit or is_listed or names.is_driver(soname))
+    return not (is_of_toolkit or is_listed or names.is_of_the_host(soname))
 
 
 def has_module(name: str) -> bool:

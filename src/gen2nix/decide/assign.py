@@ -10,6 +10,7 @@ from gen2nix.decide.needs.linked import Linked, Links, is_ignored, link
 from gen2nix.decide.suppliers import Supply
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import (
+    Bash,
     Cuda,
     Deferred,
     HostDrivers,
@@ -69,6 +70,8 @@ def assign(packages: Packages, needs: Sequence[SystemDependency], offer: Offer) 
             user_links.gpu_driver.setdefault(need.name, need.evidence)
         elif isinstance(need, HostDrivers):
             user_links.host_drivers.setdefault(need.name, need.evidence)
+        elif isinstance(need, Bash) and _has_bash(offer):
+            user_links.bash = need.evidence
 
         if need.system_package is None or isinstance(need, Linked):
             continue
@@ -88,6 +91,10 @@ def assign(packages: Packages, needs: Sequence[SystemDependency], offer: Offer) 
         shell=shell_links,
         unmet=[] if isinstance(offer, Deferred) else _unmet(packages, needs, offer, links),
     )
+
+
+def _has_bash(offer: Offer) -> bool:
+    return isinstance(offer, Deferred) or offer.pins is None or "shell" in offer.pins.layers
 
 
 def _add_met_need(links: Links, need: SystemDependency, name: str) -> None:

@@ -63,6 +63,7 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
             ignore_missing=node.rules.ignore_missing,
             driver=links.driver,
             host_drivers=bool(links.host_drivers),
+            bash=bool(links.bash),
             priority=node.rules.priority,
             at_run_time=_at_run_time(node),
         )
@@ -103,6 +104,7 @@ def _at_run_time(node: Node) -> dict[str, dict[str, str]]:
         "variables": node.rules.variables,
         "caches": node.rules.caches,
         "driverDirectories": node.rules.driver_directories,
+        "fixes": node.rules.fixes,
         "writable": node.rules.writable,
     }
     return {key: table for key, table in tables.items() if table}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from gen2nix.builders.bootstrap import names
 from gen2nix.data import catalog
 from gen2nix.decide import cuda
 from gen2nix.decide.assign import Decision
@@ -10,7 +11,7 @@ from gen2nix.decide.needs import drivers, runtime
 from gen2nix.decide.needs.linked import OPENED, Links, is_ignored
 from gen2nix.model.artifacts import LocalDirectory
 from gen2nix.model.credentials import is_public
-from gen2nix.model.needs import Compilers, Cuda, Solved
+from gen2nix.model.needs import Compilers, Cuda, LibraryPackage, ProgramPackage, Solved
 from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import Resolved
 from gen2nix.model.record import LibraryRow, merged
@@ -29,8 +30,15 @@ def library_rows(packages: Packages, decision: Decision) -> tuple[LibraryRow, ..
         rows.append(_row(library, "system", evidence))
     for library, evidence in decision.own.gpu_driver.items():
         rows.append(_row(library, "driver", evidence))
+    for library, evidence in decision.own.host_drivers.items():
+        if names.is_pam(library):
+            rows.append(_row(library, "driver", evidence))
+    unmet = {need.name for need in decision.unmet}
+    known = catalog.libraries(packages.settings)
     for (package_id, library), reason in _reasons_for_lacking(packages, decision).items():
-        rows.append(_row(library, "none", reason, package_id))
+        is_offered = library in known and library not in unmet and reason != _IGNORED
+        row = _row(library, "none", reason, package_id)
+        rows.append(row.model_copy(update={"is_offered": is_offered}))
     rows += _input_and_program_rows(packages, decision)
     return merged(rows)
 
@@ -70,7 +78,8 @@ def _package_rows(node: Node, decision: Decision) -> Iterator[LibraryRow]:
     for library, evidence in links.gpu_driver.items():
         yield _row(library, "driver", evidence, node.id)
     for library, evidence in links.host_drivers.items():
-        if library in node.offers:  # The provider's library has a row of its own.
+        # The provider's library has a row of its own.
+        if library in node.offers or names.is_pam(library):
             yield _row(library, "driver", evidence, node.id)
     for library, evidence in links.loads.items():
         if library not in links.inputs:
@@ -90,6 +99,8 @@ def _input_and_program_rows(packages: Packages, decision: Decision) -> Iterator[
         for kind, evidence_by_name in by_kind.items():
             for name, evidence in evidence_by_name.items():
                 yield _row(name, "system", evidence, package_id, kind=kind)
+        if links.bash:
+            yield _row("bash", "system", links.bash, package_id, kind="program")
     for package_id, name, evidence in _absent_optional_programs(packages, decision):
         yield _row(name, "none", evidence, package_id, kind="program")
 
@@ -101,9 +112,20 @@ def _absent_optional_programs(
     supplied: set[str] = set()
     for links in (*decision.links.values(), decision.own):
         supplied.update(links.programs)
-    for node, hint, row in runtime.optional_programs(packages):
-        if row.key not in supplied:
+    for node, hint, row in runtime.optional_uses(packages):
+        if isinstance(row, ProgramPackage) and row.key not in supplied:
             yield node.id, row.key, hint.evidence
+
+
+def _absent_optional_libraries(
+    packages: Packages, decision: Decision
+) -> Iterator[tuple[str, str, str]]:
+    """Does the same for libraries, each by the name that `system-libraries` takes."""
+    supplied = decision.system_libraries()
+    for node, hint, row in runtime.optional_uses(packages):
+        sonames = row.setting_names if isinstance(row, LibraryPackage) else []
+        if sonames and supplied.isdisjoint([row.key, *sonames]):
+            yield node.id, sonames[0], hint.evidence
 
 
 def _reasons_for_lacking(packages: Packages, decision: Decision) -> dict[tuple[str, str], str]:
@@ -117,6 +139,8 @@ def _reasons_for_lacking(packages: Packages, decision: Decision) -> dict[tuple[s
     has_driver = decision.own.driver or any(decision.links[node.id].driver for node in installed)
 
     reasons = {}  # A later reason is more telling, and replaces an earlier one.
+    for package_id, library, evidence in _absent_optional_libraries(packages, decision):
+        reasons[package_id, library] = f"{evidence}, but the package is not about it"
     for node in installed:
         links = decision.links[node.id]
         if not has_driver:
@@ -207,8 +231,8 @@ def _unmet_warnings(packages: Packages, decision: Decision) -> Iterator[str]:
         table = f"tool.gen2nix.packages.{packages.nodes[package_id].name}"
         yield (
             f"{package_id} may need {', '.join(lacking)}, but {cause}. Name another package for "
-            f'it, as system-packages = {{ "{lacking[0]}" = "PACKAGE" }} in [tool.gen2nix], or, if '
-            f"it is never used, list it in {table}.ignore-missing"
+            f'it, as system-packages = {{ "{lacking[0]}" = "PACKAGE" }} in [tool.gen2nix], or set '
+            f'system = "nixpkgs", or, if it is never used, list it in {table}.ignore-missing'
         )
     for need in decision.unmet:
         if not need.is_library:

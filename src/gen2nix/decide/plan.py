@@ -8,6 +8,7 @@ from packaging.utils import canonicalize_name
 from gen2nix.decide import cuda, entries, explain
 from gen2nix.decide.assign import Decision, assign
 from gen2nix.decide.cuda import gpus
+from gen2nix.decide.needs import drivers
 from gen2nix.model.artifacts import Artifact, Download, downloads
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.needs import Deferred
@@ -83,6 +84,7 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         python=packages.target.flavour,
         cuda=decision.cuda,
         jit=decision.jit,
+        plain_stdlib=not settings.patch_stdlib,
         imports=settings.imports,
         scripts=scripts,
         project=None if project == "." else project,
@@ -121,7 +123,8 @@ def _image(resolved: Resolved) -> ImageEntry:
     globs = resolved.packages.settings.image.files
     files = None if globs is None else {glob: as_regex(glob) for glob in sorted(globs)}
     project_name = resolved.project_name if resolved.name == "default" else None
-    return ImageEntry(project_name, files, resolved.with_credentials)
+    capabilities = drivers.capabilities(resolved.packages, resolved.needs)
+    return ImageEntry(project_name, files, resolved.with_credentials, capabilities)
 
 
 def _scripts(resolved: Resolved) -> list[str]:

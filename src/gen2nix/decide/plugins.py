@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
+from gen2nix.builders.bootstrap import names
 from gen2nix.decide.suppliers import Suppliers
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.packages import Node, matches_any, reachable
@@ -93,7 +94,12 @@ def optional_files(
 
 
 def _replaces(other: ElfFile, file: ElfFile, lacking: Sequence[str]) -> bool:
-    """Tells whether `other` is the same file for other versions, as a_cu13.so is of a_cu12.so."""
+    """Tells whether `other` is the same file for another distribution, or for other versions.
+
+    So a_cu13.so replaces a_cu12.so.
+    """
+    if names.without_distribution(other.path) == names.without_distribution(file.path):
+        return bool(lacking or file.damage)
     if not lacking or _VERSION_IN_NAME.sub("", other.path) != _VERSION_IN_NAME.sub("", file.path):
         return False
     stems = {soname.partition(".so")[0] for soname in other.needs}
@@ -109,6 +115,18 @@ def _linked_from(entry_points: Sequence[ElfFile], files: Sequence[ElfFile]) -> s
     for file in files:
         edges.setdefault(file.name, set()).update(file.needs)
     return set(reachable(root, edges))
+
+
+def needs_of_opened_files(node: Node) -> set[str]:
+    """Returns what those files link that an extension module of the wheel opens by their names."""
+    files = node.facts.elf
+    extensions = {file.path for file in files if file.is_extension}
+    named: set[str] = set()
+    for opens in node.facts.opens:
+        if opens.path in extensions:
+            named.update(opens.names)
+    opened = [file for file in files if file.name in named and not is_in_a_plugin_directory(file)]
+    return _linked_from(opened, files)
 
 
 def is_in_a_plugin_directory(file: ElfFile) -> bool:

@@ -73,6 +73,9 @@ class Suppliers:
         """Tells whether the library is part of a large stack, which no plug-in may bring in."""
         return library in self._table and self._table[library].on_request
 
+    def is_usual(self, library: str) -> bool:
+        return library in self._table and not self._table[library].on_request
+
     def is_unknown(self, library: str) -> bool:
         return not self.is_known(library) and catalog.is_unknown(library)
 
@@ -93,6 +96,8 @@ class Suppliers:
         wheels = self._wheels.get(library, [])
         if names.is_driver(library):
             return Supply("driver", "the driver must match the host's kernel module")
+        if names.is_pam(library) and not wheels and library not in self._table:
+            return Supply("driver", "PAM must be the one that knows the host's modules")
         if forcing_key is not None and not any(wheel.component for wheel in wheels):
             return self._forced(node, library, forcing_key)
         if library in node.offers:

@@ -275,6 +275,8 @@ def _remedy_for_library(name: str, settings: Environment) -> str:
             "It is a part of NVIDIA's driver. Install that, or name it in GEN2NIX_DRIVER_PATH. If "
             f'`gen2nix why` shows no host driver, add system-libraries = ["{name}"] too.'
         )
+    if names.is_pam(name):
+        return f'Install the host\'s PAM, and add system-libraries = ["{name}"] to [tool.gen2nix].'
     for soname in catalog.libraries(settings):
         if f"{soname}.".startswith(f"{name}."):
             return f'If it is needed, add system-libraries = ["{soname}"] to [tool.gen2nix].'

@@ -37,6 +37,8 @@ class _NixPackage(BaseModel):
 class Inventory(BaseModel):
     """What nix/lib/inventory.nix says of a built environment."""
 
+    project: str
+    version: str  # It is empty if only the project's build can tell.
     roots: list[str]  # The environment comes first.
     packages: dict[str, _InventoryPackage]
     layers: dict[str, str]
@@ -45,8 +47,14 @@ class Inventory(BaseModel):
 
 class Sbom:
     def __init__(
-        self, inventory: Inventory, record: Record, pins: Pins | None, store: Store
+        self,
+        inventory: Inventory,
+        record: Record,
+        pins: Pins | None,
+        store: Store,
+        indexes: Mapping[tuple[str, str], str],
     ) -> None:
+        self._indexes = indexes
         self._inventory = inventory
         self._record = record
         self._pins = pins
@@ -59,7 +67,7 @@ class Sbom:
         self._by_path: dict[str, list[SbomComponent]] = {}
         self._by_package: dict[str, list[SbomComponent]] = {}  # What supplies each Python package.
 
-    def document(self, name: str, dependencies: Mapping[str, set[str]]) -> dict[str, Any]:
+    def document(self, dependencies: Mapping[str, set[str]]) -> dict[str, Any]:
         """`dependencies` has the lock's edges between Python packages."""
         packages = self._inventory.packages.values()
         environment = self._inventory.roots[0]
@@ -79,7 +87,10 @@ class Sbom:
         self._add_references(nix_paths)
         self._add_references(package.path for package in packages if not package.replaced)
         self._add_dependencies(dependencies)
-        return _document(name, [self._by_purl[url] for url in sorted(self._by_purl)])
+        name = self._inventory.project
+        own = self._by_package.get(name)
+        version = own[0].version if own else self._inventory.version
+        return _document(name, version, [self._by_purl[url] for url in sorted(self._by_purl)])
 
     def _register(self, components: Iterable[SbomComponent]) -> list[SbomComponent]:
         """Returns the one object that stands for each component's package URL."""
@@ -88,7 +99,12 @@ class Sbom:
     def _add(self, path: str, components: Iterable[SbomComponent]) -> list[SbomComponent]:
         added = self._register(components)
         for component in added:
-            component.properties.add(("store-path", path))
+            parts = self._register(component.parts)
+            component.needs.update(part.purl for part in parts)
+            for part in parts:
+                part.properties.add(("part-of", component.purl))
+            for held in (component, *parts):
+                held.properties.add(("store-path", path))
         self._by_path.setdefault(path, []).extend(added)
         return added
 
@@ -112,13 +128,16 @@ class Sbom:
             package = _NixPackage(name=output.partition("-")[2], version="", licences=[])
         url = purl("nix", package.name, package.version, output=output)
         sha256 = self._closure[path].sha256
-        return SbomComponent(package.name, package.version, url, sha256, package.licences)
+        cpe = sbom_components.cpe(package.name, package.version)
+        return SbomComponent(package.name, package.version, url, sha256, package.licences, cpe=cpe)
 
     def _add_package(self, path: str, installed: Distribution) -> None:
         name = canonicalize_name(installed.name)
         artifact = self._built_artifact(name)
         url = self._store.urls.get(getattr(artifact, "sha256", ""), "")
-        (component,) = self._add(path, [sbom_components.describe_wheel(installed, artifact, url)])
+        index = self._indexes.get((name, artifact.version or ""), "") if artifact else ""
+        described = sbom_components.describe_wheel(installed, artifact, url, index)
+        (component,) = self._add(path, [described])
         self._by_package[name] = [component]
 
         trial_result = self._record.trial_results.get(name)
@@ -216,15 +235,18 @@ def _roots(components: list[SbomComponent]) -> set[str]:
     return roots
 
 
-def _document(name: str, components: list[SbomComponent]) -> dict[str, Any]:
+def _document(name: str, version: str, components: list[SbomComponent]) -> dict[str, Any]:
     """With no date, and a serial number made of the content, one closure gives one text."""
     edges = {name: _roots(components)}
     for component in components:
         edges[component.purl] = component.needs - {component.purl}
+    root = {"type": "application", "bom-ref": name, "name": name}
+    if version:
+        root["version"] = version
     content = {
         "metadata": {
             "tools": {"components": [{"type": "application", "name": "gen2nix"}]},
-            "component": {"type": "application", "bom-ref": name, "name": name},
+            "component": root,
         },
         "components": [component.plain() for component in components],
         "dependencies": [{"ref": ref, "dependsOn": sorted(needs)} for ref, needs in edges.items()],

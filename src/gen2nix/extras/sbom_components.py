@@ -19,6 +19,8 @@ from packaging.utils import canonicalize_name
 from gen2nix import data
 from gen2nix.fetch.store import store_path
 from gen2nix.model.artifacts import Artifact, File, GitTree, GitUrl, LocalDirectory
+from gen2nix.model.credentials import without_credentials
+from gen2nix.model.packages import matches_any
 from gen2nix.model.pins import CHANNEL, Pins, name_in, split_file_name
 from gen2nix.model.record import Crate
 from gen2nix.model.text import numbers
@@ -26,6 +28,10 @@ from gen2nix.providers.pinned import archive
 
 # auditwheel adds a hash to the name of each library that it copies into a ".libs" directory.
 _LIBRARY = re.compile(r"(.+?)(?:[-.][0-9a-f]{8})*(?:\.\d+)*\.so((?:\.\d+)*)")
+_GLIBC_RPM = re.compile(
+    r"(?P<vendor>almalinux|rockylinux)\S*?/(?P<release>\d+(?:\.\d+)?)/\S*"
+    r"/glibc-(?P<version>\d\S*)\.(?P<arch>\w+)\.rpm"
+)
 _LONGEST_NAME = 80  # A longer `License` field holds the licence's whole text.
 
 _conda_libraries = cache(archive.libraries)
@@ -39,31 +45,50 @@ class SbomComponent:
     sha256: str = ""
     licences: Sequence[str] = ()
     properties: set[tuple[str, str]] = field(default_factory=set)
-    parts: Sequence["SbomComponent"] = ()
+    parts: Sequence["SbomComponent"] = ()  # Trivy reads nothing nested, so these are listed too.
     needs: set[str] = field(default_factory=set)  # The package URLs of other components.
+    cpe: str = ""
 
-    def plain(self, reference: str = "") -> dict[str, Any]:
-        """Several wheels may bundle one library, so a part's reference starts with its owner's."""
-        reference = reference or self.purl
-        parts = [part.plain(f"{reference}|{number}") for number, part in enumerate(self.parts)]
+    def plain(self) -> dict[str, Any]:
         described = {
             "type": "library",
-            "bom-ref": reference,
+            "bom-ref": self.purl,
             "name": self.name,
             "version": self.version,
             "purl": self.purl,
+            "cpe": self.cpe,
             "hashes": [{"alg": "SHA-256", "content": self.sha256}] if self.sha256 else [],
             "licenses": _licence_entries(self.licences),
             "properties": [
                 {"name": f"gen2nix:{key}", "value": value} for key, value in sorted(self.properties)
             ],
-            "components": parts,
         }
         return {key: value for key, value in described.items() if value}
 
 
 def purl(kind: str, name: str, version: str, **qualifiers: str) -> str:
     return str(PackageURL(kind, None, name, version or None, qualifiers))
+
+
+def cpe(name: str, version: str) -> str:
+    """Returns the name by which scanners look a package of the system up, or "" if it has none."""
+    table = data.read("cpes.toml")
+    if not version or matches_any(name, table["none"]):
+        return ""
+    vendor, product = "*", name
+    for known, globs in table["products"].items():
+        if matches_any(name, globs):
+            vendor, product = known.split(":")
+            break
+    product, version = (re.sub(r"[^\w.-]", r"\\\g<0>", text) for text in (product, version))
+    return f"cpe:2.3:a:{vendor}:{product}:{version}:*:*:*:*:*:*:*"
+
+
+def _public_part(url: str) -> str:
+    """Returns a URL without credentials. Of a directory, only that it is one leaves the machine."""
+    if not url.startswith(("http:", "https:", "ssh:")):
+        return "file:"
+    return without_credentials(url).partition("?")[0]
 
 
 def _licence_entries(texts: Iterable[str]) -> list[dict[str, Any]]:
@@ -77,14 +102,16 @@ def _licence_entries(texts: Iterable[str]) -> list[dict[str, Any]]:
 
 
 def describe_wheel(
-    installed: Distribution, artifact: Artifact | None, source_url: str
+    installed: Distribution, artifact: Artifact | None, source_url: str, index: str
 ) -> SbomComponent:
+    """`index` is empty for the public one, whose packages a bare package URL stands for."""
+    repository = _public_part(index) if index else ""
     name = installed.name
     version = installed.version
     sha256 = ""
     match artifact:
         case File():
-            url = purl("pypi", name, version, file_name=artifact.file)
+            url = purl("pypi", name, version, file_name=artifact.file, repository_url=repository)
             sha256 = artifact.sha256
         case GitTree() if source_url:
             origin = f"git+{GitUrl.parse(source_url).url}@{artifact.rev}"
@@ -93,7 +120,7 @@ def describe_wheel(
             # A scanner must not take a local package for the public one of its name.
             url = purl("generic", name, version)
         case _:
-            url = purl("pypi", name, version)
+            url = purl("pypi", name, version, repository_url=repository)
     parts = []
     # The libraries in one of NVIDIA's wheels are the package itself.
     if not data.component_of(canonicalize_name(name)):
@@ -129,7 +156,9 @@ def _bundled_libraries(installed: Distribution) -> Iterator[SbomComponent]:
         # A copy of a CUDA library may have become a link to the environment's.
         if is_bundled and not Path(str(file.locate())).is_symlink():
             # The numbers in a library's name are not its project's version.
-            part = SbomComponent(name, "", purl("generic", name, ""), _recorded_sha256(file))
+            sha256 = _recorded_sha256(file)
+            url = purl("generic", name, "", checksum=sha256 and f"sha256:{sha256}")
+            part = SbomComponent(name, "", url, sha256)
             part.properties.add(("file", str(file)))
             yield part
 
@@ -149,12 +178,19 @@ def _declared_parts(installed: Distribution) -> Iterator[SbomComponent]:
             continue
         try:
             entries = json.loads(file.read_binary()).get("components", [])
-            parts = [_declared_part(entry) for entry in entries]
+            parts = [_declared_part(entry) for entry in _flattened(entries)]
         except (AttributeError, LookupError, TypeError, ValueError):
             continue  # PEP 770 allows any format.
         for part in parts:
             if part.name != installed.name:
                 yield part
+
+
+def _flattened(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    flat = list(entries)
+    for entry in flat:  # The loop also reaches what it appends.
+        flat += entry.get("components", [])
+    return flat
 
 
 def _declared_part(entry: dict[str, Any]) -> SbomComponent:
@@ -167,7 +203,7 @@ def _declared_part(entry: dict[str, Any]) -> SbomComponent:
         if digest["alg"] == "SHA-256" and re.fullmatch("[0-9a-fA-F]{64}", digest["content"]):
             sha256 = digest["content"]
             break
-    return SbomComponent(name, version, url, sha256, licences)
+    return SbomComponent(name, version, url, sha256, licences, cpe=str(entry.get("cpe") or ""))
 
 
 def _declared_licence(choice: dict[str, Any]) -> str:
@@ -194,9 +230,23 @@ def describe_conda(pins: Pins, layer: str, present: Sequence[str]) -> list[SbomC
             if dependency in file_by_name:
                 component.needs.add(_conda_purl(pins, file_by_name[dependency]))
         if pins.layers[layer].kind == "libc":  # No scanner would look for glibc under that name.
-            component.parts = [SbomComponent("glibc", version, purl("generic", "glibc", version))]
+            component.parts = [_glibc(store_path(pins.download(file)), version)]
+        else:
+            component.cpe = cpe(name, version)
         components.append(component)
     return components
+
+
+def _glibc(sysroot: Path, version: str) -> SbomComponent:
+    """Names the distribution's build, whose release number says which faults are fixed."""
+    match = _GLIBC_RPM.search(archive.recipe(sysroot))
+    if match is None:
+        url = purl("generic", "glibc", version)
+        return SbomComponent("glibc", version, url, cpe=cpe("glibc", version))
+    vendor = match["vendor"].replace("rockylinux", "rocky")  # Package URLs call it so.
+    qualifiers = {"arch": match["arch"], "distro": f"{vendor}-{match['release']}"}
+    url = str(PackageURL("rpm", vendor, "glibc", match["version"], qualifiers))
+    return SbomComponent("glibc", match["version"], url)
 
 
 def offering(pins: Pins, layer: str, sonames: Collection[str]) -> list[str]:
@@ -232,8 +282,12 @@ def describe_crates(crates: Sequence[Crate]) -> Iterator[SbomComponent]:
 
 def _crate_purl(crate: Crate) -> str:
     url, _, rev = crate.origin.partition("#")
-    origin = f"{url.partition('?')[0]}@{rev}" if url.startswith("git+") else ""
-    return purl("cargo", crate.name, crate.version, vcs_url=origin)
+    kind, _, address = url.partition("+")
+    if kind == "git":
+        return purl("cargo", crate.name, crate.version, vcs_url=f"{url.partition('?')[0]}@{rev}")
+    return purl(
+        "cargo", crate.name, crate.version, repository_url=address and _public_part(address)
+    )
 
 
 def _manifest(crate: Crate) -> dict[str, Any]:

@@ -87,6 +87,8 @@ def _inspect_fetched(tree: Path, label: str, package: str, subdirectory: str) ->
         "hints": (*facts.hints, *usage.hints()),
         "loads": tuple(sorted(usage.loads)),
         "drivers": usage.drivers(),
+        "bash": usage.bash(),
+        "compiles": usage.compiles(),
     }
     return facts.model_copy(update=update)
 

@@ -1,11 +1,12 @@
 """Finds the programs that Python code runs, and the libraries whose names it puts together.
 
 Such a name is a need only if the package is about that thing: its name or summary says so, or it is
-small and much of what it imports at once deals with it. Any other program is only offered.
+small and much of what it imports at once deals with it. Anything else is only offered.
 """
 
 import posixpath
 import re
+from collections.abc import Iterable, Iterator
 from email.parser import BytesHeaderParser
 from functools import cache
 
@@ -18,6 +19,9 @@ from gen2nix.model.needs import LibraryPackage, ProgramPackage, SystemPackage
 NOT_RUN = re.compile(r"(^|/)((tests?|testing|examples?|_?vendor(ed)?)/|conftest\.py$)")
 
 _WORDS_THAT_OPEN = (b"find_library", b"load_library", b"CDLL", b"LoadLibrary", b"dlopen")
+_SQLITE_EXTENSION = re.compile(rb"""["']mod_(\w+)""")
+_BUILDS = re.compile(rb"""["']build_ext["']""")
+_BASH = re.compile(rb"""["'](?:/usr)?/bin/bash\b""")
 _WORDS_THAT_RUN = (b"subprocess", b"which(", b"os.system", b"os.popen")
 _BY_SHORT_NAME = re.compile(rb"""(?:find|load)_library\(\s*["']([\w.+-]+)["']""")
 _BY_FILE_NAME = re.compile(rb"""["'](lib[\w.+-]+\.so(?:\.\d+)*)["']""")
@@ -73,6 +77,13 @@ def _only_looks(code: bytes) -> bool:
     return bool(calls) and all(b"NOLOAD" in call for call in calls)
 
 
+def _is_worth_offering(hint: Hint, row: SystemPackage) -> bool:
+    if isinstance(row, LibraryPackage):
+        # What wheels expect of a host comes anyway, and short words match by chance.
+        return not row.is_assumed and len(_stem(hint.name)) > 3
+    return isinstance(row, ProgramPackage) and not row.is_incidental
+
+
 class Usage:
     """Takes a package's modules one by one, and then says what they use of the system."""
 
@@ -91,6 +102,11 @@ class Usage:
         self._driver_modules: set[str] = set()
         self._runs_programs = False
         self._module_that_runs_which = ""
+        self._module_with_bash = ""
+        self._runs_builds = False
+        self._part_users: dict[
+            str, list[str]
+        ] = {}  # These modules import each large package's part.
         self.loads: set[str] = set()
 
     def add(self, path: str, code: bytes) -> None:
@@ -99,6 +115,15 @@ class Usage:
             self._modules[path] = code
         if any(word in code for word in _WORDS_THAT_OPEN) and not _only_looks(code):
             self._add_libraries(path, code)
+        if b"load_extension" in code:
+            self._add_sqlite_extensions(path, code)
+        if b"/bin/bash" in code and _BASH.search(code):
+            self._module_with_bash = self._module_with_bash or path
+        if b"script_args" in code and _BUILDS.search(code) and not path.endswith("setup.py"):
+            self._runs_builds = True
+        for part in data.parts():
+            if f"from {part}".encode() in code or f"import {part}".encode() in code:
+                self._part_users.setdefault(part, []).append(path)
         if b"gi.repository" in code or b"require_version" in code:
             self._add_typelibs(path, code)
         runs_programs = any(word in code for word in _WORDS_THAT_RUN)
@@ -126,14 +151,23 @@ class Usage:
             is_wanted = self._is_about(row) or self._is_central(hint.name, row)
             if is_wanted and not self._is_client_of(row):
                 hints.append(hint)
-            elif isinstance(row, ProgramPackage) and not row.is_incidental:
+            elif _is_worth_offering(hint, row):
                 hints.append(hint.model_copy(update={"is_optional": True}))
+        hints += self._hints_of_parts()
         needs_a_program = any(hint.kind == "program" and not hint.is_optional for hint in hints)
         if self._module_that_runs_which and needs_a_program:
             evidence = f"{self._module_that_runs_which} runs which"
             hints.append(Hint(kind="program", name="which", evidence=evidence, when="run"))
         hints += [self._typelibs[name] for name in sorted(self._typelibs)]
         return tuple(hints)
+
+    def bash(self) -> str:
+        """Returns a module that starts /bin/bash. A large package does that only in passing."""
+        return self._module_with_bash if self._is_small and self._runs_programs else ""
+
+    def compiles(self) -> bool:
+        """Tells whether a small package has setuptools build extensions as it runs."""
+        return self._is_small and self._runs_builds
 
     def drivers(self) -> tuple[Hint, ...]:
         """Returns the libraries of NVIDIA's driver that the package names.
@@ -148,6 +182,23 @@ class Usage:
     @property
     def _is_small(self) -> bool:
         return self._code_size <= _SMALL
+
+    def _hints_of_parts(self) -> Iterator[Hint]:
+        """Yields the libraries of a part, if a third of this small package is built on that."""
+        for part, paths in self._part_users.items():
+            if self._is_small and self._is_a_third(paths):
+                evidence = f"{paths[0]} imports {part}, which opens it"
+                for name in data.parts()[part]:
+                    yield Hint(kind="link", name=name, evidence=evidence, when="run")
+
+    def _is_a_third(self, paths: Iterable[str]) -> bool:
+        return 3 * sum(len(self._modules[path]) for path in paths) >= self._code_size
+
+    def _add_sqlite_extensions(self, path: str, code: bytes) -> None:
+        """SQLite itself opens mod_NAME.so, which comes with the library of that name."""
+        for name in map(bytes.decode, _SQLITE_EXTENSION.findall(code)):
+            if row := catalog.find("link", name):
+                self._add_candidate("link", name, f"{path} has SQLite load mod_{name}", row)
 
     def _add_candidate(self, kind: HintKind, name: str, evidence: str, row: SystemPackage) -> None:
         hint = Hint(kind=kind, name=name, evidence=evidence, when="run")
@@ -238,8 +289,7 @@ class Usage:
             return False
         word = re.compile(rb"(\b|lib)" + re.escape(_stem(name).encode()) + rb"\b")
         paths = [path for path, code in self._modules.items() if word.search(code)]
-        size = sum(len(self._modules[path]) for path in paths)
-        return 3 * size >= self._code_size and any(map(self._is_imported_at_once, paths))
+        return self._is_a_third(paths) and any(map(self._is_imported_at_once, paths))
 
     def _is_imported_at_once(self, path: str) -> bool:
         """Tells whether importing the top-level package imports this module."""

@@ -106,7 +106,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     facts = Facts(
         file=file_name,
         elf=tuple(files),
-        glibc=max(native_files.glibc_versions, key=numbers, default=None),
+        glibc=native_files.glibc(),
         loads=tuple(sorted(usage.loads)),
         cubins=tuple(sorted(cubins)),
     )
@@ -117,6 +117,8 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     update = {
         "hints": usage.hints(),
         "drivers": () if has_kernels else usage.drivers(),
+        "bash": usage.bash(),
+        "compiles": usage.compiles(),
         "opens": tuple(sorted(native_files.opens, key=lambda opens: opens.path)),
         "size": sum(member.file_size for member in archive.infolist()),
     }
@@ -130,7 +132,7 @@ class _NativeFiles:
         self._platform = platform
         self._reads_opens = reads_opens
         self.files: list[ElfFile] = []
-        self.glibc_versions: set[str] = set()
+        self._glibc_by_path: dict[str, str] = {}
         self.opens: list[Opens] = []
 
     def add(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
@@ -141,6 +143,14 @@ class _NativeFiles:
                 stream.seek(0)
                 shutil.copyfileobj(stream, copy, 2**18)
                 self._add_elf_file(copy, member)
+
+    def glibc(self) -> str | None:
+        """Returns the version that the files need. Of copies for distributions, the oldest does."""
+        versions: dict[str, list[str]] = {}
+        for path, version in self._glibc_by_path.items():
+            versions.setdefault(names.without_distribution(path), []).append(version)
+        needed = [min(of_copies, key=numbers) for of_copies in versions.values()]
+        return max(needed, key=numbers, default=None)
 
     def _add_elf_file(self, stream: IO[bytes], member: zipfile.ZipInfo) -> None:
         path = installed_path(member.filename)
@@ -157,10 +167,13 @@ class _NativeFiles:
             return
         if self._reads_opens:
             self.opens += native.opens(stream, info, path)
+        glibcs = []
         for library in info.versions_needed.keys() & names.GLIBC:
             for version in info.versions_needed[library]:
                 if re.match(r"GLIBC_\d", version):
-                    self.glibc_versions.add(version.removeprefix("GLIBC_"))
+                    glibcs.append(version.removeprefix("GLIBC_"))
+        if glibcs:
+            self._glibc_by_path[path] = max(glibcs, key=numbers)
         needed = {posixpath.basename(library) for library in info.needed}
         file = ElfFile(
             path=path,

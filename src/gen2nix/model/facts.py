@@ -6,7 +6,7 @@ from typing import Literal
 from gen2nix.model.base import Stored
 
 # Raise the revision when inspection finds more, so that the next update inspects every file again.
-REVISION = 4
+REVISION = 5
 
 
 # A "name" is that of a library or a program as people write it, and a "link" one for -l.
@@ -98,6 +98,8 @@ class Facts(Stored):
     hints: tuple[Hint, ...] = ()
     opens: tuple[Opens, ...] = ()
     drivers: tuple[Hint, ...] = ()  # The package names these libraries of NVIDIA's driver.
+    bash: str = ""  # This module of a small package starts /bin/bash by that path.
+    compiles: bool = False  # The package builds extension modules as it runs.
     size: int = 0  # A wheel unpacks to so many bytes. NVIDIA's wheels are not measured.
     shim: Shim | None = None
     is_remote_metadata: bool = False

@@ -45,10 +45,18 @@ class LibraryPackage(SystemPackage):
         stems = (soname.removeprefix("lib").partition(".so")[0] for soname in self.sonames)
         return [*stems, *self.links]
 
+    @property
+    def setting_names(self) -> list[str]:
+        """Returns its names for `system-libraries`. A soname that changes often has no version."""
+        if self.sonames or self.is_assumed:
+            return self.sonames
+        return [f"lib{name}.so" for name in self.links[:1]]
+
 
 class ProgramPackage(SystemPackage):
     when: Literal["build", "run", "both"]
     vague: list[str] = []  # The names of these programs are also ordinary words.
+    embeds: list[str] = []  # A source that links one of these runs the program in its process.
     is_incidental: bool = False  # Much code runs it and works without it.
     is_server: bool = False  # Most packages that are about it only talk to one.
     is_compiler: bool = False  # A part of GCC must share the compilers' prefix.
@@ -93,7 +101,11 @@ class ShellProgram(Program):
 
 
 class HostDrivers(SystemDependency):
-    """A need for the host's drivers of a library, which no provider supplies."""
+    """A need for the host's PAM or its drivers of a library, which no provider supplies."""
+
+
+class Bash(SystemDependency):
+    """A need for /bin/bash, which the provider's shell meets on a host that has none."""
 
 
 class Compilers(SystemDependency):

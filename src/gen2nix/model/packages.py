@@ -9,7 +9,7 @@ from packaging import tags
 from packaging.markers import InvalidMarker, Marker
 from packaging.utils import BuildTag, InvalidWheelFilename, parse_wheel_filename
 
-from gen2nix.model.artifacts import Artifact
+from gen2nix.model.artifacts import Artifact, LocalDirectory
 from gen2nix.model.facts import Facts, Hint, Source
 from gen2nix.model.needs import SystemPackage
 from gen2nix.model.record import Crates, TrialResult
@@ -207,7 +207,19 @@ class Packages:
         """Tells whether the environment carries the compilers."""
         if self.settings.jit is not None:
             return self.settings.jit
-        return any(node.rules.jit for node in self.environment)
+        for node in self.environment:
+            may_compile = node.rules.jit_if_direct or node.facts.compiles
+            if node.rules.jit or (may_compile and self._is_direct(node)):
+                return True
+        return False
+
+    def _is_direct(self, node: Node) -> bool:
+        """Tells whether only the user's own packages require this one."""
+        for other in self.environment:
+            requires_it = node.name in self.dependencies.get(other.name, ())
+            if requires_it and not isinstance(other.artifact, LocalDirectory):
+                return False
+        return True
 
     @property
     def scopes(self) -> list[Sequence[Node]]:

@@ -49,6 +49,7 @@ class Layer(Stored):
     gcc: int | None = None  # That nvcc accepts no GCC of a later major version.
     # The rest is what data/system.toml says that these packages expect.
     links: dict[str, str] = {}
+    appends: dict[str, str] = {}
     beside_python: tuple[str, ...] = Field(default=(), alias="besidePython")
     host_directories: dict[str, tuple[str, ...]] = Field(
         default_factory=dict, alias="hostDirectories"

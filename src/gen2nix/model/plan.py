@@ -183,6 +183,7 @@ class Entry:
     ignore_missing: Sequence[str] = ()
     driver: bool = False
     host_drivers: bool = False
+    bash: bool = False
     priority: int = 0
     at_run_time: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     exposed: bool = False
@@ -205,6 +206,7 @@ class ImageEntry:
     project_name: str | None = None  # The default environment's image goes by this name.
     files: Mapping[str, str] | None = None  # Each glob has its regular expression.
     with_credentials: Sequence[str] = ()
+    capabilities: Sequence[str] = ()  # NVIDIA's runtime is to mount these parts of the driver too.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,6 +219,7 @@ class NixPlan:
     python: str
     cuda: str | None
     jit: bool
+    plain_stdlib: bool = False
     imports: Sequence[str]
     scripts: Sequence[str]
     project: str | None = None

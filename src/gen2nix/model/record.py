@@ -66,6 +66,13 @@ class LibraryRow(Stored):
     needed_by: tuple[str, ...] = ()
     # An "input" is a library that a source is built with, and a "tool" a program that builds it.
     kind: Literal["library", "input", "tool", "program"] = "library"
+    is_offered: bool = False  # The library is optional, and `system-libraries` would supply it.
+
+    @property
+    def setting(self) -> str:
+        """Returns the line of [tool.gen2nix] that supplies an offered library."""
+        package = self.needed_by[0]
+        return f'packages.{package}.system-libraries = ["{self.library}"]'
 
 
 class GitResult(Stored):

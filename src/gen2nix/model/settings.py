@@ -83,6 +83,9 @@ class Rules(PackageSettings):
     reason: str = ""
     versions: str = ""
     jit: bool = False
+    jit_if_direct: bool = False
+    fixes: dict[str, str] = {}
+    parts: dict[str, list[str]] = {}
     driver: bool = False
     typelibs: bool = False
     kernel_directories: dict[str, str] = {}
@@ -120,6 +123,7 @@ class Environment(Table):
     groups: list[Name] = []
     members: list[Name] = []
     jit: StrictBool | None = None
+    patch_stdlib: StrictBool = True
     imports: list[ModuleName] = []
     gpus: list[GpuName] = []
     precompile: list[KernelName] = []

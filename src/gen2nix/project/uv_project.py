@@ -17,7 +17,7 @@ from gen2nix.model import credentials
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import NEWEST_PATCH
 from gen2nix.model.text import PYTHON_PATTERN, numbers
-from gen2nix.tools import uv_settings, uv_variables
+from gen2nix.tools import uv, uv_settings, uv_variables
 from gen2nix.tools.textfiles import parse_toml, read_text, read_toml, text_of
 
 LOCK_VERSION = 1
@@ -208,6 +208,15 @@ class Project:
             for dependencies in (entry.get("dependencies", []), *extras):
                 names.update(dependency["name"] for dependency in dependencies)
         return edges
+
+    def other_indexes(self) -> dict[tuple[str, str], str]:
+        """Returns the index of each package, by name and version, that is not from uv's default."""
+        indexes = {}
+        for entry in self.lock.get("package", []):
+            index = entry["source"].get("registry")
+            if index and index.rstrip("/") != uv.default_index():
+                indexes[entry["name"], entry["version"]] = index
+        return indexes
 
 
 def _variable_for(key: str) -> str:

@@ -1,4 +1,4 @@
-/* Leads the dynamic loader to the host's drivers, and to nothing else of the host's.
+/* Leads the dynamic loader to the host's drivers and its PAM, and to nothing else of the host's.
  *
  * An environment's interpreter names this file in DT_AUDIT (see rtld-audit(7)). The finder sets no
  * variable, so host programs are untouched, and it looks at the host only when a driver library is
@@ -6,6 +6,7 @@
  *
  * NVIDIA's driver is known by its names. Any other is known by who opens it: a dispatcher, such as
  * libEGL or libodbc. Such a driver is then "admitted", and may have the host's libraries too.
+ * PAM is admitted by its name, and so are the modules that it opens.
  */
 #include <asm/unistd.h>
 #include <link.h>
@@ -26,6 +27,7 @@ enum { SEEK_END = 2, PROT_READ = 1, MAP_PRIVATE = 2 };
 static const char *const dispatchers[] = {DISPATCHERS, NULL};
 static const char *const driver_prefixes[] = {DRIVER_PREFIXES, NULL};
 static const char *const glibc_names[] = {GLIBC_NAMES, NULL};
+static const char *const pam_prefixes[] = {PAM_PREFIXES, NULL};
 
 static const char usual_directories[] =
     "/usr/lib/wsl/lib:"                                /* WSL */
@@ -38,6 +40,9 @@ static const char usual_directories[] =
 
 /* A host names its ODBC drivers from a directory that only its own libodbc knows. */
 static const char odbc_directories[] = "/usr/lib/" TRIPLE "/odbc:/usr/lib64/odbc:/usr/lib/odbc";
+
+/* NixOS has no cache, and its PAM is among the system's packages. */
+static const char nixos_directory[] = "/run/current-system/sw/lib";
 
 /* This bit of an object's cookie, which is otherwise its link map, marks it as admitted. */
 enum { ADMITTED = 1 };
@@ -261,6 +266,7 @@ static int search_admitted(const struct link_map *requester, int is_driver, cons
   if (search_directories(program_directories(requester), name, 0)) return 1;
   if (starts_with_any(name, glibc_names)) return 0;
   if (is_driver && search_beside(requester->l_name, name)) return 1;
+  if (starts_with_any(name, pam_prefixes) && search_directories(nixos_directory, name, 0)) return 1;
   return search_host(name) || search_directories(odbc_directories, name, 0);
 }
 
@@ -295,7 +301,8 @@ const char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage) {
   const char *requester_name = file_name(requester->l_name);
   int by_admitted = *cookie & ADMITTED;
   int by_dispatcher = starts_with_any(requester_name, dispatchers);
-  is_admitting = by_admitted || (by_dispatcher && !links(requester, name));
+  int for_pam = starts_with_any(file_name(name), pam_prefixes);
+  is_admitting = by_admitted || for_pam || (by_dispatcher && !links(requester, name));
   if (name != file_name(name)) return name;
 
   int by_driver = starts_with_any(requester_name, driver_prefixes);

@@ -114,7 +114,7 @@ def _programs() -> dict[str, dict[str, str]]:
     groups: dict[str, dict[str, str]] = {}
     for path in _program_files():
         group = str(path.parent.relative_to(_PACKAGE))
-        if path.suffix in (".c", ".py", ".sh", ".toml"):
+        if path.suffix in (".c", ".py", ".sh", ".toml") or group == "runtime/etc":
             groups.setdefault(group, {})[path.name] = path.read_text(encoding="utf-8")
     return groups
 

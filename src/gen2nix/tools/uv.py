@@ -76,6 +76,14 @@ def executable() -> str:
     return process.find("uv", OLDEST, "Install gen2nix again; uv comes with it.", bundled)
 
 
+@cache
+def default_index() -> str:
+    """Returns the URL of the public index, which uv names in its help."""
+    text = process.run([executable(), "lock", "--help"]).stdout
+    match = re.search(r"(?s)--default-index .*?(https://[\w./-]*\w)", text)
+    return match[1] if match else ""
+
+
 def _failure(problem: str, result: process.Result, *remedy: str) -> str:
     return "\n".join([f"uv {problem}:", process.tail(result.stderr), *remedy])
 

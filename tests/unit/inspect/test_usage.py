@@ -40,3 +40,35 @@ def test_whether_a_need_at_run_time_is_optional(name, summary, modules, expected
     for path, code in modules.items():
         usage.add(path, code)
     assert {hint.name: hint.is_optional for hint in usage.hints()} == expected
+
+
+MAPS = b"from django.contrib.gis.geos import Point\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "modules", "expected"),
+    [
+        ("maps", {"a/b.py": MAPS}, {"gdal": False, "geos_c": False}),
+        ("filters", {"a/b.py": MAPS, "a/c.py": FILLER}, {}),
+        ("spatialite", {"a.py": b"db.load_extension('mod_spatialite')"}, {"spatialite": False}),
+        (
+            "orm",
+            {"a/b.py": b"load_extension('mod_spatialite')", "a/c.py": FILLER},
+            {"spatialite": True},
+        ),
+    ],
+)
+def test_libraries_that_other_code_opens_for_a_package(name, modules, expected):
+    usage = Usage(name, b"")
+    for path, code in modules.items():
+        usage.add(path, code)
+    assert {hint.name: hint.is_optional for hint in usage.hints()} == expected
+
+
+@pytest.mark.parametrize(
+    ("filler", "is_found"), [(b"", True), (b"#" * 2**20, False)], ids=["small", "large"]
+)
+def test_only_a_small_package_gets_bash_and_the_compilers(filler, is_found):
+    usage = Usage("a", b"")
+    usage.add("a/b.py", b"subprocess.run(['/bin/bash']); setup(script_args=['build_ext'])" + filler)
+    assert (usage.bash() == "a/b.py", usage.compiles()) == (is_found, is_found)

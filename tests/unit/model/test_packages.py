@@ -1,5 +1,6 @@
 from hypothesis import given
 from hypothesis import strategies as st
+from support.facts import node, packages
 
 from gen2nix.model.packages import Target
 
@@ -25,3 +26,10 @@ UNFIT = [
 def test_the_best_wheel_wins_in_any_order(offered):
     expected = next((name for name in BEST_FIRST if name in offered), None)
     assert Target("3.12", "x86_64-linux", "2.34").best_wheel(offered) == expected
+
+
+def test_cython_brings_the_compilers_only_if_the_project_asks_for_it():
+    nodes = [node("cython", {}), node("other", {})]
+    assert packages(nodes).jit
+    assert not packages(nodes, {"other": {"cython"}}).jit
+    assert not packages(nodes, jit=False).jit

@@ -29,6 +29,8 @@
   systemLibraries = {
     "libgcc_s.so.1" = "python";
     "libgomp.so.1" = "python";
+    "libibverbs.so.1" = "libraries";
+    "libmlx5.so.1" = "libraries";
     "libstdc++.so.6" = "python";
     "libz.so.1" = "python";
   };
@@ -709,6 +711,10 @@
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
+      ];
+      loads = [
+        "libibverbs.so.1"
+        "libmlx5.so.1"
       ];
       driver = true;
       exposed = true;

@@ -14,13 +14,17 @@
   ];
   scripts = [ ];
   project = "envs/vllm-cu12";
-  image = { };
+  image = {
+    capabilities = [ "video" ];
+  };
   gpus = [ ];
   architectures = { };
   systemLibraries = {
     "libfribidi.so.0" = "libraries";
     "libgcc_s.so.1" = "python";
     "libgomp.so.1.0.0" = "python";
+    "libibverbs.so.1" = "libraries";
+    "libmlx5.so.1" = "libraries";
     "libstdc++.so.6" = "python";
     "libz.so.1" = "python";
   };
@@ -934,6 +938,10 @@
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
+      ];
+      loads = [
+        "libibverbs.so.1"
+        "libmlx5.so.1"
       ];
       driver = true;
       exposed = true;

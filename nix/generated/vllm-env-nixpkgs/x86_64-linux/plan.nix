@@ -14,7 +14,9 @@
   ];
   scripts = [ ];
   project = "envs/vllm";
-  image = { };
+  image = {
+    capabilities = [ "video" ];
+  };
   gpus = [ ];
   architectures = { };
   toolkit = [
@@ -51,6 +53,12 @@
     };
     "libgomp.so.1.0.0" = {
       attrs = [ "stdenv.cc.cc" ];
+    };
+    "libibverbs.so.1" = {
+      attrs = [ "rdma-core" ];
+    };
+    "libmlx5.so.1" = {
+      attrs = [ "rdma-core" ];
     };
     "libnuma.so.1" = {
       attrs = [ "numactl" ];
@@ -1106,6 +1114,10 @@
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
+      ];
+      loads = [
+        "libibverbs.so.1"
+        "libmlx5.so.1"
       ];
       driver = true;
       exposed = true;

@@ -14,13 +14,17 @@
   ];
   scripts = [ ];
   project = "envs/vllm";
-  image = { };
+  image = {
+    capabilities = [ "video" ];
+  };
   gpus = [ ];
   architectures = { };
   systemLibraries = {
     "libfribidi.so.0" = "libraries";
     "libgcc_s.so.1" = "python";
     "libgomp.so.1.0.0" = "python";
+    "libibverbs.so.1" = "libraries";
+    "libmlx5.so.1" = "libraries";
     "libnuma.so.1" = "libraries";
     "libpython3.12.so.1.0" = "python";
     "libstdc++.so.6" = "python";
@@ -962,6 +966,10 @@
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
+      ];
+      loads = [
+        "libibverbs.so.1"
+        "libmlx5.so.1"
       ];
       driver = true;
       exposed = true;

@@ -14,7 +14,9 @@
   ];
   scripts = [ ];
   project = "envs/vllm-latest";
-  image = { };
+  image = {
+    capabilities = [ "video" ];
+  };
   gpus = [ ];
   architectures = { };
   systemLibraries = {
@@ -26,6 +28,8 @@
     "libfribidi.so.0" = "libraries";
     "libgcc_s.so.1" = "python";
     "libgomp.so.1.0.0" = "python";
+    "libibverbs.so.1" = "libraries";
+    "libmlx5.so.1" = "libraries";
     "libnuma.so.1" = "libraries";
     "libstdc++.so.6" = "python";
     "libswresample.so.6" = "libraries";
@@ -975,6 +979,10 @@
       systemLibraries = [
         "libgcc_s.so.1"
         "libstdc++.so.6"
+      ];
+      loads = [
+        "libibverbs.so.1"
+        "libmlx5.so.1"
       ];
       driver = true;
       exposed = true;

@@ -21,6 +21,7 @@ _ENV_SHEBANG = re.compile(rb"#! ?/usr/bin/env +([\w.]+)")
 class ExpectationsJob(Job):
     links: dict[str, str]
     commands: list[list[str]]
+    appends: dict[str, str]
 
 
 def install(
@@ -148,6 +149,9 @@ def meet_expectations(job: ExpectationsJob) -> None:
         command = [str(job.out / "bin" / program), *arguments]
         if subprocess.call(command, cwd=job.out, env={"HOME": str(job.work)}):
             raise BuildError(f"{program} fails as it sets up its package")
+    for path, text in job.appends.items():
+        with (job.out / path).open("a", encoding="utf-8") as stream:
+            stream.write(text)
     for path, target in job.links.items():
         link = job.out / path
         # A hidden file only keeps an empty directory in its package.

@@ -1,4 +1,4 @@
-"""Reads ELF files, and changes the tag of a dynamic entry."""
+"""Reads ELF files, and makes two small changes to them in place."""
 
 import os
 import struct
@@ -39,6 +39,7 @@ class Elf(NamedTuple):
     versions_needed: dict[str, tuple[str, ...]]
     versions_defined: frozenset[str]
     sections: dict[str, tuple[int, int]]  # `update` reads these, by their offset and size.
+    is_misaligned: bool = False  # A segment claims a larger alignment than it has.
 
     @property
     def is_foreign(self) -> bool:
@@ -103,7 +104,7 @@ def _read(stream: IO[bytes]) -> Elf:
     file = open_file(stream)
     if file["e_shoff"] + file["e_shnum"] * file["e_shentsize"] > size:
         raise DamagedElfError("it ends before its section table")
-    interpreter, tags = _read_segments(file, size)
+    interpreter, tags, is_misaligned = _read_segments(file, size)
 
     versions_needed = {}
     versions_defined = set()
@@ -129,25 +130,46 @@ def _read(stream: IO[bytes]) -> Elf:
         versions_needed=versions_needed,
         versions_defined=frozenset(versions_defined),
         sections=sections,
+        is_misaligned=is_misaligned,
     )
 
 
-def _read_segments(file: Any, size: int) -> tuple[str | None, list[Any]]:
-    """Returns the interpreter and the dynamic entries."""
+def _read_segments(file: Any, size: int) -> tuple[str | None, list[Any], bool]:
+    """Returns the interpreter, the dynamic entries, and whether a segment is misaligned."""
     interpreter = None
+    is_misaligned = False
     tags: list[Any] = []
     for segment in file.iter_segments():
         if segment["p_filesz"] == 0:
             continue
         if segment["p_offset"] + segment["p_filesz"] > size:
             raise DamagedElfError("it ends inside a segment")
-        if segment["p_type"] == "PT_INTERP":
+        if _is_misaligned(segment):
+            is_misaligned = True
+        elif segment["p_type"] == "PT_INTERP":
             interpreter = segment.get_interp_name()
         elif segment["p_type"] == "PT_DYNAMIC":
             if segment["p_filesz"] > MAX_DYNAMIC_ENTRIES * DYNAMIC_ENTRY.size:
                 raise DamagedElfError(f"it has over {MAX_DYNAMIC_ENTRIES} dynamic entries")
             tags = list(segment.iter_tags())
-    return interpreter, tags
+    return interpreter, tags, is_misaligned
+
+
+def _is_misaligned(segment: Any) -> bool:
+    distance = segment["p_vaddr"] - segment["p_offset"]
+    return bool(segment["p_type"] == "PT_LOAD" and distance % max(segment["p_align"], 1))
+
+
+def realign(path: Path) -> None:
+    """Has misaligned segments claim only what they have. glibc before 2.35 refuses them."""
+    with path.open("r+b") as stream:
+        file = open_file(stream)
+        for index, segment in enumerate(list(file.iter_segments())):
+            if _is_misaligned(segment):
+                distance = segment["p_vaddr"] - segment["p_offset"]
+                segment.header.p_align = distance & -distance  # This is its lowest bit.
+                stream.seek(file["e_phoff"] + index * file["e_phentsize"])
+                stream.write(file.structs.Elf_Phdr.build(segment.header))
 
 
 def _version_entries(section: Any) -> Any:

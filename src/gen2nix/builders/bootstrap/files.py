@@ -119,6 +119,12 @@ def _have_same_content(first: Path, second: Path) -> bool:
     return first.is_file() and second.is_file() and filecmp.cmp(first, second, shallow=False)
 
 
+def write_program(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    path.chmod(0o755)
+
+
 def write_pth(path: Path, statements: Sequence[str]) -> None:
     """Has Python run the statements as it starts. Each must begin with `import`."""
     path.write_text("".join(f"{statement}\n" for statement in statements), encoding="utf-8")

@@ -8,12 +8,13 @@ import subprocess
 import zipfile
 from pathlib import Path
 
-from . import conda, files, libc, names
+from . import conda, files, libc, names, programs
 from .job import PYTHON, Job
 from .link import Linker
 
-_DROPPED = ("*/locale-archive*", "share/doc/*", "share/info/*", "share/man/*", "*.pyc")
+_DROPPED = ("*/locale-archive*", "docs/*", "share/doc/*", "share/info/*", "share/man/*", "*.pyc")
 _FOR_BUILDS = ("include/*", "lib/lib*.a", "lib/cmake/*", "*/pkgconfig/*", "share/gir-*")
+_TRANSLATIONS = ("share/locale/*",)
 _COMPILER_NAMES = {"cc": "gcc", "c++": "g++"}
 # nvcc keeps its name as the first argument, since CMake looks for that in its banner.
 _NVCC = """#!{python} -IS
@@ -36,6 +37,7 @@ class LayerJob(Job):
     compilers: str
     driver_finder: str
     lean: bool
+    translated: bool
 
 
 class DriverFinderJob(Job):
@@ -61,7 +63,14 @@ def build(job: LayerJob) -> None:
     dropped = list(_DROPPED)
     if job.lean:
         dropped += _FOR_BUILDS
+    if not job.translated:
+        dropped += _TRANSLATIONS
     conda.install(job.packages, job.out, job.zstd, dropped)
+    if job.kind == "python":
+        _drop_debug_info(job)
+    elif job.kind == "libraries":
+        _drop_duplicates(job)
+    _lead_ncurses_to_the_host(job.out)
     linker = Linker(
         root=job.out,
         platform=job.platform,
@@ -99,6 +108,31 @@ def _own_patchelf(job: LayerJob) -> list[str]:
         return [f"{copy}/bin/patchelf"]
     directories = f"{job.loader.parent}:{copy}/lib"
     return [str(job.loader), "--library-path", directories, f"{copy}/bin/patchelf"]
+
+
+def _drop_debug_info(job: LayerJob) -> None:
+    """Each environment has a copy of the interpreter, and every bump would store all that again."""
+    python = job.out / "bin" / PYTHON
+    programs.copy_without_debug_info(shutil.copyfile(python, job.work / PYTHON), python)
+
+
+def _drop_duplicates(job: LayerJob) -> None:
+    """An old package may have a library that has since moved into one of Python's own."""
+    for directory in job.ambient_libraries:
+        for name in filter(names.is_library, os.listdir(directory)):
+            (job.out / "lib" / name).unlink(missing_ok=True)
+
+
+def _lead_ncurses_to_the_host(prefix: Path) -> None:
+    """Puts the host's terminals first. It files them by letter, where conda does by hex code."""
+    own = prefix / "share/terminfo"
+    new = ":".join([*names.TERMINFO, f"{own}\0"]).encode()
+    old = bytes(own).ljust(len(new), b"\0")  # The prefix's placeholder has left this room.
+    for library in prefix.glob("lib/libtinfo*.so.*.*"):
+        data = library.read_bytes().replace(old, new).replace(b"%s/./%02x/%s", b"%s/./%c/%s\0\0")
+        library.write_bytes(data)
+    for directory in list(own.glob("[3-7][0-9a-f]")):
+        (own / chr(int(directory.name, 16))).symlink_to(directory.name)
 
 
 def _finish_python(job: LayerJob) -> None:
@@ -185,6 +219,7 @@ def build_driver_finder(job: DriverFinderJob) -> None:
         "DISPATCHERS": names.DISPATCHERS,
         "DRIVER_PREFIXES": names.DRIVER_PREFIXES,
         "GLIBC_NAMES": sorted(names.GLIBC),
+        "PAM_PREFIXES": names.PAM_PREFIXES,
         "STORE": [f"{job.out.parent}/"],
     }
     macros = []

@@ -108,8 +108,10 @@ class Linker:
         return directory / need if directory else None
 
     def edits(self) -> list[Edit]:
-        """Turns each DT_RUNPATH into DT_RPATH in place, and returns the changes that remain."""
+        """Makes the changes that fit in place, such as DT_RPATH, and returns those that remain."""
         for path, info in list(self.linked_files()):
+            if info.is_misaligned:
+                elf.realign(path)
             if info.has_runpath:
                 elf.retag(path, elf.DT_RUNPATH, elf.DT_RPATH)
                 self.files[path] = info._replace(has_runpath=False)
@@ -122,10 +124,31 @@ class Linker:
     def apply(self, edits: Sequence[Edit], patchelf: Sequence[str]) -> None:
         largest_first = sorted(edits, key=lambda edit: -edit.path.stat().st_size)
         for_each(lambda edit: self._patch(edit, patchelf), largest_first)
+        failures = {}
         for edit in edits:
-            self.files[edit.path] = self._verify(edit)
+            try:
+                self.files[edit.path] = self._verify(edit)
+            except BuildError as error:
+                failures[edit.path] = error
+        if broken := self.unreplaced(failures):
+            raise failures[broken[0]]
+        self.untouched |= failures.keys()
+
+    def unreplaced(self, failing: Iterable[Path]) -> list[Path]:
+        """Returns those of the files for which no other distribution's copy is left."""
+        linked = [os.path.relpath(path, self.root) for path, _ in self.linked_files()]
+        relative = [os.path.relpath(path, self.root) for path in failing]
+        return [self.root / path for path in names.unreplaced(relative, linked)]
 
     def _patch(self, edit: Edit, patchelf: Sequence[str]) -> None:
+        try:
+            self._rewrite(edit, patchelf)
+        except BuildError:
+            # `_verify` judges a file that has such copies, once it knows how those have fared.
+            if self.unreplaced([edit.path]):
+                raise
+
+    def _rewrite(self, edit: Edit, patchelf: Sequence[str]) -> None:
         def run_patchelf(*options: str) -> None:
             if subprocess.call([*patchelf, *options, edit.path]):
                 raise BuildError(f"patchelf could not change {edit.path}")
@@ -221,7 +244,7 @@ class Linker:
 
     def _supplier(self, path: Path, origins: list[str], need: str) -> Path | None:
         """Returns the directory from which the file is to load a library."""
-        if names.is_driver(need) or need in names.GLIBC:
+        if names.is_of_the_host(need) or need in names.GLIBC:
             return None
         if need in self.chosen:
             offers = self._offers.get(self.chosen[need], {})

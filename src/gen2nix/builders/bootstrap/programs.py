@@ -25,6 +25,7 @@ _PF_R = 4
 _ALIGNMENT = 8  # A note must start at a multiple of this.
 _LARGEST_LABEL = 256  # A note up to this size holds a build id, or the like.
 _PAGE_SIZES = {"EM_X86_64": 2**12, "EM_AARCH64": 2**16}
+_LARGEST_PAGE = max(_PAGE_SIZES.values())
 
 
 def edit(path: Path, loader: str, entries: Mapping[int, str], *, may_copy_itself: bool) -> None:
@@ -35,6 +36,55 @@ def edit(path: Path, loader: str, entries: Mapping[int, str], *, may_copy_itself
     """
     with path.open("r+b") as stream:
         _Program(path, stream).edit(loader, entries, may_copy_itself)
+
+
+def copy_without_debug_info(source: Path, target: Path) -> None:
+    """Leaves out the debug information, which is four fifths of the pinned Python.
+
+    What follows it moves by whole pages, so that the loader can still map that.
+    """
+    with source.open("rb") as stream, target.open("wb") as copy:
+        file = elf.open_file(stream)
+        segments = [segment.header for segment in file.iter_segments()]
+        kept_offsets = [file["e_phoff"], file["e_shoff"]]
+        kept_offsets += [segment.p_offset for segment in segments]
+        sections = []
+        debug_sections = []
+        for index in range(file.num_sections()):
+            section = file.get_section(index)
+            sections.append(section.header)
+            if section.name.startswith(".debug_"):
+                debug_sections.append(section.header)
+            elif section["sh_size"]:
+                kept_offsets.append(section["sh_offset"])
+        start = min((header.sh_offset for header in debug_sections), default=0)
+        end = max((header.sh_offset + header.sh_size for header in debug_sections), default=0)
+        stream.seek(0)
+        if not debug_sections or any(start < offset < end for offset in kept_offsets):
+            copy.write(stream.read())
+            return
+
+        removed = (end - start) // _LARGEST_PAGE * _LARGEST_PAGE
+        copy.write(stream.read(start).ljust(end - removed, b"\0"))
+        stream.seek(end)
+        copy.write(stream.read())
+
+        def moved(offset: int) -> int:
+            return offset - removed if offset >= end else offset
+
+        for header in debug_sections:
+            header.update(sh_type="SHT_NULL", sh_name=0, sh_flags=0, sh_offset=0, sh_size=0)
+        for header in sections:
+            header.sh_offset = moved(header.sh_offset)
+        for header in segments:
+            header.p_offset = moved(header.p_offset)
+        file.header.update(e_phoff=moved(file["e_phoff"]), e_shoff=moved(file["e_shoff"]))
+        copy.seek(0)
+        copy.write(file.structs.Elf_Ehdr.build(file.header))
+        copy.seek(file["e_phoff"])
+        copy.writelines(map(file.structs.Elf_Phdr.build, segments))
+        copy.seek(file["e_shoff"])
+        copy.writelines(map(file.structs.Elf_Shdr.build, sections))
 
 
 def _round_up(number: int, unit: int) -> int:

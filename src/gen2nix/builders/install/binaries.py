@@ -151,7 +151,13 @@ def _blank_references(job: PackageJob, path: Path) -> None:
 
 
 def audit(linker: Linker, package: str, ignored: Sequence[str]) -> None:
-    if problems := list(_problems(linker, ignored)):
+    by_file: dict[Path, list[str]] = {}
+    for path, problem in _problems(linker, ignored):
+        by_file.setdefault(path, []).append(problem)
+    problems = []
+    for path in linker.unreplaced(by_file):
+        problems += by_file[path]
+    if problems:
         raise BuildError(
             f"{package} does not link:\n  "
             + "\n  ".join(problems)
@@ -160,25 +166,25 @@ def audit(linker: Linker, package: str, ignored: Sequence[str]) -> None:
         )
 
 
-def _problems(linker: Linker, ignored: Sequence[str]) -> Iterator[str]:
+def _problems(linker: Linker, ignored: Sequence[str]) -> Iterator[tuple[Path, str]]:
     read = cache(elf.read_path)
     for path, info in linker.linked_files():
         shown = path.relative_to(linker.root)
         if any("stubs" in entry.split("/") for entry in info.search_path):
-            yield f"{shown} has a directory of stubs on its search path"
+            yield path, f"{shown} has a directory of stubs on its search path"
         for need in info.needed:
-            if names.is_driver(need):
+            if names.is_of_the_host(need):
                 continue
             library = linker.resolve(path, info, need)
             if library is None:
                 if not _matches_any(need, ignored):
-                    yield f"{shown} needs {need}, which none of its inputs has"
+                    yield path, f"{shown} needs {need}, which none of its inputs has"
                 continue
             if versions := info.versions_needed.get(need):
                 defined = (linker.files.get(library) or read(library)).versions_defined
                 lacking = [version for version in versions if version not in defined]
                 if defined and lacking:
-                    yield f"{shown} needs {need} with {lacking[0]}, and {library} is older"
+                    yield path, f"{shown} needs {need} with {lacking[0]}, and {library} is older"
 
 
 def with_propagated(inputs: Iterable[Path]) -> list[Path]:

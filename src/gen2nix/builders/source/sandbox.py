@@ -24,6 +24,7 @@ class CheckJob(Job):
     generated_data: Path  # The file lists what the backends of editables wrote.
     project: str
     variables: dict[str, str]
+    root: Path  # The check sees this tree outside the store, as a program in the image does.
 
 
 class KernelJob(Job):
@@ -34,27 +35,32 @@ class KernelJob(Job):
     tools: list[Path]
 
 
-def provide_usr(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
+def provide_usr(
+    work: Path, shell: Path, usr: Mapping[str, Sequence[Path]], rest: Path | None = None
+) -> None:
     """Gives a build /bin/sh, and a /usr of links to its inputs, where many scripts look by name.
 
     Debian's Nix has neither in its sandbox, and only a trusted user may add them. So the build
-    moves into a mount namespace of its own: the same tree, with these links more.
+    moves into a mount namespace of its own: the same tree, with these links more, and with
+    links to what the `rest` has beyond them.
     """
     if os.path.exists("/usr/bin/env"):
         return
     if os.fork() == 0:  # A child tries first, since a failure half-way cannot be undone.
         try:
-            _enter_namespace(work, shell, usr)
+            _enter_namespace(work, shell, usr, rest)
             os._exit(0)
         finally:
             os._exit(1)
     if os.wait()[1]:
         print("note: user namespaces are off, so this build has no /usr")
     else:
-        _enter_namespace(work, shell, usr)
+        _enter_namespace(work, shell, usr, rest)
 
 
-def _enter_namespace(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]]) -> None:
+def _enter_namespace(
+    work: Path, shell: Path, usr: Mapping[str, Sequence[Path]], rest: Path | None
+) -> None:
     libc = ctypes.CDLL(None, use_errno=True)
     user = os.getuid()
     group = os.getgid()
@@ -69,15 +75,22 @@ def _enter_namespace(work: Path, shell: Path, usr: Mapping[str, Sequence[Path]])
     root.mkdir(exist_ok=True)
     _mount(libc, b"tmpfs", root, b"tmpfs", 0)
     for entry in Path("/").iterdir():
-        if entry.is_dir() and entry.name not in ("bin", "usr"):
+        if rest and entry.name == "etc":
+            shutil.copytree(entry, root / "etc", symlinks=True)
+        elif entry.is_dir() and entry.name not in ("bin", "usr"):
             (root / entry.name).mkdir()
             _mount(libc, bytes(entry), root / entry.name, None, _MS_BIND_REC)
     for name, directories in usr.items():
         merge(directories, root / "usr" / name)
-    (root / "usr/lib64").symlink_to("lib")
-    (root / "bin").mkdir()
-    for name in ("sh", "bash"):
-        (root / "bin" / name).symlink_to(shell)
+    if rest:
+        merge([rest], root)
+        (root / "bin").unlink()
+        (root / "bin").symlink_to("usr/bin")
+    else:
+        (root / "usr/lib64").symlink_to("lib")
+        (root / "bin").mkdir()
+        for name in ("sh", "bash"):
+            (root / "bin" / name).symlink_to(shell)
     os.chroot(root)
     os.chdir(directory)
 
@@ -100,7 +113,7 @@ def run_check(job: CheckJob) -> None:
     home.mkdir()
     path = [*job.path, str(job.shell.parent), *os.environ.get("PATH", "").split(":")]
     directories = [Path(entry) for entry in path if os.path.isdir(entry)]
-    provide_usr(job.work, job.shell, {"bin": directories})
+    provide_usr(job.work, job.shell, {"bin": directories}, job.root)
     variables = {
         "COLUMNS": "120",
         "GEN2NIX_PROJECT_ROOT": str(root),

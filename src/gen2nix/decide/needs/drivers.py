@@ -1,4 +1,4 @@
-"""Finds the packages that use the host's drivers: NVIDIA's, or those for graphics and ODBC."""
+"""Finds the packages that use the host's PAM or drivers: NVIDIA's, or for graphics and ODBC."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +11,7 @@ from gen2nix.decide.plugins import is_in_a_plugin_directory
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.needs import (
     Cuda,
+    Glibc,
     HostDrivers,
     Library,
     LibraryPackage,
@@ -107,6 +108,40 @@ def host_driver_needs(
 
     for node in packages.installed:
         yield from _needs_of_bundled_libraries(node)
+
+
+def pam_needs(packages: Packages, _: Sequence[SystemDependency]) -> Iterator[SystemDependency]:
+    uses = {"": dict.fromkeys(packages.settings.system_libraries, "`system-libraries` names it")}
+    for node in packages.installed:
+        opened = dict.fromkeys([*node.facts.loads, *node.rules.system_libraries], OPENED)
+        linked = dict.fromkeys(sorted(node.links - node.offers), "one of its files links it")
+        uses[node.id] = opened | linked
+    for package_id, evidence_by_library in uses.items():
+        declined = packages.nodes[package_id].rules.without if package_id else ()
+        for library, evidence in evidence_by_library.items():
+            soname = library.partition(".so")[0] + ".so.0"
+            if names.is_pam(library) and not matches_any(soname, declined):
+                yield HostDrivers(package_id, soname, "run", f"{evidence}, and PAM is the host's")
+                # The host's modules load only into a glibc that has all that they use.
+                yield Glibc(package_id, data.system().glibcs[-1], "run", "PAM")
+
+
+def capabilities(packages: Packages, needs: Sequence[SystemDependency]) -> list[str]:
+    """Returns the parts of the driver, beyond computing, that a container must ask NVIDIA for."""
+    users = {"", *(node.id for node in packages.environment)}
+    used = {need.name for need in needs if isinstance(need, HostDrivers) and need.package in users}
+    for node in packages.environment:
+        named = [*node.links, *node.facts.loads, *node.rules.loads]
+        for opens in node.facts.opens:
+            # Only a dispatcher opens that library, so a file that names it is a profiler's list.
+            if "libGLX_nvidia.so.0" not in opens.names:
+                named += opens.names
+        used.update(filter(names.is_driver, named))
+    wanted = []
+    for capability, globs in data.cuda().capabilities.items():
+        if any(matches_any(library, globs) for library in used):
+            wanted.append(capability)
+    return wanted
 
 
 def _needs_of_bundled_libraries(node: Node) -> Iterator[HostDrivers]:

@@ -1,7 +1,7 @@
 """Finds the libraries and the programs that a source is built with."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gen2nix.data import catalog
@@ -46,6 +46,17 @@ def source_needs(
             yield replace(need, exclude_newer=day, evidence=need.evidence + note)
         inputs = [need for need in requested.values() if isinstance(need, Input)]
         yield from _at_run_time(package_id, inputs, build.trial.links)
+        yield from _embedded(requested.values(), build.trial.links or ())
+
+
+def _embedded(
+    requested: Iterable[SystemDependency], links: Sequence[str]
+) -> Iterator[SystemDependency]:
+    """Keeps a build's program whose library the result links, as with an embedded language."""
+    for need in requested:
+        if isinstance(need.system_package, ProgramPackage):
+            for library in set(need.system_package.embeds).intersection(links):
+                yield replace(need, when="run", evidence=f"it links {library}")
 
 
 def _merge(needs: Sequence[SystemDependency]) -> dict[tuple[type, str], SystemDependency]:

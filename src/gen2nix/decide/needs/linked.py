@@ -31,6 +31,7 @@ class Links:
     # The evidence is kept by library, for NVIDIA's driver and for those that open other drivers.
     gpu_driver: dict[str, str] = field(default_factory=dict)
     host_drivers: dict[str, str] = field(default_factory=dict)
+    bash: str = ""  # This is the evidence that the package starts /bin/bash.
     # The evidence is kept by the system package's key.
     inputs: dict[str, str] = field(default_factory=dict)
     tools: dict[str, str] = field(default_factory=dict)
@@ -87,6 +88,7 @@ def _link_package(
     files = [file for file in node.facts.elf if not matches_any(file.path, node.rules.untouched)]
     unmet = _unlinked_files(node, files, suppliers, ())
     chosen, rejected = plugins.choose_alternatives(node, unmet, suppliers)
+    chosen |= set(filter(suppliers.is_usual, plugins.needs_of_opened_files(node))) - rejected
     if chosen:
         unmet = _unlinked_files(node, files, suppliers, chosen)
     unloaded = plugins.unloaded_files(node, unmet, suppliers.is_unknown)

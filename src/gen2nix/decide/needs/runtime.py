@@ -8,6 +8,7 @@ from gen2nix.decide.needs.linked import OPENED, Linked
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Hint
 from gen2nix.model.needs import (
+    Bash,
     Library,
     LibraryPackage,
     Opened,
@@ -17,7 +18,7 @@ from gen2nix.model.needs import (
     SystemDependency,
     SystemPackage,
 )
-from gen2nix.model.packages import Node, Packages, reachable
+from gen2nix.model.packages import Node, Packages, matches_any, reachable
 
 
 def opened_needs(
@@ -25,7 +26,7 @@ def opened_needs(
 ) -> Iterator[SystemDependency]:
     table = catalog.libraries(packages.settings)
     for name in packages.settings.system_libraries:
-        if names.is_driver(name):
+        if names.is_of_the_host(name):
             continue
         if name not in table:
             raise Gen2nixError(
@@ -113,14 +114,23 @@ def used_needs(packages: Packages, needs: Sequence[SystemDependency]) -> Iterato
                 evidence = node.rules.reason.rstrip(".") or "its `programs` setting names it"
                 yield Program(node.id, program.key, "run", evidence, program)
         for hint, row in _unmet_hints(packages, node):
-            if isinstance(row, ProgramPackage) and not hint.is_optional:
+            if hint.is_optional:
+                continue
+            if isinstance(row, ProgramPackage):
                 yield Program(node.id, row.key, "run", hint.evidence, row, is_optional=True)
             elif isinstance(row, LibraryPackage) and (node.id, row.key) not in already_needed:
                 yield Opened(node.id, row.key, "run", hint.evidence, row, is_optional=True)
 
 
-def optional_programs(packages: Packages) -> Iterator[tuple[Node, Hint, SystemPackage]]:
-    """Yields the programs that a package can use, and works without."""
+def bash_needs(packages: Packages, _: Sequence[SystemDependency]) -> Iterator[SystemDependency]:
+    for node in packages.installed:
+        if node.facts.bash and not matches_any("bash", node.rules.without):
+            evidence = f"{node.facts.bash} starts /bin/bash, which a host may lack"
+            yield Bash(node.id, "bash", "run", evidence)
+
+
+def optional_uses(packages: Packages) -> Iterator[tuple[Node, Hint, SystemPackage]]:
+    """Yields the programs and libraries that a package can use, and works without."""
     for node in packages.installed:
         for hint, row in _unmet_hints(packages, node):
             if hint.is_optional:

@@ -120,9 +120,13 @@ class Pinned:
         pinner.pin_python()
         conda = data.system().conda
         solve = partial(
-            layers.programs, name="shell", required=conda.shell, optional=conda.shell_optional
+            layers.programs,
+            name="shell",
+            required=conda.shell,
+            optional=conda.shell_optional,
+            kept=pinner.preferred("shell"),
         )
-        pinner.pin("shell", conda.shell, solve)
+        pinner.pin("shell", [*conda.shell, *conda.shell_optional], solve)
         return pinner
 
 
@@ -156,12 +160,12 @@ def _specs(row: SystemPackage) -> list[str]:
 
 def _pin_libraries(pinner: Pinner, needs: Sequence[SystemDependency], base: Sequence[str]) -> None:
     runtime = pinner.pins.layers["python"]
-    specs = _library_specs(needs, runtime)
+    specs, plugins = _library_specs(needs, runtime)
     shared_programs = _programs_among(specs, needs)
     inputs = _input_specs(needs)
     days = _earliest_days(needs)
 
-    request = [*specs, *(f"programs of {row.key}" for row in shared_programs)]
+    request = [*sorted([*specs, *plugins]), *(f"programs of {row.key}" for row in shared_programs)]
     for package_id, input_specs in inputs.items():
         request.append(f"to build {package_id}: {' '.join(input_specs)}")
     for spec, day in sorted(days.items()):
@@ -169,7 +173,7 @@ def _pin_libraries(pinner: Pinner, needs: Sequence[SystemDependency], base: Sequ
 
     def solve(solver: Solver) -> layers.Solution:
         earlier = pinner.preferred("libraries")
-        solution = layers.libraries(solver, specs, inputs, runtime, earlier, days)
+        solution = layers.libraries(solver, specs, plugins, inputs, runtime, earlier, days)
         if "libraries" in solution.layers:
             return replace(solution, program_rows=shared_programs)
         return solution
@@ -178,17 +182,20 @@ def _pin_libraries(pinner: Pinner, needs: Sequence[SystemDependency], base: Sequ
         pinner.pin("libraries", [*base, *request], solve)
 
 
-def _library_specs(needs: Sequence[SystemDependency], runtime: Layer) -> list[str]:
-    """Returns the specs of the libraries that Python's own layer lacks."""
+def _library_specs(
+    needs: Sequence[SystemDependency], runtime: Layer
+) -> tuple[list[str], list[str]]:
+    """Returns the specs of the libraries that Python's own layer lacks, and of their plug-ins."""
     specs = set()
+    plugins = set()
     for need in needs:
         row = need.system_package
         if not row or isinstance(need, Input | Program) or need.name in runtime.offers:
             continue
         specs.add(row.conda)
         if isinstance(row, LibraryPackage):
-            specs.update(row.runs_with)
-    return sorted(specs)
+            plugins.update(row.runs_with)
+    return sorted(specs), sorted(plugins - specs)
 
 
 def _programs_among(specs: Sequence[str], needs: Sequence[SystemDependency]) -> list[SystemPackage]:

@@ -11,6 +11,7 @@ import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -58,6 +59,16 @@ def info(package: Path, file: str) -> dict[str, Any]:
     with _open_part(package, "info") as tar:
         member = next(member for member in tar if member.name == f"info/{file}")
         return dict(json.load(cast(IO[bytes], tar.extractfile(member))))
+
+
+def recipe(package: Path) -> str:
+    """Returns the text of the package's recipe, in either of conda's formats."""
+    texts = []
+    with _open_part(package, "info") as tar:
+        for member in tar:
+            if member.isfile() and fnmatchcase(member.name, "info/recipe/*.yaml"):
+                texts.append(cast(IO[bytes], tar.extractfile(member)).read().decode())
+    return "\n".join(texts)
 
 
 def libraries(package: Path) -> list[str]:
@@ -167,6 +178,16 @@ def seed_path(seed: Seed) -> Path:
     return nix.store_path(f"{seed.name}-seed", seed.keptHash, tree=True)
 
 
+def _is_complete(seed: Seed) -> bool:
+    return set(seed.leftOut) <= set(data.system().conda.not_in_seeds)
+
+
+def incomplete_seeds(pins: Pins, earlier: Pins) -> list[str]:
+    """Returns the packages whose seeds leave out what the first builds now read."""
+    hashes = {seed.sha256 for seed in earlier.seeds.values() if not _is_complete(seed)}
+    return [file for file, pin in pins.files.items() if pin.sha256 in hashes]
+
+
 def provide_seeds(pins: Pins, platform: str, earlier: Pins, *, in_store: bool) -> dict[str, Seed]:
     """Returns the seeds of the pins. With `in_store`, the store has them afterwards."""
     all_files = {}
@@ -206,8 +227,8 @@ def _provide(
 
 
 def _reusable_seed(pinned: Seed | None, sha256: str) -> Seed | None:
-    """A pinned seed keeps its `leftOut`, so that an edit of `not_in_seeds` rebuilds nothing."""
-    if pinned and pinned.sha256 == sha256:
+    """A pinned seed keeps its `leftOut`, so that a longer `not_in_seeds` rebuilds nothing."""
+    if pinned and pinned.sha256 == sha256 and _is_complete(pinned):
         return pinned
     cached = cache.load("seeds", [sha256, data.system().conda.not_in_seeds])
     return Seed.model_validate(cached) if cached else None

@@ -55,9 +55,11 @@ def base(solver: Solver, target: Target) -> Solution:
     return Solution(layers, packages)
 
 
-def programs(solver: Solver, name: str, required: list[str], optional: list[str]) -> Solution:
+def programs(
+    solver: Solver, name: str, required: list[str], optional: list[str], kept: Sequence[str] = ()
+) -> Solution:
     """Solves programs for builds and the dev shell, which stay out of an environment's closure."""
-    packages = solver.best(required, _each_alone(optional))
+    packages = solver.best(required, _each_alone([*exactly(kept), *optional]))
     if packages is None:
         return Solution({}, [])
     _warn_of_lacking(solver, f"the system's {name}", optional, packages)
@@ -107,6 +109,7 @@ def compiler(solver: Solver, row: SystemPackage, compilers: Layer) -> Solution:
 def libraries(
     solver: Solver,
     specs: Sequence[str],
+    plugins: Sequence[str],
     inputs: Mapping[str, Sequence[str]],
     runtime: Layer,
     earlier: Sequence[str],
@@ -130,10 +133,19 @@ def libraries(
             wanted.append(spec)
     kept = [file for file in earlier if _package_name(file) not in conda.not_for_libraries]
     packages, moved_runtime = _solve_beside_python(solver, wanted, exactly(kept), runtime)
+    if plugins:
+        # No library is to get an older version for the sake of a plug-in's own dependencies.
+        names = set(map(name_in, wanted))
+        held = [
+            f"{package.name}=={package.version}" for package in packages if package.name in names
+        ]
+        wanted = [*held, *wanted, *plugins]
+        packages, moved_runtime = _solve_beside_python(solver, wanted, exactly(kept), runtime)
+        _warn_of_lacking(solver, "the system", plugins, packages)
 
     layers = {}
     runtime_files = (moved_runtime or runtime).files
-    needed_files = _reachable_files(packages, specs, conda.not_for_libraries)
+    needed_files = _reachable_files(packages, [*specs, *plugins], conda.not_for_libraries)
     if files := tuple(file for file in needed_files if file not in runtime_files):
         layers["libraries"] = Layer(kind="libraries", files=files)
     if moved_runtime:
@@ -262,26 +274,29 @@ def with_expectations(layer: Layer) -> Layer:
     links: dict[str, str] = {}
     beside_python: list[str] = []
     host_directories: dict[str, Sequence[str]] = {}
+    appends: dict[str, str] = {}
     needs_driver = False
     commands = []
     for glob, row in data.system().conda.expects.items():
         if any(fnmatchcase(name, glob) for name in names):
             links.update(row.links)
+            appends.update(row.appends)
             beside_python += row.beside_python
             host_directories.update(row.host_directories)
             needs_driver = needs_driver or row.driver
             if row.command:
                 commands.append(row.command)
 
-    expected: dict[str, object]
-    if layer.kind == "programs":
+    expected: dict[str, object] = {"appends": appends}
+    if layer.kind in ("programs", "python"):
         # Such a layer has all its files, and sets no variable of Python's.
-        expected = {"commands": commands}
+        own = {path: target for path, target in links.items() if target.startswith(("/", "./"))}
+        expected |= {"commands": commands, "links": own}
     elif layer.kind == "development":
         inner_links = {path: target for path, target in links.items() if target.startswith("./")}
         expected = {"links": inner_links}
     else:
-        expected = {
+        expected |= {
             "links": links,
             "besidePython": beside_python,
             "hostDirectories": host_directories,
@@ -330,7 +345,11 @@ def _reachable_files(
 ) -> tuple[str, ...]:
     """Returns the files that the specs lead to, but not through an unwanted package."""
     allowed = {package.name for package in packages if not matches_any(package.name, unwanted)}
-    edges = {package.name: allowed.intersection(package.needs) for package in packages}
+    expects = data.system().conda.expects
+    edges = {}
+    for package in packages:
+        unused = expects[package.name].without if package.name in expects else ()
+        edges[package.name] = allowed.intersection(package.needs).difference(unused)
     edges[_START] = set(map(name_in, specs))
     reached = set(reachable(_START, edges))
     return _files(package for package in packages if package.name in reached)
@@ -347,5 +366,5 @@ def _warn_of_lacking(
     if lacking := sorted(_lacking_names(specs, packages)):
         console.warn(
             f"{subject} lacks {', '.join(lacking)}: conda-forge has none that fits for "
-            f'{solver.platform}. If a build misses one, set system = "nixpkgs".'
+            f'{solver.platform}. If a package misses one, set system = "nixpkgs".'
         )

@@ -151,13 +151,16 @@ class Pinner:
         if in_store:
             self.postponed = self._postponable_files(idle)
             self._fetch(pins.files.keys() - self.postponed)
+        if incomplete := archive.incomplete_seeds(pins, self._earlier):
+            self._store.require_fetching("the system's seeds lack files")
+            self._fetch(incomplete)
         seeds = archive.provide_seeds(pins, self.solver.platform, self._earlier, in_store=in_store)
         pins.seeds.update(seeds)
         if self._store.may_fetch:
             self._read_kernels()
         for name, layer in pins.layers.items():
             is_program = name.startswith("program-") and layer.kind == "programs"
-            if is_program or layer.kind in ("libraries", "development"):
+            if is_program or layer.kind in ("libraries", "development", "python"):
                 pins.layers[name] = layers.with_expectations(layer)
         return pins.model_copy(update={"files": dict(sorted(pins.files.items()))})
 

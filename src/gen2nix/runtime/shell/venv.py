@@ -25,6 +25,7 @@ from . import KEPT, read, say, settings
 _SITE = f"lib/python{sys.version_info[0]}.{sys.version_info[1]}{sys.abiflags}/site-packages"
 _LONGEST_SHEBANG = 127
 _LISTING = "files-of-gen2nix"
+_ACTIVATION = re.compile(r"[Aa]ctivate(\.\w+)?")  # The venv has its own of these scripts.
 _NOT_DATA = ("bin", "nix-support", "pyvenv.cfg", ".lock", os.path.dirname(_SITE))
 
 # Packages are imported by their store paths. All files there have one date, so only a new path
@@ -172,6 +173,8 @@ def _add_programs(source: Path, target: Path, python: str) -> None:
     theirs = b"#!" + bytes(source / "python")
     ours = b"#!" + os.fsencode(python)
     for program in filter(Path.is_file, source.iterdir()):
+        if _ACTIVATION.fullmatch(program.name):
+            continue
         (target / program.name).unlink(missing_ok=True)
         with program.open("rb") as stream:
             first = stream.readline(512)

@@ -9,6 +9,7 @@ import atexit
 import os
 import pwd
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 _READ_FIRST = ("GLIBC_TUNABLES", "LC_", "LD_", "LOCPATH", "MALLOC_", "PYTHON")
 
 settings: "dict[str, Any]" = {}
+not_found: "set[str]" = set()  # `find_library` had no answer for these names.
 _fixes_by_module: "dict[str, list[Callable[[Any], None]]]" = {}
 
 
@@ -54,11 +56,6 @@ class _ImportWatcher:
         return spec
 
 
-def _fix_ssl(_module: "Any") -> None:
-    if not os.path.exists("/etc/ssl/certs/ca-certificates.crt"):
-        os.environ.setdefault("NIX_SSL_CERT_FILE", settings["certificates"])
-
-
 def _fix_metadata(module: "Any") -> None:
     """Fills the checkout's path into the direct_url.json of editables, which no build knows."""
     from pathlib import Path
@@ -73,6 +70,17 @@ def _fix_metadata(module: "Any") -> None:
         return text
 
     module.PathDistribution.read_text = read
+
+
+def _replace(module: "Any", name: str, wrapper: "Any") -> None:
+    """Does what functools.wraps would, which costs an import at each start."""
+    function = getattr(module, name)
+    wrapper.__name__ = name
+    wrapper.__qualname__ = name
+    wrapper.__module__ = module.__name__
+    wrapper.__doc__ = function.__doc__
+    wrapper.__wrapped__ = function
+    setattr(module, name, wrapper)
 
 
 def _ask_the_host(module: "Any", name: str, failure: "type[Exception]", fallback: str) -> None:
@@ -90,13 +98,7 @@ def _ask_the_host(module: "Any", name: str, failure: "type[Exception]", fallback
                 return result
             raise
 
-    # functools.wraps would cost an import at each start.
-    lookup_with_fallback.__name__ = name
-    lookup_with_fallback.__qualname__ = name
-    lookup_with_fallback.__module__ = module.__name__
-    lookup_with_fallback.__doc__ = lookup.__doc__
-    lookup_with_fallback.__dict__["__wrapped__"] = lookup
-    setattr(module, name, lookup_with_fallback)
+    _replace(module, name, lookup_with_fallback)
 
 
 def _fix_grp(module: "Any") -> None:
@@ -107,6 +109,20 @@ def _fix_grp(module: "Any") -> None:
 def _fix_socket(module: "Any") -> None:
     for name in ("getaddrinfo", "gethostbyname"):
         _ask_the_host(module, name, OSError, "find_host")
+
+
+def _fix_exec(name: str) -> None:
+    execute = getattr(os, name)
+
+    def execute_with_fallback(path: "Any", argv: "Any", *rest: "Any", **options: "Any") -> None:
+        from .programs import command_for
+
+        if command := command_for(path, argv):
+            path = command[0]
+            argv = command
+        execute(path, argv, *rest, **options)
+
+    _replace(os, name, execute_with_fallback)
 
 
 def _explain_failure() -> None:
@@ -164,7 +180,30 @@ def _fix_standard_library() -> None:
     if os.environ.get("GEN2NIX_PROJECT_ROOT"):
         _fix_after_import("importlib.metadata", _fix_metadata)
     if settings["certificates"]:
-        _fix_after_import("ssl", _fix_ssl)
+        _fix_after_import("ssl", _lazy("certificates", "fix_ssl"))
+    if not (os.path.exists("/bin/bash") and os.path.exists(usual_loader())):
+        _fix_after_import("subprocess", _lazy("programs", "fix_subprocess"))
+        for name in ("execv", "execve"):
+            _fix_exec(name)
+
+
+def usual_loader() -> str:
+    """Returns the loader that a program for any other Linux asks for."""
+    name: str = settings["loader"].rpartition("/")[2]
+    return f"/lib64/{name}" if "x86-64" in name else f"/lib/{name}"
+
+
+def _make_up_for_the_host() -> None:
+    if settings["timeZones"] and not os.path.exists("/usr/share/zoneinfo"):
+        os.environ.setdefault("TZDIR", settings["timeZones"])
+        if "TZ" in os.environ:  # glibc has looked for that zone, and does again only for another.
+            for zone in ("UTC0", os.environ["TZ"]):
+                os.environ["TZ"] = zone
+                time.tzset()
+    if settings.get("curls") and not os.path.exists(settings["certificates"][0]):
+        from .certificates import load_curl
+
+        load_curl()
 
 
 def _restart_with(defaults: "dict[str, str]") -> None:
@@ -207,15 +246,21 @@ def _fix_packages() -> None:
         _fix_after_import(module, _lazy("caches", "make_writable", attribute))
     for module, attribute in settings.get("kernelDirectories", {}).items():
         _fix_after_import(module, _lazy("caches", "name_kernel_directory", attribute))
+    for module, fix in settings.get("fixes", {}).items():
+        _fix_after_import(module, _lazy(*fix.split(".")))
 
 
 def start(environment_settings: "dict[str, Any]") -> None:
     settings.update(environment_settings)
     _restart_with(settings.get("defaults", {}))
+    if settings["venvBase"]:  # `venv`, virtualenv and uv all make their environments from this.
+        sys._base_executable = settings["venvBase"]  # type: ignore[attr-defined]
     watcher: Any = _ImportWatcher
     sys.meta_path.insert(0, watcher)
-    _fix_standard_library()
+    if settings["patchStdlib"]:
+        _fix_standard_library()
     _set_variables()
+    _make_up_for_the_host()
     _fix_packages()
     atexit.register(_explain_failure)
     if directory := os.environ.get("GEN2NIX_REPORT"):

@@ -3,11 +3,13 @@
 import os
 import sys
 
-from . import settings
+from . import not_found, settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_PAM = ("pam", "pam_misc", "pamc")
 
 
 def find_driver(name: str = "libcuda.so.1") -> "str | None":
@@ -23,22 +25,27 @@ def find_driver(name: str = "libcuda.so.1") -> "str | None":
 
 
 def _find_library(name: str) -> "str | None":
-    """Answers from the store, where the standard function asks the host's ldconfig."""
+    """Answers from the store and LD_LIBRARY_PATH, not from the host's ldconfig."""
     stem = f"lib{name}.so"
     directories: list[str] = settings["libraries"]
-    for directory in directories:
+    users = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    for directory in [*directories, *filter(os.path.isdir, users)]:
         files = [file for file in os.listdir(directory) if file.startswith(f"{stem}.")]
         if files:
             return os.path.join(directory, min(files, key=lambda file: (len(file), file)))
         if os.path.exists(os.path.join(directory, stem)):
             return os.path.join(directory, stem)
+    if name in _PAM and settings.get("driverFinder"):
+        return f"{stem}.0"
     driver = find_driver(stem) if name in ("cuda", "nvidia-ml") else None
-    report_directory = os.environ.get("GEN2NIX_REPORT")
-    if driver is None and report_directory:
+    if driver:
+        return driver
+    not_found.add(name)
+    if report_directory := os.environ.get("GEN2NIX_REPORT"):
         from .report import note
 
         note(report_directory, "library", stem, sys._getframe(1).f_code.co_filename)
-    return driver
+    return None
 
 
 def fix_find_library(module: "Any") -> None:

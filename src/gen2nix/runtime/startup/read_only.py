@@ -42,6 +42,18 @@ def fix_shutil(module: "Any") -> None:
 
         return copy_writable
 
+    copy_tree = module.copytree
+
+    @functools.wraps(copy_tree)
+    def copytree(
+        src: "Any", dst: "Any", symlinks: bool = False, *rest: "Any", **options: "Any"
+    ) -> "Any":
+        # An environment's packages are links, and pip could replace no package through one.
+        if symlinks and os.path.basename(src) == "site-packages" and is_in_store(src):
+            symlinks = False
+        return copy_tree(src, dst, symlinks, *rest, **options)
+
+    module.copytree = copytree
     module.copymode = fixed(module.copymode)
     module.copystat = fixed(module.copystat)
 
@@ -83,6 +95,33 @@ def fix_zipfile(module: "Any") -> None:
         return info
 
     module.ZipInfo.from_file = classmethod(from_file)
+
+
+def fix_collectstatic(module: "Any") -> None:
+    """Has Django judge a file of 1970 by its content, since the last copy is always newer."""
+    delete_if_older = module.Command.delete_file
+
+    def is_current(command: "Any", source: str, target: str) -> bool:
+        if command.symlink:
+            link: str = command.storage.path(target)
+            return os.path.realpath(link) == os.path.realpath(source)
+        try:
+            with open(source, "rb") as new, command.storage.open(target) as old:
+                return bool(new.read() == old.read())
+        except FileNotFoundError:  # The last release's links may lead nowhere by now.
+            return False
+
+    @functools.wraps(delete_if_older)
+    def delete_file(command: "Any", path: str, target: str, source_storage: "Any") -> "Any":
+        source = source_storage.path(path)
+        has_date = os.stat(source).st_mtime > 1
+        if has_date or not command.storage.exists(target) or is_current(command, source, target):
+            return delete_if_older(command, path, target, source_storage)
+        if not command.dry_run:
+            command.storage.delete(target)
+        return True
+
+    module.Command.delete_file = delete_file
 
 
 def find_copy(name: str, site: str) -> "ModuleSpec | None":

@@ -2,12 +2,19 @@
 
 import errno
 import os
+import re
 import sys
 from traceback import walk_tb
 from typing import Any
 
+from . import not_found, settings
 from .read_only import is_in_store
 
+# Arrow and others read these paths whatever TZDIR says, and then fail with these words.
+_TIME_ZONE_ERRORS = {
+    "/etc/localtime": ("/etc/localtime",),
+    "/usr/share/zoneinfo": ("/usr/share/zoneinfo", "Cannot locate timezone", "discover_tz_dir"),
+}
 _WRITING = os.O_WRONLY | os.O_RDWR
 # Each audit event has the path that it changes among its arguments, at this index.
 _CHANGED_ARGUMENT = {
@@ -55,6 +62,22 @@ def _hint(error: BaseException) -> str | None:
                 )
     if isinstance(error, (ImportError, OSError)) and "cannot open shared object file" in str(error):
         return "`gen2nix doctor -- COMMAND` names the setting that supplies a missing library."
+    for path, words in _TIME_ZONE_ERRORS.items():
+        if any(word in str(error) for word in words) and not os.path.exists(path):
+            zones = settings["timeZones"]
+            target = zones if os.path.basename(path) == "zoneinfo" else f"{zones}/UTC"
+            return (
+                f"native code reads {path}, which this host lacks. Install the host's time zones "
+                f"(on NixOS, set time.timeZone), or link that path to {target}."
+            )
+    # A package words such a failure in its own way, and often blames the host.
+    said = re.findall(r"[a-z0-9]+", str(error).lower())
+    for name in sorted(not_found):
+        if re.split(r"[-_.]", name.lower())[0] in said:
+            return (
+                f"the environment has no lib{name}.so, and takes none from the host. "
+                "`gen2nix doctor -- COMMAND` names the setting that supplies it."
+            )
     return None
 
 

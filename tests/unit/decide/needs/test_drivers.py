@@ -10,9 +10,11 @@ from support.wheels import compile_c, library, wheel
 from gen2nix import data
 from gen2nix.decide import explain, needs
 from gen2nix.decide.assign import assign
+from gen2nix.decide.needs import drivers
 from gen2nix.inspect.wheel import inspect
 from gen2nix.model.artifacts import File
-from gen2nix.model.needs import Compilers, Deferred
+from gen2nix.model.facts import Opens
+from gen2nix.model.needs import Compilers, Deferred, Glibc
 from gen2nix.model.settings import Environment, Rules
 
 
@@ -77,3 +79,36 @@ def test_only_a_package_that_renders_gets_a_renderer(files, without, renderer, d
     decision = decision_for([replace(node("a", files), rules=Rules(without=without))])
     links = decision.links["a"]
     assert (set(links.loads), bool(links.host_drivers), links.driver) == (renderer, driver, False)
+
+
+@pytest.mark.parametrize(
+    ("facts", "settings", "expected"),
+    [
+        ({}, {}, []),
+        ({"loads": ("libnvidia-encode.so.1",)}, {}, ["video"]),
+        ({"loads": ("libEGL.so.1",)}, {}, ["graphics"]),
+        ({}, {"system-libraries": ["libvulkan.so.1", "libnvcuvid.so.1"]}, ["graphics", "video"]),
+        ({"opens": [Opens(path="a.so", names=["libnvoptix.so.1"])]}, {}, ["graphics"]),
+        ({"opens": [Opens(path="a.so", names=["libGLX_nvidia.so.0", "libnvoptix.so.1"])]}, {}, []),
+        ({"loads": ("libOpenCL.so.1",)}, {}, []),
+    ],
+)
+def test_a_containers_capabilities_follow_the_packages(facts, settings, expected):
+    environment = packages([node("a", {}, **facts)], **settings)
+    assert drivers.capabilities(environment, needs.find(environment)) == expected
+
+
+@pytest.mark.parametrize(
+    "user", [{"files": {}, "loads": ("libpam.so",)}, {"files": {"a.so": ["libpam.so.0"]}}]
+)
+def test_pam_is_the_hosts_and_gets_the_newest_glibc(user):
+    environment = packages([node("a", **user)])
+    found = needs.find(environment)
+    assert [need.name for need in found if isinstance(need, Glibc)] == [data.system().glibcs[-1]]
+    rows = explain.library_rows(environment, assign(environment, found, Deferred({})))
+    assert [(row.library, row.supplier) for row in rows] == [("libpam.so.0", "driver")]
+
+
+def test_nccl_brings_the_libraries_for_rdma():
+    decision = decision_for([node("nvidia-nccl-cu13", {"libnccl.so.2": []})])
+    assert set(decision.links["nvidia-nccl-cu13"].loads) == {"libibverbs.so.1", "libmlx5.so.1"}

@@ -27,7 +27,7 @@ def test_one_more_library_moves_only_the_pins_in_its_way(mirror, solver):
     mirror.add("kept", "2")
     runtime = Layer(kind="python", files=(mirror.add("libgcc"),))
     specs = ["absent", "kept", "moved", "new"]
-    solution = layers.libraries(solver, specs, {}, runtime, earlier, {})
+    solution = layers.libraries(solver, specs, [], {}, runtime, earlier, {})
     assert solution.layers["libraries"].files == (earlier[0], *moved)
 
 
@@ -37,10 +37,22 @@ def test_a_library_of_pythons_own_moves_only_for_a_spec_that_needs_it(mirror, so
     newer_zlib = mirror.add("libzlib", "2")
     mirror.add("modest", depends=["libzlib"])
     demanding = mirror.add("demanding", depends=["libzlib >=2"])
-    assert list(layers.libraries(solver, ["modest"], {}, runtime, [], {}).layers) == ["libraries"]
-    solution = layers.libraries(solver, ["demanding"], {}, runtime, [], {})
+    assert list(layers.libraries(solver, ["modest"], [], {}, runtime, [], {}).layers) == [
+        "libraries"
+    ]
+    solution = layers.libraries(solver, ["demanding"], [], {}, runtime, [], {})
     assert solution.layers["python"].files == (libgcc, newer_zlib)
     assert solution.layers["libraries"].files == (demanding,)
+
+
+def test_a_plugin_that_needs_an_older_library_is_left_out_and_named(mirror, solver, capsys):
+    runtime = Layer(kind="python", files=(mirror.add("libgcc"),))
+    mirror.add("wanted")
+    files = {mirror.add("wanted", "2"), mirror.add("fitting", depends=["wanted"])}
+    mirror.add("old", depends=["wanted <2"])
+    solution = layers.libraries(solver, ["wanted"], ["fitting", "old"], {}, runtime, [], {})
+    assert set(solution.layers["libraries"].files) == files
+    assert "the system lacks old:" in capsys.readouterr().err
 
 
 def test_an_optional_program_that_the_channel_lacks_is_named(mirror, solver, capsys):
