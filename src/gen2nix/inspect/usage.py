@@ -122,7 +122,8 @@ class Usage:
         if b"script_args" in code and _BUILDS.search(code) and not path.endswith("setup.py"):
             self._runs_builds = True
         for part in data.parts():
-            if f"from {part}".encode() in code or f"import {part}".encode() in code:
+            name = part.encode()
+            if name in code and (b"from " + name in code or b"import " + name in code):
                 self._part_users.setdefault(part, []).append(path)
         if b"gi.repository" in code or b"require_version" in code:
             self._add_typelibs(path, code)
