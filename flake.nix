@@ -17,8 +17,9 @@
         {
           vllm-env-nixpkgs = loaded.environments.vllm-env-nixpkgs;
           vllm-env-nixpkgs-shell = loaded.shells.vllm-env-nixpkgs;
-          gen2nix = import ./nix/package.nix { pkgs = import nixpkgs { inherit system; }; };
+          gen2nix = itself system;
         };
+      itself = system: import ./nix/package.nix { pkgs = import nixpkgs { inherit system; }; };
     in
     {
       packages.x86_64-linux = {
@@ -46,6 +47,7 @@
       legacyPackages = {
         x86_64-linux = onNixpkgs "x86_64-linux";
         aarch64-linux = onNixpkgs "aarch64-linux";
+        aarch64-darwin.gen2nix = itself "aarch64-darwin";
       };
     };
 }

@@ -13,6 +13,10 @@ let
         platform = "manylinux2014_x86_64.manylinux_2_17_x86_64";
         sha256 = "01f325df4a174af9f7ebdc286f2c8dcda71f9719d2c3a96c8d6768aa76714a6d";
       };
+      aarch64-darwin = {
+        platform = "macosx_10_12_universal2.macosx_10_12_x86_64.macosx_11_0_arm64";
+        sha256 = "61109958a5f0ae70bb4c94d71f7ebd72108661e35422b4bd4a823758aaaff138";
+      };
       aarch64-linux = {
         platform = "manylinux_2_28_aarch64";
         sha256 = "30b3a85d4b722cf4337834ccc6d614484de10ae95cb84e00582531f09147ed0a";
@@ -31,6 +35,7 @@ let
       sha256 = "a83ce6de3b648e68dd9b50aabadad749ba823eb58b1d026f3c0a283c4767a9c1";
     };
   };
+  onLinux = pkgs.lib.optionals pkgs.stdenv.hostPlatform.isLinux;
   fromWheel =
     packages: name:
     let
@@ -49,8 +54,8 @@ let
         abi = wheel.abi or "none";
         platform = wheel.platform or "any";
       };
-      nativeBuildInputs = [ pkgs.autoPatchelfHook ];
-      buildInputs = [ pkgs.stdenv.cc.cc.lib ];
+      nativeBuildInputs = onLinux [ pkgs.autoPatchelfHook ];
+      buildInputs = onLinux [ pkgs.stdenv.cc.cc.lib ];
     };
 
   # Each requirement is a name, perhaps an extra, a lower bound, and perhaps an upper one.

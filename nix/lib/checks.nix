@@ -37,7 +37,7 @@ builtins.mapAttrs (
     name = "${name}-${check}";
     command = unlessStale command;
     inherit (system) shell;
-    root = lib.root system;
+    root = util.optionalString (!util.isMac plan.platform) (lib.root system);
     path = map (prefix: "${prefix}/bin") (
       [
         shell.profile

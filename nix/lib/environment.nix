@@ -38,6 +38,8 @@ let
   ranked = builtins.sort wins (builtins.filter (entry: !entry ? partOf) entries);
 
   isOfABuild = development != null;
+  # A Mac's libraries have other names, and its wheels load into any Python.
+  isLinux = !util.isMac plan.platform;
   programs = util.unique (plan.programs or [ ] ++ gather "programs");
   loads = gather "loads" ++ util.optionals (!isOfABuild) plan.loads or [ ];
   sonames = util.unique (gather "systemLibraries" ++ loads);
@@ -109,7 +111,9 @@ system.mkStep step (
       ;
     packages = map (entry: install (packageOf entry)) ranked ++ kernels;
     programs = util.optionals (!isOfABuild) (map system.program programs);
-    opened = util.genAttrs (builtins.filter util.isSoname loads) system.library;
+    opened = util.optionalAttrs isLinux (
+      util.genAttrs (builtins.filter util.isSoname loads) system.library
+    );
     unloaded = util.optionalAttrs provesUnloaded (util.gatherSets entries "unloaded");
     kernelCheck = util.optionals hasKernels (
       [
@@ -126,7 +130,7 @@ system.mkStep step (
     startupModules = util.storeFiles "runtime/startup";
     startup = {
       inherit variables defaults driverFinder;
-      venvBase = util.optionalString (!isOfABuild) "${venvBase}/bin/python${plan.python}";
+      venvBase = util.optionalString (isLinux && !isOfABuild) "${venvBase}/bin/python${plan.python}";
       patchStdlib = isOfABuild || !plan.plainStdlib or false;
       certificates = util.optionalString (!isOfABuild) system.basics.certificates;
       timeZones = util.optionalString (!isOfABuild) system.basics.timeZones;

@@ -52,7 +52,11 @@ let
   flakeOutputs =
     arguments:
     let
-      outputs = util.genAttrs platforms (system: outputsFor (arguments // { inherit system; }));
+      # So old a Nix checks the outputs of all platforms, and could not evaluate those for a Mac.
+      canEvaluate = system: !util.isMac system || arguments ? nixpkgs || lib.pinnedNixpkgs.isUsable;
+      outputs = util.genAttrs (builtins.filter canEvaluate platforms) (
+        system: outputsFor (arguments // { inherit system; })
+      );
     in
     util.genAttrs kinds (kind: mapAttrs (_: ofPlatform: ofPlatform.${kind}) outputs);
 

@@ -34,7 +34,7 @@ let
 
   load =
     {
-      pkgs ? if nixpkgs == null then null else importNixpkgs nixpkgs system,
+      pkgs ? null,
       nixpkgs ? null,
       system ? if arguments ? pkgs then pkgs.stdenv.hostPlatform.system else null,
       overlay ? final: prev: { },
@@ -43,6 +43,9 @@ let
       allowStale ? false,
     }@arguments:
     let
+      given = arguments.pkgs or (if nixpkgs == null then null else importNixpkgs nixpkgs system);
+      # A project on the pinned system has no nixpkgs of its own.
+      chosenPkgs = if given == null && util.isMac system then lib.pinnedNixpkgs.on system else given;
       here =
         if system == null then
           util.fail "`load` needs `system` or `pkgs`."
@@ -61,13 +64,15 @@ let
           sources = lib.sources {
             inherit root generated;
             inherit mayFetch mkFixedStep;
-            inherit pkgs system;
+            inherit system;
+            pkgs = chosenPkgs;
           };
           # Each part of the library takes from this what it names.
           context = {
             inherit name plan directory;
             inherit checkout sources mkFixedStep;
-            inherit pkgs python cudaPackages;
+            inherit python cudaPackages;
+            pkgs = chosenPkgs;
             inherit allowStale allPackages;
             overlay = watchOverlay overlay;
             overlayPosition = builtins.unsafeGetAttrPos "overlay" arguments;

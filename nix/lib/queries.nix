@@ -3,6 +3,16 @@ lib:
 let
   toPath = text: if text == null then null else /. + text;
   select = builtins.foldl' (set: name: set.${name});
+  pkgsFor =
+    { system, nixpkgs, ... }:
+    if nixpkgs == null then
+      lib.pinnedNixpkgs.on system
+    else
+      import (toPath nixpkgs) {
+        inherit system;
+        config = { };
+      };
+  pythonOf = pkgs: python: lib.util.lookUp pkgs [ (lib.util.pythonAttribute python) ];
   load =
     generated:
     { system, nixpkgs, ... }:
@@ -63,16 +73,39 @@ in
     in
     (builtins.fetchTree lock.nodes.${inputOf lock.root "nixpkgs"}.locked).outPath;
 
-  # An attribute that nixpkgs has removed is either absent or throws.
   pythonsOfNixpkgs =
     request:
     let
-      pkgs = import (toPath request.nixpkgs) {
-        inherit (request) system;
-        config = { };
-      };
-      suffix = builtins.replaceStrings [ "." "t" ] [ "" "FreeThreading" ];
-      has = series: pkgs."python${suffix series}" or null != null;
+      pkgs = pkgsFor request;
     in
-    builtins.filter (series: (builtins.tryEval (has series)).value) request.pythons;
+    builtins.filter (python: pythonOf pkgs python != null) request.pythons;
+
+  pythonOfNixpkgs =
+    request:
+    let
+      found = pythonOf (pkgsFor request) request.python;
+    in
+    if found == null then
+      lib.util.fail "nixpkgs has no Python ${request.python}. Change the `python` setting, or run `uv python install`."
+    else
+      found;
+
+  # This gives one prefix of packages, with their headers and all that those include.
+  joinedFromNixpkgs =
+    request:
+    let
+      pkgs = pkgsFor request;
+      isUsable = package: package != null && package.meta.available or true;
+      found = builtins.filter isUsable (map (lib.util.lookUp pkgs) request.attributes);
+    in
+    pkgs.buildEnv {
+      name = "gen2nix-host-tools";
+      paths = pkgs.lib.closePropagation found;
+      extraOutputsToInstall = [
+        "dev"
+        "lib"
+        "out"
+      ];
+      ignoreCollisions = true;
+    };
 }

@@ -93,7 +93,11 @@ let
       inherit decisions checkImports kernels;
       inherit application;
       origin = originOf "environment";
-      image = lib.image (context // { inherit environment command start; });
+      image =
+        if lib.util.isMac plan.platform then
+          fail "an image is for Linux. Build .#packages.x86_64-linux.${name}.image, or that of aarch64-linux, with a remote builder."
+        else
+          lib.image (context // { inherit environment command start; });
       inventory = lib.inventory (context // { inherit environment; }) [ environment ];
       isReplaced = id: decisions.${id}.supplier or "" == "system";
       systemSet = system;

@@ -20,8 +20,11 @@ let
   # Nix looks for its interactive bash only after it has built the shell, and so this flake.
   bashFlake =
     mkFixedStep "shell.build_bash_flake"
-      (lib.fixedOutputs.hashed "recursive" "a1e2976e0877cf821aff5cef0f5e66a5f02fd5e41f2e0eb89c172215abd6e4bd")
-      { name = "source"; };
+      (lib.fixedOutputs.hashed "recursive" "cf278bd3a422eb8977ce9435a895f5519bde84b64060cbf6d2607d58dc8d5ed9")
+      {
+        name = "source";
+        nixpkgs = lib.pinnedNixpkgs.tarball;
+      };
 
   shellModule = name: {
     name = "shell/${name}";
@@ -44,7 +47,7 @@ let
       inherit name defaults isOnlyEnvironment;
       inherit (lib) version;
       inputKeys = lib.freshness.keys;
-      bashFlake = util.optionalString (plan.system == "pinned") bashFlake;
+      bashFlake = util.optionalString (plan.system == "pinned" || util.isMac plan.platform) bashFlake;
       inherit (plan) platform;
       inherit (environment) shellVariables toolchain;
       inherit (system) python;

@@ -24,20 +24,8 @@ let
   # Lix calls itself 2.18 here, and has none of the later features that are asked for.
   nixIsAtLeast = util.atLeast builtins.nixVersion;
 
-  # This nixpkgs needs Nix 2.18, and its binary cache has the one program that is taken from it.
-  pinnedNixpkgs = builtins.fetchTarball {
-    url = "https://github.com/NixOS/nixpkgs/archive/d407951447dcd00442e97087bf374aad70c04cea.tar.gz";
-    sha256 = "sha256-8i/87eeoqiGE4yOTjwSA3Eh/ziJRQEmd/unYU+K27sk=";
-  };
   unpackers =
-    if pkgs != null || !nixIsAtLeast "2.18" then
-      pkgs
-    else
-      import pinnedNixpkgs {
-        inherit system;
-        config = { };
-        overlays = [ ];
-      };
+    if pkgs != null || !lib.pinnedNixpkgs.isUsable then pkgs else lib.pinnedNixpkgs.on system;
 in
 rec {
   file =

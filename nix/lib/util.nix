@@ -30,6 +30,20 @@ lib: rec {
     else
       findFirst test fallback (builtins.tail list);
 
+  # This finds the first of several dotted names that a set has. A removed attribute throws.
+  lookUp =
+    set: names:
+    let
+      get = name: builtins.foldl' (at: key: at.${key} or null) set (splitString "\\." name);
+      attempt = name: builtins.tryEval (get name);
+    in
+    (findFirst (result: result.success && result.value != null) { value = null; } (map attempt names))
+    .value;
+
+  # This gives nixpkgs' name of an interpreter such as "3.14t".
+  pythonAttribute =
+    python: "python${builtins.replaceStrings [ "." "t" ] [ "" "FreeThreading" ] python}";
+
   splitString = separator: text: builtins.filter builtins.isString (builtins.split separator text);
 
   characters = text: builtins.genList (n: builtins.substring n 1 text) (builtins.stringLength text);
@@ -45,6 +59,8 @@ lib: rec {
 
   # A plan names a library by its soname, or else by the package that provides it.
   isSoname = name: builtins.match ".*\\.so(\\..*)?" name != null;
+
+  isMac = platform: platform == "aarch64-darwin";
 
   atLeast = version: minimum: builtins.compareVersions version minimum >= 0;
 

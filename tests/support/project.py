@@ -112,8 +112,10 @@ def committed_copy_of_gen2nix(directory):
 
 
 class Project:
-    def __init__(self, directory):
+    def __init__(self, directory, wrapper=()):
+        """`wrapper` is the start of each command of gen2nix and Nix."""
         self.directory = Path(directory)
+        self.wrapper = wrapper
         self.generated = self.directory / "nix/generated"
 
     def create(self, dependencies=(), *, index=None, more="", python="==3.12.*", project=""):
@@ -157,7 +159,7 @@ class Project:
         self.git("commit", "-qm", "work")
 
     def gen2nix(self, *arguments, **options):
-        return run([*GEN2NIX, *arguments], cwd=self.directory, **options)
+        return run([*self.wrapper, *GEN2NIX, *arguments], cwd=self.directory, **options)
 
     def json(self, *arguments, **options):
         return json.loads(self.gen2nix(*arguments, "--json", **options).stdout)
@@ -168,7 +170,7 @@ class Project:
         return done
 
     def nix(self, *arguments, **options):
-        return run(["nix", *arguments], cwd=self.directory, **options)
+        return run([*self.wrapper, "nix", *arguments], cwd=self.directory, **options)
 
     def build(self, target="."):
         return out_path(self.nix("build", "--no-link", "--json", target))

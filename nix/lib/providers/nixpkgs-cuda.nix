@@ -4,11 +4,11 @@ lib:
   plan,
   pkgs,
   cudaPackages,
-  lookUp,
   ...
 }:
 let
   inherit (lib) util;
+  inherit (util) lookUp;
 
   wanted = util.splitString "\\." plan.cuda;
   minor = builtins.fromJSON (builtins.elemAt wanted 1);

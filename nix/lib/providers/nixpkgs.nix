@@ -11,16 +11,8 @@ lib:
 let
   inherit (lib) util;
 
-  # This finds the first of several dotted names that exists. A removed attribute throws.
-  lookUp =
-    set: names:
-    let
-      get = name: builtins.foldl' (at: key: at.${key} or null) set (util.splitString "\\." name);
-      attempt = name: builtins.tryEval (get name);
-    in
-    (util.findFirst (result: result.success && result.value != null) { value = null; } (
-      map attempt names
-    )).value;
+  inherit (util) lookUp;
+  isMac = util.isMac plan.platform;
 
   present =
     names:
@@ -28,9 +20,9 @@ let
       map (name: lookUp pkgs [ name ]) (util.splitString " " names)
     );
 
-  cuda = lib.nixpkgsCuda (context // { inherit lookUp; });
+  cuda = lib.nixpkgsCuda context;
 
-  pythonName = "python${builtins.replaceStrings [ "." "t" ] [ "" "FreeThreading" ] plan.python}";
+  pythonName = util.pythonAttribute plan.python;
   # The result of `withPackages` has only a wrapper, and an environment copies the interpreter.
   chosen = if python == null then lookUp pkgs [ pythonName ] else python.python or python;
   # Unlike the version, this tells PyPy and a free-threaded build from the usual one.
@@ -67,7 +59,10 @@ let
         else
           "Name another attribute in `programs` or `build-inputs`, and this one in `without`.";
     in
-    if found == null then
+    # All platforms share the settings, so a package for Linux must not keep a Mac from building.
+    if isMac && (found == null || found.meta.unsupported or false || found.meta.broken or false) then
+      util.warn "nixpkgs has no ${name} for a Mac, so the environment goes without it there" pkgs.emptyDirectory
+    else if found == null then
       util.fail ''
         ${name} should come from ${toString (entry.attrs or entry.cuda)}, which this nixpkgs lacks.
         ${remedy}''
@@ -95,7 +90,7 @@ let
         __structuredAttrs = true;
         strictDeps = true;
         python = interpreter;
-        patchelf = "${pkgs.patchelf}/bin/patchelf";
+        patchelf = util.optionalString (!isMac) "${pkgs.patchelf}/bin/patchelf";
         ambientLibraries = [ ];
         dontUnpack = true;
         preHook = ''
@@ -105,6 +100,8 @@ let
           }
         '';
       }
+      # Tests often start a server on loopback, which a Mac's sandbox would refuse.
+      // util.optionalAttrs isMac { __darwinAllowLocalNetworking = true; }
       // util.optionalAttrs (attrs ? backend) {
         inherit shell;
         buildTools = [
@@ -155,7 +152,7 @@ let
     attrs:
     run (if attrs ? backend then "source" else "install") (
       {
-        nativeBuildInputs = [ pkgs.autoPatchelfHook ];
+        nativeBuildInputs = util.optionals (!isMac) [ pkgs.autoPatchelfHook ];
         patchelfFlags = [ "--force-rpath" ];
         patchFlags = [
           "-p1"
@@ -166,7 +163,9 @@ let
         dontBuild = !attrs ? backend;
         installPhase = phase "Install" "step install.package.install; ${lib.overrides.patchWheel}";
         fixupPhase =
-          phase "Fixup" "source ${util.storeFile "builders" "auto-patchelf.sh"}"
+          phase "Fixup" (
+            util.optionalString (!isMac) "source ${util.storeFile "builders" "auto-patchelf.sh"}"
+          )
           + "step install.package.finish";
       }
       // util.optionalAttrs (attrs ? backend) {

@@ -124,10 +124,10 @@ let
       }
     );
   # `nix develop` and `nix-shell` both source the file `setup` of a derivation's `stdenv`.
-  # Nix kills a builder that closes its output before it ends, as `install` does, so bash must stay.
+  # Nix kills a builder that closes its output before it ends, as `cp` does, so bash must stay.
   shellSetup =
     withBash "shell-setup"
-      "${shellLayer}/bin/install -D ${util.storeFile "builders" "shell-setup.sh"} $out/setup && exit"
+      "PATH=${shellLayer}/bin; mkdir $out; cp ${util.storeFile "builders" "shell-setup.sh"} $out/setup && exit"
       { };
   buildShell =
     attrs:

@@ -9,7 +9,7 @@ from .bootstrap.job import Job
 
 # NVIDIA's container toolkit lists the driver in the loader's cache only if there is one.
 _EMPTY_CACHE = struct.pack("<20sIIB19x", b"glibc-ld.so.cache1.1", 0, 0, 2)
-_ASSUMED_LIBRARIES = (*sorted(names.GLIBC), "libgcc_s.so.1", "libstdc++.so.6", "libz.so.1")
+_ASSUMED_LIBRARIES = (*sorted(names.GLIBC), *names.BASELINE)
 _OPENSSL = "bin/openssl"
 _LINKS = {"bin": "usr/bin", "lib": "usr/lib", "lib64": "usr/lib64"}
 

@@ -22,8 +22,6 @@ _ENTRY_POINTS = {
     "libexec/link": "links.main",
 }
 
-BASH_FLAKE_SHA256 = "a1e2976e0877cf821aff5cef0f5e66a5f02fd5e41f2e0eb89c172215abd6e4bd"
-
 _FLAKE = """\
 {
   description = "Gives `nix develop` the host's bash, in place of nixpkgs'";
@@ -46,9 +44,15 @@ _FLAKE = """\
     {
       legacyPackages.x86_64-linux = on "x86_64-linux";
       legacyPackages.aarch64-linux = on "aarch64-linux";
-    };
-}
 """
+# A Mac's own bash is too old for the script that `nix develop` gives it.
+_FOR_A_MAC = """\
+      legacyPackages.aarch64-darwin = import (builtins.fetchTarball {{
+        url = "{url}";
+        sha256 = "{sha256}";
+      }}) {{ system = "aarch64-darwin"; config = {{ }}; overlays = [ ]; }};
+"""
+_END_OF_FLAKE = "    };\n}\n"
 _DEFAULT = """\
 throw "gen2nix: the input nixpkgs is only a stand-in. Give it the real address in flake.nix."
 """
@@ -74,6 +78,10 @@ class ProfileJob(Job):
     modules: dict[str, str]  # The keys are paths in gen2nix.runtime.
     settings: dict[str, Any]
     variables: dict[str, str]  # A running shell cannot follow a change of these.
+
+
+class BashFlakeJob(Job):
+    nixpkgs: dict[str, str]  # The tarball has this `url` and this `sha256`.
 
 
 class CompilerWrappersJob(Job):
@@ -142,17 +150,18 @@ def build_compiler_wrappers(job: CompilerWrappersJob) -> None:
         write_script(job.out / "bin" / name, f"{job.python} -IS", job.program.read_text() + call)
 
 
-def build_bash_flake(job: Job) -> None:
-    write_bash_flake(job.out)
+def build_bash_flake(job: BashFlakeJob) -> None:
+    write_bash_flake(job.out, _FOR_A_MAC.format(**job.nixpkgs))
 
 
-def write_bash_flake(directory: Path) -> None:
+def write_bash_flake(directory: Path, more_outputs: str = "") -> None:
     """Writes a stub of nixpkgs, of which `nix develop` wants only `bashInteractive`.
 
     Without an input of that name, Nix downloads all of nixpkgs, or prints an error if it cannot.
-    Users' flakes name this one by its store path, so not a byte of it may ever change.
+    Format 2's flakes name the one with no more outputs by its store path, so that must not change.
     """
-    files = {"flake.nix": _FLAKE, "default.nix": _DEFAULT, "bash/bin/bash": _BASH}
+    flake = _FLAKE + more_outputs + _END_OF_FLAKE
+    files = {"flake.nix": flake, "default.nix": _DEFAULT, "bash/bin/bash": _BASH}
     (directory / "bash/bin").mkdir(parents=True)
     for name, text in files.items():
         (directory / name).write_text(text)

@@ -4,6 +4,7 @@ import os
 import platform
 import py_compile
 import re
+import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,10 +18,7 @@ _ANY_PYTHON = re.compile(rb"#!\s*\S*(?:/env\s+|/)python(?:3(?:\.\d+t?)?)?(?=\s)"
 
 # A late wheel may have a DT_RUNPATH, which hides the interpreter's search path. The host's copy of
 # one of these would then be loaded, unless ours is already.
-_LOADED_FIRST = (
-    *("libanl.so.1", "libresolv.so.2", "librt.so.1"),
-    *("libgcc_s.so.1", "libstdc++.so.6", "libz.so.1"),
-)
+_LOADED_FIRST = ("libanl.so.1", "libresolv.so.2", "librt.so.1", *names.BASELINE)
 _CURL = "libcurl.so.4"
 
 # Without `__file__`, the `trace` module passes over the hook that each import runs.
@@ -35,6 +33,7 @@ start({settings!r})
 
 class InterpreterJob(Job):
     python: Path
+    platform: str
     libraries: list[Path]
     ambient_libraries: list[str]
     driver_finder: str | None
@@ -57,11 +56,17 @@ class VenvJob(InterpreterJob):
 def build(job: VenvJob) -> list[files.Collision]:
     job.site.mkdir(parents=True)
     directories = _library_directories(job)
-    _copy_interpreter(job, directories, lambda loader: loader)
+    is_mac = names.is_mac(job.platform)
+    if is_mac:  # Its interpreter has no search path to set, and an edit would break the signature.
+        (job.out / "bin").mkdir()
+        (job.out / "bin" / PYTHON).symlink_to(job.python)
+    else:
+        _copy_interpreter(job, directories, lambda loader: loader)
+    _add_aliases(job)
     _write_configuration(job)
     _write_startup(job, directories)
     _check_added(job)
-    collisions = files.merge([*job.packages, *job.added], job.out)
+    collisions = _join_packages(job, _native_files(job) if is_mac else {})
     _link_metadata_by_file(job)
     _adopt_scripts(job)
     link_programs(job.programs, job.out / "bin")
@@ -83,6 +88,33 @@ def build_base(job: VenvBaseJob) -> None:
         if any(os.path.exists(f"{directory}/{name}") for directory in directories):
             options += ["--add-needed", name]
     subprocess.run([job.patchelf, *options, python], check=True)
+    _add_aliases(job)
+
+
+def _native_files(job: VenvJob) -> dict[Path, Path]:
+    """Returns the place in the environment of each native file of its packages."""
+    places = {}
+    for package in job.packages:
+        for file in elf.find_all(package, job.platform):
+            places[file] = job.out / file.relative_to(package)
+    return places
+
+
+def _join_packages(job: VenvJob, copied: dict[Path, Path]) -> list[files.Collision]:
+    """Links all files but those to be copied.
+
+    A Mac's loader looks for a library from the real place of the file that needs it, and only
+    the environment has one wheel's files beside another's, as those of mlx and mlx-metal.
+    """
+    directories: set[Path] = set()
+    for place in copied.values():
+        directories.update(place.parents)
+    collisions = files.merge([*job.packages, *job.added], job.out, real=directories)
+    for file, place in copied.items():
+        if place.is_symlink() and place.readlink() == file:
+            place.unlink()
+            shutil.copy(file, place)
+    return collisions
 
 
 def _check_added(job: VenvJob) -> None:
@@ -118,11 +150,16 @@ def link_programs(programs: list[dict[str, Any]], target: Path) -> None:
 
 def _library_directories(job: InterpreterJob) -> list[str]:
     """Returns where a library is looked for that code opens by its bare name."""
-    base = elf.read_path(job.python)
-    directories = [os.path.dirname(base.interpreter or ""), *job.ambient_libraries]
+    directories = list(job.ambient_libraries)
+    if loader := _loader(job, job.python):
+        directories.insert(0, os.path.dirname(loader))
     for package in job.libraries:
         directories += map(str, offered_libraries(package).values())
     return list(dict.fromkeys(directories))
+
+
+def _loader(job: InterpreterJob, python: Path) -> str | None:
+    return None if names.is_mac(job.platform) else elf.read_path(python).interpreter
 
 
 def _copy_interpreter(
@@ -141,17 +178,21 @@ def _copy_interpreter(
             inherited.append(entry.replace("$ORIGIN", origin))
     search_path = dict.fromkeys(map(os.path.normpath, inherited + directories + of_the_host))
     entries = {elf.DT_RPATH: ":".join(search_path)}
-    edited = edit_loader(loader.read_bytes())
+    original = loader.read_bytes()
+    edited = edit_loader(original)
     if job.driver_finder:
         entries[elf.DT_AUDIT] = job.driver_finder
         edited = libc.with_room_for_preloads(edited)
-    if edited != loader.read_bytes():
+    if edited != original:
         loader = job.out / "nix-support" / loader.name
         files.write_program(loader, edited)
     programs.edit(python, str(loader), entries, may_copy_itself=False)
-    for alias in {"python", "python3", PYTHON.removesuffix("t")} - {PYTHON}:
-        python.with_name(alias).symlink_to(PYTHON)
     return python
+
+
+def _add_aliases(job: InterpreterJob) -> None:
+    for alias in {"python", "python3", PYTHON.removesuffix("t")} - {PYTHON}:
+        (job.out / "bin" / alias).symlink_to(PYTHON)
 
 
 def _write_configuration(job: VenvJob) -> None:
@@ -193,7 +234,8 @@ def _startup_settings(job: VenvJob, directories: list[str]) -> dict[str, Any]:
         "typelibs": list(filter(os.path.isdir, typelibs)),
         "writableCopies": writable_copies,
     }
-    settings["loader"] = elf.read_path(Path(settings["venvBase"] or job.python)).interpreter
+    settings["isMac"] = names.is_mac(job.platform)
+    settings["loader"] = _loader(job, Path(settings["venvBase"] or job.python))
     if own := job.startup["certificates"]:
         settings["certificates"] = [*names.CERTIFICATES, own]
         settings["curls"] = _copy_curl(job, directories, settings["certificates"])
@@ -213,12 +255,13 @@ def _copy_curl(job: VenvJob, directories: list[str], certificates: list[str]) ->
         link = directory.parent / "ssl/cacert.pem"
         if not (library.exists() and link.is_symlink()):
             continue
+        content = library.read_bytes()
         for number, file in enumerate(certificates[1:]):
             copy = job.out / "nix-support/curl" / str(number) / _CURL
             # The placeholder of conda's prefix has left room after the path.
             old = bytes(link).ljust(len(file), b"\0") + b"\0"
             new = file.encode().ljust(len(old), b"\0")
-            files.write_program(copy, library.read_bytes().replace(old, new))
+            files.write_program(copy, content.replace(old, new))
             copies[file] = str(copy)
     return copies
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from gen2nix import __version__
-from gen2nix.model.constants import GENERATED, ProviderName
-from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, PYTHON_PATTERN, matching
+from gen2nix.model.constants import GENERATED, Platform, ProviderName
+from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, MACOS_PATTERN, PYTHON_PATTERN, matching
 
-_PLATFORMS = ["x86_64-linux", "aarch64-linux"]
+_PLATFORMS = get_args(Platform)
 _UPGRADES = {
     "--upgrade-system": "take newer builds of these packages of the pinned system, or of all",
     "--upgrade-build": "take newer build requirements and crates for these packages, or for all",
@@ -18,6 +18,7 @@ _UPGRADES = {
 
 
 _python_version = matching(PYTHON_PATTERN, "3.12", argparse.ArgumentTypeError)
+_macos_version = matching(MACOS_PATTERN, "14.0", argparse.ArgumentTypeError)
 _glibc_version = matching(GLIBC_PATTERN, "2.34", argparse.ArgumentTypeError)
 
 
@@ -102,6 +103,7 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     listing.add_argument("--python", type=_python_version, metavar="V")
     listing.add_argument("--platform", choices=_PLATFORMS)
     listing.add_argument("--glibc", type=_glibc_version, metavar="V")
+    listing.add_argument("--macos", type=_macos_version, metavar="V")
     for flag in ("extra", "group", "member"):
         listing.add_argument(f"--{flag}", action="append", dest=f"{flag}s", metavar="NAME")
 

@@ -16,7 +16,7 @@ from gen2nix.model.text import some
 from gen2nix.pipeline import stamp, update
 from gen2nix.project import settings
 from gen2nix.project.tree import visible_to_nix
-from gen2nix.tools import console
+from gen2nix.tools import console, nix
 
 
 def run(arguments: Namespace) -> int:
@@ -87,6 +87,8 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
 
 
 def _uses_gpu(current: Current, facts: Mapping[str, Facts]) -> bool:
+    if names.is_mac(nix.HOST_PLATFORM):
+        return False
     if current.record.cuda:
         return True
     for row in current.record.libraries:

@@ -8,10 +8,12 @@ import tomlkit
 from packaging.utils import canonicalize_name
 
 from gen2nix import data
+from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE, FOUND
 from gen2nix.decide import cuda
 from gen2nix.extras import plain_uv
 from gen2nix.extras.plain_uv import KEY, HostToolkit, Unpacked
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import some
 from gen2nix.project import select, settings
 from gen2nix.project.uv_project import Project
@@ -21,6 +23,8 @@ from gen2nix.tools.textfiles import edit_toml
 
 
 def run(arguments: Namespace) -> int:
+    if names.is_mac(HOST_PLATFORM):
+        raise Gen2nixError("a Mac has no CUDA toolkit. Run this on the host that has one.")
     root = Path(arguments.project)
     _, chosen = settings.first(settings.load(root), arguments.env)
     project = Project(root / chosen.project)

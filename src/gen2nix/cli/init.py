@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 
 from gen2nix.cli import FINE
-from gen2nix.model.constants import GENERATED
+from gen2nix.model.constants import GENERATED, MAC
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.settings import Environment
 from gen2nix.output import flake
@@ -127,7 +127,9 @@ def _name_packages(document: tomlkit.TOMLDocument, keys: dict[str, Any]) -> None
 def _add_settings(document: tomlkit.TOMLDocument, system: str, environment: str | None) -> None:
     table = tomlkit.table()
     table["system"] = system
-    if nix.HOST_PLATFORM not in Environment().platforms:
+    if nix.HOST_PLATFORM == MAC:  # What is written on a Mac mostly runs on a Linux server.
+        table["platforms"] = [MAC, *Environment().platforms]
+    elif nix.HOST_PLATFORM == "aarch64-linux":
         table["platforms"] = [nix.HOST_PLATFORM]
     if environment:
         table["envs"] = {environment: {"project": "."}}

@@ -43,17 +43,12 @@ class Current:
     def load(cls, arguments: Namespace) -> "Current":
         root = Path(arguments.project)
         name, chosen = settings.first(settings.load(root), arguments.env)
-        if getattr(arguments, "platform", None):
-            platform = arguments.platform
-        elif nix.HOST_PLATFORM in chosen.platforms:
-            platform = nix.HOST_PLATFORM
-        else:
-            platform = chosen.platforms[0]
+        platform = _platform(arguments, chosen)
         generated = Generated(root)
         record = generated.record(name, platform)
         if record is None:
             raise Gen2nixError(f"{name} is not generated for {platform}. Run `gen2nix update`.")
-        return cls(name, chosen, platform, generated, record)
+        return cls(name, chosen.on(platform), platform, generated, record)
 
     def facts(self) -> dict[str, Facts]:
         """Returns the facts of each package by its name. Local directories have none."""
@@ -74,18 +69,24 @@ class Current:
         return facts
 
 
+def _platform(arguments: Namespace, chosen: Environment) -> str:
+    if named := getattr(arguments, "platform", None):
+        return str(named)
+    return nix.HOST_PLATFORM if nix.HOST_PLATFORM in chosen.platforms else chosen.platforms[0]
+
+
 def run_list(arguments: Namespace) -> int:
     from gen2nix.project import select
     from gen2nix.project.uv_project import Project
 
     root = Path(arguments.project)
     name, chosen = settings.first(settings.load(root), arguments.env)
-    for key in ("python", "glibc", "extras", "groups", "members"):
+    for key in ("python", "glibc", "macos", "extras", "groups", "members"):
         if value := getattr(arguments, key):
             chosen = chosen.model_copy(update={key: value})
     project = Project(root / chosen.project)
     pylock = select.export(project, chosen)
-    platform = arguments.platform or chosen.platforms[0]
+    platform = _platform(arguments, chosen)
     newest = partial(Generated(root).newest_python, name)
     target, (packages,) = select.choose_target(project, [pylock], chosen, platform, newest)
     rows = []

@@ -6,11 +6,11 @@ import os
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from gen2nix.cli import FINE
 from gen2nix.cli.update import is_frozen, print_changes, update_if_needed
-from gen2nix.model.constants import KEPT
+from gen2nix.model.constants import KEPT, Platform
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import short_hash
 from gen2nix.pipeline import stamp
@@ -147,6 +147,11 @@ def _build(checkout: Path, root: Path, name: str) -> Path:
     if profile := probe.build_from_flake(root, "shell", name, overlay=overlay):
         return profile
     chosen = settings.load(root)[name]
+    if nix.HOST_PLATFORM not in get_args(Platform):
+        raise Gen2nixError(
+            f"gen2nix builds for {', '.join(get_args(Platform))}, and this is {nix.HOST_PLATFORM}. "
+            "On a Mac with Apple silicon, install gen2nix with a Python for Arm."
+        )
     if nix.HOST_PLATFORM not in chosen.platforms:
         raise Gen2nixError(
             f"{name} is not for this machine. Add {nix.HOST_PLATFORM} to `platforms`."

@@ -49,6 +49,11 @@ class CondaSets(Table):
     expects: dict[str, Expectation]
 
 
+class MacTable(Table):
+    versions: list[str]
+    left_out: list[str]
+
+
 class SystemTable(Table):
     oldest_python: str
     oldest_free_threaded: str
@@ -60,6 +65,7 @@ class SystemTable(Table):
     tools_added: dict[str, list[str]]
     uv: str
     patchelf_wheel: str
+    mac: MacTable
     conda: CondaSets
 
 

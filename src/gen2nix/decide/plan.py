@@ -85,7 +85,7 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         cuda=decision.cuda,
         jit=decision.jit,
         plain_stdlib=not settings.patch_stdlib,
-        imports=settings.imports,
+        imports=[module for module in settings.imports if _is_here(module, resolved)],
         scripts=scripts,
         project=None if project == "." else project,
         members=sorted(map(canonicalize_name, settings.members)),
@@ -108,6 +108,10 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         uv=packages.uv.id,
         packages=planned,
     )
+
+
+def _is_here(module: str, resolved: Resolved) -> bool:
+    return module.partition(".")[0] not in resolved.absent_modules
 
 
 def _version(resolved: Resolved, planned: Mapping[str, Entry]) -> str | None:
@@ -149,6 +153,7 @@ def _own_script(resolved: Resolved) -> list[str]:
 def _record(resolved: Resolved, decision: Decision) -> Record:
     selection = resolved.selection
     packages = resolved.packages
+    target = packages.target
     in_environment = set(map(_identity, selection.environment))
     shell = [artifact for artifact in selection.shell if _identity(artifact) not in in_environment]
 
@@ -171,8 +176,9 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         format=FORMAT,
         system=packages.settings.system,
         project=posixpath.normpath(packages.settings.project),
-        python=selection.target.python,
-        glibc=selection.target.glibc,
+        python=target.python,
+        glibc=None if target.is_mac else target.os_version,
+        macos=target.os_version if target.is_mac else None,
         cuda=decision.cuda,
         jit=decision.jit,
         packages=tuple(selection.environment),

@@ -10,10 +10,8 @@ from gen2nix.data import catalog
 from gen2nix.decide.cuda import first_forcing_key, setting_names
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
-from gen2nix.model.packages import Node, Packages, reachable
-
-# Every manylinux wheel expects these of the system, so one wheel's copy must not serve the others.
-BASELINE = ("libgcc_s.so.1", "libstdc++.so.6", "libz.so.1")
+from gen2nix.model.needs import SystemPackage
+from gen2nix.model.packages import Node, Packages, matches_any, reachable
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,13 @@ class Supply:
     supplier: Literal["system", "wheel", "driver"]
     reason: str
     package: str | None = None
+
+
+def is_only_for_linux(name: str, row: SystemPackage | None) -> bool:
+    """Tells whether a Mac goes without a library or a program, whoever names it."""
+    if names.is_of_the_host(name) or name in data.toolkit_sonames(None):
+        return True
+    return row is not None and matches_any(row.key, data.system().mac.left_out)
 
 
 class Suppliers:
@@ -42,6 +47,7 @@ class Suppliers:
         self._has_release = release is not None
         self._libpython = {f"libpython{python}.so", f"libpython{python}.so.1.0", "libpython3.so"}
         self._scope = scope
+        self._is_mac = packages.target.is_mac
         self._wheels: dict[str, list[Node]] = {}
         # Each checksum of a CUDA component's library has the library's name and the wheel's id.
         self._originals: dict[str | None, tuple[str, str]] = {}
@@ -62,10 +68,13 @@ class Suppliers:
     def is_known(self, library: str) -> bool:
         return library in self._table or library in self._toolkit or library in self._libpython
 
+    def is_left_out(self, library: str) -> bool:
+        return self._is_mac and is_only_for_linux(library, self._table.get(library))
+
     def is_declined(self, node: Node, library: str) -> bool:
         """Tells whether `without` keeps this library of the system from the package."""
         row = self._table.get(library)
-        if row is None or library in BASELINE or library in node.rules.system_libraries:
+        if row is None or library in names.BASELINE or library in node.rules.system_libraries:
             return False
         return node.declines(row, library)
 
@@ -102,7 +111,8 @@ class Suppliers:
             return self._forced(node, library, forcing_key)
         if library in node.offers:
             return Supply("wheel", "the wheel that needs it has it", node.id)
-        if wheels and library not in BASELINE and library not in self._libpython:
+        # One wheel's copy of what all expect of the system must not serve the others.
+        if wheels and library not in names.BASELINE and library not in self._libpython:
             return self._nearest(node, wheels)
         if self.is_declined(node, library):
             return None

@@ -48,7 +48,8 @@ def ask_gpu(environment: Path | None) -> dict[str, Any]:
 
 
 def has_gpu_device() -> bool:
-    return bool(glob("/dev/nvidia[0-9]*") or glob("/dev/dxg"))
+    """The second pattern is WSL's, and the last two are Jetson's."""
+    return any(map(glob, ("/dev/nvidia[0-9]*", "/dev/dxg", "/dev/nvgpu", "/dev/nvhost-gpu")))
 
 
 def check_gpu(
@@ -142,6 +143,8 @@ def check_nix() -> Iterator[Finding]:
     config = {key: setting["value"] for key, setting in shown.items()}
     yield _check_store(config.get("build-users-group"))
 
+    if names.is_mac(nix.HOST_PLATFORM):  # There Nix has it off, since it breaks many builds.
+        return
     if config.get("sandbox") in (False, "false"):
         remedy = 'Set "sandbox = true" in /etc/nix/nix.conf.'
         yield Finding("sandbox", "note", "off, so a source build can see the host's files", remedy)

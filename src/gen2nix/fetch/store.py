@@ -53,6 +53,10 @@ class Store:
         """Tells whether a flake sees the URLs."""
         return not git.is_ignored(self.root, f"{GENERATED}/{SOURCES}")
 
+    def builds_for(self, platform: str) -> bool:
+        """Tells whether this run may build for the platform, and so fetches its files."""
+        return self.may_fetch and nix.can_build(platform)
+
     def require_fetching(self, why: str) -> None:
         """Stops a check here, before a step that only a real update may take."""
         if not self.may_fetch:

@@ -1,11 +1,13 @@
 """Asks each build backend what it needs, once the sources that it is built with have answered."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from gen2nix.builders.bootstrap import names
 from gen2nix.gather import local_plan, probe
+from gen2nix.gather.borrowing import find_loan
 from gen2nix.gather.context import Context
 from gen2nix.gather.crates import CratePinner
 from gen2nix.gather.local_backend import checked_requirements
@@ -14,12 +16,11 @@ from gen2nix.gather.trials import PlanTrials, run_trial
 from gen2nix.model.artifacts import LocalDirectory
 from gen2nix.model.errors import BuildFailedError, Gen2nixError, StaleError
 from gen2nix.model.needs import build_needs
-from gen2nix.model.packages import Packages
+from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import LocalSource, Resolved, Watched
 from gen2nix.model.record import BackendResult, Record
 from gen2nix.project.checkouts import LocalPackage
-from gen2nix.tools import console
-from gen2nix.tools.nix import HOST_PLATFORM
+from gen2nix.tools import console, nix
 
 
 class _NoWheelError(BuildFailedError):
@@ -37,17 +38,23 @@ class Backends:
         platform: str,
         stored: Record | None,
         same_python: Record | None,
-        borrowed: Resolved | None,
+        others: Sequence[Resolved],
         plan_again: Callable[[], object],
     ) -> None:
-        """`same_python` is the stored record if that is for this Python. Crates stay for any."""
+        """`same_python` is the stored record if that is for this Python. Crates stay for any.
+
+        The `others` are the plans of further platforms, which can lend their results.
+        """
         self._context = context
         self._platform = platform
-        self._is_native = platform == HOST_PLATFORM
+        self._is_native = platform == nix.HOST_PLATFORM
+        self._others = others
         self._recorded = same_python.backends if same_python else {}
         self._local_results: dict[str, LocalResult] = {}
         self._sources: dict[str, LocalSource] = {}
-        self.results = {**self._recorded, **(borrowed.backends if borrowed else {})}
+        self._taken_over: set[str] = set()  # These sources get no build here.
+        self._untried: set[str] = set()  # No result was to be had for these of them.
+        self.results = dict(self._recorded)
 
         trial_results = {}
         if same_python and same_python.system == context.settings.system:
@@ -57,10 +64,10 @@ class Backends:
             if context.renews_build_of(package_id):
                 trial_results[package_id] = result.model_copy(update={"outcome": None})
         crates = {}
-        for package_id, build in borrowed.packages.builds.items() if borrowed else ():
-            trial_results[package_id] = build.trial
-            if build.crates:
-                crates[package_id] = build.crates
+        for other in others:
+            for package_id, build in other.packages.builds.items():
+                if build.crates:
+                    crates[package_id] = build.crates
         self.trials = PlanTrials(context, trial_results, plan_again)
         self.crates = CratePinner(context, stored.cargo if stored else {}, crates)
 
@@ -77,18 +84,19 @@ class Backends:
         results = self.current(packages)
         for package_id, package in self._local_packages(packages).items():
             if package_id not in self._sources:
-                is_settled = package_id in (self._local_results if self._is_native else results)
+                is_settled = package_id in self._local_results or package_id in self._taken_over
+                result = results.get(package_id) if is_settled else None
                 self._sources[package_id] = local_plan.describe(
                     package_id,
                     package,
-                    results[package_id].files if is_settled else None,
+                    result.files if result else None,
                     self._context.store,
-                    is_final=is_settled or not self._is_native,
+                    is_final=is_settled,
                 )
         return dict(sorted(self._sources.items()))
 
     def compiled(self, packages: Packages) -> list[str]:
-        is_wanted = self._is_native and self._context.store.may_fetch
+        is_wanted = self._context.store.builds_for(self._platform)
         return list(map(str, self.trials.outputs(packages))) if is_wanted else []
 
     def watched(self, packages: Packages, sources: Mapping[str, LocalSource]) -> Iterator[Watched]:
@@ -97,18 +105,12 @@ class Backends:
             yield result.watched
         are_complete = all(source.files and source.files.is_complete for source in sources.values())
         # An override may excuse a failure, and no input covers the flake's code.
-        has_failures = bool(self.trials.failures) or any(self._failures(packages))
+        has_failures = bool(self.trials.failures or self._untried) or any(self._failures(packages))
         yield Watched(is_whole=are_complete and not has_failures)
 
     def warnings(self, sources: Mapping[str, LocalSource]) -> Iterator[str]:
-        for package_id, source in sources.items():
+        for source in sources.values():
             yield from source.warnings
-            if source.files is None:
-                yield (
-                    f"{package_id} cannot be tried for {self._platform} here, so its build gets "
-                    f"only what git tracks in its directory. Add {HOST_PLATFORM} to the "
-                    "`platforms` setting"
-                )
         for result in self._local_results.values():
             yield from result.warnings
 
@@ -126,7 +128,26 @@ class Backends:
                 table = f"[tool.gen2nix.packages.{node.name}]"
                 remedy = f"Fix that. If an override does, set trial = false in {table}."
                 failures.append(f"{text}\n{remedy}")
+        for package_id in sorted(self._untried & packages.builds.keys()):
+            node = packages.nodes[package_id]
+            if node.rules.trial:
+                failures.append(self._explain_untried(node))
         return excused, failures
+
+    def _explain_untried(self, node: Node) -> str:
+        platform = self._platform
+        if isinstance(node.artifact, LocalDirectory):
+            other_way = f"add {nix.HOST_PLATFORM} to `platforms`, if the package is for that too"
+        else:
+            other_way = "give Nix a remote builder for it, in `builders` of nix.conf"
+        if not names.is_mac(platform) and not names.is_mac(nix.HOST_PLATFORM):
+            other_way += ", or set up qemu with `extra-platforms`"
+        return (
+            f"{node.id} is built from source for {platform}, and only a trial build shows what it "
+            f"needs, which this machine cannot run. Run `gen2nix update` on {platform}, or "
+            f"{other_way}. To go without that build, set trial = false in "
+            f"[tool.gen2nix.packages.{node.name}]."
+        )
 
     def _failures(self, packages: Packages) -> Iterator[tuple[str, str]]:
         for package_id, build in packages.builds.items():
@@ -146,15 +167,10 @@ class Backends:
         for package_id, build in packages.builds.items():
             if build.source.manifests and build.crates is None:
                 unpinned.add(package_id)
-        if not self._is_native:
-            for package_id in sorted(unpinned):
-                self.crates.pin(self.trials.resolved, package_id)
-            return bool(unpinned)
-
         local = self._local_packages(packages)
         unasked = packages.builds.keys() - self.trials.resolved.backends.keys()
         unasked |= local.keys() - self._local_results.keys()
-        waiting = unpinned | unasked | set(self.trials.due())
+        waiting = unpinned | ((unasked | set(self.trials.due())) - self._taken_over)
         ready = set()
         for package_id in waiting:
             if waiting.isdisjoint(node.id for node in packages.builds[package_id].requires):
@@ -163,6 +179,8 @@ class Backends:
         for package_id in sorted((ready & (unpinned | unasked)) or ready):
             if package_id in unpinned:
                 self.crates.pin(self.trials.resolved, package_id)
+            elif not self._is_built_here(package_id, packages):
+                self._take_over(package_id, packages)
             elif package_id in local:
                 self._try_local(package_id, local[package_id])
             elif package_id in unasked:
@@ -170,6 +188,47 @@ class Backends:
             else:
                 self.trials.compile(package_id)
         return bool(ready)
+
+    def _is_built_here(self, package_id: str, packages: Packages) -> bool:
+        if self._is_native:
+            return True
+        if not self._context.store.builds_for(self._platform):
+            return False
+        if not isinstance(packages.nodes[package_id].artifact, LocalDirectory):
+            return True
+        # A local package's trial finds its files, which are the same on every platform. It runs
+        # outside Nix, and so on no remote builder.
+        has_loan = find_loan(self._others, packages, package_id) is not None
+        return not has_loan and nix.can_build(self._platform, remotely=False)
+
+    def _take_over(self, package_id: str, packages: Packages) -> None:
+        """Fills in what the record lacks. What it has stays, so that all hosts write one plan."""
+        node = packages.nodes[package_id]
+        is_local = isinstance(node.artifact, LocalDirectory)
+        recorded = self.current(packages).get(package_id)
+        self._taken_over.add(package_id)
+        self._sources.pop(package_id, None)
+        loan = find_loan(self._others, packages, package_id)
+        if loan is None:
+            has_failed = packages.builds[package_id].trial.outcome == "failed"
+            if not (recorded and (is_local or has_failed)):
+                self._untried.add(package_id)
+                if node.rules.trial:
+                    self._context.store.require_fetching(f"the build of {package_id} changed")
+            return
+        lent = loan.backend()
+        self.results[package_id] = (recorded or lent).model_copy(update={"files": lent.files})
+        trial = packages.builds[package_id].trial
+        if is_local and recorded:  # An edit of the code may have called for another header.
+            hints = tuple(dict.fromkeys([*trial.hints, *loan.trial().hints]))
+            self.trials.results[package_id] = trial.model_copy(update={"hints": hints})
+        elif trial.outcome in (None, "failed"):
+            self.trials.results[package_id] = loan.trial()
+        if not is_local and not recorded:
+            console.say(
+                f"note: {package_id} cannot be built for {self._platform} here, so that plan takes "
+                f"what its build needed on {loan.platform}"
+            )
 
     def _ask(self, package_id: str) -> None:
         store = self._context.store

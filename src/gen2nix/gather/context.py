@@ -2,12 +2,13 @@
 
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gen2nix.fetch.store import Store
 from gen2nix.gather.local_builds import LocalBuilds
 from gen2nix.model.artifacts import LocalDirectory
+from gen2nix.model.constants import MAC
 from gen2nix.model.facts import Facts
 from gen2nix.model.packages import Target
 from gen2nix.model.record import Record
@@ -63,10 +64,13 @@ class Context(Request):
         """Tells whether `update` learns which wheels are replaced. On nixpkgs only Nix does."""
         return self.settings.system == "pinned"
 
+    def on(self, platform: str) -> "Context":
+        return replace(self, settings=self.settings.on(platform))
+
     def newest_python(self, platform: str) -> str:
         """A new release on the channel moves no environment that has a plan."""
         stored = self.generated.newest_python(self.stored_name(self.name))
-        if not stored and self.settings.system == "pinned" and self.store.may_fetch:
+        if not stored and self.settings.on(platform).system == "pinned" and self.store.may_fetch:
             return pinned.newest_python(platform)
         return stored
 
@@ -92,7 +96,8 @@ def find_renamed(
 
 def _fits(record: Record, root: Path, settings: Environment) -> bool:
     project = posixpath.normpath(settings.project)
-    if record.system != settings.system or record.project not in (None, project):
+    system = settings.on(MAC).system if record.macos else settings.system
+    if record.system != system or record.project not in (None, project):
         return False
     allowed = allowed_pythons(
         Project(root / project), settings.python, lambda: record.python, is_locked=False

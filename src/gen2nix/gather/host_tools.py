@@ -1,4 +1,4 @@
-"""Supplies from the pinned system what this host lacks to lock with.
+"""Supplies what this host lacks to lock with: from the pinned system, or on a Mac from nixpkgs.
 
 uv runs the backend of a source that does not state its metadata, outside any sandbox. And uv's own
 builds of Python do not run on NixOS.
@@ -11,18 +11,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar, get_args
 
 from gen2nix import data
 from gen2nix.data import catalog
 from gen2nix.decide.needs.inputs import RUST
+from gen2nix.decide.suppliers import is_only_for_linux
 from gen2nix.fetch.store import Store
-from gen2nix.gather import trials
+from gen2nix.gather import probe, trials
 from gen2nix.gather.context import Context
 from gen2nix.gather.requirements import Requirements
 from gen2nix.inspect import logs
 from gen2nix.model.artifacts import File
-from gen2nix.model.constants import KEPT
+from gen2nix.model.constants import KEPT, MAC, Platform
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.facts import Hint
 from gen2nix.model.needs import (
@@ -46,6 +47,12 @@ T = TypeVar("T")
 
 _FAILED_PACKAGE = re.compile(r"Failed to (?:download and )?build `([\w.-]+)")
 _USUAL_PROGRAMS = ("cc", "c++", "make", "pkg-config")
+
+
+class _Prefixes(NamedTuple):
+    programs: list[Path]
+    libraries: list[Path]
+    usual: list[Path]  # The host's own programs come before these.
 
 
 class HostTools:
@@ -113,7 +120,7 @@ class HostTools:
             )
         return path
 
-    def _build_variables(self) -> dict[str, str]:
+    def _pinned_prefixes(self) -> _Prefixes:
         target = _host_target(self._context)
         store, requirements, tools = _fetch_tools(self._context, target)
         offer = Pinned(target, store, self._pins, requirements.tool).offer(self._needs)
@@ -129,6 +136,19 @@ class HostTools:
         # uv builds several sources in one run, and the one that failed last comes first.
         libraries = build(f"development-{package}" for package in self._packages)
         usual = build(["shell"] if shutil.which("cc") else ["shell", "compilers"])
+        return _Prefixes(programs, libraries, usual)
+
+    def _nixpkgs_prefixes(self) -> _Prefixes:
+        """A Mac's own `cc` may be only an offer to install one, so nixpkgs' comes before it."""
+        attributes = [["stdenv.cc"], ["gnumake"], ["pkg-config"]]
+        for need in self._needs:
+            if need.system_package and not is_only_for_linux(need.name, need.system_package):
+                attributes += [need.system_package.nixpkgs, need.system_package.nixpkgs_with]
+        return _Prefixes([], [_join_from_nixpkgs(self._context, attributes)], [])
+
+    def _build_variables(self) -> dict[str, str]:
+        is_mac = nix.HOST_PLATFORM == MAC
+        programs, libraries, usual = self._nixpkgs_prefixes() if is_mac else self._pinned_prefixes()
         path = _prepended("PATH", programs + libraries, "bin")
         variables = {
             "PATH": ":".join([path, *(f"{layer}/bin" for layer in usual)]),
@@ -140,8 +160,8 @@ class HostTools:
             "LIBRARY_PATH": _prepended("LIBRARY_PATH", libraries, "lib"),
         }
         variables = {variable: value for variable, value in variables.items() if value}
-        if "program-rust" in pins.layers:  # Its empty values turn the user's own settings off.
-            variables |= cargo.OWN_RUST
+        if any((prefix / "bin/cargo").exists() for prefix in programs + libraries):
+            variables |= cargo.OWN_RUST  # Its empty values turn the user's own settings off.
         return variables
 
 
@@ -155,13 +175,28 @@ def build_python(context: Context, earlier: Pins | None) -> str:
     if link.exists():
         return f"{link.read_text()}/{program}"
     console.say(f"This host has no Python {target.flavour} for uv; building the system's")
-    store, requirements, tools = _fetch_tools(context, target)
-    pinner = Pinner(store, target, target.glibc, earlier, requirements.tool)
-    pinner.pin_python()
-    built = _build_layer(target, tools, pinner.finish(fetch=True), "python")
+    if target.is_mac:
+        with nix.query("pythonOfNixpkgs") as function:
+            request = _on_a_mac(context) | {"python": target.flavour}
+            built = nix.build(function, request, f"get Python {target.flavour} from nixpkgs")
+    else:
+        store, requirements, tools = _fetch_tools(context, target)
+        pinner = Pinner(store, target, target.os_version, earlier, requirements.tool)
+        pinner.pin_python()
+        built = _build_layer(target, tools, pinner.finish(fetch=True), "python")
     make_state_directory(context.root)
     nix.keep([built], link)
     return f"{built}/{program}"
+
+
+def _on_a_mac(context: Context) -> dict[str, object]:
+    return {"system": MAC, "nixpkgs": probe.nixpkgs_path(context.root, MAC)}
+
+
+def _join_from_nixpkgs(context: Context, attributes: list[list[str]]) -> Path:
+    with nix.query("joinedFromNixpkgs") as function:
+        request = _on_a_mac(context) | {"attributes": attributes}
+        return nix.build(function, request, "get the tools that uv needs from nixpkgs")
 
 
 def _prepended(variable: str, layers: list[Path], *directories: str) -> str:
@@ -174,7 +209,13 @@ def _prepended(variable: str, layers: list[Path], *directories: str) -> str:
 def _host_target(context: Context) -> Target:
     newest = partial(context.newest_python, nix.HOST_PLATFORM)
     versions = allowed_pythons(context.project, context.settings.python, newest, is_locked=False)
-    return Target(versions[0], nix.HOST_PLATFORM, data.system().glibcs[0])
+    if nix.HOST_PLATFORM not in get_args(Platform):
+        raise Gen2nixError(
+            f"uv lacks a Python or a library to lock with, and gen2nix supplies none on "
+            f"{nix.HOST_PLATFORM}. Run `uv lock` to see which, and install that."
+        )
+    oldest = data.system().mac.versions if nix.HOST_PLATFORM == MAC else data.system().glibcs
+    return Target(versions[0], nix.HOST_PLATFORM, oldest[0])
 
 
 def _fetch_tools(context: Context, target: Target) -> tuple[Store, Requirements, Sequence[File]]:

@@ -5,7 +5,6 @@ known that the wheel needs it.
 """
 
 import hashlib
-import os
 import shutil
 import signal
 import sys
@@ -19,6 +18,7 @@ from typing import Any
 
 from pyproject_hooks import BackendUnavailable, BuildBackendHookCaller, HookMissing
 
+from gen2nix.builders.bootstrap.job import cores
 from gen2nix.builders.source import cargo, git_replay
 from gen2nix.gather.scratch_checkout import ScratchCheckout
 from gen2nix.model.errors import Gen2nixError
@@ -114,13 +114,12 @@ class Backend:
             ) from error
 
     def _variables(self, root: Path, scratch: Path, wrapper: git_replay.Wrapper) -> dict[str, str]:
-        cores = str(len(os.sched_getaffinity(0)))
         variables = {
             **self.tools["variables"],
             **dict.fromkeys(_TEMPORARY_VARIABLES, str(scratch)),
             # nixpkgs' compiler ignores the directories that lie outside this one and the store.
             "NIX_BUILD_TOP": str(root.parent),
-            **dict.fromkeys(("CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS"), cores),
+            **dict.fromkeys(("CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS"), str(cores())),
             **git.WITHOUT_SETTINGS,
             "GIT_CEILING_DIRECTORIES": str(root.parent),
             **self.build.env,

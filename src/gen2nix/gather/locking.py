@@ -35,7 +35,7 @@ def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Sele
     uv must not take the metadata of the packages in `refresh` from its cache.
     """
     settings = context.settings
-    platforms = sorted(set(settings.platforms), key=lambda platform: platform != nix.HOST_PLATFORM)
+    platforms = sorted(set(settings.platforms))
     context.project.check()
     ProjectInputs(context, with_lock=False).observe()
     if not context.store.may_fetch and _is_as_committed(context):
@@ -96,7 +96,7 @@ def _lock(context: Context, refresh: Sequence[str]) -> None:
 
 
 def _run_uv(context: Context, command: Callable[[uv.Host], T]) -> T:
-    """Supplies from the pinned system whatever uv lacks on this host: a Python, or libraries."""
+    """Supplies whatever uv lacks on this host: a Python, or libraries."""
     pins = context.generated.pins(context.stored_name(context.name), nix.HOST_PLATFORM)
     tools = HostTools(context, pins)
     try:
@@ -171,5 +171,5 @@ def _is_as_committed(context: Context) -> bool:
 
 def _recorded_selection(record: Record, platform: str) -> Selection:
     shell = {artifact.name: artifact for artifact in (*record.packages, *record.shell)}
-    target = Target(record.python, platform, record.glibc)
+    target = Target(record.python, platform, record.glibc or record.macos or "")
     return Selection(target, record.packages, [shell[name] for name in sorted(shell)])

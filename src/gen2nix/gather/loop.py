@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from gen2nix import data
@@ -54,16 +55,37 @@ def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
 
 
 def _gather_environment(context: Context, refresh: Sequence[str] = ()) -> list[Resolved]:
-    """Gathers for each platform, this machine's first, since the others borrow its results."""
+    """Gathers for each platform. One that cannot be built here borrows from those before it."""
     project, selections = locking.select(context, refresh)
     context = replace(context, project=project)
     context.store.client.learn_from_project(project.directory, project.local_directories())
-    if selections and not refresh:
-        probe.check_nixpkgs_python(context, selections[0].target)
     plans: list[Resolved] = []
-    for selection in selections:
-        plans.append(_PlanLoop(context, selection, plans[0] if plans else None).run())
-    return plans
+    for selection in sorted(selections, key=partial(_turn, context)):
+        on_platform = context.on(selection.target.platform)
+        if not plans and not refresh:
+            probe.check_nixpkgs_python(on_platform, selection.target)
+        plans.append(_PlanLoop(on_platform, selection, tuple(plans)).run())
+    return [replace(plan, absent_modules=_absent_modules(plan, plans)) for plan in plans]
+
+
+def _turn(context: Context, selection: Selection) -> tuple[bool, bool, bool, str]:
+    """Puts the platforms first that have the most to lend."""
+    platform = selection.target.platform
+    is_new = context.generated.record(context.stored_name(context.name), platform) is None
+    return platform != nix.HOST_PLATFORM, not context.store.builds_for(platform), is_new, platform
+
+
+def _absent_modules(plan: Resolved, plans: Sequence[Resolved]) -> set[str]:
+    """Returns the modules of those packages that the lock gives only the other platforms."""
+    present = {node.name for node in plan.packages.environment}
+    modules: set[str] = set()
+    for other in plans:
+        for node in other.packages.environment:
+            if node.name not in present:
+                modules.update(node.modules)
+    for node in plan.packages.environment:
+        modules.difference_update(node.modules)
+    return modules
 
 
 def _with_new_dependencies(resolved: Resolved) -> list[str]:
@@ -78,9 +100,9 @@ def _with_new_dependencies(resolved: Resolved) -> list[str]:
 
 
 class _PlanLoop:
-    """Gathers one plan. If that cannot be built here, `borrowed` is another platform's."""
+    """Gathers one plan. The `others` are those of the platforms before it."""
 
-    def __init__(self, context: Context, selection: Selection, borrowed: Resolved | None) -> None:
+    def __init__(self, context: Context, selection: Selection, others: Sequence[Resolved]) -> None:
         self._context = context
         self._selection = selection
         self._target = target = selection.target
@@ -90,9 +112,7 @@ class _PlanLoop:
         self._requirements = Requirements(
             context, target, same_python.locked if same_python else {}
         )
-        self._backends = Backends(
-            context, target.platform, stored, same_python, borrowed, self._plan
-        )
+        self._backends = Backends(context, target.platform, stored, same_python, others, self._plan)
         pins = context.generated.pins(stored_name, target.platform)
         lock_tool = Requirements(context, target).tool
         make_provider = PROVIDERS[context.settings.system]
@@ -187,7 +207,7 @@ class _PlanLoop:
         )
         for part in watched:
             context.snapshot.observe([*part.inputs, *part.untracked_inputs])
-        if context.store.may_fetch and self._target.platform == nix.HOST_PLATFORM:
+        if context.store.builds_for(self._target.platform):
             context.store.ensure(plan.artifacts(resolved))
         backends.trials.resolved = resolved
         return resolved

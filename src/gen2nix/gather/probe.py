@@ -15,7 +15,7 @@ from gen2nix.decide.plan import decide
 from gen2nix.fetch.store import Store
 from gen2nix.gather.context import Context
 from gen2nix.model.artifacts import LocalDirectory
-from gen2nix.model.constants import FLAKE_FILES, GENERATED, INPUTS, REGISTRY, SOURCES
+from gen2nix.model.constants import FLAKE_FILES, GENERATED, INPUTS, MAC, REGISTRY, SOURCES
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.packages import Target
 from gen2nix.model.plan import Resolved
@@ -65,10 +65,11 @@ def _staged_files(store: Store, resolved: Resolved) -> dict[str, bytes]:
 
 
 def _request(root: Path, settings: Environment, platform: str, *attribute: str) -> dict[str, Any]:
+    is_on_nixpkgs = settings.on(platform).system == "nixpkgs"
     return {
         "directory": str(root / GENERATED),
         "system": platform,
-        "nixpkgs": nixpkgs_path(root) if settings.system == "nixpkgs" else None,
+        "nixpkgs": nixpkgs_path(root, platform) if is_on_nixpkgs else None,
         "attribute": attribute,
     }
 
@@ -229,11 +230,16 @@ def _build_loaded(root: Path, name: str, settings: Environment, *attribute: str)
         return nix.build_shown(function, request, f"build {name}")
 
 
-def nixpkgs_path(root: Path) -> str:
-    """Returns GEN2NIX_NIXPKGS, or else the path of the flake's locked `nixpkgs` input."""
+def nixpkgs_path(root: Path, platform: str) -> str | None:
+    """Returns GEN2NIX_NIXPKGS, or else the path of the flake's locked `nixpkgs` input.
+
+    Without either, a Mac gets None, for which the library takes the nixpkgs that it pins.
+    """
     if checkout := os.environ.get("GEN2NIX_NIXPKGS"):
         return os.path.abspath(checkout)
     lock = next(filter(None, map(flake.lock_with_nixpkgs, flake.directories(root))), None)
+    if lock is None and platform == MAC:
+        return None
     if lock is None:
         raise Gen2nixError(
             "the nixpkgs system needs your nixpkgs, and flake.lock has no real input of that name. "
@@ -261,7 +267,7 @@ def check_nixpkgs_python(context: Context, target: Target) -> None:
         request = {
             "system": target.platform,
             "pythons": [*series, *(f"{version}t" for version in series)],
-            "nixpkgs": nixpkgs_path(context.root),
+            "nixpkgs": nixpkgs_path(context.root, target.platform),
         }
         with nix.query("pythonsOfNixpkgs") as function:
             pythons = nix.evaluate(function, request, "list the Pythons of nixpkgs")

@@ -62,7 +62,7 @@ class Requirements:
 
     def tools(self, requirements: Sequence[str]) -> list[File]:
         def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
-            return build_requirements.for_tools(self._context.project, listed, flags)
+            return build_requirements.for_tools(self._context.project, self._target, listed, flags)
 
         return _files(self._lock(requirements, [], resolver))
 
@@ -93,7 +93,7 @@ class Requirements:
         def resolver(listed: Sequence[str], flags: Sequence[str]) -> select.Pylock:
             table = sources.table(context)
             self._store.client.credentials.learn(table)
-            return build_requirements.for_build(project, listed, flags, table)
+            return build_requirements.for_build(project, self._target, listed, flags, table)
 
         def is_allowed(artifact: Artifact) -> bool:
             forbidding = "no-binary" if artifact.source == "wheel" else "no-build"
@@ -166,7 +166,7 @@ class Requirements:
         return self._resolve(resolver, wanted)
 
     def _resolve(self, resolver: _Resolver, wanted: Sequence[str], *flags: str) -> list[Artifact]:
-        pylock = resolver(wanted, [*flags, *self._target.locking_flags])
+        pylock = resolver(wanted, flags)
         artifacts = select.select(self._context.project, pylock, self._target, lambda _: False)
         return [with_hash(artifact, []) for artifact in artifacts]
 

@@ -135,7 +135,8 @@ class PlanTrials:
         store.require_fetching(f"the build of {package_id} changed")
 
         # CUDA code takes too long to compile, so its trial runs only the preprocessor.
-        is_cuda = "cuda" in self.resolved.packages.nodes[package_id].languages
+        packages = self.resolved.packages
+        is_cuda = "cuda" in packages.nodes[package_id].languages and not packages.target.is_mac
 
         def build() -> Path:
             if is_cuda:
@@ -164,7 +165,7 @@ class PlanTrials:
             return
         update = {"outcome": "built", "links": self._links(output, package_id)}
         self.results[package_id] = self._result(package_id).model_copy(update=update)
-        cache.save("compiled", self._cache_key(package_id), str(output))
+        cache.save("compiled", self._cache_key(packages, package_id), str(output))
 
     def wanted(self, error: BuildFailedError) -> list[Hint]:
         node = self.resolved.packages.nodes[error.package]
@@ -286,12 +287,12 @@ class PlanTrials:
         """Returns the wheels that trials have built, which `nix build` is to find in the store."""
         paths = set()
         for package_id in packages.builds:
-            if path := cache.load("compiled", self._cache_key(package_id)):
+            if path := cache.load("compiled", self._cache_key(packages, package_id)):
                 paths.add(Path(path))
         return sorted(paths - nix.missing(paths))
 
-    def _cache_key(self, package_id: str) -> list[str]:
-        return [str(self._context.root), self._context.name, package_id]
+    def _cache_key(self, packages: Packages, package_id: str) -> list[str]:
+        return [str(self._context.root), self._context.name, packages.target.platform, package_id]
 
     def is_overridden(self, node: Node) -> bool:
         """No trial has the flake's overrides, so its failure says nothing of such a package."""

@@ -104,9 +104,8 @@ class Usage:
         self._module_that_runs_which = ""
         self._module_with_bash = ""
         self._runs_builds = False
-        self._part_users: dict[
-            str, list[str]
-        ] = {}  # These modules import each large package's part.
+        # These modules import each large package's part.
+        self._part_users: dict[str, list[str]] = {}
         self.loads: set[str] = set()
 
     def add(self, path: str, code: bytes) -> None:

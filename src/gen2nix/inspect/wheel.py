@@ -34,6 +34,7 @@ _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", 
 # The cast is needed because the type stub of IsalError declares an instance.
 _BAD_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, cast(type[Exception], IsalError), EOFError)
 
+_MODULE = re.compile(r"(\w+)(?:(?:\.[\w-]+)?\.so)?")
 _SONAME = re.compile(rb"lib[\w.+-]+?\.so(?:\.\d+)*")
 
 
@@ -106,6 +107,7 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     facts = Facts(
         file=file_name,
         elf=tuple(files),
+        modules=_modules(archive, package),
         glibc=native_files.glibc(),
         loads=tuple(sorted(usage.loads)),
         cubins=tuple(sorted(cubins)),
@@ -125,8 +127,17 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     return facts.model_copy(update=update)
 
 
+def _modules(archive: zipfile.ZipFile, package: str) -> tuple[str, ...]:
+    modules = set()
+    for name in archive.namelist():
+        top = installed_path(name).partition("/")[0].removesuffix(".py")
+        if name.endswith((".py", ".so")) and (match := _MODULE.fullmatch(top)):
+            modules.add(match[1])
+    return () if modules == {package.replace("-", "_")} else tuple(sorted(modules))
+
+
 class _NativeFiles:
-    """Takes a wheel's members one by one, and keeps the facts of the platform's ELF files."""
+    """Takes a wheel's members one by one, and keeps the facts of the platform's native files."""
 
     def __init__(self, platform: str, *, reads_opens: bool) -> None:
         self._platform = platform
@@ -138,6 +149,10 @@ class _NativeFiles:
     def add(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
         with archive.open(member) as stream:
             if not elf.is_native(stream.read(elf.HEADER_SIZE), self._platform):
+                return
+            if names.is_mac(self._platform):  # It links nothing that we supply.
+                path = installed_path(member.filename)
+                self.files.append(ElfFile(path=path, program=not path.endswith((".dylib", ".so"))))
                 return
             with tempfile.SpooledTemporaryFile(_IN_MEMORY) as copy:
                 stream.seek(0)
@@ -238,6 +253,8 @@ def built_libraries(result: Path, platform: str) -> tuple[set[str], set[str]]:
     linked: set[str] = set()
     named: set[str] = set()
     contained: set[str] = set()
+    if names.is_mac(platform):  # Its files name their libraries by store path.
+        return linked, named
     with tempfile.TemporaryDirectory() as scratch:
         for wheel in result.glob("*.whl"):
             archives.unpack(wheel, Path(scratch, wheel.name))

@@ -20,6 +20,9 @@ GENERATOR = f"gen2nix {__version__}"
 # Each has a class in providers/, and a file of this name in nix/lib/providers/.
 ProviderName = Literal["pinned", "nixpkgs"]
 
+Platform = Literal["x86_64-linux", "aarch64-linux", "aarch64-darwin"]
+MAC: Platform = "aarch64-darwin"
+
 STATE = ".gen2nix"  # This directory belongs to one checkout, and git ignores it.
 # Garbage-collector roots and stamps lie here. hatchling packs every directory that the project's
 # own .gitignore does not name, but for a few like this one, and an sdist cannot hold such links.

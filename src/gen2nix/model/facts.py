@@ -6,7 +6,7 @@ from typing import Literal
 from gen2nix.model.base import Stored
 
 # Raise the revision when inspection finds more, so that the next update inspects every file again.
-REVISION = 5
+REVISION = 6
 
 
 # A "name" is that of a library or a program as people write it, and a "link" one for -l.
@@ -91,6 +91,7 @@ class Source(Stored):
 class Facts(Stored):
     file: str
     elf: tuple[ElfFile, ...] = ()
+    modules: tuple[str, ...] = ()  # These are at the top, unless the only one has its own name.
     glibc: str | None = None  # No file needs a newer version.
     loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.

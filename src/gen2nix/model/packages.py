@@ -10,10 +10,12 @@ from packaging.markers import InvalidMarker, Marker
 from packaging.utils import BuildTag, InvalidWheelFilename, parse_wheel_filename
 
 from gen2nix.model.artifacts import Artifact, LocalDirectory
+from gen2nix.model.constants import MAC
 from gen2nix.model.facts import Facts, Hint, Source
 from gen2nix.model.needs import SystemPackage
 from gen2nix.model.record import Crates, TrialResult
 from gen2nix.model.settings import Environment, Rules
+from gen2nix.model.text import numbers
 
 _OLD_NAMES = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 _UV_LEVELS = (17, 28, *range(31, 41))  # uv has names for these manylinux levels.
@@ -24,10 +26,15 @@ NEWEST_PATCH = 99
 class Target:
     python: str  # A patch level appears only if the project demands one. A final "t" means no GIL.
     platform: str
-    glibc: str
+    os_version: str  # No wheel needs a newer glibc, or on a Mac a newer macOS.
 
     def __str__(self) -> str:
-        return f"Python {self.python} on {self.platform} with glibc {self.glibc}"
+        name = "macOS" if self.is_mac else "glibc"
+        return f"Python {self.python} on {self.platform} with {name} {self.os_version}"
+
+    @property
+    def is_mac(self) -> bool:
+        return self.platform == MAC
 
     @property
     def version(self) -> str:
@@ -56,18 +63,27 @@ class Target:
 
     @property
     def machine(self) -> str:
-        return self.platform.split("-")[0]
-
-    @property
-    def _glibc_minor(self) -> int:
-        return int(self.glibc.split(".")[1])
+        return "arm64" if self.is_mac else self.platform.split("-")[0]
 
     @property
     def uv_flags(self) -> list[str]:
-        usable = [level for level in _UV_LEVELS if level <= self._glibc_minor]
-        level = max(usable, default=_UV_LEVELS[0])
-        platform = f"{self.machine}-manylinux_2_{level}"
+        platform = "aarch64-apple-darwin"
+        if not self.is_mac:
+            usable = [level for level in _UV_LEVELS if level <= numbers(self.os_version)[1]]
+            platform = f"{self.machine}-manylinux_2_{max(usable, default=_UV_LEVELS[0])}"
         return [f"--python-version={self.full_version}", f"--python-platform={platform}"]
+
+    @property
+    def uv_variables(self) -> dict[str, str]:
+        return {"MACOSX_DEPLOYMENT_TARGET": self.os_version} if self.is_mac else {}
+
+    @property
+    def _kernel_release(self) -> str:
+        """macOS 15 has Darwin 24, and the next one, which is macOS 26, has Darwin 25."""
+        if not self.is_mac:
+            return "6.0.0"
+        major, minor = numbers(self.os_version)
+        return f"{major + 9 if major < 26 else major - 1}.{minor}.0"
 
     @property
     def locking_flags(self) -> list[str]:
@@ -82,24 +98,30 @@ class Target:
             "os_name": "posix",
             "platform_machine": self.machine,
             "platform_python_implementation": "CPython",
-            "platform_release": "6.0.0",
-            "platform_system": "Linux",
+            "platform_release": self._kernel_release,
+            "platform_system": "Darwin" if self.is_mac else "Linux",
             "platform_version": "",
             "python_full_version": self.full_version,
             "python_version": self.series,
-            "sys_platform": "linux",
+            "sys_platform": "darwin" if self.is_mac else "linux",
         }
         return not marker or Marker(str(marker)).evaluate(values)
 
-    @cached_property
-    def _ranks(self) -> dict[tags.Tag, int]:
-        """Ranks the tags as uv does: the highest manylinux level first, and plain linux last."""
+    def _platform_tags(self) -> list[str]:
+        """Orders them as uv does: the newest first, and plain linux last."""
+        major, newest = numbers(self.os_version)
+        if self.is_mac:
+            return list(tags.mac_platforms((major, newest), self.machine))
         platforms = []
-        for minor in range(self._glibc_minor, 4, -1):
+        for minor in range(newest, 4, -1):
             platforms.append(f"manylinux_2_{minor}_{self.machine}")
             if minor in _OLD_NAMES:
                 platforms.append(f"{_OLD_NAMES[minor]}_{self.machine}")
-        platforms.append(f"linux_{self.machine}")
+        return [*platforms, f"linux_{self.machine}"]
+
+    @cached_property
+    def _ranks(self) -> dict[tags.Tag, int]:
+        platforms = self._platform_tags()
         version = tuple(map(int, self.series.split(".")))
         interpreter = "cp" + self.series.replace(".", "")
         ordered = [
@@ -114,7 +136,7 @@ class Target:
     def best_wheel(self, file_names: Iterable[str]) -> str | None:
         scores: dict[str, tuple[int, BuildTag]] = {}
         for name in file_names:
-            if self.machine not in name and "any" not in name:
+            if not any(word in name for word in (self.machine, "any", "universal2")):
                 continue
             try:
                 _, _, build, offered = parse_wheel_filename(name)
@@ -165,6 +187,11 @@ class Node:
         for file in self.facts.elf:
             sonames.update(file.needs)
         return frozenset(sonames)
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        """Returns its top-level modules. A source's are taken to be the one of its own name."""
+        return self.facts.modules or (self.name.replace("-", "_"),)
 
     @property
     def languages(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """A plan, and all that was gathered for it. `NixPlan` is the schema of plan.nix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,6 +57,7 @@ class Resolved:
     earlier: Record | None
     watched: Sequence[Watched]
     warnings: Sequence[str]
+    absent_modules: Collection[str] = ()  # Only the environment's other platforms have these.
     failures: Sequence[str] = ()  # Each says why the plan will not build, or not build right.
     compiled: Sequence[str] = ()  # Trial builds have made these store paths.
     project_name: str | None = None  # The project at the top has this name.

@@ -128,7 +128,8 @@ class Record(Stored):
     system: str
     project: str | None = None  # It is None where that is not known.
     python: str
-    glibc: str
+    glibc: str | None = None  # A Mac has the next in its place.
+    macos: str | None = None
     cuda: str | None = None
     jit: bool = False
     packages: tuple[Artifact, ...] = ()

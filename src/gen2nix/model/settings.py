@@ -9,10 +9,8 @@ from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt
 
 from gen2nix.model.base import Table
-from gen2nix.model.constants import ProviderName
-from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, PYTHON_PATTERN, matching
-
-Platform = Literal["x86_64-linux", "aarch64-linux"]
+from gen2nix.model.constants import MAC, Platform, ProviderName
+from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, MACOS_PATTERN, PYTHON_PATTERN, matching
 
 # Variables that are read-only in bash, or to which bash gives a value of its own.
 _BASH_VARIABLES = {
@@ -56,6 +54,7 @@ CheckName = Annotated[
 CheckCommand = Annotated[str, AfterValidator(matching(r"\s*[^\s\0][^\0]*", '"pytest -q"'))]
 PythonVersion = Annotated[str, AfterValidator(matching(PYTHON_PATTERN, '"3.12" or "3.14t"'))]
 GlibcVersion = Annotated[str, AfterValidator(matching(GLIBC_PATTERN, '"2.34"'))]
+MacosVersion = Annotated[str, AfterValidator(matching(MACOS_PATTERN, '"14.0"'))]
 GpuName = Annotated[str, AfterValidator(matching(GPU_PATTERN, '"sm_90"'))]
 ModuleName = Annotated[str, AfterValidator(matching(r"\w+(\.\w+)*", '"vllm" or "torch.nn"'))]
 KernelName = Annotated[str, AfterValidator(matching(r"\w[\w.-]*", '"sampling"'))]
@@ -94,6 +93,7 @@ class Rules(PackageSettings):
     without_jit: dict[str, str] = {}
     match_runtime: bool = False
     build_with: list[str] = []
+    requests_on_linux: list[str] = []
     loads: list[str] = []
     variables: dict[str, str] = {}
     caches: dict[str, str] = {}
@@ -111,6 +111,7 @@ class Environment(Table):
     python: PythonVersion | None = None
     platforms: list[Platform] = Field(default=["x86_64-linux"], min_length=1)
     glibc: GlibcVersion | None = None
+    macos: MacosVersion | None = None
     system_packages: dict[Soname, SystemPackageName] = {}
     system_libraries: list[Soname] = []
     programs: list[SystemPackageName] = []
@@ -130,3 +131,10 @@ class Environment(Table):
     prune_gpus: StrictBool = False
     libraries: dict[str, Literal["auto", "system", "wheel"]] = {}
     packages: dict[Annotated[str, AfterValidator(canonicalize_name)], PackageSettings] = {}
+
+    def on(self, platform: str) -> "Environment":
+        """Returns the settings that hold on a platform. A Mac has only nixpkgs, and no CUDA."""
+        if platform != MAC:
+            return self
+        without_cuda = {"gpus": [], "precompile": [], "prune_gpus": False, "libraries": {}}
+        return self.model_copy(update={"system": "nixpkgs", **without_cuda})

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 
 PYTHON_PATTERN = r"3\.\d+(\.\d+)?t?"
 GLIBC_PATTERN = r"2\.\d+"
+MACOS_PATTERN = r"(1[1-9]|[2-9]\d)\.\d+"
 GPU_PATTERN = r"sm_\d{2,3}[af]?"
 
 

@@ -20,13 +20,13 @@ from gen2nix.model.constants import (
     LIBRARY,
     REGISTRY,
     SOURCES,
+    Platform,
 )
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import REVISION, Facts
 from gen2nix.model.pins import Pins
 from gen2nix.model.plan import Kept
 from gen2nix.model.record import EnvironmentInputs, Record, Sources
-from gen2nix.model.settings import Platform
 from gen2nix.model.text import numbers
 from gen2nix.output import flake, migrate
 from gen2nix.tools import console, library

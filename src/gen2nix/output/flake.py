@@ -5,11 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from gen2nix.builders import shell
 from gen2nix.model.constants import GENERATED, REGISTRY
 from gen2nix.project.tree import tree_of
 from gen2nix.tools import nix
 from gen2nix.tools.textfiles import text_of
+
+# These are the hashes of what `write_bash_flake` writes. nix/lib/shell.nix has the first too.
+_STUB = "cf278bd3a422eb8977ce9435a895f5519bde84b64060cbf6d2607d58dc8d5ed9"
+_STUB_OF_FORMAT_2 = "a1e2976e0877cf821aff5cef0f5e66a5f02fd5e41f2e0eb89c172215abd6e4bd"
 
 # `is_as_written` knows a stored flake by these texts, so they must not change.
 _FLAKE = """\
@@ -41,7 +44,8 @@ Where it has one of these sets already, join the two with `//`.
 
 
 def stub() -> Path:
-    return nix.store_path("source", shell.BASH_FLAKE_SHA256, tree=True)
+    """Returns the stub of nixpkgs that format 2's flakes have as an input."""
+    return nix.store_path("source", _STUB_OF_FORMAT_2, tree=True)
 
 
 def registry() -> bytes:
@@ -49,7 +53,7 @@ def registry() -> bytes:
     entry = {
         "exact": True,
         "from": {"type": "indirect", "id": "nixpkgs"},
-        "to": {"type": "path", "path": str(stub())},
+        "to": {"type": "path", "path": str(nix.store_path("source", _STUB, tree=True))},
     }
     return f"{json.dumps({'version': 2, 'flakes': [entry]}, indent=2)}\n".encode()
 

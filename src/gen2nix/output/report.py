@@ -57,7 +57,7 @@ def changes(old: Record | None, new: Record) -> list[Change]:
         now = after.get(name)
         found.append(_change("package", name, _label(was, now), _label(now, was)))
     if old is not None:
-        for key in ("system", "python", "glibc", "cuda"):
+        for key in ("system", "python", "glibc", "macos", "cuda"):
             found.append(_change("system", key, getattr(old, key), getattr(new, key)))
         old_suppliers = _suppliers(old)
         new_suppliers = _suppliers(new)

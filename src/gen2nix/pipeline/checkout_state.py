@@ -29,7 +29,7 @@ def add_roots(root: Path, plans: Sequence[Plan], shared: Sequence[Path]) -> dict
         for source in plan.resolved.local.values():
             if source.copy:
                 own.append(nix.store_path("source", source.copy, tree=True))
-        if plan.nix.platform == nix.HOST_PLATFORM:
+        if nix.can_build(plan.nix.platform):
             own += [*map(store_path, plan.artifacts), *_provider_paths(plan.resolved.offer)]
     names = {}
     for name, own in paths.items():
@@ -74,6 +74,7 @@ def stamp_of(
         "is_frozen": request.frozen,
         "untracked": checkouts.untracked(needed),
         "roots": roots,
+        "unfetched": [plan.nix.platform for plan in plans if not nix.can_build(plan.nix.platform)],
     }
 
 

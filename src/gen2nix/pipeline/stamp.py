@@ -26,6 +26,7 @@ class Stamp(TypedDict):
     is_frozen: bool  # The lock was taken as it was, so it may not be current.
     untracked: list[str]  # Nix needs these files, which git does not track.
     roots: str  # The store path of this name lists the environment's files.
+    unfetched: list[str]  # Nix could not build for these platforms, so the store lacks their files.
 
 
 def circumstances(root: str) -> str:
@@ -95,4 +96,9 @@ def is_fresh(
         is_rooted = os.path.basename(os.path.realpath(link)) == stamp["roots"]
         if in_store and not (is_rooted and os.path.exists(link)):
             return False
+        if in_store and not for_shell and stamp["unfetched"]:
+            from gen2nix.tools import nix
+
+            if any(map(nix.can_build, stamp["unfetched"])):
+                return False
     return bool(stamps)

@@ -121,7 +121,8 @@ def update(
         console.say(writing.marking_note(checkouts))
 
     if problem := _obstacle(plans, checkouts):
-        if not for_shell or any(plan.failures for plan in plans):
+        is_hosts = any(plan.failures and plan.nix.platform == nix.HOST_PLATFORM for plan in plans)
+        if not for_shell or is_hosts:
             raise UnbuildablePlanError(f"{GENERATED} is written, but {problem}", rows)
         console.say(f"note: this does not stop a sync, but {problem}")
     return rows

@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from gen2nix.model.artifacts import Artifact, File
 from gen2nix.model.errors import Gen2nixError
+from gen2nix.model.packages import Target
 from gen2nix.project.select import Pylock
 from gen2nix.project.uv_project import Project, project_above
 from gen2nix.tools import uv, uv_settings, uv_variables
@@ -156,11 +157,15 @@ def _absolute(name: str, source: SourcesTable, project: Project, root: Project) 
 
 
 def for_build(
-    project: Project, requirements: Sequence[str], flags: Sequence[str], sources: SourcesTable
+    project: Project,
+    target: Target,
+    requirements: Sequence[str],
+    flags: Sequence[str],
+    sources: SourcesTable,
 ) -> Pylock:
     settings = _settings(project, *_MACHINE_KEYS, *_INDEX_KEYS, *_PACKAGE_KEYS)
     files = _files_for_uv(requirements, settings, sources, build_constraints(project))
-    pylock = uv.resolve(project.directory, files, flags, ())
+    pylock = uv.resolve(project.directory, target, files, flags, ())
     for entry in pylock.get("packages", []):
         if "directory" in entry:
             absolute = project.directory / entry["directory"]["path"]
@@ -168,16 +173,20 @@ def for_build(
     return pylock
 
 
-def for_tools(project: Project, requirements: Sequence[str], flags: Sequence[str]) -> Pylock:
+def for_tools(
+    project: Project, target: Target, requirements: Sequence[str], flags: Sequence[str]
+) -> Pylock:
     """Locks wheels for gen2nix's own use, which the project's limits are not meant for."""
     flags = [*flags, "--exclude-newer=false", "--only-binary=:all:"]
     without = ("UV_NO_BINARY", "UV_NO_BINARY_PACKAGE")
     try:
         files = _files_for_uv(requirements, _settings(project, *_MACHINE_KEYS, *_INDEX_KEYS))
-        return uv.resolve(project.directory, files, flags, without)
+        return uv.resolve(project.directory, target, files, flags, without)
     except Gen2nixError:  # A private index need not mirror our tools.
         files = _files_for_uv(requirements, _settings(project, *_MACHINE_KEYS))
-        return uv.resolve(project.directory, files, flags, (*without, *uv_variables.INDEXES))
+        return uv.resolve(
+            project.directory, target, files, flags, (*without, *uv_variables.INDEXES)
+        )
 
 
 def build_constraints(project: Project) -> list[str]:

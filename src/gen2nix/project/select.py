@@ -17,10 +17,11 @@ from packaging.utils import canonicalize_name
 
 from gen2nix import data
 from gen2nix.model.artifacts import Artifact, File, GitTree, GitUrl, LocalDirectory
+from gen2nix.model.constants import MAC
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import Target
 from gen2nix.model.settings import Environment
-from gen2nix.model.text import some
+from gen2nix.model.text import numbers, some
 from gen2nix.project import uv_project
 from gen2nix.project.uv_project import Project, local_path
 from gen2nix.tools import uv
@@ -99,7 +100,9 @@ def select(
     if lacking:
         raise NoFileError(
             f"the lock has neither a wheel nor an sdist of {some(lacking)} for {target}. "
-            "Change the `python`, `glibc` or `platforms` setting, or lock another version."
+            f"Change the `python`, `{'macos' if target.is_mac else 'glibc'}` or `platforms` "
+            "setting, or lock another version. A marker such as `; sys_platform == 'linux'` keeps "
+            "a dependency to the platforms that have it."
         )
     return sorted(artifacts, key=lambda artifact: artifact.name)
 
@@ -118,14 +121,17 @@ def choose_target(
     platform: str,
     newest: Callable[[], str] = str,
 ) -> tuple[Target, list[list[Artifact]]]:
-    """Picks the newest Python, with the oldest glibc, of those that build the fewest sdists.
+    """Picks the newest Python, and the oldest glibc or macOS, that build the fewest sdists.
 
     Returns the target with what each of the locks selects for it.
     """
-    glibcs = [settings.glibc] if settings.glibc else data.system().glibcs
+    if platform == MAC:
+        versions = [settings.macos] if settings.macos else data.system().mac.versions
+    else:
+        versions = [settings.glibc] if settings.glibc else data.system().glibcs
     targets = []
     for python in uv_project.allowed_pythons(project, settings.python, newest):
-        targets += [Target(python, platform, glibc) for glibc in glibcs]
+        targets += [Target(python, platform, version) for version in versions]
 
     selections = {}
     for target in targets:
@@ -137,7 +143,7 @@ def choose_target(
             break
     if not selections:
         # No target fits. Selecting again raises the error of the one that came closest.
-        closest = max(targets, key=lambda target: target.glibc)
+        closest = max(targets, key=lambda target: numbers(target.os_version))
         return closest, _select_each(project, pylocks, closest)
     best = min(selections, key=lambda target: _count_sdists(selections[target]))
     return best, selections[best]

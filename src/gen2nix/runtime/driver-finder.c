@@ -29,12 +29,14 @@ static const char *const driver_prefixes[] = {DRIVER_PREFIXES, NULL};
 static const char *const glibc_names[] = {GLIBC_NAMES, NULL};
 static const char *const pam_prefixes[] = {PAM_PREFIXES, NULL};
 
+/* JetPack 7 has two drivers in /opt/nvidia, and only the loader's cache tells which is the board's. */
 static const char usual_directories[] =
     "/usr/lib/wsl/lib:"                                /* WSL */
     "/usr/local/nvidia/lib64:/usr/local/nvidia/lib:"   /* containers */
     "/usr/lib/" TRIPLE ":"                             /* Ubuntu */
     "/usr/lib/" TRIPLE "/nvidia/current:"              /* Debian */
-    "/usr/lib/" TRIPLE "/nvidia:"                      /* Jetson */
+    "/usr/lib/" TRIPLE "/nvidia:"                      /* JetPack 6 */
+    "/usr/lib/" TRIPLE "/tegra:"                       /* earlier Jetsons */
     "/usr/lib64:/usr/lib64/nvidia:"                    /* Fedora */
     "/usr/lib";                                        /* Arch */
 

@@ -19,7 +19,8 @@ from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.tools import console, library, process
 
 OLDEST = "2.8"
-HOST_PLATFORM = f"{os.uname().machine}-linux"
+_HOST = os.uname()
+HOST_PLATFORM = f"{_HOST.machine.replace('arm64', 'aarch64')}-{_HOST.sysname.lower()}"
 STORE_ELSEWHERE = "Nix keeps its store somewhere other than /nix/store, so no environment could run"
 STORE_REMEDY = (
     "Without /nix it takes ~/.local/share/nix/root: install Nix with its daemon, or have root "
@@ -67,6 +68,20 @@ def require() -> None:
     """Stops before any work if there is no Nix whose files gen2nix could open."""
     if not has_store_on_disk():
         raise Gen2nixError(f"{STORE_ELSEWHERE}. {STORE_REMEDY}")
+
+
+@cache
+def can_build(platform: str, *, remotely: bool = True) -> bool:
+    """Tells whether Nix builds for the platform: by itself, by emulation or on a remote builder.
+
+    Only Nix knows what its daemon is set to, and which builders answer. So it gets a build that
+    fails at once if it is started at all.
+    """
+    if platform == HOST_PLATFORM:
+        return True
+    probe = 'system: derivation { name = "gen2nix-probe"; inherit system; builder = "/none"; }'
+    flags = ["--no-link"] if remotely else ["--no-link", "--builders", ""]
+    return bool(_BUILD_FAILED.search(call(probe, platform, "build", *flags).stderr))
 
 
 def run(

@@ -171,7 +171,8 @@ def run_directory() -> Iterator[None]:
             if leftover.stat().st_uid == os.getuid() and any(leftover.iterdir()):
                 shutil.rmtree(leftover, ignore_errors=True)
 
-    directory = Path(tempfile.mkdtemp(prefix=_RUN_DIRECTORY_PREFIX))
+    # A Mac's lies behind a link, which Nix refuses to read through.
+    directory = Path(tempfile.mkdtemp(prefix=_RUN_DIRECTORY_PREFIX)).resolve()
     with _locked(directory, wait=True):
         tempfile.tempdir = str(directory)
         try:

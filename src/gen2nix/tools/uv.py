@@ -16,6 +16,7 @@ from urllib.parse import quote
 import tomli
 
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
+from gen2nix.model.packages import Target
 from gen2nix.tools import console, git, process, uv_variables
 
 # A version manager's wrapper causes the second message, for a Python that it has not selected.
@@ -189,7 +190,11 @@ def export(project: Path, flags: Sequence[str]) -> dict[str, Any]:
 
 
 def resolve(
-    cwd: Path, files: Mapping[str, str], flags: Sequence[str], without: Collection[str]
+    cwd: Path,
+    target: Target,
+    files: Mapping[str, str],
+    flags: Sequence[str],
+    without: Collection[str],
 ) -> dict[str, Any]:
     """Locks a pyproject.toml with a uv.toml and a constraints.txt, and with no other settings."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -197,8 +202,9 @@ def resolve(
             Path(scratch, name).write_text(text, encoding="utf-8")
         common = ["--format=pylock.toml", _OWN_PYTHON, f"--config-file={scratch}/uv.toml"]
         common += [f"--constraints={scratch}/constraints.txt", f"{scratch}/pyproject.toml"]
-        arguments = ["pip", "compile", *common, *flags]
-        result = _run(arguments, cwd, without=(*_NOT_FOR_BUILDS, *without))
+        arguments = ["pip", "compile", *common, *flags, *target.locking_flags]
+        dropped = (*_NOT_FOR_BUILDS, *without)
+        result = _run(arguments, cwd, without=dropped, extra_variables=target.uv_variables)
     if result.returncode:
         wanted = tomli.loads(files["pyproject.toml"])["project"]["dependencies"]
         raise Gen2nixError(_failure(f"cannot lock {', '.join(wanted)}", result))

@@ -1,6 +1,7 @@
-"""Reads ELF files, and makes two small changes to them in place."""
+"""Finds native files, reads those of Linux, and makes two small changes to them in place."""
 
 import os
+import re
 import struct
 from collections.abc import Iterator
 from functools import cache
@@ -10,14 +11,20 @@ from typing import IO, Any, NamedTuple
 from . import names
 
 MACHINES = {"x86_64-linux": 62, "aarch64-linux": 183}
+# A kernel for Arm may have pages of 4, 16 or 64 KiB. A file that fits the largest fits all.
+PAGE_SIZES = {"EM_X86_64": 2**12, "EM_AARCH64": 2**16}
 HEADER_SIZE = 20
 NEVER_NATIVE = (".py", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".inl", ".json", ".txt", ".cubin")
 MAX_DYNAMIC_ENTRIES = 10_000
 DYNAMIC_ENTRY = struct.Struct("<qQ")  # An entry is a tag and a value.
 
+_SMALLEST_PAGE = 2**12
 _OS_ABIS = (0, 3)  # The numbers stand for System V and Linux.
 _FILE_TYPES = (2, 3)  # The numbers stand for ET_EXEC and ET_DYN.
 _VER_FLG_WEAK = 2
+# A Mac's file holds code for Arm, or for several processors. Java's classes start like the second
+# kind, but go on with a version of 45 or more.
+_MACH_O = re.compile(rb"\xcf\xfa\xed\xfe\x0c\0\0\x01|\xca\xfe\xba\xbe\0\0\0[\x01-\x08]")
 # The numbers stand for SHT_DYNAMIC, SHT_GNU_verdef and SHT_GNU_verneed.
 _LINKING_SECTIONS = (6, 0x6FFFFFFD, 0x6FFFFFFE)
 _INSPECTED_SECTIONS = (".nv_fatbin", ".note.dlopen", ".rodata")
@@ -39,6 +46,7 @@ class Elf(NamedTuple):
     versions_needed: dict[str, tuple[str, ...]]
     versions_defined: frozenset[str]
     sections: dict[str, tuple[int, int]]  # `update` reads these, by their offset and size.
+    page_size: int  # The file loads on a kernel whose pages are no larger.
     is_misaligned: bool = False  # A segment claims a larger alignment than it has.
 
     @property
@@ -50,6 +58,8 @@ class Elf(NamedTuple):
 
 def is_native(header: bytes, platform: str) -> bool:
     """Tells whether the header starts a program or library for the platform. A cubin does not."""
+    if names.is_mac(platform):
+        return _MACH_O.match(header) is not None
     if len(header) < HEADER_SIZE or header[:6] != b"\x7fELF\x02\x01":
         return False
     kind, machine = struct.unpack_from("<HH", header, 16)
@@ -130,8 +140,25 @@ def _read(stream: IO[bytes]) -> Elf:
         versions_needed=versions_needed,
         versions_defined=frozenset(versions_defined),
         sections=sections,
+        page_size=_largest_page(file),
         is_misaligned=is_misaligned,
     )
+
+
+def _largest_page(file: Any) -> int:
+    """A segment must lie at the same place in its page as in the file, and share no page."""
+    size = PAGE_SIZES.get(file["e_machine"], _SMALLEST_PAGE)
+    if size == _SMALLEST_PAGE:
+        return size
+    end = 0
+    for load in file.iter_segments("PT_LOAD"):
+        start = load["p_vaddr"]
+        while size > _SMALLEST_PAGE and (
+            (start - load["p_offset"]) % size or start // size * size < end
+        ):
+            size //= 2
+        end = start + load["p_memsz"]
+    return size
 
 
 def _read_segments(file: Any, size: int) -> tuple[str | None, list[Any], bool]:

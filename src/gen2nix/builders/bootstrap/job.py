@@ -82,7 +82,11 @@ def main(steps: list[str]) -> None:
 
 
 def cores() -> int:
-    return int(os.environ.get("NIX_BUILD_CORES", "0")) or len(os.sched_getaffinity(0))
+    if given := int(os.environ.get("NIX_BUILD_CORES", "0")):
+        return given
+    if hasattr(os, "sched_getaffinity"):  # Only Linux can keep a process to some of the cores.
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def batches(weighed: Iterable[tuple[int, T]], least: int, most: int) -> list[list[T]]:

@@ -64,7 +64,9 @@ class Linker:
 
     @cached_property
     def files(self) -> dict[Path, elf.Elf]:
-        files = {}
+        files: dict[Path, elf.Elf] = {}
+        if names.is_mac(self.platform):  # A Mac's wheels link only the system and each other.
+            return files
         for path in sorted(elf.find_all(self.root, self.platform)):
             try:
                 info = elf.read_path(path)
@@ -174,6 +176,7 @@ class Linker:
                 set(after.needed) == planned_needs
                 and after.versions_defined == before.versions_defined
                 and list(after.search_path) == edit.search_path
+                and after.page_size >= before.page_size
                 and subprocess.call([self.loader, "--verify", edit.path]) in (0, 2)
             ):
                 return after

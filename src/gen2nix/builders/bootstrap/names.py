@@ -90,6 +90,9 @@ GLIBC = frozenset(
     }
 )
 
+# Every manylinux wheel expects these of the system, besides glibc.
+BASELINE = ("libgcc_s.so.1", "libstdc++.so.6", "libz.so.1")
+
 COMPILER_TOOLS = (
     *("c++", "cc", "cpp", "g++", "gcc", "gcc-ar", "gcc-nm", "gcc-ranlib"),
     *("ar", "as", "c++filt", "ld", "nm", "objcopy", "objdump", "ranlib", "readelf", "strip"),
@@ -102,6 +105,10 @@ _DISTRIBUTIONS = (
 )
 _DISTRIBUTION = re.compile(rf"(?i)(?<![a-z])(?:(?:{_DISTRIBUTIONS})(?![a-z])(?:[-_.]?\d+)*_?)+")
 _LIBRARY = re.compile(r"\.so($|\.)")
+
+
+def is_mac(platform: str) -> bool:
+    return platform.endswith("-darwin")
 
 
 def is_driver(name: str) -> bool:

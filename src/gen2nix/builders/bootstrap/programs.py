@@ -24,8 +24,7 @@ _PF_W = 2
 _PF_R = 4
 _ALIGNMENT = 8  # A note must start at a multiple of this.
 _LARGEST_LABEL = 256  # A note up to this size holds a build id, or the like.
-_PAGE_SIZES = {"EM_X86_64": 2**12, "EM_AARCH64": 2**16}
-_LARGEST_PAGE = max(_PAGE_SIZES.values())
+_LARGEST_PAGE = max(elf.PAGE_SIZES.values())
 
 
 def edit(path: Path, loader: str, entries: Mapping[int, str], *, may_copy_itself: bool) -> None:
@@ -104,7 +103,7 @@ class _Program:
         self.stream = stream
         self.file = file
         self.size = stream.seek(0, os.SEEK_END)
-        self.page_size = _PAGE_SIZES[file["e_machine"]]
+        self.page_size = elf.PAGE_SIZES[file["e_machine"]]
         self.segments = self._read_headers(file.structs.Elf_Phdr, file["e_phoff"], file["e_phnum"])
         self.sections = self._read_headers(file.structs.Elf_Shdr, file["e_shoff"], file["e_shnum"])
         self.dynamic = self._segments("PT_DYNAMIC")[0]

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class CheckJob(Job):
     generated_data: Path  # The file lists what the backends of editables wrote.
     project: str
     variables: dict[str, str]
-    root: Path  # The check sees this tree outside the store, as a program in the image does.
+    root: Path | None  # On Linux the check sees this tree, as a program in the image does.
 
 
 class KernelJob(Job):
@@ -44,7 +45,7 @@ def provide_usr(
     moves into a mount namespace of its own: the same tree, with these links more, and with
     links to what the `rest` has beyond them.
     """
-    if os.path.exists("/usr/bin/env"):
+    if os.path.exists("/usr/bin/env") or sys.platform != "linux":
         return
     if os.fork() == 0:  # A child tries first, since a failure half-way cannot be undone.
         try:

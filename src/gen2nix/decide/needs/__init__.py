@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from gen2nix.decide import cuda
 from gen2nix.decide.needs import drivers, inputs, linked, runtime, toolchain
-from gen2nix.model.needs import SystemDependency
+from gen2nix.decide.suppliers import is_only_for_linux
+from gen2nix.model.needs import Bash, Cuda, CudaComponent, Glibc, HostDrivers, SystemDependency
 from gen2nix.model.packages import Packages
 
 # Each finder gets the packages, and what the finders before it found. A new kind of need takes
@@ -28,6 +29,13 @@ KINDS: list[Callable[[Packages, Sequence[SystemDependency]], Iterable[SystemDepe
 def find(packages: Packages) -> tuple[SystemDependency, ...]:
     needs: tuple[SystemDependency, ...] = ()
     for finder in KINDS:
-        needs += tuple(finder(packages, needs))
+        found = finder(packages, needs)
+        needs += tuple(filter(_holds_on_a_mac, found) if packages.target.is_mac else found)
     cuda.check_keys(packages, (need.name for need in needs if need.when == "build"))
     return tuple(need for need in needs if not need.is_met)
+
+
+def _holds_on_a_mac(need: SystemDependency) -> bool:
+    if isinstance(need, Bash | Cuda | CudaComponent | Glibc | HostDrivers):
+        return False
+    return not is_only_for_linux(need.name, need.system_package)

@@ -119,6 +119,8 @@ def _link_package(
             )
 
     for library in node.rules.system_libraries:
+        if suppliers.is_left_out(library):
+            continue
         supply = suppliers.find(node, library, required=True)
         if supply is None:
             problems.append(_describe_unmet(node, "system-libraries names", library, suppliers))

@@ -62,7 +62,7 @@ def opened_among(node: Node, sonames: Sequence[str]) -> Iterator[list[str]]:
     for name in (*node.facts.loads, *node.rules.loads):
         fitting = [soname for soname in sonames if f"{soname}.".startswith(f"{name}.")]
         stem = name.partition(".so")[0]
-        prefixes = (f"{stem}.so", f"{stem}_", f"{stem}-")
+        prefixes = (f"{stem}.", f"{stem}_", f"{stem}-")
         if fitting and not any(library.startswith(prefixes) for library in node.offers):
             yield fitting
 

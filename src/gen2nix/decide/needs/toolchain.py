@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from gen2nix import data
+from gen2nix.builders.bootstrap import names
 from gen2nix.data import catalog
 from gen2nix.decide import cuda
-from gen2nix.decide.suppliers import BASELINE
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import (
     Compilers,
@@ -31,7 +31,7 @@ def compiler_needs(packages: Packages, _: Sequence[SystemDependency]) -> Iterato
     for node in packages.nodes.values():
         if "c" not in node.languages:
             continue
-        for soname in ("libgomp.so.1", *BASELINE):
+        for soname in ("libgomp.so.1", *names.BASELINE):
             yield Library(node.id, soname, "build", "the system's compiler links it", table[soname])
 
 

@@ -90,8 +90,8 @@ class Pinned:
         _pin_programs(pinner, needs)
 
         compiles = any(isinstance(need, Compilers) for need in needs)
-        is_for_host = self._target.platform == nix.HOST_PLATFORM
-        pins = pinner.finish(fetch=is_for_host, idle=[] if compiles else ["compilers"])
+        is_built_here = self._store.builds_for(self._target.platform)
+        pins = pinner.finish(fetch=is_built_here, idle=[] if compiles else ["compilers"])
         self._pins = pins
         offer = _offer_of_pins(pins, needs, self._target.platform)
         if self._upgrade and self._stored_pins:
@@ -132,7 +132,7 @@ class Pinned:
 
 def _choose_glibc(target: Target, needs: Sequence[SystemDependency]) -> str:
     """Returns the provider's oldest glibc that the wheels' tags and their files' symbols accept."""
-    minimums = {"the `glibc` setting": target.glibc}
+    minimums = {"the `glibc` setting": target.os_version}
     for need in needs:
         if isinstance(need, Glibc):
             minimums[need.evidence] = need.name

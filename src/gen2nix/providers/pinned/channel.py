@@ -57,7 +57,7 @@ class Channel:
             return str(_import_rattler().default_url())
         for url in urls[:-1]:
             with suppress(Gen2nixError):
-                if self._mirror(url).solve(["tzdata"], nix.HOST_PLATFORM, "2.34"):
+                if self._mirror(url).solve(["tzdata"], "x86_64-linux", "2.34"):
                     return url
         return urls[-1]
 

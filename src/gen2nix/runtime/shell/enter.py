@@ -1,6 +1,7 @@
 """Runs as a dev shell starts, and prints the shell code that sets it up."""
 
 import os
+import pwd
 import sys
 
 from . import KEPT, links, read, say, settings
@@ -100,9 +101,12 @@ def _dates(paths: list[str]) -> str:
 
 
 def _users_shell(process: str) -> str:
-    """Nix has replaced SHELL with the sandbox's, but the kernel knows what bash started with."""
-    entries = os.fsdecode(read(f"/proc/{process}/environ")).split("\0")
-    shells = [entry.removeprefix("SHELL=") for entry in entries if entry.startswith("SHELL=")]
+    """Nix has replaced SHELL with the sandbox's, but Linux knows what bash started with."""
+    if settings["platform"].endswith("-darwin"):
+        shells = [pwd.getpwuid(os.getuid()).pw_shell]
+    else:
+        entries = os.fsdecode(read(f"/proc/{process}/environ")).split("\0")
+        shells = [entry.removeprefix("SHELL=") for entry in entries if entry.startswith("SHELL=")]
     shells += [f"{directory}/bash" for directory in os.environ.get("PATH", "").split(":")]
     for shell in shells:
         if shell.startswith("/") and os.access(shell, os.X_OK):

@@ -167,20 +167,25 @@ def _lazy(file: str, function: str, *arguments: str) -> "Callable[[Any], None]":
 
 
 def _fix_standard_library() -> None:
-    for name in ("getpwnam", "getpwuid"):
-        _ask_the_host(pwd, name, KeyError, "find_user")
     _fix_after_import("ctypes", _lazy("libraries", "fix_ctypes"))
     _fix_after_import("ctypes.util", _lazy("libraries", "fix_find_library"))
-    _fix_after_import("grp", _fix_grp)
     if sys.version_info >= (3, 14):
         _fix_after_import("pathlib", _lazy("read_only", "fix_pathlib"))
     _fix_after_import("shutil", _lazy("read_only", "fix_shutil"))
-    _fix_after_import("socket", _fix_socket)
     _fix_after_import("zipfile", _lazy("read_only", "fix_zipfile"))
     if os.environ.get("GEN2NIX_PROJECT_ROOT"):
         _fix_after_import("importlib.metadata", _fix_metadata)
     if settings["certificates"]:
         _fix_after_import("ssl", _lazy("certificates", "fix_ssl"))
+    if not settings["isMac"]:  # A Mac's programs all share the host's C library.
+        _fix_for_our_glibc()
+
+
+def _fix_for_our_glibc() -> None:
+    for name in ("getpwnam", "getpwuid"):
+        _ask_the_host(pwd, name, KeyError, "find_user")
+    _fix_after_import("grp", _fix_grp)
+    _fix_after_import("socket", _fix_socket)
     if not (os.path.exists("/bin/bash") and os.path.exists(usual_loader())):
         _fix_after_import("subprocess", _lazy("programs", "fix_subprocess"))
         for name in ("execv", "execve"):
@@ -213,9 +218,15 @@ def _restart_with(defaults: "dict[str, str]") -> None:
         is_read_first = name.startswith(_READ_FIRST) or name in ("LANG", "TZ")
         if is_read_first and name not in os.environ:
             early[name] = value
-    # A program that embeds Python is not ours to restart.
-    if early and os.path.realpath("/proc/self/exe") == os.path.realpath(sys.executable):
+    if early and not _is_embedded():
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | early)
+
+
+def _is_embedded() -> bool:
+    """A program that embeds Python is not ours to restart. Few of them pass it their arguments."""
+    if settings["isMac"]:
+        return not sys.orig_argv
+    return os.path.realpath("/proc/self/exe") != os.path.realpath(sys.executable)
 
 
 def _set_variables() -> None:

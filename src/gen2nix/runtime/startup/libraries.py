@@ -49,7 +49,18 @@ def _find_library(name: str) -> "str | None":
 
 
 def fix_find_library(module: "Any") -> None:
-    module.find_library = _find_library
+    find_on_host = module.find_library
+
+    def find_on_a_mac(name: str) -> "str | None":
+        """The host has the frameworks, and the C library."""
+        for directory in settings["libraries"]:
+            for file in (f"lib{name}.dylib", f"{name}.dylib", name):
+                if os.path.isfile(os.path.join(directory, file)):
+                    return os.path.join(directory, file)
+        path: str | None = find_on_host(name)
+        return path
+
+    module.find_library = find_on_a_mac if settings["isMac"] else _find_library
 
 
 def fix_ctypes(module: "Any") -> None:

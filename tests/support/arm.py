@@ -1,0 +1,39 @@
+"""Arm under qemu, with a binfmt_misc of its own, so that nothing of the host changes."""
+
+import os
+from pathlib import Path
+
+from support.project import Project
+
+ARM = "aarch64-linux"
+
+_REGISTER = """
+mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
+cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
+exec "$@"
+"""
+
+
+def emulating(*settings):
+    """Returns the start of a command in which Arm's programs run, and Nix has these settings."""
+    config = os.environ["NIX_CONFIG"] + "".join(f"{setting}\n" for setting in settings)
+    unshare = ["unshare", "--map-root-user", "--mount", "sh", "-ec", _REGISTER, "sh"]
+    return [*unshare, "env", f"NIX_CONFIG={config}"]
+
+
+def with_emulation(directory):
+    """Returns a project on this host, whose Nix can build for Arm too."""
+    return Project(directory, emulating(f"extra-platforms = {ARM}"))
+
+
+def on_arm(directory):
+    """Returns a project whose Nix takes this host for an Arm machine."""
+    return Project(directory, emulating(f"system = {ARM}"))
+
+
+def load_segments(path):
+    """Returns the offset, address, size and alignment of each segment that the loader maps."""
+    from elftools.elf.elffile import ELFFile
+
+    with Path(path).open("rb") as stream:
+        return [segment.header for segment in ELFFile(stream).iter_segments("PT_LOAD")]
