@@ -35,7 +35,7 @@ let
       sha256 = "a83ce6de3b648e68dd9b50aabadad749ba823eb58b1d026f3c0a283c4767a9c1";
     };
   };
-  onLinux = pkgs.lib.optionals pkgs.stdenv.hostPlatform.isLinux;
+  isLinux = pkgs.stdenv.hostPlatform.system != "aarch64-darwin";
   fromWheel =
     packages: name:
     let
@@ -54,8 +54,8 @@ let
         abi = wheel.abi or "none";
         platform = wheel.platform or "any";
       };
-      nativeBuildInputs = onLinux [ pkgs.autoPatchelfHook ];
-      buildInputs = onLinux [ pkgs.stdenv.cc.cc.lib ];
+      nativeBuildInputs = if isLinux then [ pkgs.autoPatchelfHook ] else [ ];
+      buildInputs = if isLinux then [ pkgs.stdenv.cc.cc.lib ] else [ ];
     };
 
   # Each requirement is a name, perhaps an extra, a lower bound, and perhaps an upper one.
@@ -74,8 +74,10 @@ let
         && (above == null || compareVersions version above < 0);
     };
   pyproject = builtins.fromTOML (builtins.readFile ../pyproject.toml);
+  # gen2nix is only slower without isal, which nixpkgs does not build for a Mac.
+  isWanted = requirement: requirement.name != "isal" || isLinux;
   requirements = builtins.partition (requirement: requirement.name == "uv") (
-    map requirementOf pyproject.project.dependencies
+    builtins.filter isWanted (map requirementOf pyproject.project.dependencies)
   );
   meeting =
     packages: requirement:

@@ -5,6 +5,7 @@ import uuid
 import pytest
 from hypothesis import settings
 from support import turns
+from support.arm_channel import arm_channel  # noqa: F401
 from support.git_server import GitServer
 from support.index import Index
 from support.nixpkgs import mock_nixpkgs  # noqa: F401

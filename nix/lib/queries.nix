@@ -95,8 +95,7 @@ in
     request:
     let
       pkgs = pkgsFor request;
-      isUsable = package: package != null && package.meta.available or true;
-      found = builtins.filter isUsable (map (lib.util.lookUp pkgs) request.attributes);
+      found = builtins.filter lib.util.isBuildable (map (lib.util.lookUp pkgs) request.attributes);
     in
     pkgs.buildEnv {
       name = "gen2nix-host-tools";

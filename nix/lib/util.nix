@@ -40,6 +40,9 @@ lib: rec {
     (findFirst (result: result.success && result.value != null) { value = null; } (map attempt names))
     .value;
 
+  # nixpkgs throws for a package that it, or one of its inputs, does not support on the platform.
+  isBuildable = package: package != null && (builtins.tryEval package.drvPath).success;
+
   # This gives nixpkgs' name of an interpreter such as "3.14t".
   pythonAttribute =
     python: "python${builtins.replaceStrings [ "." "t" ] [ "" "FreeThreading" ] python}";

@@ -76,6 +76,7 @@ def on_host(root, environment, files, variables=(), code=REPORT):
         "run/opengl-driver/lib",
         "usr/lib/x86_64-linux-gnu",
         "usr/lib/x86_64-linux-gnu/nvidia/current",
+        "usr/lib/x86_64-linux-gnu/tegra",
         "usr/lib64",
         "usr/lib/wsl/lib",
         "usr/local/nvidia/lib64",

@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from support.installs import installed
 from support.project import REPOSITORY, Project, run
 
 TEXTS = {}
@@ -21,11 +22,6 @@ SLOW = (
     "hatch-artifacts-and-ignores hatch-globs hatch-vcs-version-file large-and-many-files "
     "new-package-in-a-folder pdm-version-file poetry-dynamic-versioning poetry-globs "
     "scm-after-a-tag-with-an-old-version-file"
-)
-# These describe the installer or the environment, and not the package.
-NOT_OF_THE_WHEEL = re.compile(
-    r"__pycache__|^_virtualenv\.|^_gen2nix\.py$|^00-gen2nix\.pth$"
-    r"|\.dist-info/(RECORD|INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$"
 )
 # Both copies make the same commits, so that a version with a hash in it is the same.
 VARIABLES = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
@@ -53,18 +49,6 @@ def update(project):
         shell(project, command)
         project.gen2nix("update")
     return done.stderr
-
-
-def installed(environment):
-    """A compiled file differs with its compiler, so only its name counts. uv has uv_build built in."""
-    site = environment / "lib/python3.12/site-packages"
-    files = {}
-    for here, _, names in os.walk(site, followlinks=True):
-        for name in names:
-            path = Path(here, name)
-            content = b"" if name.endswith(".so") else path.read_bytes()
-            files[str(path.relative_to(site))] = re.sub(rb"Generator: uv .*", b"", content)
-    return {name: files[name] for name in files if not NOT_OF_THE_WHEEL.search(name)}
 
 
 def by_uv(untouched, scratch):

@@ -6,14 +6,17 @@ import shutil
 import tomllib
 
 import pytest
-from support.project import REPOSITORY, Project, nix_library
+from support.mac import MAC
+from support.project import HATCH, REPOSITORY, Project, closure, nix_library
 
 from gen2nix import data
 from gen2nix.data import catalog
+from gen2nix.decide.suppliers import is_only_for_linux
 
 NIXPKGS = os.environ.get("GEN2NIX_TEST_NIXPKGS")
 BUILDS = bool(os.environ.get("GEN2NIX_TEST_NIXPKGS_BUILD"))
-PLATFORMS = ["x86_64-linux", "aarch64-linux"]
+LINUX = ["x86_64-linux", "aarch64-linux"]
+PLATFORMS = [*LINUX, MAC]
 ON_NIXPKGS = f'system = "nixpkgs"\nplatforms = {json.dumps(PLATFORMS)}'
 
 pytestmark = [
@@ -65,7 +68,8 @@ def all_outputs(*more):
     return f"""let
       loaded = load {{ inherit nixpkgs system; }};
       environment = loaded.environments.default;
-    in [ environment environment.image environment.inventory loaded.shells.default {" ".join(more)} ]
+    in [ environment environment.inventory loaded.shells.default {" ".join(more)} ]
+      ++ (if system == "{MAC}" then [ ] else [ environment.image ])
       ++ builtins.attrValues loaded.checks.default"""
 
 
@@ -94,7 +98,7 @@ def test_the_example_script(project, planned):
 # The older torch has no CUDA on Arm.
 @pytest.mark.parametrize(
     ("directory", "platforms"),
-    [("vllm", PLATFORMS), ("vllm-cu12", PLATFORMS[:1])],
+    [("vllm", LINUX), ("vllm-cu12", LINUX[:1])],
     ids=["cuda13", "cuda12"],
 )
 def test_vllm(project, planned, directory, platforms):
@@ -106,6 +110,48 @@ def test_vllm(project, planned, directory, platforms):
     project.generated.mkdir(parents=True)
     shutil.copy(REPOSITORY / "nix/generated/facts.json", project.generated)
     instantiate(planned(), all_outputs(), platforms)
+
+
+def test_a_pinned_project_has_outputs_for_all_three_platforms(project, planned, arm_channel):
+    dependencies = ["numpy", "pyyaml", "python-magic", "nvidia-ml-py; sys_platform == 'linux'"]
+    project.write({"app/__init__.py": ""})
+    project.create(dependencies, more=f'{HATCH}[tool.uv]\nno-binary-package = ["pyyaml"]')
+    project.set(f'platforms = {json.dumps(PLATFORMS)}\nchecks.runs = "python -V"')
+    expression = """builtins.mapAttrs
+      (_: builtins.mapAttrs (_: builtins.mapAttrs (_: output: output.drvPath)))
+      (removeAttrs (generated.flakeOutputs { inherit nixpkgs; }) [ "apps" ])"""
+    outputs = evaluate(planned(), expression)
+    for kind in ("checks", "devShells", "packages"):
+        assert sorted(outputs[kind]) == sorted(PLATFORMS)
+    inputs = " ".join(closure(outputs["devShells"][MAC]["default"]))
+    assert all(name in inputs for name in ("-clang-wrapper-", "-libyaml-", "-file-", "macosx_"))
+    assert not any(name in inputs for name in ("-glibc-2", "auto-patchelf", "manylinux", "nvidia"))
+
+
+def test_what_uv_gets_to_lock_with_on_a_mac():
+    queries = f"{nix_library()}.queries"
+    request = f'system = "{MAC}"; nixpkgs = "{NIXPKGS}";'
+    python = f'{queries}.pythonOfNixpkgs {{ {request} python = "3.13"; }}'
+    attributes = 'attributes = [ [ "stdenv.cc" ] [ "absent" "libpq" ] [ "strace" ] [ ] ];'
+    joined = f"{queries}.joinedFromNixpkgs {{ {request} {attributes} }}"
+    paths = evaluate(Project(REPOSITORY), f"[ ({python}).drvPath ({joined}).drvPath ]")
+    assert "-python3-3.13." in paths[0]
+    assert any("-libpq-" in path for path in closure(paths[1]))
+
+
+def test_a_mac_is_offered_no_row_that_is_only_for_linux(tmp_path):
+    rows = {}
+    for row in (*catalog.library_rows(), *catalog.program_rows()):
+        if not is_only_for_linux("", row):
+            rows[row.key] = row.nixpkgs
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    expression = f"""let
+      pkgs = import nixpkgs {{ system = "{MAC}"; }};
+      rows = pkgs.lib.importJSON {tmp_path}/rows.json;
+      inherit ({nix_library()}) util;
+    in builtins.filter (key: !util.isBuildable (util.lookUp pkgs rows.${{key}})) (builtins.attrNames rows)"""
+    # Macs have these elsewhere, so it is right that a build warns of them.
+    assert set(evaluate(Project(REPOSITORY), expression)) <= {"isa-l", "libta-lib", "wkhtmltopdf"}
 
 
 def test_gen2nix_itself():

@@ -184,7 +184,7 @@ def test_a_rust_that_the_system_lacks_and_a_crate_that_the_mirror_lacks(project,
 
 def test_crates_are_pinned_for_a_platform_that_cannot_be_built_here(project, index, registry):
     index.add(sdist("crab", crab()))
-    more = '[tool.gen2nix]\nsystem = "nixpkgs"\nplatforms = ["aarch64-linux"]'
+    more = '[tool.gen2nix]\nsystem = "nixpkgs"\nplatforms = ["aarch64-linux"]\npackages.crab.trial = false'
     project.create(["crab"], index=index, more=more).gen2nix("update")
     assert crates_of(project, "aarch64-linux") == ["answer 1.0.0"]
 

@@ -111,6 +111,7 @@ let
         shellHook = builtins.concatStringsSep "\n" (builtins.catAttrs "shellHook" inputsFrom);
       };
     tzdata = layers.python;
+    emptyDirectory = mkPackage "empty-directory" "out" "" { };
     autoPatchelfHook = "${./mock-hook}";
 
     zlib = mkPackage "zlib-1" "out dev static" "copyLibraries ${layers.python} libz" { };

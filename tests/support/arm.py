@@ -1,7 +1,6 @@
 """Arm under qemu, with a binfmt_misc of its own, so that nothing of the host changes."""
 
 import os
-from pathlib import Path
 
 from support.project import Project
 
@@ -28,12 +27,4 @@ def with_emulation(directory):
 
 def on_arm(directory):
     """Returns a project whose Nix takes this host for an Arm machine."""
-    return Project(directory, emulating(f"system = {ARM}"))
-
-
-def load_segments(path):
-    """Returns the offset, address, size and alignment of each segment that the loader maps."""
-    from elftools.elf.elffile import ELFFile
-
-    with Path(path).open("rb") as stream:
-        return [segment.header for segment in ELFFile(stream).iter_segments("PT_LOAD")]
+    return Project(directory, emulating(f"system = {ARM}", "extra-platforms = x86_64-linux"))

@@ -14,6 +14,7 @@ import urllib.request
 import zipfile
 from pathlib import Path
 
+import pytest
 import zstandard
 
 from gen2nix import data
@@ -46,6 +47,16 @@ _LINKED = {
     "cusparse": ["libnvjitlink"],
 }
 _NVCC = "13.0.88"
+
+
+@pytest.fixture
+def arm_channel(base, tmp_path_factory, monkeypatch):
+    directory = tmp_path_factory.mktemp("channel")
+    channel = ArmChannel(directory)
+    monkeypatch.setenv("CONDARC", str(channel.condarc))
+    yield channel
+    channel.close()
+    shutil.rmtree(directory)
 
 
 class ArmChannel(Server):

@@ -60,7 +60,7 @@ let
           "Name another attribute in `programs` or `build-inputs`, and this one in `without`.";
     in
     # All platforms share the settings, so a package for Linux must not keep a Mac from building.
-    if isMac && (found == null || found.meta.unsupported or false || found.meta.broken or false) then
+    if isMac && !util.isBuildable found then
       util.warn "nixpkgs has no ${name} for a Mac, so the environment goes without it there" pkgs.emptyDirectory
     else if found == null then
       util.fail ''

@@ -114,6 +114,9 @@ def _print_summary(rows: list[LibraryRow]) -> None:
                 groups.setdefault("system (programs)", set()).add(row.library)
         elif row.needed_by != (row.package,):
             groups.setdefault(supplier, set()).add(row.library.partition(".so")[0])
+    # What the environment has for one package is there for another that can do without it.
+    if lacking := groups.get(_SUPPLIERS["none"]):
+        lacking.difference_update(groups.get("system", ()))
     cells = [(supplier, " ".join(sorted(groups[supplier]))) for supplier in sorted(groups)]
     console.print_table(("supplier", "supplies"), cells)
 
