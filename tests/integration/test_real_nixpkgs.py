@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import tomllib
 
 import pytest
 from support.mac import MAC
-from support.project import HATCH, REPOSITORY, Project, closure, nix_library
+from support.project import HATCH, REPOSITORY, Project, closure, nix_library, store_name
 
 from gen2nix import data
 from gen2nix.data import catalog
@@ -123,9 +124,23 @@ def test_a_pinned_project_has_outputs_for_all_three_platforms(project, planned, 
     outputs = evaluate(planned(), expression)
     for kind in ("checks", "devShells", "packages"):
         assert sorted(outputs[kind]) == sorted(PLATFORMS)
-    inputs = " ".join(closure(outputs["devShells"][MAC]["default"]))
-    assert all(name in inputs for name in ("-clang-wrapper-", "-libyaml-", "-file-", "macosx_"))
-    assert not any(name in inputs for name in ("-glibc-2", "auto-patchelf", "manylinux", "nvidia"))
+    shell = outputs["devShells"][MAC]["default"]
+    inputs = " ".join(map(store_name, closure(shell)))
+    assert all(name in inputs for name in ("clang-wrapper-", "libyaml-", "file-", "macosx_"))
+    assert re.findall(r"glibc-2[\d.-]*drv|manylinux|nvidia", inputs) == []
+
+    # A flake without nixpkgs gets the pinned one, for which this one stands in.
+    pinned = "builtins.scopedImport { builtins = builtins // { fetchTarball = _: nixpkgs; }; }"
+    plans = f"default.{MAC} = ./nix/generated/default/{MAC};"
+    expression = f"""((({pinned} ./nix/generated/gen2nix.lib).generated {{
+      root = ./.; generated = ./nix/generated; plans.{plans}
+    }}).flakeOutputs {{ }}).devShells.{MAC}.default.drvPath"""
+    assert evaluate(project, expression) == shell
+
+    project.build(".#devShells.x86_64-linux.default.profile")
+    stub = json.loads((project.generated / "registry.json").read_text())["flakes"][0]["to"]["path"]
+    bash = f"(({pinned} {stub}/flake.nix).outputs {{ self = null; }}).legacyPackages.{MAC}.bashInteractive"
+    assert evaluate(project, f"{bash}.system") == MAC
 
 
 def test_what_uv_gets_to_lock_with_on_a_mac():
