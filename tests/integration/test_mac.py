@@ -11,6 +11,8 @@ from support.mac import MAC, MACH_O
 from support.project import HATCH, REPOSITORY, Project, closure, python
 from support.wheels import extension, sdist, wheel
 
+from gen2nix import data
+
 BOTH = f'platforms = ["{MAC}", "x86_64-linux"]'
 SITE = "lib/python3.12/site-packages"
 
@@ -127,6 +129,23 @@ def test_a_project_from_a_mac_has_the_plans_that_linux_would_write(
     on_linux = on_a_clone(there, tmp_path / "clone")
     assert on_linux.snapshot() == there.snapshot()
     assert python(on_linux.build(), "import app, six; print('imported')") == "imported"
+
+    there.write(
+        {
+            "a.py": '# /// script\n# requires-python = "==3.12.*"\n# dependencies = ["six"]\n# ///\nimport six\nprint(7)'
+        }
+    )
+    assert there.gen2nix("run", "a.py").stdout == "7\n"
+
+
+def test_all_platforms_start_on_one_python_and_stay_on_it(project):
+    project.create(python=">=3.12").set(BOTH)
+    project.gen2nix("update")
+    first = project.snapshot()
+    project.commit()
+    assert on_a_clone(project, project.directory.with_name("clone")).snapshot() == first
+    records = [json.loads(text) for name, text in first.items() if name.endswith("record.json")]
+    assert [record["python"] for record in records] == [data.system().usual_python] * 2
 
 
 def test_the_macos_setting_chooses_the_wheels(project, index):

@@ -60,6 +60,28 @@ def test_a_source_that_nobody_can_try_fails_until_somebody_can(only_on_the_mac):
     assert project.snapshot() == tried
 
 
+def test_a_borrowed_result_gives_way_to_what_the_platform_itself_shows(
+    project, index, unique, mock_nixpkgs, monkeypatch
+):
+    monkeypatch.setenv("GEN2NIX_NIXPKGS", str(mock_nixpkgs(overlay=mac.OVERLAY)))
+    files = extension("picky", "int f(void) { return 1; }")
+    # Only a Mac's environment links its interpreter.
+    files["setup.py"] += f"""
+import os, sys  {unique}
+assert not ("bdist_wheel" in sys.argv and os.path.islink(sys.prefix + "/bin/python3.12"))"""
+    index.add(sdist("picky", files))
+    project.create(["picky"], index=index).set(BOTH)
+    project.gen2nix("update")
+    assert record(project, MAC)["backends"]["picky"]["is_borrowed"]
+
+    project.gen2nix("update", env=with_nix(f"extra-platforms = {MAC}"), status=2)
+    failed = project.snapshot()
+    for flags in ([], ["--upgrade-build"]):
+        said = project.gen2nix("update", *flags, status=2).stderr
+        assert f"picky does not build on {MAC}" in said
+        assert project.snapshot() == failed
+
+
 def test_the_trial_setting_plans_without_one(only_on_the_mac):
     only_on_the_mac.set("packages.bridge.trial = false")
     only_on_the_mac.gen2nix("update")

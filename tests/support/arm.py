@@ -6,10 +6,11 @@ from support.project import Project
 
 ARM = "aarch64-linux"
 
+# As root, Nix would have to drop its groups for the sandbox, which such a namespace forbids.
 _REGISTER = """
 mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
 cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
-exec "$@"
+exec unshare --map-user=1000 --map-group=1000 "$@"
 """
 
 

@@ -102,6 +102,7 @@ class NvccTable(Table):
 class ToolkitTable(Table):
     nvcc: list[str]
     conda: list[str]
+    conda_on_arm: str
     conda_optional: list[str]
     nixpkgs: list[list[str]]
 

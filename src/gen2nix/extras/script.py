@@ -132,8 +132,9 @@ def _uv_table(script: Path, table: dict[str, Any]) -> dict[str, Any]:
                 source["path"] = str((script.parent / str(source["path"])).resolve())
     table = uv_settings.with_absolute_indexes(table, script.parent)
     table = uv_settings.merged(table, _settings_around(script))
+    system = nix.HOST_PLATFORM.partition("-")[2]
     # An empty workspace keeps uv from looking for one above the cache.
-    return {"environments": ["sys_platform == 'linux'"], "workspace": {}} | table
+    return {"environments": [f"sys_platform == '{system}'"], "workspace": {}} | table
 
 
 def _settings_around(script: Path) -> dict[str, Any]:

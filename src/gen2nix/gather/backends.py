@@ -7,7 +7,7 @@ from typing import Any
 
 from gen2nix.builders.bootstrap import names
 from gen2nix.gather import local_plan, probe
-from gen2nix.gather.borrowing import find_loan
+from gen2nix.gather.borrowing import Confirmations, find_loan
 from gen2nix.gather.context import Context
 from gen2nix.gather.crates import CratePinner
 from gen2nix.gather.local_backend import checked_requirements
@@ -54,14 +54,21 @@ class Backends:
         self._sources: dict[str, LocalSource] = {}
         self._taken_over: set[str] = set()  # These sources get no build here.
         self._untried: set[str] = set()  # No result was to be had for these of them.
+        self._outdated: set[str] = set()  # Only an earlier one was, for these local packages.
         self.results = dict(self._recorded)
 
         trial_results = {}
         if same_python and same_python.system == context.settings.system:
             trial_results = dict(same_python.trial_results)
-        # Newer requirements may not build what the recorded ones did.
+        is_built_here = context.store.builds_for(platform)
+        self._loans = Confirmations(
+            platform, self._recorded if is_built_here else {}, trial_results
+        )
+        self._to_ask_again = set(self._loans.pending)
         for package_id, result in trial_results.items():
-            if context.renews_build_of(package_id):
+            # Newer requirements may not build what the recorded ones did.
+            is_renewed = is_built_here and context.renews_build_of(package_id)
+            if is_renewed or package_id in self._loans.pending:
                 trial_results[package_id] = result.model_copy(update={"outcome": None})
         crates = {}
         for other in others:
@@ -106,11 +113,16 @@ class Backends:
         are_complete = all(source.files and source.files.is_complete for source in sources.values())
         # An override may excuse a failure, and no input covers the flake's code.
         has_failures = bool(self.trials.failures or self._untried) or any(self._failures(packages))
-        yield Watched(is_whole=are_complete and not has_failures)
+        yield Watched(is_whole=are_complete and not has_failures and not self._outdated)
 
     def warnings(self, sources: Mapping[str, LocalSource]) -> Iterator[str]:
         for source in sources.values():
             yield from source.warnings
+        for package_id in sorted(self._outdated):
+            yield (
+                f"{package_id} cannot be tried here, so its build for {self._platform} gets the "
+                f"files that it last needed. Add {nix.HOST_PLATFORM} to the `platforms` setting"
+            )
         for result in self._local_results.values():
             yield from result.warnings
 
@@ -157,7 +169,9 @@ class Backends:
             elif build.trial.outcome == "failed" and packages.nodes[package_id].rules.trial:
                 yield (
                     package_id,
-                    self.trials.failures.get(package_id, f"{package_id} does not build"),
+                    self.trials.failures.get(
+                        package_id, f"{package_id} does not build on {self._platform}"
+                    ),
                 )
 
     def take_next_steps(self) -> bool:
@@ -169,6 +183,7 @@ class Backends:
                 unpinned.add(package_id)
         local = self._local_packages(packages)
         unasked = packages.builds.keys() - self.trials.resolved.backends.keys()
+        unasked |= self._to_ask_again & packages.builds.keys()
         unasked |= local.keys() - self._local_results.keys()
         waiting = unpinned | ((unasked | set(self.trials.due())) - self._taken_over)
         ready = set()
@@ -187,7 +202,7 @@ class Backends:
                 run_trial(partial(self._ask, package_id), self.trials)
             else:
                 self.trials.compile(package_id)
-        return bool(ready)
+        return bool(ready) or self._loans.settle(packages, self.results, self.trials.results)
 
     def _is_built_here(self, package_id: str, packages: Packages) -> bool:
         if self._is_native:
@@ -206,29 +221,29 @@ class Backends:
         node = packages.nodes[package_id]
         is_local = isinstance(node.artifact, LocalDirectory)
         recorded = self.current(packages).get(package_id)
+        trial = packages.builds[package_id].trial
         self._taken_over.add(package_id)
         self._sources.pop(package_id, None)
         loan = find_loan(self._others, packages, package_id)
-        if loan is None:
-            has_failed = packages.builds[package_id].trial.outcome == "failed"
-            if not (recorded and (is_local or has_failed)):
-                self._untried.add(package_id)
-                if node.rules.trial:
-                    self._context.store.require_fetching(f"the build of {package_id} changed")
+        has_failed_there = recorded and not recorded.is_borrowed and trial.outcome == "failed"
+        if has_failed_there:
             return
-        lent = loan.backend()
-        self.results[package_id] = (recorded or lent).model_copy(update={"files": lent.files})
-        trial = packages.builds[package_id].trial
-        if is_local and recorded:  # An edit of the code may have called for another header.
-            hints = tuple(dict.fromkeys([*trial.hints, *loan.trial().hints]))
-            self.trials.results[package_id] = trial.model_copy(update={"hints": hints})
-        elif trial.outcome in (None, "failed"):
-            self.trials.results[package_id] = loan.trial()
-        if not is_local and not recorded:
+        if loan is None and is_local and recorded:
+            self._outdated.add(package_id)
+        elif loan is None:
+            self._untried.add(package_id)
+            if node.rules.trial:
+                self._context.store.require_fetching(f"the build of {package_id} changed")
+        elif is_local:
+            self.results[package_id], self.trials.results[package_id] = loan.of_local(recorded)
+        else:
             console.say(
                 f"note: {package_id} cannot be built for {self._platform} here, so that plan takes "
                 f"what its build needed on {loan.platform}"
             )
+            backend = recorded or loan.backend()
+            self.results[package_id] = backend.model_copy(update={"is_borrowed": True})
+            self.trials.results[package_id] = loan.trial()
 
     def _ask(self, package_id: str) -> None:
         store = self._context.store
@@ -237,10 +252,13 @@ class Backends:
         console.say(f"Asking for the build requirements of {package_id}")
         doing = f"ask {package_id} for its build requirements"
         file = probe.build_attribute(store, resolved, package_id, "requirements", doing)
-        self.results[package_id] = BackendResult(
-            cache_key=resolved.packages.builds[package_id].cache_key,
-            requires=checked_requirements(package_id, json.loads(file.read_bytes())),
+        build = resolved.packages.builds[package_id]
+        # A backend may stop asking for a program once it has it.
+        asked = checked_requirements(
+            package_id, list(build.requested), json.loads(file.read_bytes())
         )
+        self.results[package_id] = BackendResult(cache_key=build.cache_key, requires=asked)
+        self._to_ask_again.discard(package_id)
 
     def _try_local(self, package_id: str, package: LocalPackage) -> None:
         def build() -> LocalResult:

@@ -1,7 +1,8 @@
-"""Takes over what a source's builds showed on another platform, where this one cannot be built."""
+"""Takes over what a source's builds showed on another platform, until it is built on its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from gen2nix.fetch import cache
 from gen2nix.model.artifacts import LocalDirectory
 from gen2nix.model.packages import Build, Node, Packages, Target
 from gen2nix.model.plan import Resolved
@@ -39,6 +40,65 @@ class Loan:
         return TrialResult(
             cache_key=cache_key, hints=trial.hints, outcome=trial.outcome, links=links
         )
+
+    def of_local(self, recorded: BackendResult | None) -> tuple[BackendResult, TrialResult]:
+        """A local package's files and headers change with its code, and the rest is as recorded."""
+        lent = self.backend()
+        if recorded is None:
+            return lent, self.trial()
+        has_wheel = lent.files is not None and lent.files.is_complete
+        backend = recorded.model_copy(update={"files": lent.files}) if has_wheel else recorded
+        hints = tuple(dict.fromkeys([*self._build.trial.hints, *self._trial.hints]))
+        return backend, self._build.trial.model_copy(update={"hints": hints})
+
+
+class Confirmations:
+    """The borrowed results that this machine can build for, and has not yet seen confirmed.
+
+    A result that holds stays in the record as it is, so only the user's cache knows of that.
+    """
+
+    def __init__(
+        self,
+        platform: str,
+        backends: Mapping[str, BackendResult],
+        trials: Mapping[str, TrialResult],
+    ) -> None:
+        self._platform = platform
+        self.pending: dict[str, tuple[BackendResult, TrialResult | None]] = {}
+        for package_id, backend in backends.items():
+            trial = trials.get(package_id)
+            if backend.is_borrowed and not cache.load("confirmed", self._key(backend, trial)):
+                self.pending[package_id] = backend, trial
+
+    def _key(self, backend: BackendResult, trial: TrialResult | None) -> list[object]:
+        return [self._platform, backend.plain(), trial.plain() if trial else None]
+
+    def settle(
+        self, packages: Packages, backends: dict[str, BackendResult], trials: dict[str, TrialResult]
+    ) -> bool:
+        """Puts back those that the new results agree with. Tells whether there was one."""
+        is_changed = False
+        while self.pending:
+            package_id, (backend, trial) = self.pending.popitem()
+            build = packages.builds.get(package_id)
+            if not build or (build.cache_key, build.requested) != (
+                backend.cache_key,
+                backend.requires,
+            ):
+                continue
+            if _agrees(trial or TrialResult(cache_key=build.trial.cache_key), build.trial):
+                backends[package_id] = backend
+                trials[package_id] = trial or build.trial
+                cache.save("confirmed", self._key(backend, trial), True)
+                is_changed = True
+        return is_changed
+
+
+def _agrees(borrowed: TrialResult, own: TrialResult) -> bool:
+    """Where the links are not known, the environment has every library that the build had."""
+    links = None if borrowed.links is None else own.links
+    return own.outcome != "failed" and borrowed == own.model_copy(update={"links": links})
 
 
 def find_loan(others: Sequence[Resolved], packages: Packages, package_id: str) -> Loan | None:

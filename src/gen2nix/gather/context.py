@@ -13,6 +13,7 @@ from gen2nix.model.facts import Facts
 from gen2nix.model.packages import Target
 from gen2nix.model.record import Record
 from gen2nix.model.settings import Environment
+from gen2nix.model.text import numbers
 from gen2nix.output.directory import Generated
 from gen2nix.project.checkouts import Checkouts, LocalPackage
 from gen2nix.project.uv_project import Project, allowed_pythons
@@ -67,11 +68,16 @@ class Context(Request):
     def on(self, platform: str) -> "Context":
         return replace(self, settings=self.settings.on(platform))
 
-    def newest_python(self, platform: str) -> str:
-        """A new release on the channel moves no environment that has a plan."""
+    def newest_python(self) -> str:
+        """Returns the newest that all platforms have, or "" if that is not known.
+
+        A new release on the channel moves no environment that has a plan.
+        """
         stored = self.generated.newest_python(self.stored_name(self.name))
-        if not stored and self.settings.on(platform).system == "pinned" and self.store.may_fetch:
-            return pinned.newest_python(platform)
+        platforms = self.settings.platforms
+        is_pinned = all(self.settings.on(platform).system == "pinned" for platform in platforms)
+        if not stored and is_pinned and self.store.may_fetch:
+            return min(map(pinned.newest_python, platforms), key=numbers)
         return stored
 
     def local_package(self, artifact: LocalDirectory) -> LocalPackage:

@@ -9,7 +9,6 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar, get_args
 
@@ -207,7 +206,7 @@ def _prepended(variable: str, layers: list[Path], *directories: str) -> str:
 
 
 def _host_target(context: Context) -> Target:
-    newest = partial(context.newest_python, nix.HOST_PLATFORM)
+    newest = context.newest_python
     versions = allowed_pythons(context.project, context.settings.python, newest, is_locked=False)
     if nix.HOST_PLATFORM not in get_args(Platform):
         raise Gen2nixError(

@@ -56,8 +56,9 @@ def select(context: Context, refresh: Sequence[str]) -> tuple[Project, list[Sele
         pylocks.append(from_uv.export(project, settings, default_groups=True))
     selections = []
     for platform in platforms:
-        newest = partial(context.newest_python, platform)
-        target, selected = from_uv.choose_target(project, pylocks, settings, platform, newest)
+        target, selected = from_uv.choose_target(
+            project, pylocks, settings, platform, context.newest_python
+        )
         selections.append(Selection(target, selected[0], selected[-1]))
     return project, selections
 

@@ -62,7 +62,7 @@ def _gather_environment(context: Context, refresh: Sequence[str] = ()) -> list[R
     plans: list[Resolved] = []
     for selection in sorted(selections, key=partial(_turn, context)):
         on_platform = context.on(selection.target.platform)
-        if not plans and not refresh:
+        if not refresh and (not plans or selection.target.is_mac):
             probe.check_nixpkgs_python(on_platform, selection.target)
         plans.append(_PlanLoop(on_platform, selection, tuple(plans)).run())
     return [replace(plan, absent_modules=_absent_modules(plan, plans)) for plan in plans]

@@ -121,6 +121,7 @@ class BackendResult(Stored):
     cache_key: str
     requires: tuple[str, ...] = ()
     files: SourceFiles | None = None
+    is_borrowed: bool = False  # This and the source's `TrialResult` are another platform's.
 
 
 class Record(Stored):

@@ -373,7 +373,7 @@ def _read_version_file(project: Project) -> tuple[str | None, SpecifierSet]:
         request = line.partition("#")[0].strip()
         if request:
             break
-    version = re.sub(r"^(?:c?python|cp)[-@]?|-linux.*", "", request.lower())
+    version = re.sub(r"^(?:c?python|cp)[-@]?|-(?:linux|macos).*", "", request.lower())
     version = re.sub(r"^3(\d+t?)$", r"3.\1", version.replace("+freethreaded", "t"))
     if re.fullmatch(PYTHON_PATTERN, version):
         return version, SpecifierSet()

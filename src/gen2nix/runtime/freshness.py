@@ -52,7 +52,7 @@ _TOOL_OUTPUT_ENDINGS = (".egg-info", ".pyc", ".swp", "~")
 _TOOL_OUTPUT_MARKERS = (
     *("CACHEDIR.TAG", "CMakeCache.txt", "conda-meta", "meson-private", "pyvenv.cfg"),
 )
-_SETUPTOOLS_BUILDS = ("bdist.", "lib.linux-", "temp.linux-")
+_SETUPTOOLS_BUILDS = ("bdist.", "lib.linux-", "lib.macosx-", "temp.linux-", "temp.macosx-")
 _WRITTEN_BY_UPDATE = r"(^|/)(nix/generated/|(flake\.lock|flake\.nix|uv\.lock)$)"
 
 

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.facts import node, packages
@@ -33,3 +34,11 @@ def test_cython_brings_the_compilers_only_if_the_project_asks_for_it():
     assert packages(nodes).jit
     assert not packages(nodes, {"other": {"cython"}}).jit
     assert not packages(nodes, jit=False).jit
+
+
+@pytest.mark.parametrize(("macos", "darwin"), [("13.0", 22), ("15.4", 24), ("26.0", 25)])
+def test_markers_see_the_kernel_of_that_macos(macos, darwin):
+    """PyObjC asks for each framework so."""
+    target = Target("3.12", "aarch64-darwin", macos)
+    assert target.accepts(f"platform_release >= '{darwin}.0'")
+    assert not target.accepts(f"platform_release >= '{darwin + 1}.0'")

@@ -239,7 +239,7 @@ def _variables(job: BackendJob, scripts: Path) -> dict[str, str]:
         "SOURCE_DATE_EPOCH": str(local.FIRST_ZIP_DATE),
         "TERM": "dumb",  # Nix gives a build a terminal, and `update` reads the log.
     }
-    if libclang := _search_path(_having(tools, "lib/libclang.so*"), "lib"):
+    if libclang := _search_path(_having(tools, "lib/libclang.*"), "lib"):
         flags = [f"-idirafter{directory}" for directory in _compiler_include_directories(job)]
         defaults = {"LIBCLANG_PATH": libclang, "BINDGEN_EXTRA_CLANG_ARGS": shlex.join(flags)}
         variables = defaults | variables

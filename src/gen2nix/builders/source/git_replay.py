@@ -114,6 +114,9 @@ def check_all_were_answered(work: Path, name: str) -> None:
 def record(directory: str) -> int:
     state = json.loads(Path(directory, "state.json").read_bytes())
     words = sys.argv[1:]
+    # Apple's git only starts the real one, which it would look for in nixpkgs' SDK.
+    for variable in ("DEVELOPER_DIR", "SDKROOT"):
+        os.environ.pop(variable, None)
     done = subprocess.run([state["git"], *words], capture_output=True, check=False)
     result = {
         "status": done.returncode,

@@ -179,8 +179,12 @@ def _solve_beside_python(
 
 def toolkit(solver: Solver, release: str, versions: dict[str, str], runtime: Layer) -> Solution:
     """Solves the toolkit nearest to the release, with the wheels' `versions` where they exist."""
+    table = data.cuda().toolkit
+    specs = [*table.conda, *_cxx_runtime(runtime)]
+    if solver.platform == "aarch64-linux" and solver.solve([table.conda_on_arm]):
+        specs.append(table.conda_on_arm)
     for candidate in _nearest_releases(release):
-        required = [f"cuda-version={candidate}", *data.cuda().toolkit.conda, *_cxx_runtime(runtime)]
+        required = [f"cuda-version={candidate}", *specs]
         if not solver.solve(required):
             continue
         optional = _optional_toolkit_specs(candidate, versions if candidate == release else {})

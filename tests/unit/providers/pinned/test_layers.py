@@ -60,3 +60,17 @@ def test_an_optional_program_that_the_channel_lacks_is_named(mirror, solver, cap
     solution = layers.programs(solver, "shell", ["bash"], ["make", "sed"])
     assert solution.layers["shell"].files == files
     assert "the system's shell lacks make:" in capsys.readouterr().err
+
+
+def test_arm_gets_the_toolkit_for_servers_though_jetsons_is_newer(mirror):
+    mirror.add("cuda-version", "12.9")
+    mirror.add("cuda-driver-dev")
+    nvcc = {}
+    for version, variant in enumerate(("sbsa", "tegra")):
+        mirror.records[mirror.add("arm-variant", str(version))]["build"] = variant
+        nvcc[variant] = mirror.add("cuda-nvcc-impl", str(version), [f"arm-variant * {variant}"])
+    for record in mirror.records.values():
+        record["subdir"] = "linux-aarch64"
+    solver = Solver(Channel(), "aarch64-linux", "2.34")
+    solution = layers.toolkit(solver, "12.9", {}, Layer(kind="python", files=()))
+    assert nvcc["sbsa"] in solution.layers["cuda-toolkit"].files
