@@ -82,6 +82,13 @@ assert not ("bdist_wheel" in sys.argv and os.path.islink(sys.prefix + "/bin/pyth
         assert project.snapshot() == failed
 
 
+@pytest.mark.small
+def test_nix_says_what_it_can_build_for(monkeypatch):
+    assert not nix.can_build.__wrapped__("riscv64-linux")
+    monkeypatch.setenv("NIX_CONFIG", with_nix("extra-platforms = riscv64-linux")["NIX_CONFIG"])
+    assert nix.can_build.__wrapped__("riscv64-linux")
+
+
 def test_the_trial_setting_plans_without_one(only_on_the_mac):
     only_on_the_mac.set("packages.bridge.trial = false")
     only_on_the_mac.gen2nix("update")

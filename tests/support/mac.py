@@ -35,6 +35,7 @@ def refuse_linux(event, arguments):
 if sys.executable == {sys.executable!r}:
     os.uname = lambda: os.uname_result(("Darwin", "mac", "24.0.0", "", "arm64"))
     del os.sched_getaffinity
+    sys.modules["isal"] = None
     sys.addaudithook(refuse_linux)
 """
 

@@ -167,12 +167,8 @@ class Backends:
                 for text in self._local_results[package_id].failures:
                     yield package_id, text
             elif build.trial.outcome == "failed" and packages.nodes[package_id].rules.trial:
-                yield (
-                    package_id,
-                    self.trials.failures.get(
-                        package_id, f"{package_id} does not build on {self._platform}"
-                    ),
-                )
+                recorded = f"{package_id} does not build on {self._platform}"
+                yield package_id, self.trials.failures.get(package_id, recorded)
 
     def take_next_steps(self) -> bool:
         """Takes each source of the latest plan one step further. Tells whether any had one left."""

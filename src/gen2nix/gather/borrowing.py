@@ -82,12 +82,7 @@ class Confirmations:
         while self.pending:
             package_id, (backend, trial) = self.pending.popitem()
             build = packages.builds.get(package_id)
-            if not build or (build.cache_key, build.requested) != (
-                backend.cache_key,
-                backend.requires,
-            ):
-                continue
-            if _agrees(trial or TrialResult(cache_key=build.trial.cache_key), build.trial):
+            if build and _agrees(build, backend, trial):
                 backends[package_id] = backend
                 trials[package_id] = trial or build.trial
                 cache.save("confirmed", self._key(backend, trial), True)
@@ -95,10 +90,17 @@ class Confirmations:
         return is_changed
 
 
-def _agrees(borrowed: TrialResult, own: TrialResult) -> bool:
+def _agrees(build: Build, backend: BackendResult, trial: TrialResult | None) -> bool:
     """Where the links are not known, the environment has every library that the build had."""
-    links = None if borrowed.links is None else own.links
-    return own.outcome != "failed" and borrowed == own.model_copy(update={"links": links})
+    own = build.trial
+    borrowed = trial or TrialResult(cache_key=own.cache_key)
+    if (build.cache_key, build.requested) != (backend.cache_key, backend.requires):
+        return False
+    if "failed" in (own.outcome, borrowed.outcome):
+        return False
+    # A Mac builds a source in full, of which Linux only preprocesses the CUDA code.
+    alike = {"outcome": borrowed.outcome, "links": None if borrowed.links is None else own.links}
+    return borrowed == own.model_copy(update=alike)
 
 
 def find_loan(others: Sequence[Resolved], packages: Packages, package_id: str) -> Loan | None:

@@ -210,7 +210,7 @@ def _host_target(context: Context) -> Target:
     versions = allowed_pythons(context.project, context.settings.python, newest, is_locked=False)
     if nix.HOST_PLATFORM not in get_args(Platform):
         raise Gen2nixError(
-            f"uv lacks a Python or a library to lock with, and gen2nix supplies none on "
+            "uv lacks a Python or a library to lock with, and gen2nix supplies none on "
             f"{nix.HOST_PLATFORM}. Run `uv lock` to see which, and install that."
         )
     oldest = data.system().mac.versions if nix.HOST_PLATFORM == MAC else data.system().glibcs

@@ -14,8 +14,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
-from isal.igzip_lib import IsalError
-
 from gen2nix import data
 from gen2nix.builders.bootstrap import elf, names
 from gen2nix.builders.bootstrap.files import UnsafeArchiveError
@@ -31,8 +29,12 @@ _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../.
 _NVIDIA_PREFIXES = ("libcu", "libnv", "libnccl")
 _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", "Requires-Python:")
 
-# The cast is needed because the type stub of IsalError declares an instance.
-_BAD_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, cast(type[Exception], IsalError), EOFError)
+_BAD_ZIP_ERRORS: tuple[type[Exception], ...] = (zipfile.BadZipFile, zlib.error, EOFError)
+with suppress(ImportError):  # gen2nix as a package of nixpkgs has no isal on a Mac.
+    from isal.igzip_lib import IsalError
+
+    # The cast is needed because the type stub of IsalError declares an instance.
+    _BAD_ZIP_ERRORS += (cast(type[Exception], IsalError),)
 
 _MODULE = re.compile(r"(\w+)(?:(?:\.[\w-]+)?\.so)?")
 _SONAME = re.compile(rb"lib[\w.+-]+?\.so(?:\.\d+)*")
