@@ -29,7 +29,10 @@ _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../.
 _NVIDIA_PREFIXES = ("libcu", "libnv", "libnccl")
 _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", "Requires-Python:")
 
-_BAD_ZIP_ERRORS: tuple[type[Exception], ...] = (zipfile.BadZipFile, zlib.error, EOFError)
+_BAD_ZIP_ERRORS: tuple[type[Exception], ...] = (
+    *(zipfile.BadZipFile, zlib.error, struct.error),
+    *(EOFError, KeyError, OSError, RuntimeError, ValueError),
+)
 with suppress(ImportError):  # gen2nix as a package of nixpkgs has no isal on a Mac.
     from isal.igzip_lib import IsalError
 
@@ -67,7 +70,7 @@ def _opened(file: Path | IO[bytes], file_name: str) -> Iterator[zipfile.ZipFile]
             yield archive
     except UnsafeArchiveError as error:
         raise Gen2nixError(f"{file_name} is refused: {error}. Lock another version.") from error
-    except (*_BAD_ZIP_ERRORS, struct.error, KeyError, RuntimeError, ValueError, OSError) as error:
+    except _BAD_ZIP_ERRORS as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # The disk is at fault, not the file.
         raise Gen2nixError(
