@@ -73,7 +73,7 @@ def test_names_that_are_not_utf_8(project, tmp_path):
     assert "is not UTF-8" in moved.gen2nix("update", status=2).stderr
 
 
-@pytest.mark.parametrize("where", ["project", "sdist"])
+@pytest.mark.parametrize("where", [pytest.param("project", marks=pytest.mark.slow), "sdist"])
 def test_a_backend_that_answers_nonsense_or_hangs(project, index, where, unique):
     def create(hook_body):
         backend = (

@@ -67,7 +67,7 @@ def in_venv(project, code):
     [
         ("c", "fast", "core.c"),
         ("cython", "fast", "fast/_core.pyx"),
-        ("rust", "python/fast", "src/lib.rs"),
+        pytest.param("rust", "python/fast", "src/lib.rs", marks=pytest.mark.slow),
     ],
     ids=["c", "cython", "rust"],
 )

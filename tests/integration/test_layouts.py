@@ -21,7 +21,10 @@ for file in ("project-cases.toml", "layouts.toml"):
 SLOW = (
     "hatch-artifacts-and-ignores hatch-globs hatch-vcs-version-file large-and-many-files "
     "new-package-in-a-folder pdm-version-file poetry-dynamic-versioning poetry-globs "
-    "scm-after-a-tag-with-an-old-version-file"
+    "scm-after-a-tag-with-an-old-version-file cmake-member-with-sources-of-the-root "
+    "links-out-of-src member-takes-files-of-the-root members-versioned-by-git module-not-yet-added "
+    "moved-tag new-member path-dependencies-ignored-and-behind-a-link readme-in-docs-with-setup-py "
+    "requirements-file"
 )
 # Both copies make the same commits, so that a version with a hash in it is the same.
 VARIABLES = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

@@ -488,6 +488,7 @@ def test_the_package_meets_each_bound_of_pyproject_toml_or_says_so():
             }})}}>";
             writeShellScriptBin = _: text: builtins.head (builtins.match ".*<(.*)>.*" text);
             uv = {{ version = "99"; outPath = ""; }}; git = "";
+            stdenv.hostPlatform.system = "x86_64-linux";
         }}; }}"""
 
     repository = Project(REPOSITORY)

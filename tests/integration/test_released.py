@@ -15,6 +15,8 @@ from support.sbom import SbomDocument
 from support.wheels import library, wheel
 
 from gen2nix.model.constants import FORMAT
+from gen2nix.output.directory import Generated
+from gen2nix.providers.pinned import archive
 
 RELEASES = sorted((REPOSITORY / "tests/released").iterdir())
 PLAN = "nix/generated/default/x86_64-linux"
@@ -171,6 +173,11 @@ def test_a_stored_project_builds_with_its_own_library_before_any_update(stored, 
     stored.gen2nix("update")  # The stored URLs lead nowhere, so another checkout fills the store.
     untouched = unpack(release, Project(tmp_path / "untouched"))
     commit_and_tag(untouched)
+    # That release's `update` unpacked these too, and left out more of them than today's does.
+    pins = Generated(untouched.directory).pins("default", "x86_64-linux")
+    for seed in pins.seeds.values():
+        if not archive.seed_path(seed).exists():
+            archive._unpack(pins, f"{seed.name}.conda", seed.leftOut)
     environment = untouched.build()
     assert run_bare([environment / "bin/app"]) == "42 7 plain 1"
     assert python(environment, MEMBER_VERSION) == "1.4.0"

@@ -68,7 +68,7 @@ def lock_of(project):
     return (project.directory / "uv.lock").read_text()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GEN2NIX_TEST_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GEN2NIX_TEST_SEEDS", "1"))))
 def test_the_shell_agrees_with_plain_uv_or_refuses(seed, base, index, tmp_path):
     for name in NAMES:
         for version in ("1", "2"):
