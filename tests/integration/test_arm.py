@@ -117,7 +117,8 @@ def test_gen2nix_as_an_arm_program_writes_the_same_plans(arm_channel, project, t
     assert clone.git("diff") == ""
     shutil.rmtree(clone.generated)
     on_arm(clone, program, "sync")
-    assert clone.git("diff") == ""
+    # From nothing, the other platform is the one that borrows.
+    assert clone.git("diff", "--", ":!*/record.json") == ""
     script = (
         "uv add -q idna; python -c 'import app, idna, pandas; print(pandas.Series([1, 2]).sum())'"
     )

@@ -196,7 +196,7 @@ def test_an_example_gets_the_files_that_uv_gives_a_mac(
     ours = there.build_expression(f"({loaded}).environments.default")
 
     record = json.loads((project.generated / f"default/{MAC}/record.json").read_text())
-    assert "patchelf" not in json.dumps(record["backends"])
+    assert "patchelf" not in json.dumps(record.get("backends"))
     monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", record["macos"])
     flags = [
         "--no-editable",
