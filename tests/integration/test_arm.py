@@ -108,6 +108,7 @@ def test_gen2nix_as_an_arm_program_writes_the_same_plans(arm_channel, project, t
     def on_arm(checkout, *words):
         """This Arm machine cannot build for x86, and has no cache of gen2nix's yet."""
         variables = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+        variables["PATH"] = f"{program.parent}:{os.environ['PATH']}"  # The shell takes that one.
         command = [*arm.emulating(f"system = {ARM}"), *words]
         return run(command, cwd=checkout.directory, env=variables).stdout
 
