@@ -62,6 +62,11 @@ let
   cudaHome = if wrappers == null then system.cudaHome else wrappers;
   toolchain = util.optionals hasToolkit [ cudaHome ] ++ util.optionals hasCompilers [ cc ];
   toolchainHash = builtins.hashString "sha256" (toString ([ system.python ] ++ toolchain));
+  # A warm cache is for these. The user's own code is left to the caches' keys, which cover it.
+  locked = map packageOf (builtins.filter (entry: !entry ? local) ranked) ++ added ++ kernels;
+  fingerprint = builtins.substring 0 16 (
+    builtins.hashString "sha256" (toString ([ toolchainHash ] ++ locked))
+  );
   users = entries ++ util.optionals (!isOfABuild) [ plan ];
   usesGpu = hasToolkit || builtins.any (user: user.driver or false) users;
   # Drivers for graphics, OpenCL and ODBC are found in the same way, and make no GPU environment.
@@ -138,17 +143,21 @@ system.mkStep step (
         (dirOf system.shell)
       ];
       store = builtins.storeDir;
+      inherit fingerprint;
       path = map (tool: "${tool}/bin") toolchain;
       toolchain = builtins.substring 0 16 toolchainHash;
       hostDirectories = util.gatherSets expectations "hostDirectories";
       caches = atRunTime "caches";
+      warm = atRunTime "warm";
+      prunedFor = util.optionals (!isOfABuild) plan.prunedFor or [ ];
+      prunedModules = util.gatherLists entries "prunedModules";
       driverDirectories = atRunTime "driverDirectories";
       fixes = atRunTime "fixes";
       writable = atRunTime "writable";
       kernelDirectories = util.optionalAttrs hasKernels plan.kernels.directories;
     };
     passthru = passthru // {
-      inherit toolchain;
+      inherit toolchain fingerprint;
       parts = {
         inherit kernels usesGpu venvBase;
         packages = util.genAttrs (map (entry: entry.id) ranked) (id: packages.${id});

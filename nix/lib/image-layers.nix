@@ -8,8 +8,9 @@ lib:
   mkLayer,
   base,
   projectFiles,
+  warmCaches,
   ...
-}:
+}@context:
 let
   inherit (builtins) filter length partition;
   inherit (lib.util) optionals;
@@ -21,6 +22,7 @@ let
 
   entryOf = id: plan.packages.${id};
   pathsOf = map (id: parts.packages.${id});
+  trim = lib.imageTrim context;
   whole = label: closure: { inherit label closure; };
 
   byOrigin = partition (id: entryOf id ? directory || entryOf id ? local) (
@@ -31,13 +33,18 @@ let
 
   # Only a build can see a closure, so each of these leaves out what the ones before it hold.
   closures = [
-    (whole "python" [ system.basics.python ])
+    (whole "python" [ system.basics.python ] // trim.ofPython)
     (base // { label = "base"; })
   ]
-  ++ map (id: whole id (pathsOf [ id ])) bySupplier.right
+  ++ map (id: whole id (pathsOf [ id ]) // trim.ofLibraries) bySupplier.right
   ++ [
-    (whole "compilers" (filter (tool: tool == system.compilers) environment.toolchain))
-    (whole "toolkit" (filter (tool: tool != system.compilers) environment.toolchain))
+    (
+      whole "compilers" (filter (tool: tool == system.compilers) environment.toolchain)
+      // trim.ofCompilers
+    )
+    (
+      whole "toolkit" (filter (tool: tool != system.compilers) environment.toolchain) // trim.ofLibraries
+    )
     (whole "libraries" parts.libraries)
     (whole "programs" parts.programs)
   ];
@@ -57,7 +64,7 @@ let
     ]
   );
 
-  room = limit - length ofSystem - length ofOwnParts - 2;
+  room = limit - length ofSystem - length ofOwnParts - 3;
   megabytes = id: (entryOf id).megabytes or 0;
   bySize = builtins.sort (a: b: megabytes a > megabytes b) locked;
   take = count: list: builtins.genList (builtins.elemAt list) (min count (length list));
@@ -80,15 +87,22 @@ let
 
   holding =
     label: ids:
-    mkLayer {
-      inherit label;
-      paths = pathsOf ids;
-    };
+    mkLayer (
+      trim.ofPackages ids
+      // {
+        inherit label;
+        paths = pathsOf ids;
+      }
+    );
   ofPackages =
     map (id: holding id [ id ]) alone
     ++ builtins.attrValues (builtins.mapAttrs (number: holding "packages-${number}") shared)
     ++ ofOwnParts;
 
+  warm = mkLayer {
+    label = "warm";
+    copies = warmCaches;
+  };
   project = mkLayer {
     label = "project";
     paths = pathsOf byOrigin.right;
@@ -102,6 +116,7 @@ let
 in
 ofSystem
 ++ ofPackages
+++ optionals (warmCaches != { }) [ warm ]
 ++ [
   rest
   project

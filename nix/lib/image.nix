@@ -7,6 +7,7 @@ lib:
   environment,
   command,
   start,
+  sources,
   ...
 }@context:
 let
@@ -32,6 +33,7 @@ let
         lib.steps.image
         step
       ];
+      PYTHONPATH = sources.file plan.tools.pyelftools.wheel plan.tools.pyelftools.sha256;
       PYTHONUTF8 = "1";
       exportReferencesGraph = map (package: [
         (graphOf package)
@@ -43,11 +45,13 @@ let
 
   mkLayer =
     layer:
-    mkStep "image.pack_layer" "layer-${layer.label}" (layer.closure or [ ]) (
-      util.genAttrs [ "paths" "earlier" "sharedDirectories" ] (_: [ ])
+    mkStep "image.layer.pack" "layer-${layer.label}" (layer.closure or [ ]) (
+      util.genAttrs [ "paths" "earlier" "sharedDirectories" "leftOut" "stripped" ] (_: [ ])
       // {
         copies = { };
+        links = { };
         root = "";
+        zstd = util.optionals (plan.image.zstd or false) system.zstd;
       }
       // removeAttrs layer [ "closure" ]
     );
@@ -64,13 +68,17 @@ let
 
   files = lib.imageFiles context;
 
-  layers = lib.imageLayers (
-    context
-    // {
-      inherit mkLayer base;
-      projectFiles = util.optionalAttrs (files != null) { app = files; };
-    }
-  );
+  warm = lib.imageWarm context;
+
+  layersWith =
+    warmCaches:
+    lib.imageLayers (
+      context
+      // {
+        inherit mkLayer base warmCaches;
+        projectFiles = util.optionalAttrs (files != null) { app = files; };
+      }
+    );
 
   # With these, NVIDIA's container runtime mounts the driver, and refuses one that is too old.
   capabilities = plan.image.capabilities or [ ];
@@ -95,21 +103,34 @@ let
   // {
     PATH = "${environment}/bin:${plan.variables.PATH or "/usr/bin"}";
   };
+
+  mkImage =
+    warmCaches:
+    let
+      layers = layersWith warmCaches;
+      forWarm = util.optionalAttrs (warmCaches != { }) { GEN2NIX_WARM = warm.mountPoint; };
+    in
+    mkStep "image.layout.write" "${name}-image" [ ] {
+      inherit layers;
+      inherit start; # Its build refuses a command that the environment lacks.
+      inherit (plan) platform;
+      repository = if name == "default" then plan.image.projectName or name else name;
+      config = {
+        Env = builtins.attrValues (
+          builtins.mapAttrs (key: value: "${key}=${value}") (forWarm // variables)
+        );
+        User = "${user}:${user}";
+        WorkingDir = if files != null then "/app" else home;
+      }
+      // (if command == [ ] then { Cmd = [ "python" ]; } else { Entrypoint = command; });
+    }
+    // {
+      inherit layers;
+    };
 in
-mkStep "image.write_layout" "${name}-image" [ ] {
-  inherit layers;
-  inherit start; # Its build refuses a command that the environment lacks.
-  inherit (plan) platform;
-  repository = if name == "default" then plan.image.projectName or name else name;
-  config = {
-    Env = builtins.attrValues (builtins.mapAttrs (key: value: "${key}=${value}") variables);
-    User = "${user}:${user}";
-    WorkingDir = if files != null then "/app" else home;
-  }
-  // (if command == [ ] then { Cmd = [ "python" ]; } else { Entrypoint = command; });
-}
+mkImage warm.caches
 // {
-  inherit layers;
+  cold = mkImage { };
   inventory = lib.inventory context (
     [ environment ] ++ base.closure ++ environment.parts.libraries ++ environment.parts.programs
   );

@@ -30,6 +30,10 @@ system.mkStep "environment.write_inventory" {
     project = plan.pname or name;
     version = plan.version or "";
     packages = lib.util.genAttrs ids ofPackage;
+    toolchain = map pathOf environment.toolchain;
+    compilers = lib.util.optionalString (system.compilers != null) (pathOf system.compilers);
+    site = "lib/python${plan.python}/site-packages";
+    python = pathOf system.basics.python;
     layers = builtins.mapAttrs (_: pathOf) (system.layers or { });
     described = (system.describe or (_: { })) (roots ++ used ++ environment.parts.programs);
   };

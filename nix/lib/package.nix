@@ -52,6 +52,7 @@ let
       inherit (entry) wheel;
       src = sources.file entry.wheel entry.sha256;
       pruned = gather "pruned";
+      cut = gather "cut";
       cycle = builtins.listToAttrs (map wheelOf (builtins.tail members));
     }
   );

@@ -29,7 +29,7 @@ in
   layer =
     request:
     let
-      layers = lib.pinnedLayers {
+      pinned = lib.pinnedLayers {
         inherit (request) plan pins;
         sources = lib.sources {
           root = ./.;
@@ -38,7 +38,7 @@ in
         driverFinder = null;
       };
     in
-    layers.${request.name};
+    pinned.layers.${request.name};
 
   # This gives the name of each input of a flake, with its URL if it has one.
   inputsOf =

@@ -86,7 +86,7 @@ let
     ids = usedIn "environment";
     added = overlaid.addedTo (usedIn "environment");
     compilers = plan.jit;
-    cuda = plan.jit;
+    cuda = plan.jit && !plan.withoutToolkit or false;
     kernels = builtins.attrValues kernels;
     provesUnloaded = true;
     passthru = {

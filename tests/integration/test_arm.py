@@ -18,7 +18,7 @@ from support.project import (
 )
 
 from gen2nix.builders.bootstrap import elf
-from gen2nix.inspect import native
+from gen2nix.builders.install import fatbin
 
 pytestmark = pytest.mark.skipif(
     os.getuid() != 0, reason="qemu is registered for this test alone, so Nix's daemon lacks it"
@@ -156,7 +156,7 @@ def test_vllm(arm_channel, project, tmp_path):
     script = f"nvcc {targets} kernel.cu -lcublas -o kernel; ./kernel; cc -shared driver.c -o libcuda.so.1"
     assert there.develop("bash", "-ec", script).stdout == "13\n"
     with (project.directory / "kernel").open("rb") as stream:
-        kernels = str(native.kernels(stream, elf.read(stream)))
+        kernels = str(fatbin.kernels(stream, elf.read(stream)))
     assert "sm_90" in kernels
     assert "sm_121" in kernels
 

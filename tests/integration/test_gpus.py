@@ -8,7 +8,7 @@ from support.project import closure, python, run, run_bare
 from support.wheels import compile_c, library, sdist, wheel
 
 from gen2nix.builders.bootstrap import elf
-from gen2nix.inspect import native
+from gen2nix.builders.install import fatbin
 
 SETUP = """
 import os, subprocess, sys
@@ -44,7 +44,7 @@ def test_a_cuda_extension_builds_from_its_sdist_for_the_gpus_setting(
     code = "import ctypes, importlib.util; print(ctypes.CDLL(importlib.util.find_spec('kernel').origin).version())"
     assert python(environment, code) == "13000"
     with next(environment.glob("lib/*/site-packages/kernel.*.so")).open("rb") as stream:
-        kernels = native.read_fatbin(stream, *elf.read(stream).sections[".nv_fatbin"])
+        kernels = fatbin.kernels(stream, elf.read(stream))
     assert list(kernels) == ["sm_90"]
     report = project.json("gpus", "--target", "sm_90", "--target", "sm_100", status=1)
     status = {"sm_90": "native", "sm_100": "missing"}

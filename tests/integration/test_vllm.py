@@ -11,7 +11,7 @@ from support.sbom import SbomDocument, properties
 from support.wheels import wheel
 
 from gen2nix.builders.bootstrap import elf
-from gen2nix.inspect import native
+from gen2nix.builders.install import fatbin
 
 pytestmark = pytest.mark.vllm
 
@@ -302,8 +302,8 @@ def test_the_parser_agrees_with_cuobjdump(environment, file):
     ours = []
     with path.open("rb") as stream:
         section = elf.read(stream).sections[".nv_fatbin"]
-        for codes in native.fat_binaries(stream, *section):
-            ours += [code.removesuffix("f") for code in codes]
+        for binary in fatbin.read(stream, *section):
+            ours += [code.removesuffix("f") for code in binary.architectures]
     assert ours
     assert sorted(ours) == sorted(theirs)
 

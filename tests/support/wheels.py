@@ -41,11 +41,13 @@ def _bytes(content):
     return content.encode() if isinstance(content, str) else content
 
 
-def wheel(name, files, *, version="1.0", requires=(), scripts=None, tag="py3-none-any"):
+def wheel(name, files, *, version="1.0", requires=(), scripts=None, tag="py3-none-any", licence=""):
     """Returns the file's name and its bytes."""
     stem = f"{name.replace('-', '_')}-{version}"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
     metadata += "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
+    if licence:
+        metadata += f"License: {licence}\n"
     info = {
         "METADATA": metadata,
         "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",

@@ -222,6 +222,8 @@ assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` 
     }
   }/lib/driver-finder.so";
 
+  zstd = [ "${programsOf pkgs.zstd}/bin/zstd" ];
+
   inherit library development;
   inputsOf = _id: names: {
     packages = builtins.concatMap (name: development name ++ [ (library name) ]) (

@@ -31,6 +31,7 @@ let
     "--library-path"
     (builtins.concatStringsSep ":" seedDirectories)
   ];
+  zstd = [ seedLoader ] ++ seedOptions ++ [ "${seeds.zstd}/bin/zstd" ];
   elftools = sources.file plan.tools.pyelftools.wheel plan.tools.pyelftools.sha256;
   runtime = [ "${layers.python}/lib" ];
   usesRuntime = layer: builtins.match "component|libraries|toolkit" layer.kind != null;
@@ -90,7 +91,7 @@ let
       inherit (layer) kind;
       packages = map (file: sources.file file pins.files.${file}.sha256) layer.files;
       uses = map (other: layers.${other}) (layer.uses or [ ]);
-      zstd = [ seedLoader ] ++ seedOptions ++ [ "${seeds.zstd}/bin/zstd" ];
+      inherit zstd;
       loader = "${layers.libc}/lib/${loaderName}";
       patchelf = optionals (name != "patchelf") [ "${layers.patchelf}/bin/patchelf" ];
       ambientLibraries = optionals (usesRuntime layer) runtime;
@@ -106,4 +107,6 @@ let
 
   layers = builtins.mapAttrs (name: if name == "libc" then mkLibc name else mkLayer name) pins.layers;
 in
-layers
+{
+  inherit layers zstd;
+}

@@ -11,7 +11,7 @@ let
   inherit (lib) util;
 
   pins = builtins.fromJSON (builtins.readFile (directory + "/pins.json"));
-  layers = lib.pinnedLayers (context // { inherit pins driverFinder; });
+  inherit (lib.pinnedLayers (context // { inherit pins driverFinder; })) layers zstd;
   python = "${layers.python}/bin/python${plan.python}";
   shellLayer =
     layers.shell
@@ -154,6 +154,7 @@ assert
     driverFinder
     layers
     mkStep
+    zstd
     ;
   inherit (package) compile forBuild;
   cudaHome = layers.cuda-toolkit or null;

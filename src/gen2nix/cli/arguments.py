@@ -115,8 +115,6 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     gpus.add_argument(
         "--target", action="append", type=_gpu_name, metavar="SM", help="exit 1 on a gap"
     )
-    for subparser in (why, gpus):
-        subparser.add_argument("--platform", choices=_PLATFORMS)
 
     kernels = command(
         "kernels",
@@ -133,6 +131,16 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
         "inventory.run_sbom",
     )
     sbom.add_argument("--image", action="store_true", help="add what only its image has")
+
+    command("size", "build the environment, and show where its bytes are", "inventory.run_size")
+
+    warm = command("warm", "put what one run on a GPU has compiled into the image")
+    warm.add_argument("command", nargs="*", metavar="COMMAND", help="after `--`: record it here")
+    recorded = "take a recording that was made elsewhere"
+    add_path(warm, "--from", dest="recording", metavar="DIR", help=recorded)
+
+    for subparser in (why, gpus, warm):
+        subparser.add_argument("--platform", choices=_PLATFORMS)
 
     doctor = command("doctor", "check this host against the environment")
     traced = "after `--`: run it in the environment, and list what it did not find"

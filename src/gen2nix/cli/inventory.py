@@ -1,10 +1,10 @@
-"""The reports on what an environment holds: `list`, `sbom`, `gpus` and `kernels`.
+"""The reports on what an environment holds: `list`, `sbom`, `size`, `gpus` and `kernels`.
 
 Each imports late what only it needs, since all of that would slow the others by 0.2 s.
 """
 
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from gen2nix.project import settings
 from gen2nix.tools import console, nix
 
 _COLUMNS = ("name", "version", "source", "file")
+_LARGEST = 25
 _LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time;
 -: not meant for that GPU; unknown: in a private format of NVIDIA's"""
 
@@ -49,6 +50,16 @@ class Current:
         if record is None:
             raise Gen2nixError(f"{name} is not generated for {platform}. Run `gen2nix update`.")
         return cls(name, chosen.on(platform), platform, generated, record)
+
+    def build(self, *part: str) -> Path:
+        """Builds the environment, or an attribute of it."""
+        from gen2nix.gather import probe
+        from gen2nix.project import tree
+
+        if self.platform != nix.HOST_PLATFORM:
+            raise Gen2nixError(f"this needs the built environment. Run it on {self.platform}.")
+        with tree.visible_to_nix(self.generated.root) as flake:
+            return probe.build_part(flake, self.name, self.settings, *part)
 
     def facts(self) -> dict[str, Facts]:
         """Returns the facts of each package by its name. Local directories have none."""
@@ -106,26 +117,59 @@ def run_list(arguments: Namespace) -> int:
 def run_sbom(arguments: Namespace) -> int:
     from gen2nix.extras.sbom import Inventory, Sbom
     from gen2nix.fetch.store import Store
-    from gen2nix.gather import probe
-    from gen2nix.project import tree
     from gen2nix.project.uv_project import Project
 
     root = Path(arguments.project)
     current = Current.load(arguments)
-    if current.platform != nix.HOST_PLATFORM:
-        raise Gen2nixError(f"an SBOM is read from the build. Run this on {current.platform}.")
     project = Project(root / current.settings.project)
     if not project.lock_path.is_file():
         raise Gen2nixError(f"{project.lock_path} does not exist. Run `gen2nix update`.")
 
     part = ["image", "inventory"] if arguments.image else ["inventory"]
-    with tree.visible_to_nix(root) as flake:
-        built = probe.build_part(flake, current.name, current.settings, *part)
-    inventory = Inventory.model_validate_json(built.read_bytes())
+    inventory = Inventory.model_validate_json(current.build(*part).read_bytes())
     pins = current.generated.pins(current.name, current.platform)
     store = Store(root, current.generated.urls())
     sbom = Sbom(inventory, current.record, pins, store, project.other_indexes())
     console.print_json(sbom.document(project.dependencies()))
+    return FINE
+
+
+def run_size(arguments: Namespace) -> int:
+    from gen2nix.extras.sbom import Inventory
+    from gen2nix.extras.sizes import Row, Sizes
+
+    current = Current.load(arguments)
+    inventory = Inventory.model_validate_json(current.build("inventory").read_bytes())
+    facts = current.facts()
+    nodes = []
+    for artifact in current.record.packages:
+        if artifact.name in facts:
+            nodes.append(data.node(artifact.name, artifact, facts[artifact.name], current.settings))
+    sizes = Sizes(inventory, nodes, current.settings, current.record.cuda)
+    packages = sizes.packages()
+    savings = [row for row in sizes.savings() if row.compressed > 0]
+    if arguments.json:
+        rows = {"packages": packages, "savings": savings}
+        console.print_json({key: list(map(asdict, value)) for key, value in rows.items()})
+        return FINE
+
+    def total(name: str, rows: list[Row]) -> Row:
+        return Row(name, sum(row.size for row in rows), sum(row.compressed for row in rows))
+
+    def show(title: str, rows: list[Row]) -> None:
+        cells = [
+            [row.name, f"{row.size / 1e6:,.1f}", f"{row.compressed / 1e6:,.1f}"] for row in rows
+        ]
+        console.print_table([title, "MB on disk", "MB as gzip, about"], cells)
+
+    shown = packages[:_LARGEST]
+    if others := packages[_LARGEST:]:
+        shown.append(total(f"{len(others)} others (--json lists them)", others))
+    show("package", [*shown, total("total", packages)])
+    print()
+    show("by itself, this saves", savings)
+    if current.record.cuda and not current.settings.gpus:
+        print("\nWith the `gpus` setting, this also shows what `prune-gpus` would save.")
     return FINE
 
 

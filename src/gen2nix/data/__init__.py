@@ -65,6 +65,7 @@ class SystemTable(Table):
     tools_added: dict[str, list[str]]
     uv: str
     patchelf_wheel: str
+    trimmed_of_compilers: list[str]
     mac: MacTable
     conda: CondaSets
 
@@ -74,6 +75,7 @@ class CudaComponentTable(Table):
     conda: str = ""
     nixpkgs: list[str] = []
     sonames: dict[str, list[str]] = {}
+    optional: list[str] = []
     pin_release: bool = False
     built_from_source: bool = False
 
@@ -117,7 +119,14 @@ class DriverWords(Table):
     summary: list[str]
 
 
+class LicenceTable(Table):
+    open: list[str]
+    closed_words: list[str]
+    closed_libraries: list[str]
+
+
 class CudaTable(Table):
+    licences: LicenceTable
     default_release: dict[str, str]
     oldest_driver: dict[str, str]
     driver_words: DriverWords

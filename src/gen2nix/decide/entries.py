@@ -20,6 +20,7 @@ from gen2nix.model.plan import (
     Resolved,
     ShimEntry,
     TrialEntry,
+    TrimmedEntry,
 )
 from gen2nix.model.record import History, SourceFiles, git_results_key
 
@@ -30,7 +31,9 @@ _ASSUMED_MEGABYTES = 64  # NVIDIA's wheels and compiled sources are taken to be 
 _SUPPLIERS = {"system": "From the system:", "wheel": "From the wheel:", "open": "The wheel's, or"}
 
 
-def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
+def of_packages(
+    resolved: Resolved, decision: Decision, trimmed: Mapping[str, TrimmedEntry]
+) -> dict[str, Entry]:
     packages = resolved.packages
     wheel_links = {package_id: _wheel_links(package_id, decision) for package_id in decision.links}
     cycle_of = _cycles(packages, wheel_links)
@@ -42,12 +45,16 @@ def of_packages(resolved: Resolved, decision: Decision) -> dict[str, Entry]:
         links = decision.links[node.id]
         cycle = cycle_of[node.id]
         others = wheel_links[node.id].items()
+        pruning = gpus.pruning(node, packages.settings, decision.cuda)
         entry = replace(
             _origin(node, resolved.local),
             name=node.name if node.name != node.id else None,
             use=_USES.get((node.id in in_environment, node.id in in_shell)),
             megabytes=_megabytes(node) if node.id in in_environment else 0,
-            pruned=gpus.pruned_kernels(node, packages.settings, decision.cuda),
+            pruned=pruning.architectures,
+            cut=pruning.files,
+            pruned_modules=node.modules if pruning.architectures else (),
+            trimmed=trimmed.get(node.id),
             links={soname: other for soname, other in others if other not in cycle},
             cycle=cycle[1:] if cycle[0] == node.id else (),
             part_of=cycle[0] if cycle[0] != node.id else None,
@@ -99,10 +106,11 @@ def _cycles(
     return cycle_of
 
 
-def _at_run_time(node: Node) -> dict[str, dict[str, str]]:
-    tables = {
+def _at_run_time(node: Node) -> dict[str, Mapping[str, object]]:
+    tables: dict[str, Mapping[str, object]] = {
         "variables": node.rules.variables,
         "caches": node.rules.caches,
+        "warm": node.rules.warm,
         "driverDirectories": node.rules.driver_directories,
         "fixes": node.rules.fixes,
         "writable": node.rules.writable,

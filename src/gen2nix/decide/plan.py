@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 from packaging.utils import canonicalize_name
 
-from gen2nix.decide import cuda, entries, explain
+from gen2nix import data
+from gen2nix.decide import cuda, entries, explain, trim
 from gen2nix.decide.assign import Decision, assign
 from gen2nix.decide.cuda import gpus
 from gen2nix.decide.needs import drivers
@@ -13,7 +14,7 @@ from gen2nix.model.artifacts import Artifact, Download, downloads
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.needs import Deferred
 from gen2nix.model.packages import Node, Packages
-from gen2nix.model.plan import Entry, ImageEntry, NixPlan, Plan, Resolved
+from gen2nix.model.plan import Entry, ImageEntry, NixPlan, Plan, Resolved, TrimEntry
 from gen2nix.model.record import Record
 from gen2nix.model.text import as_regex
 
@@ -61,7 +62,7 @@ def _ranked_wheels(packages: Packages, decision: Decision) -> list[Node]:
         is_replaced = choice is not None and choice.supplier == "system"
         if node.artifact.source == "wheel" and not is_replaced:
             wheels.append(node)
-    return sorted(wheels, key=lambda node: (node.rules.priority, node.id), reverse=True)
+    return trim.ranked(wheels)
 
 
 def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> NixPlan:
@@ -73,7 +74,11 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         libraries.update(name for name in links.inputs if name in offer.places)
     scripts = _scripts(resolved)
     project = posixpath.normpath(settings.project)
-    planned = entries.of_packages(resolved, decision)
+    trimmed = {}
+    if settings.image.trim:
+        has_toolkit = packages.has_toolkit and decision.cuda is not None
+        trimmed = trim.of_packages(_ranked_wheels(packages, decision), has_toolkit)
+    planned = entries.of_packages(resolved, decision, trimmed)
     name = resolved.metadata.get("name")
     return NixPlan(
         format=FORMAT,
@@ -84,6 +89,7 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         python=packages.target.flavour,
         cuda=decision.cuda,
         jit=decision.jit,
+        without_toolkit=settings.jit == "c",
         plain_stdlib=not settings.patch_stdlib,
         imports=[module for module in settings.imports if _is_here(module, resolved)],
         scripts=scripts,
@@ -94,6 +100,7 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         checks=dict(sorted(settings.checks.items())),
         variables=dict(sorted(settings.variables.items())),
         gpus=targets.architectures,
+        pruned_for=settings.gpus if any(entry.pruned for entry in planned.values()) else (),
         architectures=targets.variables,
         kernels=gpus.kernels_to_precompile(packages, targets),
         toolkit=offer.toolkit if isinstance(offer, Deferred) else None,
@@ -124,11 +131,19 @@ def _version(resolved: Resolved, planned: Mapping[str, Entry]) -> str | None:
 
 
 def _image(resolved: Resolved) -> ImageEntry:
-    globs = resolved.packages.settings.image.files
+    settings = resolved.packages.settings
+    globs = settings.image.files
     files = None if globs is None else {glob: as_regex(glob) for glob in sorted(globs)}
     project_name = resolved.project_name if resolved.name == "default" else None
     capabilities = drivers.capabilities(resolved.packages, resolved.needs)
-    return ImageEntry(project_name, files, resolved.with_credentials, capabilities)
+    trimmed = None
+    if settings.image.trim:
+        unused = trim.unused_libraries(resolved.packages.environment, settings.system_libraries)
+        trimmed = TrimEntry(unused, data.system().trimmed_of_compilers)
+    is_zstd = settings.image.compression == "zstd"
+    return ImageEntry(
+        project_name, files, resolved.with_credentials, capabilities, trimmed, is_zstd
+    )
 
 
 def _scripts(resolved: Resolved) -> list[str]:
@@ -169,8 +184,9 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
     for node in packages.environment:
         if decision.cuda and "cuda" in node.languages:
             cuda_sources.append(node.id)
-        if kernels := gpus.pruned_kernels(node, packages.settings, decision.cuda):
+        if kernels := gpus.pruning(node, packages.settings, decision.cuda).architectures:
             pruned[node.name] = tuple(kernels)
+    with_nvcc = [node for node in packages.nodes.values() if "cuda" in node.languages]
 
     return Record(
         format=FORMAT,
@@ -189,6 +205,7 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
         cargo=cargo,
         pruned=pruned,
         cuda_sources=tuple(cuda_sources),
+        nvcc_builds=len(with_nvcc) + len(packages.settings.precompile) if decision.cuda else 0,
         libraries=explain.library_rows(packages, decision),
     )
 

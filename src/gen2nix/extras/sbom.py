@@ -41,6 +41,10 @@ class Inventory(BaseModel):
     version: str  # It is empty if only the project's build can tell.
     roots: list[str]  # The environment comes first.
     packages: dict[str, _InventoryPackage]
+    site: str  # Each package has its modules in this directory.
+    python: str
+    compilers: str
+    toolchain: list[str]  # The environment carries these, of the compilers and the toolkit.
     layers: dict[str, str]
     described: dict[str, _NixPackage]
 

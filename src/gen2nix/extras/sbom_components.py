@@ -18,6 +18,7 @@ from packaging.utils import canonicalize_name
 
 from gen2nix import data
 from gen2nix.fetch.store import store_path
+from gen2nix.inspect import licences
 from gen2nix.model.artifacts import Artifact, File, GitTree, GitUrl, LocalDirectory
 from gen2nix.model.credentials import without_credentials
 from gen2nix.model.packages import matches_any
@@ -32,7 +33,6 @@ _GLIBC_RPM = re.compile(
     r"(?P<vendor>almalinux|rockylinux)\S*?/(?P<release>\d+(?:\.\d+)?)/\S*"
     r"/glibc-(?P<version>\d\S*)\.(?P<arch>\w+)\.rpm"
 )
-_LONGEST_NAME = 80  # A longer `License` field holds the licence's whole text.
 
 _conda_libraries = cache(archive.libraries)
 
@@ -125,24 +125,8 @@ def describe_wheel(
     # The libraries in one of NVIDIA's wheels are the package itself.
     if not data.component_of(canonicalize_name(name)):
         parts = [*_bundled_libraries(installed), *_declared_parts(installed)]
-    return SbomComponent(name, version, url, sha256, _licences(installed), parts=parts)
-
-
-def _licences(installed: Distribution) -> list[str]:
-    """Takes the most exact of the fields in which a package may name its licence."""
-    metadata = installed.metadata
-    if expressions := metadata.get_all("License-Expression"):
-        return expressions
-    texts = [text.strip() for text in metadata.get_all("License") or () if text != "UNKNOWN"]
-    names = [text for text in texts if 0 < len(text) <= _LONGEST_NAME]
-    if names:
-        return names
-    for classifier in metadata.get_all("Classifier") or ():
-        if classifier.startswith("License ::"):
-            names.append(classifier.split(" :: ")[-1])
-    if names:
-        return names
-    return [text.partition("\n")[0][:_LONGEST_NAME] for text in texts]
+    named = list(licences.named(installed.metadata))
+    return SbomComponent(name, version, url, sha256, named, parts=parts)
 
 
 def _bundled_libraries(installed: Distribution) -> Iterator[SbomComponent]:

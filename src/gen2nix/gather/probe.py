@@ -191,7 +191,7 @@ def build_from_flake(
     derivation = _from_flakes(root, kind, name, [*attribute, "drvPath"], overlay)
     if derivation is None:
         return None
-    return nix.build_shown(_DERIVATION, derivation, f"build the {kind} {name}")
+    return _build_shown(root, name, _DERIVATION, derivation, f"build the {kind} {name}")
 
 
 def build_from_shell_nix(root: Path, name: str, overlay: Sequence[str]) -> Path | None:
@@ -206,7 +206,7 @@ def build_from_shell_nix(root: Path, name: str, overlay: Sequence[str]) -> Path 
       }}"""
     for directory in flake.directories(root, "shell.nix"):
         if found := nix.evaluate(function, str(directory / "shell.nix"), "evaluate shell.nix"):
-            return nix.build_shown(_DERIVATION, found["value"], f"build the shell {name}")
+            return _build_shown(root, name, _DERIVATION, found["value"], f"build the shell {name}")
     if _NOTHING_SET in overlay:
         return None
     raise Gen2nixError(
@@ -227,7 +227,14 @@ def build_part(root: Path, name: str, settings: Environment, *part: str) -> Path
 def _build_loaded(root: Path, name: str, settings: Environment, *attribute: str) -> Path:
     request = _request(root, settings, nix.HOST_PLATFORM, *attribute)
     with nix.query("attribute") as function:
-        return nix.build_shown(function, request, f"build {name}")
+        return _build_shown(root, name, function, request, f"build {name}")
+
+
+def _build_shown(root: Path, name: str, expression: str, argument: object, doing: str) -> Path:
+    """A build with nvcc takes as many jobs as the free memory allows, so two must not overlap."""
+    record = Generated(root).record(name, nix.HOST_PLATFORM)
+    side_by_side = record is None or record.nvcc_builds < 2
+    return nix.build_shown(expression, argument, doing, side_by_side=side_by_side)
 
 
 def nixpkgs_path(root: Path, platform: str) -> str | None:

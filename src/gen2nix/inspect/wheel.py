@@ -1,5 +1,6 @@
 """Finds the facts of a wheel. Large members pass through a temporary file, to bound memory."""
 
+import email
 import errno
 import posixpath
 import re
@@ -17,14 +18,15 @@ from typing import IO, cast
 from gen2nix import data
 from gen2nix.builders.bootstrap import elf, names
 from gen2nix.builders.bootstrap.files import UnsafeArchiveError
-from gen2nix.builders.install import archives
-from gen2nix.inspect import imports, native
+from gen2nix.builders.install import archives, fatbin
+from gen2nix.inspect import imports, licences, native
 from gen2nix.inspect.usage import NOT_RUN, Usage
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile, Facts, Opens, Shim
 from gen2nix.model.text import numbers
 
 _IN_MEMORY = 4 * 2**20
+_WORTH_TRIMMING = 2**20
 _SCHEMES = {"scripts": "../../../bin/", "data": "../../../", "headers": "../../../include/"}
 _NVIDIA_PREFIXES = ("libcu", "libnv", "libnccl")
 _METADATA_FIELDS = ("Metadata-Version:", "Name:", "Version:", "Requires-Dist:", "Requires-Python:")
@@ -88,10 +90,12 @@ def installed_path(member: str) -> str:
 def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: str) -> Facts:
     dist_info = archives.dist_info(archive)
     is_component = data.component_of(package) is not None
-    usage = Usage(package, archive.read(f"{dist_info}/METADATA"))
+    metadata = archive.read(f"{dist_info}/METADATA")
+    usage = Usage(package, metadata)
     # NVIDIA's libraries are large, and what they open is known.
     native_files = _NativeFiles(platform, reads_opens=not is_component)
     cubins = set()
+    static_libraries = []
     sources: dict[str, imports.Reader] = {}
     for member in archive.infolist():
         name = member.filename
@@ -100,6 +104,9 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
             sources[installed_path(name)] = partial(archive.read, member)
         elif architecture := archives.cubin_architecture(name):
             cubins.add(architecture)
+        elif name.endswith(".a"):
+            if _is_large_host_archive(archive, member):
+                static_libraries.append(installed_path(name))
         elif not name.endswith(elf.NEVER_NATIVE) and member.file_size >= elf.HEADER_SIZE:
             native_files.add(archive, member)
     for opens in native_files.opens:
@@ -109,8 +116,11 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
     files = []
     for file in sorted(native_files.files, key=lambda file: file.path):
         files.append(file.model_copy(update={"deferred_by": deferred.get(file.path, "")}))
+    is_worth_changing = any(file.kernels or file.has_debug_info for file in files)
     facts = Facts(
         file=file_name,
+        licences=licences.named(email.message_from_bytes(metadata)) if is_worth_changing else (),
+        static_libraries=tuple(sorted(static_libraries)),
         elf=tuple(files),
         modules=_modules(archive, package),
         glibc=native_files.glibc(),
@@ -130,6 +140,22 @@ def _inspect(archive: zipfile.ZipFile, file_name: str, package: str, platform: s
         "size": sum(member.file_size for member in archive.infolist()),
     }
     return facts.model_copy(update=update)
+
+
+def _is_large_host_archive(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
+    """Tells whether a static library lacks GPU code, which a program may link as it runs."""
+    if member.file_size < _WORTH_TRIMMING:
+        return False
+    with archive.open(member) as stream:
+        block = stream.read(_IN_MEMORY)
+        if not block.startswith(b"!<arch>\n"):
+            return False
+        while fatbin.SIGNATURE not in block:
+            more = stream.read(_IN_MEMORY)
+            if not more:
+                return True
+            block = block[-len(fatbin.SIGNATURE) :] + more
+    return False
 
 
 def _modules(archive: zipfile.ZipFile, package: str) -> tuple[str, ...]:
@@ -177,8 +203,8 @@ class _NativeFiles:
         is_library = names.is_library(posixpath.basename(path))
         try:
             info = elf.read(stream)
-            kernels = native.kernels(stream, info)
-        except (elf.DamagedElfError, native.DamagedFatbinError) as error:
+            kernels = fatbin.kernels(stream, info)
+        except (elf.DamagedElfError, fatbin.DamagedFatbinError) as error:
             # Any other damaged file is taken for data.
             if is_library or path.startswith(_SCHEMES["scripts"]):
                 self.files.append(ElfFile(path=path, damage=str(error)))
@@ -195,8 +221,10 @@ class _NativeFiles:
         if glibcs:
             self._glibc_by_path[path] = max(glibcs, key=numbers)
         needed = {posixpath.basename(library) for library in info.needed}
+        debug_size = sum(section.size for section in elf.debug_sections(stream))
         file = ElfFile(
             path=path,
+            has_debug_info=debug_size >= _WORTH_TRIMMING,
             needs=tuple(sorted(needed - names.GLIBC)),
             program=not is_library,
             checksum=_checksum(member),
@@ -246,8 +274,8 @@ def built_kernels(result: Path, platform: str) -> tuple[ElfFile, ...]:
     """Returns those files of an installed package that have GPU code."""
     files = []
     for path in sorted(elf.find_all(result, platform)):
-        with path.open("rb") as stream, suppress(elf.DamagedElfError, native.DamagedFatbinError):
-            if kernels := native.kernels(stream, elf.read(stream)):
+        with path.open("rb") as stream, suppress(elf.DamagedElfError, fatbin.DamagedFatbinError):
+            if kernels := fatbin.kernels(stream, elf.read(stream)):
                 name = str(path.relative_to(result)).rpartition("/site-packages/")[2]
                 files.append(ElfFile(path=name, kernels=kernels))
     return tuple(files)

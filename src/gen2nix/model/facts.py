@@ -6,7 +6,7 @@ from typing import Literal
 from gen2nix.model.base import Stored
 
 # Raise the revision when inspection finds more, so that the next update inspects every file again.
-REVISION = 6
+REVISION = 7
 
 
 # A "name" is that of a library or a program as people write it, and a "link" one for -l.
@@ -32,6 +32,7 @@ class ElfFile(Stored):
     checksum: str | None = None  # NVIDIA's libraries have one, since some wheels rename copies.
     damage: str | None = None
     kernels: dict[str, int] = {}  # Each set of architectures has so many fat binaries.
+    has_debug_info: bool = False  # Less than a megabyte of it does not count.
     # A file that needs an unknown library names the package whose import leaves it unloaded.
     deferred_by: str = ""
 
@@ -95,6 +96,8 @@ class Facts(Stored):
     glibc: str | None = None  # No file needs a newer version.
     loads: tuple[str, ...] = ()  # The wheel's Python code opens these libraries by name.
     cubins: tuple[str, ...] = ()  # The wheel has loose kernel files for these architectures.
+    licences: tuple[str, ...] = ()  # They are noted if it has kernels or debug information.
+    static_libraries: tuple[str, ...] = ()  # Each has a megabyte or more, and no GPU code.
     crlf: tuple[str, ...] = ()  # git may have given these files of a checkout their line ends.
     hints: tuple[Hint, ...] = ()
     opens: tuple[Opens, ...] = ()

@@ -233,12 +233,17 @@ class Packages:
     def jit(self) -> bool:
         """Tells whether the environment carries the compilers."""
         if self.settings.jit is not None:
-            return self.settings.jit
+            return bool(self.settings.jit)
         for node in self.environment:
             may_compile = node.rules.jit_if_direct or node.facts.compiles
             if node.rules.jit or (may_compile and self._is_direct(node)):
                 return True
         return False
+
+    @property
+    def has_toolkit(self) -> bool:
+        """Tells whether the environment carries nvcc too, if it has CUDA."""
+        return self.jit and self.settings.jit != "c"
 
     def _is_direct(self, node: Node) -> bool:
         """Tells whether only the user's own packages require this one."""

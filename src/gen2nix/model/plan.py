@@ -150,6 +150,15 @@ class BuildEntry:
     requires: Sequence[str]
 
 
+@dataclass(frozen=True)
+class TrimmedEntry:
+    """What an image lacks of a package. The paths start from site-packages."""
+
+    left_out: Sequence[str] = ()
+    stripped: Sequence[str] = ()
+    shadowed: Mapping[str, str] = field(default_factory=dict)  # The other package's file counts.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     """One package of plan.nix."""
@@ -166,6 +175,9 @@ class Entry:
     sha256: str | None = None
     megabytes: int = 0  # Only a large package has a size, which is a power of two.
     pruned: Sequence[str] = ()
+    cut: Sequence[str] = ()  # These files lose their code for the `pruned` architectures.
+    pruned_modules: Sequence[str] = ()  # An import of these warns on another GPU.
+    trimmed: TrimmedEntry | None = None
     subdirectory: str = ""
     editable: str | None = None
     build_time_modules: Sequence[str] | None = None
@@ -186,7 +198,7 @@ class Entry:
     host_drivers: bool = False
     bash: bool = False
     priority: int = 0
-    at_run_time: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    at_run_time: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     exposed: bool = False
     component: ComponentEntry | None = None
     shim: ShimEntry | None = None
@@ -203,11 +215,21 @@ class Kernels:
 
 
 @dataclass(frozen=True)
+class TrimEntry:
+    """Globs for what an image lacks: of any layer, and of the compilers."""
+
+    libraries: Sequence[str]
+    compilers: Sequence[str]
+
+
+@dataclass(frozen=True)
 class ImageEntry:
     project_name: str | None = None  # The default environment's image goes by this name.
     files: Mapping[str, str] | None = None  # Each glob has its regular expression.
     with_credentials: Sequence[str] = ()
     capabilities: Sequence[str] = ()  # NVIDIA's runtime is to mount these parts of the driver too.
+    trim: TrimEntry | None = None
+    zstd: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -220,6 +242,7 @@ class NixPlan:
     python: str
     cuda: str | None
     jit: bool
+    without_toolkit: bool = False
     plain_stdlib: bool = False
     imports: Sequence[str]
     scripts: Sequence[str]
@@ -230,6 +253,7 @@ class NixPlan:
     checks: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
     gpus: Sequence[str]
+    pruned_for: Sequence[str] = ()
     architectures: Mapping[str, str]
     kernels: Kernels | None = None
     toolkit: Sequence[Sequence[str]] | None = None

@@ -139,8 +139,9 @@ class Record(Stored):
     backends: dict[str, BackendResult] = {}
     trial_results: dict[str, TrialResult] = {}
     cargo: dict[str, Crates] = {}
-    pruned: dict[str, tuple[str, ...]] = {}  # Each package lacks these of its loose kernels.
+    pruned: dict[str, tuple[str, ...]] = {}  # Each package lacks its code for these.
     cuda_sources: tuple[str, ...] = ()  # nvcc compiles these packages of the environment.
+    nvcc_builds: int = 0  # So many derivations of the plan run nvcc.
     libraries: tuple[LibraryRow, ...] = ()
 
     def _artifacts(self) -> list[Artifact]:

@@ -37,6 +37,12 @@ def _refuse_bash_variable(name: str) -> str:
     return name
 
 
+def _check_jit(value: object) -> object:
+    if not (isinstance(value, bool) or value == "c"):
+        raise ValueError(f'{value!r} should be true, false or "c"')
+    return value
+
+
 def _split_command(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
 
@@ -71,6 +77,7 @@ class PackageSettings(Table):
     ignore_missing: list[str] = []
     optional: list[str] = []
     untouched: list[str] = []
+    may_modify: StrictBool | None = None
     writable_copy: StrictBool = False
     sources: list[str] = []
     priority: StrictInt = 0
@@ -97,12 +104,15 @@ class Rules(PackageSettings):
     loads: list[str] = []
     variables: dict[str, str] = {}
     caches: dict[str, str] = {}
+    warm: dict[str, list[str]] = {}
     driver_directories: dict[str, str] = {}
     writable: dict[str, str] = {}
 
 
 class Image(Table):
     files: list[Annotated[Text, AfterValidator(_glob_inside_project)]] | None = None
+    trim: StrictBool = False
+    compression: Literal["gzip", "zstd"] = "gzip"
 
 
 class Environment(Table):
@@ -123,7 +133,7 @@ class Environment(Table):
     extras: list[Name] = []
     groups: list[Name] = []
     members: list[Name] = []
-    jit: StrictBool | None = None
+    jit: Annotated[bool | Literal["c"], BeforeValidator(_check_jit)] | None = None
     patch_stdlib: StrictBool = True
     imports: list[ModuleName] = []
     gpus: list[GpuName] = []

@@ -31,6 +31,7 @@ _BUILD_FAILED = re.compile(r"builder for '|Cannot build '[^\n]*\n\s*Reason: buil
 _NO_OUTPUT = re.compile("does not provide attribute")
 _BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
 _PATHS_PER_CALL = 500
+_UNSET_JOBS = 54321
 
 LOG_FLAGS = ("--log-format", "internal-json")
 
@@ -82,6 +83,20 @@ def can_build(platform: str, *, remotely: bool = True) -> bool:
     probe = 'system: derivation { name = "gen2nix-probe"; inherit system; builder = "/none"; }'
     flags = ["--no-link"] if remotely else ["--no-link", "--builders", ""]
     return bool(_BUILD_FAILED.search(call(probe, platform, "build", *flags).stderr))
+
+
+@cache
+def _job_flags() -> list[str]:
+    """Asks for all cores, unless a setting of the user's or of the machine's says otherwise.
+
+    Nix shows its default of 1 just as it would show theirs. So it gets a directory of settings in
+    which a mark of ours stands before the machine's, and any setting replaces that mark.
+    """
+    machines = Path(os.environ.get("NIX_CONF_DIR", "/etc/nix"), "nix.conf")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "nix.conf").write_text(f"max-jobs = {_UNSET_JOBS}\n!include {machines}\n")
+        shown = run("show-config", env=os.environ | {"NIX_CONF_DIR": scratch}).stdout
+    return ["--max-jobs", "auto"] if f"max-jobs = {_UNSET_JOBS}" in shown.splitlines() else []
 
 
 def run(
@@ -199,7 +214,7 @@ def evaluate(expression: str, argument: object, doing: str, *flags: str) -> Any:
 
 
 def build(expression: str, argument: object, doing: str) -> Path:
-    flags = ["--no-link", "--print-build-logs"]
+    flags = ["--no-link", "--print-build-logs", *_job_flags()]
     result = call(expression, argument, "build", *flags, slow=f"Nix to {doing}")
     if result.returncode and (failure := _BUILD_FAILED.search(result.stderr)):
         log = result.stderr[: failure.start()].removesuffix("error: ")
@@ -220,8 +235,9 @@ def apply_to_output(flake: Path, kind: str, function: str, doing: str) -> Any:
     return json.loads(_output(result, doing))
 
 
-def build_shown(expression: str, argument: object, doing: str) -> Path:
-    return _built(call(expression, argument, "build", "--no-link", log=BuildLog()), doing)
+def build_shown(expression: str, argument: object, doing: str, *, side_by_side: bool) -> Path:
+    flags = ["--no-link", *_job_flags()] if side_by_side else ["--no-link"]
+    return _built(call(expression, argument, "build", *flags, log=BuildLog()), doing)
 
 
 def _built(result: process.Result, doing: str) -> Path:

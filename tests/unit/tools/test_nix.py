@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from support.project import run
 
 from gen2nix.tools import nix
@@ -24,3 +25,17 @@ def test_a_long_build_shows_its_count_now_and_then(capsys):
     for event in events:
         log(f"@nix {json.dumps(event)}")
     assert capsys.readouterr().err.splitlines() == ["Building mamba-2", "  mamba-2: 1/9"]
+
+
+@pytest.mark.parametrize("place", ["nowhere", "machine", "user", "variable"])
+def test_builds_take_all_cores_unless_max_jobs_is_set(place, tmp_path, monkeypatch):
+    def setting(here):
+        return "max-jobs = 1\n" if place == here else ""
+
+    (tmp_path / "nix.conf").write_text("include more.conf\n")
+    (tmp_path / "more.conf").write_text(setting("machine"))
+    (tmp_path / "user.conf").write_text(setting("user"))
+    monkeypatch.setenv("NIX_CONF_DIR", str(tmp_path))
+    monkeypatch.setenv("NIX_USER_CONF_FILES", str(tmp_path / "user.conf"))
+    monkeypatch.setenv("NIX_CONFIG", setting("variable"))
+    assert nix._job_flags.__wrapped__() == (["--max-jobs", "auto"] if place == "nowhere" else [])

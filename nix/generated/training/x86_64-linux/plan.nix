@@ -968,6 +968,14 @@
           "torch._inductor.codecache:_HEADER_DIR" = "inductor-headers";
           "torch._inductor.codecache:_HEADER_LOCK_DIR" = "inductor-headers/locks";
         };
+        warm = {
+          inductor = [
+            "aotautograd/*"
+            "fxgraph/*"
+            "??/*.py"
+            "??/*.best_config"
+          ];
+        };
       };
     };
     torch-c-dlpack-ext = {
@@ -1115,6 +1123,13 @@
       atRunTime = {
         caches = {
           TRITON_CACHE_DIR = "triton";
+        };
+        warm = {
+          triton = [
+            "*"
+            "!*/tmp.*"
+            "!*/lock"
+          ];
         };
         driverDirectories = {
           "triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";

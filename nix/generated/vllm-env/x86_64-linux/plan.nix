@@ -307,6 +307,13 @@
           FLASHINFER_WORKSPACE_BASE = "flashinfer";
           TRTLLM_DG_CACHE_DIR = "deep-gemm";
         };
+        warm = {
+          flashinfer = [ "*/cached_ops/*/*.so" ];
+          deep-gemm = [ "cache/*" ];
+        };
+        fixes = {
+          "flashinfer.jit.env" = "warm.add_saved_kernels";
+        };
         writable = {
           "flashinfer.jit.env" = "FLASHINFER_CUBIN_DIR";
         };
@@ -1485,6 +1492,14 @@
           "torch._inductor.codecache:_HEADER_DIR" = "inductor-headers";
           "torch._inductor.codecache:_HEADER_LOCK_DIR" = "inductor-headers/locks";
         };
+        warm = {
+          inductor = [
+            "aotautograd/*"
+            "fxgraph/*"
+            "??/*.py"
+            "??/*.best_config"
+          ];
+        };
       };
     };
     torch-c-dlpack-ext = {
@@ -1572,6 +1587,13 @@
         caches = {
           TRITON_CACHE_DIR = "triton";
         };
+        warm = {
+          triton = [
+            "*"
+            "!*/tmp.*"
+            "!*/lock"
+          ];
+        };
         driverDirectories = {
           "triton.backends.nvidia.driver" = "TRITON_LIBCUDA_PATH";
         };
@@ -1645,6 +1667,18 @@
       atRunTime = {
         caches = {
           VLLM_CACHE_ROOT = "vllm";
+        };
+        warm = {
+          vllm = [
+            "deep_gemm/cache/*"
+            "modelinfos/*.json"
+            "torch_compile_cache/*"
+            "!*/cache_key_factors.json"
+            "!*/inductor_cache/??/*"
+            "*/inductor_cache/??/*.best_config"
+            "*/inductor_cache/??/*.py"
+            "!*.lock"
+          ];
         };
       };
     };

@@ -17,8 +17,10 @@ HEADER_SIZE = 20
 NEVER_NATIVE = (".py", ".pyi", ".h", ".hpp", ".cuh", ".cu", ".inl", ".json", ".txt", ".cubin")
 MAX_DYNAMIC_ENTRIES = 10_000
 DYNAMIC_ENTRY = struct.Struct("<qQ")  # An entry is a tag and a value.
+SECTION_HEADER_SIZE = 64
 
 _SMALLEST_PAGE = 2**12
+_SHF_ALLOC = 2
 _OS_ABIS = (0, 3)  # The numbers stand for System V and Linux.
 _FILE_TYPES = (2, 3)  # The numbers stand for ET_EXEC and ET_DYN.
 _VER_FLG_WEAK = 2
@@ -54,6 +56,12 @@ class Elf(NamedTuple):
         """Tells whether the file is built for this processor but another C library than glibc."""
         loader = os.path.basename(self.interpreter or "libc.so.6")
         return loader not in names.GLIBC or any(map(names.is_other_libc, self.needed))
+
+
+class Section(NamedTuple):
+    header: int  # Its header is at this offset.
+    start: int
+    size: int
 
 
 def is_native(header: bytes, platform: str) -> bool:
@@ -97,16 +105,42 @@ def open_file(stream: IO[bytes]) -> Any:
     return file
 
 
-def _linking_sections(file: Any) -> Iterator[Any]:
-    """Looks at each header's name and type alone, since parsing them all takes half of a read."""
+def _section_headers(file: Any) -> Iterator[tuple[int, str, int]]:
+    """Yields each one's index, name and type alone, since parsing all takes half of a read."""
     if not file.num_sections():
         return
     section_names = file.get_section(file.get_shstrndx())
     for index in range(file.num_sections()):
         file.stream.seek(file["e_shoff"] + index * file["e_shentsize"])
         name, kind = struct.unpack("<II", file.stream.read(8))
-        if kind in _LINKING_SECTIONS or section_names.get_string(name) in _INSPECTED_SECTIONS:
+        yield index, section_names.get_string(name), kind
+
+
+def _linking_sections(file: Any) -> Iterator[Any]:
+    for index, name, kind in _section_headers(file):
+        if kind in _LINKING_SECTIONS or name in _INSPECTED_SECTIONS:
             yield file.get_section(index)
+
+
+def debug_sections(stream: IO[bytes]) -> list[Section]:
+    """Returns the sections that only a debugger reads. An object file or a damaged one has none."""
+    size = stream.seek(0, os.SEEK_END)
+    sections = []
+    try:
+        file = open_file(stream)
+        if file["e_type"] == "ET_REL" or file["e_shentsize"] != SECTION_HEADER_SIZE:
+            return []
+        for index, name, _ in _section_headers(file):
+            if not name.startswith(".debug_"):
+                continue
+            fields = file.get_section(index).header
+            is_unloaded = fields.sh_type == "SHT_PROGBITS" and not fields.sh_flags & _SHF_ALLOC
+            if is_unloaded and fields.sh_offset + fields.sh_size <= size:
+                header = file["e_shoff"] + index * SECTION_HEADER_SIZE
+                sections.append(Section(header, fields.sh_offset, fields.sh_size))
+    except Exception:  # pyelftools raises nearly anything on damaged input.
+        return []
+    return sections
 
 
 def _read(stream: IO[bytes]) -> Elf:

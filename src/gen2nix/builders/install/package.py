@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ..bootstrap import files
+from ..bootstrap import elf, files
 from ..bootstrap.job import for_each
 from ..bootstrap.link import offered_libraries
-from . import binaries, wheel
+from . import binaries, fatbin, wheel
 from .binaries import PackageJob
 
 
@@ -14,6 +14,7 @@ class WheelJob(PackageJob):
     src: Path
     cycle: dict[str, str]  # The package's wheel and these link each other.
     pruned: list[str]  # The loose kernels for these architectures are left out.
+    cut: list[str]  # So is the code for them in these files.
 
 
 class CompiledJob(PackageJob):
@@ -23,6 +24,7 @@ class CompiledJob(PackageJob):
 def install(job: WheelJob) -> None:
     for file_name, path in {job.wheel: str(job.src), **job.cycle}.items():
         wheel.install(job, Path(path), file_name, str(job.python), job.pruned)
+    for_each(lambda path: _cut(job.site / path, job.pruned), job.cut)
     # A private copy of a CUDA library becomes a link to the environment's, so that one is loaded.
     for path, library in job.copies.items():
         for offers in map(offered_libraries, job.build_inputs):
@@ -30,6 +32,12 @@ def install(job: WheelJob) -> None:
                 (job.site / path).unlink()
                 (job.site / path).symlink_to(offers[library] / library)
                 break
+
+
+def _cut(path: Path, unwanted: list[str]) -> None:
+    if path.is_file():  # An override may have put another wheel in the place of the locked one.
+        with path.open("r+b") as stream:
+            fatbin.cut(stream, *elf.read(stream).sections.get(fatbin.SECTION, (0, 0)), unwanted)
 
 
 def install_compiled(job: CompiledJob) -> None:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
 from gen2nix import data
+from gen2nix.decide import trim
 from gen2nix.decide.cuda.coverage import GpuCode
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import Node, Packages, reachable
@@ -140,7 +142,7 @@ def kernels_to_precompile(packages: Packages, targets: Targets) -> Kernels | Non
     names.update(compiler.rules.kernel_wheels)
     package_ids = sorted(node.id for node in packages.environment if node.name in names)
     variables: dict[str, str] = {}
-    if not packages.jit:
+    if not packages.has_toolkit:
         for node in packages.environment:
             variables |= node.rules.without_jit
     kernel_names = sorted(set(settings.precompile))
@@ -173,20 +175,32 @@ def notes_on_downloads(packages: Packages) -> Iterator[str]:
                 )
 
 
-def pruned_kernels(node: Node, settings: Environment, release: str | None) -> list[str]:
-    """Returns the architectures of the package's loose kernels that no wanted GPU can run."""
+class Pruning(NamedTuple):
+    architectures: Sequence[str] = ()  # No wanted GPU runs these.
+    files: Sequence[str] = ()  # Their code is cut out of these, and their loose kernels go.
+
+
+def pruning(node: Node, settings: Environment, release: str | None) -> Pruning:
     if not settings.prune_gpus:
-        return []
+        return Pruning()
     if not settings.gpus:
         raise Gen2nixError(f"`prune-gpus` needs to know which GPUs to keep. {_NAME_GPUS}")
-
     wanted = [GpuCode.parse(name) for name in settings.gpus]
-    pruned = []
-    for architecture in node.facts.cubins:
+
+    def is_unwanted(architecture: str) -> bool:
         code = GpuCode.parse(architecture)
-        if not any(_is_in_family(code, gpu) or code.runs_on(gpu, release) for gpu in wanted):
-            pruned.append(architecture)
-    return pruned
+        is_used = any(_is_in_family(code, gpu) or code.runs_on(gpu, release) for gpu in wanted)
+        return code.kind != "lto" and not is_used
+
+    architectures = set(filter(is_unwanted, node.facts.cubins))
+    files = set()
+    for file in trim.modifiable_files(node):
+        for together in map(str.split, file.kernels):
+            unwanted = list(filter(is_unwanted, together))
+            if unwanted and unwanted != together:  # A fat binary for other GPUs alone stays whole.
+                architectures.update(unwanted)
+                files.add(file.path)
+    return Pruning(sorted(architectures), sorted(files))
 
 
 def _is_in_family(code: GpuCode, gpu: GpuCode) -> bool:

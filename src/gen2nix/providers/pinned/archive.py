@@ -19,10 +19,9 @@ import zstandard
 
 from gen2nix import data
 from gen2nix.builders.bootstrap import elf, files, names
-from gen2nix.builders.install import archives
+from gen2nix.builders.install import archives, fatbin
 from gen2nix.fetch import cache
 from gen2nix.fetch.store import store_path
-from gen2nix.inspect import native
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import ElfFile
 from gen2nix.model.needs import ProgramPackage, SystemPackage
@@ -141,10 +140,10 @@ def _libraries_with_kernels(package: Path) -> list[ElfFile]:
                 continue
             with (
                 tempfile.TemporaryFile() as copy,
-                suppress(elf.DamagedElfError, native.DamagedFatbinError),
+                suppress(elf.DamagedElfError, fatbin.DamagedFatbinError),
             ):
                 shutil.copyfileobj(cast(IO[bytes], tar.extractfile(member)), copy, 2**18)
-                if kernels := native.kernels(copy, elf.read(copy)):
+                if kernels := fatbin.kernels(copy, elf.read(copy)):
                     elf_files.append(ElfFile(path=member.name, kernels=kernels))
     cache.save("kernels", package.name, [elf_file.plain() for elf_file in elf_files])
     return elf_files

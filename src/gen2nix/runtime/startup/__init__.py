@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 # Python, the loader and glibc read the variables with these prefixes before any of our code runs.
 _READ_FIRST = ("GLIBC_TUNABLES", "LC_", "LD_", "LOCPATH", "MALLOC_", "PYTHON")
 
+RECORDINGS = "GEN2NIX_WARM"  # An image's variable names the directory with its warm caches.
+WARM_CACHE = "GEN2NIX_WARM_CACHE"  # By this, the first Python tells its children where it put one.
+
 settings: "dict[str, Any]" = {}
 not_found: "set[str]" = set()  # `find_library` had no answer for these names.
 _fixes_by_module: "dict[str, list[Callable[[Any], None]]]" = {}
@@ -139,9 +142,16 @@ def cache_home() -> str:
     return os.path.join(home, "gen2nix")
 
 
+def cache_root() -> str:
+    """Returns a directory that belongs to this very toolchain, or to a warm cache that fits."""
+    warm = os.environ.get(WARM_CACHE, "")
+    if os.path.basename(warm).startswith(f"warm-{settings['fingerprint']}-"):
+        return warm
+    return os.path.join(cache_home(), "jit", settings["toolchain"])
+
+
 def cache(name: str) -> str:
-    """Returns a cache directory that belongs to this very toolchain."""
-    return os.path.join(cache_home(), "jit", settings["toolchain"], name)
+    return os.path.join(cache_root(), name)
 
 
 def set_default(variable: str, value: str) -> None:
@@ -259,6 +269,8 @@ def _fix_packages() -> None:
         _fix_after_import(module, _lazy("caches", "name_kernel_directory", attribute))
     for module, fix in settings.get("fixes", {}).items():
         _fix_after_import(module, _lazy(*fix.split(".")))
+    for module in settings["prunedModules"]:
+        _fix_after_import(module, _lazy("gpus", "warn_if_pruned"))
 
 
 def start(environment_settings: "dict[str, Any]") -> None:
@@ -270,6 +282,10 @@ def start(environment_settings: "dict[str, Any]") -> None:
     sys.meta_path.insert(0, watcher)
     if settings["patchStdlib"]:
         _fix_standard_library()
+    if recordings := os.environ.pop(RECORDINGS, ""):
+        from .warm import restore
+
+        restore(recordings)
     _set_variables()
     _make_up_for_the_host()
     _fix_packages()

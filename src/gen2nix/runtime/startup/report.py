@@ -15,6 +15,7 @@ _TIME_ZONE_ERRORS = {
     "/etc/localtime": ("/etc/localtime",),
     "/usr/share/zoneinfo": ("/usr/share/zoneinfo", "Cannot locate timezone", "discover_tz_dir"),
 }
+_NO_KERNEL = ("no kernel image is available", "NO_BINARY_FOR_GPU", "invalid device function")
 _WRITING = os.O_WRONLY | os.O_RDWR
 # Each audit event has the path that it changes among its arguments, at this index.
 _CHANGED_ARGUMENT = {
@@ -62,6 +63,11 @@ def _hint(error: BaseException) -> str | None:
                 )
     if isinstance(error, (ImportError, OSError)) and "cannot open shared object file" in str(error):
         return "`gen2nix doctor -- COMMAND` names the setting that supplies a missing library."
+    if settings["prunedFor"] and any(words in str(error) for words in _NO_KERNEL):
+        return (
+            f"`prune-gpus` kept only the kernels for {', '.join(settings['prunedFor'])}. If this "
+            "GPU is another, add it to the `gpus` setting."
+        )
     for path, words in _TIME_ZONE_ERRORS.items():
         if any(word in str(error) for word in words) and not os.path.exists(path):
             zones = settings["timeZones"]

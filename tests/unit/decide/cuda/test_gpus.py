@@ -9,7 +9,7 @@ from support.facts import architectures_of, gpu_targets, node, packages
 
 from gen2nix.decide.cuda import gpus
 from gen2nix.decide.cuda.coverage import GpuCode
-from gen2nix.decide.cuda.gpus import pruned_kernels
+from gen2nix.decide.cuda.gpus import pruning
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts, Source
 from gen2nix.model.packages import Build
@@ -93,7 +93,7 @@ architectures = st.lists(st.from_regex(r"sm_([7-9]|1[0-2])[0-3][af]?", fullmatch
 def test_nothing_is_pruned_that_a_wanted_gpu_runs(cubins, gpus):
     loose = replace(node("loose", {}), facts=Facts(file="", cubins=tuple(cubins)))
     settings = packages([], gpus=gpus, **{"prune-gpus": True}).settings
-    pruned = pruned_kernels(loose, settings, "13.0")
+    pruned = pruning(loose, settings, "13.0").architectures
     running = set()
     for cubin in cubins:
         if any(GpuCode.parse(cubin).runs_on(GpuCode.parse(gpu), "13.0") for gpu in gpus):

@@ -1,31 +1,30 @@
-"""Packs an environment as an OCI image. Nothing of the build's machine gets in."""
+"""Packs one layer of an OCI image. Nothing of the build's machine gets in."""
 
 import gzip
 import hashlib
 import json
 import os
-import re
 import stat
+import subprocess
 import tarfile
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from .bootstrap import files
-from .bootstrap.job import BuildError, Job, cores
+from ..bootstrap import files
+from ..bootstrap.job import BuildError, Job, cores
+from .trim import Trim
 
-# Each gzip member has a fixed size, so the bytes are the same on any number of cores.
+# Each compressed member has a fixed size, so the bytes are the same on any number of cores.
 _MEMBER = 4 * 2**20
-_GZIP_LEVEL = 4
+GZIP_LEVEL = 4
+ZSTD_LEVEL = 9
 
-BLOB = "layer.tar.gz"
+BLOB = "layer.blob"
 DESCRIPTION = "layer.json"
-
-_ARCHITECTURES = {"x86_64-linux": "amd64", "aarch64-linux": "arm64"}
-_MEDIA_TYPE_PREFIX = "application/vnd.oci.image."
-_CREATED = "1970-01-01T00:00:01Z"
-_TAG = "latest"
 
 
 class ImageLayerJob(Job):
@@ -36,24 +35,30 @@ class ImageLayerJob(Job):
     shared_directories: list[str]
     copies: dict[str, str]  # The keys are paths in the image.
     root: Path | None  # The layer has this tree at its top.
+    zstd: list[str]
+    left_out: list[str]  # `Trim` describes these three.
+    stripped: list[str]
+    links: dict[str, str]
 
 
-class ImageLayoutJob(Job):
-    repository: str
-    platform: str
-    layers: list[Path]
-    config: dict[str, Any]
+def compressor(zstd: list[str]) -> Callable[[bytes], bytes]:
+    """`zstd` is the command that starts that program, or else empty for gzip.
+
+    zlib writes the latter, since what ISA-L writes may depend on the processor.
+    """
+    if not zstd:
+        return partial(gzip.compress, compresslevel=GZIP_LEVEL, mtime=0)
+    command = [*zstd, f"-{ZSTD_LEVEL}", "--single-thread"]
+    return lambda member: subprocess.check_output(command, input=member)
 
 
 class Blob:
-    """Writes a gzip file of several members, which every reader takes for one stream.
+    """Writes a compressed file of several members, which every reader takes for one stream."""
 
-    zlib compresses them, since what ISA-L writes may depend on the processor.
-    """
-
-    def __init__(self, sink: IO[bytes], pool: Executor) -> None:
+    def __init__(self, sink: IO[bytes], pool: Executor, compress: Callable[[bytes], bytes]) -> None:
         self._sink = sink
         self._pool = pool
+        self._compress_member = compress
         self._buffer = bytearray()
         self._members: deque[Future[bytes]] = deque()
         self._size = 0
@@ -73,10 +78,10 @@ class Blob:
         self._compress(max_pending=0)
 
     def _compress(self, max_pending: int) -> None:
-        member = self._buffer[:_MEMBER]
+        member = bytes(self._buffer[:_MEMBER])
         del self._buffer[:_MEMBER]
         self.plain.update(member)
-        self._members.append(self._pool.submit(gzip.compress, member, _GZIP_LEVEL, mtime=0))
+        self._members.append(self._pool.submit(self._compress_member, member))
         while len(self._members) > max_pending:
             data = self._members.popleft().result()
             self.packed.update(data)
@@ -86,7 +91,8 @@ class Blob:
 class _LayerTree:
     """Adds files that belong to root and have the store's date, each after its directory."""
 
-    def __init__(self, archive: tarfile.TarFile) -> None:
+    def __init__(self, archive: tarfile.TarFile, trim: Trim) -> None:
+        self._trim = trim
         self._archive = archive
         self._directories = {""}
 
@@ -105,33 +111,38 @@ class _LayerTree:
             self.add(path, type=tarfile.DIRTYPE, mode=mode)
 
     def add_copy(self, path: str, source: str) -> None:
+        if self._trim.leaves_out(source):
+            return
         status = os.lstat(source)
-        if stat.S_ISLNK(status.st_mode):
-            self.add(path, type=tarfile.SYMTYPE, linkname=os.readlink(source), mode=0o777)
+        if stat.S_ISLNK(status.st_mode) or source in self._trim.links:
+            target = self._trim.links.get(source) or os.readlink(source)
+            self.add(path, type=tarfile.SYMTYPE, linkname=target, mode=0o777)
         elif stat.S_ISDIR(status.st_mode):
             self.add_directory(path)
             for name in sorted(os.listdir(source)):
                 self.add_copy(f"{path}/{name}", f"{source}/{name}")
         else:
             mode = 0o555 if status.st_mode & stat.S_IXUSR else 0o444
-            with open(source, "rb") as content:
+            with self._trim.content(source) as content:
                 self.add(path, content, size=status.st_size, mode=mode)
 
 
-def _read_description(layer: Path) -> dict[str, Any]:
+def read_description(layer: Path) -> dict[str, Any]:
     return dict(json.loads((layer / DESCRIPTION).read_bytes()))
 
 
-def pack_layer(job: ImageLayerJob) -> None:
+def pack(job: ImageLayerJob) -> None:
     paths = _store_paths(job)
+    trim = Trim.of(job.left_out, job.stripped, job.links)
     job.out.mkdir()
     with (job.out / BLOB).open("wb") as sink, ThreadPoolExecutor(cores()) as pool:
-        blob: Any = Blob(sink, pool)
+        blob: Any = Blob(sink, pool, compressor(job.zstd))
         with tarfile.TarFile(None, "w", blob, tarfile.GNU_FORMAT, copybufsize=2**20) as archive:
-            _fill(_LayerTree(archive), job, paths)
+            _fill(_LayerTree(archive, trim), job, paths)
         blob.close()
     description = {
         "label": job.label,
+        "compression": "zstd" if job.zstd else "gzip",
         "digest": f"sha256:{blob.packed.hexdigest()}",
         "diffId": f"sha256:{blob.plain.hexdigest()}",
         "paths": paths,
@@ -145,7 +156,7 @@ def _store_paths(job: ImageLayerJob) -> list[str]:
         lines = (job.work / graph).read_text().splitlines()
         paths.update(line for line in lines if line.startswith("/"))
     for layer in job.earlier:
-        paths.difference_update(_read_description(layer)["paths"])
+        paths.difference_update(read_description(layer)["paths"])
     return sorted(paths)
 
 
@@ -169,66 +180,3 @@ def _refuse_lfs_pointers(source: Path) -> None:
                 f"the image would have only the Git LFS pointer of {file.relative_to(source)}. "
                 f"{files.LFS_REMEDY} Or leave the file out with the `image.files` setting."
             )
-
-
-def write_layout(job: ImageLayoutJob) -> None:
-    (job.out / "blobs/sha256").mkdir(parents=True)
-    blobs = []
-    diff_ids = []
-    history = []
-    for directory in job.layers:
-        layer = _read_description(directory)
-        link = job.out / _blob_path(layer)
-        if not link.exists():  # Two layers may both be empty.
-            link.symlink_to(directory / BLOB)
-        blobs.append(_descriptor("layer.v1.tar+gzip", layer["digest"], link.stat().st_size))
-        diff_ids.append(layer["diffId"])
-        history.append({"created": _CREATED, "created_by": layer["label"]})
-
-    platform = {"architecture": _ARCHITECTURES[job.platform], "os": "linux"}
-    settings = platform | {
-        "created": _CREATED,
-        "config": job.config,
-        "rootfs": {"type": "layers", "diff_ids": diff_ids},
-        "history": history,
-    }
-    config = _add_blob(job, "config.v1+json", settings)
-    manifest = _add_blob(
-        job, "manifest.v1+json", _document("manifest", config=config, layers=blobs)
-    )
-    repository = "-".join(re.findall("[a-z0-9]+", job.repository.lower()))
-    name = f"localhost/{repository}:{_TAG}"
-    annotations = {"org.opencontainers.image.ref.name": _TAG, "io.containerd.image.name": name}
-    index_entry = manifest | {"platform": platform, "annotations": annotations}
-    docker_entry = {
-        "Config": _blob_path(config),
-        "RepoTags": [name],
-        "Layers": [_blob_path(blob) for blob in blobs],
-    }
-    contents = {
-        "oci-layout": {"imageLayoutVersion": "1.0.0"},
-        "index.json": _document("index", manifests=[index_entry]),
-        # `docker load` reads only this file, unless it keeps its images in containerd.
-        "manifest.json": [docker_entry],
-    }
-    for file, content in contents.items():
-        (job.out / file).write_text(json.dumps(content))
-
-
-def _document(kind: str, **parts: object) -> dict[str, object]:
-    return {"schemaVersion": 2, "mediaType": f"{_MEDIA_TYPE_PREFIX}{kind}.v1+json", **parts}
-
-
-def _descriptor(kind: str, digest: str, size: int) -> dict[str, Any]:
-    return {"mediaType": _MEDIA_TYPE_PREFIX + kind, "digest": digest, "size": size}
-
-
-def _blob_path(blob: dict[str, Any]) -> str:
-    return f"blobs/{blob['digest'].replace(':', '/')}"
-
-
-def _add_blob(job: ImageLayoutJob, kind: str, content: object) -> dict[str, Any]:
-    data = json.dumps(content).encode()
-    descriptor = _descriptor(kind, f"sha256:{hashlib.sha256(data).hexdigest()}", len(data))
-    (job.out / _blob_path(descriptor)).write_bytes(data)
-    return descriptor
