@@ -97,6 +97,10 @@ class Bench:
             shutil.rmtree(directory, ignore_errors=True)
         os.sync()
 
+    def forget_shell(self) -> None:
+        for directory in (self.vllm / KEPT / "shells", self.vllm / ".venv"):
+            shutil.rmtree(directory)
+
     def forget_facts(self) -> None:
         for kind in ("facts", "outlines", "tops"):
             shutil.rmtree(self.scratch / "cache/gen2nix" / kind, ignore_errors=True)

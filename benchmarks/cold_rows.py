@@ -3,7 +3,7 @@
 import shutil
 from typing import NamedTuple
 
-from bench import BUILD, UV, Bench
+from bench import BUILD, GEN2NIX, UV, Bench
 from measure import Cost, median, report, run, total
 
 ROUNDS = 3
@@ -12,34 +12,37 @@ ROUNDS = 3
 class Round(NamedTuple):
     update: Cost
     build: Cost
-    parallel_build: Cost
+    own_command: Cost
     uv: Cost
+
+
+def _from_nothing(bench: Bench) -> None:
+    bench.forget_packages(wheels=True)
+    bench.forget_facts()
 
 
 def _cold_round(bench: Bench) -> Round:
     bench.forget_uv()  # The disk needs the room.
-    bench.forget_packages(wheels=True)
-    bench.forget_facts()
-    update = bench.update()
-    build = bench.build()
-    bench.forget_packages(wheels=False)
-    parallel_build = bench.build(jobs="auto")
-    return Round(update, build, parallel_build, bench.sync())
+    _from_nothing(bench)
+    own_command = run([*GEN2NIX, "sync"], bench.vllm)
+    bench.forget_shell()
+    _from_nothing(bench)
+    return Round(bench.update(), bench.build(), own_command, bench.sync())
 
 
 def cold(bench: Bench) -> None:
     rounds = [_cold_round(bench) for _ in range(ROUNDS)]
-    updates, builds, parallel_builds, syncs = zip(*rounds, strict=True)
-    serial = median(map(total, updates, builds))
-    parallel = median(map(total, updates, parallel_builds))
+    updates, builds, own_commands, syncs = zip(*rounds, strict=True)
+    own_command = median(own_commands)
     uv = median(syncs)
     bench.uv_cold = uv
-    report("cold update and build, system in the store", serial.seconds, uv.seconds, 1.8)
-    report("  of which update", median(updates).seconds, uv.seconds)
-    report("  in CPU time", serial.cpu_seconds, uv.cpu_seconds)
+    report("cold gen2nix sync, system in the store", own_command.seconds, uv.seconds, 1.7)
+    report("  in CPU time", own_command.cpu_seconds, uv.cpu_seconds)
     for costs in rounds:
-        report("  one round", total(costs.update, costs.build).seconds, costs.uv.seconds)
-    report("the same with max-jobs = auto", parallel.seconds, uv.seconds, 1.5)
+        report("  one round", costs.own_command.seconds, costs.uv.seconds)
+    serial = median(map(total, updates, builds))
+    report("cold update and nix build, with max-jobs = 1", serial.seconds, uv.seconds, 1.8)
+    report("  of which update", median(updates).seconds, uv.seconds)
     report("the same with an empty store", total(*bench.from_empty_store).seconds, uv.seconds)
     first_update, _ = bench.from_empty_store
     peak = total(*updates, first_update).megabytes

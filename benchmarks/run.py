@@ -36,7 +36,6 @@ PARTS = {
 NIX_CONFIG = """
 extra-experimental-features = nix-command flakes
 sandbox = true
-max-jobs = 1
 substituters =
 flake-registry =
 build-users-group =
@@ -64,6 +63,8 @@ def main() -> int:
     os.environ.update(
         own_store(scratch),
         NIX_REMOTE="local",
+        NIX_CONF_DIR=str(scratch),  # The machine may have set max-jobs.
+        NIX_USER_CONF_FILES="",
         NIX_CONFIG=NIX_CONFIG,
         UV_SYSTEM_CERTS="1",
     )

@@ -31,6 +31,7 @@ def savings(project):
 
 def test_pruning_cuts_open_libraries_and_names_the_cause_on_another_gpu(project, index, tmp_path):
     code = {".nv_fatbin": section([ALL, ["sm_100a"]], MEGABYTE)}
+    code["__nv_relfatbin"] = section([["sm_90", "sm_120"]], MEGABYTE)
     for name, licence in (("free", "BSD-3-Clause"), ("closed", "Proprietary")):
         files = {f"{name}/__init__.py": loader(f"lib{name}.so", "f")}
         for library in (f"lib{name}.so", f"libcu{name}.so"):
@@ -39,7 +40,7 @@ def test_pruning_cuts_open_libraries_and_names_the_cause_on_another_gpu(project,
     project.create(["free", "closed"], index=index).set('gpus = ["sm_90"]')
     project.gen2nix("update")
     before = project.json("gpus")
-    assert savings(project)["prune-gpus = true"] == pytest.approx(3 * MEGABYTE, rel=0.02)
+    assert savings(project)["prune-gpus = true"] == pytest.approx(4 * MEGABYTE, rel=0.02)
 
     project.set("prune-gpus = true")
     environment = project.update_and_build()

@@ -165,14 +165,14 @@ print(get_artifact("a/b.cubin", hashlib.sha256(b"code").hexdigest()), has_flashi
 
 
 @pytest.mark.heavy
-def test_the_image_imports_in_an_empty_box_and_has_its_kernels(repository, tmp_path):
+def test_the_servers_image_imports_and_compiles_in_an_empty_box(repository, tmp_path):
     decode = (
         "batch_decode_with_kv_cache_dtype_q_bf16_dtype_kv_e5m2_dtype_o_bf16_dtype_idx_i32"
         "_head_dim_qk_512_head_dim_vo_512_posenc_0_use_swa_True_use_logits_cap_False"
     )
-    settings = (
-        f'gpus = ["sm_90"]\njit = false\nprune-gpus = true\nprecompile = ["sampling", "{decode}"]'
-    )
+    page = (REPOSITORY / "docs/deploy.md").read_text()
+    settings = page.partition("[tool.gen2nix.envs.server]\n")[2].partition("```")[0]
+    settings = settings.replace('["sampling"]', f'["sampling", "{decode}"]')
     copy = with_settings(tmp_path / "project", settings)
     copy.gen2nix("update")
     image = copy.build_expression(f"{VLLM_ENV}.image")
@@ -184,6 +184,10 @@ def test_the_image_imports_in_an_empty_box_and_has_its_kernels(repository, tmp_p
     kernels = "share/kernels"
     assert kernel.endswith(f"-flashinfer-sampling/{kernels}/sampling/sampling.so")
     assert list(box.root.glob(f"nix/store/*/{kernels}/{decode}/*.so"))
+    script = ["--ro-bind", REPOSITORY / "tests/support/compile_kernels.py", "/tmp/compile.py"]
+    compiled = run(box.command("python", "/tmp/compile.py", more=script)).stdout
+    assert compiled.splitlines() == ["triton ELF", "cuda-tile ELF"]
+    box.python(f"import {MODULES}")
     shutil.rmtree(tmp_path / "box")
 
 

@@ -11,7 +11,6 @@ from typing import IO
 import zstandard
 
 from gen2nix import data
-from gen2nix.builders.bootstrap import elf
 from gen2nix.builders.image import layer
 from gen2nix.builders.image.trim import Trim
 from gen2nix.builders.install import archives, fatbin
@@ -184,8 +183,10 @@ def _weigh_cuts(file: Path, unwanted: Sequence[str], weight: Weight) -> None:
     if not file.is_file():  # An override has replaced the wheel.
         return
     with file.open("rb") as stream:
-        section = elf.read(stream).sections.get(fatbin.SECTION, (0, 0))
-        for binary, kept in fatbin.cuts(stream, *section, unwanted):
+        cuts = []
+        for section in fatbin.sections_to_cut(stream):
+            cuts += fatbin.cuts(stream, *section, unwanted)
+        for binary, kept in cuts:
             for entry in binary.entries:
                 if entry not in kept:
                     weight.add(stream, entry.start, entry.size)

@@ -1826,6 +1826,7 @@
         warm = {
           vllm = [
             "deep_gemm/cache/*"
+            "flashinfer_autotune_cache/*.json"
             "modelinfos/*.json"
             "torch_compile_cache/*"
             "!*/cache_key_factors.json"

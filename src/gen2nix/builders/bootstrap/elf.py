@@ -29,7 +29,7 @@ _VER_FLG_WEAK = 2
 _MACH_O = re.compile(rb"\xcf\xfa\xed\xfe\x0c\0\0\x01|\xca\xfe\xba\xbe\0\0\0[\x01-\x08]")
 # The numbers stand for SHT_DYNAMIC, SHT_GNU_verdef and SHT_GNU_verneed.
 _LINKING_SECTIONS = (6, 0x6FFFFFFD, 0x6FFFFFFE)
-_INSPECTED_SECTIONS = (".nv_fatbin", ".note.dlopen", ".rodata")
+_INSPECTED_SECTIONS = (".nv_fatbin", ".note.dlopen", ".rodata", "__nv_relfatbin")
 
 DT_RPATH = 15
 DT_RUNPATH = 29

@@ -10,6 +10,8 @@ from ..bootstrap import elf
 from ..bootstrap.job import BuildError
 
 SECTION = ".nv_fatbin"
+# Code that was compiled in parts leaves those here. They are twice the size of NCCL's kernels.
+_PARTS = "__nv_relfatbin"
 SIGNATURE = struct.pack("<IH", 0xBA55ED50, 1)  # The magic is followed by the only version.
 # A fat binary starts with the magic, its version, its header size and the size of its entries.
 _HEADER = struct.Struct("<4sHHQ")
@@ -116,6 +118,11 @@ def _next_header(stream: IO[bytes], position: int, end: int) -> int:
         position += max(len(block) - len(SIGNATURE) + 1, 1)
         block_size = _BLOCK
     return end
+
+
+def sections_to_cut(stream: IO[bytes]) -> list[tuple[int, int]]:
+    sections = elf.read(stream).sections
+    return [sections[name] for name in (SECTION, _PARTS) if name in sections]
 
 
 def cuts(

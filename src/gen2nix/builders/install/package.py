@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..bootstrap import elf, files
+from ..bootstrap import files
 from ..bootstrap.job import for_each
 from ..bootstrap.link import offered_libraries
 from . import binaries, fatbin, wheel
@@ -37,7 +37,8 @@ def install(job: WheelJob) -> None:
 def _cut(path: Path, unwanted: list[str]) -> None:
     if path.is_file():  # An override may have put another wheel in the place of the locked one.
         with path.open("r+b") as stream:
-            fatbin.cut(stream, *elf.read(stream).sections.get(fatbin.SECTION, (0, 0)), unwanted)
+            for section in fatbin.sections_to_cut(stream):
+                fatbin.cut(stream, *section, unwanted)
 
 
 def install_compiled(job: CompiledJob) -> None:
