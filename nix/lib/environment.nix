@@ -149,7 +149,7 @@ system.mkStep step (
       hostDirectories = util.gatherSets expectations "hostDirectories";
       caches = atRunTime "caches";
       warm = atRunTime "warm";
-      prunedFor = util.optionals (!isOfABuild) plan.prunedFor or [ ];
+      prunedFor = plan.prunedFor or [ ];
       prunedModules = util.gatherLists entries "prunedModules";
       driverDirectories = atRunTime "driverDirectories";
       fixes = atRunTime "fixes";

@@ -10,11 +10,11 @@ let
   inherit (lib) util fixedOutputs;
 
   pins = directory + "/warm.json";
-  runs = util.optionalAttrs (builtins.pathExists pins) (builtins.fromJSON (builtins.readFile pins))
-  .runs;
+  stored = builtins.fromJSON (builtins.readFile pins);
+  runs = util.optionalAttrs (builtins.pathExists pins) stored.runs;
   mountPoint = "/opt/gen2nix/warm";
 
-  absent = "builtin:this store lacks the warm cache: run `gen2nix warm --from DIR` with its recording";
+  absent = "builtin:this store lacks the warm cache: run `gen2nix warm DIR` with its recording";
   treeOf =
     run:
     if run.fingerprint == environment.fingerprint then

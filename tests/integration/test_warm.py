@@ -1,7 +1,7 @@
 """`gen2nix warm`, with mocks of the driver and of the packages that compile."""
 
 import json
-import signal
+import os
 import subprocess
 
 import pytest
@@ -79,7 +79,7 @@ def test_an_image_starts_warm_only_where_its_cache_fits(server, tmp_path):
     assert not any(b"private" in path.read_bytes() for path in files)
 
     (recording / "notes.txt").write_text("private")
-    assert "warm on H100 with driver 580" in server.gen2nix("warm", "--from", recording).stdout
+    assert "warm on H100 with driver 580" in server.gen2nix("warm", recording).stdout
     assert "warm.json" in server.git("ls-files")
     server.gen2nix("update", "--check")
     warm = server.build(IMAGE)
@@ -107,34 +107,40 @@ def test_an_image_starts_warm_only_where_its_cache_fits(server, tmp_path):
     server.gen2nix("update")
     assert "the warm cache of default is stale" in server.nix("build", IMAGE, status=1).stderr
     server.nix("eval", f"{IMAGE}.cold.drvPath")
-    assert "other packages" in server.gen2nix("warm", "--from", recording, status=2).stderr
+    assert "other packages" in server.gen2nix("warm", recording, status=2).stderr
 
 
-def test_a_server_is_recorded_here_until_it_is_stopped(server, tmp_path, home):
+def test_a_server_is_recorded_until_it_is_stopped_and_each_gpu_keeps_its_cache(
+    server, tmp_path, home
+):
     pins = server.generated / "default/x86_64-linux/warm.json"
+    recorder = [server.build() / "bin/python", "-m", "_gen2nix.record"]
 
     def record(gpu, *command, **options):
         variables = host_with(tmp_path / "driver", gpu)
-        return server.gen2nix("warm", "--", *command, env=variables, **options).stderr
+        return run([*recorder, tmp_path / "first", *command], env=variables, **options).stderr
 
-    assert "shows no GPU" in record("", "python", "-m", "server", status=2)
-    assert "exited with 3" in record(H100, "python", "-c", "exit(3)", status=2)
-    assert "compiled nothing" in record(H100, "python", "-c", "", status=2)
-    assert "No such file" in record(H100, "pyton", status=2)
-    assert "no recording" in server.gen2nix("warm", "--from", tmp_path, status=2).stderr
-    assert not pins.exists()
-
+    assert "shows no GPU" in record("", "python", "-m", "server", status=1)
+    assert "exited with 3" in record(H100, "python", "-c", "exit(3)", status=1)
+    assert "compiled nothing" in record(H100, "python", "-c", "", status=1)
+    assert "No such file" in record(H100, "pyton", status=1)
+    assert "no recording" in server.gen2nix("warm", tmp_path / "first", status=2).stderr
     assert "which holds a secret" in record("580.65 8 0 A100", "python", "-m", "server")
-    variables = [f"{name}={value}" for name, value in host_with(tmp_path / "driver", H100).items()]
-    command = ["env", *variables, "gen2nix", "warm", "--", "python", "-m", "server", "serve"]
-    with subprocess.Popen(command, cwd=server.directory, stderr=subprocess.PIPE) as process:
-        assert b"ready\n" in process.stderr
-        process.send_signal(signal.SIGINT)
-        process.communicate()
+    assert "should be an empty directory" in record(H100, "python", status=1)
+
+    command = [*recorder, tmp_path / "second", "python", "-m", "server", "serve"]
+    variables = os.environ | host_with(tmp_path / "driver", H100)
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE) as process:
+        assert b"ready\n" in process.stdout
+        process.terminate()
     assert process.returncode == 0
+    for recording in ("first", "second"):
+        server.gen2nix("warm", tmp_path / recording)
     runs = json.loads(pins.read_bytes())["runs"].values()
     assert sorted(pin["gpu"] for pin in runs) == ["A100", "H100"]
 
+    (tmp_path / "first/triton/AB/add.cubin").unlink()
+    assert "lacks triton/AB" in server.gen2nix("warm", tmp_path / "first", status=2).stderr
     pins.write_text(pins.read_text().replace(next(iter(runs))["sha256"], "0" * 64))
     layer = 'builtins.filter (layer: layer.name == "layer-warm") (load { }).environments.default.image.layers'
-    assert "gen2nix warm --from" in server.try_expression("build", layer, status=1).stderr
+    assert "`gen2nix warm DIR`" in server.try_expression("build", layer, status=1).stderr

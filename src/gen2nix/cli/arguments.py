@@ -135,9 +135,8 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     command("size", "build the environment, and show where its bytes are", "inventory.run_size")
 
     warm = command("warm", "put what one run on a GPU has compiled into the image")
-    warm.add_argument("command", nargs="*", metavar="COMMAND", help="after `--`: record it here")
-    recorded = "take a recording that was made elsewhere"
-    add_path(warm, "--from", dest="recording", metavar="DIR", help=recorded)
+    recorded = "what `python -m _gen2nix.record DIR COMMAND` saved in the image"
+    add_path(warm, "recording", metavar="DIR", help=recorded)
 
     for subparser in (why, gpus, warm):
         subparser.add_argument("--platform", choices=_PLATFORMS)

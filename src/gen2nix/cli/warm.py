@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import tempfile
 from argparse import Namespace
 from contextlib import suppress
@@ -12,9 +11,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
-from gen2nix.cli import FAILED, FINE
+from gen2nix.cli import FINE
 from gen2nix.cli.inventory import Current
 from gen2nix.gather import probe
+from gen2nix.model.constants import FORMAT
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import matching
 from gen2nix.output import writing
@@ -45,32 +45,18 @@ class Pin(BaseModel):
 class Pins(BaseModel):
     """The shape of warm.json."""
 
+    format: int = FORMAT
     runs: dict[str, Pin] = {}
 
 
 def run(arguments: Namespace) -> int:
-    if bool(arguments.command) == bool(arguments.recording):
-        raise Gen2nixError("give either a command to record, after `--`, or `--from DIR`.")
     current = Current.load(arguments)
-    with tempfile.TemporaryDirectory() as scratch:
-        if arguments.command and not _record(current, scratch, arguments.command):
-            return FAILED
-        pin = _add(current, Path(arguments.recording or scratch))
+    pin = _add(current, Path(arguments.recording))
     if arguments.json:
         console.print_json(pin.model_dump())
     else:
         print(f"The image of {current.name} now starts warm on {pin.gpu} with driver {pin.driver}.")
     return FINE
-
-
-def _record(current: Current, directory: str, command: list[str]) -> bool:
-    recorder = [str(current.build() / "bin/python"), "-m", "_gen2nix.record", directory, *command]
-    with subprocess.Popen(recorder, stdout=2, start_new_session=True) as child:
-        while True:
-            try:
-                return child.wait() == 0
-            except KeyboardInterrupt:  # That is how a server is stopped, and the saving follows.
-                child.terminate()
 
 
 def _add(current: Current, recording: Path) -> Pin:

@@ -23,7 +23,10 @@ class Trim(NamedTuple):
     def of(cls, left_out: Iterable[str], stripped: Iterable[str], links: dict[str, str]) -> "Trim":
         """Takes paths that lead out of site-packages again, as those of a wheel's programs do."""
         normal = os.path.normpath
-        normal_links = {normal(path): normal(target) for path, target in links.items()}
+        normal_links = {}
+        for path, target in links.items():
+            if os.path.isfile(target):  # An override may have removed it.
+                normal_links[normal(path)] = normal(target)
         return cls(list(map(normal, left_out)), list(map(normal, stripped)), normal_links)
 
     def leaves_out(self, path: str) -> bool:
