@@ -70,7 +70,7 @@ def test_each_group_rebuilds_only_what_runs_it(project, index, tmp_path):
     by_group = {
         "shell.py": {"shell"},
         "environment.py": {"shell", "environment"},
-        "image.py": set(),
+        "image": set(),
         "root.py": set(),
         "virtualenv.py": sources,
         "source": sources,
