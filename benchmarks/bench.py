@@ -99,7 +99,7 @@ class Bench:
 
     def forget_shell(self) -> None:
         for directory in (self.vllm / KEPT / "shells", self.vllm / ".venv"):
-            shutil.rmtree(directory)
+            shutil.rmtree(directory, ignore_errors=True)
 
     def forget_facts(self) -> None:
         for kind in ("facts", "outlines", "tops"):

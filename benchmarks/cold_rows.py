@@ -17,6 +17,7 @@ class Round(NamedTuple):
 
 
 def _from_nothing(bench: Bench) -> None:
+    bench.forget_shell()
     bench.forget_packages(wheels=True)
     bench.forget_facts()
 
@@ -25,7 +26,6 @@ def _cold_round(bench: Bench) -> Round:
     bench.forget_uv()  # The disk needs the room.
     _from_nothing(bench)
     own_command = run([*GEN2NIX, "sync"], bench.vllm)
-    bench.forget_shell()
     _from_nothing(bench)
     return Round(bench.update(), bench.build(), own_command, bench.sync())
 
