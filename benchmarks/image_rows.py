@@ -8,16 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from shutil import copyfileobj
 
-from bench import BUILD, REPOSITORY, Bench
+from bench import BUILD, Bench
 from measure import report, run, total
+from support.images import server_settings
 
 from gen2nix.builders.image.layer import Blob, compressor
-
-
-def _server_settings() -> str:
-    """Returns the settings with which docs/deploy.md ships a server."""
-    page = (REPOSITORY / "docs/deploy.md").read_text()
-    return page.partition("[tool.gen2nix.envs.server]\n")[2].partition("```")[0]
 
 
 def _layers(bench: Bench) -> dict[str, float]:
@@ -50,7 +45,7 @@ def image(bench: Bench) -> None:
     pyproject = bench.vllm / "pyproject.toml"
     original = pyproject.read_text()
     build = [*BUILD, "-o", "result-image", ".#default.image"]
-    server = _server_settings()
+    server = server_settings()
     pyproject.write_text(original + server)
     bench.update()
     bench.build(jobs="auto")

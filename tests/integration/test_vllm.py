@@ -170,9 +170,7 @@ def test_the_servers_image_imports_and_compiles_in_an_empty_box(repository, tmp_
         "batch_decode_with_kv_cache_dtype_q_bf16_dtype_kv_e5m2_dtype_o_bf16_dtype_idx_i32"
         "_head_dim_qk_512_head_dim_vo_512_posenc_0_use_swa_True_use_logits_cap_False"
     )
-    page = (REPOSITORY / "docs/deploy.md").read_text()
-    settings = page.partition("[tool.gen2nix.envs.server]\n")[2].partition("```")[0]
-    settings = settings.replace('["sampling"]', f'["sampling", "{decode}"]')
+    settings = images.server_settings().replace('["sampling"]', f'["sampling", "{decode}"]')
     copy = with_settings(tmp_path / "project", settings)
     copy.gen2nix("update")
     image = copy.build_expression(f"{VLLM_ENV}.image")

@@ -4,7 +4,13 @@ import json
 import os
 import shutil
 
-from support.project import run
+from support.project import REPOSITORY, run
+
+
+def server_settings():
+    """Returns the settings with which docs/deploy.md ships a server."""
+    page = (REPOSITORY / "docs/deploy.md").read_text()
+    return page.partition("[tool.gen2nix.envs.server]\n")[2].partition("```")[0]
 
 
 def manifest(image):

@@ -61,6 +61,13 @@ class Current:
         with tree.visible_to_nix(self.generated.root) as flake:
             return probe.build_part(flake, self.name, self.settings, *part)
 
+    def evaluate(self, *part: str) -> str:
+        """Returns an attribute of the environment that is text."""
+        from gen2nix.gather import probe
+
+        where = self.generated.path, self.name, self.settings, self.platform
+        return str(probe.evaluate_part(*where, *part))
+
     def facts(self) -> dict[str, Facts]:
         """Returns the facts of each package by its name. Local directories have none."""
         stored = self.generated.facts()
@@ -233,13 +240,11 @@ def _read_built_sources(current: Current, facts: dict[str, Facts]) -> list[str]:
     names = current.record.cuda_sources
     if not names:
         return []
-    from gen2nix.gather import probe
     from gen2nix.inspect import wheel
 
     unbuilt = []
-    where = current.generated.path, current.name, current.settings, current.platform
     for name in names:
-        path = Path(probe.evaluate_part(*where, "packageSet", name, "outPath"))
+        path = Path(current.evaluate("packageSet", name, "outPath"))
         if nix.missing([path]):
             unbuilt.append(name)
         else:

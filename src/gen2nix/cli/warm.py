@@ -13,7 +13,6 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from gen2nix.cli import FINE
 from gen2nix.cli.inventory import Current
-from gen2nix.gather import probe
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import matching
@@ -35,18 +34,18 @@ class Run(BaseModel):
     files: list[str]
 
 
-class Pin(BaseModel):
+class WarmPin(BaseModel):
     fingerprint: str
     gpu: str
     driver: str
     sha256: str
 
 
-class Pins(BaseModel):
+class WarmPins(BaseModel):
     """The shape of warm.json."""
 
     format: int = FORMAT
-    runs: dict[str, Pin] = {}
+    runs: dict[str, WarmPin] = {}
 
 
 def run(arguments: Namespace) -> int:
@@ -59,11 +58,10 @@ def run(arguments: Namespace) -> int:
     return FINE
 
 
-def _add(current: Current, recording: Path) -> Pin:
+def _add(current: Current, recording: Path) -> WarmPin:
     root = current.generated.root
     recorded = _read_run(recording)
-    where = current.generated.path, current.name, current.settings, current.platform
-    if recorded.fingerprint != probe.evaluate_part(*where, "fingerprint"):
+    if recorded.fingerprint != current.evaluate("fingerprint"):
         raise Gen2nixError(
             f"{recording} was recorded with other packages or compilers than {current.name} has on "
             f"{current.platform}. Record it again in .#{current.name}.image.cold."
@@ -72,16 +70,16 @@ def _add(current: Current, recording: Path) -> Pin:
     link = writing.make_state_directory(root) / "warm" / current.name / current.platform
     path = current.generated.path / current.name / current.platform / "warm.json"
     with writing.locked(current.generated, wait=True):
-        pins = Pins()
+        pins = WarmPins()
         with suppress(FileNotFoundError, ValidationError):  # A damaged file is written anew.
-            pins = Pins.model_validate_json(path.read_bytes())
+            pins = WarmPins.model_validate_json(path.read_bytes())
         runs = {
             key: pin for key, pin in pins.runs.items() if pin.fingerprint == recorded.fingerprint
         }
-        runs[recorded.key] = Pin(**recorded.model_dump(exclude={"key", "files"}), sha256=sha256)
+        runs[recorded.key] = WarmPin(**recorded.model_dump(exclude={"key", "files"}), sha256=sha256)
         stored = [nix.store_path(_STORE_NAME, pin.sha256, tree=True) for pin in runs.values()]
         nix.keep(list(set(stored) - nix.missing(stored)), link)
-        text = json.dumps(Pins(runs=runs).model_dump(), indent=2, sort_keys=True)
+        text = json.dumps(WarmPins(runs=runs).model_dump(), indent=2, sort_keys=True)
         path.write_text(f"{text}\n", encoding="utf-8")
     Checkouts(root).mark([path])
     return runs[recorded.key]

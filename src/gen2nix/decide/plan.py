@@ -26,10 +26,11 @@ def decide(resolved: Resolved) -> Plan:
     # The pinned toolkit may be only the nearest to the environment's release.
     release = decision.cuda if isinstance(offer, Deferred) else offer.cuda
     targets = gpus.targets(packages, release, offer.architectures)
+    nix_plan = _nix_plan(resolved, decision, targets)
     return Plan(
         resolved=resolved,
-        nix=_nix_plan(resolved, decision, targets),
-        record=_record(resolved, decision),
+        nix=nix_plan,
+        record=_record(resolved, decision, nix_plan.packages),
         pins=None if isinstance(offer, Deferred) else offer.pins,
         artifacts=artifacts(resolved),
         wheels=_ranked_wheels(packages, decision),
@@ -165,7 +166,7 @@ def _own_script(resolved: Resolved) -> list[str]:
     return []
 
 
-def _record(resolved: Resolved, decision: Decision) -> Record:
+def _record(resolved: Resolved, decision: Decision, planned: Mapping[str, Entry]) -> Record:
     selection = resolved.selection
     packages = resolved.packages
     target = packages.target
@@ -184,7 +185,7 @@ def _record(resolved: Resolved, decision: Decision) -> Record:
     for node in packages.environment:
         if decision.cuda and "cuda" in node.languages:
             cuda_sources.append(node.id)
-        if kernels := gpus.pruning(node, packages.settings, decision.cuda).architectures:
+        if kernels := planned[node.id].pruned:
             pruned[node.name] = tuple(kernels)
     with_nvcc = [node for node in packages.nodes.values() if "cuda" in node.languages]
 

@@ -177,7 +177,7 @@ def notes_on_downloads(packages: Packages) -> Iterator[str]:
 
 class Pruning(NamedTuple):
     architectures: Sequence[str] = ()  # No wanted GPU runs these.
-    files: Sequence[str] = ()  # Their code is cut out of these, and their loose kernels go.
+    files: Sequence[str] = ()  # Their code is cut out of these.
 
 
 def pruning(node: Node, settings: Environment, release: str | None) -> Pruning:
