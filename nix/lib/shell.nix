@@ -40,6 +40,7 @@ let
     modules = {
       "__init__.py" = util.storeFile "runtime" "__init__.py";
       "freshness.py" = util.storeFile "runtime" "freshness.py";
+      "uv_variables.py" = util.storeFile "runtime" "uv_variables.py";
     }
     // builtins.listToAttrs (map shellModule (builtins.attrNames lib.files."runtime/shell"));
     variables = defaults // environment.shellVariables;

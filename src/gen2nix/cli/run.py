@@ -8,7 +8,7 @@ from argparse import Namespace
 
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import short_hash
-from gen2nix.tools.uv_variables import affecting_the_lock, is_on
+from gen2nix.runtime.uv_variables import affecting_the_lock, is_on
 
 _BLOCK = re.compile(rb"(?m)^# /// script$\s((?:^#(?: .*)?$\s)*)^# ///$")
 _OPENING = re.compile(rb"(?m)^# /// script\s*$")

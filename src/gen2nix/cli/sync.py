@@ -10,9 +10,8 @@ from typing import Any, get_args
 
 from gen2nix.cli import FINE
 from gen2nix.cli.update import is_frozen, print_changes, update_if_needed
-from gen2nix.model.constants import KEPT, Platform
+from gen2nix.model.constants import GENERATED, KEPT, Platform
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.text import short_hash
 from gen2nix.pipeline import stamp
 from gen2nix.runtime.freshness import Snapshot
 from gen2nix.tools import console
@@ -22,8 +21,6 @@ _OVERRIDES = ("*.nix", "*.patch", "nix/**/*.nix", "nix/**/*.patch", "patches/*")
 
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
-    if arguments.if_changed and _is_synced(root, arguments.env, is_frozen(arguments)):
-        return FINE
     if arguments.after:
         plans = _update_after_uv(root, is_frozen(arguments))
     else:
@@ -76,10 +73,9 @@ def _usual_environment(root: Path, entered: str | None) -> str:
     return "default" if "default" in names else names[0]
 
 
-def _sources_digest(root: Path, name: str) -> str:
-    """Returns a digest of what the shell's profile is built from."""
-    _, stamps = stamp.load(str(root))
-    inputs = [f"bytes:{KEPT}/shells/{name}.origin", "tracked:flake.nix"]
+def _observe_sources(root: Path, name: str) -> dict[str, Any]:
+    """Returns the state of what the shell's profile is built from, besides the plan's inputs."""
+    inputs = [f"bytes:{KEPT}/shells/{name}.origin", "tracked:flake.nix", f"glob:{GENERATED}/**"]
     for depth, directory in enumerate((root, *root.parents)):
         up = "../" * depth
         if not depth or (directory / "flake.nix").exists():
@@ -87,23 +83,14 @@ def _sources_digest(root: Path, name: str) -> str:
             inputs += [f"glob:{up}{pattern}" for pattern in _OVERRIDES]
         if (directory / ".git").exists():
             break
-    states = [stamps.get(name), Snapshot(str(root)).observe(inputs)]
-    return short_hash(json.dumps(states, sort_keys=True))
+    return Snapshot(str(root)).observe(inputs)
 
 
-def _links_digest(root: Path, name: str) -> str:
-    """Returns a digest of where the shell's link and `.venv` lead."""
-    inputs = [f"bytes:{KEPT}/shells/{name}.txt", "bytes:.venv/pyvenv.cfg"]
-    return short_hash(json.dumps(Snapshot(str(root)).observe(inputs)))
-
-
-def _is_synced(root: Path, name: str, frozen: bool) -> bool:
-    """Spares `uv run` an evaluation, which takes a second or more."""
-    noted = root / KEPT / "shells" / f"{name}.synced"
-    state = _sources_digest(root, name) + _links_digest(root, name)
-    if not noted.exists() or noted.read_text() != state:
-        return False
-    return bool(stamp.holding(str(root), name, frozen=frozen))
+def _note_synced(root: Path, name: str, planned: stamp.Stamp, sources: dict[str, Any]) -> None:
+    """While all of this holds, the shell's `uv run` does not start gen2nix."""
+    links = [f"bytes:{KEPT}/shells/{name}.txt", "bytes:.venv/pyvenv.cfg"]
+    inputs = planned["inputs"] | sources | Snapshot(str(root)).observe(links)
+    (root / KEPT / "shells" / f"{name}.synced").write_text(json.dumps(planned | {"inputs": inputs}))
 
 
 def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
@@ -113,7 +100,7 @@ def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
 
     while True:
         written = stamp.written(str(root))
-        sources = _sources_digest(root, name)
+        sources = _observe_sources(root, name)
         _, stamps = stamp.load(str(root))
         with visible_to_nix(root, stamps[name]["untracked"] if name in stamps else ()) as flake:
             profile = _build(root, flake, name)
@@ -124,8 +111,8 @@ def _build_and_link(root: Path, name: str, exactness: str) -> tuple[Path, str]:
             linked = process.run([profile / "libexec/link", root, exactness])
             if linked.returncode:
                 raise Gen2nixError(f"{linked.stderr.strip().removeprefix('gen2nix: ')}.")
-            noted = root / KEPT / "shells" / f"{name}.synced"
-            noted.write_text(sources + _links_digest(root, name))
+            if name in stamps:
+                _note_synced(root, name, stamps[name], sources)
         if linked.stderr:
             console.say(linked.stderr.rstrip())
         return profile, linked.stdout

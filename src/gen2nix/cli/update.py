@@ -8,7 +8,7 @@ from gen2nix.cli import FINE, FOUND
 from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import Gen2nixError, UnbuildablePlanError
 from gen2nix.pipeline import stamp
-from gen2nix.tools import uv_variables
+from gen2nix.runtime import uv_variables
 
 
 def run(arguments: Namespace) -> int:

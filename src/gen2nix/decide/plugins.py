@@ -53,7 +53,9 @@ def optional_files(
             return True
         if any(soname in rejected for soname in file.needs):
             return True
-        return any(_replaces(other, file, unmet.get(file.path, [])) for other in working)
+        lacking = unmet.get(file.path, [])
+        is_failing = bool(lacking or file.damage)
+        return is_failing and any(_replaces(other, file, lacking) for other in working)
 
     def lacks_only_rare_libraries(file: ElfFile) -> bool:
         return bool(unmet.get(file.path)) and all(map(is_rare, unmet[file.path]))
@@ -99,7 +101,7 @@ def _replaces(other: ElfFile, file: ElfFile, lacking: Sequence[str]) -> bool:
     So a_cu13.so replaces a_cu12.so.
     """
     if names.without_distribution(other.path) == names.without_distribution(file.path):
-        return bool(lacking or file.damage)
+        return True
     if not lacking or _VERSION_IN_NAME.sub("", other.path) != _VERSION_IN_NAME.sub("", file.path):
         return False
     stems = {soname.partition(".so")[0] for soname in other.needs}

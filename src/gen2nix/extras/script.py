@@ -18,7 +18,8 @@ from gen2nix.pipeline import stamp, update
 from gen2nix.project import settings, uv_project
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.project.uv_project import WRITTEN_DOWN, Project
-from gen2nix.tools import console, git, nix, uv, uv_settings, uv_variables
+from gen2nix.runtime import uv_variables
+from gen2nix.tools import console, git, nix, uv, uv_settings
 
 # A script takes uv's other settings from the project around it, but not these.
 _PROJECT_KEYS = (

@@ -20,7 +20,8 @@ from urllib3.exceptions import HTTPError
 from gen2nix.fetch.credentials import Credentials
 from gen2nix.model.credentials import without_user
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.tools import uv_settings, uv_variables
+from gen2nix.runtime import uv_variables
+from gen2nix.tools import uv_settings
 from gen2nix.tools.textfiles import read_toml
 
 QUERY_TIMEOUT = 15  # A server has this many seconds to answer a request that is no download.

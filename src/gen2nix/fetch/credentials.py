@@ -13,7 +13,8 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from gen2nix.model.credentials import CONDA_TOKEN, without_user
-from gen2nix.tools import console, process, uv, uv_variables
+from gen2nix.runtime import uv_variables
+from gen2nix.tools import console, process, uv
 
 _URL_WITH_USER = re.compile(r"""(git\+)?(https?://[^\s"/]*@[^\s,;]+)""")
 _REVISION = re.compile(r"(://[^/]*/[^@]*)@.*")

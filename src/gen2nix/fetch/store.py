@@ -26,8 +26,9 @@ from gen2nix.model.constants import GENERATED, SOURCES
 from gen2nix.model.credentials import without_credentials
 from gen2nix.model.errors import Gen2nixError, StaleError
 from gen2nix.model.text import some
+from gen2nix.runtime import uv_variables
 from gen2nix.runtime.freshness import file_digest
-from gen2nix.tools import console, git, nix, uv_variables
+from gen2nix.tools import console, git, nix
 
 _THREADS = 8
 _LOCAL_PREFIXES = ("/", "file:", "path:")

@@ -15,8 +15,8 @@ from gen2nix.model.packages import Packages
 from gen2nix.model.plan import Watched
 from gen2nix.project import starting
 from gen2nix.project.uv_project import Project, has_credentials
-from gen2nix.runtime import freshness
-from gen2nix.tools import uv_settings, uv_variables
+from gen2nix.runtime import freshness, uv_variables
+from gen2nix.tools import uv_settings
 
 _MANIFESTS = ("pyproject.toml", "hatch.toml")
 _REQUIREMENTS = "*requirements*.txt"

@@ -20,8 +20,9 @@ from gen2nix.model.record import Record
 from gen2nix.model.text import some
 from gen2nix.project import select as from_uv
 from gen2nix.project.uv_project import LOCK_VERSION, Project, read_lock
+from gen2nix.runtime import uv_variables
 from gen2nix.runtime.freshness import file_digest, path_of
-from gen2nix.tools import console, git, nix, uv, uv_variables
+from gen2nix.tools import console, git, nix, uv
 
 T = TypeVar("T")
 

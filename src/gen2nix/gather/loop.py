@@ -23,7 +23,8 @@ from gen2nix.model.plan import Gathered, Resolved
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.project.uv_project import Project
 from gen2nix.providers import PROVIDERS
-from gen2nix.tools import nix, uv_variables
+from gen2nix.runtime import uv_variables
+from gen2nix.tools import nix
 
 
 def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:

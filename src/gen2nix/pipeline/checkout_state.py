@@ -17,6 +17,7 @@ from gen2nix.pipeline import stamp
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.providers.pinned.archive import seed_path
 from gen2nix.runtime.freshness import Snapshot
+from gen2nix.runtime.uv_variables import circumstances
 from gen2nix.tools import library, nix
 
 
@@ -69,7 +70,7 @@ def stamp_of(
     inputs |= Snapshot(str(root)).observe(f"tracked:{path}" for path in sorted(tracked))
     return {
         "inputs": inputs,
-        "circumstances": stamp.circumstances(str(root)),
+        "circumstances": circumstances(str(root)),
         "is_whole": is_whole,
         "is_frozen": request.frozen,
         "untracked": checkouts.untracked(needed),

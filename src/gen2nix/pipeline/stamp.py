@@ -4,7 +4,6 @@ This module imports nothing heavy, since the rest of gen2nix takes 0.4 s to impo
 The stamp belongs to one checkout. Were it committed, any two branches would conflict in it.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Mapping
@@ -13,8 +12,8 @@ from typing import Any, TypedDict
 
 from gen2nix.model.constants import GENERATED, KEPT, STAMP
 from gen2nix.runtime.freshness import Snapshot
+from gen2nix.runtime.uv_variables import circumstances
 from gen2nix.tools import library
-from gen2nix.tools.uv_variables import affecting_the_lock
 
 
 class Stamp(TypedDict):
@@ -27,12 +26,6 @@ class Stamp(TypedDict):
     untracked: list[str]  # Nix needs these files, which git does not track.
     roots: str  # The store path of this name lists the environment's files.
     unfetched: list[str]  # Nix could not build for these platforms, so the store lacks their files.
-
-
-def circumstances(root: str) -> str:
-    """Returns a digest of the checkout's place and uv's variables, which may hold credentials."""
-    text = json.dumps([root, affecting_the_lock()])
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def written(root: str) -> list[str]:
@@ -60,7 +53,7 @@ def root_link(root: str, environment: str) -> str:
     return os.path.join(root, KEPT, "roots", environment)
 
 
-def holding(root: str, environment: str | None, *, frozen: bool) -> dict[str, Stamp]:
+def _holding(root: str, environment: str | None, *, frozen: bool) -> dict[str, Stamp]:
     """Returns the stamps of one environment or of all, or none if an input of one has changed."""
     names, stamps = load(root)
     chosen = [environment] if environment else names
@@ -88,7 +81,7 @@ def is_fresh(
 
     `for_shell` lets files pass that git does not track.
     """
-    stamps = holding(root, environment, frozen=frozen)
+    stamps = _holding(root, environment, frozen=frozen)
     for name, stamp in stamps.items():
         if not stamp["is_whole"] or (stamp["untracked"] and not for_shell):
             return False

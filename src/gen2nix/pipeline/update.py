@@ -29,8 +29,9 @@ from gen2nix.pipeline import checkout_state, stamp
 from gen2nix.project import settings
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.providers.pinned.pinning import check_upgrade_names
+from gen2nix.runtime import uv_variables
 from gen2nix.runtime.freshness import Snapshot, path_of
-from gen2nix.tools import console, library, nix, process, uv, uv_variables
+from gen2nix.tools import console, library, nix, process, uv
 
 _MOST_PASSES = 4
 _DIGEST_KINDS = ("lines:", "lock:", "project:", "settings:", "text:")

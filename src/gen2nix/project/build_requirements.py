@@ -14,7 +14,8 @@ from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import Target
 from gen2nix.project.select import Pylock
 from gen2nix.project.uv_project import Project, project_above
-from gen2nix.tools import uv, uv_settings, uv_variables
+from gen2nix.runtime import uv_variables
+from gen2nix.tools import uv, uv_settings
 
 SourcesTable = dict[str, Any]
 

@@ -17,7 +17,8 @@ from gen2nix.model import credentials
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import NEWEST_PATCH
 from gen2nix.model.text import PYTHON_PATTERN, numbers
-from gen2nix.tools import uv, uv_settings, uv_variables
+from gen2nix.runtime import uv_variables
+from gen2nix.tools import uv, uv_settings
 from gen2nix.tools.textfiles import parse_toml, read_text, read_toml, text_of
 
 LOCK_VERSION = 1

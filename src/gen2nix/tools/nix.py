@@ -44,6 +44,9 @@ _BUILD_STEP = re.compile(r"\s*\[ *(\d+/\d+|\d+%)\]")
 _SECONDS_BETWEEN_PROGRESS = 10
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
+# Each pass of planning asks about the same paths, at 20 ms a call.
+_seen_valid: set[Path] = set()
+
 
 @cache
 def executable() -> str:
@@ -145,13 +148,14 @@ def store_path(name: str, sha256: str, *, tree: bool = False) -> Path:
 
 def missing(paths: Iterable[Path]) -> set[Path]:
     """Returns the paths that the store lacks. An interrupted copy is on the disk yet missing."""
-    listed = sorted(set(paths))
-    present = [path for path in listed if path.exists()]
-    absent = set(listed) - set(present)
+    listed = set(paths)
+    absent = {path for path in listed if not path.exists()}
+    present = sorted(listed - absent - _seen_valid)
     for start in range(0, len(present), _PATHS_PER_CALL):
         batch = present[start : start + _PATHS_PER_CALL]
         flags = ["--check-validity", "--print-invalid"]
         absent.update(map(Path, _classic("nix-store", "read its store", *flags, *batch).split()))
+    _seen_valid.update(listed - absent)
     return absent
 
 

@@ -17,7 +17,8 @@ import tomli
 
 from gen2nix.model.errors import BuildFailedError, Gen2nixError
 from gen2nix.model.packages import Target
-from gen2nix.tools import console, git, process, uv_variables
+from gen2nix.runtime import uv_variables
+from gen2nix.tools import console, git, process
 
 # A version manager's wrapper causes the second message, for a Python that it has not selected.
 _NO_PYTHON = re.compile("No interpreter found|Failed to inspect Python interpreter")

@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.tools import uv_variables
+from gen2nix.runtime import uv_variables
 from gen2nix.tools.textfiles import read_toml
 
 INDEX_KEYS = ("index", "index-url", "extra-index-url", "find-links")

@@ -17,7 +17,8 @@ from gen2nix.fetch.store import Store, store_path
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.pins import CondaPackage, Pins, name_in
 from gen2nix.providers.pinned import condarc
-from gen2nix.tools import console, nix, uv_variables
+from gen2nix.runtime import uv_variables
+from gen2nix.tools import console, nix
 
 if TYPE_CHECKING:
     from gen2nix.providers.pinned.rattler import CondaMirror

@@ -70,14 +70,16 @@ def _is_for_this_project(line: CommandLine, script: str | None) -> bool:
         command = [settings["uv"], "workspace", "dir", "--color=never", "--no-config", *flags]
         return os.fsdecode(subprocess.run(command, capture_output=True).stdout).removesuffix("\n")
 
-    if project := line.value("--project"):
+    ours = os.path.realpath(os.path.join(_root(), settings["project"]))
+    if not script and not line.given("--directory", "--project") and os.getcwd() == ours:
+        found = ours  # Most commands are typed here, and asking uv would add a quarter to them.
+    elif project := line.value("--project"):
         found = workspace("--project", project)
     else:
         # uv looks for a script's project around the script first.
         around = script and workspace("--project", os.path.dirname(os.path.abspath(script)))
         found = around or workspace()
-    ours = os.path.join(_root(), settings["project"])
-    return bool(_root() and found) and os.path.realpath(found) == os.path.realpath(ours)
+    return bool(_root() and found) and os.path.realpath(found) == ours
 
 
 def _has_own_environment(line: CommandLine) -> bool:

@@ -1,7 +1,6 @@
 """Takes a command line of uv apart by uv's own help, and decides who obeys each option."""
 
 import os
-import platform
 import re
 import subprocess
 import sys
@@ -10,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ..uv_variables import is_harmless
 from . import is_on, settings, stop
 
 _ENTRY = re.compile(r"(?m)^(\w+) options:$|^ {2,6}(?:(-\w), )?(--[\w-]+)(?:\.\.\.)?( <)?")
@@ -200,15 +200,22 @@ def words_of(options: Iterable[Option]) -> list[str]:
     return words
 
 
+def _is_only_inherited(option: Option) -> bool:
+    """Tells whether a variable sets the option that every uv gets, and that changes no result."""
+    is_variable = not option.words and option.spec.name != "--python"
+    return is_variable and is_harmless(option.spec.variable)
+
+
 def sort(line: CommandLine) -> Sorted:
     result = Sorted([], [])
-    if not line.options:  # A plain `uv run` need not wait for two more calls of uv.
+    options = [option for option in line.options if not _is_only_inherited(option)]
+    if not options:  # A plain `uv run` need not wait for two more calls of uv.
         return result
     lock_options = known_options("lock")
     sync_options = known_options("sync")
     # The options of `uv add` that bear a name of `uv sync` say what to add, and where.
     is_edit = line.command in ("add", "remove", "version")
-    for option in line.options:
+    for option in options:
         name = option.spec.name
         is_specific_to_command = name not in sync_options and name in known_options(line.command)
         if name in _SETTLED or is_specific_to_command:
@@ -230,6 +237,8 @@ def sort(line: CommandLine) -> Sorted:
 
 
 def _check_python(option: Option) -> None:
+    import platform
+
     command = [settings["uv"], "python", "find", "--show-version", "--color=never", "--no-project"]
     command += ["--no-config", "--no-managed-python", "--system", option.value or ""]
     variables = {"UV_PYTHON_SEARCH_PATH": os.path.dirname(settings["python"])}

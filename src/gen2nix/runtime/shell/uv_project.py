@@ -6,6 +6,8 @@ import subprocess
 import sys
 from typing import NoReturn
 
+from .. import uv_variables
+from ..freshness import Snapshot
 from . import KEPT, become, links, read, say, settings, stop, uv_options
 from .uv_options import CommandLine
 
@@ -155,7 +157,7 @@ def _run(words: list[str], line: CommandLine) -> NoReturn:
     if not line.given("--no-sync"):
         options = uv_options.sort(line)
         _lock(line, options)
-        if not links.is_off():
+        if not links.is_off() and not _is_synced(line, options):
             _catch_up(line, options)
         if options.selecting:
             uv_options.check_selection(line, options, _profile())
@@ -163,6 +165,20 @@ def _run(words: list[str], line: CommandLine) -> NoReturn:
     variables = os.environ | {"VIRTUAL_ENV": _venv()}
     flags = ["--no-sync", "--active"] if line.command == "run" else ["--no-sync"]
     become(_inserted(words, line, *flags), variables)
+
+
+def _is_synced(line: CommandLine, options: uv_options.Sorted) -> bool:
+    """Tells whether all is as the last sync noted it. Starting gen2nix would double the wait."""
+    try:
+        noted = json.loads(read(f"{links.shell_link(_root())}.synced"))
+    except ValueError:
+        return False
+    is_frozen = line.given("--frozen") or options.steers_the_lock
+    if line.given("--exact") or (noted["is_frozen"] and not is_frozen):
+        return False
+    if noted["circumstances"] != uv_variables.circumstances(_root(), options.variables):
+        return False
+    return not Snapshot(_root()).changed(noted["inputs"])
 
 
 def _catch_up(line: CommandLine, options: uv_options.Sorted) -> None:

@@ -1,7 +1,12 @@
-"""Decides which of a shell's UV_* variables may reach uv. A no-op `update` imports this module."""
+"""Decides which of a shell's UV_* variables may reach uv, and which of those can change a lock.
 
+A no-op `update` and the dev shell's `uv run` wait for this module, so it imports little.
+"""
+
+import hashlib
 import os
 import re
+from collections.abc import Mapping
 
 # Each would change what our own flags mean, or concerns only `uv sync`. gen2nix itself obeys
 # UV_FROZEN and UV_LOCKED.
@@ -68,18 +73,28 @@ _HARMLESS = (
 INDEXES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_INDEX", "UV_INDEX_URL")
 
 
-def passed() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
+def passed(added: Mapping[str, str] = {}) -> dict[str, str]:
+    """`added` has variables that count as if the shell had them."""
+    variables = {**os.environ, **added}
+    return {name: value for name, value in variables.items() if not name.startswith(_DROPPED)}
 
 
-def affecting_the_lock() -> dict[str, str]:
+def is_harmless(name: str) -> bool:
+    return name.startswith(_HARMLESS) or name.endswith(("_USERNAME", "_PASSWORD"))
+
+
+def affecting_the_lock(added: Mapping[str, str] = {}) -> dict[str, str]:
     """Returns the variables that uv gets and that can change its lock. An unknown one counts."""
     variables = {}
-    for name, value in sorted(passed().items()):
-        is_harmless = name.startswith(_HARMLESS) or name.endswith(("_USERNAME", "_PASSWORD"))
-        if value and name.startswith("UV_") and not is_harmless:
+    for name, value in sorted(passed(added).items()):
+        if value and name.startswith("UV_") and not is_harmless(name):
             variables[name] = value
     return variables
+
+
+def circumstances(root: str, added: Mapping[str, str] = {}) -> str:
+    """Returns a digest of the checkout's place and uv's variables, which may hold credentials."""
+    return hashlib.sha256(ascii([root, affecting_the_lock(added)]).encode()).hexdigest()
 
 
 def indexes() -> list[dict[str, str]]:
