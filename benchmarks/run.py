@@ -14,6 +14,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from bench import REPOSITORY, UV, Bench, own_store, remove
 from cold_rows import cold, floor
+from command_rows import commands
 from first_rows import first_run
 from image_rows import image
 from measure import run
@@ -22,6 +23,7 @@ from warm_rows import bump, daily, nix_itself, sizes, start_up, unchanged
 
 PARTS = {
     "first_run": first_run,
+    "commands": commands,
     "cold": cold,
     "floor": floor,
     "start_up": start_up,
@@ -68,6 +70,8 @@ def main() -> int:
         NIX_CONFIG=NIX_CONFIG,
         UV_SYSTEM_CERTS="1",
     )
+    # With this variable, each start of gen2nix would compile its source anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(describe_machine(), flush=True)
     status = 0
     try:
@@ -76,8 +80,8 @@ def main() -> int:
             if name not in arguments.only:
                 continue
             try:
-                if part is first_run:  # Only the other parts need vLLM, which a Bench builds.
-                    first_run(scratch)
+                if part in (first_run, commands):  # The others need vLLM, which a Bench builds.
+                    part(scratch)
                 else:
                     bench = bench or Bench(scratch)
                     part(bench)

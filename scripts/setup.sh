@@ -45,6 +45,8 @@ fi
 [ -n "${VENV_IS_READY-}" ] ||
   PIP_CONSTRAINT=scripts/constraints.txt PIP_BUILD_CONSTRAINT=scripts/constraints.txt \
     .venv/bin/pip install --quiet --editable ".${extras-}"
+# pip compiles no editable, and under PYTHONDONTWRITEBYTECODE each start would take twice as long.
+.venv/bin/python -m compileall -q src
 export PATH=$PWD/.venv/bin:$PATH UV_SYSTEM_CERTS=1
 
 # For this script's own processes: a Nix that was here before keeps its settings.
