@@ -12,7 +12,7 @@ from bench import BUILD, Bench
 from measure import report, run, total
 from support.images import server_settings
 
-from gen2nix.builders.image.layer import Blob, compressor
+from gen2nix.builders.image.blob import Blob, compressor
 
 
 def _layers(bench: Bench) -> dict[str, float]:

@@ -18,12 +18,14 @@ from command_rows import commands
 from first_rows import first_run
 from image_rows import image
 from measure import run
+from model_rows import models
 from scale_rows import scale
 from warm_rows import bump, daily, nix_itself, sizes, start_up, unchanged
 
 PARTS = {
     "first_run": first_run,
     "commands": commands,
+    "models": models,
     "cold": cold,
     "floor": floor,
     "start_up": start_up,
@@ -80,7 +82,7 @@ def main() -> int:
             if name not in arguments.only:
                 continue
             try:
-                if part in (first_run, commands):  # The others need vLLM, which a Bench builds.
+                if part in (first_run, commands, models):  # The others need vLLM.
                     part(scratch)
                 else:
                     bench = bench or Bench(scratch)

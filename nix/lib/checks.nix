@@ -8,6 +8,7 @@ lib:
   system,
   shell,
   unlessStale,
+  assets,
   ...
 }:
 let
@@ -48,7 +49,13 @@ builtins.mapAttrs (
     );
     inherit (system) compilers; # The sandbox cannot build them on demand.
     # The sandbox has nothing to sync from, and `unlessStale` has seen to the lock.
-    variables = plan.variables or { } // shell.environment.shellVariables // { UV_NO_SYNC = "1"; };
+    variables =
+      plan.variables or { }
+      // assets.dataVariables
+      // shell.environment.shellVariables
+      // {
+        UV_NO_SYNC = "1";
+      };
     generatedData = "${shell.profile}/generated-data.json";
     project = if util.hasPrefix ".." project then "." else project;
     parts = [

@@ -18,6 +18,7 @@ lib:
   editable ? false,
   development ? null, # Only a source's build has this list, of the layers with its libraries.
   kernels ? [ ],
+  assets ? [ ], # These bring models and data, on which no warm cache rests.
   wrappers ? null, # This prefix takes the place of the compilers and the toolkit.
   provesUnloaded ? false,
   passthru ? { },
@@ -114,7 +115,7 @@ system.mkStep step (
       libraries
       driverFinder
       ;
-    packages = map (entry: install (packageOf entry)) ranked ++ kernels;
+    packages = map (entry: install (packageOf entry)) ranked ++ kernels ++ assets;
     programs = util.optionals (!isOfABuild) (map system.program programs);
     opened = util.optionalAttrs isLinux (
       util.genAttrs (builtins.filter util.isSoname loads) system.library
@@ -160,6 +161,7 @@ system.mkStep step (
       inherit toolchain fingerprint;
       parts = {
         inherit kernels usesGpu venvBase;
+        inherit added;
         packages = util.genAttrs (map (entry: entry.id) ranked) (id: packages.${id});
         libraries = util.unique (map system.library sonames);
         programs = util.unique (map (name: (system.program name).package) programs);

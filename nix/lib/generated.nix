@@ -79,6 +79,7 @@ let
             inputs = recorded.environments.${name}.inputs or { };
             isOnlyEnvironment = builtins.attrNames plans == [ name ];
             system = lib.${plan.system} context;
+            assets = lib.assets context;
           };
         in
         lib.scope context;

@@ -9,6 +9,8 @@ lib:
   base,
   projectFiles,
   warmCaches,
+  assets,
+  overridden,
   ...
 }@context:
 let
@@ -19,6 +21,9 @@ let
   # Docker allows 127, and users may want to add some.
   limit = 100;
   buckets = 24;
+  # A layer with `mostBlobs` is split into at most so many. builders/image/split.py has the size.
+  blobsOfModels = 48;
+  blobsOfOthers = 6;
 
   entryOf = id: plan.packages.${id};
   pathsOf = map (id: parts.packages.${id});
@@ -64,11 +69,31 @@ let
     ]
   );
 
-  room = limit - length ofSystem - length ofOwnParts - 3;
+  # These name only their own files, so neither a bump nor an edit packs one again.
+  share = max 1 (blobsOfModels / length (builtins.attrNames assets.modelFiles));
+  ofModel = name: files: {
+    label = "model ${name}";
+    paths = files;
+    mostBlobs = min share (length files);
+  };
+  assetLayers =
+    builtins.attrValues (builtins.mapAttrs ofModel assets.modelFiles)
+    ++ optionals (assets.dataFiles != [ ]) [
+      {
+        label = "data";
+        paths = assets.dataFiles;
+        mostBlobs = min blobsOfOthers (length assets.dataFiles);
+      }
+    ];
+  ofAssets = map mkLayer assetLayers;
+  blobsOfAssets = builtins.foldl' (sum: layer: sum + layer.mostBlobs) 0 assetLayers;
+
+  room = max buckets (limit - length ofSystem - length ofOwnParts - blobsOfAssets - 3);
   megabytes = id: (entryOf id).megabytes or 0;
   bySize = builtins.sort (a: b: megabytes a > megabytes b) locked;
   take = count: list: builtins.genList (builtins.elemAt list) (min count (length list));
   min = a: b: if a < b then a else b;
+  max = a: b: if a < b then b else a;
   alone =
     if length locked <= room then
       bySize
@@ -99,6 +124,17 @@ let
     ++ builtins.attrValues (builtins.mapAttrs (number: holding "packages-${number}") shared)
     ++ ofOwnParts;
 
+  # What an overlay brings would otherwise be packed again with each edit of the project's code.
+  ofOverlay = optionals (overridden != [ ]) [
+    (mkLayer {
+      label = "overlay";
+      closure = parts.added ++ pathsOf (filter (id: builtins.elem id overridden) locked);
+      earlier = ofSystem ++ ofAssets ++ ofPackages;
+      mostBlobs = blobsOfOthers;
+    })
+  ];
+  belowTheCode = ofSystem ++ ofAssets ++ ofPackages ++ ofOverlay;
+
   warm = mkLayer {
     label = "warm";
     copies = warmCaches;
@@ -111,11 +147,11 @@ let
   rest = mkLayer {
     label = "environment";
     closure = [ environment ];
-    earlier = ofSystem ++ ofPackages ++ [ project ];
+    earlier = belowTheCode ++ [ project ];
+    mostBlobs = blobsOfOthers;
   };
 in
-ofSystem
-++ ofPackages
+belowTheCode
 ++ optionals (warmCaches != { }) [ warm ]
 ++ [
   rest

@@ -8,6 +8,7 @@ lib:
   command,
   start,
   sources,
+  assets,
   ...
 }@context:
 let
@@ -51,6 +52,7 @@ let
         copies = { };
         links = { };
         root = "";
+        mostBlobs = 0;
         zstd = util.optionals (plan.image.zstd or false) system.zstd;
       }
       // removeAttrs layer [ "closure" ]
@@ -99,10 +101,29 @@ let
     USER = "app";
   }
   // forNvidia
+  // assets.hubVariables
+  // assets.dataVariables
   // plan.variables or { }
   // {
     PATH = "${environment}/bin:${plan.variables.PATH or "/usr/bin"}";
   };
+
+  inherit (lib.meta context) meta repository;
+  described = {
+    title = plan.pname or name;
+    version = plan.version or null;
+    description = meta.description or null;
+    url = meta.homepage or null;
+    source = repository;
+    licenses = meta.license.spdxId or null;
+  };
+  labelOf = key: {
+    name = "org.opencontainers.image.${key}";
+    value = described.${key};
+  };
+  labels = builtins.listToAttrs (
+    map labelOf (builtins.filter (key: described.${key} != null) (builtins.attrNames described))
+  );
 
   mkImage =
     warmCaches:
@@ -115,12 +136,18 @@ let
       inherit start; # Its build refuses a command that the environment lacks.
       inherit (plan) platform;
       repository = if name == "default" then plan.image.projectName or name else name;
+      imageName = plan.image.name or "";
+      tag = plan.image.tag or "latest";
       config = {
         Env = builtins.attrValues (
           builtins.mapAttrs (key: value: "${key}=${value}") (forWarm // variables)
         );
         User = "${user}:${user}";
         WorkingDir = if files != null then "/app" else home;
+        Labels = labels // plan.image.labels or { };
+      }
+      // util.optionalAttrs (plan.image ? ports) {
+        ExposedPorts = util.genAttrs plan.image.ports (_: { });
       }
       // (if command == [ ] then { Cmd = [ "python" ]; } else { Entrypoint = command; });
     }

@@ -20,7 +20,8 @@ let
   urls = project.urls or { };
   urlsLike =
     pattern: builtins.filter (key: builtins.match pattern key != null) (builtins.attrNames urls);
-  homepages = urlsLike "[Hh]ome.?[Pp]age" ++ urlsLike "[Rr]epository|[Ss]ource.*";
+  repositories = urlsLike "[Rr]epository|[Ss]ource.*";
+  homepages = urlsLike "[Hh]ome.?[Pp]age" ++ repositories;
 
   classified = builtins.concatLists (
     builtins.filter builtins.isList (
@@ -46,6 +47,8 @@ in
       name = util.storeName (pname + version + environment + suffix);
     }
     // builtins.intersectAttrs { version = null; } plan;
+
+  repository = if repositories == [ ] then null else urls.${builtins.head repositories};
 
   meta =
     util.optionalAttrs (isString (project.description or null)) { inherit (project) description; }

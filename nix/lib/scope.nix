@@ -8,6 +8,7 @@ lib:
   allowStale,
   checkout,
   inputs,
+  assets,
   ...
 }@context:
 let
@@ -88,6 +89,7 @@ let
     compilers = plan.jit;
     cuda = plan.jit && !plan.withoutToolkit or false;
     kernels = builtins.attrValues kernels;
+    assets = assets.packages;
     provesUnloaded = true;
     passthru = {
       inherit decisions checkImports kernels;
@@ -97,7 +99,13 @@ let
         if lib.util.isMac plan.platform then
           fail "an image is for Linux. Build .#packages.x86_64-linux.${name}.image, or that of aarch64-linux, with a remote builder."
         else
-          lib.image (context // { inherit environment command start; });
+          lib.image (
+            context
+            // {
+              inherit environment command start;
+              overridden = overlaid.names;
+            }
+          );
       inventory = lib.inventory (context // { inherit environment; }) [ environment ];
       isReplaced = id: decisions.${id}.supplier or "" == "system";
       systemSet = system;
@@ -130,6 +138,7 @@ let
         onDemand = !plan.jit;
         cuda = true;
         editable = true;
+        assets = assets.packages;
       };
     }
   );

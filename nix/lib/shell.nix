@@ -10,12 +10,13 @@ lib:
   uv,
   isOnlyEnvironment,
   origin,
+  assets,
   ...
 }:
 let
   inherit (lib) util;
 
-  defaults = plan.variables or { };
+  defaults = plan.variables or { } // assets.dataVariables;
 
   # Nix looks for its interactive bash only after it has built the shell, and so this flake.
   bashFlake =

@@ -11,6 +11,7 @@ let
     install = [ ];
     virtualenv = [ "virtualenv" ];
     root = [ "root" ];
+    assets = [ "assets" ];
     source = [ "source" ];
     environment = [
       "virtualenv"

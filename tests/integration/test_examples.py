@@ -1,5 +1,6 @@
 """The README's loop, and the projects of examples/, as the manual shows them."""
 
+import json
 import os
 import re
 import shutil
@@ -8,7 +9,9 @@ import uuid
 from pathlib import Path
 
 import pytest
-from support.project import REPOSITORY, run
+from support import images
+from support.images import Box, packed_again
+from support.project import REPOSITORY, WITHOUT_NETWORK, run
 from support.service import ask
 
 EXAMPLES = REPOSITORY / "examples"
@@ -66,6 +69,47 @@ def test_the_web_service_is_checked_and_serves(example):
     failed = project.nix("flake", "check", status=None)
     assert failed.returncode != 0
     assert "FAILED tests/test_greeter.py::test_greets" in failed.stderr
+
+
+def test_the_embedding_service_gives_plain_uvs_vector_without_a_network(example, base, tmp_path):
+    project = example("embedding-service")
+    code = "import embedder; print(embedder.embed('Hello'))"
+    plain = {"UV_PROJECT_ENVIRONMENT": str(tmp_path / "plain"), "HF_HOME": str(tmp_path / "hf")}
+    plain["UV_PYTHON"] = str(base.directory / "result/bin/python")  # It takes unpatched wheels.
+    expected = json.loads(project.uv("run", "python", "-c", code, env=plain).stdout)
+    assert len(expected) == 384
+
+    project.edit('"pytest -q" }', f'"pytest -q", vector = """python -c "{code}" > $out""" }}')
+    project.gen2nix("sync")
+    project.nix("flake", "check")
+    assert json.loads(project.build(".#checks.x86_64-linux.vector").read_text()) == expected
+
+    (tmp_path / "home").mkdir()
+    offline = {"HOME": str(tmp_path / "home")}
+    project.set('command = ["python"]')
+    project.gen2nix("sync")
+    project.nix("run", ".", "--", "--version")  # A build may fetch, so it comes first.
+    project.wrapper = WITHOUT_NETWORK
+    assert json.loads(project.develop("python", "-c", code, env=offline).stdout) == expected
+    assert json.loads(project.nix("run", ".", "--", "-c", code, env=offline).stdout) == expected
+    project.wrapper = ()
+    project.edit('command = ["python"]\n', "")
+    project.gen2nix("update")
+
+    image = project.build(".#default.image")
+    with Box(image, tmp_path / "box") as box:
+        assert json.loads(box.python(code, more=["--unshare-net"])) == expected
+        assert ask(box.command(*box.entry), "/embed?text=Hello") == expected
+        assert box.config["Labels"]["org.opencontainers.image.licenses"] == "MIT"
+
+    project.edit('"/embed"', '"/vector"', "src/embedder/__init__.py")
+    edited = project.build(".#default.image")
+    assert packed_again(image, edited) == {"environment", "project"}
+    repacked = set(images.layers(edited).values()) - set(images.layers(image).values())
+    assert sum(size for _, size in repacked) < 10**7
+    project.uv("lock", "--upgrade-package", "idna==3.18")
+    project.gen2nix("update", "--frozen")
+    assert packed_again(edited, project.build(".#default.image")) == {"idna", "environment"}
 
 
 def test_the_workspace_follows_python_at_once_and_c_after_a_sync(example):

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 from support import images
-from support.images import Box
-from support.project import REPOSITORY, UNSHARE, closure, run, store_name
+from support.images import Box, packed_again
+from support.project import REPOSITORY, UNSHARE, run
 from support.service import ask
 from support.wheels import compile_c, library, loader, wheel
 
@@ -27,16 +27,6 @@ assert subprocess.check_output(["wc", "-m"], input="é".encode()) == b"1\\n"
 print(os.getuid(), getpass.getuser(), flush=True)
 subprocess.run("echo $GREETING $(TZ=Asia/Tokyo /usr/bin/env date +%z)", shell=True)
 """
-
-
-def packed_again(before, after):
-    """Returns the labels of the layers whose derivations differ."""
-    labels = set()
-    for path in set(closure(after)) - set(closure(before)):
-        name = store_name(path)
-        if name.startswith("layer-"):
-            labels.add(name.removeprefix("layer-"))
-    return labels
 
 
 def test_a_service_runs_in_an_empty_box_and_a_bump_changes_little(project, tmp_path):

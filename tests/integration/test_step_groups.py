@@ -72,6 +72,7 @@ def test_each_group_rebuilds_only_what_runs_it(project, index, tmp_path):
         "environment.py": {"shell", "environment"},
         "image": set(),
         "root.py": set(),
+        "assets.py": set(),
         "virtualenv.py": sources,
         "source": sources,
         "install": sources | {"pure"},

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 from support import images
-from support.project import REPOSITORY, Project, closure, python, run, run_bare, store_name
+from support.project import (
+    REPOSITORY,
+    WITHOUT_NETWORK,
+    Project,
+    closure,
+    python,
+    run,
+    run_bare,
+    store_name,
+)
 from support.sbom import SbomDocument, properties
 from support.wheels import wheel
 
@@ -195,6 +204,26 @@ def test_a_setting_moves_cublas_to_its_wheel(repository, tmp_path):
     libraries = mapped_libraries(copy.build_expression(VLLM_ENV), "torch, flashinfer, vllm")
     (cublas,) = [path for path in libraries if "libcublas." in path.name]
     assert "site-packages" in cublas.parts
+
+
+def test_a_pinned_model_generates_and_vllms_loader_finds_it(repository, tmp_path):
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    copy = with_settings(tmp_path, f'models."{name}" = {{}}')
+    assert "taking the safetensors weights" in copy.gen2nix("update").stderr
+    code = f"""
+import os
+from transformers import pipeline
+from vllm.config.load import LoadConfig
+from vllm.model_executor.model_loader.default_loader import DefaultModelLoader
+generate = pipeline("text-generation", "{name}")
+print(repr(generate("The capital of France is", max_new_tokens=3, do_sample=False)))
+_, files, _ = DefaultModelLoader(LoadConfig())._prepare_weights("{name}", None, None, True, None)
+print(*map(os.path.realpath, files))
+"""
+    built = copy.build_expression(VLLM_ENV)
+    *lines, weights = run_bare([*WITHOUT_NETWORK, built / "bin/python", "-c", code]).splitlines()
+    assert any("Paris" in line for line in lines)
+    assert re.fullmatch(r"/nix/store/\w+-model-file", weights)
 
 
 def test_the_flake_checks_pass_and_no_stub_is_on_a_search_path(repository, environment):

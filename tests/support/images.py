@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 
-from support.project import REPOSITORY, run
+from support.project import REPOSITORY, closure, run, store_name
 
 
 def server_settings():
@@ -13,12 +13,18 @@ def server_settings():
     return page.partition("[tool.gen2nix.envs.server]\n")[2].partition("```")[0]
 
 
+def reference(image):
+    """Returns the layout's directory with the tag of its image."""
+    (entry,) = json.loads((image / "index.json").read_text())["manifests"]
+    return f"{image}:{entry['annotations']['org.opencontainers.image.ref.name']}"
+
+
 def manifest(image):
-    return json.loads(run(["skopeo", "inspect", "--raw", f"oci:{image}:latest"]).stdout)
+    return json.loads(run(["skopeo", "inspect", "--raw", f"oci:{reference(image)}"]).stdout)
 
 
 def config(image):
-    return json.loads(run(["skopeo", "inspect", "--config", f"oci:{image}:latest"]).stdout)
+    return json.loads(run(["skopeo", "inspect", "--config", f"oci:{reference(image)}"]).stdout)
 
 
 def layers(image):
@@ -26,6 +32,16 @@ def layers(image):
     labels = [step["created_by"] for step in config(image)["history"]]
     blobs = [(layer["digest"], layer["size"]) for layer in manifest(image)["layers"]]
     return dict(zip(labels, blobs, strict=True))
+
+
+def packed_again(before, after):
+    """Returns the labels of the layers whose derivations differ."""
+    labels = set()
+    for path in set(closure(after)) - set(closure(before)):
+        name = store_name(path)
+        if name.startswith("layer-"):
+            labels.add(name.removeprefix("layer-"))
+    return labels
 
 
 def setenv_flags(variables):
@@ -41,7 +57,7 @@ class Box:
 
     def __init__(self, image, directory):
         rootless = [] if os.getuid() == 0 else ["--rootless"]
-        run(["umoci", "unpack", *rootless, "--image", f"{image}:latest", directory])
+        run(["umoci", "unpack", *rootless, "--image", reference(image), directory])
         self.root = directory / "rootfs"
         self.config = config(image)["config"]
         self.variables = dict(assignment.split("=", 1) for assignment in self.config["Env"])

@@ -14,6 +14,7 @@ REPOSITORY = Path(__file__).parents[2]
 _AS_ROOT = [] if os.getuid() == 0 else ["--map-root-user"]
 # This command runs a shell script with mounts of its own.
 UNSHARE = ["unshare", "--mount", *_AS_ROOT, "sh", "-ec"]
+WITHOUT_NETWORK = ["unshare", "--net", *_AS_ROOT]
 GEN2NIX = [sys.executable, "-m", "gen2nix"]
 
 HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'

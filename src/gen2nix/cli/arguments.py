@@ -14,6 +14,7 @@ _PLATFORMS = get_args(Platform)
 _UPGRADES = {
     "--upgrade-system": "take newer builds of these packages of the pinned system, or of all",
     "--upgrade-build": "take newer build requirements and crates for these packages, or for all",
+    "--upgrade-models": "move these models to their newest commit and fetch data anew, or all",
 }
 
 

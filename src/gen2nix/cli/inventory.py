@@ -137,7 +137,8 @@ def run_sbom(arguments: Namespace) -> int:
     pins = current.generated.pins(current.name, current.platform)
     store = Store(root, current.generated.urls())
     sbom = Sbom(inventory, current.record, pins, store, project.other_indexes())
-    console.print_json(sbom.document(project.dependencies()))
+    assets = current.generated.assets(current.name, current.platform)
+    console.print_json(sbom.document(project.dependencies(), assets))
     return FINE
 
 
@@ -153,7 +154,8 @@ def run_size(arguments: Namespace) -> int:
         if artifact.name in facts:
             nodes.append(data.node(artifact.name, artifact, facts[artifact.name], current.settings))
     sizes = Sizes(inventory, nodes, current.settings, current.record.cuda)
-    packages = sizes.packages()
+    assets = current.generated.assets(current.name, current.platform)
+    packages = sizes.packages(assets.downloads() if assets else ())
     savings = [row for row in sizes.savings() if row.compressed > 0]
     if arguments.json:
         rows = {"packages": packages, "savings": savings}

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from gen2nix.cli import FINE
 from gen2nix.cli.update import is_frozen, print_changes, update_if_needed
-from gen2nix.model.constants import GENERATED, KEPT, Platform
+from gen2nix.model.constants import ASSETS, GENERATED, KEPT, Platform
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.pipeline import stamp
 from gen2nix.runtime.freshness import Snapshot
@@ -32,6 +32,7 @@ def run(arguments: Namespace) -> int:
     entered = os.environ.get("GEN2NIX_SHELL") if is_in_shell else None
     name = arguments.env or _usual_environment(root, entered)
 
+    _fetch_models(root, name)
     before = root / KEPT / "shells" / name / "variables.json"
     variables = before.read_bytes() if before.exists() else None
     profile, obstacle = _build_and_link(root, name, "inexact" if arguments.inexact else "exact")
@@ -71,6 +72,16 @@ def _usual_environment(root: Path, entered: str | None) -> str:
     if entered in names:
         return entered
     return "default" if "default" in names else names[0]
+
+
+def _fetch_models(root: Path, name: str) -> None:
+    """Nix would fetch the public ones too, but shows no progress, and resumes no cut download."""
+    if any((root / GENERATED / name).glob(f"*/{ASSETS}")):
+        from gen2nix.gather.assets import fetch_model
+        from gen2nix.output.directory import Generated
+
+        for model, pinned in next(Generated(root).assets_of(name)).models.items():
+            fetch_model(model, pinned, list(pinned.files))
 
 
 def _observe_sources(root: Path, name: str) -> dict[str, Any]:

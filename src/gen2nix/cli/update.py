@@ -37,6 +37,8 @@ def _report(arguments: Namespace, plans: list[dict[str, Any]]) -> None:
         print("The channel has no newer build that fits.")
     if arguments.upgrade_build is not None and "build" not in moved:
         print("No build requirement or crate has a newer version that fits.")
+    if arguments.upgrade_models is not None and not moved & {"model", "data"}:
+        print("No model or data file has changed.")
 
 
 def _run_check(arguments: Namespace) -> int:
@@ -72,7 +74,8 @@ def update_if_needed(arguments: Namespace, *, for_shell: bool = False) -> list[d
 
 
 def _upgrades(arguments: Namespace) -> dict[str, list[str]]:
-    given = {kind: getattr(arguments, f"upgrade_{kind}", None) for kind in ("system", "build")}
+    kinds = ("system", "build", "models")
+    given = {kind: getattr(arguments, f"upgrade_{kind}", None) for kind in kinds}
     return {kind: names for kind, names in given.items() if names is not None}
 
 
@@ -92,12 +95,13 @@ def _check(arguments: Namespace) -> str | None:
 
 def print_changes(plan: dict[str, Any]) -> None:
     heading = f"{plan['environment']} on {plan['platform']}:"
+    changes = plan["changes"]
     if plan["new"]:
-        print(heading, f"new, with {len(plan['changes'])} packages")
-        return
-    if plan["changes"]:
+        changes = [change for change in changes if change["kind"] in ("model", "data")]
+        print(heading, f"new, with {len(plan['changes']) - len(changes)} packages")
+    elif changes:
         print(heading)
-    for change in plan["changes"]:
+    for change in changes:
         name, old, new = change["name"], change["old"], change["new"]
         if old and new:
             print(f"  ~ {name}: {old} -> {new}")

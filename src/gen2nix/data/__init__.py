@@ -70,6 +70,23 @@ class SystemTable(Table):
     conda: CondaSets
 
 
+class WeightFormat(Table):
+    name: str
+    reason: str
+    globs: list[str]
+    torch: bool = False  # One model may have parts in several such formats.
+    alternatives: bool = False
+    small_ones_stay: bool = False
+
+
+class ModelsTable(Table):
+    leftovers: list[str]
+    variants: list[str]
+    pipeline_index: str
+    other_caches: list[str]
+    formats: list[WeightFormat]
+
+
 class CudaComponentTable(Table):
     kind: Literal["toolkit", "separate", "compiler"]
     conda: str = ""
@@ -145,6 +162,11 @@ def cuda() -> CudaTable:
 @cache
 def system() -> SystemTable:
     return SystemTable.model_validate(read("system.toml"))
+
+
+@cache
+def models() -> ModelsTable:
+    return ModelsTable.model_validate(read("models.toml"))
 
 
 @cache

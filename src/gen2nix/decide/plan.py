@@ -14,7 +14,7 @@ from gen2nix.model.artifacts import Artifact, Download, downloads
 from gen2nix.model.constants import FORMAT
 from gen2nix.model.needs import Deferred
 from gen2nix.model.packages import Node, Packages
-from gen2nix.model.plan import Entry, ImageEntry, NixPlan, Plan, Resolved, TrimEntry
+from gen2nix.model.plan import AssetsEntry, Entry, ImageEntry, NixPlan, Plan, Resolved, TrimEntry
 from gen2nix.model.record import Record
 from gen2nix.model.text import as_regex
 
@@ -100,6 +100,7 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
         command=settings.command or (_own_script(resolved) if len(scripts) > 1 else []),
         checks=dict(sorted(settings.checks.items())),
         variables=dict(sorted(settings.variables.items())),
+        assets=AssetsEntry(data.models().other_caches) if resolved.assets else None,
         gpus=targets.architectures,
         pruned_for=settings.gpus if any(entry.pruned for entry in planned.values()) else (),
         architectures=targets.variables,
@@ -141,9 +142,17 @@ def _image(resolved: Resolved) -> ImageEntry:
     if settings.image.trim:
         unused = trim.unused_libraries(resolved.packages.environment, settings.system_libraries)
         trimmed = TrimEntry(unused, data.system().trimmed_of_compilers)
-    is_zstd = settings.image.compression == "zstd"
     return ImageEntry(
-        project_name, files, resolved.with_credentials, capabilities, trimmed, is_zstd
+        project_name=project_name,
+        files=files,
+        with_credentials=resolved.with_credentials,
+        capabilities=capabilities,
+        trim=trimmed,
+        zstd=settings.image.compression == "zstd",
+        name=settings.image.name,
+        tag=settings.image.tag,
+        ports=sorted(set(settings.image.ports)),
+        labels=dict(sorted(settings.image.labels.items())),
     )
 
 

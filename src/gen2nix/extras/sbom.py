@@ -11,10 +11,11 @@ from packaging.utils import canonicalize_name
 from pydantic import BaseModel
 
 from gen2nix import data
-from gen2nix.extras import sbom_components
+from gen2nix.extras import sbom_assets, sbom_components
 from gen2nix.extras.sbom_components import SbomComponent, purl
 from gen2nix.fetch.store import Store, store_path
 from gen2nix.model.artifacts import Artifact, File
+from gen2nix.model.assets import Assets
 from gen2nix.model.packages import reachable
 from gen2nix.model.pins import Pins
 from gen2nix.model.record import Record
@@ -71,12 +72,17 @@ class Sbom:
         self._by_path: dict[str, list[SbomComponent]] = {}
         self._by_package: dict[str, list[SbomComponent]] = {}  # What supplies each Python package.
 
-    def document(self, dependencies: Mapping[str, set[str]]) -> dict[str, Any]:
+    def document(
+        self, dependencies: Mapping[str, set[str]], assets: Assets | None
+    ) -> dict[str, Any]:
         """`dependencies` has the lock's edges between Python packages."""
         packages = self._inventory.packages.values()
         environment = self._inventory.roots[0]
         package_paths = {package.path for package in packages}
-        nix_paths = sorted(self._closure.keys() - {environment, *package_paths, *self._layer_names})
+        if assets:
+            self._add_assets(assets)
+        described = {environment, *package_paths, *self._layer_names, *self._by_path}
+        nix_paths = sorted(self._closure.keys() - described)
 
         self._add_layers()
         for path in nix_paths:
@@ -111,6 +117,18 @@ class Sbom:
                 held.properties.add(("store-path", path))
         self._by_path.setdefault(path, []).extend(added)
         return added
+
+    def _add_assets(self, assets: Assets) -> None:
+        for name, pinned in assets.models.items():
+            (model,) = self._register([sbom_assets.describe_model(name, pinned, self._store.urls)])
+            for path, file in pinned.downloads(name).items():
+                part = sbom_assets.describe_model_file(model, path, file)
+                part.properties.add(("store-path", str(store_path(file))))
+                model.needs.update(added.purl for added in self._register([part]))
+                self._by_path.setdefault(str(store_path(file)), []).append(model)
+        for variable, data_file in assets.data.items():
+            file = data_file.download(variable)
+            self._add(str(store_path(file)), [sbom_assets.describe_data(file, self._store.urls)])
 
     def _add_layers(self) -> None:
         pins = self._pins

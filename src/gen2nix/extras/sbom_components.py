@@ -4,7 +4,7 @@ import base64
 import json
 import re
 import tarfile
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import Distribution, PackagePath
@@ -48,17 +48,24 @@ class SbomComponent:
     parts: Sequence["SbomComponent"] = ()  # Trivy reads nothing nested, so these are listed too.
     needs: set[str] = field(default_factory=set)  # The package URLs of other components.
     cpe: str = ""
+    kind: str = "library"
+    more_hashes: Sequence[str] = ()  # A model has one for each file of its weights.
+    references: Mapping[str, str] = field(default_factory=dict)  # Each kind of link has its URL.
 
     def plain(self) -> dict[str, Any]:
+        hashes = dict.fromkeys([self.sha256, *self.more_hashes])
         described = {
-            "type": "library",
+            "type": self.kind,
             "bom-ref": self.purl,
             "name": self.name,
             "version": self.version,
             "purl": self.purl,
             "cpe": self.cpe,
-            "hashes": [{"alg": "SHA-256", "content": self.sha256}] if self.sha256 else [],
+            "hashes": [{"alg": "SHA-256", "content": sha256} for sha256 in hashes if sha256],
             "licenses": _licence_entries(self.licences),
+            "externalReferences": [
+                {"type": kind, "url": url} for kind, url in self.references.items()
+            ],
             "properties": [
                 {"name": f"gen2nix:{key}", "value": value} for key, value in sorted(self.properties)
             ],

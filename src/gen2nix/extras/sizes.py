@@ -11,12 +11,14 @@ from typing import IO
 import zstandard
 
 from gen2nix import data
-from gen2nix.builders.image import layer
+from gen2nix.builders.image import blob
 from gen2nix.builders.image.trim import Trim
 from gen2nix.builders.install import archives, fatbin
 from gen2nix.decide import trim
 from gen2nix.decide.cuda import gpus
 from gen2nix.extras.sbom import Inventory
+from gen2nix.fetch.store import store_path
+from gen2nix.model.artifacts import File
 from gen2nix.model.packages import Node, reachable
 from gen2nix.model.settings import Environment
 from gen2nix.tools import nix
@@ -48,8 +50,8 @@ class Weight:
 
     def _compress_pending(self) -> None:
         self._sampled += len(self._pending)
-        self._gzip += len(gzip.compress(self._pending, layer.GZIP_LEVEL))
-        self._zstd += len(zstandard.compress(self._pending, layer.ZSTD_LEVEL))
+        self._gzip += len(gzip.compress(self._pending, blob.GZIP_LEVEL))
+        self._zstd += len(zstandard.compress(self._pending, blob.ZSTD_LEVEL))
         self._pending = b""
 
     def compressed(self, compression: str = "gzip") -> int:
@@ -95,12 +97,13 @@ class Sizes:
             for section in self._trim.debug_sections(stream):
                 self._blanked[path].add(stream, section.start, section.size)
 
-    def packages(self) -> list[Row]:
+    def packages(self, assets: Iterable[File]) -> list[Row]:
         names = {package.path: name for name, package in self._inventory.packages.items()}
-        rows = []
+        names |= {str(store_path(file)): f"{file.source} {file.name}" for file in assets}
+        weights = defaultdict(list)
         for path, weight in self._by_path.items():
-            name = names.get(path) or f"({Path(path).name.partition('-')[2]})"
-            rows.append(self._row(name, [weight]))
+            weights[names.get(path) or f"({Path(path).name.partition('-')[2]})"].append(weight)
+        rows = [self._row(name, of_name) for name, of_name in weights.items()]
         return sorted(rows, key=lambda row: (-row.size, row.name))
 
     def savings(self) -> Iterator[Row]:

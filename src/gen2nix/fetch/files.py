@@ -127,6 +127,8 @@ def _copy(file: File, client: Client, copy: Path) -> str:
 def _relock_command(file: File) -> str:
     if file.source == "conda":
         return _UPGRADE
+    if file.source == "data":
+        return f"gen2nix update --upgrade-models {file.name}"
     if file.is_replaceable:  # uv keeps the hash of a direct URL through a mere refresh.
         return f"uv lock -P {file.name}"
     return "uv lock --refresh"
@@ -173,6 +175,11 @@ def _permanent_cause(status: int, file: File, url: str) -> str | None:
         return (
             "the channel does not give it. Check the mirror and its credentials in your .condarc, "
             f"or run `{_UPGRADE}` to take the builds that it has."
+        )
+    if file.source == "data" and status in (401, 403, 404, 410):
+        return (
+            f"the server does not give it. Check the URL of tool.gen2nix.data.{file.name}. "
+            "Credentials for it belong in ~/.netrc or `uv auth login`."
         )
     for variable in _SIGNING_VARIABLES:
         endpoint = os.environ.get(variable)

@@ -37,15 +37,22 @@ class Request:
     upgrade: Sequence[str] | None = field(default=None, kw_only=True)
     # These packages take newer build requirements and crates, and an empty list names all.
     upgrade_build: Sequence[str] | None = field(default=None, kw_only=True)
+    # These models and data files are pinned anew, and an empty list names all.
+    upgrade_models: Sequence[str] | None = field(default=None, kw_only=True)
+
+    def renews_asset(self, name: str) -> bool:
+        return _is_named(name, self.upgrade_models)
 
     def renews_build_of(self, package: str) -> bool:
-        if self.upgrade_build is None:
-            return False
-        return not self.upgrade_build or package in self.upgrade_build
+        return _is_named(package, self.upgrade_build)
 
     def stored_name(self, name: str) -> str:
         """Returns the name that the environment is stored as, so a renamed one keeps its pins."""
         return self.renamed.get(name, name)
+
+
+def _is_named(name: str, upgraded: Sequence[str] | None) -> bool:
+    return upgraded is not None and (not upgraded or name in upgraded)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from gen2nix import data
 from gen2nix.decide import cuda, needs, plan
 from gen2nix.fetch.store import Store, note_validators, still_valid, with_hash
 from gen2nix.gather import locking, probe
+from gen2nix.gather.assets import AssetPins
 from gen2nix.gather.backends import Backends
 from gen2nix.gather.builds import BuildPlanner, Graph
 from gen2nix.gather.context import Context, Request
@@ -30,6 +31,7 @@ from gen2nix.tools import nix
 def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
     facts = request.generated.facts(to_plan_from=True)
     resolved: list[Resolved] = []
+    asset_pins = AssetPins(request, store)
     with LocalBuilds(request.root, store, request.snapshot) as local_builds:
         for name, settings in request.chosen.items():
             directory = Path(os.path.normpath(request.root / settings.project))
@@ -49,7 +51,9 @@ def gather(request: Request, store: Store, checkouts: Checkouts) -> Gathered:
             changed = _with_new_dependencies(plans[0])
             if changed and store.may_fetch and not request.frozen:
                 plans = _gather_environment(context, refresh=changed)
-            resolved += plans
+            assets = asset_pins.of(name, settings)
+            earlier = next(request.generated.assets_of(name), None)
+            resolved += [replace(plan, assets=assets, earlier_assets=earlier) for plan in plans]
     kept = request.generated.kept(request.environments.keys() - request.chosen.keys())
     is_locked = not request.frozen and not uv_variables.affecting_the_lock()
     return Gathered(resolved, facts, store.urls, kept, is_locked)

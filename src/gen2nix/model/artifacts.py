@@ -15,7 +15,7 @@ class _BaseArtifact(Stored):
 
 
 class File(_BaseArtifact):
-    source: Literal["wheel", "sdist", "conda", "crate"]
+    source: Literal["wheel", "sdist", "conda", "crate", "model", "data"]
     file: str
     sha256: str = ""  # Empty until the file is fetched, if the lock has no hash.
     subdirectory: str = ""

@@ -7,6 +7,7 @@ from gen2nix import __version__
 GENERATED = "nix/generated"
 SOURCES = "sources.json"
 INPUTS = "inputs.json"
+ASSETS = "assets.json"
 # Formatters and linters of Nix take every file that ends in .nix, and Nix imports any name.
 LIBRARY = "gen2nix.lib"
 BUILDERS = "builders.json"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gen2nix.model.artifacts import Artifact, Download, File
+from gen2nix.model.assets import Assets
 from gen2nix.model.facts import Facts
 from gen2nix.model.needs import Offer, SystemDependency
 from gen2nix.model.packages import Node, Packages, Selection
@@ -65,6 +66,8 @@ class Resolved:
         default_factory=dict
     )  # This is the environment's [project].
     with_credentials: Sequence[str] = ()  # These files start from the project's directory.
+    assets: Assets | None = None  # The plan of a trial build has none.
+    earlier_assets: Assets | None = None
 
     @property
     def needs_tracking(self) -> list[str]:
@@ -230,6 +233,17 @@ class ImageEntry:
     capabilities: Sequence[str] = ()  # NVIDIA's runtime is to mount these parts of the driver too.
     trim: TrimEntry | None = None
     zstd: bool = False
+    name: str | None = None
+    tag: str | None = None
+    ports: Sequence[str] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class AssetsEntry:
+    """Only a plan that has this has an assets.json."""
+
+    other_caches: Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -252,6 +266,7 @@ class NixPlan:
     command: Sequence[str] = ()
     checks: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
+    assets: AssetsEntry | None = None
     gpus: Sequence[str]
     pruned_for: Sequence[str] = ()
     architectures: Mapping[str, str]

@@ -1,13 +1,17 @@
 """The shape of [tool.gen2nix]."""
 
 import posixpath
+import re
 import shlex
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StrictInt
 
+from gen2nix.model import credentials
+from gen2nix.model.assets import PlainPath
 from gen2nix.model.base import Table
 from gen2nix.model.constants import MAC, Platform, ProviderName
 from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, MACOS_PATTERN, PYTHON_PATTERN, matching
@@ -43,6 +47,23 @@ def _check_jit(value: object) -> object:
     return value
 
 
+def _check_data_url(url: str) -> str:
+    matching(r"https?://[^/\s]+(/[^\0-\x1f]*)?", '"https://files.example/city.mmdb"')(url)
+    if credentials.are_in(f"https://{urlsplit(url).netloc}"):
+        raise ValueError(
+            "the URL has credentials, which Nix would copy to its store with this file. Put them "
+            "into ~/.netrc, or write ${NAME} for a variable that holds them"
+        )
+    return url
+
+
+def _check_port(port: object) -> str:
+    match = re.fullmatch(r"([1-9][0-9]*)(/tcp|/udp)?", str(port))
+    if not match or int(match[1]) > 65535:
+        raise ValueError(f'{port!r} should be a port such as 8000 or "53/udp"')
+    return match[1] + (match[2] or "/tcp")
+
+
 def _split_command(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
 
@@ -64,6 +85,23 @@ MacosVersion = Annotated[str, AfterValidator(matching(MACOS_PATTERN, '"14.0"'))]
 GpuName = Annotated[str, AfterValidator(matching(GPU_PATTERN, '"sm_90"'))]
 ModuleName = Annotated[str, AfterValidator(matching(r"\w+(\.\w+)*", '"vllm" or "torch.nn"'))]
 KernelName = Annotated[str, AfterValidator(matching(r"\w[\w.-]*", '"sampling"'))]
+DefaultVariable = Annotated[Variable, AfterValidator(_refuse_bash_variable)]
+# The Hub's cache joins the parts of a name with "--".
+ModelName = Annotated[
+    str, AfterValidator(matching(r"(?!.*(--|\.\.))(\w[\w.-]*/)?\w[\w.-]*", '"Organisation/model"'))
+]
+_IMAGE_PART = r"[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*"
+ImageName = Annotated[
+    str,
+    AfterValidator(
+        matching(
+            rf"([a-z0-9.-]+:\d+/)?{_IMAGE_PART}(/{_IMAGE_PART})*",
+            '"registry.example/team/search", in lower case and without the tag',
+        )
+    ),
+]
+ImageTag = Annotated[str, AfterValidator(matching(r"\w[\w.-]{0,127}", '"1.4" or "latest"'))]
+Label = Annotated[str, AfterValidator(matching(r"[^\0=]+", '"team" or "com.example.team"'))]
 
 
 class PackageSettings(Table):
@@ -113,6 +151,19 @@ class Image(Table):
     files: list[Annotated[Text, AfterValidator(_glob_inside_project)]] | None = None
     trim: StrictBool = False
     compression: Literal["gzip", "zstd"] = "gzip"
+    name: ImageName | None = None
+    tag: ImageTag | None = None
+    ports: list[Annotated[str, BeforeValidator(_check_port)]] = []
+    labels: dict[Label, Text] = {}
+
+
+class Model(Table):
+    revision: PlainPath = "main"
+    include: Annotated[list[Text], Field(min_length=1)] | None = None
+
+
+class DataFile(Table):
+    url: Annotated[str, AfterValidator(_check_data_url)]
 
 
 class Environment(Table):
@@ -126,7 +177,9 @@ class Environment(Table):
     system_libraries: list[Soname] = []
     programs: list[SystemPackageName] = []
     shell_programs: list[SystemPackageName] = []
-    variables: dict[Annotated[Variable, AfterValidator(_refuse_bash_variable)], Text] = {}
+    variables: dict[DefaultVariable, Text] = {}
+    models: dict[ModelName, Model] = {}
+    data: dict[DefaultVariable, DataFile] = {}
     image: Image = Image()
     checks: dict[CheckName, CheckCommand] = {}
     command: Annotated[list[Text], BeforeValidator(_split_command)] = []

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,9 @@ from typing import Any, TypeVar, get_args
 
 from gen2nix import __version__
 from gen2nix.model.artifacts import Download
+from gen2nix.model.assets import Assets
 from gen2nix.model.constants import (
+    ASSETS,
     BUILDERS,
     FORMAT,
     GENERATED,
@@ -34,7 +36,7 @@ from gen2nix.tools import console, library
 T = TypeVar("T")
 
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
-_PLAN_FILES = ("plan.nix", "record.json", "pins.json")
+_PLAN_FILES = ("plan.nix", "record.json", "pins.json", ASSETS)
 # A file of ours always has this key.
 _SHARED_FILES = {"facts.json": "files", INPUTS: "environments", SOURCES: "urls"}
 _ATTRIBUTES = ".gitattributes"
@@ -85,6 +87,23 @@ class Generated:
                 f"{GENERATED}/{name} {fault}. Restore it with git, or delete it to solve anew."
             )
         return pins
+
+    def assets(self, environment: str, platform: str) -> Assets | None:
+        """Refuses a damaged file, since writing it anew would move its pins."""
+        name = f"{environment}/{platform}/{ASSETS}"
+        try:
+            return Assets.model_validate(self._load(name)) if (self.path / name).is_file() else None
+        except _DAMAGE as error:
+            raise Gen2nixError(
+                f"{GENERATED}/{name} is damaged (a merge conflict?). Restore one side's with git, "
+                "or delete it to pin its models and data anew."
+            ) from error
+
+    def assets_of(self, environment: str) -> Iterator[Assets]:
+        """Yields those of each platform. They are alike, unless a merge has mixed them."""
+        for file in sorted((self.path / environment).glob(f"*/{ASSETS}")):
+            if assets := self.assets(environment, file.parent.name):
+                yield assets
 
     def environments(self) -> set[str]:
         return set(filter(None, map(environment_of, self.own_files())))
@@ -177,6 +196,8 @@ class Generated:
             return [(platform, download) for download in record.downloads()]
         if name == "pins.json":
             return [("", download) for download in Pins(**self._load(path)).downloads()]
+        if name == ASSETS:
+            return [("", download) for download in Assets(**self._load(path)).downloads()]
         return []
 
     def _attributes(self) -> bytes:

@@ -14,7 +14,7 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from gen2nix.model.artifacts import Download, facts_key
-from gen2nix.model.constants import FORMAT, GENERATOR, HEADER, INPUTS, LIBRARY, SOURCES
+from gen2nix.model.constants import ASSETS, FORMAT, GENERATOR, HEADER, INPUTS, LIBRARY, SOURCES
 from gen2nix.model.credentials import is_public
 from gen2nix.model.facts import REVISION, Facts
 from gen2nix.model.plan import Gathered, Plan
@@ -56,15 +56,19 @@ def plan_files(plan: Plan) -> Contents:
     }
     if plan.pins:
         texts["pins.json"] = to_json(plan.pins.plain())
+    if plan.resolved.assets:
+        texts[ASSETS] = to_json(plan.resolved.assets.plain(), open_levels=4)
     directory = f"{plan.resolved.name}/{plan.nix.platform}"
     return {f"{directory}/{name}": text.encode() for name, text in texts.items()}
 
 
 def downloads_of(plan: Plan) -> list[tuple[str, Download]]:
-    """Pairs each with the platform that it was inspected for. The provider's files have none."""
+    """Pairs each with the platform that it was inspected for. Most kinds of file have none."""
     used = [(plan.nix.platform, download) for download in plan.record.downloads()]
     if plan.pins:
         used += [("", download) for download in plan.pins.downloads()]
+    if plan.resolved.assets:
+        used += [("", download) for download in plan.resolved.assets.downloads()]
     return used
 
 

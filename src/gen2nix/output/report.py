@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from gen2nix.fetch import cache
 from gen2nix.fetch.store import store_path
 from gen2nix.inspect.wheel import installed_path
 from gen2nix.model.artifacts import Artifact, File
+from gen2nix.model.assets import Assets
 from gen2nix.model.needs import Solved
 from gen2nix.model.packages import Node
 from gen2nix.model.plan import Plan
@@ -30,6 +31,7 @@ def tell(plan: Plan, *, with_builds: bool) -> dict[str, Any]:
         changed += [_change("pin", *move) for move in resolved.offer.moves]
     if with_builds and resolved.earlier:
         changed += _build_changes(resolved.earlier, plan.record)
+    changed += _asset_changes(resolved.earlier_assets, resolved.assets)
     for warning in plan.warnings:
         console.warn(f"{resolved.name}: {warning}")
     # One new package is no reason to repeat what was said of the others.
@@ -70,12 +72,30 @@ def changes(old: Record | None, new: Record) -> list[Change]:
 
 def _build_changes(old: Record, new: Record) -> list[Change]:
     """Lists the build requirements and crates whose versions differ."""
-    before = _build_versions(old)
-    after = _build_versions(new)
+    return _differences("build", _build_versions(old), _build_versions(new))
+
+
+def _asset_changes(old: Assets | None, new: Assets | None) -> list[Change]:
+    models = _differences("model", _model_versions(old), _model_versions(new))
+    return models + _differences("data", _data_versions(old), _data_versions(new))
+
+
+def _model_versions(assets: Assets | None) -> dict[str, str]:
+    versions = {}
+    for name, model in assets.models.items() if assets else ():
+        versions[name] = f"{model.commit[:12]} ({len(model.files)} files)"
+    return versions
+
+
+def _data_versions(assets: Assets | None) -> dict[str, str]:
+    return {name: file.sha256[:12] for name, file in assets.data.items()} if assets else {}
+
+
+def _differences(kind: str, before: Mapping[str, str], after: Mapping[str, str]) -> list[Change]:
     found = []
     for name in sorted(before.keys() | after.keys()):
         if before.get(name) != after.get(name):
-            found.append(_change("build", name, before.get(name), after.get(name)))
+            found.append(_change(kind, name, before.get(name), after.get(name)))
     return found
 
 

@@ -32,6 +32,9 @@ def add_roots(root: Path, plans: Sequence[Plan], shared: Sequence[Path]) -> dict
                 own.append(nix.store_path("source", source.copy, tree=True))
         if nix.can_build(plan.nix.platform):
             own += [*map(store_path, plan.artifacts), *_provider_paths(plan.resolved.offer)]
+        if plan.resolved.assets:  # Nix fetches the others when it builds.
+            files = set(map(store_path, plan.resolved.assets.downloads()))
+            own += files - nix.missing(files)
     names = {}
     for name, own in paths.items():
         names[name] = os.path.basename(nix.keep(own, Path(stamp.root_link(str(root), name))))

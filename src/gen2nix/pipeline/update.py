@@ -69,7 +69,10 @@ def read_request(
 
 
 def upgrading(
-    request: Request, system: Sequence[str] | None = None, build: Sequence[str] | None = None
+    request: Request,
+    system: Sequence[str] | None = None,
+    build: Sequence[str] | None = None,
+    models: Sequence[str] | None = None,
 ) -> Request:
     """Returns the request with leave to move the named pins. An empty list names all."""
     generated = request.generated
@@ -89,7 +92,21 @@ def upgrading(
                 raise Gen2nixError(
                     f"--upgrade-build: {name} is not built from source here. {choices}"
                 )
-    return replace(request, upgrade=system, upgrade_build=build)
+    _check_asset_names(request, models or ())
+    return replace(request, upgrade=system, upgrade_build=build, upgrade_models=models)
+
+
+def _check_asset_names(request: Request, names: Sequence[str]) -> None:
+    known: set[str] = set()
+    for chosen in request.chosen.values():
+        known.update(chosen.models, chosen.data)
+    choices = f"Choose from {some(sorted(known), 20)}." if known else "Both are empty."
+    for name in names:
+        if name not in known:
+            raise Gen2nixError(
+                f"--upgrade-models: {name} is in neither the `models` nor the `data` setting. "
+                f"{choices}"
+            )
 
 
 def update(
@@ -147,7 +164,7 @@ def _plan_until_settled(request: Request) -> tuple[Request, Checkouts, list[Plan
         anew = read_request(
             request.root, request.only, frozen=request.frozen, generated=request.generated
         )
-        request = replace(anew, upgrade=request.upgrade, upgrade_build=request.upgrade_build)
+        request = upgrading(anew, request.upgrade, request.upgrade_build, request.upgrade_models)
     raise Gen2nixError(
         f"{paths} kept changing, so nothing was written. Stop what does that, and run this again."
     )

@@ -6,15 +6,25 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from gen2nix import data
 from gen2nix.model.base import Table
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.model.settings import Environment, Image, PackageSettings
+from gen2nix.model.settings import DataFile, Environment, Image, Model, PackageSettings
 from gen2nix.model.text import suggestion
 from gen2nix.tools.textfiles import is_utf8, read_toml
 
 # These names would collide with the other entries of nix/generated.
 _RESERVED_NAMES = {"lib"}
-_SUBTABLES: dict[str, type[Table]] = {"image": Image, "packages": PackageSettings}
+_SUBTABLES: dict[str, type[Table]] = {
+    "data": DataFile,
+    "image": Image,
+    "models": Model,
+    "packages": PackageSettings,
+}
+_EXAMPLES = {
+    "data": '{ url = "https://files.example/city.mmdb" }',
+    "models": '{ revision = "main" }',
+}
 
 
 def load(root: Path) -> dict[str, Environment]:
@@ -78,7 +88,7 @@ def _merge(shared: dict[str, Any], specific: dict[str, Any]) -> dict[str, Any]:
 
 def _validate(table: dict[str, Any], where: str) -> Environment:
     try:
-        return Environment.model_validate(table)
+        settings = Environment.model_validate(table)
     except ValidationError as error:
         lines = []
         for problem in error.errors():
@@ -87,10 +97,25 @@ def _validate(table: dict[str, Any], where: str) -> Environment:
                 message = _explain_unknown_key(path)
             elif problem["type"] == "string_type":
                 message = "should be text: put it in quotes."
+            elif problem["type"] == "model_type" and path[0] in _EXAMPLES:
+                message = f"should be a table, such as {_EXAMPLES[path[0]]}."
             else:
                 message = problem["msg"].removeprefix("Value error, ").splitlines()[0] + "."
             lines.append(f"pyproject.toml: {'.'.join([where, *path])}: {message}")
         raise Gen2nixError("\n".join(lines)) from error
+    _refuse_overruled_variables(settings, where)
+    return settings
+
+
+def _refuse_overruled_variables(settings: Environment, where: str) -> None:
+    setters = dict.fromkeys(settings.data, "data")
+    if settings.models:
+        setters |= dict.fromkeys(["HF_HUB_CACHE", *data.models().other_caches], "models")
+    for variable in sorted(setters.keys() & settings.variables.keys()):
+        raise Gen2nixError(
+            f"pyproject.toml: {where}.variables.{variable}: the `{setters[variable]}` setting "
+            "decides this variable. Remove one of the two."
+        )
 
 
 def _explain_unknown_key(path: list[str]) -> str:

@@ -71,6 +71,7 @@ _HARMLESS = (
 )
 # Each holds the URLs of indexes, between spaces or commas.
 INDEXES = ("UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_INDEX", "UV_INDEX_URL")
+_IN_URL = r"\$\{([A-Z0-9_]+)\}"
 
 
 def passed(added: Mapping[str, str] = {}) -> dict[str, str]:
@@ -93,8 +94,9 @@ def affecting_the_lock(added: Mapping[str, str] = {}) -> dict[str, str]:
 
 
 def circumstances(root: str, added: Mapping[str, str] = {}) -> str:
-    """Returns a digest of the checkout's place and uv's variables, which may hold credentials."""
-    return hashlib.sha256(ascii([root, affecting_the_lock(added)]).encode()).hexdigest()
+    """Returns a digest of the checkout's place and of variables, which may hold credentials."""
+    facts = [root, affecting_the_lock(added), os.environ.get("HF_ENDPOINT")]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
 def indexes() -> list[dict[str, str]]:
@@ -110,4 +112,8 @@ def is_on(name: str) -> bool:
 
 def expanded(url: str) -> str:
     """Fills in each ${NAME} that the shell has, as uv does in a URL."""
-    return re.sub(r"\$\{([A-Z0-9_]+)\}", lambda match: os.environ.get(match[1], match[0]), url)
+    return re.sub(_IN_URL, lambda match: os.environ.get(match[1], match[0]), url)
+
+
+def names_in(url: str) -> list[str]:
+    return re.findall(_IN_URL, url)

@@ -86,14 +86,14 @@ class Meter:
         received = self.total_received()
         if not received:
             return files
-        amount = _format_size(received)
+        amount = format_size(received)
         if self.size:
-            amount += f" of {_format_size(self.size)}"
+            amount += f" of {format_size(self.size)}"
         rate = received / max(time.monotonic() - self._start, 1e-3)
-        return f"{files}, {amount}, {_format_size(rate)}/s"
+        return f"{files}, {amount}, {format_size(rate)}/s"
 
 
-def _format_size(size: float) -> str:
+def format_size(size: float) -> str:
     if size >= 1e9:
         return f"{size / 1e9:.1f} GB"
     if size >= 1e6:

@@ -1,29 +1,19 @@
 """Packs one layer of an OCI image. Nothing of the build's machine gets in."""
 
-import gzip
-import hashlib
 import json
 import os
 import stat
-import subprocess
 import tarfile
-from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from ..bootstrap import files
 from ..bootstrap.job import BuildError, Job, cores
+from .blob import Blob, compressor
+from .split import split
 from .trim import Trim
 
-# Each compressed member has a fixed size, so the bytes are the same on any number of cores.
-_MEMBER = 4 * 2**20
-GZIP_LEVEL = 4
-ZSTD_LEVEL = 9
-
-BLOB = "layer.blob"
 DESCRIPTION = "layer.json"
 
 
@@ -35,57 +25,11 @@ class ImageLayerJob(Job):
     shared_directories: list[str]
     copies: dict[str, str]  # The keys are paths in the image.
     root: Path | None  # The layer has this tree at its top.
+    most_blobs: int  # Unless this is 0, the layer may hold large files, and is split.
     zstd: list[str]
     left_out: list[str]  # `Trim` describes these three.
     stripped: list[str]
     links: dict[str, str]
-
-
-def compressor(zstd: list[str]) -> Callable[[bytes], bytes]:
-    """`zstd` is the command that starts that program, or else empty for gzip.
-
-    zlib writes the latter, since what ISA-L writes may depend on the processor.
-    """
-    if not zstd:
-        return partial(gzip.compress, compresslevel=GZIP_LEVEL, mtime=0)
-    command = [*zstd, f"-{ZSTD_LEVEL}", "--single-thread"]
-    return lambda member: subprocess.check_output(command, input=member)
-
-
-class Blob:
-    """Writes a compressed file of several members, which every reader takes for one stream."""
-
-    def __init__(self, sink: IO[bytes], pool: Executor, compress: Callable[[bytes], bytes]) -> None:
-        self._sink = sink
-        self._pool = pool
-        self._compress_member = compress
-        self._buffer = bytearray()
-        self._members: deque[Future[bytes]] = deque()
-        self._size = 0
-        self.plain = hashlib.sha256()
-        self.packed = hashlib.sha256()
-
-    def tell(self) -> int:
-        return self._size
-
-    def write(self, data: bytes) -> None:
-        self._size += len(data)
-        self._buffer += data
-        while len(self._buffer) >= _MEMBER:
-            self._compress(max_pending=2 * cores())
-
-    def close(self) -> None:
-        self._compress(max_pending=0)
-
-    def _compress(self, max_pending: int) -> None:
-        member = bytes(self._buffer[:_MEMBER])
-        del self._buffer[:_MEMBER]
-        self.plain.update(member)
-        self._members.append(self._pool.submit(self._compress_member, member))
-        while len(self._members) > max_pending:
-            data = self._members.popleft().result()
-            self.packed.update(data)
-            self._sink.write(data)
 
 
 class _LayerTree:
@@ -133,21 +77,28 @@ def read_description(layer: Path) -> dict[str, Any]:
 
 def pack(job: ImageLayerJob) -> None:
     paths = _store_paths(job)
-    trim = Trim.of(job.left_out, job.stripped, job.links)
     job.out.mkdir()
-    with (job.out / BLOB).open("wb") as sink, ThreadPoolExecutor(cores()) as pool:
-        blob: Any = Blob(sink, pool, compressor(job.zstd))
+    groups = split(paths, job.most_blobs) if job.most_blobs else [paths]
+    blobs = []
+    for number, group in enumerate(groups, 1):
+        label = job.label if number == len(groups) else f"{job.label}, part {number}"
+        blobs.append(_pack_blob(job, group, f"{number}.blob") | {"label": label})
+    description = {"compression": "zstd" if job.zstd else "gzip", "blobs": blobs, "paths": paths}
+    (job.out / DESCRIPTION).write_text(json.dumps(description))
+
+
+def _pack_blob(job: ImageLayerJob, paths: list[str], file: str) -> dict[str, str]:
+    trim = Trim.of(job.left_out, job.stripped, job.links)
+    with (job.out / file).open("wb") as sink, ThreadPoolExecutor(cores()) as pool:
+        blob: Any = Blob(sink, pool, compressor(job.zstd, may_store=job.most_blobs > 0))
         with tarfile.TarFile(None, "w", blob, tarfile.GNU_FORMAT, copybufsize=2**20) as archive:
             _fill(_LayerTree(archive, trim), job, paths)
         blob.close()
-    description = {
-        "label": job.label,
-        "compression": "zstd" if job.zstd else "gzip",
+    return {
+        "file": file,
         "digest": f"sha256:{blob.packed.hexdigest()}",
         "diffId": f"sha256:{blob.plain.hexdigest()}",
-        "paths": paths,
     }
-    (job.out / DESCRIPTION).write_text(json.dumps(description))
 
 
 def _store_paths(job: ImageLayerJob) -> list[str]:

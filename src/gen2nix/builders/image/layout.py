@@ -6,17 +6,19 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..bootstrap.job import Job
-from .layer import BLOB, read_description
+from ..bootstrap.job import BuildError, Job
+from .layer import read_description
 
 _ARCHITECTURES = {"x86_64-linux": "amd64", "aarch64-linux": "arm64"}
 _MEDIA_TYPE_PREFIX = "application/vnd.oci.image."
 _CREATED = "1970-01-01T00:00:01Z"
-_TAG = "latest"
+_MOST_LAYERS = 127  # Docker runs no image with more.
 
 
 class ImageLayoutJob(Job):
-    repository: str
+    repository: str  # The image is named after this, unless it has an `image_name`.
+    image_name: str | None
+    tag: str
     platform: str
     layers: list[Path]
     config: dict[str, Any]
@@ -29,13 +31,19 @@ def write(job: ImageLayoutJob) -> None:
     history = []
     for directory in job.layers:
         layer = read_description(directory)
-        link = job.out / _blob_path(layer)
-        if not link.exists():  # Two layers may both be empty.
-            link.symlink_to(directory / BLOB)
         kind = f"layer.v1.tar+{layer['compression']}"
-        blobs.append(_descriptor(kind, layer["digest"], link.stat().st_size))
-        diff_ids.append(layer["diffId"])
-        history.append({"created": _CREATED, "created_by": layer["label"]})
+        for blob in layer["blobs"]:
+            link = job.out / _blob_path(blob)
+            if not link.exists():  # Two layers may be equal.
+                link.symlink_to(directory / blob["file"])
+            blobs.append(_descriptor(kind, blob["digest"], link.stat().st_size))
+            diff_ids.append(blob["diffId"])
+            history.append({"created": _CREATED, "created_by": blob["label"]})
+    if len(blobs) > _MOST_LAYERS:
+        raise BuildError(
+            f"the image would have {len(blobs)} layers, and Docker takes {_MOST_LAYERS}. Each "
+            "model needs one: spread the models over several environments."
+        )
 
     platform = {"architecture": _ARCHITECTURES[job.platform], "os": "linux"}
     settings = platform | {
@@ -49,8 +57,11 @@ def write(job: ImageLayoutJob) -> None:
         job, "manifest.v1+json", _document("manifest", config=config, layers=blobs)
     )
     repository = "-".join(re.findall("[a-z0-9]+", job.repository.lower()))
-    name = f"localhost/{repository}:{_TAG}"
-    annotations = {"org.opencontainers.image.ref.name": _TAG, "io.containerd.image.name": name}
+    name = f"{job.image_name or f'localhost/{repository}'}:{job.tag}"
+    annotations = {
+        "org.opencontainers.image.ref.name": job.tag,
+        "io.containerd.image.name": _in_full(name),
+    }
     index_entry = manifest | {"platform": platform, "annotations": annotations}
     docker_entry = {
         "Config": _blob_path(config),
@@ -65,6 +76,15 @@ def write(job: ImageLayoutJob) -> None:
     }
     for file, content in contents.items():
         (job.out / file).write_text(json.dumps(content))
+
+
+def _in_full(name: str) -> str:
+    """Adds what Docker takes a short name to mean, since containerd finds only the whole."""
+    first, slash, _ = name.partition("/")
+    if not slash:
+        return f"docker.io/library/{name}"
+    is_host = first == "localhost" or "." in first or ":" in first
+    return name if is_host else f"docker.io/{name}"
 
 
 def _document(kind: str, **parts: object) -> dict[str, object]:

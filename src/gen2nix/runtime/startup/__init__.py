@@ -160,7 +160,7 @@ def set_default(variable: str, value: str) -> None:
         os.environ[variable] = value
 
 
-def _fix_after_import(name: str, fix: "Callable[[Any], None]") -> None:
+def after_import(name: str, fix: "Callable[[Any], None]") -> None:
     _fixes_by_module.setdefault(name, []).append(fix)
     if name in sys.modules:  # Another package's .pth file may have run before this module.
         fix(sys.modules[name])
@@ -177,16 +177,16 @@ def _lazy(file: str, function: str, *arguments: str) -> "Callable[[Any], None]":
 
 
 def _fix_standard_library() -> None:
-    _fix_after_import("ctypes", _lazy("libraries", "fix_ctypes"))
-    _fix_after_import("ctypes.util", _lazy("libraries", "fix_find_library"))
+    after_import("ctypes", _lazy("libraries", "fix_ctypes"))
+    after_import("ctypes.util", _lazy("libraries", "fix_find_library"))
     if sys.version_info >= (3, 14):
-        _fix_after_import("pathlib", _lazy("read_only", "fix_pathlib"))
-    _fix_after_import("shutil", _lazy("read_only", "fix_shutil"))
-    _fix_after_import("zipfile", _lazy("read_only", "fix_zipfile"))
+        after_import("pathlib", _lazy("read_only", "fix_pathlib"))
+    after_import("shutil", _lazy("read_only", "fix_shutil"))
+    after_import("zipfile", _lazy("read_only", "fix_zipfile"))
     if os.environ.get("GEN2NIX_PROJECT_ROOT"):
-        _fix_after_import("importlib.metadata", _fix_metadata)
+        after_import("importlib.metadata", _fix_metadata)
     if settings["certificates"]:
-        _fix_after_import("ssl", _lazy("certificates", "fix_ssl"))
+        after_import("ssl", _lazy("certificates", "fix_ssl"))
     if not settings["isMac"]:  # A Mac's programs all share the host's C library.
         _fix_for_our_glibc()
 
@@ -194,10 +194,10 @@ def _fix_standard_library() -> None:
 def _fix_for_our_glibc() -> None:
     for name in ("getpwnam", "getpwuid"):
         _ask_the_host(pwd, name, KeyError, "find_user")
-    _fix_after_import("grp", _fix_grp)
-    _fix_after_import("socket", _fix_socket)
+    after_import("grp", _fix_grp)
+    after_import("socket", _fix_socket)
     if not (os.path.exists("/bin/bash") and os.path.exists(usual_loader())):
-        _fix_after_import("subprocess", _lazy("programs", "fix_subprocess"))
+        after_import("subprocess", _lazy("programs", "fix_subprocess"))
         for name in ("execv", "execve"):
             _fix_exec(name)
 
@@ -249,7 +249,7 @@ def _set_variables() -> None:
     for variable, name in settings.get("caches", {}).items():
         module, _, attribute = variable.partition(":")
         if attribute:  # The package reads no variable for this cache.
-            _fix_after_import(module, _lazy("caches", "set_cache", attribute))
+            after_import(module, _lazy("caches", "set_cache", attribute))
         else:
             set_default(variable, cache(name))
     if settings.get("path"):
@@ -260,17 +260,17 @@ def _set_variables() -> None:
 
 def _fix_packages() -> None:
     if settings["typelibs"]:
-        _fix_after_import("gi._gi", _lazy("libraries", "fix_gi"))
+        after_import("gi._gi", _lazy("libraries", "fix_gi"))
     for module, variable in settings.get("driverDirectories", {}).items():
-        _fix_after_import(module, _lazy("caches", "name_driver_directory", variable))
+        after_import(module, _lazy("caches", "name_driver_directory", variable))
     for module, attribute in settings.get("writable", {}).items():
-        _fix_after_import(module, _lazy("caches", "make_writable", attribute))
+        after_import(module, _lazy("caches", "make_writable", attribute))
     for module, attribute in settings.get("kernelDirectories", {}).items():
-        _fix_after_import(module, _lazy("caches", "name_kernel_directory", attribute))
+        after_import(module, _lazy("caches", "name_kernel_directory", attribute))
     for module, fix in settings.get("fixes", {}).items():
-        _fix_after_import(module, _lazy(*fix.split(".")))
+        after_import(module, _lazy(*fix.split(".")))
     for module in settings["prunedModules"]:
-        _fix_after_import(module, _lazy("gpus", "warn_if_pruned"))
+        after_import(module, _lazy("gpus", "warn_if_pruned"))
 
 
 def start(environment_settings: "dict[str, Any]") -> None:
