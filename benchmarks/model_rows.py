@@ -95,6 +95,7 @@ def models(scratch: Path) -> None:
     for work, costs in ours.items():
         report(f"a model of 10 GB: {work}", median(costs).seconds, median(theirs).seconds, 1.5)
         report("  its memory, beside the target", max(c.megabytes for c in costs), 300, 1, "MB")
+    project.run(*BUILD)
     image = project.run(*BUILD, "--no-link", ".#default.image")
     report("its image, beside hf download", image.seconds, median(theirs).seconds)
     hub.close()

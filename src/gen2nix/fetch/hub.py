@@ -36,7 +36,7 @@ from gen2nix.tools import console, nix
 PUBLIC_ENDPOINT = "https://huggingface.co"
 
 _QUERIES_AT_ONCE = 8
-_DOWNLOADS_AT_ONCE = 4  # Each lies on the disk twice, until Nix has copied it.
+_DOWNLOADS_AT_ONCE = 3  # Each takes 30 MB of memory, and lies on the disk twice for a while.
 _QUERY_TIMEOUT = 60
 
 
