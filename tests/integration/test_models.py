@@ -12,7 +12,8 @@ import pytest
 from support import images
 from support.hub import Hub
 from support.images import Box
-from support.project import UNSHARE, closure, delete_from_store, python, run, store_name
+from support.nixpkgs import on_nixpkgs
+from support.project import GEN2NIX, UNSHARE, closure, delete_from_store, python, run, store_name
 from support.sbom import SbomDocument
 
 from gen2nix.tools import nix
@@ -140,9 +141,18 @@ def test_the_library_finds_the_pin_everywhere_and_a_miss_names_the_next_step(pro
     assert online.stdout == "unlisted\n"
     assert "the pinned models are not used" in online.stderr
 
-    # A gen2nix that the shell's uv starts must still reach the Hub.
+    # A gen2nix that the environment's Python starts must still reach the Hub.
     project.set('models."org/unlisted" = {}')
+    starting = f"import subprocess; subprocess.run({[*GEN2NIX, 'update']}, check=True)"
+    run([environment / "bin/python", "-c", starting], cwd=project.directory)
     assert project.develop("uv", "run", "python", "-c", unlisted).stdout.endswith("unlisted\n")
+
+
+def test_a_model_is_found_on_nixpkgs_too(project, hub, index, mock_nixpkgs):
+    weights = fresh()
+    hub.push("org/model", {"model.safetensors": weights})
+    on_nixpkgs(project, mock_nixpkgs(), [], index).set('models."org/model" = {}')
+    assert cached(project.update_and_build(), "model.safetensors") == weights
 
 
 @pytest.mark.parametrize("is_private", [False, True])
