@@ -160,8 +160,8 @@ system.mkStep step (
     passthru = passthru // {
       inherit toolchain fingerprint;
       parts = {
-        inherit kernels usesGpu venvBase;
-        inherit added;
+        inherit kernels added;
+        inherit usesGpu venvBase;
         packages = util.genAttrs (map (entry: entry.id) ranked) (id: packages.${id});
         libraries = util.unique (map system.library sonames);
         programs = util.unique (map (name: (system.program name).package) programs);

@@ -109,12 +109,14 @@ let
   };
 
   inherit (lib.meta context) meta repository;
+  # A user or a query in a URL may be a secret.
+  ifPublic = url: if url != null && builtins.match "[^@?]*" url != null then url else null;
   described = {
     title = plan.pname or name;
     version = plan.version or null;
     description = meta.description or null;
-    url = meta.homepage or null;
-    source = repository;
+    url = ifPublic meta.homepage or null;
+    source = ifPublic repository;
     licenses = meta.license.spdxId or null;
   };
   labelOf = key: {

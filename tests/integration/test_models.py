@@ -299,8 +299,10 @@ def test_the_image_and_the_sbom_have_each_model(project, hub, tmp_path):
     noise = random.Random(0)
     shards = {f"model-{n}.safetensors": noise.randbytes(33 * 2**20) for n in (1, 2)}
     commit = hub.push("org/model", shards | {"config.json": "{}"})
-    with_model(project).set(
-        'image = { name = "search", tag = "1.4", ports = [8000, "53/udp"], labels.team = "a" }'
+    urls = 'urls = { Homepage = "https://app.example", Source = "https://me:pw@git.example/a" }'
+    project.create(project=urls).set('models."org/model" = {}')
+    project.set(
+        'image = { files = [], name = "search", tag = "1.4", ports = [8000, "53/udp"], labels.team = "a" }'
     )
     environment = project.update_and_build()
     image = project.build(".#default.image")
@@ -315,6 +317,7 @@ def test_the_image_and_the_sbom_have_each_model(project, hub, tmp_path):
         assert box.config["Labels"] == {
             "org.opencontainers.image.title": "app",
             "org.opencontainers.image.version": "1.0",
+            "org.opencontainers.image.url": "https://app.example",
             "team": "a",
         }
         sums = run(box.command("sh", "-c", "sha256sum $HF_HUB_CACHE/*/snapshots/*/model-*")).stdout

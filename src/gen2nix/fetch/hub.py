@@ -1,13 +1,12 @@
 """Asks the Hugging Face Hub about a model, and puts its files into the store.
 
-huggingface_hub knows the user's endpoint and token. It takes 0.3 s to import, so only the first
-use of a `Hub` does that.
+huggingface_hub knows the user's endpoint and token. It is imported at its first use, so that a
+project without models does not wait for it.
 """
 
 import errno
 import fcntl
 import logging
-import os
 import re
 import shutil
 import tempfile
@@ -33,8 +32,6 @@ from gen2nix.runtime import assets, uv_variables
 from gen2nix.runtime.freshness import file_digest
 from gen2nix.tools import console, nix
 
-PUBLIC_ENDPOINT = "https://huggingface.co"
-
 _QUERIES_AT_ONCE = 8
 _DOWNLOADS_AT_ONCE = 3  # Each takes 30 MB of memory, and lies on the disk twice for a while.
 _QUERY_TIMEOUT = 60
@@ -54,7 +51,7 @@ class Commit(NamedTuple):
 
 
 def endpoint() -> str:
-    return (os.environ.get("HF_ENDPOINT") or PUBLIC_ENDPOINT).rstrip("/")
+    return str(_library().constants.ENDPOINT)
 
 
 def url_of(name: str, commit: str, path: str) -> str:
@@ -65,10 +62,8 @@ def url_of(name: str, commit: str, path: str) -> str:
 def _library() -> Any:
     # An environment with models may have started this process, and so have taken it offline.
     assets.leave_pinned_cache()
-    import huggingface_hub
+    import huggingface_hub.constants
 
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    console.keep_secret(huggingface_hub.get_token() or "")
     return huggingface_hub
 
 
@@ -81,6 +76,8 @@ class Repository:
                 "without it."
             )
         self._hub = _library()
+        console.keep_secret(self._hub.get_token() or "")
+        logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
     def commit(self, revision: str) -> Commit:
         api = self._hub.HfApi()

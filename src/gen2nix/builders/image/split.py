@@ -1,8 +1,9 @@
 """Spreads the store paths of a layer over several blobs, since registries limit a blob's size."""
 
-import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
 
 # A path from this size on gets a blob of its own, which a registry then keeps across revisions.
 LARGE = 32 * 2**20
@@ -10,44 +11,51 @@ LARGE = 32 * 2**20
 LARGEST_BLOB = 5 * 10**9
 
 
+class _Piece(NamedTuple):
+    path: str
+    size: int
+
+
 def split(paths: Iterable[str], most: int) -> list[list[str]]:
     """Returns the files and directories of each blob. Those of small paths come last."""
     blobs = []
     small = []
     for path in paths:
-        pieces = list(_pieces(path))
-        if sum(size for _, size in pieces) >= LARGE:
+        pieces = _pieces(path)
+        if _size(pieces) >= LARGE:
             blobs += _filled(pieces)
         else:
             small += pieces
     blobs += _filled(small)
 
-    joined = []
-    count = max(math.ceil(len(blobs) / most), 1)
-    for start in range(0, len(blobs), count):
-        joined.append([path for blob in blobs[start : start + count] for path in blob])
-    return joined
+    while len(blobs) > most:
+        sizes = [_size(first + second) for first, second in pairwise(blobs)]
+        smallest = sizes.index(min(sizes))
+        blobs[smallest] += blobs.pop(smallest + 1)
+    return [[piece.path for piece in blob] for blob in blobs]
 
 
-def _pieces(path: str) -> Iterator[tuple[str, int]]:
-    """Yields the path with its size, or its entries if it is too large. No file can be split."""
+def _size(pieces: Iterable[_Piece]) -> int:
+    return sum(piece.size for piece in pieces)
+
+
+def _pieces(path: str) -> list[_Piece]:
+    """Returns the path, or its entries if it is too large. No file can be split."""
     if os.path.islink(path) or not os.path.isdir(path):
-        yield path, os.lstat(path).st_size
-        return
-    inside: list[tuple[str, int]] = []
+        return [_Piece(path, os.lstat(path).st_size)]
+    inside = []
     for name in sorted(os.listdir(path)):
         inside += _pieces(f"{path}/{name}")
-    size = sum(size for _, size in inside)
-    yield from [(path, size)] if size <= LARGEST_BLOB else inside
+    return [_Piece(path, _size(inside))] if _size(inside) <= LARGEST_BLOB else inside
 
 
-def _filled(pieces: Iterable[tuple[str, int]]) -> list[list[str]]:
-    blobs: list[list[str]] = []
+def _filled(pieces: Iterable[_Piece]) -> list[list[_Piece]]:
+    blobs: list[list[_Piece]] = []
     room = -1
-    for path, size in pieces:
-        if size > room:
+    for piece in pieces:
+        if piece.size > room:
             blobs.append([])
             room = LARGEST_BLOB
-        blobs[-1].append(path)
-        room -= size
+        blobs[-1].append(piece)
+        room -= piece.size
     return blobs
