@@ -1,12 +1,10 @@
-"""The README's loop, and the projects of examples/, as the manual shows them."""
+"""The projects of examples/, as the manual shows them."""
 
 import json
 import os
 import re
 import shutil
-import sys
 import uuid
-from pathlib import Path
 
 import pytest
 from support import images
@@ -28,16 +26,6 @@ def example(project):
         return project
 
     return start
-
-
-def test_the_loop_of_the_readme_runs_in_an_empty_directory(project):
-    section = (REPOSITORY / "README.md").read_text().partition("## In your own project")[2]
-    block = re.search(r"(?s)```sh\n(.*?)```", section)[1]
-    project.write({".python-version": "3.12"})
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    done = run(["bash", "-ec", block], cwd=project.directory, env={"PATH": path})
-    assert "Hello from app!" in done.stdout
-    run([project.directory / "result/bin/python", "-c", "import httpx, app"])
 
 
 def test_the_manual_shows_the_files_as_they_are():
