@@ -79,10 +79,10 @@ let
     in
     {
       options.gen2nix = {
-        pkgs = option (if inputs ? nixpkgs then pkgs else null) "The packages of the nixpkgs system.";
+        pkgs = option (if inputs ? nixpkgs then pkgs else null) "The packages of the nixpkgs provider.";
         overlay = option (_: _: { }) "An overlay over the Python packages.";
-        python = option null "Another Python, for the nixpkgs system.";
-        cudaPackages = option null "Another CUDA, for the nixpkgs system.";
+        python = option null "Another Python, for the nixpkgs provider.";
+        cudaPackages = option null "Another CUDA, for the nixpkgs provider.";
         allowStale = option false "Whether to build a stale plan.";
         outputs = option (outputsFor (
           removeAttrs config.gen2nix [ "outputs" ] // { inherit system; }

@@ -45,7 +45,7 @@ class Terminal:
         script = f"{command}\npwd > {shlex.quote(str(self._last_directory))}"
         done = run(["bash", "-ec", script], cwd=self.directory, env=self.variables)
         self.directory = Path(self._last_directory.read_text().strip())
-        return done.stdout
+        return done
 
     def follow(self, text):
         """Returns the lines of the `sh` blocks, which it does not run."""
@@ -64,9 +64,11 @@ class Terminal:
 
     def _check_commands(self, block):
         for command, shown in COMMAND.findall(block):
-            printed = self.type(command)
+            done = self.type(command)
             # As in a doctest, dots stand for any text. A line of them may stand for no line.
             pattern = re.sub(r"(?m)^\.\.\.\n", "...", shown)
+            # The pages leave out progress. The shell's uv prints its result beside that.
+            printed = done.stderr if shown and not done.stdout else done.stdout
             is_alike = doctest.OutputChecker().check_output(pattern, printed, doctest.ELLIPSIS)
             assert is_alike, f"{command} printed:\n{printed}"
 
@@ -88,7 +90,7 @@ def test_the_readme_and_then_the_tutorial_run_as_typed(terminal):
 
     terminal.type("nix develop -c uv remove psycopg2")  # Plain uv would need the host's libpq.
     terminal.type(BLOCK.search(page("removing.md"))[3])
-    assert terminal.type("GREETING=Hello uv run pytest -q").count("1 passed") == 1
+    assert "1 passed" in terminal.type("GREETING=Hello uv run pytest -q").stdout
     assert not list(terminal.directory.glob("*nix*"))
 
 
@@ -102,7 +104,7 @@ def test_installed_outside_the_checkout_it_builds_an_example(terminal, tmp_path,
     terminal.directory = shutil.copytree(REPOSITORY / "examples/web-service", tmp_path / "example")
     shutil.rmtree(clone)
     terminal.type("git init -q && git add . && gen2nix init && gen2nix update && nix flake check")
-    assert "Running uvicorn" in terminal.type("nix run . -- --version")
+    assert "Running uvicorn" in terminal.type("nix run . -- --version").stdout
 
 
 def test_every_command_and_flag_is_in_the_reference_and_no_other():

@@ -415,7 +415,7 @@ def test_fetching_crates_again_moves_no_pin_of_the_system(project, index, regist
     registry.add("nasm-rs", "1.0.0", {"src/lib.rs": ""})
     index.add(sdist("crab", crab('answer = "1"\nnasm-rs = "1"')))
     project.create(["crab"], index=index).set("packages.crab.trial = false")
-    assert "Solving the system's program-nasm" in project.gen2nix("update").stderr
+    assert "Solving the provider's program-nasm" in project.gen2nix("update").stderr
     before = project.snapshot()
     (project.generated / "sources.json").unlink()
     stderr = project.gen2nix("update").stderr

@@ -163,7 +163,7 @@ def test_without_lock_and_urls_the_output_is_the_same_though_yanked(linked, inde
     run(["git", "clone", "-q", linked.directory, tmp_path / "other directory é"])
     clone = Project(tmp_path / "other directory é")
     bare = {"XDG_CACHE_HOME": str(tmp_path / "empty"), "UV_PYTHON_SEARCH_PATH": str(tmp_path)}
-    assert "building the system's" in clone.gen2nix("update", env=bare | {"LC_ALL": "C"}).stderr
+    assert "building conda-forge's" in clone.gen2nix("update", env=bare | {"LC_ALL": "C"}).stderr
     assert clone.git("status", "--porcelain") == ""
     assert clone.build_expression("(load { }).environments.default") == linked.build()
 

@@ -61,7 +61,7 @@ let
     in
     # All platforms share the settings, so a package for Linux must not keep a Mac from building.
     if isMac && !util.isBuildable found then
-      util.warn "nixpkgs has no ${name} for a Mac, so the environment goes without it there" pkgs.emptyDirectory
+      util.warn "nixpkgs has no ${name} for a Mac, so the environment lacks it there" pkgs.emptyDirectory
     else if found == null then
       util.fail ''
         ${name} should come from ${toString (entry.attrs or entry.cuda)}, which this nixpkgs lacks.
@@ -187,7 +187,7 @@ let
         parts = cuda.toolkitParts;
       };
 in
-assert pkgs != null || util.fail "${name} is on the nixpkgs system: pass `pkgs` or `nixpkgs`.";
+assert pkgs != null || util.fail "${name} is on the nixpkgs provider: pass `pkgs` or `nixpkgs`.";
 {
   inherit shell mkStep cudaHome;
   inherit (cuda) component;

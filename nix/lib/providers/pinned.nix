@@ -15,7 +15,7 @@ let
   python = "${layers.python}/bin/python${plan.python}";
   shellLayer =
     layers.shell
-      or (util.fail "the channel had no bash for ${plan.platform}; use system = \"nixpkgs\".");
+      or (util.fail "conda-forge had no bash for ${plan.platform}; use system = \"nixpkgs\".");
   shell = "${shellLayer}/bin/bash";
 
   inherit (lib.overrides) overridable;
@@ -144,7 +144,7 @@ let
 in
 assert
   context.python == null && context.cudaPackages == null
-  || util.fail "${name} is on the pinned system, which takes no `python` or `cudaPackages`.";
+  || util.fail "${name} is on conda-forge, which takes no `python` or `cudaPackages`.";
 {
   inherit
     python

@@ -150,7 +150,7 @@ def _check_unloaded(job: EnvironmentJob) -> None:
             raise BuildError(
                 f"{package} does not import without {', '.join(paths)}, for which no wheel has a "
                 "library; `gen2nix why` names that. Add its wheel to the project, or name the "
-                "system's package in `system-packages` of [tool.gen2nix]."
+                "provider's package in `system-packages` of [tool.gen2nix]."
             )
 
 

@@ -12,9 +12,9 @@ from gen2nix.model.text import GLIBC_PATTERN, GPU_PATTERN, MACOS_PATTERN, PYTHON
 
 _PLATFORMS = get_args(Platform)
 _UPGRADES = {
-    "--upgrade-system": "take newer builds of these packages of the pinned system, or of all",
+    "--upgrade-system": "take newer builds of these packages from conda-forge, or of all",
     "--upgrade-build": "take newer build requirements and crates for these packages, or for all",
-    "--upgrade-models": "move these models to their newest commit and fetch data anew, or all",
+    "--upgrade-models": "take the newest version of these models and data files, or of all",
 }
 
 
@@ -60,13 +60,13 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
             parser, "--project", type=os.path.realpath, default=default, metavar="DIR", help=where
         )
         parser.add_argument(
-            "--env", default=default, metavar="NAME", help="one of tool.gen2nix.envs"
+            "--env", default=default, metavar="NAME", help="an environment of [tool.gen2nix.envs]"
         )
 
     parser = argparse.ArgumentParser(
         prog="gen2nix",
-        description="Turns uv.lock into Nix derivations.",
-        epilog="Exit status: 0 fine, 1 a check found something, 2 could not do the job.",
+        description="Builds a uv project with Nix. Start with `gen2nix init`.",
+        epilog="Exit status: 0 success, 1 a check found something, 2 failure.",
     )
     parser.add_argument("--version", action="version", version=f"gen2nix {__version__}")
     add_shared(parser, None)
@@ -82,15 +82,23 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
 
     init = command("init", "add the settings and a flake to a uv project, or start one")
     providers = get_args(ProviderName)
-    init.add_argument("--system", choices=providers, help="who supplies Python and CUDA")
+    init.add_argument(
+        "--system",
+        choices=providers,
+        help="who supplies Python and libraries; pinned is conda-forge",
+    )
     init.add_argument("--envrc", action="store_true", help="also write an .envrc for direnv")
 
     update = command("update", "lock if needed, then regenerate nix/generated")
-    update.add_argument("--check", action="store_true", help="only say whether it is stale")
+    update.add_argument(
+        "--check", action="store_true", help="change nothing, and exit with 1 if it is stale"
+    )
     for flag, text in _UPGRADES.items():
         update.add_argument(flag, nargs="*", action="extend", metavar="NAME", help=text)
     sync = command("sync", "update, build the dev environment, and point .venv at it")
-    sync.add_argument("--inexact", action="store_true", help="keep what else .venv has")
+    sync.add_argument(
+        "--inexact", action="store_true", help="keep packages that another tool put into .venv"
+    )
     for flag in ("--after", "--if-changed"):  # The dev shell's uv passes these.
         sync.add_argument(flag, action="store_true", help=argparse.SUPPRESS)
     for subparser in (update, sync):
@@ -101,20 +109,27 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     add_path(script, "words", nargs=argparse.REMAINDER, metavar="SCRIPT.py [ARGS]")
 
     listing = command("list", "show what the lock selects; offline", "inventory.run_list")
-    listing.add_argument("--python", type=_python_version, metavar="V")
-    listing.add_argument("--platform", choices=_PLATFORMS)
-    listing.add_argument("--glibc", type=_glibc_version, metavar="V")
-    listing.add_argument("--macos", type=_macos_version, metavar="V")
+    listing.add_argument("--python", type=_python_version, metavar="V", help="such as 3.12")
+    listing.add_argument("--platform", choices=_PLATFORMS, help="by default this host's")
+    listing.add_argument("--glibc", type=_glibc_version, metavar="V", help="such as 2.34")
+    listing.add_argument("--macos", type=_macos_version, metavar="V", help="such as 14.0")
     for flag in ("extra", "group", "member"):
-        listing.add_argument(f"--{flag}", action="append", dest=f"{flag}s", metavar="NAME")
+        text = f"also select this {flag}" if flag != "member" else "select only these members"
+        listing.add_argument(
+            f"--{flag}", action="append", dest=f"{flag}s", metavar="NAME", help=text
+        )
 
     why = command("why", "show who supplies a library, who needs it, and why")
-    why.add_argument("name", nargs="?", metavar="LIBRARY|PACKAGE")
+    why.add_argument("name", nargs="?", metavar="LIBRARY|PACKAGE", help="by default, all")
     why.add_argument("--summary", action="store_true", help="a short table, by supplier")
 
     gpus = command("gpus", "show which packages have kernels for which GPUs", "inventory.run_gpus")
     gpus.add_argument(
-        "--target", action="append", type=_gpu_name, metavar="SM", help="exit 1 on a gap"
+        "--target",
+        action="append",
+        type=_gpu_name,
+        metavar="SM",
+        help="a GPU to check, such as sm_90",
     )
 
     kernels = command(
@@ -140,21 +155,21 @@ def make_parser(completers: Mapping[str, object] = {}) -> argparse.ArgumentParse
     add_path(warm, "recording", metavar="DIR", help=recorded)
 
     for subparser in (why, gpus, warm):
-        subparser.add_argument("--platform", choices=_PLATFORMS)
+        subparser.add_argument("--platform", choices=_PLATFORMS, help="whose plan to use")
 
     doctor = command("doctor", "check this host against the environment")
     traced = "after `--`: run it in the environment, and list what it did not find"
     doctor.add_argument("command", nargs="*", metavar="COMMAND", help=traced)
 
     exclude = command("exclude", "for plain uv: the wheels that a host's CUDA toolkit can replace")
-    add_path(exclude, "--toolkit", required=True, metavar="DIR")
+    add_path(exclude, "--toolkit", required=True, metavar="DIR", help="such as /usr/local/cuda")
     mode = exclude.add_mutually_exclusive_group()
     mode.add_argument("--write", action="store_true", help="put the list into pyproject.toml")
-    mode.add_argument("--check", action="store_true", help="judge the list that is there")
+    mode.add_argument("--check", action="store_true", help="exit with 1 if that list is wrong")
 
     completion = command(
         "completion",
-        "print the code by which a shell completes these commands",
+        "print the completion script for a shell",
         "arguments.run_completion",
     )
     completion.add_argument("shell", choices=["bash", "fish", "zsh"])

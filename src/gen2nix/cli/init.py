@@ -64,7 +64,9 @@ def run(arguments: Namespace) -> int:
         return FINE
     print(f"Wrote to {' and '.join(written)}." if written else "Nothing to add.")
     if packages:
-        print("[tool.setuptools] now names the project's code, lest nix/ be taken for a package.")
+        print(
+            "[tool.setuptools] now names the project's packages, so that nix/ is not taken for one."
+        )
     if advice:
         print(advice)
     if marked:

@@ -34,7 +34,7 @@ def _report(arguments: Namespace, plans: list[dict[str, Any]]) -> None:
         print_changes(plan)
         moved |= {change["kind"] for change in plan["changes"]}
     if arguments.upgrade_system is not None and "pin" not in moved:
-        print("The channel has no newer build that fits.")
+        print("conda-forge has no newer build that fits.")
     if arguments.upgrade_build is not None and "build" not in moved:
         print("No build requirement or crate has a newer version that fits.")
     if arguments.upgrade_models is not None and not moved & {"model", "data"}:
@@ -98,7 +98,8 @@ def print_changes(plan: dict[str, Any]) -> None:
     changes = plan["changes"]
     if plan["new"]:
         changes = [change for change in changes if change["kind"] in ("model", "data")]
-        print(heading, f"new, with {len(plan['changes']) - len(changes)} packages")
+        count = len(plan["changes"]) - len(changes)
+        print(heading, f"new, with {count} {'package' if count == 1 else 'packages'}")
     elif changes:
         print(heading)
     for change in changes:

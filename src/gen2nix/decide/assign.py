@@ -131,7 +131,7 @@ def _unmet(
         names = (need.name, *need.alternatives)
         if offer.meets(need) or any(name in links[node.id].supplies for name in names):
             continue
-        cause = offer.absences.get(need.name, "the system lacks it")
+        cause = offer.absences.get(need.name, "the provider lacks it")
         is_settled = any(is_ignored(node, name) for name in names)
         unmet[node.id, need.name] = Unmet(node.id, need.name, cause, is_settled, is_library)
     return [unmet[key] for key in sorted(unmet)]

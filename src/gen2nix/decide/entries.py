@@ -28,7 +28,7 @@ from gen2nix.model.record import History, SourceFiles, git_results_key
 _USES = {(True, False): "environment", (False, True): "shell", (False, False): "build"}
 _LARGE_MEGABYTES = 4
 _ASSUMED_MEGABYTES = 64  # NVIDIA's wheels and compiled sources are taken to be so large.
-_SUPPLIERS = {"system": "From the system:", "wheel": "From the wheel:", "open": "The wheel's, or"}
+_SUPPLIERS = {"system": "From the provider:", "wheel": "From the wheel:", "open": "The wheel's, or"}
 
 
 def of_packages(

@@ -195,7 +195,7 @@ def failures(resolved: Resolved) -> Iterator[str]:
     for layer, description, users in layers:
         if users and layer not in offer.pins.layers:
             yield (
-                f"the channel has no {description} for {packages.target.platform}, so "
+                f"conda-forge has no {description} for {packages.target.platform}, so "
                 f"{some(users)} cannot be built there. Take that out of `platforms`, or set "
                 'system = "nixpkgs".'
             )
@@ -250,7 +250,7 @@ def _unknown_hint_warnings(packages: Packages) -> Iterator[str]:
                 key = "build-inputs" if hint.when == "build" else "programs"
                 yield (
                     f"{node.id} needs {hint.name} ({hint.evidence}), which no table knows. Name "
-                    f"the system's package in tool.gen2nix.packages.{node.name}.{key}, and "
+                    f"the provider's package in tool.gen2nix.packages.{node.name}.{key}, and "
                     f"{hint.name!r} in `without` there"
                 )
 

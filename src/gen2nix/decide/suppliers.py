@@ -118,7 +118,7 @@ class Suppliers:
             return None
         is_requested = required or library in node.rules.system_libraries
         if self._system_has(library) and (is_requested or not self._needs_request(library)):
-            reason = "wheels expect it of the system" if wheels else "no wheel has it"
+            reason = "wheels expect it of the provider" if wheels else "no wheel has it"
             return Supply("system", reason)
         return None
 
@@ -150,7 +150,7 @@ class Suppliers:
             return Supply("system", reason)
         if choice == "wheel" and wheels:
             return Supply("wheel", reason, self._nearest(node, wheels).package)
-        lack = "no wheel has" if choice == "wheel" else "the system has no"
+        lack = "no wheel has" if choice == "wheel" else "the provider has no"
         raise Gen2nixError(
             f'libraries.{key} = "{choice}" cannot work: {lack} {library}. Set it to "auto".'
         )

@@ -130,7 +130,7 @@ def check_nix() -> Iterator[Finding]:
         yield Finding("nix", "fail", cause, remedy)
         return
     needs_update = numbers(version.split()[0]) < _NIX_THAT_GETS_SEEDS
-    advice = "On the pinned system, this Nix needs `gen2nix update` once on each machine."
+    advice = "With conda-forge, this Nix needs `gen2nix update` once on each machine."
     yield Finding("nix", "ok", f"version {version}", advice if needs_update else None)
 
     if process.run([nix.executable(), "eval", "--expr", "builtins.getFlake"]).returncode:

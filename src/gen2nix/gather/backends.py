@@ -157,7 +157,7 @@ class Backends:
         return (
             f"{node.id} is built from source for {platform}, and only a trial build shows what it "
             f"needs, which this machine cannot run. Run `gen2nix update` on {platform}, or "
-            f"{other_way}. To go without that build, set trial = false in "
+            f"{other_way}. To skip that build, set trial = false in "
             f"[tool.gen2nix.packages.{node.name}]."
         )
 

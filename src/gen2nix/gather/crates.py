@@ -170,7 +170,7 @@ class CratePinner:
             if exact and (found := other_rust(exact.version, path)):
                 raise Gen2nixError(
                     f"{package_id} needs Rust {exact.version} ({exact.evidence}), but your "
-                    f"nixpkgs has {found}. {exact.remedy} The pinned system has most versions."
+                    f"nixpkgs has {found}. {exact.remedy} conda-forge has most versions."
                 )
             if shutil.which(
                 "cargo", path=path
@@ -213,7 +213,9 @@ class CratePinner:
             yield crate
         nix.add_files([files[path] for path in sorted(nix.missing(files))])
         if wrong := sorted(files[path] for path in nix.missing(files)):
-            raise Gen2nixError(f"{wrong[0]} has not the hash of Cargo.lock. Delete that file.")
+            raise Gen2nixError(
+                f"{wrong[0]} does not match its hash in Cargo.lock. Delete that file."
+            )
 
     def _from_git(self, crate: Crate, locked: Locked, trees: dict[str, str]) -> Crate:
         rev = crate.origin.rpartition("#")[2]

@@ -85,7 +85,7 @@ class HostTools:
             kind = Program if isinstance(system_package, ProgramPackage) else Input
             self._needs.append(kind(package, system_package.key, "build", "", system_package))
         names = some(system_package.key for system_package in wanted) or "compilers"
-        console.say(f"uv needs {names} to lock {package}; taking that from the system")
+        console.say(f"uv needs {names} to lock {package}; taking that from the provider")
         self._packages = list(dict.fromkeys([package, *self._packages]))
         self._variables = self._build_variables()
 
@@ -173,7 +173,7 @@ def build_python(context: Context, earlier: Pins | None) -> str:
     link = context.root / KEPT / f"python{target.python}"
     if link.exists():
         return f"{link.read_text()}/{program}"
-    console.say(f"This host has no Python {target.flavour} for uv; building the system's")
+    console.say(f"This host has no Python {target.flavour} for uv; building conda-forge's")
     if target.is_mac:
         with nix.query("pythonOfNixpkgs") as function:
             request = _on_a_mac(context) | {"python": target.flavour}
@@ -236,4 +236,4 @@ def _build_layer(target: Target, tools: Sequence[File], pins: Pins, name: str) -
     }
     with nix.query("layer") as function:
         request = {"plan": plan, "pins": pins.plain(), "name": name}
-        return nix.build(function, request, f"build the system's {name}")
+        return nix.build(function, request, f"build the provider's {name}")

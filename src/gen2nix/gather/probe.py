@@ -249,7 +249,7 @@ def nixpkgs_path(root: Path, platform: str) -> str | None:
         return None
     if lock is None:
         raise Gen2nixError(
-            "the nixpkgs system needs your nixpkgs, and flake.lock has no real input of that name. "
+            "this needs your nixpkgs, and flake.lock has no real input of that name. "
             "Give flake.nix one, pass it to `flakeOutputs`, and run `nix flake lock`. Or set "
             "GEN2NIX_NIXPKGS to a checkout."
         )

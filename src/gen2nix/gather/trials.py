@@ -86,7 +86,7 @@ def new_hints(log: str, given: Iterable[SystemDependency]) -> list[Hint]:
 
 def remedy(package: str) -> str:
     return (
-        'Name the system\'s package that has what it lacks, as build-inputs = ["PACKAGE"] in '
+        'Name the provider\'s package that has what it lacks, as build-inputs = ["PACKAGE"] in '
         f"[tool.gen2nix.packages.{package}]."
     )
 
@@ -202,7 +202,7 @@ class PlanTrials:
         ending = f"Its log ends:\n{process.tail(log, 30)}\n"
         if logs.needs_nightly(log):
             raise Gen2nixError(
-                f"{node.id} needs a nightly Rust, and the system has only stable releases. {ending}"
+                f"{node.id} needs a nightly Rust, and the provider has only stable ones. {ending}"
                 'To have a stable Rust take nightly features, set env = { RUSTC_BOOTSTRAP = "1" } '
                 f"in [tool.gen2nix.packages.{node.name}]."
             )
@@ -223,7 +223,7 @@ class PlanTrials:
         elif absence := self._absence(hint):
             cause = f"but {absence}"
         elif package := catalog.of(hint):
-            cause = f"which the system's {package.key} does not supply"
+            cause = f"which the provider's {package.key} does not supply"
         else:
             cause = "which no table knows"
         advice = f"{remedy(node.name)} If an override supplies it, set trial = false there."

@@ -54,7 +54,7 @@ def test_pinned_offers_the_components_of_its_toolkit():
     ],
 )
 def test_pinned_solves_again_only_the_set_that_a_need_concerns(need, changed):
-    with pytest.raises(StaleError, match=f"the system's {changed} changed"):
+    with pytest.raises(StaleError, match=f"the provider's {changed} changed"):
         offer("pinned", [need])
 
 

@@ -392,7 +392,7 @@
       wheel = "nvdlfw_inspect-0.2.2-py3-none-any.whl";
       sha256 = "8a4dc2814c5a4cd19ae304170b9bfa514538ef3c3eb243a45a82404ec3cb279d";
     };
-    # From the wheel: the system's cublas 13.1.0.3 is older than the wheel's 13.2.1.1.
+    # From the wheel: the provider's cublas 13.1.0.3 is older than the wheel's 13.2.1.1.
     nvidia-cublas = {
       version = "13.2.1.1";
       wheel = "nvidia_cublas-13.2.1.1-py3-none-manylinux_2_27_x86_64.whl";
@@ -405,8 +405,8 @@
       driver = true;
       exposed = true;
     };
-    # From the system: the system's 13.0.85 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.85.
+    # From the provider: the provider's 13.0.85 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.85.
     nvidia-cuda-cupti = {
       version = "13.0.85";
       wheel = "nvidia_cuda_cupti-13.0.85-py3-none-manylinux_2_25_x86_64.whl";
@@ -436,8 +436,8 @@
         ];
       };
     };
-    # From the system: the system's 13.0.88 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.88.
+    # From the provider: the provider's 13.0.88 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.88.
     nvidia-cuda-nvrtc = {
       version = "13.0.88";
       wheel = "nvidia_cuda_nvrtc-13.0.88-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
@@ -471,8 +471,8 @@
         ];
       };
     };
-    # From the system: the system's 13.0.96 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.96.
+    # From the provider: the provider's 13.0.96 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.96.
     nvidia-cuda-runtime = {
       version = "13.0.96";
       wheel = "nvidia_cuda_runtime-13.0.96-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -514,8 +514,8 @@
       driver = true;
       exposed = true;
     };
-    # From the system: the system's 12.0.0.61 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 12.0.0.61.
+    # From the provider: the provider's 12.0.0.61 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 12.0.0.61.
     nvidia-cufft = {
       version = "12.0.0.61";
       wheel = "nvidia_cufft-12.0.0.61-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -546,8 +546,8 @@
         ];
       };
     };
-    # From the system: the system's 1.15.1.6 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 1.15.1.6.
+    # From the provider: the provider's 1.15.1.6 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 1.15.1.6.
     nvidia-cufile = {
       version = "1.15.1.6";
       wheel = "nvidia_cufile-1.15.1.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -577,8 +577,8 @@
         ];
       };
     };
-    # From the system: the system's 10.4.0.35 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 10.4.0.35.
+    # From the provider: the provider's 10.4.0.35 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 10.4.0.35.
     nvidia-curand = {
       version = "10.4.0.35";
       wheel = "nvidia_curand-10.4.0.35-py3-none-manylinux_2_27_x86_64.whl";
@@ -602,8 +602,8 @@
         ];
       };
     };
-    # From the system: the system's 12.0.4.66 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 12.0.4.66.
+    # From the provider: the provider's 12.0.4.66 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 12.0.4.66.
     nvidia-cusolver = {
       version = "12.0.4.66";
       wheel = "nvidia_cusolver-12.0.4.66-py3-none-manylinux_2_27_x86_64.whl";
@@ -636,8 +636,8 @@
         ];
       };
     };
-    # From the system: the system's 12.6.3.3 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 12.6.3.3.
+    # From the provider: the provider's 12.6.3.3 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 12.6.3.3.
     nvidia-cusparse = {
       version = "12.6.3.3";
       wheel = "nvidia_cusparse-12.6.3.3-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -719,8 +719,8 @@
       driver = true;
       exposed = true;
     };
-    # From the system: the system's 13.0.88 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.88.
+    # From the provider: the provider's 13.0.88 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.88.
     nvidia-nvjitlink = {
       version = "13.0.88";
       wheel = "nvidia_nvjitlink-13.0.88-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
@@ -766,8 +766,8 @@
       driver = true;
       exposed = true;
     };
-    # From the system: the system's 13.0.85 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.85.
+    # From the provider: the provider's 13.0.85 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.85.
     nvidia-nvtx = {
       version = "13.0.85";
       wheel = "nvidia_nvtx-13.0.85-py3-none-manylinux1_x86_64.manylinux_2_5_x86_64.whl";

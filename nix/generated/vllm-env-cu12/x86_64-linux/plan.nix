@@ -549,8 +549,8 @@
         "libz.so.1"
       ];
     };
-    # From the system: the system's 12.8.4.1 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 12.8.4.1.
+    # From the provider: the provider's 12.8.4.1 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 12.8.4.1.
     nvidia-cublas-cu12 = {
       version = "12.8.4.1";
       wheel = "nvidia_cublas_cu12-12.8.4.1-py3-none-manylinux_2_27_x86_64.whl";
@@ -588,8 +588,8 @@
         ];
       };
     };
-    # From the system: the system's 12.8.90 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 12.8.90.
+    # From the provider: the provider's 12.8.90 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 12.8.90.
     nvidia-cuda-cupti-cu12 = {
       version = "12.8.90";
       wheel = "nvidia_cuda_cupti_cu12-12.8.90-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -625,8 +625,8 @@
         ];
       };
     };
-    # From the system: the system's 12.8.93 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 12.8.93.
+    # From the provider: the provider's 12.8.93 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 12.8.93.
     nvidia-cuda-nvrtc-cu12 = {
       version = "12.8.93";
       wheel = "nvidia_cuda_nvrtc_cu12-12.8.93-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
@@ -666,8 +666,8 @@
         ];
       };
     };
-    # From the system: the system's 12.8.90 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 12.8.90.
+    # From the provider: the provider's 12.8.90 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 12.8.90.
     nvidia-cuda-runtime-cu12 = {
       version = "12.8.90";
       wheel = "nvidia_cuda_runtime_cu12-12.8.90-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -722,8 +722,8 @@
       ];
       driver = true;
     };
-    # From the system: the system's 11.3.3.83 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 11.3.3.83.
+    # From the provider: the provider's 11.3.3.83 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 11.3.3.83.
     nvidia-cufft-cu12 = {
       version = "11.3.3.83";
       wheel = "nvidia_cufft_cu12-11.3.3.83-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -760,8 +760,8 @@
         ];
       };
     };
-    # From the system: the system's 1.13.1.3 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 1.13.1.3.
+    # From the provider: the provider's 1.13.1.3 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 1.13.1.3.
     nvidia-cufile-cu12 = {
       version = "1.13.1.3";
       wheel = "nvidia_cufile_cu12-1.13.1.3-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -797,8 +797,8 @@
         ];
       };
     };
-    # From the system: the system's 10.3.9.90 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 10.3.9.90.
+    # From the provider: the provider's 10.3.9.90 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 10.3.9.90.
     nvidia-curand-cu12 = {
       version = "10.3.9.90";
       wheel = "nvidia_curand_cu12-10.3.9.90-py3-none-manylinux_2_27_x86_64.whl";
@@ -828,8 +828,8 @@
         ];
       };
     };
-    # From the system: the system's 11.7.3.90 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 11.7.3.90.
+    # From the provider: the provider's 11.7.3.90 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 11.7.3.90.
     nvidia-cusolver-cu12 = {
       version = "11.7.3.90";
       wheel = "nvidia_cusolver_cu12-11.7.3.90-py3-none-manylinux_2_27_x86_64.whl";
@@ -868,8 +868,8 @@
         ];
       };
     };
-    # From the system: the system's 12.5.8.93 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 12.5.8.93.
+    # From the provider: the provider's 12.5.8.93 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 12.5.8.93.
     nvidia-cusparse-cu12 = {
       version = "12.5.8.93";
       wheel = "nvidia_cusparse_cu12-12.5.8.93-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -953,8 +953,8 @@
       driver = true;
       exposed = true;
     };
-    # From the system: the system's 12.8.93 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 12.8.93.
+    # From the provider: the provider's 12.8.93 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 12.8.93.
     nvidia-nvjitlink-cu12 = {
       version = "12.8.93";
       wheel = "nvidia_nvjitlink_cu12-12.8.93-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
@@ -1006,8 +1006,8 @@
       driver = true;
       exposed = true;
     };
-    # From the system: the system's 12.8.90 is of CUDA 12.8, has the same sonames, and is no older
-    # than the wheel's 12.8.90.
+    # From the provider: the provider's 12.8.90 is of CUDA 12.8, has the same sonames, and is no
+    # older than the wheel's 12.8.90.
     nvidia-nvtx-cu12 = {
       version = "12.8.90";
       wheel = "nvidia_nvtx_cu12-12.8.90-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";

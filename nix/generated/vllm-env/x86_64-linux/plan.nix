@@ -573,8 +573,8 @@
         "libz.so.1"
       ];
     };
-    # From the system: the system's 13.1.0.3 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.1.0.3.
+    # From the provider: the provider's 13.1.0.3 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.1.0.3.
     nvidia-cublas = {
       version = "13.1.0.3";
       wheel = "nvidia_cublas-13.1.0.3-py3-none-manylinux_2_27_x86_64.whl";
@@ -631,8 +631,8 @@
       partOf = "nvidia-cuda-cccl";
       driver = true;
     };
-    # From the system: the system's 13.0.85 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.85.
+    # From the provider: the provider's 13.0.85 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.85.
     nvidia-cuda-cupti = {
       version = "13.0.85";
       wheel = "nvidia_cuda_cupti-13.0.85-py3-none-manylinux_2_25_x86_64.whl";
@@ -676,8 +676,8 @@
       ];
       driver = true;
     };
-    # From the system: the system's 13.0.88 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.88.
+    # From the provider: the provider's 13.0.88 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.88.
     nvidia-cuda-nvrtc = {
       version = "13.0.88";
       wheel = "nvidia_cuda_nvrtc-13.0.88-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
@@ -711,8 +711,8 @@
         ];
       };
     };
-    # From the system: the system's 13.0.96 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.96.
+    # From the provider: the provider's 13.0.96 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.96.
     nvidia-cuda-runtime = {
       version = "13.0.96";
       wheel = "nvidia_cuda_runtime-13.0.96-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -775,8 +775,8 @@
       ];
       driver = true;
     };
-    # From the system: the system's 12.0.0.61 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 12.0.0.61.
+    # From the provider: the provider's 12.0.0.61 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 12.0.0.61.
     nvidia-cufft = {
       version = "12.0.0.61";
       wheel = "nvidia_cufft-12.0.0.61-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -807,8 +807,8 @@
         ];
       };
     };
-    # From the system: the system's 1.15.1.6 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 1.15.1.6.
+    # From the provider: the provider's 1.15.1.6 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 1.15.1.6.
     nvidia-cufile = {
       version = "1.15.1.6";
       wheel = "nvidia_cufile-1.15.1.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -838,8 +838,8 @@
         ];
       };
     };
-    # From the system: the system's 10.4.0.35 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 10.4.0.35.
+    # From the provider: the provider's 10.4.0.35 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 10.4.0.35.
     nvidia-curand = {
       version = "10.4.0.35";
       wheel = "nvidia_curand-10.4.0.35-py3-none-manylinux_2_27_x86_64.whl";
@@ -863,8 +863,8 @@
         ];
       };
     };
-    # From the system: the system's 12.0.4.66 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 12.0.4.66.
+    # From the provider: the provider's 12.0.4.66 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 12.0.4.66.
     nvidia-cusolver = {
       version = "12.0.4.66";
       wheel = "nvidia_cusolver-12.0.4.66-py3-none-manylinux_2_27_x86_64.whl";
@@ -897,8 +897,8 @@
         ];
       };
     };
-    # From the system: the system's 12.6.3.3 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 12.6.3.3.
+    # From the provider: the provider's 12.6.3.3 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 12.6.3.3.
     nvidia-cusparse = {
       version = "12.6.3.3";
       wheel = "nvidia_cusparse-12.6.3.3-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl";
@@ -981,8 +981,8 @@
       driver = true;
       exposed = true;
     };
-    # From the system: the system's 13.0.88 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.88.
+    # From the provider: the provider's 13.0.88 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.88.
     nvidia-nvjitlink = {
       version = "13.0.88";
       wheel = "nvidia_nvjitlink-13.0.88-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl";
@@ -1028,8 +1028,8 @@
       driver = true;
       exposed = true;
     };
-    # From the system: the system's 13.0.85 is of CUDA 13.0, has the same sonames, and is no older
-    # than the wheel's 13.0.85.
+    # From the provider: the provider's 13.0.85 is of CUDA 13.0, has the same sonames, and is no
+    # older than the wheel's 13.0.85.
     nvidia-nvtx = {
       version = "13.0.85";
       wheel = "nvidia_nvtx-13.0.85-py3-none-manylinux1_x86_64.manylinux_2_5_x86_64.whl";

@@ -112,7 +112,9 @@ def _relocate(tree: Path, prefix: Path, is_dropped: Callable[[str], object]) -> 
 def replace_in_binary(data: bytes, old: bytes, new: bytes) -> bytes:
     """Replaces within each C string, and pads it so that nothing after it moves."""
     if len(new) > len(old):
-        raise BuildError(f"the store path {new.decode()} is too long for a conda package")
+        raise BuildError(
+            f"{new.decode()} is too long for a conda package. Use a store with a shorter path."
+        )
 
     def pad(match: re.Match[bytes]) -> bytes:
         return match[0].replace(old, new).ljust(len(match[0]), b"\0")
@@ -148,7 +150,10 @@ def meet_expectations(job: ExpectationsJob) -> None:
     for program, *arguments in job.commands:
         command = [str(job.out / "bin" / program), *arguments]
         if subprocess.call(command, cwd=job.out, env={"HOME": str(job.work)}):
-            raise BuildError(f"{program} fails as it sets up its package")
+            raise BuildError(
+                f"{program} fails as it sets up its package; the lines above say why. "
+                "`gen2nix update --upgrade-system` takes a newer build, if there is one."
+            )
     for path, text in job.appends.items():
         with (job.out / path).open("a", encoding="utf-8") as stream:
             stream.write(text)

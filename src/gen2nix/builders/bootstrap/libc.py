@@ -68,7 +68,7 @@ def build(job: LibcJob) -> None:
         (lib / source.name).write_bytes(data)
         (lib / source.name).chmod(0o755)
     if replaced != set(_HOST_PATHS):
-        raise BuildError("this glibc looks for the host's libraries in an unknown way")
+        raise _unknown_glibc("the host's libraries")
 
     def run(program: str, *arguments: str | Path) -> "subprocess.CompletedProcess[bytes]":
         loader = next(lib.glob("ld-linux*"))
@@ -77,9 +77,9 @@ def build(job: LibcJob) -> None:
 
     run("usr/sbin/iconvconfig", "--nostdlib", "-o", cache, lib / "gconv")
     if run("usr/bin/iconv", "-f", "EUC-JP", "-t", "CP1250", "/dev/null").returncode:
-        raise BuildError("this glibc looks for its character sets in an unknown way")
+        raise _unknown_glibc("its character sets")
     if needs_locale and run("usr/bin/locale", "charmap").stdout != b"UTF-8\n":
-        raise BuildError("this glibc looks for its locales in an unknown way")
+        raise _unknown_glibc("its locales")
     _link_to_the_host(job.out, job.platform)
 
 
@@ -130,6 +130,13 @@ def with_room_for_preloads(loader: bytes) -> bytes:
     return _STATIC_TLS.sub(raised, loader)
 
 
+def _unknown_glibc(sought: str) -> BuildError:
+    return BuildError(
+        f"this build of glibc looks for {sought} in a way that gen2nix cannot change. Restore the "
+        "earlier pins.json with git, or upgrade gen2nix."
+    )
+
+
 def _redirect(libc: bytes, old: bytes, new: bytes, room: bytes, platform: str) -> bytes:
     """Points the code that takes the `old` string at a longer one, and corrects its length.
 
@@ -139,7 +146,9 @@ def _redirect(libc: bytes, old: bytes, new: bytes, room: bytes, platform: str) -
     data = bytearray(libc)
     address = libc.index(room)
     if address + len(new) > libc.index(0, address):
-        raise BuildError(f"the store's path is too long for glibc: {new!r}")
+        raise BuildError(
+            f"the path {new!r} is too long for glibc. Use a store with a shorter path."
+        )
     data[address : address + len(new) + 1] = new + b"\0"
     redirect = _redirect_x86 if platform == "x86_64-linux" else _redirect_arm
     redirect(data, _Text(libc.index(b"\0" + old) + 1, len(old)), _Text(address, len(new) + 1))

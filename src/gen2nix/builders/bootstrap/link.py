@@ -153,7 +153,10 @@ class Linker:
     def _rewrite(self, edit: Edit, patchelf: Sequence[str]) -> None:
         def run_patchelf(*options: str) -> None:
             if subprocess.call([*patchelf, *options, edit.path]):
-                raise BuildError(f"patchelf could not change {edit.path}")
+                raise BuildError(
+                    f"patchelf could not change {edit.path}. To leave it as it is, list it in its "
+                    "package's `untouched` setting."
+                )
 
         for old, new in edit.renames.items():
             run_patchelf("--replace-needed", old, new)

@@ -28,7 +28,7 @@ def build(job: ShimJob) -> None:
     lacking = [name for name in job.sonames if name not in offered]
     if lacking:
         raise BuildError(
-            f"{job.pname} needs {', '.join(lacking)} from the system, which has no such "
+            f"{job.pname} needs {', '.join(lacking)} from the provider, which has no such "
             f'file. Set libraries.{job.component} = "wheel" and run `gen2nix update`.'
         )
 

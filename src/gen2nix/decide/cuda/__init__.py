@@ -184,17 +184,17 @@ def _apply_rule(node: Node, key: str, rule: Rule, release: str | None, offer: So
     offered = offer.versions[name]
     too_old = None
     if numbers(offered) < numbers(node.version):
-        too_old = f"the system's {name} {offered} is older than the wheel's {node.version}"
+        too_old = f"the provider's {name} {offered} is older than the wheel's {node.version}"
     if rule == "forced":
         return Choice("system", f"set by libraries.{key}", rule, warning=too_old)
     if offer.cuda != release:
-        return Choice("wheel", f"the system's toolkit is CUDA {offer.cuda}, not {release}")
+        return Choice("wheel", f"the provider's toolkit is CUDA {offer.cuda}, not {release}")
     if rule == "same" and offered != node.version:
-        return Choice("wheel", f"the system has {offered}, not the very version {node.version}")
+        return Choice("wheel", f"the provider has {offered}, not the very version {node.version}")
     if too_old:
         return Choice("wheel", too_old)
     reason = (
-        f"the system's {offered} is of CUDA {release}, has the same sonames, "
+        f"the provider's {offered} is of CUDA {release}, has the same sonames, "
         f"and is no older than the wheel's {node.version}"
     )
     return Choice("system", reason, rule)
@@ -205,9 +205,9 @@ def _lack_in_offer(node: Node, release: str | None, offer: Solved) -> str | None
     name = node.component or ""
     offered = offer.versions.get(name)
     if offered is None:
-        return f"the system has no {name} for CUDA {release}"
+        return f"the provider has no {name} for CUDA {release}"
     if lacking := versioned(node.offers - offer.component_sonames[name]):
-        return f"the system's {name} {offered} has no {', '.join(lacking)}"
+        return f"the provider's {name} {offered} has no {', '.join(lacking)}"
     return None
 
 

@@ -150,7 +150,7 @@ def exact_rust(node: Node, env: Mapping[str, str], oldest: str = "") -> Program 
     release = _RUST_RELEASE.fullmatch(channel)
     if release is None:
         raise Gen2nixError(
-            f"{request}, and the system has only stable releases. {remedy} If its code needs "
+            f"{request}, and the provider has only stable releases. {remedy} If its code needs "
             'nightly features, add RUSTC_BOOTSTRAP = "1" to that table.'
         )
     version = release[1]

@@ -170,7 +170,7 @@ def _describe_unmet(node: Node, who: str, library: str, suppliers: Suppliers) ->
         )
     lack = "its usual package lacks here" if suppliers.is_known(library) else "no wheel has"
     return (
-        f"{node.name}: {who} {library}, which {lack}. Name the system's package for it, as "
+        f"{node.name}: {who} {library}, which {lack}. Name the provider's package for it, as "
         f'system-packages = {{ "{library}" = "PACKAGE" }} in [tool.gen2nix], or, if it is never '
         f"used, list it in {table}.ignore-missing."
     )

@@ -30,7 +30,7 @@ def opened_needs(
             continue
         if name not in table:
             raise Gen2nixError(
-                f"system-libraries names {name}, which no table knows. Name the system's package "
+                f"system-libraries names {name}, which no table knows. Name the provider's package "
                 f'for it, as system-packages = {{ "{name}" = "PACKAGE" }} in [tool.gen2nix].'
             )
         yield Library("", name, "run", "the `system-libraries` setting names it", table[name])

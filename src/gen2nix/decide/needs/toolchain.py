@@ -32,7 +32,9 @@ def compiler_needs(packages: Packages, _: Sequence[SystemDependency]) -> Iterato
         if "c" not in node.languages:
             continue
         for soname in ("libgomp.so.1", *names.BASELINE):
-            yield Library(node.id, soname, "build", "the system's compiler links it", table[soname])
+            yield Library(
+                node.id, soname, "build", "the provider's compiler links it", table[soname]
+            )
 
 
 def compiler_users(
@@ -68,6 +70,6 @@ def _release_without_wheels(needs: Sequence[SystemDependency]) -> str | None:
         if wanted <= data.toolkit_sonames(release).keys():
             return release
     raise Gen2nixError(
-        f"{', '.join(sorted(wanted))} are of different CUDA versions, and the system has "
+        f"{', '.join(sorted(wanted))} are of different CUDA versions, and the provider has "
         "one toolkit. Add NVIDIA's wheels for one of them to the project."
     )

@@ -142,7 +142,7 @@ def _choose_glibc(target: Target, needs: Sequence[SystemDependency]) -> str:
         if numbers(glibc) >= numbers(minimums[strictest]):
             return glibc
     raise Gen2nixError(
-        f"{strictest} needs glibc {minimums[strictest]}, and the pinned system has {glibcs[-1]} "
+        f"{strictest} needs glibc {minimums[strictest]}, and conda-forge has {glibcs[-1]} "
         'at most. Set system = "nixpkgs", or a lower `glibc`.'
     )
 
@@ -396,8 +396,8 @@ def _run_time_version(pins: Pins, package_name: str) -> str | None:
 
 def _warnings(pins: Pins, cuda_release: str | None, platform: str) -> Iterator[str]:
     if pins.cuda and pins.cuda != cuda_release:
-        yield f"CUDA_HOME is {pins.cuda}, the nearest to {cuda_release} that the system has"
+        yield f"CUDA_HOME is {pins.cuda}, the nearest to {cuda_release} that the provider has"
     if cuda_release and not pins.cuda:
-        yield f"no CUDA_HOME: the channel has no toolkit for CUDA {cuda_release} on {platform}"
+        yield f"no CUDA_HOME: conda-forge has no toolkit for CUDA {cuda_release} on {platform}"
     if "shell" not in pins.layers:
-        yield f"the channel has no bash for {platform}, so no dev shell and no source builds there"
+        yield f"conda-forge has no bash for {platform}, so no dev shell and no source builds there"

@@ -90,7 +90,7 @@ class Channel:
         if self._has_connection_settings() or self._condarc.mirrors():
             for file in missing:
                 self.note_url(store, pins, file)
-        store.ensure(map(pins.download, missing), "Fetching the system")
+        store.ensure(map(pins.download, missing), "Fetching from conda-forge")
         store.urls.update(recorded_urls)  # One machine's mirror is no reason to change the team's.
 
     def is_open_to_nix(self, store: Store, urls: Iterable[str]) -> bool:
@@ -130,7 +130,7 @@ class Channel:
     def _warn_offline(self) -> None:
         if not self._has_warned:
             console.warn(
-                "this machine is offline, so the system gets the pins of an earlier run. Once it "
+                "this machine is offline, so the project gets the pins of an earlier run. Once it "
                 "is online, `gen2nix update --upgrade-system` takes the newest."
             )
         self._has_warned = True
@@ -152,7 +152,7 @@ def _import_rattler() -> ModuleType:
         from gen2nix.providers.pinned import rattler
     except ImportError as error:
         raise Gen2nixError(
-            f"py-rattler, which solves the pinned system, does not import ({error}). Install "
+            f"py-rattler, which solves conda-forge's packages, does not import ({error}). Install "
             "gen2nix again."
         ) from None
     return rattler

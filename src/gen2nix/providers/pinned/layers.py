@@ -62,7 +62,7 @@ def programs(
     packages = solver.best(required, _each_alone([*exactly(kept), *optional]))
     if packages is None:
         return Solution({}, [])
-    _warn_of_lacking(solver, f"the system's {name}", optional, packages)
+    _warn_of_lacking(solver, f"the provider's {name}", optional, packages)
     return Solution({name: Layer(kind="programs", files=_files(packages))}, packages)
 
 
@@ -141,7 +141,7 @@ def libraries(
         ]
         wanted = [*held, *wanted, *plugins]
         packages, moved_runtime = _solve_beside_python(solver, wanted, exactly(kept), runtime)
-        _warn_of_lacking(solver, "the system", plugins, packages)
+        _warn_of_lacking(solver, "the provider", plugins, packages)
 
     layers = {}
     runtime_files = (moved_runtime or runtime).files

@@ -97,8 +97,8 @@ class Pinner:
         if earlier_set and earlier_set.request == tuple(request) and not anew and not upgrade:
             self._keep_earlier(name)
             return
-        self._store.require_fetching(f"the system's {name} changed")
-        console.say(f"Solving the system's {name} for {self._target.platform}")
+        self._store.require_fetching(f"the provider's {name} changed")
+        console.say(f"Solving the provider's {name} for {self._target.platform}")
         solution = self._solve_upgraded(name, solve, upgrade) if upgrade else solve(self.solver)
         self._pin_files(solution)
 
@@ -120,7 +120,7 @@ class Pinner:
         globs = data.cuda().toolkit.nvcc
         files = [file for file in self.pins.files if matches_any(split_file_name(file)[0], globs)]
         if files:
-            self._store.require_fetching("the system's nvcc is yet to be read")
+            self._store.require_fetching("the provider's nvcc is yet to be read")
             self._find_missing_urls()
             self._fetch(files)
             self.pins.layers["cuda-toolkit"] = archive.with_nvcc(self.pins, layer, sorted(files))
@@ -152,7 +152,7 @@ class Pinner:
             self.postponed = self._postponable_files(idle)
             self._fetch(pins.files.keys() - self.postponed)
         if incomplete := archive.incomplete_seeds(pins, self._earlier):
-            self._store.require_fetching("the system's seeds lack files")
+            self._store.require_fetching("the provider's seeds lack files")
             self._fetch(incomplete)
         seeds = archive.provide_seeds(pins, self.solver.platform, self._earlier, in_store=in_store)
         pins.seeds.update(seeds)
@@ -224,7 +224,7 @@ class Pinner:
         solution = solve(solver) if are_held_available else Solution({}, [])
         if set(self._earlier.sets[name].layers) - solution.layers.keys():
             raise Gen2nixError(
-                f"the channel no longer has what the system's {name} needs beside its other pins. "
+                f"conda-forge no longer has builds for the {name} that fit the other pins. "
                 "Run `gen2nix update --upgrade-system` with no name."
             )
         upgrade.report_held_back(self.solver, held, _files_of(solution.layers.values()))
@@ -286,13 +286,13 @@ def check_upgrade_names(globs: Sequence[str], all_pins: Iterable[Pins]) -> None:
     names = sorted(layers.package_names(conda_files))
     if not names:
         raise Gen2nixError(
-            "there is no pinned system to upgrade. Run `gen2nix update` first; on the nixpkgs "
-            "system, run `nix flake update`."
+            "no package of conda-forge is pinned. Run `gen2nix update` first; with nixpkgs, "
+            "run `nix flake update`."
         )
     for glob in globs:
         if not any(fnmatchcase(name, glob) for name in names):
             hint = suggestion(glob, names) or " pins.json lists its packages."
-            raise Gen2nixError(f"the pinned system has no {glob!r}.{hint}")
+            raise Gen2nixError(f"no package of conda-forge named {glob!r} is pinned.{hint}")
 
 
 def moves(before: Pins, after: Pins) -> list[tuple[str, str | None, str | None]]:

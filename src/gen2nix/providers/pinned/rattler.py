@@ -178,7 +178,7 @@ def _match_spec(text: str) -> rattler.MatchSpec:
 
 def _conda_package(record: rattler.RepoDataRecord) -> CondaPackage:
     if record.sha256 is None:
-        raise Gen2nixError(f"the channel gives no SHA-256 for {record.file_name}. {_REMEDY}")
+        raise Gen2nixError(f"the mirror gives no SHA-256 for {record.file_name}. {_REMEDY}")
     return CondaPackage(
         name=record.name.normalized,
         version=str(record.version),

@@ -52,14 +52,14 @@ def test_a_plugin_that_needs_an_older_library_is_left_out_and_named(mirror, solv
     mirror.add("old", depends=["wanted <2"])
     solution = layers.libraries(solver, ["wanted"], ["fitting", "old"], {}, runtime, [], {})
     assert set(solution.layers["libraries"].files) == files
-    assert "the system lacks old:" in capsys.readouterr().err
+    assert "the provider lacks old:" in capsys.readouterr().err
 
 
 def test_an_optional_program_that_the_channel_lacks_is_named(mirror, solver, capsys):
     files = (mirror.add("bash"), mirror.add("sed"))
     solution = layers.programs(solver, "shell", ["bash"], ["make", "sed"])
     assert solution.layers["shell"].files == files
-    assert "the system's shell lacks make:" in capsys.readouterr().err
+    assert "the provider's shell lacks make:" in capsys.readouterr().err
 
 
 def test_arm_gets_the_toolkit_for_servers_though_jetsons_is_newer(mirror):
