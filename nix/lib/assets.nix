@@ -24,7 +24,7 @@ let
       pinned.revision
     ];
     files = mapAttrs (_: file: {
-      inherit (file) sha256;
+      inherit (file) sha256 size;
       path = sources.file "model-file" file.sha256;
     }) pinned.files;
   };
@@ -54,6 +54,6 @@ in
   inherit hubVariables;
   dataVariables = mapAttrs (_: file: "${file}") data;
   dataFiles = attrValues data;
-  modelFiles = mapAttrs (_: model: map (file: file.path) (attrValues model.files)) models;
+  modelFiles = mapAttrs (_: model: attrValues model.files) models;
   packages = util.optionals (plan ? assets) [ startup ];
 }

@@ -34,7 +34,7 @@ let
 in
 builtins.mapAttrs (
   check: command:
-  system.mkStep "source.sandbox.run_check" {
+  system.mkStep "source.checks.run_check" {
     name = "${name}-${check}";
     command = unlessStale command;
     inherit (system) shell;

@@ -69,12 +69,15 @@ let
     ]
   );
 
+  # One blob for each large file and one for the others. This size is `LARGE` of split.py.
+  wantedBy = files: 1 + length (filter (file: file.size >= 32 * 1024 * 1024) files);
+  wantedByAll = sum (map wantedBy (builtins.attrValues assets.modelFiles));
+  sum = builtins.foldl' builtins.add 0;
   # These name only their own files, so neither a bump nor an edit packs one again.
-  share = max 1 (blobsOfModels / length (builtins.attrNames assets.modelFiles));
   ofModel = name: files: {
     label = "model ${name}";
-    paths = files;
-    mostBlobs = min share (length files);
+    paths = map (file: file.path) files;
+    mostBlobs = max 1 (wantedBy files * blobsOfModels / max blobsOfModels wantedByAll);
   };
   assetLayers =
     builtins.attrValues (builtins.mapAttrs ofModel assets.modelFiles)
@@ -86,7 +89,7 @@ let
       }
     ];
   ofAssets = map mkLayer assetLayers;
-  blobsOfAssets = builtins.foldl' (sum: layer: sum + layer.mostBlobs) 0 assetLayers;
+  blobsOfAssets = sum (map (layer: layer.mostBlobs) assetLayers);
 
   room = max buckets (limit - length ofSystem - length ofOwnParts - blobsOfAssets - 3);
   megabytes = id: (entryOf id).megabytes or 0;

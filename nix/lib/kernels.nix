@@ -27,7 +27,7 @@ let
 
   mkKernel =
     kernel:
-    system.mkStep "source.sandbox.build_kernel install.package.finish:link" {
+    system.mkStep "source.kernels.build_kernel install.package.finish:link" {
       name = util.storeName "flashinfer-${kernel}";
       pname = "flashinfer-python";
       inherit kernel buildEnvironment;

@@ -11,7 +11,7 @@ let
   inherit (lib) util;
 
   at = path: root + "/${path}";
-  isBelow = util.isWithin "/";
+  inherit (util) isBelow;
   hasFiles = path: builtins.pathExists (at path) && builtins.readDir (at path) != { };
 
   # A flake without git also sees what tools leave behind. `result` changes with each build, and

@@ -19,7 +19,6 @@ let
     ];
     shell = [
       "virtualenv"
-      "environment"
       "shell"
     ];
     image = [

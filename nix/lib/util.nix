@@ -55,10 +55,8 @@ lib: rec {
 
   quote = text: "'${builtins.replaceStrings [ "'" ] [ "'\\''" ] text}'";
 
-  # This tells whether a path, or a dotted key, is one of a list or lies below one.
-  isWithin =
-    separator: list: path:
-    builtins.any (parent: hasPrefix (parent + separator) (path + separator)) list;
+  # This tells whether a path is one of a list, or lies below one.
+  isBelow = list: path: builtins.any (parent: hasPrefix (parent + "/") (path + "/")) list;
 
   # A plan names a library by its soname, or else by the package that provides it.
   isSoname = name: builtins.match ".*\\.so(\\..*)?" name != null;

@@ -58,7 +58,7 @@ class Terminal:
             elif match := re.fullmatch(r"(?:Replace|Create) `(.+)` with:", instruction):
                 Project(self.directory).write({match[1]: body})
             else:
-                assert instruction.endswith("add these lines below `[tool.gen2nix]`:")
+                assert instruction.endswith("add these lines directly below `[tool.gen2nix]`:")
                 Project(self.directory).set(body)
         return not_run
 

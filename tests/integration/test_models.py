@@ -134,6 +134,7 @@ def test_the_library_finds_the_pin_everywhere_and_a_miss_names_the_next_step(pro
     assert "lacks other.bin. Add that to its `include`" in failure('read("org/model", "other.bin")')
     assert 'revision = "v2"' in failure('read("org/model", "w.safetensors", revision="v2")')
     assert "no `cache_dir`" in failure('read("org/model", "w.safetensors", cache_dir="/none")')
+    assert "no `local_dir`" in failure('read("org/model", "w.safetensors", local_dir="/tmp")')
     assert not hub.requests
 
     unlisted = READ + 'read("org/unlisted", "w.safetensors")'
@@ -246,6 +247,30 @@ def test_environments_share_a_pin_and_a_damaged_one_is_not_replaced(project, hub
     assert first in files[0].read_text()
 
 
+def test_a_shared_file_outlasts_the_model_whose_url_it_had(project, hub):
+    files = {"model.safetensors": fresh()}
+    hub.push("org/model", files)
+    hub.push("org/removed", files)
+    with_model(project).set('models."org/removed" = {}')
+    project.gen2nix("update")
+    del hub.repositories["org/removed"]
+    project.edit('models."org/removed" = {}', "")
+    assert cached(project.update_and_build(), "model.safetensors") == files["model.safetensors"]
+
+
+def test_a_sync_needs_no_token_for_the_model_of_another_environment(project, hub):
+    weights = fresh()
+    token = {"HF_TOKEN": "hf_of_a_teammate"}
+    hub.push("org/model", {"model.safetensors": weights}, token=token["HF_TOKEN"])
+    project.create().set('envs = { default = {}, server.models."org/model" = {} }')
+    project.gen2nix("update", env=token)
+    shutil.rmtree(project.directory / ".gen2nix")
+    delete_from_store(path_of(weights))
+    project.gen2nix("sync")
+    project.gen2nix("update", env=token)
+    assert cached(project.build(".#server"), "model.safetensors") == weights
+
+
 def test_what_the_hub_lacks_is_named(project, hub):
     hub.push("org/model", {"model.safetensors": "w"})
     hub.push("org/model", {"../../outside": "w"}, "escaping")
@@ -340,6 +365,20 @@ def test_the_image_and_the_sbom_have_each_model(project, hub, tmp_path):
         "model org/model",
         "environment",
     }
+
+
+def test_small_models_leave_the_layers_to_a_large_one(project, hub):
+    hub.push("org/model", {f"model-{n}.safetensors": fresh() for n in range(30)})
+    with_model(project)
+    for name in "abcd":
+        hub.push(f"org/{name}", {"model.safetensors": fresh()})
+        project.set(f'models."org/{name}" = {{}}')
+    project.gen2nix("update")
+    pins = project.directory / PINS
+    pins.write_text(pins.read_text().replace('"size": 44', f'"size": {4 * 10**9}'))
+    layers = "map (layer: layer.gen2nixAttrs) (load { }).environments.default.image.layers"
+    most = {job["label"]: job["mostBlobs"] for job in map(json.loads, project.evaluate(layers))}
+    assert (most["model org/model"], most["model org/a"]) == (31, 2)
 
 
 def test_a_large_path_of_an_overlay_has_its_own_layer(project, tmp_path):

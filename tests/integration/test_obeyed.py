@@ -166,6 +166,7 @@ def test_init_writes_the_platform_of_an_arm_host(project):
     assert settings["platforms"] == ["aarch64-linux"]
     said = project.gen2nix("init", "--system=nixpkgs", status=2).stderr
     assert "--system nixpkgs differs" in said
+    assert "cannot name an environment" in project.gen2nix("init", "--env=a.b", status=2).stderr
 
 
 def test_build_requirements_move_only_when_asked_and_only_for_those_named(project, index):

@@ -152,3 +152,13 @@ def test_a_package_of_nixpkgs_brings_what_it_imports_and_must_fit_the_python(pro
     assert python(environment, "import dep, new, needed; print(dep.v, new.v, needed.v)") == "1 2 2"
     done = project.try_expression("build", expression % "3.11", "-L", status=1)
     assert "adds new-1.0, which is for python3.11" in done.stderr
+
+
+def test_doctor_looks_at_the_environment_with_the_flakes_overlay(project, index, unique):
+    index.add(wheel("dep", {"dep.py": unique}))
+    project.create(["dep"], index=index)
+    overlay = '_: prev: { dep = prev.dep.overrideAttrs { postPatch = "touch more.py"; }; }'
+    project.edit("flakeOutputs { }", f"flakeOutputs {{ overlay = {overlay}; }}", "flake.nix")
+    built = project.update_and_build()
+    details = {check["check"]: check["detail"] for check in project.json("doctor")["checks"]}
+    assert details["environment"] == str(built)

@@ -139,6 +139,14 @@ def test_a_server_is_recorded_until_it_is_stopped_and_each_gpu_keeps_its_cache(
     runs = json.loads(pins.read_bytes())["runs"].values()
     assert sorted(pin["gpu"] for pin in runs) == ["A100", "H100"]
 
+    recorded = pins.read_bytes()
+    server.set("envs.renamed = {}")
+    server.gen2nix("update")
+    assert (server.generated / "renamed/x86_64-linux/warm.json").read_bytes() == recorded
+    assert not (server.generated / "default").exists()
+    server.edit("envs.renamed = {}\n", "")
+    server.gen2nix("update")
+
     (tmp_path / "first/triton/AB/add.cubin").unlink()
     assert "lacks triton/AB" in server.gen2nix("warm", tmp_path / "first", status=2).stderr
     pins.write_text(pins.read_text().replace(next(iter(runs))["sha256"], "0" * 64))

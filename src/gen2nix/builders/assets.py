@@ -1,7 +1,6 @@
 """Lays an environment's models out as the Hub's cache, and writes the module that names it."""
 
 import os
-import py_compile
 from pathlib import Path
 from typing import Any
 
@@ -22,24 +21,19 @@ def build_cache(job: CacheJob) -> None:
     for name, model in job.models.items():
         repository = job.out / "--".join(["models", *name.split("/")])
         for ref in model["refs"]:
-            _new_file(repository / "refs" / ref).write_text(model["commit"])
+            files.with_parent_made(repository / "refs" / ref).write_text(model["commit"])
         for path, file in model["files"].items():
-            blob = _new_file(repository / "blobs" / file["sha256"])
+            blob = files.with_parent_made(repository / "blobs" / file["sha256"])
             if not blob.is_symlink():  # Two files may be equal.
                 blob.symlink_to(file["path"])
-            link = _new_file(repository / "snapshots" / model["commit"] / path)
+            link = files.with_parent_made(repository / "snapshots" / model["commit"] / path)
             link.symlink_to(os.path.relpath(blob, link.parent))
 
 
-def _new_file(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
-
-
 def write_startup(job: StartupJob) -> None:
-    module = _new_file(job.site / "_gen2nix_assets.py")
+    module = files.with_parent_made(job.site / "_gen2nix_assets.py")
     text = job.module.read_text(encoding="utf-8")
     module.write_text(f"{text}\n\nstart({job.settings!r})\n", encoding="utf-8")
-    py_compile.compile(str(module), invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    files.compile_module(module)
     # By its name, this runs after the environment's own start-up module.
     files.write_pth(job.site / "01-gen2nix-assets.pth", ["import _gen2nix_assets"])

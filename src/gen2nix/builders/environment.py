@@ -207,8 +207,4 @@ def write_command(job: CommandJob) -> None:
         code = f"raise SystemExit({message!a})\n"
     else:
         code = _START.format(directory=str(directory), command=command)
-    write_script(job.out / "bin/start", f"{directory}/python", code)
-
-
-def write_script(path: Path, interpreter: str, code: str) -> None:
-    files.write_program(path, f"#!{interpreter}\n{code}".encode())
+    files.write_script(job.out / "bin/start", f"{directory}/python", code)

@@ -2,15 +2,13 @@
 
 import json
 import os
-import py_compile
 import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
-from .bootstrap import names
+from .bootstrap import files, names
 from .bootstrap.job import Job
-from .environment import write_script
 from .virtualenv import link_programs
 
 _PACKAGE = "gen2nix_shell"
@@ -121,7 +119,7 @@ def build_profile(job: ProfileJob) -> None:
             f"import sys\nsys.path.append({str(job.out / 'libexec')!r})\n"
             f"from {_PACKAGE} import shell\nshell.start({entry_point!r}, {settings!a})\n"
         )
-        write_script(job.out / path, f"{job.python} -ISB", code)
+        files.write_script(job.out / path, f"{job.python} -ISB", code)
 
 
 def _copy_modules(job: ProfileJob, libexec: Path) -> None:
@@ -135,8 +133,7 @@ def _copy_modules(job: ProfileJob, libexec: Path) -> None:
         for module in Path(tomli.__file__).parent.glob("*.py"):
             shutil.copyfile(module, libexec / "tomli" / module.name)
     for module in libexec.rglob("*.py"):
-        mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
-        py_compile.compile(str(module), invalidation_mode=mode)
+        files.compile_module(module)
 
 
 def build_compiler_wrappers(job: CompilerWrappersJob) -> None:
@@ -147,7 +144,9 @@ def build_compiler_wrappers(job: CompilerWrappersJob) -> None:
     triple = job.platform.replace("-linux", "-conda-linux-gnu-")
     for name in (*names.COMPILER_TOOLS, *(triple + tool for tool in names.COMPILER_TOOLS)):
         call = f"main({job.derivation!a}, {job.compilers!a}, {name!a})\n"
-        write_script(job.out / "bin" / name, f"{job.python} -IS", job.program.read_text() + call)
+        files.write_script(
+            job.out / "bin" / name, f"{job.python} -IS", job.program.read_text() + call
+        )
 
 
 def build_bash_flake(job: BashFlakeJob) -> None:

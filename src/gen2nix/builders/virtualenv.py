@@ -2,7 +2,6 @@
 
 import os
 import platform
-import py_compile
 import re
 import shutil
 import subprocess
@@ -216,8 +215,7 @@ def _write_startup(job: VenvJob, directories: list[str]) -> None:
             module = job.site / "_gen2nix.py"
             text += _STARTUP_CALL.format(submodules=str(submodules), settings=settings)
         module.write_text(text, encoding="utf-8")
-        mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
-        py_compile.compile(str(module), invalidation_mode=mode)
+        files.compile_module(module)
     files.write_pth(job.site / "00-gen2nix.pth", ["import _gen2nix"])
 
 

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE, FOUND
-from gen2nix.cli.inventory import Current
+from gen2nix.cli.current import Current
 from gen2nix.extras import host_checks
 from gen2nix.extras.host_checks import Finding
-from gen2nix.gather import probe
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts
 from gen2nix.model.text import some
-from gen2nix.pipeline import stamp, update
+from gen2nix.pipeline import outputs, stamp, update
 from gen2nix.project import settings
 from gen2nix.project.tree import visible_to_nix
 from gen2nix.tools import console, nix
@@ -39,7 +38,7 @@ def run(arguments: Namespace) -> int:
 def _check_command(arguments: Namespace) -> Iterator[Finding]:
     current = Current.load(arguments)
     with visible_to_nix(Path(arguments.project)) as root:
-        built = probe.build_part(root, current.name, current.settings)
+        built = outputs.build_part(root, current.name, current.settings)
     return host_checks.trace(built, arguments.command, current.settings, quietly=arguments.json)
 
 
@@ -61,7 +60,7 @@ def _check_environment(arguments: Namespace) -> Iterator[Finding]:
 
     built = None
     try:
-        path = probe.output_path(current.generated.path, name, current.settings, current.platform)
+        path = outputs.output_path(current.generated.path, name, current.settings, current.platform)
     except Gen2nixError as error:
         yield Finding("environment", "fail", str(error), "Run `nix build` for the whole message.")
     else:
@@ -94,8 +93,4 @@ def _uses_gpu(current: Current, facts: Mapping[str, Facts]) -> bool:
     for row in current.record.libraries:
         if row.supplier == "driver" and names.is_driver(row.library):
             return True
-    return any(_has_kernels(package_facts) for package_facts in facts.values())
-
-
-def _has_kernels(facts: Facts) -> bool:
-    return any(file.kernels for file in facts.elf)
+    return any(package_facts.has_kernels for package_facts in facts.values())

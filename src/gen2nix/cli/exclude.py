@@ -111,10 +111,7 @@ def _what_breaks(
     offers = excluded.node.offers if excluded else frozenset()
     broken = []
     for other in unpacked.values():
-        needs = set[str]()
-        for file in other.node.facts.elf:
-            needs.update(file.needs)
-        linked = (needs - other.node.offers) & offers
+        linked = (other.node.links - other.node.offers) & offers
         if other.modules and linked:
             soname = min(linked)
             fate = "is of another version" if soname in toolkit.libraries else "is missing"

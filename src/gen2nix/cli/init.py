@@ -24,6 +24,8 @@ _ENVRC = "watch_file pyproject.toml uv.lock nix/generated/*/*/plan.nix\nuse flak
 
 def run(arguments: Namespace) -> int:
     root = Path(arguments.project)
+    if arguments.env:
+        settings.check_name(arguments.env)
     pyproject = root / "pyproject.toml"
     made = _start_project(root) if root.is_dir() and not os.path.lexists(pyproject) else []
     settings.load(root)

@@ -4,7 +4,7 @@ Each imports late what only it needs, since all of that would slow the others by
 """
 
 from argparse import Namespace
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -12,14 +12,11 @@ import tomlkit
 
 from gen2nix import data
 from gen2nix.cli import FINE, FOUND
-from gen2nix.decide import cuda
+from gen2nix.cli.current import Current, platform_of
 from gen2nix.decide.cuda import coverage
 from gen2nix.fetch import cache
-from gen2nix.model.artifacts import downloads, facts_key
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts
-from gen2nix.model.record import Record
-from gen2nix.model.settings import Environment
 from gen2nix.output.directory import Generated
 from gen2nix.project import settings
 from gen2nix.tools import console, nix
@@ -28,69 +25,6 @@ _COLUMNS = ("name", "version", "source", "file")
 _LARGEST = 25
 _LEGEND = """ptx: the driver compiles it at first use; jit: compiled at run time;
 -: not meant for that GPU; unknown: in a private format of NVIDIA's"""
-
-
-@dataclass(frozen=True)
-class Current:
-    """The generated environment that a reporting command is about."""
-
-    name: str
-    settings: Environment
-    platform: str
-    generated: Generated
-    record: Record
-
-    @classmethod
-    def load(cls, arguments: Namespace) -> "Current":
-        root = Path(arguments.project)
-        name, chosen = settings.first(settings.load(root), arguments.env)
-        platform = _platform(arguments, chosen)
-        generated = Generated(root)
-        record = generated.record(name, platform)
-        if record is None:
-            raise Gen2nixError(f"{name} is not generated for {platform}. Run `gen2nix update`.")
-        return cls(name, chosen.on(platform), platform, generated, record)
-
-    def build(self, *part: str) -> Path:
-        """Builds the environment, or an attribute of it."""
-        from gen2nix.gather import probe
-        from gen2nix.project import tree
-
-        if self.platform != nix.HOST_PLATFORM:
-            raise Gen2nixError(f"this needs the built environment. Run it on {self.platform}.")
-        with tree.visible_to_nix(self.generated.root) as flake:
-            return probe.build_part(flake, self.name, self.settings, *part)
-
-    def evaluate(self, *part: str) -> str:
-        """Returns an attribute of the environment that is text."""
-        from gen2nix.gather import probe
-
-        where = self.generated.path, self.name, self.settings, self.platform
-        return str(probe.evaluate_part(*where, *part))
-
-    def facts(self) -> dict[str, Facts]:
-        """Returns the facts of each package by its name. Local directories have none."""
-        stored = self.generated.facts()
-        facts = {}
-        for download in downloads(self.record.packages):
-            key = facts_key(download, self.platform)
-            if key in stored:
-                facts[download.name] = stored[key]
-            elif download.source == "wheel":  # No report takes anything from a source's facts.
-                raise Gen2nixError("nix/generated/facts.json is incomplete. Run `gen2nix update`.")
-
-        pins = self.generated.pins(self.name, self.platform)
-        replaced = {row.package for row in self.record.libraries if row.supplier == "system"}
-        for name in facts:
-            if name in replaced:
-                facts[name] = cuda.as_supplied(name, facts[name], pins)
-        return facts
-
-
-def _platform(arguments: Namespace, chosen: Environment) -> str:
-    if named := getattr(arguments, "platform", None):
-        return str(named)
-    return nix.HOST_PLATFORM if nix.HOST_PLATFORM in chosen.platforms else chosen.platforms[0]
 
 
 def run_list(arguments: Namespace) -> int:
@@ -104,7 +38,7 @@ def run_list(arguments: Namespace) -> int:
             chosen = chosen.model_copy(update={key: value})
     project = Project(root / chosen.project)
     pylock = select.export(project, chosen)
-    platform = _platform(arguments, chosen)
+    platform = platform_of(arguments, chosen)
     newest = partial(Generated(root).newest_python, name)
     target, (packages,) = select.choose_target(project, [pylock], chosen, platform, newest)
     rows = []
@@ -191,8 +125,7 @@ def run_gpus(arguments: Namespace) -> int:
     statuses = {}
     for name, package_facts in facts.items():
         jit = data.rules(name, current.settings).jit
-        has_kernels = package_facts.cubins or any(file.kernels for file in package_facts.elf)
-        if jit or has_kernels:
+        if jit or package_facts.has_kernels:
             statuses[name] = {
                 target: coverage.status(package_facts, target, release, jit=jit)
                 for target in targets

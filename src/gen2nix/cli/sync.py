@@ -134,15 +134,15 @@ def _build(checkout: Path, root: Path, name: str) -> Path:
 
     `root` is the checkout, or a copy of it that a flake can take.
     """
-    from gen2nix.gather import probe
+    from gen2nix.pipeline import outputs
     from gen2nix.project import settings
     from gen2nix.tools import nix
     from gen2nix.tools.textfiles import text_of
 
     source, *overlay = text_of(checkout / KEPT / "shells" / f"{name}.origin").split() or ["flake"]
-    if source == "no-flake" and (profile := probe.build_from_shell_nix(checkout, name, overlay)):
+    if source == "no-flake" and (profile := outputs.build_from_shell_nix(checkout, name, overlay)):
         return profile
-    if profile := probe.build_from_flake(root, "shell", name, overlay=overlay):
+    if profile := outputs.build_from_flake(root, "shell", name, overlay=overlay):
         return profile
     chosen = settings.load(root)[name]
     if nix.HOST_PLATFORM not in get_args(Platform):
@@ -155,5 +155,5 @@ def _build(checkout: Path, root: Path, name: str) -> Path:
             f"{name} is not for this machine. Add {nix.HOST_PLATFORM} to `platforms`."
         )
     line = f"devShells.{name} = python.shells.{name};"
-    probe.refuse_hidden_overlay(root, f"the shell that it applies to. Add `{line}`")
-    return probe.build_without_flake(root, name, chosen, shell=True)
+    outputs.refuse_hidden_overlay(root, name, f"the shell that it applies to. Add `{line}`")
+    return outputs.build_without_flake(root, name, chosen, shell=True)

@@ -12,8 +12,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, ValidationError
 
 from gen2nix.cli import FINE
-from gen2nix.cli.inventory import Current
-from gen2nix.model.constants import FORMAT
+from gen2nix.cli.current import Current
+from gen2nix.model.constants import FORMAT, WARM
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.text import matching
 from gen2nix.output import writing
@@ -68,7 +68,7 @@ def _add(current: Current, recording: Path) -> WarmPin:
         )
     sha256 = _store(recording, recorded)
     link = writing.make_state_directory(root) / "warm" / current.name / current.platform
-    path = current.generated.path / current.name / current.platform / "warm.json"
+    path = current.generated.path / current.name / current.platform / WARM
     with writing.locked(current.generated, wait=True):
         pins = WarmPins()
         with suppress(FileNotFoundError, ValidationError):  # A damaged file is written anew.

@@ -7,13 +7,13 @@ from packaging.utils import canonicalize_name
 from gen2nix import data
 from gen2nix.builders.bootstrap import names
 from gen2nix.cli import FINE
-from gen2nix.cli.inventory import Current
+from gen2nix.cli.current import Current
 from gen2nix.data import catalog
 from gen2nix.decide.cuda import setting_names
-from gen2nix.gather import probe
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.record import LibraryRow
 from gen2nix.model.text import some, suggestion
+from gen2nix.pipeline import outputs
 from gen2nix.tools import console
 
 _SUPPLIERS = {"driver": "host driver", "open": "nixpkgs or wheel", "none": "nobody (optional)"}
@@ -92,7 +92,7 @@ def _is_named(row: LibraryRow, name: str, catalog_keys: set[str]) -> bool:
 def _with_outcome_on_nixpkgs(rows: list[LibraryRow], current: Current) -> list[LibraryRow]:
     directory = current.generated.path
     try:
-        decisions = probe.evaluate_part(
+        decisions = outputs.evaluate_part(
             directory, current.name, current.settings, current.platform, "decisions"
         )
     except Gen2nixError as error:

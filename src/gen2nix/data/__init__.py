@@ -76,7 +76,6 @@ class WeightFormat(Table):
     globs: list[str]
     torch: bool = False  # One model may have parts in several such formats.
     alternatives: bool = False
-    small_ones_stay: bool = False
 
 
 class ModelsTable(Table):

@@ -11,7 +11,6 @@ from gen2nix.decide.suppliers import Supply
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import (
     Bash,
-    Cuda,
     Deferred,
     HostDrivers,
     Input,
@@ -21,6 +20,7 @@ from gen2nix.model.needs import (
     ShellProgram,
     Solved,
     SystemDependency,
+    needed_cuda,
 )
 from gen2nix.model.packages import Packages
 
@@ -39,7 +39,6 @@ class Unmet:
 @dataclass(frozen=True)
 class Decision:
     cuda: str | None
-    jit: bool
     components: Mapping[str, Choice]
     links: Mapping[str, Links]
     own: Links  # The needs of the environment's settings belong to no package.
@@ -81,10 +80,8 @@ def assign(packages: Packages, needs: Sequence[SystemDependency], offer: Offer) 
         elif not need.is_optional:
             raise _unmet_error(need, offer)
 
-    releases = [need.name for need in needs if isinstance(need, Cuda)]
     return Decision(
-        cuda=releases[0] if releases else None,
-        jit=packages.jit,
+        cuda=needed_cuda(needs),
         components=cuda.choose(packages, offer),
         links=links,
         own=environment_links,
@@ -111,7 +108,8 @@ def _add_met_need(links: Links, need: SystemDependency, name: str) -> None:
 
 def _unmet_error(need: SystemDependency, offer: Solved) -> Gen2nixError:
     user = need.package or "the environment"
-    first_step = "Lock another version" if need.package else "Check that name"
+    is_from_a_setting = not need.package or need.evidence.startswith("build-inputs")
+    first_step = "Check that name" if is_from_a_setting else f"Lock another version of {user}"
     remedy = need.remedy or f'{first_step}, or set system = "nixpkgs".'
     return Gen2nixError(
         f"{user} needs {need.name} ({need.evidence}), but {offer.absences[need.name]}. {remedy}"

@@ -71,7 +71,7 @@ def of_packages(
             driver=links.driver,
             host_drivers=bool(links.host_drivers),
             bash=bool(links.bash),
-            priority=node.rules.priority,
+            priority=max(packages.nodes[member].rules.priority for member in cycle),
             at_run_time=_at_run_time(node),
         )
         if node.id in decision.components:

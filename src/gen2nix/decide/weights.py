@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
 from gen2nix import data
@@ -12,7 +12,7 @@ from gen2nix.model.packages import matches_any
 from gen2nix.model.text import some
 
 _SHARD = re.compile(r"-\d+-of-\d+")
-_SMALL_SHARE = 0.1  # A file below this share of the weights is no second copy of them.
+_EXTENSION = re.compile(r"\.\w+(\.index.*\.json)?$")
 
 
 def included(name: str, paths: Sequence[str], include: Sequence[str]) -> list[str]:
@@ -41,21 +41,21 @@ def best_format(paths: Iterable[str]) -> WeightFormat | None:
     return min(filter(None, map(format_of, paths)), key=data.models().formats.index, default=None)
 
 
-def usual_files(name: str, sizes: Mapping[str, int]) -> list[str]:
+def usual_files(name: str, listed: Sequence[str]) -> list[str]:
     """Returns one format of the weights, and the other files that go with it."""
     table = data.models()
-    paths = [path for path in sizes if not matches_any(path, table.leftovers)]
+    paths = [path for path in listed if not matches_any(path, table.leftovers)]
     if not best_format(paths):
-        paths = list(sizes)
+        paths = list(listed)
     if table.pipeline_index in paths and best_format(path for path in paths if "/" in path):
         paths = [path for path in paths if "/" in path or not format_of(path)]
     best = best_format(paths)
     if best is None:
         return sorted(paths)
 
-    by_directory: dict[str, dict[str, int]] = {}
+    by_directory: dict[str, list[str]] = {}
     for path in filter(format_of, paths):
-        by_directory.setdefault(posixpath.dirname(path), {})[path] = sizes[path]
+        by_directory.setdefault(posixpath.dirname(path), []).append(path)
     weights = []
     for in_directory in by_directory.values():
         weights += _weights_of_a_directory(in_directory, best)
@@ -75,23 +75,27 @@ def _top(path: str) -> str:
     return posixpath.dirname(path).partition("/")[0]
 
 
-def _weights_of_a_directory(sizes: Mapping[str, int], best: WeightFormat) -> list[str]:
-    """Each directory may hold another part of the model, and torch loads any of its formats."""
+def _weights_of_a_directory(paths: Sequence[str], best: WeightFormat) -> list[str]:
+    """A model may have several parts, and torch loads each from any of its formats."""
     usable = []
-    for path in sizes:
+    for path in paths:
         weight_format = format_of(path)
         if weight_format and (weight_format == best or (weight_format.torch and best.torch)):
             usable.append(path)
-    preferred = best_format(usable)
-    chosen = [path for path in usable if format_of(path) == preferred]
     variants = data.models().variants
-    plain = [path for path in chosen if not matches_any(posixpath.basename(path), variants)]
-    chosen = plain or chosen
+    plain = [path for path in usable if not matches_any(posixpath.basename(path), variants)]
 
-    small_size = _SMALL_SHARE * sum(sizes[path] for path in chosen)
-    for weight_format in data.models().formats:
-        if weight_format.small_ones_stay and weight_format != preferred:
-            parts = [path for path in usable if format_of(path) == weight_format]
-            if sum(sizes[path] for path in parts) < small_size:
-                chosen += parts
+    by_part: dict[str, list[str]] = {}
+    for path in plain or usable:
+        by_part.setdefault(_part_of(path), []).append(path)
+    chosen = []
+    for copies in by_part.values():
+        preferred = best_format(copies)
+        chosen += [path for path in copies if format_of(path) == preferred]
     return chosen
+
+
+def _part_of(path: str) -> str:
+    """Gives model.safetensors, pytorch_model.bin and their shards one name."""
+    stem = _EXTENSION.sub("", posixpath.basename(path))
+    return _SHARD.sub("", stem).replace("pytorch_", "")

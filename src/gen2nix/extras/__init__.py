@@ -1,1 +1,1 @@
-"""Serves the side commands: `doctor`, `exclude`, `run` and `sbom`."""
+"""Serves the side commands: `doctor`, `exclude`, `run`, `sbom` and `size`."""

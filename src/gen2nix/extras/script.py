@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -10,11 +9,10 @@ from urllib.parse import unquote, urlsplit
 import tomli
 import tomlkit
 
-from gen2nix.gather import probe
 from gen2nix.model import credentials
 from gen2nix.model.credentials import without_user
 from gen2nix.model.errors import Gen2nixError
-from gen2nix.pipeline import stamp, update
+from gen2nix.pipeline import outputs, stamp, update
 from gen2nix.project import settings, uv_project
 from gen2nix.project.checkouts import Checkouts
 from gen2nix.project.uv_project import WRITTEN_DOWN, Project
@@ -72,7 +70,7 @@ def build(script: str, block: bytes, lock: bytes, directory: str, link: str) -> 
         except Gen2nixError as error:
             raise Gen2nixError(_reworded_for_script(str(error), root, script)) from error
         name, chosen = settings.first(settings.load(root), None)
-        built = probe.build_without_flake(root, name, chosen, shell=False)
+        built = outputs.build_without_flake(root, name, chosen, shell=False)
         nix.add_root(built, gc_root, "keep the environment")
         for outdated in set(gc_root.parent.iterdir()) - {gc_root}:
             outdated.unlink()
@@ -194,7 +192,7 @@ def _move_credentials_to_variables(script: Path, pyproject: dict[str, Any]) -> d
 def _index_credentials(name: str, url: str) -> dict[str, str]:
     """Returns the variables that give uv the URL's credentials for the index of this name."""
     parts = urlsplit(uv_variables.expanded(url))
-    prefix = "UV_INDEX_" + re.sub(r"\W", "_", name).upper()
+    prefix = credentials.index_prefix(name)
     variables = {f"{prefix}_USERNAME": unquote(parts.username or "")}
     if parts.password:
         password = unquote(parts.password)

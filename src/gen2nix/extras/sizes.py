@@ -99,11 +99,18 @@ class Sizes:
 
     def packages(self, assets: Iterable[File]) -> list[Row]:
         names = {package.path: name for name, package in self._inventory.packages.items()}
-        names |= {str(store_path(file)): f"{file.source} {file.name}" for file in assets}
+        of_assets = {str(store_path(file)): f"{file.source} {file.name}" for file in assets}
+        names |= of_assets
         weights = defaultdict(list)
         for path, weight in self._by_path.items():
             weights[names.get(path) or f"({Path(path).name.partition('-')[2]})"].append(weight)
-        rows = [self._row(name, of_name) for name, of_name in weights.items()]
+        rows = []
+        for name, of_name in weights.items():
+            row = self._row(name, of_name)
+            is_stored = row.compressed >= blob.WORTHWHILE_RATIO * row.size
+            if is_stored and name in of_assets.values():
+                row = Row(name, row.size, row.size)
+            rows.append(row)
         return sorted(rows, key=lambda row: (-row.size, row.name))
 
     def savings(self) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from gen2nix.model.credentials import CONDA_TOKEN, without_user
+from gen2nix.model.credentials import CONDA_TOKEN, index_prefix, without_user
 from gen2nix.runtime import uv_variables
 from gen2nix.tools import console, process, uv
 
@@ -182,7 +182,7 @@ def _ask_keyring(realm: _Realm) -> str | None:
 
 def _user_and_password(url: str, index_name: str) -> tuple[str, str]:
     """Returns what uv's variables for the index say, or else what the URL says."""
-    prefix = "UV_INDEX_" + re.sub(r"\W", "_", index_name).upper()
+    prefix = index_prefix(index_name)
     user = os.environ.get(f"{prefix}_USERNAME")
     password = os.environ.get(f"{prefix}_PASSWORD")
     if user is None and password is None:

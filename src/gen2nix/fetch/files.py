@@ -191,7 +191,8 @@ def _permanent_cause(status: int, file: File, url: str) -> str | None:
     if status in (401, 403):
         return (
             "the server takes none of the credentials that uv has. Give them with `uv auth login`, "
-            "in ~/.netrc, or in UV_INDEX_<NAME>_USERNAME and UV_INDEX_<NAME>_PASSWORD."
+            "in ~/.netrc, or in UV_INDEX_<NAME>_USERNAME and UV_INDEX_<NAME>_PASSWORD. For the "
+            "index my-company, <NAME> is MY_COMPANY."
         )
     if status in (404, 410):
         return "the file is not there, or is hidden without credentials. Run `uv lock --refresh`."

@@ -238,7 +238,9 @@ def _progress_of(path: str) -> type:
         console.note_received(path, int(bar.n))
 
     silent = _library().utils.tqdm
-    return type("Progress", (silent,), {"__init__": start, "update": update})
+    # Without these two, Xet would start a second bar for the bytes on the wire.
+    unused = dict.fromkeys(["update_transfer", "set_transfer_postfix_str"], lambda *_, **__: None)
+    return type("Progress", (silent,), {"__init__": start, "update": update, **unused})
 
 
 @contextmanager

@@ -69,14 +69,22 @@ class AssetPins:
             self._store.require_fetching(f"the settings of the model {name} changed")
             pinned = _pin_model(name, model, earlier.commit if earlier else model.revision)
         self._note_urls(name, pinned, is_new=earlier is None)
-        if self._store.may_fetch:
+        # `sync` fetches by itself, and only for the environment that it builds.
+        if self._store.may_fetch and not self._request.is_for_shell:
             fetch_model(name, pinned, self._beyond_nix(name, pinned))
         return pinned
 
     def _note_urls(self, name: str, pinned: PinnedModel, *, is_new: bool) -> None:
         """A pin keeps its URLs, so that a teammate with another mirror changes no file."""
+        if pinned.is_private:
+            return
+        listed: set[str] = set()
+        for settings in self._request.environments.values():
+            listed.update(settings.models)
         for path, file in pinned.files.items():
-            if not pinned.is_private and (is_new or file.sha256 not in self._store.urls):
+            # Models share files, so the URL may be that of one which has been removed since.
+            url = self._store.urls.get(file.sha256, "")
+            if is_new or not any(f"/{model}/resolve/" in url for model in listed):
                 self._store.note_url(file.sha256, hub.url_of(name, pinned.commit, path))
 
     def _beyond_nix(self, name: str, pinned: PinnedModel) -> list[str]:
@@ -135,10 +143,9 @@ def _pin_model(name: str, model: Model, revision: str) -> PinnedModel:
             f"{name} has {len(paths):,} files, and gen2nix takes from 1 to {MOST_FILES:,} of a "
             "model. Check its `revision`, or choose files with `include`."
         )
-    stated = repository.ask(commit.id, {path: commit.files[path] for path in paths})
+    chosen = paths if model.include else weights.usual_files(name, paths)
+    stated = repository.ask(commit.id, {path: commit.files[path] for path in chosen})
     if not model.include:
-        sizes = {path: file.size or 0 for path, file in stated.items()}
-        stated = {path: stated[path] for path in weights.usual_files(name, sizes)}
         _say_choice(name, stated, len(paths))
 
     files = {}

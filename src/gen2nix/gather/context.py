@@ -39,6 +39,7 @@ class Request:
     upgrade_build: Sequence[str] | None = field(default=None, kw_only=True)
     # These models and data files are pinned anew, and an empty list names all.
     upgrade_models: Sequence[str] | None = field(default=None, kw_only=True)
+    is_for_shell: bool = field(default=False, kw_only=True)
 
     def renews_asset(self, name: str) -> bool:
         return _is_named(name, self.upgrade_models)

@@ -176,7 +176,8 @@ class CratePinner:
                 "cargo", path=path
             ):  # The path has none if an override is to bring one.
                 return path
-        earlier = self._context.generated.pins(self._context.name, nix.HOST_PLATFORM)
+        stored_name = self._context.stored_name(self._context.name)
+        earlier = self._context.generated.pins(stored_name, nix.HOST_PLATFORM)
         return HostTools(self._context, earlier).path_with_rust(package_id, exact)
 
     def _cache_key(self, node: Node) -> str:

@@ -16,7 +16,7 @@ from gen2nix.model.record import CommitSource, GitResult, History, SourceFiles
 from gen2nix.model.text import short_hash
 from gen2nix.project.build_scripts import may_hold_secrets
 from gen2nix.project.checkouts import LocalPackage
-from gen2nix.project.tree import Tree, is_below, join
+from gen2nix.project.tree import Tree, is_below
 from gen2nix.tools import git
 
 _EXACT = "exact"
@@ -111,7 +111,7 @@ def _joined(earlier: dict[str, GitResult], new: dict[str, GitResult]) -> dict[st
 def _commit_source(package: LocalPackage, commits: Commits, files: SourceFiles) -> CommitSource:
     """Describes the commit's files that the wheel comes from, less those that Nix may alter."""
     tree = package.tree
-    taken = {*files.outside, *(join(package.subdirectory, entry) for entry in files.entries)}
+    taken = package.taken(files)
     paths = set(taken)
     if files.extent != "entries":
         directory = "." if files.extent == "repository" else package.subdirectory

@@ -349,7 +349,7 @@ def _has_no_private_files(package: LocalPackage, files: SourceFiles) -> bool:
     if tree is not flake:
         status = flake.status(flake.relative(package.directory))
         return files.is_complete and package.is_in_flake and status == "submodule"
-    taken = {*files.outside, *(join(package.subdirectory, entry) for entry in files.entries)}
+    taken = package.taken(files)
     private = [path for path in tree.untracked if package.is_own(path) or is_below(path, taken)]
     private += [path for path in tree.ignored if is_below(path, taken)]
     return files.is_complete and not package.is_ignored and not tree.without_tool_output(private)

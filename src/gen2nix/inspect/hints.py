@@ -225,7 +225,7 @@ def external_hints(pyproject: dict[str, Any]) -> Iterator[Hint]:
             continue
         kind: HintKind = "name"
         program = catalog.known_program(name)
-        if program and "host" not in key:
+        if program and (program.programs or program.vague) and "host" not in key:
             kind = "program"
             name = (*program.programs, *program.vague)[0]
         evidence = f"[external] {key} names it"

@@ -16,7 +16,7 @@ import tomli
 from packaging.utils import canonicalize_name
 from pydantic import Field, ValidationError
 
-from gen2nix.builders.bootstrap.files import UnsafeArchiveError
+from gen2nix.builders.bootstrap.files import UnsafeArchiveError, leads_out
 from gen2nix.builders.install import archives
 from gen2nix.inspect import hints
 from gen2nix.inspect.usage import NOT_RUN, Usage
@@ -73,7 +73,7 @@ def inspect(path: Path, label: str, package: str, subdirectory: str) -> Facts:
 def _inspect_fetched(tree: Path, label: str, package: str, subdirectory: str) -> Facts:
     """Also reads the package's modules, as those of a wheel are read."""
     directory = tree / subdirectory
-    if subdirectory.startswith("/") or ".." in Path(subdirectory).parts:
+    if leads_out(subdirectory):
         raise Gen2nixError(f"the subdirectory of {label} leads outside it. Fix tool.uv.sources.")
     files = _list_files(directory)
     facts = inspect_directory(tree, directory, label, files)

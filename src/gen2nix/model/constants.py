@@ -7,7 +7,11 @@ from gen2nix import __version__
 GENERATED = "nix/generated"
 SOURCES = "sources.json"
 INPUTS = "inputs.json"
+FACTS = "facts.json"
+RECORD = "record.json"
+PINS = "pins.json"
 ASSETS = "assets.json"
+WARM = "warm.json"
 # Formatters and linters of Nix take every file that ends in .nix, and Nix imports any name.
 LIBRARY = "gen2nix.lib"
 BUILDERS = "builders.json"

@@ -1,4 +1,4 @@
-"""Finds credentials in URLs, and takes them out. Every such pattern stands here."""
+"""Finds credentials in URLs, and takes them out."""
 
 import re
 from collections.abc import Iterator
@@ -14,15 +14,30 @@ _URL = re.compile(r"""https?://(?:([^\s/"']*)@)?[^\s"',;]*""")
 _USERINFO = re.compile(r"(?<=://)[^/\s]+@")
 _QUERY = re.compile(r"""(https?://[^\s?'"`]+\?)[^\s'"`)]*[^\s'"`):,.]""")
 _VARIABLE = re.compile(r"\$\{\w+\}")
+_SECRET_KEY = re.compile("auth|cred|key|pass|secret|sig|token", re.IGNORECASE)
 _SHORTEST_TOKEN = 20  # A user name such as "oauth2accesstoken" only tells a keyring whom to ask.
 # File hosts use these keys to say how a file is served.
 _HARMLESS_KEYS = {"at", "dl", "download", "format", "inline", "job", "raw", "ref", "ref_type"}
+
+
+def index_prefix(name: str) -> str:
+    """Returns what uv's variables for the credentials of an index begin with."""
+    return "UV_INDEX_" + re.sub(r"\W", "_", name).upper()
 
 
 def is_public(url: str) -> bool:
     """Tells whether the query is free of tokens. A URL is of no use without its token."""
     query = urlsplit(url).query if url.startswith(("http:", "https:")) else ""
     return {key.lower() for key, _ in parse_qsl(query, keep_blank_values=True)} <= _HARMLESS_KEYS
+
+
+def query_looks_secret(url: str) -> bool:
+    """Tells a token from a parameter such as `v=2`. What a variable holds is not in the text."""
+    for key, value in parse_qsl(urlsplit(url).query):
+        written = _VARIABLE.sub("", value)
+        if len(written) >= _SHORTEST_TOKEN or (written and _SECRET_KEY.search(key)):
+            return True
+    return False
 
 
 def are_in(value: object) -> bool:

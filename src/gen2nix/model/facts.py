@@ -109,6 +109,10 @@ class Facts(Stored):
     is_remote_metadata: bool = False
     source: Source | None = None
 
+    @property
+    def has_kernels(self) -> bool:
+        return bool(self.cubins) or any(file.kernels for file in self.elf)
+
     def remote_metadata(self) -> "Facts":
         """Returns the facts of a replaced wheel that can be read without downloading it."""
         libraries = [file for file in self.elf if not (file.program or file.damage)]

@@ -125,6 +125,13 @@ class CudaComponent(SystemDependency):
     version: str = ""
 
 
+def needed_cuda(needs: Iterable[SystemDependency]) -> str | None:
+    for need in needs:
+        if isinstance(need, Cuda):
+            return need.name
+    return None
+
+
 def build_needs(needs: Iterable[SystemDependency], package_id: str) -> list[SystemDependency]:
     """Returns the needs whose suppliers go to the package's derivation."""
     return [need for need in needs if need.package == package_id and need.when == "build"]

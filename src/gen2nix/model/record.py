@@ -176,7 +176,7 @@ class Record(Stored):
         for history in _histories(stored):
             for part in ("results", "later"):
                 if part in history:
-                    key = short_hash(json.dumps(history[part]))
+                    key = _git_key(history[part])
                     stored.setdefault("git", {})[key] = history[part]
                     history[part] = key
         return stored
@@ -210,7 +210,11 @@ class EnvironmentInputs(Stored):
 def git_results_key(results: dict[str, GitResult]) -> str | None:
     """Returns the key in record.json, where the results that members share stand once."""
     plain = {command: result.plain() for command, result in results.items()}
-    return short_hash(json.dumps(plain)) if results else None
+    return _git_key(plain) if results else None
+
+
+def _git_key(plain_results: dict[str, Any]) -> str:
+    return short_hash(json.dumps(plain_results))
 
 
 def lock_key(requirements: str) -> str:

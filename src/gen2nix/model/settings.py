@@ -49,7 +49,10 @@ def _check_jit(value: object) -> object:
 
 def _check_data_url(url: str) -> str:
     matching(r"https?://[^/\s]+(/[^\0-\x1f]*)?", '"https://files.example/city.mmdb"')(url)
-    if credentials.are_in(f"https://{urlsplit(url).netloc}"):
+    parts = urlsplit(url)
+    if "${" not in parts.netloc.rpartition("@")[2]:
+        _ = parts.port  # Only reading the port checks it.
+    if credentials.are_in(f"https://{parts.netloc}") or credentials.query_looks_secret(url):
         raise ValueError(
             "the URL has credentials, which Nix would copy to its store with this file. Put them "
             "into ~/.netrc, or write ${NAME} for a variable that holds them"

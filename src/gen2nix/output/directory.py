@@ -15,11 +15,14 @@ from gen2nix.model.assets import Assets
 from gen2nix.model.constants import (
     ASSETS,
     BUILDERS,
+    FACTS,
     FORMAT,
     GENERATED,
     HEADER,
     INPUTS,
     LIBRARY,
+    PINS,
+    RECORD,
     REGISTRY,
     SOURCES,
     Platform,
@@ -36,9 +39,9 @@ from gen2nix.tools import console, library
 T = TypeVar("T")
 
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
-_PLAN_FILES = ("plan.nix", "record.json", "pins.json", ASSETS)
+_PLAN_FILES = ("plan.nix", RECORD, PINS, ASSETS)
 # A file of ours always has this key.
-_SHARED_FILES = {"facts.json": "files", INPUTS: "environments", SOURCES: "urls"}
+_SHARED_FILES = {FACTS: "files", INPUTS: "environments", SOURCES: "urls"}
 _ATTRIBUTES = ".gitattributes"
 # Line ends would otherwise differ between clones, and with them every derivation.
 _OUR_ATTRIBUTES = "linguist-generated gitlab-generated text eol=lf"
@@ -67,7 +70,7 @@ class Generated:
 
     def record(self, environment: str, platform: str) -> Record | None:
         if (environment, platform) not in self._records:
-            name = f"{environment}/{platform}/record.json"
+            name = f"{environment}/{platform}/{RECORD}"
             self._records[environment, platform] = self._read(name, Record.from_stored)
         return self._records[environment, platform]
 
@@ -80,7 +83,7 @@ class Generated:
         return list(filter(None, records))
 
     def pins(self, environment: str, platform: str) -> Pins | None:
-        name = f"{environment}/{platform}/pins.json"
+        name = f"{environment}/{platform}/{PINS}"
         pins = self._read(name, Pins.model_validate)
         if pins and (fault := pins.fault()):
             raise Gen2nixError(
@@ -149,7 +152,7 @@ class Generated:
                     facts[key] = Facts.model_validate(plain)
             return stored["revision"], facts
 
-        return self._read("facts.json", parse) or (REVISION, {})
+        return self._read(FACTS, parse) or (REVISION, {})
 
     def kept(self, others: Collection[str]) -> Kept:
         """Returns what stays of the other environments, with the library, which all share."""
@@ -191,10 +194,10 @@ class Generated:
 
     def _downloads(self, path: str) -> list[tuple[str, Download]]:
         _, platform, name = path.split("/")
-        if name == "record.json":
+        if name == RECORD:
             record = Record.from_stored(self._load(path))
             return [(platform, download) for download in record.downloads()]
-        if name == "pins.json":
+        if name == PINS:
             return [("", download) for download in Pins(**self._load(path)).downloads()]
         if name == ASSETS:
             return [("", download) for download in Assets(**self._load(path)).downloads()]

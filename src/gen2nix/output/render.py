@@ -14,7 +14,18 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from gen2nix.model.artifacts import Download, facts_key
-from gen2nix.model.constants import ASSETS, FORMAT, GENERATOR, HEADER, INPUTS, LIBRARY, SOURCES
+from gen2nix.model.constants import (
+    ASSETS,
+    FACTS,
+    FORMAT,
+    GENERATOR,
+    HEADER,
+    INPUTS,
+    LIBRARY,
+    PINS,
+    RECORD,
+    SOURCES,
+)
 from gen2nix.model.credentials import is_public
 from gen2nix.model.facts import REVISION, Facts
 from gen2nix.model.plan import Gathered, Plan
@@ -42,7 +53,7 @@ def render(plans: Sequence[Plan], gathered: Gathered) -> Contents:
         used += downloads_of(plan)
     used.sort(key=_download_order)
     return contents | {
-        "facts.json": _facts_file(used, gathered.facts),
+        FACTS: _facts_file(used, gathered.facts),
         INPUTS: _inputs_file(gathered),
         SOURCES: sources_file(used, gathered.urls, gathered.facts),
         "default.nix": entry_point(contents),
@@ -52,10 +63,10 @@ def render(plans: Sequence[Plan], gathered: Gathered) -> Contents:
 def plan_files(plan: Plan) -> Contents:
     texts = {
         "plan.nix": f"{HEADER}{to_nix(plan.nix)}\n",
-        "record.json": to_json(plan.record.to_stored(), open_levels=3),
+        RECORD: to_json(plan.record.to_stored(), open_levels=3),
     }
     if plan.pins:
-        texts["pins.json"] = to_json(plan.pins.plain())
+        texts[PINS] = to_json(plan.pins.plain())
     if plan.resolved.assets:
         texts[ASSETS] = to_json(plan.resolved.assets.plain(), open_levels=4)
     directory = f"{plan.resolved.name}/{plan.nix.platform}"

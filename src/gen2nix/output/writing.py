@@ -7,10 +7,10 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gen2nix.model.constants import FLAKE_FILES, GENERATED, KEPT, SOURCES, STATE
+from gen2nix.model.constants import FLAKE_FILES, GENERATED, KEPT, SOURCES, STATE, WARM
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.plan import Plan
 from gen2nix.output import flake
@@ -115,6 +115,19 @@ def _exchange(first: Path, second: Path) -> bool:
     if swap and ctypes.get_errno() not in (errno.EINVAL, errno.ENOSYS):
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), str(second))
     return False
+
+
+def move_warm_pins(generated: Generated, renamed: Mapping[str, str]) -> list[Path]:
+    """Lets a renamed environment keep its warm caches, and returns the files' new places."""
+    moved = []
+    for new, old in renamed.items():
+        for file in sorted((generated.path / old).glob(f"*/{WARM}")):
+            directory = generated.path / new / file.parent.name
+            if directory.is_dir():
+                moved.append(file.rename(directory / WARM))
+                with suppress(OSError):  # The user may have files of their own there.
+                    os.removedirs(file.parent)
+    return moved
 
 
 def files_to_mark(root: Path, generated: Iterable[str]) -> list[Path]:

@@ -78,8 +78,13 @@ def stamp_of(
         "is_frozen": request.frozen,
         "untracked": checkouts.untracked(needed),
         "roots": roots,
-        "unfetched": [plan.nix.platform for plan in plans if not nix.can_build(plan.nix.platform)],
+        "unfetched": [plan.nix.platform for plan in plans if not _is_fetched(request, plan)],
     }
+
+
+def _is_fetched(request: Request, plan: Plan) -> bool:
+    skips_models = request.is_for_shell and bool(plan.resolved.packages.settings.models)
+    return nix.can_build(plan.nix.platform) and not skips_models
 
 
 def save(root: Path, environments: list[str], stamps: dict[str, stamp.Stamp]) -> None:

@@ -25,7 +25,7 @@ class Stamp(TypedDict):
     is_frozen: bool  # The lock was taken as it was, so it may not be current.
     untracked: list[str]  # Nix needs these files, which git does not track.
     roots: str  # The store path of this name lists the environment's files.
-    unfetched: list[str]  # Nix could not build for these platforms, so the store lacks their files.
+    unfetched: list[str]  # The store may lack files of these platforms' plans.
 
 
 def written(root: str) -> list[str]:

@@ -121,11 +121,14 @@ def update(
         nix.require()
         for new, old in request.renamed.items():
             console.say(f"note: {new} looks like {old} under a new name, and takes over its pins")
-        request, checkouts, plans, contents = _plan_until_settled(request)
+        request, checkouts, plans, contents = _plan_until_settled(
+            replace(request, is_for_shell=for_shell)
+        )
         _, stamps = stamp.load(str(root))
         roots = checkout_state.add_roots(root, plans, migrate.provide_stub(root))
         writing.replace(request.generated, request.generated.as_formatted(contents))
-        checkouts.mark(writing.files_to_mark(root, contents))
+        moved = writing.move_warm_pins(request.generated, request.renamed)
+        checkouts.mark([*writing.files_to_mark(root, contents), *moved])
         checkouts.forget_line_ends(root / GENERATED / name for name in contents)
         rows = [report.tell(plan, with_builds=request.upgrade_build is not None) for plan in plans]
         checkouts.check_flake_is_visible()
@@ -164,6 +167,7 @@ def _plan_until_settled(request: Request) -> tuple[Request, Checkouts, list[Plan
         anew = read_request(
             request.root, request.only, frozen=request.frozen, generated=request.generated
         )
+        anew = replace(anew, is_for_shell=request.is_for_shell)
         request = upgrading(anew, request.upgrade, request.upgrade_build, request.upgrade_models)
     raise Gen2nixError(
         f"{paths} kept changing, so nothing was written. Stop what does that, and run this again."

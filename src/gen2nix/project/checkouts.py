@@ -12,6 +12,7 @@ from gen2nix.inspect import source
 from gen2nix.model.constants import GENERATED
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.facts import Facts, Source
+from gen2nix.model.record import SourceFiles
 from gen2nix.model.text import short_hash
 from gen2nix.project.tree import Tree, is_below, join, tree_of
 from gen2nix.project.uv_project import Project
@@ -63,6 +64,10 @@ class LocalPackage:
 
     def is_own(self, path: str) -> bool:
         return is_below(path, {self.subdirectory}) and not is_below(path, self.nested)
+
+    def taken(self, files: SourceFiles) -> set[str]:
+        """Returns the paths that the wheel comes from, from the top of the tree."""
+        return {*files.outside, *(join(self.subdirectory, entry) for entry in files.entries)}
 
     def inside(self, paths: Iterable[str]) -> list[str]:
         """Returns the paths relative to the package's directory."""

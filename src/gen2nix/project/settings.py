@@ -46,13 +46,17 @@ def load(root: Path) -> dict[str, Environment]:
     environments = {}
     for name, table in sorted(tables.items()):
         where = f"tool.gen2nix.envs.{name}"
-        if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name, re.ASCII) or name in _RESERVED_NAMES:
-            raise Gen2nixError(
-                f"{name!r} cannot name an environment. In tool.gen2nix.envs, use letters, "
-                'digits, "-" and "_", and not "lib".'
-            )
+        check_name(name)
         environments[name] = _validate(_merge(shared, _table(table, where)), where)
     return environments or {"default": default}
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name, re.ASCII) or name in _RESERVED_NAMES:
+        raise Gen2nixError(
+            f"{name!r} cannot name an environment. In tool.gen2nix.envs, use letters, "
+            'digits, "-" and "_", and not "lib".'
+        )
 
 
 def choose(environments: dict[str, Environment], name: str | None) -> dict[str, Environment]:

@@ -3,7 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from gen2nix import data
-from gen2nix.model.needs import Cuda, Deferred, Input, Library, Program, SystemDependency
+from gen2nix.model.needs import (
+    Deferred,
+    Input,
+    Library,
+    Program,
+    SystemDependency,
+    needed_cuda,
+)
 
 
 class Nixpkgs:
@@ -11,8 +18,7 @@ class Nixpkgs:
         """Does nothing, since Nix fetches all that this provider offers."""
 
     def offer(self, needs: Sequence[SystemDependency]) -> Deferred:
-        cuda_releases = [need.name for need in needs if isinstance(need, Cuda)]
-        release = cuda_releases[0] if cuda_releases else None
+        release = needed_cuda(needs)
         toolkit_sonames = data.toolkit_sonames(release)
         required_programs = _required_by_builds(needs, Program)
         required_inputs = _required_by_builds(needs, Input)

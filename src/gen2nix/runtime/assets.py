@@ -78,15 +78,16 @@ def _hint(request: "dict[str, Any]", models: "dict[str, list[str]]") -> str:
     name = request.get("repo_id")
     revision = request.get("revision") or "main"
     then = "in [tool.gen2nix.models], and run `gen2nix sync`."
+    offline = "this environment has pinned models, and so does not reach the Hub."
     if not name or request.get("repo_type") not in (None, "model"):
-        return "this environment has pinned models, and so does not reach the Hub."
+        return offline
     if name not in models:
         return f'{name} is not among the pinned models. Add "{name}" = {{}} {then}'
     if revision not in models[name]:
         return f'{name} is pinned at another revision. Set its revision = "{revision}" {then}'
-    if str(request.get("cache_dir") or _CACHE_SUFFIX).endswith(_CACHE_SUFFIX):
-        file = request.get("filename", "a file")
-        return f"the pin of {name} lacks {file}. Add that to its `include` {then}"
-    return (
-        f"{name} was looked for in {request['cache_dir']}. Pass no `cache_dir` for a pinned model."
-    )
+    for argument in ("local_dir", "cache_dir"):
+        if not str(request.get(argument) or _CACHE_SUFFIX).endswith(_CACHE_SUFFIX):
+            return f"{name} was looked for in {request[argument]}. Pass no `{argument}` for it."
+    if "filename" in request:
+        return f"the pin of {name} lacks {request['filename']}. Add that to its `include` {then}"
+    return offline

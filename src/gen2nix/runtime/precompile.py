@@ -1,7 +1,6 @@
 """Builds FlashInfer's kernels ahead, and checks that they are used. Builds run this program.
 
-All that gen2nix calls of FlashInfer's and vLLM's internals is here; data/packages.toml names the
-attributes and variables that it sets.
+All that gen2nix calls of FlashInfer's and vLLM's internals is here.
 
 FlashInfer has a function for each kind of kernel, which makes the name from its arguments. There
 is no way back from a name, so this program tries the calls that could give it.

@@ -24,6 +24,7 @@ LAYOUTS = {
         "model.safetensors 2_Dense/pytorch_model.bin",
         "pytorch_model.bin",
     ),
+    "parts side by side": ("pytorch_model.bin head.safetensors vae2.1.pth t5.safetensors", "t5.pt"),
     "only Mistral's layout": ("consolidated.safetensors params.json", ""),
     "only ONNX": (
         "tokenizer.json onnx/model.onnx onnx/model.onnx_data",
@@ -42,17 +43,12 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_one_format_of_the_weights_is_taken(layout):
     taken, left = map(str.split, LAYOUTS[layout])
-    assert weights.usual_files("m", dict.fromkeys(taken + left, 1000)) == sorted(taken)
-
-
-def test_a_small_checkpoint_is_a_part_and_a_large_one_a_copy():
-    assert len(weights.usual_files("m", {"pytorch_model.bin": 2000, "sparse_linear.pt": 2})) == 2
-    assert len(weights.usual_files("m", {"pytorch_model.bin": 2000, "model.pt": 2000})) == 1
+    assert weights.usual_files("m", taken + left) == sorted(taken)
 
 
 def test_several_quantisations_need_a_choice():
     with pytest.raises(Gen2nixError, match=r'include = \["a-Q4.gguf"\]'):
-        weights.usual_files("m", {"a-Q4.gguf": 1, "a-Q8.gguf": 2})
+        weights.usual_files("m", ["a-Q4.gguf", "a-Q8.gguf"])
 
 
 ALL_PATHS = sorted(set(" ".join(map(" ".join, LAYOUTS.values())).split()))
@@ -60,7 +56,7 @@ ALL_PATHS = sorted(set(" ".join(map(" ".join, LAYOUTS.values())).split()))
 
 @given(st.sets(st.sampled_from([path for path in ALL_PATHS if not path.endswith(".gguf")])))
 def test_the_choice_is_stable_and_has_weights_if_the_repository_has(paths):
-    chosen = weights.usual_files("m", dict.fromkeys(sorted(paths), 1))
+    chosen = weights.usual_files("m", sorted(paths))
     assert set(chosen) <= paths
-    assert chosen == weights.usual_files("m", dict.fromkeys(sorted(paths, reverse=True), 1))
+    assert chosen == weights.usual_files("m", sorted(paths, reverse=True))
     assert bool(weights.best_format(chosen)) == bool(weights.best_format(paths))

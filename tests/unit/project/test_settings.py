@@ -35,6 +35,8 @@ def test_shared_keys_are_each_environments_defaults(tmp_path):
         ('models."a/b" = {}\nvariables.HF_HUB_CACHE = "/x"', "`models` setting decides"),
         ('data.DB.url = "db.csv"', 'should look like "https://'),
         ('data.DB.url = "https://me:secret@files.example/db"', "the URL has credentials"),
+        ('data.DB.url = "https://files.example/db?license_key=a"', "the URL has credentials"),
+        ('data.DB.url = "https://files.example:abc/db"', "data.DB.url: Port"),
         ('image.name = "search:1.4"', "without the tag"),
         ("image.ports = [65536]", "should be a port"),
         ("image.ports = [true]", "should be a port"),

@@ -119,10 +119,22 @@ def _have_same_content(first: Path, second: Path) -> bool:
     return first.is_file() and second.is_file() and filecmp.cmp(first, second, shallow=False)
 
 
-def write_program(path: Path, content: bytes) -> None:
+def with_parent_made(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+    return path
+
+
+def write_program(path: Path, content: bytes) -> None:
+    with_parent_made(path).write_bytes(content)
     path.chmod(0o755)
+
+
+def write_script(path: Path, interpreter: str, code: str) -> None:
+    write_program(path, f"#!{interpreter}\n{code}".encode())
+
+
+def compile_module(path: Path) -> None:
+    py_compile.compile(str(path), invalidation_mode=_UNCHECKED)
 
 
 def write_pth(path: Path, statements: Sequence[str]) -> None:

@@ -17,7 +17,7 @@ GZIP_LEVEL = 4
 ZSTD_LEVEL = 9
 _SAMPLE = 2**15
 # Weights keep 78% of their size or more, and gzip would take a minute for each 2 GB of them.
-_WORTHWHILE_RATIO = 0.75
+WORTHWHILE_RATIO = 0.75
 
 
 def compressor(zstd: list[str], *, may_store: bool = False) -> Callable[[bytes], bytes]:
@@ -40,7 +40,7 @@ def compressor(zstd: list[str], *, may_store: bool = False) -> Callable[[bytes],
 def _shrinks(member: bytes) -> bool:
     middle = len(member) // 2
     sample = member[middle : middle + _SAMPLE]
-    return len(zlib.compress(sample, 1)) < _WORTHWHILE_RATIO * len(sample)
+    return len(zlib.compress(sample, 1)) < WORTHWHILE_RATIO * len(sample)
 
 
 class Blob:

@@ -43,7 +43,7 @@ def build(job: ShimJob) -> None:
         for relative, header in _headers(job.build_inputs):
             links.setdefault(f"{directory}/{relative}", header)
     for path, target in links.items():
-        _with_parent_made(job.site / path).symlink_to(target)
+        files.with_parent_made(job.site / path).symlink_to(target)
 
     info = job.dist_info
     texts = dict.fromkeys(job.modules, "")
@@ -52,7 +52,7 @@ def build(job: ShimJob) -> None:
     recorded = sorted([*links, *texts, f"{info}/RECORD"])
     texts[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in recorded)
     for path, text in texts.items():
-        _with_parent_made(job.site / path).write_text(text, encoding="utf-8")
+        files.with_parent_made(job.site / path).write_text(text, encoding="utf-8")
 
     files.compile_tree(job.site)
     offer_libraries(job.out, libraries)
@@ -65,8 +65,3 @@ def _headers(packages: list[Path]) -> Iterator[tuple[Path, Path]]:
         for header in sorted(include.rglob("*")):
             if header.is_file():
                 yield header.relative_to(include), header
-
-
-def _with_parent_made(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path

@@ -10,7 +10,6 @@ from gen2nix.model.artifacts import File
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.needs import (
     Compilers,
-    Cuda,
     CudaComponent,
     Glibc,
     Input,
@@ -21,6 +20,7 @@ from gen2nix.model.needs import (
     Solved,
     SystemDependency,
     SystemPackage,
+    needed_cuda,
 )
 from gen2nix.model.packages import Target
 from gen2nix.model.pins import Layer, Pins, name_in, split_file_name
@@ -147,13 +147,6 @@ def _choose_glibc(target: Target, needs: Sequence[SystemDependency]) -> str:
     )
 
 
-def _cuda_release(needs: Sequence[SystemDependency]) -> str | None:
-    for need in needs:
-        if isinstance(need, Cuda):
-            return need.name
-    return None
-
-
 def _specs(row: SystemPackage) -> list[str]:
     return [row.conda, *row.conda_with]
 
@@ -234,7 +227,7 @@ def _earliest_days(needs: Sequence[SystemDependency]) -> dict[str, str]:
 
 
 def _pin_cuda(pinner: Pinner, needs: Sequence[SystemDependency], base: Sequence[str]) -> None:
-    release = _cuda_release(needs)
+    release = needed_cuda(needs)
     if not release:
         return
     versions = {need.name: need.version for need in needs if isinstance(need, CudaComponent)}
@@ -312,7 +305,7 @@ def _offer_of_pins(pins: Pins, needs: Sequence[SystemDependency], platform: str)
         versions={name: layer.version or "" for name, layer in components.items()},
         component_sonames={name: frozenset(layer.offers) for name, layer in components.items()},
         pins=pins,
-        warnings=list(_warnings(pins, _cuda_release(needs), platform)),
+        warnings=list(_warnings(pins, needed_cuda(needs), platform)),
     )
     absences = {}
     for need in needs:

@@ -77,11 +77,10 @@ class Pinner:
         # `finish` leaves these files for Nix to fetch.
         self.postponed: frozenset[str] = frozenset()
 
-    def pin_python(self) -> Layer:
+    def pin_python(self) -> None:
         request = base_request(self._target, self.solver.glibc)
         self.pin("base", request, partial(layers.base, target=self._target))
         self.pin("patchelf", [data.system().conda.patchelf], self._solve_patchelf)
-        return self.pins.layers["python"]
 
     def pin(
         self,

@@ -35,8 +35,8 @@ def stop(message: str) -> "NoReturn":
     sys.exit(2)
 
 
-def is_on(variable: str) -> bool:
-    return os.environ.get(variable, "").lower() not in ("", "0", "f", "false", "n", "no", "off")
+def project_root() -> str:
+    return os.environ.get("GEN2NIX_PROJECT_ROOT", "")
 
 
 def read(path: str) -> bytes:

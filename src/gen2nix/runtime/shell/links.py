@@ -2,7 +2,8 @@
 
 import os
 
-from . import KEPT, STATE, is_on, read, settings, stop
+from ..uv_variables import is_on
+from . import KEPT, STATE, read, settings, stop
 
 MARK = "made-by-gen2nix"  # uv removes this file when it puts a venv of its own in that place.
 

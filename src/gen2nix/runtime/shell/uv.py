@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from . import become, links, read, settings, stop, uv_options, uv_project
+from . import become, links, project_root, read, settings, stop, uv_options, uv_project
 from .uv_options import CommandLine
 
 _READS = ("pip check", "pip freeze", "pip list", "pip show", "pip tree")
@@ -35,10 +35,6 @@ def main(words: list[str]) -> None:
     if line.command in uv_project.COMMANDS and not _has_own_environment(line):
         uv_project.main(words, line)
     become(uv, {"UV_PYTHON": settings["python"], **_without_our_venv()})
-
-
-def _root() -> str:
-    return os.environ.get("GEN2NIX_PROJECT_ROOT", "")
 
 
 def _without_our_venv() -> dict[str, str]:
@@ -70,7 +66,7 @@ def _is_for_this_project(line: CommandLine, script: str | None) -> bool:
         command = [settings["uv"], "workspace", "dir", "--color=never", "--no-config", *flags]
         return os.fsdecode(subprocess.run(command, capture_output=True).stdout).removesuffix("\n")
 
-    ours = os.path.realpath(os.path.join(_root(), settings["project"]))
+    ours = os.path.realpath(os.path.join(project_root(), settings["project"]))
     if not script and not line.given("--directory", "--project") and os.getcwd() == ours:
         found = ours  # Most commands are typed here, and asking uv would add a quarter to them.
     elif project := line.value("--project"):
@@ -79,7 +75,7 @@ def _is_for_this_project(line: CommandLine, script: str | None) -> bool:
         # uv looks for a script's project around the script first.
         around = script and workspace("--project", os.path.dirname(os.path.abspath(script)))
         found = around or workspace()
-    return bool(_root() and found) and os.path.realpath(found) == ours
+    return bool(project_root() and found) and os.path.realpath(found) == ours
 
 
 def _has_own_environment(line: CommandLine) -> bool:
@@ -87,7 +83,7 @@ def _has_own_environment(line: CommandLine) -> bool:
     if line.given("--active") and (active := os.environ.get("VIRTUAL_ENV")):
         return _is_foreign(active)
     named = os.environ.get("UV_PROJECT_ENVIRONMENT") or ".venv"
-    place = Path(_root(), settings["project"], named)
+    place = Path(project_root(), settings["project"], named)
     return named != ".venv" and not _is_ours(place.resolve())
 
 
@@ -106,7 +102,7 @@ def _pip(uv: list[str], line: CommandLine) -> NoReturn:
     variables = os.environ | {"UV_PYTHON": f"{settings['environment']}/bin/python"}
     done = subprocess.run(uv, env=variables, stdout=subprocess.PIPE)
     # No build knows where the checkout is, so editables have this in its place.
-    root = Path(_root()).absolute()
+    root = Path(project_root()).absolute()
     text = done.stdout.replace(b"file:///$GEN2NIX_PROJECT_ROOT", root.as_uri().encode())
     sys.stdout.buffer.write(text.replace(b"/$GEN2NIX_PROJECT_ROOT", bytes(root)))
     sys.exit(done.returncode)

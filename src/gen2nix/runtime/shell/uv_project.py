@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from .. import uv_variables
 from ..freshness import Snapshot
-from . import KEPT, become, links, read, say, settings, stop, uv_options
+from . import KEPT, become, links, project_root, read, say, selection, settings, stop, uv_options
 from .uv_options import CommandLine
 
 Process = subprocess.Popen[bytes]
@@ -35,7 +35,7 @@ def gen2nix_main(arguments: list[str]) -> NoReturn:
 def _generator() -> dict[str, str]:
     """Returns the `version` of the gen2nix that wrote the plan, and its `url` if it has one."""
     try:
-        inputs = read(f"{_root()}/nix/generated/inputs.json") if _root() else b""
+        inputs = read(f"{project_root()}/nix/generated/inputs.json") if project_root() else b""
         return dict(json.loads(inputs)["generator"])
     except (ValueError, KeyError):  # A merge may have left a conflict there.
         return {"version": settings["version"]}
@@ -49,7 +49,7 @@ def _installed_gen2nix() -> list[str] | None:
         is_in_a_profile = os.path.exists(f"{directory}/../libexec/gen2nix_shell")
         if not is_in_a_profile and os.access(f"{directory}/gen2nix", os.X_OK):
             return [f"{directory}/gen2nix"]
-    python, _, url = os.fsdecode(read(f"{_root()}/{KEPT}/interpreter")).partition("\0")
+    python, _, url = os.fsdecode(read(f"{project_root()}/{KEPT}/interpreter")).partition("\0")
     is_usable = os.access(python, os.X_OK) and wanted in ("", url)
     return [python, "-P", "-m", "gen2nix"] if is_usable else None
 
@@ -71,19 +71,15 @@ def _how_to_install() -> str:
     )
 
 
-def _root() -> str:
-    return os.environ.get("GEN2NIX_PROJECT_ROOT", "")
-
-
 def _profile() -> str:
     """Returns the profile that the last sync left, which may be newer than this program's."""
-    link = links.shell_link(_root())
+    link = links.shell_link(project_root())
     return link if os.path.exists(link) else settings["profile"]
 
 
 def _venv() -> str:
     """Without a checkout that it can write to, a shell has the environment in the store."""
-    venv = links.shell_venv(_root())
+    venv = links.shell_venv(project_root())
     is_there = os.path.exists(f"{venv}/bin/python")
     return venv if is_there else os.path.realpath(f"{_profile()}/environment")
 
@@ -115,11 +111,11 @@ def _edit(words: list[str], line: CommandLine) -> NoReturn:
         if gen2nix:
             gen2nix.kill()  # gen2nix has done nothing yet.
         sys.exit(status)
-    before = uv_options.installed(_profile())
+    before = selection.installed(_profile())
     _follow(gen2nix, "pyproject.toml and uv.lock have the change, and this shell does not")
     if options.selecting:
-        uv_options.check_selection(line, options, _profile())
-    if line.given("--group", "--optional") and uv_options.installed(_profile()) == before:
+        selection.check(line, options, _profile())
+    if line.given("--group", "--optional") and selection.installed(_profile()) == before:
         say("only the `extras` and `groups` of [tool.gen2nix], and uv's default groups, are here")
     sys.exit(0)
 
@@ -135,7 +131,7 @@ def _sync(line: CommandLine) -> NoReturn:
     exactness = ["--inexact"] if line.given("--inexact") else []
     _follow(_start(options, "sync", *exactness), "this shell has its earlier packages")
     if options.selecting:
-        uv_options.check_selection(line, options, _profile())
+        selection.check(line, options, _profile())
     sys.exit(0)
 
 
@@ -145,9 +141,9 @@ def _compare(line: CommandLine, options: uv_options.Sorted) -> NoReturn:
     if not line.given("--frozen"):
         _call_uv_lock(options, "--check" if is_check else "--dry-run")
     if options.selecting:
-        uv_options.check_selection(line, options, _profile())
+        selection.check(line, options, _profile())
     status = _finish(_start(options, "update", "--check"))
-    if not status and not links.has_this_plan(_root()):
+    if not status and not links.has_this_plan(project_root()):
         say("this shell has the packages of an earlier plan. Run `uv sync`")
         status = 1
     sys.exit(0 if status == 1 and not is_check else status)
@@ -160,7 +156,7 @@ def _run(words: list[str], line: CommandLine) -> NoReturn:
         if not links.is_off() and not _is_synced(line, options):
             _catch_up(line, options)
         if options.selecting:
-            uv_options.check_selection(line, options, _profile())
+            selection.check(line, options, _profile())
     # Flags, unlike UV_NO_SYNC and UV_PROJECT_ENVIRONMENT, do not reach the program that uv starts.
     variables = os.environ | {"VIRTUAL_ENV": _venv()}
     flags = ["--no-sync", "--active"] if line.command == "run" else ["--no-sync"]
@@ -170,20 +166,20 @@ def _run(words: list[str], line: CommandLine) -> NoReturn:
 def _is_synced(line: CommandLine, options: uv_options.Sorted) -> bool:
     """Tells whether all is as the last sync noted it. Starting gen2nix would double the wait."""
     try:
-        noted = json.loads(read(f"{links.shell_link(_root())}.synced"))
+        noted = json.loads(read(f"{links.shell_link(project_root())}.synced"))
     except ValueError:
         return False
     is_frozen = line.given("--frozen") or options.steers_the_lock
     if line.given("--exact") or (noted["is_frozen"] and not is_frozen):
         return False
-    if noted["circumstances"] != uv_variables.circumstances(_root(), options.variables):
+    if noted["circumstances"] != uv_variables.circumstances(project_root(), options.variables):
         return False
-    return not Snapshot(_root()).changed(noted["inputs"])
+    return not Snapshot(project_root()).changed(noted["inputs"])
 
 
 def _catch_up(line: CommandLine, options: uv_options.Sorted) -> None:
     if not _installed_gen2nix():
-        if links.has_this_plan(_root()) and not uv_options.lacking(options, _profile()):
+        if links.has_this_plan(project_root()) and not selection.lacking(options, _profile()):
             return
         if not _fetched_gen2nix():
             stop(
@@ -205,7 +201,7 @@ def _lock(line: CommandLine, options: uv_options.Sorted) -> None:
 def _call_uv_lock(options: uv_options.Sorted, *flags: str, is_quiet: bool = False) -> None:
     """`is_quiet` keeps uv's output back where it had nothing to do, as `uv run` does."""
     command = [settings["uv"], "lock", *flags, *uv_options.words_of(options.locking)]
-    lock = os.path.join(_root(), settings["project"], "uv.lock")
+    lock = os.path.join(project_root(), settings["project"], "uv.lock")
     before = read(lock)
     done = subprocess.run(command, env=_with_python(), stderr=subprocess.PIPE if is_quiet else None)
     if is_quiet and (done.returncode or read(lock) != before):
@@ -225,7 +221,7 @@ def _start(options: uv_options.Sorted, *arguments: str) -> Process | None:
     """Starts gen2nix. uv reports on standard error, and scripts may read what else it prints."""
     if (program := _installed_gen2nix() or _fetched_gen2nix()) is None:
         return None
-    command = [*program, *arguments, "--project", _root()]
+    command = [*program, *arguments, "--project", project_root()]
     if options.steers_the_lock:  # Without the options, uv would discard that lock.
         command.append("--frozen")
     variables = os.environ | options.variables
