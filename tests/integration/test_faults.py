@@ -94,9 +94,7 @@ def test_small_files_come_together_and_a_failing_one_is_named(project, index, un
         wrapper.write_text(f'#!/bin/sh\necho "$@" >> {log}\nexec {program} "$@"\n')
         wrapper.chmod(0o755)
     project.gen2nix("update", env={"GEN2NIX_NIX": str(tmp_path / "nix")})
-    commands = log.read_text().splitlines()
-    (adding,) = [command for command in commands if "--add-fixed sha256" in command]
-    assert all(file in adding for file in files)
+    assert log.read_text().count("recursive = false") == 1  # One call adds them all.
     assert "--name small" not in log.read_text()
     assert python(project.build(), f"import {', '.join(names)}; print('all')") == "all"
 

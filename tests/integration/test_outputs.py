@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.project import HATCH, REPOSITORY, closure, python
+from support.project import HATCH, REPOSITORY, closure, python, store_name
 from support.wheels import wheel
 
 ODD = "a 'b' \"c\" $HOME ${x} `d` \\ é\nnext"
@@ -66,7 +66,7 @@ def test_shell_programs_are_in_the_running_shell_and_nowhere_else(app):
     assert path.startswith("/nix/store/")
     assert value == "2"
     added = set(closure(app.build())) - set(closure(before))
-    assert [path for path in added if "jq" in path] == []
+    assert [path for path in added if "jq" in store_name(path)] == []
     assert "shell-programs" in app.gen2nix("why", "jq").stdout
 
 

@@ -52,7 +52,7 @@ def holding(secret, *places):
             if file.is_symlink() or not file.is_file():
                 continue
             data = file.read_bytes()
-            if data.startswith(GZIP_MAGIC) and ("layer" in file.name or "blobs" in file.parts):
+            if data.startswith(GZIP_MAGIC) and (file.suffix == ".blob" or "blobs" in file.parts):
                 data = gzip.decompress(data)
             if secret.encode() in data:
                 leaks.append(file)

@@ -66,3 +66,8 @@ def test_the_includes_are_those_that_the_preprocessor_reaches(code):
     assert set(hints.find_includes(code)) == {
         word for word in listed.split() if word.endswith(".h")
     }
+
+
+def test_external_may_name_a_tool_that_has_no_program():
+    (hint,) = hints.external_hints({"external": {"build-requires": ["dep:generic/libclang"]}})
+    assert (hint.kind, hint.name) == ("name", "libclang")
