@@ -154,6 +154,21 @@ def test_a_package_of_nixpkgs_brings_what_it_imports_and_must_fit_the_python(pro
     assert "adds new-1.0, which is for python3.11" in done.stderr
 
 
+def test_a_failed_trial_is_excused_only_by_its_own_environments_overlay(project, index, unique):
+    setup = f"import os, setuptools\nos.system('true')\n{unique}"
+    extension = "[setuptools.Extension('broken', ['broken.c'])]"
+    files = {"setup.py": f"{setup}setuptools.setup(ext_modules={extension})", "broken.c": "no C"}
+    index.add(sdist("broken", files))
+    project.create(["broken"], index=index).set("envs = { fixed = {}, plain = {} }")
+    flake = """{ outputs = _: let
+      load = overlay: ((import ./nix/generated).load { system = "x86_64-linux"; inherit overlay; }).environments;
+      fix = _: prev: { broken = prev.broken.overrideAttrs { postPatch = ": > broken.c"; }; };
+    in { packages.x86_64-linux = { inherit (load fix) fixed; inherit (load (_: _: { })) plain; }; }; }"""
+    project.write({"flake.nix": flake})
+    project.gen2nix("update", "--env", "fixed")
+    assert "broken does not build" in project.gen2nix("update", "--env", "plain", status=2).stderr
+
+
 def test_doctor_looks_at_the_environment_with_the_flakes_overlay(project, index, unique):
     index.add(wheel("dep", {"dep.py": unique}))
     project.create(["dep"], index=index)

@@ -84,10 +84,12 @@ def _weights_of_a_directory(paths: Sequence[str], best: WeightFormat) -> list[st
             usable.append(path)
     variants = data.models().variants
     plain = [path for path in usable if not matches_any(posixpath.basename(path), variants)]
+    plain_formats = list(map(format_of, plain))
 
     by_part: dict[str, list[str]] = {}
-    for path in plain or usable:
-        by_part.setdefault(_part_of(path), []).append(path)
+    for path in usable:
+        if path in plain or format_of(path) not in plain_formats:
+            by_part.setdefault(_part_of(path), []).append(path)
     chosen = []
     for copies in by_part.values():
         preferred = best_format(copies)

@@ -93,7 +93,7 @@ def overridden(
 ) -> set[str]:
     """Evaluates the flakes' outputs on a generated directory that reports what an overlay sets.
 
-    Each environment may have an overlay of its own, so an output of its name alone counts.
+    Each environment may have an overlay of its own, so an output of its name is asked first.
     """
     if not flake.directories(root):
         return set()
@@ -113,7 +113,7 @@ def overridden(
             outputs = f".#{kind}.{nix.HOST_PLATFORM}"
             listed = nix.run("eval", *flags, outputs, "--apply", "builtins.attrNames", cwd=cwd)
             names = json.loads(listed.stdout) if listed.returncode == 0 else []
-            for name in [environment] if environment in names else names:
+            for name in sorted(names, key=lambda name: name != environment):
                 log = nix.run("eval", *flags, f'{outputs}."{name}".drvPath', cwd=cwd).stderr
                 if reports := re.findall(r"gen2nix-overlay: (\[.*\])", log):
                     return set(json.loads(reports[0]))

@@ -25,6 +25,7 @@ LAYOUTS = {
         "pytorch_model.bin",
     ),
     "parts side by side": ("pytorch_model.bin head.safetensors vae2.1.pth t5.safetensors", "t5.pt"),
+    "only a variant, and a head": ("model.fp16.safetensors head.pt", ""),
     "only Mistral's layout": ("consolidated.safetensors params.json", ""),
     "only ONNX": (
         "tokenizer.json onnx/model.onnx onnx/model.onnx_data",
