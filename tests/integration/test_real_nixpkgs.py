@@ -82,7 +82,7 @@ def example(project, name):
     project.set(ON_NIXPKGS)
 
 
-@pytest.mark.parametrize("name", ["web-service", "workspace"])
+@pytest.mark.parametrize("name", ["embedding-service", "web-service", "workspace"])
 def test_an_example(project, planned, name):
     example(project, name)
     instantiate(planned(), all_outputs("environment.application"))
