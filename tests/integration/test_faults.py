@@ -56,7 +56,7 @@ def bump(project, index, unique):
 
 def test_a_failing_server(bump):
     for fault, words in [
-        (401, ["HTTP 401", ".netrc"]),
+        (401, ["HTTP 401", ".netrc", "UV_INDEX_LOCAL_PASSWORD"]),
         (404, ["HTTP 404", "uv lock --refresh"]),
         (500, ["HTTP error 500", "2 attempts"]),
         (b"<html>Please log in</html>", ["hash is not the locked one", "proxy"]),

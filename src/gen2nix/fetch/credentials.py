@@ -38,6 +38,7 @@ class _Realm:
     user: str = ""
     password: str = ""
     authenticate: str = "auto"  # An index may say "always" or "never".
+    name: str = ""
 
     @property
     def has_credentials(self) -> bool:
@@ -108,14 +109,22 @@ class Credentials:
         elif self.are_needed(url):
             yield None
 
+    def index_names(self, url: str) -> list[str]:
+        """Returns the names of the indexes whose credentials `to_try` sends to the URL."""
+        realms = list(self._realms.values())
+        names = {realm.name for realm in realms if _origin(realm.url) == _origin(url)}
+        return [name] if (name := self._realm_of(url).name) else sorted(names - {""})
+
     def accept(self, url: str, header: str) -> None:
         self._accepted[self._realm_of(url).url] = header
 
     def _add(self, url: str, index: Mapping[str, str] = {}) -> None:
         with suppress(ValueError):  # uv names what is wrong with a URL.
-            user, password = _user_and_password(url, index.get("name", ""))
+            name = index.get("name", "")
+            user, password = _user_and_password(url, name)
             console.keep_secret(password)
-            realm = _Realm(without_user(url), user, password, index.get("authenticate", "auto"))
+            authenticate = index.get("authenticate", "auto")
+            realm = _Realm(without_user(url), user, password, authenticate, name)
             if urlsplit(url).scheme not in _DEFAULT_PORTS:
                 return
             root = _root(url)
@@ -123,7 +132,7 @@ class Credentials:
                 self._realms[root] = realm
             elif index:
                 earlier = self._realms.get(root, realm)
-                self._realms[root] = replace(earlier, authenticate=realm.authenticate)
+                self._realms[root] = replace(earlier, authenticate=authenticate, name=name)
 
     def _realm_of(self, url: str) -> _Realm:
         """Returns the nearest realm above the URL, or else one for its whole server."""

@@ -22,6 +22,7 @@ from urllib3.exceptions import HTTPError, SSLError
 
 from gen2nix.fetch.client import Client, request_url
 from gen2nix.model.artifacts import Download, File
+from gen2nix.model.credentials import index_prefix
 from gen2nix.model.errors import Gen2nixError
 from gen2nix.runtime.freshness import file_digest
 from gen2nix.tools import console, nix
@@ -154,7 +155,7 @@ def _download(file: File, url: str, client: Client, copy: Path) -> None:
                 ) from error
         else:
             cause = f"HTTP error {response.status}"
-            if permanent_cause := _permanent_cause(response.status, file, url):
+            if permanent_cause := _permanent_cause(response.status, file, url, client):
                 raise Gen2nixError(f"{failure}: HTTP {response.status}, {permanent_cause}")
     raise Gen2nixError(
         f"{failure} in {attempts} attempts:\n  {cause}\n"
@@ -169,7 +170,7 @@ def _save_body(response: BaseHTTPResponse, file: File, copy: Path) -> None:
             console.note_received(file.file, sink.tell())
 
 
-def _permanent_cause(status: int, file: File, url: str) -> str | None:
+def _permanent_cause(status: int, file: File, url: str, client: Client) -> str | None:
     """Returns the cause of a failure if a second attempt would not change it."""
     if file.source == "conda" and status in (401, 403, 404, 410):
         return (
@@ -189,11 +190,11 @@ def _permanent_cause(status: int, file: File, url: str) -> str | None:
                 "a user and a token, or through a proxy that signs."
             )
     if status in (401, 403):
-        return (
-            "the server takes none of the credentials that uv has. Give them with `uv auth login`, "
-            "in ~/.netrc, or in UV_INDEX_<NAME>_USERNAME and UV_INDEX_<NAME>_PASSWORD. For the "
-            "index my-company, <NAME> is MY_COMPANY."
-        )
+        places = ["with `uv auth login`", "in ~/.netrc"]
+        for prefix in map(index_prefix, client.credentials.index_names(url)):
+            places.append(f"in {prefix}_USERNAME and {prefix}_PASSWORD")
+        advice = ", or ".join(places)
+        return f"the server takes none of the credentials that uv has. Give them {advice}."
     if status in (404, 410):
         return "the file is not there, or is hidden without credentials. Run `uv lock --refresh`."
     return None
