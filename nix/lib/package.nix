@@ -42,10 +42,10 @@ let
     autoPatchelfIgnoreMissingDeps = gather "ignoreMissing";
   };
 
-  wheelOf = member: {
-    name = member.wheel;
-    value = sources.file member.wheel member.sha256;
-  };
+  wheelOf = member: [
+    member.wheel
+    (sources.file member.wheel member.sha256)
+  ];
   fromWheel = system.mkPackage (
     common
     // {
@@ -53,7 +53,8 @@ let
       src = sources.file entry.wheel entry.sha256;
       pruned = gather "pruned";
       cut = gather "cut";
-      cycle = builtins.listToAttrs (map wheelOf (builtins.tail members));
+      # A set would lose the order, in which the later wheel's file wins.
+      cycle = map wheelOf (builtins.tail members);
     }
   );
 

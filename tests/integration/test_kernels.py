@@ -25,6 +25,8 @@ def test_pruning_leaves_what_the_gpus_run_and_the_reports_know(project, index):
     assert report["packages"][0]["status"] == {"sm_100": "native"}
 
     project.set("prune-gpus = true")
+    assert "pyproject.toml has changed" in project.gen2nix("gpus", status=2).stderr
+    assert "this shows the last plan" in project.gen2nix("why").stderr
     kept = ["aSm90a_b", "a_sm80", "a_sm_86", "nameless"]
     assert python(project.update_and_build(), LISTING).split() == kept
     assert project.json("gpus")["packages"][0]["status"] == {"sm_90": "native", "sm_89": "native"}

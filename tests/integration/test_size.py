@@ -7,8 +7,8 @@ from support import images
 from support.drivers import host_with
 from support.fatbins import library_with, section
 from support.images import Box
-from support.project import closure, run
-from support.wheels import loader, wheel
+from support.project import closure, python, run
+from support.wheels import library, loader, wheel
 
 from gen2nix.builders.bootstrap import elf
 from gen2nix.builders.install import fatbin
@@ -34,8 +34,8 @@ def test_pruning_cuts_open_libraries_and_names_the_cause_on_another_gpu(project,
     code["__nv_relfatbin"] = section([["sm_90", "sm_120"]], MEGABYTE)
     for name, licence in (("free", "BSD-3-Clause"), ("closed", "Proprietary")):
         files = {f"{name}/__init__.py": loader(f"lib{name}.so", "f")}
-        for library in (f"lib{name}.so", f"libcu{name}.so"):
-            files[f"{name}/{library}"] = library_with(tmp_path, library, code)
+        for file in (f"lib{name}.so", f"libcu{name}.so"):
+            files[f"{name}/{file}"] = library_with(tmp_path, file, code)
         index.add(wheel(name, files, licence=licence))
     project.create(["free", "closed"], index=index).set('gpus = ["sm_90"]')
     project.gen2nix("update")
@@ -99,6 +99,29 @@ subprocess.run("cd; $CXX -O2 -flto -fopenmp -xc++ - && ./a.out", shell=True, inp
         assert box.python(code).split() == ["7", "7", "libdevice.a", "built"]
         copies = list(box.root.glob(f"nix/store/*-1.0/{SITE}/shared/libboth.so"))
         assert sorted(copy.is_symlink() for copy in copies) == [False, True]
+
+
+@pytest.mark.parametrize(("preferred", "winner"), [(None, "middle"), ("first", "first")])
+def test_a_cycle_wins_or_loses_alike_in_the_note_the_environment_and_a_trimmed_image(
+    project, index, tmp_path, preferred, winner
+):
+    names = ["first", "middle", "rear"]
+    partners = {"first": ["librear.so"], "middle": [], "rear": ["libfirst.so"]}
+    for value, name in enumerate(names):
+        files = {
+            f"{name}/lib{name}.so": library(f"lib{name}.so", needs=partners[name]),
+            "shared/__init__.py": loader("libboth.so", "f"),
+            "shared/libboth.so": library("libboth.so", value=value),
+        }
+        index.add(wheel(name, files))
+    project.create(names, index=index).set("image = { trim = true }")
+    if preferred:
+        project.set(f"packages.{preferred}.priority = 1")
+    assert f"; {winner} wins" in project.gen2nix("update").stderr
+    code = "import shared; print(shared.value)"
+    assert python(project.build(), code) == str(names.index(winner))
+    with Box(project.build(IMAGE), tmp_path / "box") as box:
+        assert box.python(code).strip() == str(names.index(winner))
 
 
 def test_zstd_layers_hold_the_same_files(project, tmp_path):

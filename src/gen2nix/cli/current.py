@@ -4,6 +4,7 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
+from gen2nix import data
 from gen2nix.decide import cuda
 from gen2nix.model.artifacts import downloads, facts_key
 from gen2nix.model.errors import Gen2nixError
@@ -12,6 +13,7 @@ from gen2nix.model.record import Record
 from gen2nix.model.settings import Environment
 from gen2nix.output.directory import Generated
 from gen2nix.project import settings
+from gen2nix.runtime.freshness import Snapshot
 from gen2nix.tools import nix
 
 
@@ -33,6 +35,15 @@ class Current:
         if record is None:
             raise Gen2nixError(f"{name} is not generated for {platform}. Run `gen2nix update`.")
         return cls(name, chosen.on(platform), platform, generated, record)
+
+    def staleness(self) -> str | None:
+        """Says what has changed since `update`. A report that builds learns that from Nix."""
+        stored = self.generated.inputs.get(self.name)
+        recorded = stored.inputs if stored else {}  # Formats 1 and 2 have no inputs.json.
+        snapshot = Snapshot(str(self.generated.root), data.read("inputs.toml"))
+        if path := snapshot.first_stale(snapshot.changed(recorded), recorded):
+            return f"{path} has changed since {self.name} was generated. Run `gen2nix update`."
+        return None
 
     def build(self, *part: str) -> Path:
         """Builds the environment, or an attribute of it."""

@@ -118,6 +118,8 @@ def run_size(arguments: Namespace) -> int:
 
 def run_gpus(arguments: Namespace) -> int:
     current = Current.load(arguments)
+    if staleness := current.staleness():  # Exit 0 would vouch for packages that it has not seen.
+        raise Gen2nixError(staleness)
     targets = _targets(arguments, current)
     facts = current.facts()
     unbuilt = _read_built_sources(current, facts)

@@ -21,6 +21,8 @@ _SUPPLIERS = {"driver": "host driver", "open": "nixpkgs or wheel", "none": "nobo
 
 def run(arguments: Namespace) -> int:
     current = Current.load(arguments)
+    if staleness := current.staleness():  # The last plan still helps when `update` fails.
+        console.warn(f"this shows the last plan: {staleness}")
     rows = list(current.record.libraries)
     if arguments.name:
         rows = _rows_about(arguments.name, current)

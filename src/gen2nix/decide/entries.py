@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from gen2nix import data
 from gen2nix.builders.bootstrap import names
-from gen2nix.decide import cuda
+from gen2nix.decide import cuda, cycles
 from gen2nix.decide.assign import Decision
 from gen2nix.decide.cuda import Choice, gpus
 from gen2nix.decide.needs import runtime
 from gen2nix.model.artifacts import LocalDirectory
-from gen2nix.model.packages import Node, Packages, reachable
+from gen2nix.model.packages import Node, Packages
 from gen2nix.model.plan import (
     BuildEntry,
     ComponentEntry,
@@ -32,19 +32,20 @@ _SUPPLIERS = {"system": "From the provider:", "wheel": "From the wheel:", "open"
 
 
 def of_packages(
-    resolved: Resolved, decision: Decision, trimmed: Mapping[str, TrimmedEntry]
+    resolved: Resolved,
+    decision: Decision,
+    cycle_of: cycles.Cycles,
+    trimmed: Mapping[str, TrimmedEntry],
 ) -> dict[str, Entry]:
     packages = resolved.packages
-    wheel_links = {package_id: _wheel_links(package_id, decision) for package_id in decision.links}
-    cycle_of = _cycles(packages, wheel_links)
     in_environment = {node.id for node in packages.environment}
     in_shell = {node.id for node in packages.shell}
 
     entries = {}
     for _, node in sorted(packages.nodes.items()):
         links = decision.links[node.id]
-        cycle = cycle_of[node.id]
-        others = wheel_links[node.id].items()
+        cycle = [member.id for member in cycle_of[node.id]]
+        others = cycles.wheel_links(node.id, decision).items()
         pruning = gpus.pruning(node, packages.settings, decision.cuda)
         entry = replace(
             _origin(node, resolved.local),
@@ -71,7 +72,7 @@ def of_packages(
             driver=links.driver,
             host_drivers=bool(links.host_drivers),
             bash=bool(links.bash),
-            priority=max(packages.nodes[member].rules.priority for member in cycle),
+            priority=cycle_of[node.id][-1].rules.priority,
             at_run_time=_at_run_time(node),
         )
         if node.id in decision.components:
@@ -80,30 +81,6 @@ def of_packages(
             entry = _as_built(entry, node, packages, cycle_of, decision)
         entries[node.id] = entry
     return entries
-
-
-def _wheel_links(package_id: str, decision: Decision) -> dict[str, str]:
-    """Returns the other package that supplies each soname."""
-    links = {}
-    for soname, supply in sorted(decision.links[package_id].supplies.items()):
-        if supply.package and supply.package != package_id:
-            links[soname] = supply.package
-    return links
-
-
-def _cycles(
-    packages: Packages, wheel_links: Mapping[str, Mapping[str, str]]
-) -> dict[str, list[str]]:
-    """Returns the packages that each one must share a derivation with, itself among them."""
-    edges = {package_id: set(links.values()) for package_id, links in wheel_links.items()}
-    # NVIDIA's compilers look for one another beside their own real files.
-    compilers = {node.id for node in packages.environment if node.is_compiler}
-    for compiler in compilers:
-        edges[compiler] |= compilers
-    cycle_of = {package_id: [package_id] for package_id in edges}
-    for cycle in find_cycles(edges):
-        cycle_of |= dict.fromkeys(cycle, cycle)
-    return cycle_of
 
 
 def _at_run_time(node: Node) -> dict[str, Mapping[str, object]]:
@@ -204,13 +181,13 @@ def _as_component(entry: Entry, node: Node, choice: Choice) -> Entry:
 
 
 def _as_built(
-    entry: Entry, node: Node, packages: Packages, cycle_of: dict[str, list[str]], decision: Decision
+    entry: Entry, node: Node, packages: Packages, cycle_of: cycles.Cycles, decision: Decision
 ) -> Entry:
     build = packages.builds[node.id]
     uses_cuda = "cuda" in node.languages and decision.cuda is not None
-    requires = set()
+    requires: set[str] = set()
     for requirement in build.requires:
-        requires.update(cycle_of[requirement.id])
+        requires.update(member.id for member in cycle_of[requirement.id])
     build_entry = BuildEntry(
         backend=build.source.backend,
         backend_path=build.source.backend_path,
@@ -244,13 +221,3 @@ def _may_link(node: Node, packages: Packages, uses_cuda: bool) -> list[str]:
 def _is_from_nvidia(node: Node) -> bool:
     """NVIDIA's wheels of libraries install into one directory, also those that no table names."""
     return bool(node.component) or any(file.path.startswith("nvidia/") for file in node.facts.elf)
-
-
-def find_cycles(links: Mapping[str, set[str]]) -> list[list[str]]:
-    """Returns each group of two or more packages that all reach one another, sorted."""
-    reach = {package: set(reachable(package, links)) for package in links if links[package]}
-    cycles = set()
-    for package, reached in reach.items():
-        if partners := [other for other in reached if package in reach.get(other, ())]:
-            cycles.add(tuple(sorted([package, *partners])))
-    return [list(cycle) for cycle in sorted(cycles)]

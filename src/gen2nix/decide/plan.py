@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from packaging.utils import canonicalize_name
 
 from gen2nix import data
-from gen2nix.decide import cuda, entries, explain, trim
+from gen2nix.decide import cuda, cycles, entries, explain, trim
 from gen2nix.decide.assign import Decision, assign
 from gen2nix.decide.cuda import gpus
 from gen2nix.decide.needs import drivers
@@ -26,14 +26,15 @@ def decide(resolved: Resolved) -> Plan:
     # The pinned toolkit may be only the nearest to the environment's release.
     release = decision.cuda if isinstance(offer, Deferred) else offer.cuda
     targets = gpus.targets(packages, release, offer.architectures)
-    nix_plan = _nix_plan(resolved, decision, targets)
+    cycle_of = cycles.of_packages(packages, decision)
+    nix_plan = _nix_plan(resolved, decision, cycle_of, targets)
     return Plan(
         resolved=resolved,
         nix=nix_plan,
         record=_record(resolved, decision, nix_plan.packages),
         pins=None if isinstance(offer, Deferred) else offer.pins,
         artifacts=artifacts(resolved),
-        wheels=_ranked_wheels(packages, decision),
+        wheels=_ranked_wheels(packages, decision, cycle_of),
         failures=list(explain.failures(resolved)),
         warnings=[*explain.warnings(resolved, decision), *targets.warnings],
         notes=list(explain.notes(packages, decision)),
@@ -55,7 +56,7 @@ def artifacts(resolved: Resolved) -> list[Download]:
     return downloads(wanted)
 
 
-def _ranked_wheels(packages: Packages, decision: Decision) -> list[Node]:
+def _ranked_wheels(packages: Packages, decision: Decision, cycle_of: cycles.Cycles) -> list[Node]:
     """Returns the wheels that are installed, in the order of nix/lib/environment.nix."""
     wheels = []
     for node in packages.environment:
@@ -63,10 +64,12 @@ def _ranked_wheels(packages: Packages, decision: Decision) -> list[Node]:
         is_replaced = choice is not None and choice.supplier == "system"
         if node.artifact.source == "wheel" and not is_replaced:
             wheels.append(node)
-    return trim.ranked(wheels)
+    return cycles.ranked(wheels, cycle_of)
 
 
-def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> NixPlan:
+def _nix_plan(
+    resolved: Resolved, decision: Decision, cycle_of: cycles.Cycles, targets: gpus.Targets
+) -> NixPlan:
     packages = resolved.packages
     settings = packages.settings
     offer = resolved.offer
@@ -78,8 +81,8 @@ def _nix_plan(resolved: Resolved, decision: Decision, targets: gpus.Targets) -> 
     trimmed = {}
     if settings.image.trim:
         has_toolkit = packages.has_toolkit and decision.cuda is not None
-        trimmed = trim.of_packages(_ranked_wheels(packages, decision), has_toolkit)
-    planned = entries.of_packages(resolved, decision, trimmed)
+        trimmed = trim.of_packages(_ranked_wheels(packages, decision, cycle_of), has_toolkit)
+    planned = entries.of_packages(resolved, decision, cycle_of, trimmed)
     name = resolved.metadata.get("name")
     return NixPlan(
         format=FORMAT,

@@ -41,16 +41,14 @@ def allows_changes(licences: Sequence[str]) -> bool:
     return True
 
 
-def ranked(wheels: Iterable[Node]) -> list[Node]:
-    """Sorts as nix/lib/environment.nix does, which takes each file from the first that has it."""
-    return sorted(wheels, key=lambda node: (node.rules.priority, node.id), reverse=True)
-
-
 def of_packages(wheels: Iterable[Node], has_toolkit: bool) -> dict[str, TrimmedEntry]:
-    """With the whole toolkit, a package may build anything, and so link its static libraries."""
+    """Takes the wheels in the order in which they win a collision.
+
+    With the whole toolkit, a package may build anything, and so link its static libraries.
+    """
     owners: dict[str, str] = {}
     trimmed = {}
-    for node in ranked(wheels):
+    for node in wheels:
         shadowed = {}
         for file in node.facts.elf:
             owner = owners.setdefault(file.path, node.id)

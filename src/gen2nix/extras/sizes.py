@@ -14,7 +14,7 @@ from gen2nix import data
 from gen2nix.builders.image import blob
 from gen2nix.builders.image.trim import Trim
 from gen2nix.builders.install import archives, fatbin
-from gen2nix.decide import trim
+from gen2nix.decide import cycles, trim
 from gen2nix.decide.cuda import gpus
 from gen2nix.extras.sbom import Inventory
 from gen2nix.fetch.store import store_path
@@ -170,7 +170,7 @@ class Sizes:
             left_out += [inventory.compilers + glob for glob in data.system().trimmed_of_compilers]
             stripped.append(f"{inventory.compilers}/*")
         links = {}
-        chosen = trim.of_packages(self._wheels(), has_toolkit)
+        chosen = trim.of_packages(cycles.ranked(self._wheels(), {}), has_toolkit)
         for package_id, trimmed in chosen.items():
             site = self._site(package_id)
             left_out += [f"{site}/{path}" for path in trimmed.left_out]

@@ -78,6 +78,14 @@ class Snapshot:
         present = self.observe(recorded)
         return [name for name in recorded if present[name] != recorded[name]]
 
+    def first_stale(self, changed: Iterable[str], recorded: "Mapping[str, Any]") -> str:
+        """Returns the path of the first changed input that makes the plan stale, if one does."""
+        for name in sorted(changed, key=lambda name: name.startswith("lock:")):
+            # Nothing is committed of a file that git ignores, so a new one counts once tracked.
+            if recorded[name] is not None or path_of(name) in self.tracked:
+                return path_of(name)
+        return ""
+
     def _state(self, name: str) -> "Any":
         kind, _, subject = name.partition(":")
         path = os.path.join(self.root, path_of(name))

@@ -12,7 +12,7 @@ from .binaries import PackageJob
 class WheelJob(PackageJob):
     wheel: str
     src: Path
-    cycle: dict[str, str]  # The package's wheel and these link each other.
+    cycle: list[list[str]]  # These wheels, by name and path, and this one link each other.
     pruned: list[str]  # The loose kernels for these architectures are left out.
     cut: list[str]  # So is the code for them in these files.
 
@@ -22,7 +22,7 @@ class CompiledJob(PackageJob):
 
 
 def install(job: WheelJob) -> None:
-    for file_name, path in {job.wheel: str(job.src), **job.cycle}.items():
+    for file_name, path in [[job.wheel, str(job.src)], *job.cycle]:
         wheel.install(job, Path(path), file_name, str(job.python), job.pruned)
     for_each(lambda path: _cut(job.site / path, job.pruned), job.cut)
     # A private copy of a CUDA library becomes a link to the environment's, so that one is loaded.

@@ -86,11 +86,9 @@ def _changed_input(root: str) -> str:
     paths = [committed, untracked, *(f"{root}/{freshness.path_of(name)}" for name in recorded)]
     dates = _dates(paths)
     snapshot = freshness.Snapshot(root, settings["inputKeys"])
-    changed = sorted(snapshot.changed(recorded), key=lambda name: name.startswith("lock:"))
-    for name in changed:
-        # Nothing is committed of a file that git ignores, so a new one counts once it is tracked.
-        if recorded[name] is not None or freshness.path_of(name) in snapshot.tracked:
-            return freshness.path_of(name)
+    changed = snapshot.changed(recorded)
+    if stale := snapshot.first_stale(changed, recorded):
+        return stale
     with suppress(OSError), open(note, "wb") as stream:
         stream.write(b"" if changed else os.fsencode("\0".join([dates, *paths])))
     return ""

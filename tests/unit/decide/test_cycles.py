@@ -3,13 +3,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gen2nix.decide import entries
+from gen2nix.decide import cycles
 from gen2nix.model.packages import reachable
 
 
 @given(st.dictionaries(st.sampled_from("abcdef"), st.sets(st.sampled_from("abcdef"))))
 def test_no_cycle_is_left_once_each_is_joined(links):
-    groups = entries.find_cycles(links)
+    groups = cycles.find(links)
     leaders = {}
     for group in groups:
         leaders |= dict.fromkeys(group, group[0])
