@@ -27,14 +27,15 @@ def decide(resolved: Resolved) -> Plan:
     release = decision.cuda if isinstance(offer, Deferred) else offer.cuda
     targets = gpus.targets(packages, release, offer.architectures)
     cycle_of = cycles.of_packages(packages, decision)
-    nix_plan = _nix_plan(resolved, decision, cycle_of, targets)
+    wheels = _ranked_wheels(packages, decision, cycle_of)
+    nix_plan = _nix_plan(resolved, decision, cycle_of, wheels, targets)
     return Plan(
         resolved=resolved,
         nix=nix_plan,
         record=_record(resolved, decision, nix_plan.packages),
         pins=None if isinstance(offer, Deferred) else offer.pins,
         artifacts=artifacts(resolved),
-        wheels=_ranked_wheels(packages, decision, cycle_of),
+        wheels=wheels,
         failures=list(explain.failures(resolved)),
         warnings=[*explain.warnings(resolved, decision), *targets.warnings],
         notes=list(explain.notes(packages, decision)),
@@ -68,7 +69,11 @@ def _ranked_wheels(packages: Packages, decision: Decision, cycle_of: cycles.Cycl
 
 
 def _nix_plan(
-    resolved: Resolved, decision: Decision, cycle_of: cycles.Cycles, targets: gpus.Targets
+    resolved: Resolved,
+    decision: Decision,
+    cycle_of: cycles.Cycles,
+    wheels: list[Node],
+    targets: gpus.Targets,
 ) -> NixPlan:
     packages = resolved.packages
     settings = packages.settings
@@ -81,7 +86,7 @@ def _nix_plan(
     trimmed = {}
     if settings.image.trim:
         has_toolkit = packages.has_toolkit and decision.cuda is not None
-        trimmed = trim.of_packages(_ranked_wheels(packages, decision, cycle_of), has_toolkit)
+        trimmed = trim.of_packages(wheels, has_toolkit)
     planned = entries.of_packages(resolved, decision, cycle_of, trimmed)
     name = resolved.metadata.get("name")
     return NixPlan(

@@ -111,9 +111,9 @@ class Credentials:
 
     def index_names(self, url: str) -> list[str]:
         """Returns the names of the indexes whose credentials `to_try` sends to the URL."""
-        realms = list(self._realms.values())
-        names = {realm.name for realm in realms if _origin(realm.url) == _origin(url)}
-        return [name] if (name := self._realm_of(url).name) else sorted(names - {""})
+        if name := self._realm_of(url).name:
+            return [name]
+        return sorted({realm.name for realm in self._on_same_server(url) if realm.name})
 
     def accept(self, url: str, header: str) -> None:
         self._accepted[self._realm_of(url).url] = header
@@ -140,12 +140,16 @@ class Credentials:
         roots = [root for root in list(self._realms) if path.startswith(root)]
         return self._realms[max(roots, key=len)] if roots else _Realm(_origin(url))
 
+    def _on_same_server(self, url: str) -> list[_Realm]:
+        realms = list(self._realms.values())
+        return [realm for realm in realms if _origin(realm.url) == _origin(url)]
+
     def _fallback_headers(self, url: str, realm: _Realm) -> Iterator[str | None]:
         """Yields a header, or None, for each place where uv looks if the realm has no password."""
         # Some servers keep an index's files outside its own path.
         neighbours = []
-        for other in list(self._realms.values()):
-            if _origin(other.url) == _origin(url) and realm.user in ("", other.user):
+        for other in self._on_same_server(url):
+            if realm.user in ("", other.user):
                 neighbours.append(other)
         for neighbour in neighbours:
             if neighbour.password:
