@@ -3,6 +3,7 @@
 import json
 import os
 import uuid
+from functools import partial
 
 import pytest
 from support.git_server import GitServer
@@ -11,6 +12,7 @@ from support.project import (
     GEN2NIX,
     UNSHARE,
     Project,
+    delete_from_store,
     flit_project,
     nix_library,
     python,
@@ -215,6 +217,30 @@ def test_a_failed_build_shows_the_log_without_the_words_of_nix(project, index):
     *_, output, remedy = message.splitlines()
     assert output == "  broken> foo-config not found"
     assert remedy.startswith("  broken> error: broken does not build;")
+
+
+@pytest.mark.parametrize("build", [nix.build, partial(nix.build_shown, side_by_side=True)])
+def test_a_build_outlasts_packages_that_were_collected_in_part(base, build, unique):
+    chain = """{ environment, script }: let
+      step = name: outputs: input: derivation {
+        inherit name outputs;
+        inputs = map (output: input.${output}) input.outputs or [ ];
+        system = builtins.currentSystem;
+        builder = "${builtins.storePath environment}/bin/python";
+        args = [ "-c" script ];
+      };
+      first = step "first" [ "out" "dev" ] { };
+      second = step "second" [ "out" "dev" ] first;
+    in step "last" [ "out" ] second // { split = [ first.dev second.dev ]; }"""
+    script = f"""{unique}from os import environ
+for output in environ["outputs"].split():
+    with open(environ[output], "w") as file:
+        file.write(environ["name"])
+"""
+    argument = {"environment": str((base.directory / "result").resolve()), "script": script}
+    built = build(chain, argument, "build")
+    delete_from_store(built, *nix.evaluate(f"it: (({chain}) it).split", argument, "list"))
+    assert build(chain, argument, "build").read_text() == "last"
 
 
 def test_a_store_that_is_elsewhere_is_refused_at_once(project, tmp_path):

@@ -2,6 +2,7 @@
 # and propagate others, each library has a DT_RUNPATH, and Python's lib/ holds no other library.
 {
   layers,
+  testRun,
   system ? "x86_64-linux",
   config ? { },
   release ? "13.0",
@@ -18,6 +19,9 @@ let
     stdenv.mkDerivation (
       {
         inherit name;
+        # Garbage collection can leave some outputs of an earlier run's package, at which
+        # `nix build` stops on Nix 2.8. So each run of the tests has packages of its own.
+        inherit testRun;
         __structuredAttrs = true;
         outputs = builtins.filter builtins.isString (builtins.split " " outputs);
         runtimeDirectory = "${layers.python}/lib";

@@ -31,7 +31,7 @@ EQUAL = TOOLKIT | {
 
 
 @pytest.fixture(scope="session")
-def mock_nixpkgs(base, tmp_path_factory):
+def mock_nixpkgs(base, tmp_path_factory, testrun_uid):
     """Returns a function that makes a directory which imports as nixpkgs does."""
     pinned = Project(tmp_path_factory.mktemp("pinned")).create([RUNTIME, "python-magic"])
     pinned.set('programs = ["jq", "rust"]')
@@ -49,6 +49,7 @@ def mock_nixpkgs(base, tmp_path_factory):
                 .environments.default.systemSet.layers;
               versions = builtins.fromJSON (builtins.readFile ./versions.json);
               release = "{release}";
+              testRun = "{testrun_uid}";
               overlay = {overlay};
             }})""")
         return directory

@@ -29,6 +29,7 @@ STORE_REMEDY = (
 # Nix says the second from 2.29 on.
 _BUILD_FAILED = re.compile(r"builder for '|Cannot build '[^\n]*\n\s*Reason: builder ")
 _NO_OUTPUT = re.compile("does not provide attribute")
+_LOST_OUTPUT = re.compile("requires non-existent output .* from input derivation .*")
 _BASE32 = "0123456789abcdfghijklmnpqrsvwxyz"
 _PATHS_PER_CALL = 500
 _UNSET_JOBS = 54321
@@ -206,7 +207,15 @@ def call(expression: str, argument: object, *command: str, **options: Any) -> pr
         file.flush()
         applied = f'({expression}) (builtins.fromJSON (builtins.readFile (builtins.getEnv "ARG")))'
         options["env"] = {**os.environ, **options.get("env", {}), "ARG": file.name}
-        return run(*command, "--impure", "--json", "--expr", applied, **options)
+        # Nix 2.8 stops after it has rebuilt a package of which garbage collection had left some
+        # outputs (NixOS/nix#6572). The package is whole by then, so each run gets further.
+        stops = set()
+        while True:
+            result = run(*command, "--impure", "--json", "--expr", applied, **options)
+            stop = _LOST_OUTPUT.search(result.stderr) if result.returncode else None
+            if stop is None or stop[0] in stops:
+                return result
+            stops.add(stop[0])
 
 
 @contextmanager
