@@ -206,6 +206,7 @@ dependencies = ["dep:generic/jq"]
     rows = {(row["library"], row["kind"]) for row in project.json("why", "made")}
     assert {("yaml", "input"), ("gfortran", "tool"), ("jq", "program")} <= rows
     assert ("cairo", "input") not in rows
+    assert "yaml" in [row["library"] for row in project.json("why", "libyaml-0.so.2")]
     assert not [path for path in closure(environment) if "gfortran" in path]
 
 
