@@ -17,6 +17,7 @@ let
     path = pathOf environment.parts.packages.${id};
     source = pathOf (environment.parts.packages.${id}.src or "");
     replaced = isReplaced id;
+    cycle = plan.packages.${id}.cycle or [ ];
   };
   suppliers = map (id: (system.component plan.packages.${id}.component).inputs) (
     builtins.filter isReplaced ids

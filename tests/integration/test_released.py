@@ -181,6 +181,8 @@ def test_a_stored_project_builds_with_its_own_library_before_any_update(stored, 
     environment = untouched.build()
     assert run_bare([environment / "bin/app"]) == "42 7 plain 1"
     assert python(environment, MEMBER_VERSION) == "1.4.0"
+    for report in ("sbom", "size"):
+        assert "Run `gen2nix update`" in untouched.gen2nix(report, status=2).stderr
     assert untouched.git("status", "--porcelain") == ""
 
 

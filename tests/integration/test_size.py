@@ -124,6 +124,27 @@ def test_a_cycle_wins_or_loses_alike_in_the_note_the_environment_and_a_trimmed_i
         assert box.python(code).strip() == str(names.index(winner))
 
 
+def test_the_savings_count_each_package_of_a_cycle(project, index):
+    for name, partner in (("first", "rear"), ("rear", "first")):
+        files = {
+            f"{name}/lib{name}.so": library(f"lib{name}.so", needs=[f"lib{partner}.so"]),
+            f"{name}/libhost.a": b"!<arch>\n" + NOISE,
+            "shared/libboth.so": library("libboth.so") + NOISE,
+        }
+        index.add(wheel(name, files))
+
+    def trimmed():
+        project.gen2nix("update")
+        rows = project.json("size")["savings"]
+        return sum(row["size"] for row in rows if row["name"] == "image.trim = true")
+
+    project.create(index=index)
+    of_python = trimmed()
+    project.edit("dependencies = []", 'dependencies = ["first", "rear"]')
+    # Both archives go. The cycle's one directory has no second copy of the shared file.
+    assert round((trimmed() - of_python) / len(NOISE)) == 2
+
+
 def test_zstd_layers_hold_the_same_files(project, tmp_path):
     project.create().gen2nix("update")
     plain = project.build(IMAGE)

@@ -67,7 +67,7 @@ def run_sbom(arguments: Namespace) -> int:
         raise Gen2nixError(f"{project.lock_path} does not exist. Run `gen2nix update`.")
 
     part = ["image", "inventory"] if arguments.image else ["inventory"]
-    inventory = Inventory.model_validate_json(current.build(*part).read_bytes())
+    inventory = Inventory.read(current.build(*part))
     pins = current.generated.pins(current.name, current.platform)
     store = Store(root, current.generated.urls())
     sbom = Sbom(inventory, current.record, pins, store, project.other_indexes())
@@ -81,7 +81,7 @@ def run_size(arguments: Namespace) -> int:
     from gen2nix.extras.sizes import Row, Sizes
 
     current = Current.load(arguments)
-    inventory = Inventory.model_validate_json(current.build("inventory").read_bytes())
+    inventory = Inventory.read(current.build("inventory"))
     facts = current.facts()
     nodes = []
     for artifact in current.record.packages:

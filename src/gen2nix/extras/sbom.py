@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from packaging.utils import canonicalize_name
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from gen2nix import data
 from gen2nix.extras import sbom_assets, sbom_components
@@ -16,6 +16,8 @@ from gen2nix.extras.sbom_components import SbomComponent, purl
 from gen2nix.fetch.store import Store, store_path
 from gen2nix.model.artifacts import Artifact, File
 from gen2nix.model.assets import Assets
+from gen2nix.model.constants import GENERATED
+from gen2nix.model.errors import Gen2nixError
 from gen2nix.model.packages import reachable
 from gen2nix.model.pins import Pins
 from gen2nix.model.record import Record
@@ -27,6 +29,7 @@ class _InventoryPackage(BaseModel):
     path: str
     source: str
     replaced: bool
+    cycle: list[str]  # These packages link this one in turn, and so lie in its path.
 
 
 class _NixPackage(BaseModel):
@@ -48,6 +51,17 @@ class Inventory(BaseModel):
     toolchain: list[str]  # The environment carries these, of the compilers and the toolkit.
     layers: dict[str, str]
     described: dict[str, _NixPackage]
+
+    @classmethod
+    def read(cls, path: Path) -> "Inventory":
+        """The project's own copy of the library wrote it, which may be another version's."""
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            raise Gen2nixError(
+                f"another version of gen2nix wrote {GENERATED}, and this report needs more than "
+                "its files tell. Run `gen2nix update`."
+            ) from error
 
 
 class Sbom:

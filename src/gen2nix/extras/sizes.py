@@ -73,7 +73,10 @@ class Sizes:
         self, inventory: Inventory, nodes: Sequence[Node], settings: Environment, cuda: str | None
     ) -> None:
         self._inventory = inventory
-        self._nodes = [node for node in nodes if node.id in inventory.packages]
+        self._holders: dict[str, str] = {}
+        for package_id, package in inventory.packages.items():
+            self._holders |= dict.fromkeys([package_id, *package.cycle], package_id)
+        self._nodes = [node for node in nodes if node.id in self._holders]
         self._settings = settings
         self._cuda = cuda
         closure = nix.closure(inventory.roots)
@@ -139,21 +142,33 @@ class Sizes:
         return [weight for path, weight in self._by_path.items() if path not in held]
 
     def _site(self, package_id: str) -> str:
-        return f"{self._inventory.packages[package_id].path}/{self._inventory.site}"
+        return f"{self._inventory.packages[self._holders[package_id]].path}/{self._inventory.site}"
 
     def _wheels(self) -> list[Node]:
-        return [node for node in self._nodes if not self._inventory.packages[node.id].replaced]
+        packages = self._inventory.packages
+        return [node for node in self._nodes if not packages[self._holders[node.id]].replaced]
+
+    def _ranked_wheels(self) -> list[Node]:
+        wheels = {node.id: node for node in self._wheels()}
+        cycle_of: dict[str, list[Node]] = {}
+        for package_id, package in self._inventory.packages.items():
+            cycle = [wheels[member] for member in (package_id, *package.cycle) if member in wheels]
+            for node in cycle:
+                cycle_of[node.id] = cycle
+        return cycles.ranked(wheels.values(), cycle_of)
 
     def _pruned(self) -> tuple[list[Weight], list[Weight]]:
         settings = self._settings.model_copy(update={"prune_gpus": True})
         loose = []
         cut = []
+        counted = set()  # The packages of a cycle share a directory.
         for node in self._wheels():
             unwanted, files = gpus.pruning(node, settings, self._cuda)
             loose.append(Weight())
             cut.append(Weight())
             for file in _files(self._site(node.id)) if node.facts.cubins else ():
-                if archives.cubin_architecture(file) in unwanted:
+                if archives.cubin_architecture(file) in unwanted and file not in counted:
+                    counted.add(file)
                     with open(file, "rb") as stream:
                         loose[-1].add(stream, 0, os.path.getsize(file))
             for file in files:
@@ -170,13 +185,14 @@ class Sizes:
             left_out += [inventory.compilers + glob for glob in data.system().trimmed_of_compilers]
             stripped.append(f"{inventory.compilers}/*")
         links = {}
-        chosen = trim.of_packages(cycles.ranked(self._wheels(), {}), has_toolkit)
+        chosen = trim.of_packages(self._ranked_wheels(), has_toolkit)
         for package_id, trimmed in chosen.items():
             site = self._site(package_id)
             left_out += [f"{site}/{path}" for path in trimmed.left_out]
             stripped += [f"{site}/{path}" for path in trimmed.stripped]
             for path, winner in trimmed.shadowed.items():
-                links[f"{site}/{path}"] = f"{self._site(winner)}/{path}"
+                if self._site(winner) != site:
+                    links[f"{site}/{path}"] = f"{self._site(winner)}/{path}"
         return Trim.of(left_out, stripped, links)
 
 
