@@ -245,3 +245,5 @@ def test_sync_works_in_any_path_and_with_the_flakes_overrides(base, index, tmp_p
     code = "import app, dep; print(app.v, dep.v)"
     assert run_bare([project.directory / ".venv/bin/python", "-c", code]) == "5 7"
     assert "app" in [component["name"] for component in project.json("sbom")["components"]]
+    project.edit("prev.dep.overrideAttrs", "final.absent.overrideAttrs", "flake.nix")
+    assert "in your flake or its overlay, correct it" in project.gen2nix("sync", status=2).stderr

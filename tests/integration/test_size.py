@@ -79,11 +79,7 @@ def test_a_trimmed_image_lacks_what_is_never_opened_and_still_compiles(project, 
     project.set('jit = "c"\nimage = { trim = true }')
     environment = project.update_and_build()
     assert not any("cuda-toolkit" in path for path in closure(environment))
-    assert savings(project).keys() == {
-        "jit = false",
-        "image.trim = true",
-        'image.compression = "zstd"',
-    }
+    assert savings(project).keys() == {"jit = false", 'image.compression = "zstd"'}
 
     image = project.build(IMAGE)
     sizes = {label: size for label, (_, size) in images.layers(image).items()}
@@ -143,6 +139,29 @@ def test_the_savings_count_each_package_of_a_cycle(project, index):
     project.edit("dependencies = []", 'dependencies = ["first", "rear"]')
     # Both archives go. The cycle's one directory has no second copy of the shared file.
     assert round((trimmed() - of_python) / len(NOISE)) == 2
+
+
+def test_the_estimates_are_near_the_images_that_are_built(project, index):
+    def of_image():
+        project.gen2nix("update")
+        layers = images.layers(project.build(IMAGE))
+        del layers["base"]  # It is mostly bash and the Unix tools, which the environment lacks.
+        return sum(size for _, size in layers.values())
+
+    # Like code for several GPUs, this repeats itself at a distance that only zstd spans.
+    files = {"far/repeats": NOISE[: MEGABYTE // 4] * 256, "far/libhost.a": b"!<arch>\n" + NOISE * 5}
+    index.add(wheel("far", files))
+    project.create(["far"], index=index)
+    plain = of_image()
+    assert project.json("size")["image"] == pytest.approx(plain, rel=0.1)
+    saved = savings(project)['image.compression = "zstd"']
+
+    project.set('image.compression = "zstd"')
+    assert saved == pytest.approx(plain - of_image(), rel=0.25)
+    project.set("image.trim = true")
+    smallest = of_image()
+    assert project.json("size")["image"] == pytest.approx(smallest, abs=0.1 * plain)
+    assert savings(project) == {}
 
 
 def test_zstd_layers_hold_the_same_files(project, tmp_path):

@@ -93,7 +93,8 @@ def run_size(arguments: Namespace) -> int:
     savings = [row for row in sizes.savings() if row.compressed > 0]
     if arguments.json:
         rows = {"packages": packages, "savings": savings}
-        console.print_json({key: list(map(asdict, value)) for key, value in rows.items()})
+        listed = {key: list(map(asdict, value)) for key, value in rows.items()}
+        console.print_json(listed | {"image": sizes.image(packages)})
         return FINE
 
     def total(name: str, rows: list[Row]) -> Row:
@@ -109,8 +110,10 @@ def run_size(arguments: Namespace) -> int:
     if others := packages[_LARGEST:]:
         shown.append(total(f"{len(others)} others (--json lists them)", others))
     show("package", [*shown, total("total", packages)])
-    print()
-    show("by itself, this saves", savings)
+    print(f"\nWith your settings, that is about {sizes.image(packages) / 1e6:,.0f} MB in an image.")
+    if savings:
+        print()
+        show("by itself, this saves", savings)
     if current.record.cuda and not current.settings.gpus:
         print("\nWith the `gpus` setting, this also shows what `prune-gpus` would save.")
     return FINE

@@ -3,8 +3,9 @@
 import gzip
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -26,39 +27,42 @@ from gen2nix.tools import nix
 # Compressing one part in 32 gives the size of vLLM's image within 2%.
 _SAMPLE = 2**16
 _STRIDE = 32 * _SAMPLE
+_ZSTD_SAMPLES = 24
+_gzip = partial(gzip.compress, compresslevel=blob.GZIP_LEVEL)
+_zstd = partial(zstandard.compress, level=blob.ZSTD_LEVEL)
 
 
 @dataclass
 class Weight:
     """Counts bytes, and compresses a sample of them at even distances."""
 
+    compress: Callable[[bytes], bytes] = _gzip
+    sample: int = _SAMPLE
+    stride: int = _STRIDE
     size: int = 0
     _sampled: int = 0
-    _gzip: int = 0
-    _zstd: int = 0
-    _pending: bytes = b""
+    _compressed: int = 0
+    _pending: bytearray = field(default_factory=bytearray)
 
     def add(self, stream: IO[bytes], start: int, size: int) -> None:
-        for sample in range(self.size // _STRIDE * _STRIDE, self.size + size, _STRIDE):
+        for sample in range(self.size // self.stride * self.stride, self.size + size, self.stride):
             first = max(sample, self.size)
-            last = min(sample + _SAMPLE, self.size + size)
+            last = min(sample + self.sample, self.size + size)
             if first < last:
                 self._pending += os.pread(stream.fileno(), last - first, start + first - self.size)
-            if len(self._pending) >= _SAMPLE:
+            if len(self._pending) >= self.sample:
                 self._compress_pending()
         self.size += size
 
     def _compress_pending(self) -> None:
         self._sampled += len(self._pending)
-        self._gzip += len(gzip.compress(self._pending, blob.GZIP_LEVEL))
-        self._zstd += len(zstandard.compress(self._pending, blob.ZSTD_LEVEL))
-        self._pending = b""
+        self._compressed += len(self.compress(bytes(self._pending)))
+        self._pending.clear()
 
-    def compressed(self, compression: str = "gzip") -> int:
+    def compressed(self) -> int:
         if self._pending:
             self._compress_pending()
-        sample = self._zstd if compression == "zstd" else self._gzip
-        return self.size * sample // max(self._sampled, 1)
+        return self.size * self._compressed // max(self._sampled, 1)
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,10 @@ class Sizes:
         # Each setting's savings are kept by store path, since packages compress differently.
         self._trimmed: dict[str, Weight] = defaultdict(Weight)
         self._blanked: dict[str, Weight] = defaultdict(Weight)
+        # zstd gains by repeats that lie far apart, so it is compared with gzip on whole members.
+        total = sum(info.size for info in closure.values())
+        stride = max(total // _ZSTD_SAMPLES, 4 * blob.MEMBER)
+        self._compared = [Weight(compress, blob.MEMBER, stride) for compress in (_gzip, _zstd)]
         for path in closure:
             for file in _files(path):
                 self._weigh(path, file)
@@ -93,7 +101,8 @@ class Sizes:
     def _weigh(self, path: str, file: str) -> None:
         with open(file, "rb", buffering=0) as stream:
             size = os.fstat(stream.fileno()).st_size
-            self._by_path[path].add(stream, 0, size)
+            for weight in (self._by_path[path], *self._compared):
+                weight.add(stream, 0, size)
             if self._trim.leaves_out(file) or file in self._trim.links:
                 self._trimmed[path].add(stream, 0, size)
                 return
@@ -125,9 +134,25 @@ class Sizes:
             yield self._row('jit = "c"', self._held_only_by(toolkit))
         if self._inventory.toolchain:
             yield self._row("jit = false", self._held_only_by(set(self._inventory.toolchain)))
-        yield self._row("image.trim = true", self._trimmed.values(), self._blanked.values())
-        gain = sum(each.compressed() - each.compressed("zstd") for each in self._by_path.values())
-        yield Row('image.compression = "zstd"', 0, gain)
+        if not self._settings.image.trim:
+            yield self._saved_by_trim()
+        if self._settings.image.compression != "zstd":
+            whole = sum(weight.compressed() for weight in self._by_path.values())
+            yield Row('image.compression = "zstd"', 0, whole - self._as_zstd(whole))
+
+    def image(self, packages: Iterable[Row]) -> int:
+        """Returns what the environment takes in an image, with the settings that only that has."""
+        size = sum(row.compressed for row in packages)
+        if self._settings.image.trim:
+            size -= self._saved_by_trim().compressed
+        return self._as_zstd(size) if self._settings.image.compression == "zstd" else size
+
+    def _saved_by_trim(self) -> Row:
+        return self._row("image.trim = true", self._trimmed.values(), self._blanked.values())
+
+    def _as_zstd(self, size_as_gzip: int) -> int:
+        with_gzip, with_zstd = self._compared
+        return size_as_gzip * with_zstd.compressed() // with_gzip.compressed()
 
     def _row(self, name: str, files: Iterable[Weight], zeroed: Iterable[Weight] = ()) -> Row:
         """Zeros take their room on the disk, and next to none once they are compressed."""

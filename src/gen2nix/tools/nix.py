@@ -26,6 +26,11 @@ STORE_REMEDY = (
     "Without /nix it takes ~/.local/share/nix/root: install Nix with its daemon, or have root "
     "create /nix for you. Otherwise unset NIX_REMOTE, or `store` in nix.conf."
 )
+_CHECK_SET_UP = "`gen2nix doctor` checks Nix's set-up."
+_CHECK_FLAKE = (
+    "If that is in your flake or its overlay, correct it there and run this again. "
+    f"Otherwise {_CHECK_SET_UP}"
+)
 # Nix says the second from 2.29 on.
 _BUILD_FAILED = re.compile(r"builder for '|Cannot build '[^\n]*\n\s*Reason: builder ")
 _NO_OUTPUT = re.compile("does not provide attribute")
@@ -113,9 +118,8 @@ def run(
     return process.run([*command, *arguments], **options)
 
 
-def _output(result: process.Result, doing: str) -> str:
+def _output(result: process.Result, doing: str, usual: str = _CHECK_SET_UP) -> str:
     if result.returncode:
-        usual = "`gen2nix doctor` checks Nix's set-up."
         if _BUILD_FAILED.search(result.stderr):
             usual = "Fix that and run this again."
         remedy = process.remedy(result.stderr, usual)
@@ -161,7 +165,8 @@ def missing(paths: Iterable[Path]) -> set[Path]:
 
 
 class PathInfo(NamedTuple):
-    sha256: str  # The hash is that of its archive.
+    sha256: str  # The hash and the size are those of its archive.
+    size: int
     references: set[str]
 
 
@@ -172,8 +177,8 @@ def closure(roots: Sequence[str]) -> dict[str, PathInfo]:
     lines = iter(listing.splitlines())
     found = {}
     for path in lines:
-        sha256, _size, _deriver, count = islice(lines, 4)
-        found[path] = PathInfo(sha256, set(islice(lines, int(count))))
+        sha256, size, _deriver, count = islice(lines, 4)
+        found[path] = PathInfo(sha256, int(size), set(islice(lines, int(count))))
     return found
 
 
@@ -249,7 +254,7 @@ def apply_to_output(flake: Path, kind: str, function: str, doing: str) -> Any:
     result = run("eval", *flags, output, "--apply", function, cwd=flake, log=BuildLog())
     if result.returncode and _NO_OUTPUT.search(result.stderr):
         return None
-    return json.loads(_output(result, doing))
+    return json.loads(_output(result, doing, _CHECK_FLAKE))
 
 
 def build_shown(expression: str, argument: object, doing: str, *, side_by_side: bool) -> Path:

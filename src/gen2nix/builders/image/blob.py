@@ -12,7 +12,7 @@ from typing import IO
 from ..bootstrap.job import cores
 
 # Each compressed member has a fixed size, so the bytes are the same on any number of cores.
-_MEMBER = 4 * 2**20
+MEMBER = 4 * 2**20
 GZIP_LEVEL = 4
 ZSTD_LEVEL = 9
 _SAMPLE = 2**15
@@ -62,15 +62,15 @@ class Blob:
     def write(self, data: bytes) -> None:
         self._size += len(data)
         self._buffer += data
-        while len(self._buffer) >= _MEMBER:
+        while len(self._buffer) >= MEMBER:
             self._compress(max_pending=2 * cores())
 
     def close(self) -> None:
         self._compress(max_pending=0)
 
     def _compress(self, max_pending: int) -> None:
-        member = bytes(self._buffer[:_MEMBER])
-        del self._buffer[:_MEMBER]
+        member = bytes(self._buffer[:MEMBER])
+        del self._buffer[:MEMBER]
         self.plain.update(member)
         self._members.append(self._pool.submit(self._compress_member, member))
         while len(self._members) > max_pending:
