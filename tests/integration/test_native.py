@@ -16,6 +16,7 @@ from support.project import (
     run_bare,
     store_name,
 )
+from support.shell import Shell
 from support.wheels import extension, sdist, tar, wheel
 
 from gen2nix.output.directory import Generated
@@ -135,6 +136,23 @@ def test_uv_gets_what_it_needs_to_read_a_sources_metadata(project, index, unique
     project.create(["made"], index=index)
     assert "uv needs yaml to lock made" in project.gen2nix("update", env=env).stderr
     assert python(project.build(), CALL.format("made")) == "42"
+
+
+def test_a_failed_uv_add_names_the_way_to_lock_with_build_inputs(project, index, unique):
+    setup = (
+        f"import setuptools, subprocess\nsubprocess.run(['re2' + 'c', '-v'], check=True)\n{unique}"
+    )
+    setup += "setuptools.setup(name='made', version='1.0', py_modules=['made'])"
+    index.add(("made-1.0.tar.gz", tar({"made-1.0/setup.py": setup, "made-1.0/made.py": "v = 3"})))
+    project.create(index=index).gen2nix("sync")
+    shell = Shell(project)
+    assert "`uv add --frozen NAME` and then `uv sync`" in shell("uv add made", status=1).stderr
+    project.set('packages.made.build-inputs = ["re2c"]')
+    assert "`uv add --frozen made`" in shell("uv sync", status=2).stderr
+    assert (
+        shell("uv add --frozen made; uv sync; python -c 'import made; print(made.v)'").stdout
+        == "3\n"
+    )
 
 
 def test_a_need_that_cannot_be_met_names_its_one_setting(project, index):

@@ -193,7 +193,8 @@ def _check_package_settings(plans: Sequence[Plan]) -> None:
     if unknown := sorted(named - known):
         raise Gen2nixError(
             f"tool.gen2nix.packages.{unknown[0]} names no package of the lock or of a build. "
-            f"Correct or remove it.{suggestion(unknown[0], sorted(known))}"
+            f"Correct or remove it, or add the package with `uv add --frozen {unknown[0]}`."
+            + suggestion(unknown[0], sorted(known))
         )
 
 

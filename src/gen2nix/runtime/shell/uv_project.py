@@ -15,6 +15,7 @@ Process = subprocess.Popen[bytes]
 
 _EDITS = ("add", "remove", "version")
 COMMANDS = (*_EDITS, "check", "run", "sync")
+_CANNOT_RESOLVE = 1  # uv exits with this when a build fails too, and with 2 for other errors.
 
 
 def main(words: list[str], line: CommandLine) -> NoReturn:
@@ -110,6 +111,11 @@ def _edit(words: list[str], line: CommandLine) -> NoReturn:
     if status := subprocess.call(command, env=_with_python()):
         if gen2nix:
             gen2nix.kill()  # gen2nix has done nothing yet.
+        if line.command == "add" and status == _CANNOT_RESOLVE:
+            say(
+                "if a package failed to build, run `uv add --frozen NAME` and then `uv sync`. That "
+                "gives its build the libraries that gen2nix knows, and its `build-inputs`"
+            )
         sys.exit(status)
     before = selection.installed(_profile())
     _follow(gen2nix, "pyproject.toml and uv.lock have the change, and this shell does not")
