@@ -149,19 +149,22 @@ def test_the_estimates_are_near_the_images_that_are_built(project, index):
         return sum(size for _, size in layers.values())
 
     # Like code for several GPUs, this repeats itself at a distance that only zstd spans.
-    files = {"far/repeats": NOISE[: MEGABYTE // 4] * 256, "far/libhost.a": b"!<arch>\n" + NOISE * 5}
-    index.add(wheel("far", files))
+    index.add(wheel("far", {"far/repeats": NOISE[: MEGABYTE // 4] * 256}))
     project.create(["far"], index=index)
     plain = of_image()
     assert project.json("size")["image"] == pytest.approx(plain, rel=0.1)
-    saved = savings(project)['image.compression = "zstd"']
 
-    project.set('image.compression = "zstd"')
+    zstd = 'image.compression = "zstd"'
+    saved = savings(project)[zstd]
+    project.set(zstd)
     assert saved == pytest.approx(plain - of_image(), rel=0.25)
-    project.set("image.trim = true")
-    smallest = of_image()
-    assert project.json("size")["image"] == pytest.approx(smallest, abs=0.1 * plain)
-    assert savings(project) == {}
+    assert project.json("size")["image"] == pytest.approx(plain - saved, rel=0.25)
+    assert savings(project).keys() == {"image.trim = true"}
+
+    project.edit(zstd, "image.trim = true")
+    trimmed = of_image()
+    assert project.json("size")["image"] == pytest.approx(trimmed, rel=0.1)
+    assert savings(project).keys() == {zstd}
 
 
 def test_zstd_layers_hold_the_same_files(project, tmp_path):
