@@ -71,10 +71,12 @@ def _rows_about(name: str, current: Current) -> list[LibraryRow]:
         rows = [row for row in record.libraries if package in (row.package, *row.needed_by)]
         return rows + [row for row in record.libraries if row.library == name and row not in rows]
 
-    entries = [catalog.find("name", name), catalog.known_program(name)]
-    entries.append(catalog.of_soname(name) if ".so" in name else catalog.find("header", name))
+    entries = catalog.find("name", name), catalog.known_program(name), catalog.find("header", name)
     catalog_keys = {entry.key for entry in entries if entry}
     rows = [row for row in record.libraries if _is_named(row, name, catalog_keys)]
+    # A library that a source is only built with has no row under its soname.
+    if not rows and ".so" in name and (known := catalog.of_soname(name)):
+        rows = [row for row in record.libraries if row.library == known.key]
     if not rows:
         choices = packages + [row.library for row in record.libraries]
         hint = suggestion(name, choices) or " Plain `gen2nix why` lists the libraries."

@@ -25,7 +25,7 @@ def test_a_blob_is_the_same_however_it_is_written(pieces):
         return sink.getvalue(), stream.plain.digest(), stream.packed.digest()
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(blob, "_MEMBER", 64)
+        patch.setattr(blob, "MEMBER", 64)
         whole = pack([b"".join(pieces)], 1)
         assert pack(pieces, 3) == whole
     assert gzip.decompress(whole[0]) == b"".join(pieces)
