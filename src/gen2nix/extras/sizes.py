@@ -77,9 +77,10 @@ class Sizes:
         self, inventory: Inventory, nodes: Sequence[Node], settings: Environment, cuda: str | None
     ) -> None:
         self._inventory = inventory
-        self._holders: dict[str, str] = {}
-        for package_id, package in inventory.packages.items():
-            self._holders |= dict.fromkeys([package_id, *package.cycle], package_id)
+        # Each member of a cycle lies in the store path of its first one.
+        self._holders = dict(inventory.packages)
+        for package in inventory.packages.values():
+            self._holders |= dict.fromkeys(package.cycle, package)
         self._nodes = [node for node in nodes if node.id in self._holders]
         self._settings = settings
         self._cuda = cuda
@@ -167,11 +168,10 @@ class Sizes:
         return [weight for path, weight in self._by_path.items() if path not in held]
 
     def _site(self, package_id: str) -> str:
-        return f"{self._inventory.packages[self._holders[package_id]].path}/{self._inventory.site}"
+        return f"{self._holders[package_id].path}/{self._inventory.site}"
 
     def _wheels(self) -> list[Node]:
-        packages = self._inventory.packages
-        return [node for node in self._nodes if not packages[self._holders[node.id]].replaced]
+        return [node for node in self._nodes if not self._holders[node.id].replaced]
 
     def _ranked_wheels(self) -> list[Node]:
         wheels = {node.id: node for node in self._wheels()}
